@@ -1,0 +1,135 @@
+package wire
+
+import "encoding/json"
+
+// ToWorker is a message from the daemon to a worker. One field is set.
+type ToWorker struct {
+	Setup  *Setup  `json:"setup,omitempty"`
+	Start  *Start  `json:"start,omitempty"`
+	Reply  *Reply  `json:"reply,omitempty"`
+	Invoke *Invoke `json:"invoke,omitempty"`
+}
+
+// FromWorker is a message from a worker to the daemon, which trusts none of
+// it. One field is set.
+type FromWorker struct {
+	Ready *Ready `json:"ready,omitempty"`
+	Call  *Call  `json:"call,omitempty"`
+	// Abort is the id of a Call whose Reply is not wanted any more.
+	Abort int `json:"abort,omitempty"`
+	// Output is text for stdout, with its final newline.
+	Output string `json:"output,omitempty"`
+	// Reply answers an Invoke.
+	Reply *Reply `json:"reply,omitempty"`
+	Done  *Done  `json:"done,omitempty"`
+}
+
+// Setup is the first message, sent ahead of need. The worker builds its VM,
+// confines itself, and answers Ready.
+type Setup struct {
+	// Helpers become global functions that send a Call and return a promise.
+	Helpers []string `json:"helpers"`
+	// Blocking become global functions that send a Call and return its value.
+	Blocking []string `json:"blocking"`
+}
+
+// Ready answers Setup.
+type Ready struct {
+	// Confined names what the OS enforces on the worker, such as "landlock".
+	Confined []string `json:"confined"`
+	// Unconfined says, for each means that isn't in force, why not.
+	Unconfined []string `json:"unconfined"`
+}
+
+// Start runs source, which the worker answers with Done.
+type Start struct {
+	// Source is the body of an async function, unless Export is set.
+	Source string `json:"source"`
+	// Args is the JSON object behind the global args.
+	Args json.RawMessage `json:"args,omitempty"`
+	// Interactive keeps top-level declarations for the next Start, makes the
+	// last expression the value, and leaves the worker alive after Done.
+	Interactive bool `json:"interactive,omitempty"`
+	// Export makes Source a module, and names the exported function to call
+	// as (ctx, args), with the helpers on ctx.
+	Export string `json:"export,omitempty"`
+	// CheckOnly parses Source, looks for Export if one is named, and runs nothing.
+	CheckOnly bool `json:"checkOnly,omitempty"`
+}
+
+// Call asks the daemon to run a helper. Ids start at 1.
+type Call struct {
+	ID   int    `json:"id"`
+	Name string `json:"name"`
+	// Args holds each argument as JSON, undefined as null. An argument that is
+	// itself a function, binary data or a RegExp is a Special; a URL is a string.
+	Args []json.RawMessage `json:"args"`
+	Line int               `json:"line,omitempty"`
+}
+
+// Special stands for an argument that JSON can't hold.
+type Special struct {
+	// Function is a function's source; Handle names it for Invoke until the
+	// Call is answered.
+	Function string `json:"$function,omitempty"`
+	Handle   int    `json:"$handle,omitempty"`
+	// Bytes is a Buffer, a typed array or an ArrayBuffer.
+	Bytes *[]byte `json:"$bytes,omitempty"`
+	// RegExp is a regular expression's source, and Flags its flags.
+	RegExp string `json:"$regexp,omitempty"`
+	Flags  string `json:"$flags,omitempty"`
+}
+
+// Reply answers the Call or Invoke with the same id.
+type Reply struct {
+	ID int `json:"id"`
+	// Value is JSON; none is undefined.
+	Value json.RawMessage `json:"value,omitempty"`
+	// Binary says that Value is a base64 string, which becomes a Buffer.
+	Binary bool   `json:"binary,omitempty"`
+	Error  *Error `json:"error,omitempty"`
+}
+
+// Invoke calls a function that the script passed to a pending helper, and
+// awaits its result.
+type Invoke struct {
+	ID     int               `json:"id"`
+	Handle int               `json:"handle"`
+	Args   []json.RawMessage `json:"args"`
+}
+
+// Done ends a Start.
+type Done struct {
+	// Value is the returned value as JSON; none is undefined.
+	Value json.RawMessage `json:"value,omitempty"`
+	Error *Error          `json:"error,omitempty"`
+	// Undefined is the name behind an uncaught ReferenceError, for the daemon
+	// to suggest a helper.
+	Undefined string `json:"undefined,omitempty"`
+	// Incomplete says that Source failed to parse only because it ended early.
+	Incomplete bool `json:"incomplete,omitempty"`
+}
+
+// FetchHelper is the name of the Call behind the standard fetch. Its one
+// argument is a FetchRequest, and its value a FetchResponse.
+const FetchHelper = "fetch"
+
+// FetchRequest is an HTTP request by a script.
+type FetchRequest struct {
+	URL     string      `json:"url"`
+	Method  string      `json:"method"`
+	Headers [][2]string `json:"headers"`
+	Body    []byte      `json:"body"`
+	// Redirect is "follow", "manual" or "error".
+	Redirect string `json:"redirect"`
+}
+
+// FetchResponse is the whole answer to a FetchRequest.
+type FetchResponse struct {
+	URL        string      `json:"url"`
+	Status     int         `json:"status"`
+	StatusText string      `json:"statusText"`
+	Redirected bool        `json:"redirected"`
+	Headers    [][2]string `json:"headers"`
+	Body       []byte      `json:"body"`
+}
