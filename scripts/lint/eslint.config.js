@@ -1,0 +1,46 @@
+// Paths are relative to the top of the repository, where js.sh runs ESLint.
+import js from '@eslint/js';
+import globals from 'globals';
+
+const unused = { argsIgnorePattern: '^_', ignoreRestSiblings: true };
+
+export default [
+  { ignores: ['**/node_modules/', '**/vendor/', '**/*.min.js', 'bin/', 'dist/'] },
+  js.configs.recommended,
+  {
+    rules: {
+      eqeqeq: ['error', 'always', { null: 'ignore' }],
+      'no-control-regex': 'off',
+      'no-throw-literal': 'error',
+      'no-unused-vars': ['error', unused],
+      'no-var': 'error',
+      'prefer-const': 'error',
+    },
+  },
+  {
+    // Scripts that share a scope. Only tsc sees across files, so it finds the undefined names.
+    files: ['helpers/page/**/*.js', 'runtime/**/*.js', 'internal/panel/**/*.js'],
+    rules: {
+      'no-undef': 'off',
+      'no-unused-vars': ['error', { ...unused, vars: 'local' }],
+    },
+  },
+  {
+    files: ['helpers/page/**/*.js', 'runtime/**/*.js'],
+    languageOptions: { sourceType: 'script' },
+  },
+  {
+    // Tools are modules; a browser tool is one function, which the page calls.
+    files: ['learnings/**/*.js'],
+    rules: { 'no-undef': 'off' },
+  },
+  {
+    files: ['**/browser-tools/*.js'],
+    languageOptions: { sourceType: 'script' },
+    rules: { 'no-unused-vars': ['error', { ...unused, vars: 'local' }] },
+  },
+  {
+    files: ['{bench,scripts}/**/*.{js,mjs,cjs}', '**/testdata/**/*.{js,mjs,cjs}'],
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
+];
