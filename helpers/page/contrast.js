@@ -1,0 +1,172 @@
+// Whether text differs from what is painted behind it.
+
+/** @typedef {[number, number, number, number]} Colour red, green and blue to 255, and alpha to 1 */
+/** @typedef {{element: Element, box: Area, colour: Colour | null}} Painter a box with a colour, or with a picture */
+
+/** Below this difference in every channel, text melts into its background. */
+const FAINTEST_DIFFERENCE = 16;
+const PAINTER_BAND_PX = 512;
+const PICTURES = new Set(['img', 'video', 'canvas', 'svg', 'iframe', 'object', 'embed']);
+
+/** @type {Map<string, Colour>} */
+const parsedColours = new Map();
+
+/**
+ * What shows through a transparent document; null if that is a picture or unknown.
+ * @type {Colour | null}
+ */
+let documentBackdrop = window === window.top ? [255, 255, 255, 1] : null;
+
+/**
+ * @param {string} css a computed colour, in any colour space
+ * @returns {Colour}
+ */
+function parseColour(css) {
+  let colour = parsedColours.get(css);
+  if (colour) return colour;
+  if (css.startsWith('rgb')) {
+    const [red = 0, green = 0, blue = 0, alpha = 1] = css.slice(css.indexOf('(') + 1).split(',').map(parseFloat);
+    colour = [red, green, blue, alpha];
+  } else {
+    const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (
+      new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true })
+    );
+    pen.fillStyle = css;
+    pen.fillRect(0, 0, 1, 1);
+    const [red = 0, green = 0, blue = 0, alpha = 0] = pen.getImageData(0, 0, 1, 1).data;
+    colour = [red, green, blue, alpha / 255];
+  }
+  parsedColours.set(css, colour);
+  return colour;
+}
+
+/**
+ * The colour that an element and its ancestors paint behind its text.
+ * @param {View | null} view
+ * @returns {Colour | null} null for a picture
+ */
+function backdropOf(view) {
+  if (!view) {
+    const meta = document.querySelector('meta[name=color-scheme]')?.getAttribute('content');
+    const scheme = getComputedStyle(document.documentElement).colorScheme.replace('normal', meta ?? '');
+    const dark = scheme.includes('dark') && (!scheme.includes('light') || matchMedia('(prefers-color-scheme: dark)').matches);
+    return dark ? [18, 18, 18, 1] : documentBackdrop;
+  }
+  if (view.backdrop !== undefined) return view.backdrop;
+  if (view.style.backgroundImage !== 'none') return (view.backdrop = null);
+  const own = parseColour(view.style.backgroundColor);
+  const alpha = own[3];
+  if (alpha === 1) return (view.backdrop = own);
+  const below = backdropOf(view.parent);
+  if (!below || alpha === 0) return (view.backdrop = below);
+  /** @type {(channel: 0 | 1 | 2) => number} */
+  const mix = (channel) => own[channel] * alpha + below[channel] * (1 - alpha);
+  return (view.backdrop = [mix(0), mix(1), mix(2), 1]);
+}
+
+/**
+ * @param {View} view
+ * @returns {Colour} that of its text
+ */
+function inkOf({ element, style }) {
+  if (!(element instanceof SVGElement) || element instanceof SVGForeignObjectElement) {
+    return parseColour(style.webkitTextFillColor);
+  }
+  return parseColour(style.fill === 'none' ? style.stroke.replace('none', 'transparent') : style.fill);
+}
+
+/**
+ * @param {View} view
+ * @param {Colour | null} backdrop
+ * @returns {boolean} whether the view's text can be read on that backdrop
+ */
+function readsOn(view, backdrop) {
+  const ink = inkOf(view);
+  const strength = ink[3] * view.opacity;
+  if (!backdrop) return strength >= FAINTEST_OPACITY;
+  const difference = Math.max(Math.abs(ink[0] - backdrop[0]), Math.abs(ink[1] - backdrop[1]), Math.abs(ink[2] - backdrop[2]));
+  return difference * strength >= FAINTEST_DIFFERENCE;
+}
+
+/**
+ * Whether a view's text can be read on the backgrounds of its ancestors.
+ * @param {View} view
+ * @returns {boolean}
+ */
+function standsOut(view) {
+  if (readsOn(view, backdropOf(view))) return true;
+  if (view.style.textShadow !== 'none' || parseFloat(view.style.webkitTextStrokeWidth) > 0) return true;
+  for (let at = /** @type {View | null} */ (view); at; at = at.parent) {
+    if (at.style.backgroundClip.includes('text') || at.style.mixBlendMode === 'difference') return true;
+  }
+  return false;
+}
+
+/**
+ * Whether text that melts into its ancestors lies on something else that sets
+ * it off, as a white title does on a photograph.
+ * @param {DOMRect} box of the text
+ * @param {View} view
+ * @returns {boolean}
+ */
+function isOnOtherPaint(box, view) {
+  const ancestors = new Set();
+  let ground = view;
+  for (let at = /** @type {View | null} */ (view); at; at = at.parent) ancestors.add(at.element);
+  // Only what is drawn within the nearest opaque ancestor can lie on its background.
+  for (; ; ground = ground.parent) {
+    for (const pseudo of ['::before', '::after']) {
+      const style = getComputedStyle(ground.element, pseudo);
+      if (style.content === 'none' || style.position !== 'absolute') continue;
+      const covers = parseFloat(style.width) >= box.width && parseFloat(style.height) >= box.height / 2;
+      const colour = paintOf(style);
+      if (covers && colour !== undefined && readsOn(view, colour)) return true;
+    }
+    if (!ground.parent || parseColour(ground.style.backgroundColor)[3] === 1) break;
+  }
+  const x = box.left + box.width / 2;
+  const y = box.top + box.height / 2;
+  const centre = { left: x, top: y, right: x, bottom: y };
+  return (painters().get(Math.floor(y / PAINTER_BAND_PX)) ?? []).some(({ element, box: painted, colour }) => {
+    if (!overlaps(painted, centre, 0) || ancestors.has(element) || !readsOn(view, colour)) return false;
+    let at = /** @type {View | null} */ (viewOf(element));
+    while (at && at !== ground) at = at.parent;
+    return at !== null;
+  });
+}
+
+/**
+ * @param {CSSStyleDeclaration} style
+ * @returns {Colour | null | undefined} its background: a colour, null for a picture, or nothing
+ */
+function paintOf(style) {
+  if (style.backgroundImage !== 'none') return null;
+  const colour = parseColour(style.backgroundColor);
+  return colour[3] > 0.2 ? colour : undefined;
+}
+
+/**
+ * Every box that paints something, filed under the horizontal bands it crosses.
+ * @returns {Map<number, Painter[]>}
+ */
+function painters() {
+  const known = survey();
+  if (known.painters) return known.painters;
+  /** @type {Map<number, Painter[]>} */
+  const bands = (known.painters = new Map());
+  const pending = [viewOf(document.documentElement)];
+  for (let view = pending.pop(); view; view = pending.pop()) {
+    if (view.gone) continue;
+    const { element } = view;
+    for (const child of drawnChildren(view)) if (child instanceof Element) pending.push(viewIn(view, child));
+    const colour = PICTURES.has(element.localName) ? null : paintOf(view.style);
+    if (colour === undefined || !isBoxSeen(view)) continue;
+    const box = element.getBoundingClientRect();
+    for (let band = Math.floor(box.top / PAINTER_BAND_PX); band * PAINTER_BAND_PX <= box.bottom; band++) {
+      const filed = bands.get(band) ?? [];
+      filed.push({ element, box, colour });
+      bands.set(band, filed);
+    }
+  }
+  return bands;
+}

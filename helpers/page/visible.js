@@ -1,0 +1,343 @@
+// What a person can see, now or by scrolling.
+
+/** @typedef {{left: number, top: number, right: number, bottom: number}} Area */
+
+/**
+ * How an element is drawn, given all that it is drawn in.
+ * @typedef {object} View
+ * @property {Element} element
+ * @property {View | null} parent
+ * @property {CSSStyleDeclaration} style
+ * @property {string} display
+ * @property {boolean} gone nothing in it can be seen
+ * @property {number} opacity with that of its ancestors
+ * @property {Area} bounds where its own box can be seen
+ * @property {Area} inside where its content can be seen
+ * @property {boolean} scrolls a person can scroll its content
+ * @property {boolean} [legible] its text has a colour that can be read anywhere
+ * @property {boolean} [keepsLines]
+ * @property {string} [cursor]
+ * @property {Colour | null} [backdrop]
+ */
+
+const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
+const FAINTEST_OPACITY = 0.06;
+const SMALLEST_TEXT_PX = 4;
+const FAR_AWAY_PX = 4000;
+/** Elements whose children are data or fallback, never drawn as they stand. */
+const REPLACED = new Set(['select', 'textarea', 'iframe', 'frame', 'video', 'audio', 'canvas', 'progress', 'meter']);
+
+/** @typedef {{views: Map<Element, View>, range: Range, painters?: Map<number, Painter[]>, labels: Map<Node, Element[]>}} Survey */
+/** @type {Survey | null} */
+let currentSurvey = null;
+
+/**
+ * What has been measured since the page last had a chance to change.
+ * @returns {Survey}
+ */
+function survey() {
+  if (!currentSurvey) {
+    currentSurvey = { views: new Map(), range: new Range(), labels: new Map() };
+    queueMicrotask(() => {
+      currentSurvey = null;
+    });
+  }
+  return currentSurvey;
+}
+
+/**
+ * @param {Element} element
+ * @returns {View}
+ */
+function viewOf(element) {
+  const known = survey().views.get(element);
+  if (known) return known;
+  const parentElement = parentOf(element);
+  const parent = parentElement && viewOf(parentElement);
+  const view = viewIn(parent, element);
+  if (parent && !isDrawnIn(parent, element)) view.gone = true;
+  return view;
+}
+
+/**
+ * viewOf for a caller that walks down the flat tree.
+ * @param {View | null} parent
+ * @param {Element} element
+ * @returns {View}
+ */
+function viewIn(parent, element) {
+  const { views } = survey();
+  let view = views.get(element);
+  if (view) return view;
+  const style = getComputedStyle(element);
+  const display = style.display || 'none';
+  const bounds = parent?.inside ?? documentArea();
+  const gone = display === 'none' || Boolean(parent?.gone) || element.localName === 'noscript';
+  view = { element, parent, style, display, gone, opacity: parent?.opacity ?? 1, bounds, inside: bounds, scrolls: false };
+  views.set(element, view);
+  if (!gone && display !== 'contents') {
+    applyPosition(view);
+    applyOpacity(view);
+    applyClips(view);
+  }
+  return view;
+}
+
+/**
+ * The part of the plane that scrolling the document can bring into view.
+ * @returns {Area}
+ */
+function documentArea() {
+  let { overflowX } = getComputedStyle(document.documentElement);
+  const body = getComputedStyle(document.body ?? document.documentElement);
+  if (overflowX === 'visible') overflowX = body.overflowX;
+  const top = -scrollY;
+  if (overflowX === 'hidden' || overflowX === 'clip') return { left: 0, top, right: innerWidth, bottom: Infinity };
+  const width = Math.max(innerWidth, document.scrollingElement?.scrollWidth ?? 0);
+  const backwards = body.direction === 'rtl' || body.writingMode === 'vertical-rl';
+  const left = (backwards ? innerWidth - width : 0) - scrollX;
+  return { left, top, right: left + width, bottom: Infinity };
+}
+
+/**
+ * A positioned box escapes the clips between it and its containing block.
+ * @param {View} view
+ */
+function applyPosition(view) {
+  const { element, style } = view;
+  const { position } = style;
+  if (position !== 'absolute' && position !== 'fixed') return;
+  const onTop = element.matches(':modal, :popover-open');
+  if (onTop) view.opacity = 1;
+  let holder = onTop ? null : view.parent;
+  while (holder && !holdsPositioned(holder.style, position)) holder = holder.parent;
+  if (holder) view.bounds = holder.inside;
+  else if (position === 'fixed') view.bounds = { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
+  else view.bounds = viewOf(document.documentElement).bounds;
+  view.inside = view.bounds;
+
+  const box = element.getBoundingClientRect();
+  // Such a box widens the page, but nobody scrolls that far to find it.
+  const edge = Math.max(innerWidth, holder?.element.getBoundingClientRect().right ?? 0);
+  if (!holder?.scrolls && box.left > edge + FAR_AWAY_PX) view.gone = true;
+  const clip = /^rect\((.*)\)$/.exec(style.getPropertyValue('clip'))?.[1]?.split(',').map(parseFloat);
+  if (clip) {
+    const [top = 0, right = 0, bottom = 0, left = 0] = clip;
+    if (right - left <= 1 || bottom - top <= 1) view.gone = true;
+  }
+}
+
+/**
+ * @param {CSSStyleDeclaration} style
+ * @param {string} position
+ * @returns {boolean}
+ */
+function holdsPositioned(style, position) {
+  if (position === 'absolute' && style.position !== 'static') return true;
+  return style.transform !== 'none' || style.filter !== 'none' || /paint|layout|strict|content/.test(style.contain);
+}
+
+/** @param {View} view */
+function applyOpacity(view) {
+  const { opacity, filter } = view.style;
+  if (opacity === '1' && filter === 'none') return;
+  const own = Number(opacity) * Number(/opacity\(([\d.e-]+)\)/.exec(filter)?.[1] ?? 1);
+  if (own >= FAINTEST_OPACITY || !isFadingIn(view.element)) view.opacity *= own;
+}
+
+/**
+ * @param {Element} element
+ * @returns {boolean} whether it is about to be seen
+ */
+function isFadingIn(element) {
+  return element.getAnimations().some(({ playState, effect }) => {
+    if (playState !== 'running' || !(effect instanceof KeyframeEffect)) return false;
+    return Number(effect.getComputedTiming().endTime) <= 3000 && Number(effect.getKeyframes().at(-1)?.opacity) > 0;
+  });
+}
+
+/** @param {View} view */
+function applyClips(view) {
+  const { element, style } = view;
+  const { clipPath, overflow } = style;
+  if (clipPath !== 'none' && clipsAll(clipPath, element.getBoundingClientRect())) view.gone = true;
+  if (view.display === 'inline') return;
+  // Content that is laid out on demand has no true place yet.
+  if (style.contentVisibility === 'auto') {
+    if (overlaps(element.getBoundingClientRect(), view.bounds, 0)) view.inside = EVERYWHERE;
+    return;
+  }
+  if (overflow === 'visible' || givesOverflowToViewport(element)) return;
+
+  const box = element.getBoundingClientRect();
+  const [across = '', down = across] = overflow.split(' ');
+  const byWheel = wheelListeners.has(element);
+  const scrollsAcross = /auto|scroll/.test(across) && element.scrollWidth > element.clientWidth + 1;
+  const scrollsDown = (byWheel || /auto|scroll/.test(down)) && element.scrollHeight > element.clientHeight + 1;
+  const inside = { ...view.bounds };
+  if (across !== 'visible') {
+    inside.left = Math.max(inside.left, box.left);
+    inside.right = Math.min(inside.right, box.right);
+  }
+  if (down !== 'visible') {
+    inside.top = Math.max(inside.top, box.top);
+    inside.bottom = Math.min(inside.bottom, box.bottom);
+  }
+  view.inside = inside;
+  view.scrolls = (scrollsAcross || scrollsDown) && overlaps(inside, inside, SMALLEST_TEXT_PX);
+  if (!view.scrolls) return;
+  if (scrollsAcross) {
+    const hidden = element.scrollWidth - element.clientWidth;
+    const backwards = style.direction === 'rtl' || style.flexDirection === 'row-reverse';
+    inside.left = box.left - element.scrollLeft - (backwards ? hidden : 0);
+    inside.right = inside.left + box.width + hidden;
+  }
+  if (scrollsDown) {
+    inside.top = style.flexDirection === 'column-reverse' ? -Infinity : box.top - element.scrollTop;
+    inside.bottom = Infinity;
+  }
+}
+
+/**
+ * @param {Element} element
+ * @returns {boolean}
+ */
+function givesOverflowToViewport(element) {
+  const root = document.documentElement;
+  return element === root || (element === document.body && getComputedStyle(root).overflow === 'visible');
+}
+
+/**
+ * Whether a computed clip-path leaves nothing of a box.
+ * @param {string} clipPath
+ * @param {DOMRect} box
+ * @returns {boolean}
+ */
+function clipsAll(clipPath, box) {
+  const [, shape, list = ''] = /^(\w+)\((.*?)(?: round .*| at .*)?\)[ a-z-]*$/.exec(clipPath) ?? [];
+  /** @type {(length: string, whole: number) => number} */
+  const pixels = (length, whole) => parseFloat(length) * (length.endsWith('%') ? whole / 100 : 1);
+  const lengths = list.split(/,? /);
+  if (shape === 'circle' || shape === 'ellipse') return lengths.some((radius) => pixels(radius, box.width) <= 1);
+  if (shape === 'inset') {
+    const [top = '0', right = top, bottom = top, left = right] = lengths;
+    const width = box.width - pixels(left, box.width) - pixels(right, box.width);
+    return width <= 1 || box.height - pixels(top, box.height) - pixels(bottom, box.height) <= 1;
+  }
+  if (shape !== 'polygon') return false;
+  return [box.width, box.height].some((whole, axis) => {
+    const places = lengths.filter((_, i) => i % 2 === axis).map((length) => pixels(length, whole));
+    return Math.max(...places) - Math.min(...places) <= 1;
+  });
+}
+
+/**
+ * Whether two areas share more than margin pixels each way.
+ * @param {Area} a
+ * @param {Area} b
+ * @param {number} margin
+ * @returns {boolean}
+ */
+function overlaps(a, b, margin) {
+  return (
+    Math.min(a.right, b.right) - Math.max(a.left, b.left) >= margin &&
+    Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) >= margin
+  );
+}
+
+/**
+ * @param {View} view
+ * @returns {boolean} whether it flows with the text around it
+ */
+function isInline({ display, element }) {
+  if (element instanceof SVGElement) return element.localName !== 'text';
+  if (element instanceof MathMLElement && element.localName !== 'math') return true;
+  return display.startsWith('inline') || display === 'contents' || display === 'math' || display.startsWith('ruby');
+}
+
+/**
+ * An element's children in the flat tree.
+ * @param {Element} element
+ * @returns {Node[]}
+ */
+function flatChildren(element) {
+  if (element instanceof HTMLSlotElement) {
+    const assigned = element.assignedNodes();
+    if (assigned.length) return assigned;
+  }
+  const children = [];
+  for (let child = (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling) children.push(child);
+  return children;
+}
+
+/**
+ * @param {View} view
+ * @returns {Node[]} those of its flat children that are laid out in it
+ */
+function drawnChildren(view) {
+  const { element } = view;
+  if (REPLACED.has(element.localName)) return [];
+  if (view.display !== 'inline' && view.style.contentVisibility === 'hidden') return [];
+  const children = flatChildren(element);
+  return element.localName === 'details' ? children.filter((child) => isDrawnIn(view, child)) : children;
+}
+
+/**
+ * @param {View} view
+ * @param {Node} child
+ * @returns {boolean}
+ */
+function isDrawnIn({ element, display, style }, child) {
+  if (display !== 'inline' && style.contentVisibility === 'hidden') return false;
+  if (!(element instanceof HTMLDetailsElement) || element.open) return true;
+  if (child === element.querySelector(':scope > summary')) return true;
+  return getComputedStyle(element, '::details-content').contentVisibility === 'visible';
+}
+
+/**
+ * Whether an element's own box can be seen.
+ * @param {View} view
+ * @returns {boolean}
+ */
+function isBoxSeen(view) {
+  return view.opacity >= FAINTEST_OPACITY && isBoxPlaced(view);
+}
+
+/**
+ * Whether a pointer can reach an element's own box, be it transparent.
+ * @param {View} view
+ * @returns {boolean}
+ */
+function isBoxPlaced(view) {
+  if (view.gone || view.style.visibility !== 'visible') return false;
+  return overlaps(view.element.getBoundingClientRect(), view.bounds, 2);
+}
+
+/**
+ * @param {Text} node
+ * @returns {DOMRect}
+ */
+function textBox(node) {
+  const { range } = survey();
+  range.selectNodeContents(node);
+  return range.getBoundingClientRect();
+}
+
+/**
+ * Whether a person can read a text node. White space always counts.
+ * @param {Text} node
+ * @param {View} view of its parent
+ * @returns {boolean}
+ */
+function isTextSeen(node, view) {
+  if (!/\S/.test(node.data)) return true;
+  if (view.gone || view.opacity < FAINTEST_OPACITY) return false;
+  if (view.legible === undefined) {
+    const { style } = view;
+    if (style.visibility !== 'visible' || style.getPropertyValue('-webkit-text-security') !== 'none') return false;
+    view.legible = standsOut(view);
+  }
+  const box = textBox(node);
+  if (box.height < SMALLEST_TEXT_PX || !overlaps(box, view.inside, 1.5)) return false;
+  return view.legible || isOnOtherPaint(box, view);
+}
