@@ -1,0 +1,208 @@
+package egress
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// Realm is in the proxy's Basic challenge.
+const Realm = "run-browser"
+
+const (
+	challenge = "HTTP/1.1 407 Proxy Authentication Required\r\n" +
+		`Proxy-Authenticate: Basic realm="` + Realm + "\"\r\nContent-Length: 0\r\n\r\n"
+	// networkError is invalid on purpose. A valid reply would pass for the site's
+	// own page, and after a bare close a browser sends even a POST again.
+	networkError = "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nContent-Length: 1\r\nConnection: close\r\n\r\n"
+	tunnelError  = "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+	tunnelOpen   = "HTTP/1.1 200 OK\r\n\r\n"
+
+	// strangerTimeout is how long a connection may stay without credentials.
+	strangerTimeout = 2 * time.Minute
+	acceptRetry     = 50 * time.Millisecond
+	bufferSize      = 32 << 10
+)
+
+// A Proxy is an HTTP proxy on loopback that serves only its routes.
+type Proxy struct {
+	listener net.Listener
+	port     int
+	upstream Upstream
+	names    resolver
+	routes   sync.Map        // by routeKey
+	ctx      context.Context // ends with the proxy
+	cancel   context.CancelFunc
+	serving  sync.WaitGroup
+
+	readers, writers sync.Pool
+}
+
+// Listen starts a proxy on a free port of 127.0.0.1. upstream may be nil.
+func Listen(upstream Upstream) (*Proxy, error) {
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, err
+	}
+	p := &Proxy{listener: listener, upstream: upstream, names: resolver{lookup: systemLookup}}
+	if addr, ok := listener.Addr().(*net.TCPAddr); ok {
+		p.port = addr.Port
+	}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	p.serving.Go(p.accept)
+	return p, nil
+}
+
+// Port returns the port that the proxy listens on.
+func (p *Proxy) Port() int { return p.port }
+
+// Close stops the proxy, and returns when the browser's connections have ended.
+// The caller must hold no lock that a gate takes.
+func (p *Proxy) Close() error {
+	p.cancel()
+	err := p.listener.Close()
+	p.serving.Wait()
+	return err
+}
+
+func (p *Proxy) accept() {
+	for {
+		conn, err := p.listener.Accept()
+		switch {
+		case err == nil:
+			p.serving.Go(func() { p.serve(conn) })
+		case errors.Is(err, net.ErrClosed):
+			return
+		default: // out of descriptors, for now
+			time.Sleep(acceptRetry)
+		}
+	}
+}
+
+// A client is one connection from the browser.
+type client struct {
+	conn net.Conn
+	buffers
+	route  *Route
+	ctx    context.Context // ends when the browser hangs up or the route closes
+	hangUp context.CancelFunc
+
+	// origin is kept between requests. A browser already pools its connections
+	// by destination, so one for each of them is as many as it would open itself.
+	origin        *link
+	originBuffers buffers
+	unwatchOrigin func() bool
+}
+
+type buffers struct {
+	in  *bufio.Reader
+	out *bufio.Writer
+}
+
+func (p *Proxy) takeBuffers(conn net.Conn) buffers {
+	in, haveReader := p.readers.Get().(*bufio.Reader)
+	if !haveReader {
+		in = bufio.NewReaderSize(nil, bufferSize)
+	}
+	out, haveWriter := p.writers.Get().(*bufio.Writer)
+	if !haveWriter {
+		out = bufio.NewWriterSize(nil, bufferSize)
+	}
+	in.Reset(conn)
+	out.Reset(conn)
+	return buffers{in, out}
+}
+
+func (p *Proxy) returnBuffers(used buffers) {
+	p.readers.Put(used.in)
+	p.writers.Put(used.out)
+}
+
+func (p *Proxy) serve(conn net.Conn) {
+	c := &client{conn: conn, buffers: p.takeBuffers(conn)}
+	defer p.returnBuffers(c.buffers)
+	c.ctx, c.hangUp = context.WithCancel(p.ctx)
+	defer c.hangUp()
+	defer c.dropOrigin()
+	context.AfterFunc(c.ctx, func() { _ = conn.Close() })
+	_ = conn.SetDeadline(time.Now().Add(strangerTimeout))
+
+	for more := true; more; {
+		req, err := readRequest(c.in)
+		if err != nil {
+			return
+		}
+		found, _ := p.routes.Load(routeKey(req.get("Proxy-Authorization")))
+		route, known := found.(*Route)
+		if !known {
+			more = c.turnAway(req, challenge)
+			continue
+		}
+		if c.route == nil {
+			c.route = route
+			defer context.AfterFunc(route.ctx, c.hangUp)()
+			_ = conn.SetDeadline(time.Time{})
+		}
+		more = c.handle(route, req)
+	}
+}
+
+// handle reports whether the connection can take another request.
+func (c *client) handle(route *Route, req request) bool {
+	dest, err := req.destination()
+	usable := err == nil && route == c.route
+	switch {
+	case req.method != http.MethodConnect && usable:
+		return c.forward(req, dest)
+	case req.method != http.MethodConnect:
+		c.turnAway(req, networkError)
+	case usable:
+		c.tunnel(dest)
+	default:
+		c.send(tunnelError)
+	}
+	return false
+}
+
+// turnAway reads the body first, as a browser reads no reply until it has sent that.
+func (c *client) turnAway(req request, reply string) bool {
+	return copyBody(bufio.NewWriter(io.Discard), c.in, req.length) == nil && c.send(reply)
+}
+
+func (c *client) send(reply string) bool {
+	_, _ = c.out.WriteString(reply)
+	return c.out.Flush() == nil
+}
+
+// connect makes c.origin a link that is permitted for dest.
+func (c *client) connect(dest Destination) (reused bool, err error) {
+	open, err := c.route.connect(c.ctx, dest, c.origin)
+	if err != nil || open == c.origin {
+		return err == nil, err
+	}
+	c.dropOrigin()
+	c.origin, c.originBuffers = open, c.route.proxy.takeBuffers(open)
+	c.unwatchOrigin = context.AfterFunc(c.ctx, func() { _ = open.Close() })
+	return false, nil
+}
+
+func (c *client) dropOrigin() {
+	if c.origin != nil {
+		c.unwatchOrigin()
+		_ = c.origin.Close()
+		c.route.proxy.returnBuffers(c.originBuffers)
+		c.origin = nil
+	}
+}
+
+// fail records why a request failed, unless this side ended it.
+func (c *client) fail(dest Destination, err error) {
+	if c.ctx.Err() == nil && !errors.Is(err, net.ErrClosed) {
+		c.route.fail(dest, err)
+	}
+}

@@ -1,0 +1,98 @@
+package egress
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// A Transport is an http.RoundTripper that asks its gate about every request,
+// and so about every hop of a redirect. It speaks HTTP/2 where it can.
+type Transport struct {
+	route *Route
+	pool  *http.Transport
+}
+
+type planKey struct{}
+
+// NewTransport returns a transport that shares the proxy's resolver and
+// upstream, but doesn't pass through its port.
+func (p *Proxy) NewTransport(gate Gate) *Transport {
+	t := &Transport{route: p.newRoute(gate)}
+	t.pool = &http.Transport{
+		Proxy:               forwardingProxy,
+		DialContext:         t.dial,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: 8,
+		IdleConnTimeout:     90 * time.Second,
+		TLSHandshakeTimeout: dialTimeout,
+	}
+	return t
+}
+
+// RoundTrip returns a refusal as the gate's own error, and a failure to connect
+// as an *Error.
+func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	way, err := t.admit(req)
+	if err != nil {
+		if req.Body != nil {
+			_ = req.Body.Close()
+		}
+		return nil, err
+	}
+	return t.pool.RoundTrip(req.WithContext(context.WithValue(req.Context(), planKey{}, way)))
+}
+
+// Close ends every connection. The transport makes no more.
+func (t *Transport) Close() { t.route.Close() }
+
+func (t *Transport) admit(req *http.Request) (plan, error) {
+	dest, err := DestinationOf(cmp.Or(req.Method, http.MethodGet), req.URL)
+	if err != nil {
+		return plan{}, err
+	}
+	way, err := t.route.proxy.plan(req.Context(), t.route.gate, dest)
+	if err != nil {
+		return plan{}, err
+	}
+	// The pool knows connections by name, and one may lead to an address that
+	// the name no longer has.
+	for _, open := range t.route.openLinks() {
+		if open.plan().dest.authority() != dest.authority() || open.serves(way) {
+			continue
+		}
+		if t.route.permitsLink(open, way) != nil {
+			t.pool.CloseIdleConnections()
+			_ = open.Close()
+		}
+	}
+	return way, nil
+}
+
+// forwardingProxy names the upstream only where requests are sent to it as they
+// are. The dialer handles TLS to it, and tunnels.
+func forwardingProxy(req *http.Request) (*url.URL, error) {
+	way, _ := req.Context().Value(planKey{}).(plan)
+	if way.upstream == nil || isSOCKS(way.upstream) || req.URL.Scheme != "http" {
+		return nil, nil
+	}
+	// The pool is keyed by this URL. Naming the destination in it keeps a
+	// connection to the one destination that it is on record for.
+	return &url.URL{Scheme: "http", Host: way.dest.authority(), User: way.upstream.User}, nil
+}
+
+func (t *Transport) dial(ctx context.Context, _, _ string) (net.Conn, error) {
+	way, ok := ctx.Value(planKey{}).(plan)
+	if !ok {
+		return nil, errors.New("a connection was asked for without the gate")
+	}
+	open, err := t.route.dial(ctx, way, !way.dest.isPlain())
+	if err != nil {
+		return nil, err
+	}
+	return open, nil
+}
