@@ -1,0 +1,139 @@
+// Package config finds and reads config.toml, the one file in which a person
+// says what run may do.
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/policy"
+)
+
+const (
+	formatVersion = 1
+	maxSize       = 1 << 20
+)
+
+// Config is config.toml with the defaults filled in.
+type Config struct {
+	// Path is where the file is, or would be; Found says which.
+	Path  string
+	Found bool
+	// Rules also holds network.hosts and the folders of [files].
+	Rules   *policy.Rules
+	Browser Browser
+	Vault   VaultAccess
+	// Help is false where no person is there to answer requestHelp.
+	Help bool
+	// SpaceIdle is how long an unused space lives.
+	SpaceIdle time.Duration
+	// LongestLoan is how long a space may keep a borrowed login.
+	LongestLoan time.Duration
+}
+
+// Browser is the [browser] section.
+type Browser struct {
+	Executable string
+	// SHA256 and RunSHA256 are the pinned hashes, in lower case.
+	SHA256, RunSHA256 string
+	// Headless is nil where the display decides.
+	Headless *bool
+	// Connect is empty, "auto", or an endpoint.
+	Connect string
+}
+
+// VaultAccess says when login() may use a saved password.
+type VaultAccess string
+
+// The values of vault.access.
+const (
+	VaultAlways        VaultAccess = "always"
+	VaultWhileUnlocked VaultAccess = "while-unlocked"
+	VaultNever         VaultAccess = "never"
+)
+
+// Home returns the absolute path of the folder for the config and run's state.
+// It doesn't make the folder.
+func Home() (string, error) {
+	home := os.Getenv("RUN_HOME")
+	if home == "" {
+		base, err := os.UserConfigDir()
+		if err != nil {
+			return "", wire.Errorf(wire.Usage, "there is no folder for the config: %v", err).WithHint("Set RUN_HOME.")
+		}
+		home = filepath.Join(base, "run-browser")
+	}
+	absolute, err := filepath.Abs(home)
+	if err != nil {
+		return "", wire.Errorf(wire.Usage, "RUN_HOME can't be made absolute: %v", err)
+	}
+	return absolute, nil
+}
+
+// Load reads the config in home. No file means the defaults; any fault in one
+// is a wire.Usage error that names the line.
+//
+// toolNames are the helpers and CDP methods that [tools] may list. A caller
+// that will run no script may pass nil, which accepts any name.
+func Load(home string, toolNames []string) (*Config, error) {
+	path := filepath.Join(home, policy.ConfigFile)
+	data, found, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	text, _ := decodeText(data)
+	config, err := parse(path, text, toolNames)
+	if err != nil {
+		return nil, err
+	}
+	config.Found = found
+	return config, nil
+}
+
+func parse(path string, text []byte, toolNames []string) (*Config, error) {
+	d := decoder{toolNames: toolNames, Config: &Config{
+		Path:        path,
+		Rules:       policy.DefaultRules(),
+		Vault:       VaultWhileUnlocked,
+		Help:        true,
+		SpaceIdle:   time.Hour,
+		LongestLoan: time.Hour,
+	}}
+	entries, bad := scan(text)
+	if bad == nil {
+		bad = d.decode(entries)
+	}
+	if bad != nil {
+		return nil, &wire.Error{Code: wire.Usage, Message: bad.in(path), Hint: bad.hint}
+	}
+	return d.Config, nil
+}
+
+// readFile takes only a missing name for "no config": a broken link or a file
+// that can't be read must not fall back on the defaults.
+func readFile(path string) (data []byte, found bool, err error) {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, false, nil
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+	case !info.Mode().IsRegular():
+		err = errors.New("it is not a regular file")
+	case info.Size() > maxSize:
+		err = errors.New("it is larger than 1 MB")
+	default:
+		data, err = os.ReadFile(path)
+	}
+	if err == nil {
+		return data, true, nil
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return nil, false, wire.Errorf(wire.Usage, "%s can't be read: %v", path, err).WithHint("A person must mend or remove it.")
+}

@@ -1,0 +1,91 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/google/renameio/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/policy"
+)
+
+// Pin sets browser.sha256 and browser.run_sha256 in one atomic step, and leaves
+// the rest of the file as the person wrote it. It won't edit a faulty file.
+func Pin(home, browserHash, runHash string) error {
+	path := filepath.Join(home, policy.ConfigFile)
+	data, _, err := readFile(path)
+	if err != nil {
+		return err
+	}
+	text, saved := decodeText(data)
+	if _, err := parse(path, text, nil); err != nil {
+		return err
+	}
+	text = setBrowserKey(setBrowserKey(text, "run_sha256", runHash), "sha256", browserHash)
+	if _, err := parse(path, text, nil); err != nil {
+		return wire.Errorf(wire.Usage, "%s is laid out in a way that pin can't edit", path).
+			WithHint("Write sha256 = %q and run_sha256 = %q under [browser].", browserHash, runHash)
+	}
+	if data, err = saved.NewEncoder().Bytes(text); err == nil {
+		err = replaceFile(path, data)
+	}
+	if err != nil {
+		return wire.Errorf(wire.Usage, "%s can't be written: %v", path, err)
+	}
+	return nil
+}
+
+// setBrowserKey replaces a key's value, or adds the key in the manner in which
+// the file spells its browser table.
+func setBrowserKey(text []byte, key, value string) []byte {
+	entries, _ := scan(text)
+	splice := func(start, end int, format string, args ...any) []byte {
+		return slices.Concat(text[:start], fmt.Appendf(nil, format, args...), text[end:])
+	}
+	if i := slices.IndexFunc(entries, func(e entry) bool { return e.name() == "browser."+key }); i >= 0 {
+		return splice(entries[i].start, entries[i].end, "%q", value)
+	}
+	pair, newline := key+" = "+strconv.Quote(value), "\n"
+	if bytes.Contains(text, []byte("\r\n")) {
+		newline = "\r\n"
+	}
+	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
+		text = slices.Concat(text, []byte(newline))
+	}
+	first := slices.IndexFunc(entries, func(e entry) bool { return e.path[0] == "browser" })
+	if first < 0 {
+		if len(text) > 0 {
+			text = slices.Concat(text, []byte(newline))
+		}
+		return slices.Concat(text, []byte("[browser]"+newline+pair+newline))
+	}
+	e := entries[first]
+	after := func(c byte) int { return e.keyStart + bytes.IndexByte(text[e.keyStart:], c) + 1 }
+	switch {
+	case e.kind == unstable.Table:
+		return splice(after('\n'), after('\n'), "%s%s", pair, newline)
+	case e.kind != unstable.InlineTable:
+		return splice(e.keyStart, e.keyStart, "browser.%s%s", pair, newline)
+	case first+1 < len(entries) && entries[first+1].path[0] == "browser":
+		return splice(after('{'), after('{'), " %s,", pair)
+	default:
+		return splice(after('{'), after('{'), " %s ", pair)
+	}
+}
+
+// replaceFile writes through a symlink, as a config often lives among dotfiles.
+func replaceFile(path string, data []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}

@@ -1,0 +1,236 @@
+// Package files keeps a script's reads and writes within its folders.
+//
+// A path is judged by where it really leads, and then opened through an
+// os.Root on the folder that admitted it, so that a link swapped in between
+// can't lead out of that folder. Errors are *wire.Error.
+package files
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/policy"
+)
+
+// Folders says where one run in one space may read and write. All paths are
+// absolute, and an empty one admits nothing. It is cheap to make and to copy.
+type Folders struct {
+	// Work is the working folder, for reading and writing.
+	Work string
+	// Space is the space's own folder. It may lie inside State.
+	Space string
+	// Temp is for writing, and for reading back what run wrote.
+	Temp string
+	// Read and Write come from the config. Write is like Temp.
+	Read, Write []string
+	// State holds run's own folders, which are never open.
+	State []string
+	// Home is the user's home. Neither Work nor Temp opens it, or the root.
+	Home string
+	// Ledger knows which files run wrote.
+	Ledger *Ledger
+}
+
+// place is a path that a folder has admitted.
+type place struct {
+	// given is the path as asked for, made absolute.
+	given string
+	// folder and path have no symlinks, and path is folder/name.
+	folder, name, path string
+}
+
+type purpose string
+
+const (
+	reading purpose = "read"
+	writing purpose = "write"
+)
+
+// Resolve returns the real path of a regular file that may be read, for the
+// browser to upload.
+func (f Folders) Resolve(path string) (string, error) {
+	at, err := f.readable(path)
+	if err != nil {
+		return "", err
+	}
+	file, err := at.open()
+	if err != nil {
+		return "", err
+	}
+	_ = file.Close()
+	return at.path, nil
+}
+
+// Open opens a regular file for reading.
+func (f Folders) Open(path string) (*os.File, error) {
+	at, err := f.readable(path)
+	if err != nil {
+		return nil, err
+	}
+	return at.open()
+}
+
+func (f Folders) readable(path string) (place, error) {
+	at, err := f.locate(path, reading)
+	if wire.HasCode(err, wire.Denied) {
+		if own, err := f.locate(path, writing); err == nil && f.Ledger.wrote(own) {
+			return own, nil
+		}
+	}
+	return at, err
+}
+
+func (at place) open() (*os.File, error) {
+	root, err := os.OpenRoot(at.folder)
+	if err != nil {
+		return nil, failure(at.given, err)
+	}
+	defer func() { _ = root.Close() }()
+	// O_NONBLOCK keeps a FIFO from hanging the open.
+	file, err := root.OpenFile(at.name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return nil, failure(at.given, err)
+	}
+	info, err := file.Stat()
+	if err == nil {
+		err = requireRegular(info)
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, failure(at.given, err)
+	}
+	return file, nil
+}
+
+func requireRegular(info fs.FileInfo) error {
+	switch {
+	case info.IsDir():
+		return errors.New("it is a folder, not a file")
+	case !info.Mode().IsRegular():
+		return errors.New("it is not a regular file")
+	default:
+		return nil
+	}
+}
+
+func failure(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return wire.Errorf(wire.NotFound, "%s doesn't exist", path).WithHint("A relative path starts at the working folder.")
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		err = errno
+	}
+	return wire.Errorf(wire.BadArgument, "can't use %s: %v", path, err)
+}
+
+// locate finds a folder that admits the path. What it answers doesn't depend
+// on whether the file exists.
+func (f Folders) locate(path string, purpose purpose) (place, error) {
+	given, target, err := f.screen(path)
+	if err != nil {
+		return place{}, err
+	}
+	candidates := slices.Concat([]string{f.Space, f.implied(f.Work, target)}, f.Read)
+	if purpose == writing {
+		candidates = slices.Concat(candidates[:2], f.Write, []string{f.implied(f.Temp, target)})
+	}
+	refusal := f.outside(given, target, purpose)
+	for _, candidate := range candidates {
+		folder := realPath(candidate)
+		name, ok := below(folder, target)
+		if !ok {
+			continue
+		}
+		if asked, _ := belowByName(candidate, given); !isHidden(name) && !isHidden(asked) {
+			return place{given: given, folder: folder, name: name, path: filepath.Join(folder, name)}, nil
+		}
+		refusal = hidden(given)
+	}
+	return place{}, refusal.Err()
+}
+
+// screen makes a path absolute, follows its links, and refuses run's own state.
+func (f Folders) screen(path string) (given, target string, err error) {
+	if path == "" || strings.ContainsRune(path, 0) {
+		return "", "", wire.Errorf(wire.BadArgument, "%.200q is not a path", path)
+	}
+	if f.Home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
+		path = filepath.Join(f.Home, path[1:])
+	}
+	if given = filepath.Clean(path); !filepath.IsAbs(given) {
+		given = filepath.Join(f.Work, given)
+	}
+	if target = realPath(given); target == "" {
+		return "", "", wire.Errorf(wire.BadArgument, "%.200q leads nowhere: it is too long, its links go round, or there is no working folder", path)
+	}
+	if f.isState(target) {
+		return "", "", policy.Never("%s is part of run's own state", given).Err()
+	}
+	// /proc shows the memory and environment of run's own processes.
+	if isPipe, _ := filepath.Match("/proc/*/fd/*", target); !isPipe && contains("/proc", target) {
+		return "", "", policy.Never("%s is a process's state", given).Err()
+	}
+	return given, target, nil
+}
+
+func (f Folders) isState(target string) bool {
+	return !contains(realPath(f.Space), target) && slices.ContainsFunc(f.State, func(state string) bool {
+		// Case is ignored for a folder that doesn't exist yet, and so has no identity.
+		state = realPath(state)
+		_, byName := belowByName(strings.ToLower(state), strings.ToLower(target))
+		return byName || contains(state, target)
+	})
+}
+
+// implied returns a folder that no person chose, unless it is the root or
+// would open the home folder on the way to target.
+func (f Folders) implied(folder, target string) string {
+	resolved, home := realPath(folder), realPath(f.Home)
+	if contains(resolved, "/") || contains(resolved, home) && contains(home, target) {
+		return ""
+	}
+	return folder
+}
+
+func (f Folders) outside(given, target string, purpose purpose) policy.Decision {
+	d := policy.Decision{
+		Verdict: policy.Deny,
+		Rule:    "files." + string(purpose),
+		Reason:  given + " is outside the working folder and the others that scripts may " + string(purpose),
+		Change:  "add its folder to files." + string(purpose) + " in " + policy.ConfigFile,
+	}
+	if f.implied(f.Work, target) == "" && contains(realPath(f.Work), target) {
+		d.Reason = given + " is closed, as the home or root folder doesn't count as a working folder"
+		d.Change = "start run in a project's folder, or " + d.Change
+	}
+	return d
+}
+
+func hidden(given string) policy.Decision {
+	return policy.Never("%s is hidden, or lies in a hidden folder", given)
+}
+
+// CheckArgument judges a path on the command line by the Never list alone, and
+// returns the absolute path to open. Outside the folders, no part of it may be
+// hidden.
+func (f Folders) CheckArgument(path string) (string, error) {
+	given, target, err := f.screen(path)
+	if err != nil {
+		return "", err
+	}
+	if !isHidden(given) && !isHidden(target) {
+		return given, nil
+	}
+	for _, purpose := range []purpose{reading, writing} {
+		if _, err := f.locate(path, purpose); err == nil {
+			return given, nil
+		}
+	}
+	return "", hidden(given).Err()
+}

@@ -1,0 +1,97 @@
+package files
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/policy"
+)
+
+// Plan says what writing a path would change, and writes nothing.
+func (f Folders) Plan(path string) (policy.FileChange, error) {
+	_, change, _, err := f.plan(path)
+	return change, err
+}
+
+// WriteFile replaces or makes a file in one step, with its parent folders, and
+// returns its real path. Before it touches anything it calls approve, whose
+// error it returns.
+func (f Folders) WriteFile(path string, data []byte, approve func(policy.FileChange) error) (string, error) {
+	at, change, existing, err := f.plan(path)
+	if err != nil {
+		return "", err
+	}
+	change.Code = change.Code || bytes.HasPrefix(data, []byte("#!"))
+	if err := approve(change); err != nil {
+		return "", err
+	}
+	if err := at.write(data, existing); err != nil {
+		return "", failure(at.given, err)
+	}
+	f.Ledger.record(at.path, data)
+	return at.path, nil
+}
+
+func (f Folders) plan(path string) (at place, change policy.FileChange, existing fs.FileInfo, err error) {
+	if at, err = f.locate(path, writing); err != nil {
+		return at, change, nil, err
+	}
+	if strings.HasSuffix(path, "/") {
+		return at, change, nil, wire.Errorf(wire.BadArgument, "%s names a folder, not a file", path)
+	}
+	change = policy.FileChange{
+		Path:         at.path,
+		Code:         isCode(at.path) || isCode(at.given),
+		Instructions: isInstructions(at.path) || isInstructions(at.given),
+	}
+	existing, err = os.Lstat(at.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return at, change, nil, nil
+	}
+	if err == nil {
+		err = requireRegular(existing)
+	}
+	if err != nil {
+		return at, change, nil, failure(at.given, err)
+	}
+	change.Code = change.Code || existing.Mode()&0o111 != 0
+	change.Foreign = !f.Ledger.wrote(at)
+	return at, change, existing, nil
+}
+
+// write keeps the permissions of a file that it replaces.
+func (at place) write(data []byte, existing fs.FileInfo) error {
+	if err := os.MkdirAll(at.folder, 0o700); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(at.folder)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	dir := filepath.Dir(at.name)
+	if err := root.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	draft, mode := filepath.Join(dir, ".run-"+rand.Text()), fs.FileMode(0o666)
+	if existing != nil {
+		mode = existing.Mode().Perm()
+	}
+	err = root.WriteFile(draft, data, mode)
+	if err == nil && existing != nil {
+		err = root.Chmod(draft, mode)
+	}
+	if err == nil {
+		err = root.Rename(draft, at.name)
+	}
+	if err != nil {
+		_ = root.Remove(draft)
+	}
+	return err
+}
