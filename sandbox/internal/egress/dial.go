@@ -27,7 +27,7 @@ func dialFirst(ctx context.Context, addrs []netip.Addr, port int) (net.Conn, net
 	attempts := make(chan attempt)
 	try := func(addr netip.Addr) {
 		var dialer net.Dialer
-		conn, err := dialer.DialContext(ctx, "tcp", netip.AddrPortFrom(addr, uint16(port)).String()) //nolint:gosec // newDestination bounds the port.
+		conn, err := dialer.DialContext(ctx, "tcp", netip.AddrPortFrom(addr, uint16(port)).String())
 		select {
 		case attempts <- attempt{conn, addr, err}:
 		case <-ctx.Done():
@@ -76,7 +76,7 @@ func isQuiet(conn net.Conn) bool {
 	}
 	var peeked error
 	err = raw.Control(func(fd uintptr) {
-		_, _, peeked = syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK|syscall.MSG_DONTWAIT) //nolint:gosec // A descriptor fits an int.
+		_, _, peeked = syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK|syscall.MSG_DONTWAIT)
 	})
 	return err == nil && errors.Is(peeked, syscall.EAGAIN)
 }

@@ -1,0 +1,248 @@
+package logins
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"net/netip"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/net/idna"
+	"golang.org/x/net/publicsuffix"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"run-browser/internal/wire"
+)
+
+const formatsHint = "Export the cookies as cookies.txt, as a cookie extension's JSON, or as Playwright storage state."
+
+// An Import is the content of an exported file.
+type Import struct {
+	Logins []Login
+	// Notes say what was left out and why, a sentence each.
+	Notes []string
+}
+
+// Parse reads cookies.txt, Playwright storage state, or the JSON of a cookie
+// extension, Puppeteer, Selenium or CDP. One bad entry fails it all, with a
+// wire.Usage error that gives name and the line, and never a value.
+func Parse(name string, data []byte) (Import, error) {
+	text := decodeText(data)
+	var found harvest
+	var err error
+	if isJSON(text) {
+		err = found.readJSON(text)
+	} else {
+		err = found.readCookiesTxt(text)
+	}
+	if err != nil {
+		return Import{}, wire.Errorf(wire.Usage, "%s, %v; nothing was imported.", name, err).
+			WithHint("Mend or remove that entry. %s", formatsHint)
+	}
+	result := Import{Logins: Group(found.cookies, found.storage)}
+	if len(result.Logins) == 0 && found.expired > 0 {
+		return Import{}, wire.Errorf(wire.Usage, "Every cookie in %s has expired.", name).WithHint("Sign in and export them again.")
+	}
+	if len(result.Logins) == 0 {
+		return Import{}, wire.Errorf(wire.Usage, "%s holds no cookies or local storage.", name).WithHint(formatsHint)
+	}
+	if found.expired > 0 {
+		result.Notes = append(result.Notes, fmt.Sprintf("Expired cookies left out: %d.", found.expired))
+	}
+	if found.indexedDB {
+		result.Notes = append(result.Notes, "IndexedDB is left out, so a site that keeps its login there will ask to sign in.")
+	}
+	return result, nil
+}
+
+// A harvest is what has been read of a file so far.
+type harvest struct {
+	cookies   []Cookie
+	storage   Storage
+	expired   int
+	indexedDB bool
+}
+
+func (h *harvest) add(cookie Cookie) error {
+	cookie, err := cookie.settable()
+	switch {
+	case err != nil:
+		return err
+	case cookie.expiredAt(time.Now()):
+		h.expired++
+	default:
+		h.cookies = append(h.cookies, cookie)
+	}
+	return nil
+}
+
+// decodeText undoes byte-order marks, UTF-16, and other systems' line ends.
+func decodeText(data []byte) string {
+	unmarked := encoding.Nop
+	if len(data) >= 2 && data[0] != 0 && data[1] == 0 {
+		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	} else if len(data) >= 2 && data[0] == 0 && data[1] != 0 {
+		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	if decoded, _, err := transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), data); err == nil {
+		data = decoded
+	}
+	text := strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(string(data))
+	// Files joined with cat keep their marks.
+	text = strings.ReplaceAll("\n"+text, "\n\ufeff", "\n")[1:]
+	return strings.TrimRight(text, "\x00\x1a")
+}
+
+func (h *harvest) readCookiesTxt(text string) error {
+	for i, line := range strings.Split(text, "\n") {
+		line = strings.TrimLeft(line, " \t")
+		const marker = "#HttpOnly_"
+		httpOnly := len(line) >= len(marker) && strings.EqualFold(line[:len(marker)], marker)
+		if httpOnly {
+			line = line[len(marker):]
+		} else if strings.TrimSpace(line) == "" || line[0] == '#' {
+			continue
+		}
+		cookie, err := parseCookieLine(line)
+		if err == nil {
+			cookie.HTTPOnly = httpOnly
+			err = h.add(cookie)
+		}
+		if err != nil {
+			return fmt.Errorf("line %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+func parseCookieLine(line string) (Cookie, error) {
+	fields := splitCookieLine(line)
+	if len(fields) < 6 {
+		if strings.Contains(fields[0], "=") || strings.EqualFold(fields[0], "cookie:") {
+			return Cookie{}, errors.New("this is a Cookie header, which doesn't say what site it is for")
+		}
+		return Cookie{}, fmt.Errorf("it has %d of the 7 fields (domain, subdomains, path, secure, expiry, name, value)", len(fields))
+	}
+	cookie := Cookie{Domain: fields[0], Path: fields[2], Name: fields[5]}
+	if len(fields) > 6 {
+		cookie.Value = fields[6]
+	}
+	subdomains, err := parseFlag("the second field", fields[1])
+	if err != nil {
+		return cookie, err
+	}
+	if subdomains {
+		cookie.Domain = "." + strings.TrimPrefix(cookie.Domain, ".")
+	}
+	if cookie.Secure, err = parseFlag("the fourth field", fields[3]); err != nil {
+		return cookie, err
+	}
+	cookie.Expires, err = parseExpiry(fields[4])
+	return cookie, err
+}
+
+// splitCookieLine splits at tabs, or where those were turned into spaces or
+// doubled to align columns, at runs of blanks. The value keeps its own spaces.
+func splitCookieLine(line string) []string {
+	fields := strings.SplitN(line, "\t", 7)
+	for i := range fields {
+		fields[i] = strings.TrimSpace(fields[i])
+	}
+	if len(fields) >= 6 && fields[1] != "" && fields[3] != "" && !strings.Contains(fields[0]+fields[1]+fields[3], " ") &&
+		!strings.Contains(fields[len(fields)-1], "\t") {
+		return fields
+	}
+	fields = nil
+	rest := strings.TrimSpace(strings.ReplaceAll(line, "\u00a0", " "))
+	for len(fields) < 6 {
+		end := strings.IndexAny(rest, " \t")
+		if end < 0 {
+			break
+		}
+		fields, rest = append(fields, rest[:end]), strings.TrimLeft(rest[end:], " \t")
+	}
+	return append(fields, rest)
+}
+
+func parseFlag(what, text string) (bool, error) {
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "true", "1", "yes":
+		return true, nil
+	case "false", "0", "no", "":
+		return false, nil
+	}
+	return false, fmt.Errorf("%s is neither true nor false", what)
+}
+
+// parseExpiry returns seconds since 1970, or zero for a session cookie.
+func parseExpiry(text string) (float64, error) {
+	text = strings.TrimSpace(text)
+	if text == "" || strings.EqualFold(text, "session") || strings.EqualFold(text, "infinity") {
+		return 0, nil
+	}
+	if number, err := strconv.ParseFloat(text, 64); err == nil && !math.IsNaN(number) {
+		return epochSeconds(number), nil
+	}
+	for _, layout := range []string{
+		time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00",
+		time.DateTime, time.DateOnly, time.RFC1123, time.RFC1123Z, "Mon, 02-Jan-2006 15:04:05 MST",
+	} {
+		if date, err := time.Parse(layout, text); err == nil {
+			return float64(max(date.Unix(), 1)), nil
+		}
+	}
+	return 0, errors.New("the expiry is neither a Unix time nor a date such as 2030-01-31T12:00:00Z")
+}
+
+// epochSeconds tells units apart by size: their ranges for this century don't overlap.
+func epochSeconds(number float64) float64 {
+	const (
+		endOfYear9999 = 253402300799
+		from1601      = 11644473600 // Chrome's database counts microseconds from 1601.
+	)
+	switch {
+	case number <= 0:
+		return 0
+	case number >= from1601*1e6:
+		number = max(number/1e6-from1601, 1)
+	case number >= 1e15:
+		number /= 1e6
+	case number >= 1e12:
+		number /= 1e3
+	}
+	return min(number, endOfYear9999)
+}
+
+// parseDomain returns a cookie's host as a browser spells it, and whether its
+// subdomains get the cookie too.
+func parseDomain(domain string) (host string, subdomains bool, err error) {
+	host, subdomains = strings.CutPrefix(strings.TrimSpace(domain), ".")
+	if _, rest, isURL := strings.Cut(host, "://"); isURL {
+		host, _, _ = strings.Cut(rest, "/")
+		if bare, dotted := strings.CutPrefix(host, "."); dotted {
+			host, subdomains = bare, true
+		}
+	}
+	if bare, _, err := net.SplitHostPort(host); err == nil { // wget adds the port
+		host = bare
+	}
+	if addr, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil && addr.Zone() == "" {
+		if addr.Is4() {
+			return addr.String(), false, nil
+		}
+		return "[" + addr.String() + "]", false, nil
+	}
+	host, err = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(strings.TrimSuffix(host, "."))
+	if err != nil || strings.Contains("."+host+".", "..") || strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" ||
+		strings.Trim(host[strings.LastIndexByte(host, '.')+1:], "0123456789") == "" {
+		return "", false, errors.New("the domain is missing or is not a host name")
+	}
+	// Browsers make a cookie for localhost or github.io host-only.
+	suffix, _ := publicsuffix.PublicSuffix(host)
+	return host, subdomains && suffix != host, nil
+}

@@ -1,0 +1,94 @@
+// Package privatefile keeps files that only their owner can read, and that a
+// kill or a power cut leaves either old or new.
+package privatefile
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"run-browser/internal/wire"
+)
+
+// Lock makes dir private, creating it if need be, and waits for other writers.
+func Lock(dir string) (unlock func(), err error) {
+	lock := flock.New(filepath.Join(dir, "lock"), flock.SetPermissions(0o600))
+	if err = os.MkdirAll(dir, 0o700); err == nil {
+		if err = os.Chmod(dir, 0o700); err == nil {
+			err = lock.Lock()
+		}
+	}
+	if err != nil {
+		return nil, wire.Errorf(wire.Usage, "The folder %s can't be used: %v.", dir, err)
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+// Write replaces a file in a folder whose Lock the caller holds.
+func Write(path string, data []byte) error {
+	// With one fixed name, the next write removes what a killed one left.
+	draft := path + ".new"
+	_ = os.Remove(draft)
+	err := writeSynced(draft, data)
+	if err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		_ = os.Remove(draft)
+		return wire.Errorf(wire.Usage, "%s can't be written, and is unchanged: %v.", path, err)
+	}
+	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = dir.Sync() // Some file systems can't sync a folder.
+		_ = dir.Close()
+	}
+	return nil
+}
+
+func writeSynced(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// WriteJSON is Write for a value.
+func WriteJSON(path string, value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	return Write(path, append(data, '\n'))
+}
+
+// ReadJSON is Decode for a file. A missing one leaves into as it is.
+func ReadJSON(path string, version int, into any) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return wire.Errorf(wire.Usage, "%s can't be read: %v.", path, err)
+	}
+	return Decode(path, data, version, into)
+}
+
+// Decode parses a JSON object whose "version" must be the given one. Its errors
+// name path, and quote nothing of data.
+func Decode(path string, data []byte, version int, into any) error {
+	var header struct{ Version int }
+	err := json.Unmarshal(data, &header)
+	if err == nil && header.Version > version {
+		return wire.Errorf(wire.Usage, "%s has format %d, and this version reads only %d.", path, header.Version, version).
+			WithHint("Update run-browser.")
+	}
+	if err != nil || header.Version != version || json.Unmarshal(data, into) != nil {
+		return wire.Errorf(wire.Usage, "%s is damaged.", path).WithHint("Restore it from a backup, or move it away to start afresh.")
+	}
+	return nil
+}
