@@ -1,0 +1,31 @@
+package vault
+
+import (
+	"errors"
+	"fmt"
+	"io"
+)
+
+// A Secret is a password or passphrase that prints as [secret] and refuses to
+// be marshalled. The zero Secret is empty.
+type Secret struct {
+	// A closure, because fmt prints unexported fields without calling their methods.
+	reveal func() string
+}
+
+// NewSecret wraps text.
+func NewSecret(text string) Secret { return Secret{func() string { return text }} }
+
+// Reveal returns the text.
+func (s Secret) Reveal() string {
+	if s.reveal == nil {
+		return ""
+	}
+	return s.reveal()
+}
+
+// Format hides the text from every verb of fmt.
+func (Secret) Format(out fmt.State, _ rune) { _, _ = io.WriteString(out, "[secret]") }
+
+// MarshalText fails, and so does encoding a value that holds a Secret.
+func (Secret) MarshalText() ([]byte, error) { return nil, errors.New("a secret can't be marshalled") }
