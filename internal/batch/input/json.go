@@ -1,0 +1,123 @@
+package input
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+const jsonSpace = " \t\n"
+
+// looksLikeJSON tells JSON from a line such as "[draft] Title".
+func looksLikeJSON(sample []byte) bool {
+	sample = bytes.TrimLeft(sample, jsonSpace)
+	if len(sample) == 0 || sample[0] != '{' && sample[0] != '[' {
+		return false
+	}
+	rest := bytes.TrimLeft(sample[1:], jsonSpace)
+	return json.Valid(sample) || bytes.HasPrefix(rest, []byte(`"`)) || bytes.HasPrefix(rest, []byte("{"))
+}
+
+type jsonRows struct {
+	*json.Decoder
+	window *window
+}
+
+// readJSON reads one array of rows, or rows one after another. A document,
+// unlike JSON Lines, may be a wrapper around its rows.
+func (r *reader) readJSON(document bool) error {
+	window := newWindow(r.text)
+	rows := jsonRows{json.NewDecoder(window), window}
+	inArray := bytes.HasPrefix(bytes.TrimLeft(r.sample, jsonSpace), []byte("["))
+	if inArray {
+		if _, err := rows.Token(); err != nil {
+			return rows.fault(err)
+		}
+		window.advance(rows.InputOffset())
+	}
+	for rows.More() {
+		var value json.RawMessage
+		if err := rows.Decode(&value); err != nil {
+			return rows.fault(err)
+		}
+		line := rows.nextLine()
+		window.advance(rows.InputOffset())
+		if document && !inArray && r.count == 0 && !rows.More() {
+			if key := wrappedRows(value); key != "" {
+				return &lineError{line, fmt.Sprintf("this object could be one row, or a wrapper around the rows in %q", key),
+					"Save that array alone, or pass --format jsonl to run the object as one row."}
+			}
+		}
+		if err := r.emitJSON(value, line); err != nil {
+			return err
+		}
+	}
+	if inArray {
+		if _, err := rows.Token(); err != nil {
+			return rows.fault(err)
+		}
+		window.advance(rows.InputOffset())
+	}
+	switch _, err := rows.Token(); {
+	case errors.Is(err, io.EOF):
+		return nil
+	case err != nil:
+		return rows.fault(err)
+	}
+	return &lineError{rows.nextLine(), "more follows the array's end", "Give one array of objects, or an object on each line."}
+}
+
+func (r *reader) emitJSON(value json.RawMessage, line int) error {
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, value); err != nil {
+		return err
+	}
+	switch value[0] {
+	case '{':
+		return r.emit(compact.Bytes())
+	case '[', 'n':
+		return &lineError{line, excerpt(compact.String()) + " is not a row", `A row is an object, such as {"url": "…"}, or one string or number.`}
+	}
+	return r.emit(fmt.Appendf(nil, `{%q:%s}`, valueKey, value))
+}
+
+// nextLine is the line of the first value after the last whole row.
+func (j jsonRows) nextLine() int {
+	held := j.window.held
+	gap := len(held) - len(bytes.TrimLeft(held, jsonSpace+","))
+	return j.window.line + bytes.Count(held[:gap], []byte{'\n'})
+}
+
+func (j jsonRows) fault(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return &lineError{j.nextLine(), "the file ends before the JSON does", "It may have been cut short."}
+	}
+	if _, ok := errors.AsType[*json.SyntaxError](err); !ok {
+		return err
+	}
+	// The decoder's offsets leave out the tokens it has passed, so parse the row again.
+	line := j.nextLine()
+	row := bytes.TrimLeft(j.window.held, jsonSpace+",")
+	again := json.NewDecoder(bytes.NewReader(row)).Decode(new(json.RawMessage))
+	if syntax, ok := errors.AsType[*json.SyntaxError](again); ok {
+		line += bytes.Count(row[:max(syntax.Offset-1, 0)], []byte{'\n'})
+	}
+	return &lineError{line, "this is not JSON: " + err.Error(), "JSON has double quotes, and no comments or trailing commas."}
+}
+
+// wrappedRows returns the first key of an object that holds an array.
+func wrappedRows(value json.RawMessage) string {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(value, &members) != nil {
+		return ""
+	}
+	first := ""
+	for key, member := range members {
+		if member[0] == '[' && (first == "" || key < first) {
+			first = key
+		}
+	}
+	return first
+}

@@ -1,0 +1,163 @@
+package batch
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"syscall"
+
+	"run-browser/internal/wire"
+)
+
+const (
+	journalFormat  = "run-browser batch"
+	journalVersion = 1
+)
+
+// JournalPath names the journal that belongs to a results file.
+func JournalPath(results string) string { return results + ".journal" }
+
+// heading is a journal's first line. Its version covers the results file too.
+type heading struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	Shard   Shard  `json:"shard"`
+}
+
+// entry is any later line. One field is set.
+type entry struct {
+	// Acting is on disk before the row first sends input.
+	Acting *actingRow `json:"acting,omitempty"`
+	Result *result    `json:"result,omitempty"`
+	// Again voids the earlier entries of that row, which is to run again.
+	Again int `json:"again,omitempty"`
+}
+
+type actingRow struct {
+	Row  int             `json:"row"`
+	Args json.RawMessage `json:"args"`
+}
+
+// journal is the record of a batch, which only grows. The results file is a
+// view of it, so a kill between the two writes loses nothing.
+type journal struct {
+	file *os.File
+	// voided maps a row to the index of its last Again entry.
+	voided  map[int]int
+	entries int
+	// broken keeps anything from being written after half a line.
+	broken error
+}
+
+// lockJournal opens or creates the file, for this process alone.
+func lockJournal(path string) (*journal, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND|syscall.O_NOFOLLOW, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	// Some network file systems have no locks; only a held one is a reason to stop.
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+		file.Close()
+		return nil, wire.Errorf(wire.Usage, "Another batch is writing %s.", path).
+			WithHint("Wait for it, or choose another --out. Shards each need their own, as in --out 'results-{shard}.jsonl'.")
+	}
+	return &journal{file: file, voided: map[int]int{}}, nil
+}
+
+// heading returns nil for a journal that has no whole line yet.
+func (j *journal) heading() (*heading, error) {
+	var first *heading
+	_, err := eachLine(j.reader(), func(line []byte) error {
+		first = new(heading)
+		if json.Unmarshal(line, first) != nil || first.Format != journalFormat {
+			return wire.Errorf(wire.Usage, "%s is not a batch's journal.", j.file.Name()).WithHint("Move it away, or choose another --out.")
+		}
+		if first.Version > journalVersion {
+			return wire.Errorf(wire.Usage, "%s has format %d, and this run reads up to %d.", j.file.Name(), first.Version, journalVersion).WithHint("Use a newer run.")
+		}
+		return errEnough
+	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return first, err
+}
+
+func (j *journal) restart(shard Shard) error {
+	if err := j.file.Truncate(0); err != nil {
+		return err
+	}
+	if err := writeLine(j.file, heading{journalFormat, journalVersion, shard}); err != nil {
+		return err
+	}
+	return j.file.Sync()
+}
+
+// load visits every entry, and drops a last line that a kill cut short.
+func (j *journal) load(visit func(entry)) error {
+	size, err := j.walk(func(_ int, e entry) error {
+		j.count(e)
+		visit(e)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return j.file.Truncate(size)
+}
+
+func (j *journal) append(e entry) error {
+	if j.broken == nil {
+		j.broken = writeLine(j.file, e)
+		j.count(e)
+	}
+	return j.broken
+}
+
+func (j *journal) count(e entry) {
+	if j.entries++; e.Again != 0 {
+		j.voided[e.Again] = j.entries
+	}
+}
+
+// results visits the results that stand, in the order they came.
+func (j *journal) results(visit func(result) error) error {
+	_, err := j.walk(func(index int, e entry) error {
+		if e.Result == nil || index < j.voided[e.Result.Row] {
+			return nil
+		}
+		return visit(*e.Result)
+	})
+	return err
+}
+
+// walk numbers the entries from 1.
+func (j *journal) walk(visit func(index int, e entry) error) (size int64, err error) {
+	index := -1
+	return eachLine(j.reader(), func(line []byte) error {
+		if index++; index == 0 {
+			return nil
+		}
+		var e entry
+		if err := json.Unmarshal(line, &e); err != nil {
+			return wire.Errorf(wire.Usage, "%s is damaged at line %d, so it isn't known which rows have acted.", j.file.Name(), index+1).
+				WithHint("Check the results, and start a new batch with the rows that are left.")
+		}
+		return visit(index, e)
+	})
+}
+
+func (j *journal) reader() io.Reader { return io.NewSectionReader(j.file, 0, math.MaxInt64) }
+
+// writeLine writes value as one line of JSON, in one call.
+func writeLine(w io.Writer, value any) error {
+	line, err := wire.Marshal(value)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "%s\n", line)
+	return err
+}

@@ -1,0 +1,115 @@
+package batch
+
+import (
+	"encoding/json"
+	"hash/maphash"
+	"maps"
+	"slices"
+
+	"run-browser/internal/wire"
+)
+
+// past is what the journal says of a row.
+type past struct {
+	standing standing
+	argsHash uint64
+}
+
+// resume goes on from the store's journal, and returns the rows that stay as
+// they are. It changes nothing unless the input still fits the journal.
+func (r *runner) resume(s *store) (settled map[int]past, err error) {
+	seed := maphash.MakeSeed()
+	settled = map[int]past{}
+	acting := map[int]json.RawMessage{}
+	err = s.journal.load(func(e entry) {
+		switch {
+		case e.Acting != nil:
+			acting[e.Acting.Row] = e.Acting.Args
+			settled[e.Acting.Row] = past{failedActing, maphash.Bytes(seed, e.Acting.Args)}
+		case e.Result != nil:
+			delete(acting, e.Result.Row)
+			settled[e.Result.Row] = past{e.Result.standing(), maphash.Bytes(seed, e.Result.Args)}
+		default:
+			delete(acting, e.Again)
+			delete(settled, e.Again)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := r.checkInput(settled, seed); err != nil {
+		return nil, err
+	}
+
+	err = s.journal.results(func(earlier result) error {
+		s.view.fit(earlier)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	movedTo, err := s.restore()
+	if err != nil {
+		return nil, err
+	}
+	if movedTo != "" {
+		r.Report.Note("%s differed from its journal, so it was written anew; the old one is %s", r.Out, movedTo)
+	}
+	for _, row := range slices.Sorted(maps.Keys(acting)) {
+		if err := s.finish(cutOff(row, acting[row])); err != nil {
+			return nil, err
+		}
+	}
+	return settled, r.reopen(s, settled)
+}
+
+func (r *runner) runsAgain(standing standing) bool {
+	return standing == held || standing == failed && r.RetryFailed || standing == failedActing && r.RetryActed
+}
+
+// checkInput allows rows to be added at the end, and a row that sent nothing
+// to be corrected for its retry.
+func (r *runner) checkInput(settled map[int]past, seed maphash.Seed) error {
+	changed := func(row int) error {
+		return wire.Errorf(wire.Usage, "Row %d of the input is not the row that %s has a result for.", row, r.Out).
+			WithHint("Resume with the same rows in the same order; new ones go at the end. For other rows, choose another --out.")
+	}
+	for row := range settled {
+		if row > r.Rows.count {
+			return changed(r.Rows.count + 1)
+		}
+	}
+	return r.Rows.each(r.Shard, func(row int, args json.RawMessage) error {
+		earlier, ok := settled[row]
+		correctable := earlier.standing != failedActing && r.runsAgain(earlier.standing)
+		if ok && !correctable && earlier.argsHash != maphash.Bytes(seed, args) {
+			return changed(row)
+		}
+		return nil
+	})
+}
+
+// reopen takes the rows that run again out of settled and the results, and
+// counts the others.
+func (r *runner) reopen(s *store, settled map[int]past) error {
+	before := len(settled)
+	for _, row := range slices.Sorted(maps.Keys(settled)) {
+		if !r.runsAgain(settled[row].standing) {
+			continue
+		}
+		delete(settled, row)
+		if err := s.journal.append(entry{Again: row}); err != nil {
+			return err
+		}
+	}
+	if len(settled) < before {
+		if err := s.rewrite(nil); err != nil {
+			return err
+		}
+	}
+	r.summary.Earlier = len(settled)
+	return s.journal.results(func(earlier result) error {
+		r.summary.add(earlier)
+		return nil
+	})
+}
