@@ -222,7 +222,8 @@ function activeModal() {
     if (native.includes(dialog)) return true;
     return (native.length === 0 || native.some((outer) => outer.contains(dialog))) && blocksPage(dialog);
   });
-  return modals.findLast((dialog) => isTopmost(dialog, modals)) ?? modals.at(-1) ?? null;
+  const isTopmost = (/** @type {Element} */ dialog) => hitsAtCentre(dialog).find((hit) => modals.includes(hit)) === dialog;
+  return modals.findLast(isTopmost) ?? modals.at(-1) ?? null;
 }
 
 /**
@@ -233,8 +234,7 @@ function activeModal() {
  */
 function blocksPage(dialog) {
   const box = dialog.getBoundingClientRect();
-  const screen = { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
-  if (box.width > 0 && box.height > 0 && !overlaps(box, screen, 2)) return false;
+  if (box.width > 0 && box.height > 0 && !overlaps(box, screenArea(), 2)) return false;
   if (dialog.closest('[inert], [aria-hidden=true]')) return false;
   if (document.body && getComputedStyle(document.body).pointerEvents === 'none') return true;
   const claims = dialog.getAttribute('aria-modal') === 'true';
@@ -249,17 +249,4 @@ function blocksPage(dialog) {
     const floats = /fixed|absolute/.test(getComputedStyle(hit).position);
     return fills && floats && (hit.childElementCount === 0 || hit.textContent?.trim() === dialog.textContent?.trim());
   }));
-}
-
-/**
- * @param {Element} dialog
- * @param {Element[]} dialogs
- * @returns {boolean} whether none of the others covers its centre
- */
-function isTopmost(dialog, dialogs) {
-  const box = dialog.getBoundingClientRect();
-  const root = /** @type {Document | ShadowRoot} */ (dialog.getRootNode());
-  let hit = root.elementFromPoint(box.left + box.width / 2, box.top + box.height / 2);
-  while (hit && !dialogs.includes(hit)) hit = parentOf(hit);
-  return hit === dialog;
 }

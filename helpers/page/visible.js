@@ -27,22 +27,41 @@ const FAR_AWAY_PX = 4000;
 /** Elements whose children are data or fallback, never drawn as they stand. */
 const REPLACED = new Set(['select', 'textarea', 'iframe', 'frame', 'video', 'audio', 'canvas', 'progress', 'meter']);
 
-/** @typedef {{views: Map<Element, View>, range: Range, painters?: Map<number, Painter[]>, labels: Map<Node, Element[]>}} Survey */
+/**
+ * What has been measured since the page last had a chance to change.
+ * @typedef {object} Survey
+ * @property {Area | null} screen if set, only what is in it now counts as seen
+ * @property {Map<Element, View>} views
+ * @property {Map<Node, Element[]>} labels
+ * @property {Range} range
+ * @property {Map<number, Painter[]>} [painters]
+ * @property {Map<string, number>} [locatorCounts]
+ */
+
 /** @type {Survey | null} */
 let currentSurvey = null;
 
 /**
- * What has been measured since the page last had a chance to change.
+ * @param {Area | null} screen
  * @returns {Survey}
  */
+function startSurvey(screen) {
+  queueMicrotask(() => {
+    // A range that points into the document is updated at each of its changes.
+    currentSurvey?.range.selectNodeContents(new Text());
+    currentSurvey = null;
+  });
+  return (currentSurvey = { screen, views: new Map(), labels: new Map(), range: new Range() });
+}
+
+/** @returns {Survey} */
 function survey() {
-  if (!currentSurvey) {
-    currentSurvey = { views: new Map(), range: new Range(), labels: new Map() };
-    queueMicrotask(() => {
-      currentSurvey = null;
-    });
-  }
-  return currentSurvey;
+  return currentSurvey ?? startSurvey(null);
+}
+
+/** @returns {Area} */
+function screenArea() {
+  return { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
 }
 
 /**
@@ -71,7 +90,7 @@ function viewIn(parent, element) {
   if (view) return view;
   const style = getComputedStyle(element);
   const display = style.display || 'none';
-  const bounds = parent?.inside ?? documentArea();
+  const bounds = parent?.inside ?? survey().screen ?? documentArea();
   const gone = display === 'none' || Boolean(parent?.gone) || element.localName === 'noscript';
   view = { element, parent, style, display, gone, opacity: parent?.opacity ?? 1, bounds, inside: bounds, scrolls: false };
   views.set(element, view);
@@ -112,7 +131,7 @@ function applyPosition(view) {
   let holder = onTop ? null : view.parent;
   while (holder && !holdsPositioned(holder.style, position)) holder = holder.parent;
   if (holder) view.bounds = holder.inside;
-  else if (position === 'fixed') view.bounds = { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
+  else if (position === 'fixed') view.bounds = survey().screen ?? screenArea();
   else view.bounds = viewOf(document.documentElement).bounds;
   view.inside = view.bounds;
 
@@ -163,7 +182,7 @@ function applyClips(view) {
   if (clipPath !== 'none' && clipsAll(clipPath, element.getBoundingClientRect())) view.gone = true;
   if (view.display === 'inline') return;
   // Content that is laid out on demand has no true place yet.
-  if (style.contentVisibility === 'auto') {
+  if (style.contentVisibility === 'auto' && !survey().screen) {
     if (overlaps(element.getBoundingClientRect(), view.bounds, 0)) view.inside = EVERYWHERE;
     return;
   }
@@ -185,7 +204,7 @@ function applyClips(view) {
   }
   view.inside = inside;
   view.scrolls = (scrollsAcross || scrollsDown) && overlaps(inside, inside, SMALLEST_TEXT_PX);
-  if (!view.scrolls) return;
+  if (!view.scrolls || survey().screen) return;
   if (scrollsAcross) {
     const hidden = element.scrollWidth - element.clientWidth;
     const backwards = style.direction === 'rtl' || style.flexDirection === 'row-reverse';
@@ -340,4 +359,39 @@ function isTextSeen(node, view) {
   const box = textBox(node);
   if (box.height < SMALLEST_TEXT_PX || !overlaps(box, view.inside, 1.5)) return false;
   return view.legible || isOnOtherPaint(box, view);
+}
+
+/**
+ * @param {Area} a
+ * @param {Area} b
+ * @returns {Area} what they share
+ */
+function common(a, b) {
+  return {
+    left: Math.max(a.left, b.left),
+    top: Math.max(a.top, b.top),
+    right: Math.min(a.right, b.right),
+    bottom: Math.min(a.bottom, b.bottom),
+  };
+}
+
+/**
+ * Whether enough of an image or a frame is seen to show anything.
+ * @param {View} view
+ * @returns {boolean}
+ */
+function isPictureSeen(view) {
+  return isBoxSeen(view) && overlaps(view.element.getBoundingClientRect(), view.bounds, 8);
+}
+
+/**
+ * @param {Element} element
+ * @returns {Element[]} what is on top at its centre, with that element's ancestors; none off screen
+ */
+function hitsAtCentre(element) {
+  const box = element.getClientRects()[0];
+  const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+  const hits = [];
+  for (let hit = box && root.elementFromPoint(box.left + box.width / 2, box.top + box.height / 2); hit; hit = parentOf(hit)) hits.push(hit);
+  return hits;
 }

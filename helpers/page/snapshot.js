@@ -1,0 +1,444 @@
+// The snapshot of one document: lines of text with marks that Go resolves.
+
+/**
+ * @typedef {object} SnapshotRequest
+ * @property {number} [within] the element to show in place of the document
+ * @property {boolean} [viewport] only what is on screen
+ * @property {Area} [area] the part of this frame that is on screen
+ * @property {Colour | null} [backdrop] what lies behind this frame
+ * @property {boolean} [interactive] only controls and headings
+ * @property {boolean} [urls]
+ * @property {boolean} [locators]
+ * @property {boolean} [boxes] where each control is
+ */
+
+/** @typedef {{id: number, role: string, name: string, box?: Area}} ListedControl */
+/** @typedef {{id: number, box: Area, scale: number, area: Area, backdrop: Colour | null}} ListedFrame */
+/** @typedef {{text: string, across: number, down: number, header: boolean}} Cell */
+
+/** A space that tidying keeps. Like the other marks, page text can't hold it. */
+const HARD_SPACE = '\u0007';
+const TAGGED_ROLES = /^(alert|alertdialog|dialog|listbox|main|menu|menubar|navigation|radiogroup|tablist|tree)$/;
+const LONGEST_JOINED_ROW = 240;
+
+/** @type {(element: Element) => string} Go puts the frame's own text in its place. */
+const frameMark = (element) => `\u0003${idOf(element)}\u0004`;
+/** @type {(element: Element) => string} Starts a heading's line; it gets a ref only if Go has to name it. */
+const headingMark = (element) => `\u0005${idOf(element)}\u0006`;
+
+/**
+ * @param {string} text
+ * @returns {string[]} its lines that aren't blank, without spare spaces
+ */
+function tidyLines(text) {
+  const lines = [];
+  for (const raw of text.split('\n')) {
+    const line = raw.trim();
+    if (line) lines.push(line.includes('  ') ? line.replace(/ {2,}/g, ' ') : line);
+  }
+  return lines;
+}
+
+/**
+ * @param {Element} element
+ * @returns {number} from 1, or 0 if it is no heading
+ */
+function headingLevel(element) {
+  if (roleOf(element) !== 'heading') return 0;
+  const level = Number(element.getAttribute('aria-level')) || Number(element.localName[1]) || 2;
+  return Math.min(Math.max(level, 1), 6);
+}
+
+/**
+ * What `within` stands for: an element, or for a heading the section that it starts.
+ * @param {Element} element
+ * @returns {Node[]} siblings
+ */
+function sectionOf(element) {
+  const level = headingLevel(element);
+  if (!level) return [element];
+  /** @type {(node: Node) => boolean} */
+  const endsSection = (node) =>
+    node instanceof Element &&
+    [node, ...node.querySelectorAll('h1, h2, h3, h4, h5, h6, [role=heading]')].some((other) => (headingLevel(other) || 7) <= level);
+  // A heading is often wrapped, alone or with a few words such as "edit".
+  const room = (element.textContent ?? '').length + 24;
+  /** @type {(wrapper: Element | null) => wrapper is Element} */
+  const onlyWraps = (wrapper) => {
+    if (!wrapper || !/^(div|header|hgroup|a|span)$/.test(wrapper.localName)) return false;
+    return cleanText(wrapper.textContent ?? '').length <= room && !wrapper.querySelector('p, ul, ol, table, input, select, textarea');
+  };
+  let start = element;
+  while (onlyWraps(start.parentElement)) start = start.parentElement;
+  /** @type {Node[]} */
+  const nodes = [start];
+  for (let node = start.nextSibling; node && !endsSection(node); node = node.nextSibling) nodes.push(node);
+  return nodes;
+}
+
+/**
+ * Where a frame's content is, and what it needs to know of its surroundings.
+ * @param {View} view
+ * @returns {ListedFrame}
+ */
+function listFrame(view) {
+  const frame = /** @type {HTMLElement} */ (view.element);
+  const outer = frame.getBoundingClientRect();
+  const scale = outer.width / frame.offsetWidth || 1;
+  const left = outer.left + (frame.clientLeft + parseFloat(view.style.paddingLeft)) * scale;
+  const top = outer.top + (frame.clientTop + parseFloat(view.style.paddingTop)) * scale;
+  const box = { left, top, right: outer.right, bottom: outer.bottom };
+  const shown = common(box, view.bounds);
+  const area = {
+    left: (shown.left - left) / scale,
+    top: (shown.top - top) / scale,
+    right: (shown.right - left) / scale,
+    bottom: (shown.bottom - top) / scale,
+  };
+  return { id: idOf(frame), box, scale, area, backdrop: backdropOf(view) };
+}
+
+/**
+ * The boxes outside a modal that float over it, as its menus and toasts often do.
+ * @param {Element} modal
+ * @returns {Element[]}
+ */
+function floatersOver(modal) {
+  const around = new Set();
+  for (let at = parentOf(modal); at; at = parentOf(at)) around.add(at);
+  /** @type {(view: View) => Element[]} */
+  const search = (view) => {
+    const { element } = view;
+    if (view.gone || element === modal) return [];
+    if (!around.has(element) && /fixed|absolute/.test(view.style.position) && hitsAtCentre(element).includes(element)) return [element];
+    return drawnChildren(view).flatMap((child) => (child instanceof Element ? search(viewIn(view, child)) : []));
+  };
+  return modal.matches(':modal') ? [] : search(viewOf(document.documentElement));
+}
+
+/** Writes what is seen, top down. Each method returns text with a line break around each block. */
+class Snapshot {
+  /** @param {SnapshotRequest} request */
+  constructor(request) {
+    this.request = request;
+    /** @type {ListedControl[]} */
+    this.controls = [];
+    /** @type {ListedFrame[]} */
+    this.frames = [];
+    /** Text is left out: it isn't wanted, or a control's name already holds it. */
+    this.muted = Boolean(request.interactive);
+    /** @type {Element | null} the link or button being written */
+    this.control = null;
+    this.inert = false;
+    /** @type {Cell[] | null} those of the row being written */
+    this.cells = null;
+    /** @type {number[]} for each column, how many more rows an earlier cell spans */
+    this.spans = [];
+    this.ordinal = 0;
+    /** @type {Element | null} */
+    this.root = null;
+  }
+
+  /**
+   * @param {Node[]} nodes siblings, anywhere in the document
+   * @returns {string}
+   */
+  from(nodes) {
+    const [first] = nodes;
+    if (!(first instanceof Element)) return '';
+    this.root = first;
+    this.inert = Boolean(first.closest('[inert]')) && !first.matches(':modal');
+    const view = viewOf(first);
+    return `\n${view.parent && nodes.length > 1 ? this.children(view.parent, nodes) : this.element(view)}\n`;
+  }
+
+  /**
+   * @param {View} view
+   * @param {Node[]} [nodes]
+   * @returns {string}
+   */
+  children(view, nodes = drawnChildren(view)) {
+    const pieces = [];
+    let last = '';
+    /** @type {View | null} */
+    let lastView = null;
+    for (const node of nodes) {
+      const inner = node instanceof Element ? viewIn(view, node) : null;
+      const piece = inner ? this.element(inner) : node instanceof Text ? this.text(node, view) : '';
+      if (!piece) continue;
+      if ((inner || lastView) && runTogether(last, piece) && (hasGap(lastView, 'right') || hasGap(inner, 'left'))) pieces.push(' ');
+      pieces.push(piece);
+      last = piece;
+      lastView = inner;
+    }
+    const sideBySide = pieces.length > 1 && view.display.endsWith('flex') && view.style.flexDirection.startsWith('row');
+    return (sideBySide && !this.request.interactive && joinRow(pieces)) || pieces.join('');
+  }
+
+  /**
+   * @param {Text} node
+   * @param {View} view of its parent
+   * @returns {string}
+   */
+  text(node, view) {
+    if (this.muted || !isTextSeen(node, view)) return '';
+    const text = drawnText(node, view);
+    if (view.keepsLines) return text.replace(/^[ \t]+(?=\S)|(?<=\n)[ \t]+/g, (indent) => indent.replace(/ /g, HARD_SPACE).replace(/\t/g, HARD_SPACE.repeat(2)));
+    return text;
+  }
+
+  /**
+   * @param {View} view
+   * @returns {string}
+   */
+  element(view) {
+    const { element } = view;
+    if (view.gone) return '';
+    if (element.localName === 'br') return '\n';
+    const wasInert = this.inert;
+    this.inert ||= element.hasAttribute('inert');
+    const role = roleOf(element);
+    let text = this.content(view, role);
+    if (view.scrolls && text.trim() && !this.control && !CONTROL_ROLES.has(role)) {
+      text = `\n<scrolls ${scrollState(element)} ${this.list(element, 'scrollable', '')}>\n${text}\n</scrolls>\n`;
+    }
+    this.inert = wasInert;
+    if (this.cells && isCell(role, view)) {
+      this.cells.push({ text, ...spansOf(element), header: role === 'columnheader' });
+      return '';
+    }
+    if (!isInline(view)) return `\n${text}\n`;
+    if (view.display === 'inline' || !text.includes('\n')) return text;
+    const lines = tidyLines(text);
+    return lines.length === 1 && !this.request.interactive ? ` ${lines[0]} ` : `\n${text}\n`;
+  }
+
+  /**
+   * @param {View} view
+   * @param {string} role
+   * @returns {string}
+   */
+  content(view, role) {
+    const { element } = view;
+    if (CONTROL_ROLES.has(role) && !this.inert && (role !== 'listbox' || element instanceof HTMLSelectElement)) {
+      return writeControl(this, view, role);
+    }
+    if (element instanceof HTMLLabelElement && element.control && !this.inert) return writeLabel(this, view, element.control);
+    if (element.localName === 'iframe' || element.localName === 'frame') {
+      if (!isPictureSeen(view)) return '';
+      this.frames.push(listFrame(view));
+      return `\n${frameMark(element)}\n`;
+    }
+    if (!this.inert && !this.control && actsAsControl(view)) return writeClickable(this, view, role);
+    return this.structure(view, role);
+  }
+
+  /**
+   * An element's content in the shape of its role.
+   * @param {View} view
+   * @param {string} role
+   * @param {(text: string) => string} [mark] adds the element's ref, if it has one
+   * @returns {string}
+   */
+  structure(view, role, mark = (text) => text) {
+    const { element } = view;
+    if (this.control && !/^(group|menu)$/.test(role)) return this.children(view);
+    if (role === 'heading') return this.heading(view, mark);
+    if (isRow(role, view)) return this.row(view, mark);
+    if (role === 'listitem' && !isInline(view)) return this.item(view, mark);
+    const media = writeMedia(this, view, role);
+    if (media !== null) return mark(media);
+
+    const { muted, control, cells, spans, ordinal } = this;
+    const startsTable = isTable(role, view);
+    if (control) Object.assign(this, { muted: Boolean(this.request.interactive), control: null });
+    if (startsTable) Object.assign(this, { cells: null, spans: [] });
+    if (element instanceof HTMLOListElement) this.ordinal = element.reversed && !element.hasAttribute('start') ? element.childElementCount : element.start;
+    const text = mark(this.children(view));
+    if (control || startsTable || role === 'list') Object.assign(this, { muted, control, cells, spans, ordinal });
+
+    if (control) return tidyLines(text).map((line) => `\n${HARD_SPACE.repeat(2)}${line}`).join('');
+    if (element.localName === 'pre' && !muted && text.trim()) return `\`\`\`\n${text}\n\`\`\``;
+    if (TAGGED_ROLES.test(role) && text.trim()) {
+      const name = /^(alert|main|navigation)$/.test(role) ? '' : shortened(nameOf(element), 80);
+      const ref = role === 'listbox' ? ` ${this.list(element, role, name)}` : '';
+      return `\n<${role}${name && ` ${JSON.stringify(name)}`}${ref}>\n${text}\n</${role}>\n`;
+    }
+    const struck = text && !muted && view.legible !== undefined && view.style.textDecorationLine.includes('line-through');
+    return struck ? text.replace(/\S(?:.*\S)?/g, '~~$&~~') : text;
+  }
+
+  /**
+   * @param {View} view
+   * @param {(text: string) => string} mark
+   * @returns {string}
+   */
+  heading(view, mark) {
+    const { muted } = this;
+    this.muted = false;
+    const text = tidyLines(mark(this.children(view))).join(' ');
+    this.muted = muted;
+    return text && `\n${headingMark(view.element)}${'#'.repeat(headingLevel(view.element))} ${text}\n`;
+  }
+
+  /**
+   * @param {View} view
+   * @param {(text: string) => string} mark
+   * @returns {string}
+   */
+  item(view, mark) {
+    const { element } = view;
+    const list = element.parentElement;
+    let bullet = '- ';
+    if (list instanceof HTMLOListElement && view.style.listStyleType !== 'none') {
+      const number = parseInt(element.getAttribute('value') ?? '', 10) || this.ordinal || [...list.children].indexOf(element) + 1;
+      this.ordinal = number + (list.reversed ? -1 : 1);
+      bullet = `${number}. `;
+    }
+    const text = mark(this.children(view));
+    if (this.request.interactive) return text;
+    return tidyLines(text)
+      .map((line, i) => (line.startsWith('\u0005') ? line : (i === 0 && !line.startsWith('- ') ? bullet : HARD_SPACE.repeat(2)) + line))
+      .join('\n');
+  }
+
+  /**
+   * @param {View} view
+   * @param {(text: string) => string} mark
+   * @returns {string}
+   */
+  row(view, mark) {
+    const outer = this.cells;
+    /** @type {Cell[]} */
+    const cells = (this.cells = []);
+    const loose = this.children(view).trim();
+    this.cells = outer;
+    if (loose) cells.push({ text: loose, across: 1, down: 1, header: false });
+    const whole = cells.map((cell) => cell.text).join('\n');
+    // A row that holds headings, tables, code or frames lays out the page, and isn't data.
+    const isLayout = ['\u0005', '\u0003', '\n| ', '```'].some((sign) => whole.includes(sign));
+    if (isLayout || this.request.interactive) return mark(whole);
+
+    const { spans } = this;
+    /** @type {string[]} */
+    const columns = [];
+    for (const { text, across, down } of cells) {
+      while ((spans[columns.length] ?? 0) > 0) columns.push('^');
+      const lines = tidyLines(text.replaceAll(HARD_SPACE, ' ')).map((line) => line.replace(/^- /, ''));
+      for (let i = 0; i < across; i++) {
+        spans[columns.length] = down;
+        columns.push(i === 0 ? lines.join('; ').replaceAll('|', '\\|') : '');
+      }
+    }
+    this.spans = spans.map((rows) => rows - 1);
+    columns.length -= (cells.at(-1)?.across ?? 1) - 1;
+    if (!whole.trim()) return mark('');
+    const rule = cells.length > 1 && cells.every((cell) => cell.header) ? `\n${'|-'.repeat(columns.length)}|` : '';
+    return `\n${mark(`| ${columns.join(' | ')} |`)}${rule}\n`;
+  }
+
+  /**
+   * Gives an element a ref.
+   * @param {Element} element
+   * @param {string} role
+   * @param {string} name
+   * @param {Element} [drawn] what stands for it on screen
+   * @returns {string} the ref's mark, with a locator if that was asked for
+   */
+  list(element, role, name, drawn = element) {
+    /** @type {ListedControl} */
+    const control = { id: idOf(element), role, name };
+    const hits = this.request.boxes ? hitsAtCentre(drawn) : null;
+    if (hits && (hits.length === 0 || hits.includes(drawn) || hits[0]?.contains(drawn) || hits.some((hit) => labelsOf(element).includes(hit)))) {
+      control.box = common(drawn.getBoundingClientRect(), viewOf(drawn).bounds);
+    }
+    this.controls.push(control);
+    const locator = this.request.locators && locatorOf(element);
+    return locator ? `${refMark(element)} ${locator}` : refMark(element);
+  }
+}
+
+/**
+ * @param {string} before
+ * @param {string} after
+ * @returns {boolean} whether the two would read as one word
+ */
+function runTogether(before, after) {
+  return /[^\s([]/.test(before.slice(-1)) && /[\p{L}\p{N}\p{Sc}[~]/u.test(after.charAt(0));
+}
+
+/**
+ * @param {View | null} view
+ * @param {'left' | 'right'} side
+ * @returns {boolean}
+ */
+function hasGap(view, side) {
+  if (!view) return false;
+  return parseFloat(view.style.getPropertyValue(`margin-${side}`)) + parseFloat(view.style.getPropertyValue(`padding-${side}`)) >= 2;
+}
+
+/**
+ * @param {string[]} pieces boxes that stand side by side
+ * @returns {string} them on one line, or '' if they are too much for one
+ */
+function joinRow(pieces) {
+  let row = '';
+  for (const piece of pieces) {
+    if (piece.length > 2 * LONGEST_JOINED_ROW) return '';
+    const [line, ...more] = tidyLines(piece);
+    if (!line) continue;
+    if (more.length > 0 || line < ' ' || /^(- |\d+\. |\| )/.test(line) || row.length + line.length > LONGEST_JOINED_ROW) return '';
+    row += !row ? line : /[\])]$/.test(row) || line.startsWith('[') ? ` ${line}` : ` · ${line}`;
+  }
+  return row;
+}
+
+/**
+ * @param {Element} element
+ * @returns {string} how far it is scrolled, of how far it can be
+ */
+function scrollState({ scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight }) {
+  const across = scrollWidth > clientWidth + 1 ? `x=${Math.round(scrollLeft)}/${scrollWidth - clientWidth}` : '';
+  const down = scrollHeight > clientHeight + 1 ? `y=${Math.round(scrollTop)}/${scrollHeight - clientHeight}` : '';
+  return `${across} ${down}`.trim();
+}
+
+/**
+ * Starts a fresh look at the document, as a request from Go describes it.
+ * @param {SnapshotRequest} request
+ * @returns {Node[]} what to walk
+ */
+function beginLook({ within, viewport, area, backdrop }) {
+  if (backdrop !== undefined && window !== window.top) documentBackdrop = backdrop;
+  startSurvey(viewport ? (area ?? screenArea()) : null);
+  if (within) return sectionOf(liveElement(within));
+  return document.documentElement ? [document.documentElement] : [];
+}
+
+/**
+ * @param {number} id
+ * @returns {Element}
+ */
+function liveElement(id) {
+  const element = elementOf(id);
+  if (!element) throw new Failure('stale_ref', 'The element left the page while it was being read.', 'Take a new snapshot.');
+  return element;
+}
+
+/** @param {SnapshotRequest} request */
+api.snapshot = (request) => {
+  const nodes = beginLook(request);
+  const snapshot = new Snapshot(request);
+  const modal = request.within || nodes.length === 0 ? null : activeModal();
+  const parts = modal ? [modal, ...floatersOver(modal)].map((element) => [element]) : [nodes];
+  const lines = tidyLines(parts.map((part) => snapshot.from(part)).join(''));
+  return {
+    text: lines.join('\n').replaceAll(HARD_SPACE, ' '),
+    controls: snapshot.controls,
+    frames: snapshot.frames,
+    modal: modal !== null,
+    title: shortened(cleanText(document.title), 200),
+    url: shortened(location.href, 300),
+    scroll: document.scrollingElement ? scrollState(document.scrollingElement) : '',
+  };
+};
