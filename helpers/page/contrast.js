@@ -12,12 +12,6 @@ const PICTURES = new Set(['img', 'video', 'canvas', 'svg', 'iframe', 'object', '
 const parsedColours = new Map();
 
 /**
- * What shows through a transparent document; null if that is a picture or unknown.
- * @type {Colour | null}
- */
-let documentBackdrop = window === window.top ? [255, 255, 255, 1] : null;
-
-/**
  * @param {string} css a computed colour, in any colour space
  * @returns {Colour}
  */
@@ -50,7 +44,8 @@ function backdropOf(view) {
     const meta = document.querySelector('meta[name=color-scheme]')?.getAttribute('content');
     const scheme = getComputedStyle(document.documentElement).colorScheme.replace('normal', meta ?? '');
     const dark = scheme.includes('dark') && (!scheme.includes('light') || matchMedia('(prefers-color-scheme: dark)').matches);
-    return dark ? [18, 18, 18, 1] : documentBackdrop;
+    if (dark) return [18, 18, 18, 1];
+    return window === window.top ? [255, 255, 255, 1] : (survey().backdrop ?? null);
   }
   if (view.backdrop !== undefined) return view.backdrop;
   if (view.style.backgroundImage !== 'none') return (view.backdrop = null);
@@ -96,10 +91,7 @@ function readsOn(view, backdrop) {
 function standsOut(view) {
   if (readsOn(view, backdropOf(view))) return true;
   if (view.style.textShadow !== 'none' || parseFloat(view.style.webkitTextStrokeWidth) > 0) return true;
-  for (let at = /** @type {View | null} */ (view); at; at = at.parent) {
-    if (at.style.backgroundClip.includes('text') || at.style.mixBlendMode === 'difference') return true;
-  }
-  return false;
+  return lineageOf(view).some(({ style }) => style.backgroundClip.includes('text') || style.mixBlendMode === 'difference');
 }
 
 /**
@@ -110,9 +102,8 @@ function standsOut(view) {
  * @returns {boolean}
  */
 function isOnOtherPaint(box, view) {
-  const ancestors = new Set();
+  const ancestors = new Set(lineageOf(view).map(({ element }) => element));
   let ground = view;
-  for (let at = /** @type {View | null} */ (view); at; at = at.parent) ancestors.add(at.element);
   // Only what is drawn within the nearest opaque ancestor can lie on its background.
   for (; ; ground = ground.parent) {
     for (const pseudo of ['::before', '::after']) {
@@ -129,9 +120,7 @@ function isOnOtherPaint(box, view) {
   const centre = { left: x, top: y, right: x, bottom: y };
   return (painters().get(Math.floor(y / PAINTER_BAND_PX)) ?? []).some(({ element, box: painted, colour }) => {
     if (!overlaps(painted, centre, 0) || ancestors.has(element) || !readsOn(view, colour)) return false;
-    let at = /** @type {View | null} */ (viewOf(element));
-    while (at && at !== ground) at = at.parent;
-    return at !== null;
+    return lineageOf(viewOf(element)).includes(ground);
   });
 }
 
@@ -161,12 +150,80 @@ function painters() {
     for (const child of drawnChildren(view)) if (child instanceof Element) pending.push(viewIn(view, child));
     const colour = PICTURES.has(element.localName) ? null : paintOf(view.style);
     if (colour === undefined || !isBoxSeen(view)) continue;
-    const box = element.getBoundingClientRect();
-    for (let band = Math.floor(box.top / PAINTER_BAND_PX); band * PAINTER_BAND_PX <= box.bottom; band++) {
-      const filed = bands.get(band) ?? [];
-      filed.push({ element, box, colour });
-      bands.set(band, filed);
-    }
+    fileInBands(bands, { element, box: element.getBoundingClientRect(), colour });
   }
   return bands;
+}
+
+/**
+ * @param {Map<number, Painter[]>} bands
+ * @param {Painter} painter
+ */
+function fileInBands(bands, painter) {
+  for (let band = Math.floor(painter.box.top / PAINTER_BAND_PX); band * PAINTER_BAND_PX <= painter.box.bottom; band++) {
+    const filed = bands.get(band) ?? [];
+    filed.push(painter);
+    bands.set(band, filed);
+  }
+}
+
+/**
+ * The blank, opaque boxes that are laid over the page and scroll with it.
+ * @returns {Map<number, Painter[]>}
+ */
+function blankCovers() {
+  /** @type {Map<number, Painter[]>} */
+  const bands = new Map();
+  for (const element of document.querySelectorAll('div, span')) {
+    if (element.firstElementChild || element.textContent?.trim()) continue;
+    const style = getComputedStyle(element);
+    if (style.position !== 'absolute' || style.transform !== 'none' || style.clipPath !== 'none' || style.mixBlendMode !== 'normal') continue;
+    const colour = paintOf(style);
+    const view = viewOf(element);
+    if (colour?.[3] !== 1 || view.opacity < 1 || style.maskImage !== 'none' || !isBoxSeen(view)) continue;
+    fileInBands(bands, { element, box: common(element.getBoundingClientRect(), view.bounds), colour });
+  }
+  return bands;
+}
+
+/**
+ * Whether text lies wholly under a blank cover. Where the order of painting is
+ * in doubt, the text counts as seen.
+ * @param {DOMRect} box of the text
+ * @param {View} view
+ * @returns {boolean}
+ */
+function isUnderCover(box, view) {
+  const covers = survey().covers?.get(Math.floor(box.top / PAINTER_BAND_PX));
+  return Boolean(covers?.some(({ element, box: cover }) => {
+    if (box.left < cover.left - 1 || box.right > cover.right + 1 || box.top < cover.top - 2 || box.bottom > cover.bottom + 2) return false;
+    const [above, below] = [lineageOf(viewOf(element)), lineageOf(view)];
+    const coverOnly = above.filter((at) => !below.includes(at));
+    const textOnly = below.filter((at) => !above.includes(at));
+    // Scrolling would part the two.
+    if ([...textOnly, ...coverOnly].some(({ scrolls, style }) => scrolls || /fixed|sticky/.test(style.position))) return false;
+    const coverLayer = Math.min(...coverOnly.map(({ style }) => parseInt(style.zIndex, 10)).filter(Number.isFinite), Infinity);
+    const textLayer = Math.max(...textOnly.map(layerOf), -0.5);
+    const lead = (Number.isFinite(coverLayer) ? coverLayer : 0) - textLayer;
+    return lead > 0 || (lead === 0 && Boolean(view.element.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING));
+  }));
+}
+
+/**
+ * @param {View} view
+ * @returns {View[]} it and its ancestors
+ */
+function lineageOf(view) {
+  const views = [];
+  for (let at = /** @type {View | null} */ (view); at; at = at.parent) views.push(at);
+  return views;
+}
+
+/**
+ * @param {View} view
+ * @returns {number} its z-index; -0.5 for a box that is painted with the flow
+ */
+function layerOf({ style }) {
+  const lifted = holdsPositioned(style, 'absolute') || style.opacity !== '1' || style.isolation !== 'auto' || style.willChange !== 'auto';
+  return style.zIndex === 'auto' ? (lifted ? 0 : -0.5) : Number(style.zIndex);
 }

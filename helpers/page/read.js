@@ -79,7 +79,7 @@ function fieldText(view) {
   const { element } = view;
   if (!isControlSeen(view)) return '';
   const value = shownValue(element);
-  if (value) return isSecretField(element) ? MASKED_VALUE : value;
+  if (value) return isValueWithheld(element) ? MASKED_VALUE : value;
   return element instanceof HTMLInputElement && element.type !== 'file' ? cleanText(buttonCaption(element)) : '';
 }
 

@@ -1,7 +1,7 @@
 // How a snapshot writes controls and pictures.
 
 /** Text that only a screen reader gets is cut to this, so it can't carry an essay. */
-const LONGEST_UNSEEN_NAME = 150;
+const LONGEST_UNSEEN_NAME = 300;
 const LONGEST_CLICKABLE_NAME = 100;
 const LISTED_OPTIONS = 20;
 
@@ -81,10 +81,9 @@ function isBlankText(view) {
  */
 function writeControl(snapshot, view, role) {
   const { element } = view;
-  if (!isControlSeen(view)) return '';
-  if (isField(element, role)) return setApart(snapshot, controlToken(snapshot, element, role, ''));
+  if (isField(element, role)) return isControlSeen(view) ? setApart(snapshot, controlToken(snapshot, element, role, '')) : '';
   const seen = visibleText(element);
-  if (!seen && isBlankText(view)) return '';
+  if (!seen && (!isControlSeen(view) || isBlankText(view))) return '';
 
   const position = snapshot.controls.length;
   let nested = '';
@@ -187,6 +186,17 @@ function controlStates(element) {
 }
 
 /**
+ * @param {Element} field
+ * @returns {boolean} whether its value is a secret, or typed in ink that can't be read
+ */
+function isValueWithheld(field) {
+  if (isSecretField(field)) return true;
+  if (!(field instanceof HTMLTextAreaElement) && !(field instanceof HTMLInputElement && /^(text|search|url|email|tel)$/.test(field.type))) return false;
+  const view = viewOf(field);
+  return !standsOut(view) || parseFloat(view.style.fontSize) < SMALLEST_TEXT_PX;
+}
+
+/**
  * @param {Element} element
  * @returns {string} what a field shows, or '' for one that has no text
  */
@@ -210,7 +220,7 @@ function fieldDetails(element, role, name, allOptions) {
   if (element instanceof HTMLInputElement && /^(password|file|color|date|datetime-local|month|time|week)$/.test(element.type)) {
     details.push(`type=${element.type}`);
   }
-  const secret = isSecretField(element);
+  const secret = isValueWithheld(element);
   const value = shownValue(element);
   const placeholder = cleanText(element.getAttribute('placeholder') ?? '');
   if (value) details.push(secret ? 'filled' : property('value', value));

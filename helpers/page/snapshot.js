@@ -7,6 +7,7 @@
  * @property {Area} [area] the part of this frame that is on screen
  * @property {Colour | null} [backdrop] what lies behind this frame
  * @property {boolean} [interactive] only controls and headings
+ * @property {boolean} [plain] no marks on what only acts as a control, or scrolls
  * @property {boolean} [urls]
  * @property {boolean} [locators]
  * @property {boolean} [boxes] where each control is
@@ -63,13 +64,13 @@ function sectionOf(element) {
     [node, ...node.querySelectorAll('h1, h2, h3, h4, h5, h6, [role=heading]')].some((other) => (headingLevel(other) || 7) <= level);
   // A heading is often wrapped, alone or with a few words such as "edit".
   const room = (element.textContent ?? '').length + 24;
-  /** @type {(wrapper: Element | null) => wrapper is Element} */
+  /** @type {(wrapper: Element) => boolean} */
   const onlyWraps = (wrapper) => {
-    if (!wrapper || !/^(div|header|hgroup|a|span)$/.test(wrapper.localName)) return false;
+    if (!/^(div|header|hgroup|a|span)$/.test(wrapper.localName)) return false;
     return cleanText(wrapper.textContent ?? '').length <= room && !wrapper.querySelector('p, ul, ol, table, input, select, textarea');
   };
   let start = element;
-  while (onlyWraps(start.parentElement)) start = start.parentElement;
+  while (start.parentElement && onlyWraps(start.parentElement)) start = start.parentElement;
   /** @type {Node[]} */
   const nodes = [start];
   for (let node = start.nextSibling; node && !endsSection(node); node = node.nextSibling) nodes.push(node);
@@ -183,8 +184,7 @@ class Snapshot {
   text(node, view) {
     if (this.muted || !isTextSeen(node, view)) return '';
     const text = drawnText(node, view);
-    if (view.keepsLines) return text.replace(/^[ \t]+(?=\S)|(?<=\n)[ \t]+/g, (indent) => indent.replace(/ /g, HARD_SPACE).replace(/\t/g, HARD_SPACE.repeat(2)));
-    return text;
+    return view.keepsLines ? text.replaceAll('\t', '  ').replace(/^ +| {2,}/gm, (spaces) => HARD_SPACE.repeat(spaces.length)) : text;
   }
 
   /**
@@ -199,7 +199,7 @@ class Snapshot {
     this.inert ||= element.hasAttribute('inert');
     const role = roleOf(element);
     let text = this.content(view, role);
-    if (view.scrolls && text.trim() && !this.control && !CONTROL_ROLES.has(role)) {
+    if (view.scrolls && !this.request.plain && text.trim() && !this.control && !CONTROL_ROLES.has(role)) {
       text = `\n<scrolls ${scrollState(element)} ${this.list(element, 'scrollable', '')}>\n${text}\n</scrolls>\n`;
     }
     this.inert = wasInert;
@@ -229,7 +229,7 @@ class Snapshot {
       this.frames.push(listFrame(view));
       return `\n${frameMark(element)}\n`;
     }
-    if (!this.inert && !this.control && actsAsControl(view)) return writeClickable(this, view, role);
+    if (!this.inert && !this.control && !this.request.plain && actsAsControl(view)) return writeClickable(this, view, role);
     return this.structure(view, role);
   }
 
@@ -409,8 +409,9 @@ function scrollState({ scrollLeft, scrollTop, scrollWidth, scrollHeight, clientW
  * @returns {Node[]} what to walk
  */
 function beginLook({ within, viewport, area, backdrop }) {
-  if (backdrop !== undefined && window !== window.top) documentBackdrop = backdrop;
-  startSurvey(viewport ? (area ?? screenArea()) : null);
+  const look = startSurvey(viewport ? (area ?? screenArea()) : null);
+  look.backdrop = backdrop ?? null;
+  look.covers = blankCovers();
   if (within) return sectionOf(liveElement(within));
   return document.documentElement ? [document.documentElement] : [];
 }
@@ -433,7 +434,7 @@ api.snapshot = (request) => {
   const parts = modal ? [modal, ...floatersOver(modal)].map((element) => [element]) : [nodes];
   const lines = tidyLines(parts.map((part) => snapshot.from(part)).join(''));
   return {
-    text: lines.join('\n').replaceAll(HARD_SPACE, ' '),
+    text: lines.map((line) => line.replaceAll(HARD_SPACE, ' ').trimEnd()).filter(Boolean).join('\n'),
     controls: snapshot.controls,
     frames: snapshot.frames,
     modal: modal !== null,

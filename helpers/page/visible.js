@@ -15,6 +15,7 @@
  * @property {Area} inside where its content can be seen
  * @property {boolean} scrolls a person can scroll its content
  * @property {boolean} [legible] its text has a colour that can be read anywhere
+ * @property {Text} [seenNode] the last of its text nodes that was found to be seen
  * @property {boolean} [keepsLines]
  * @property {string} [cursor]
  * @property {Colour | null} [backdrop]
@@ -24,6 +25,8 @@ const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: I
 const FAINTEST_OPACITY = 0.06;
 const SMALLEST_TEXT_PX = 4;
 const FAR_AWAY_PX = 4000;
+const UNREADABLE_BLUR_PX = 6;
+const NEVER_DRAWN = new Set(['noscript', 'defs', 'symbol', 'clipPath', 'mask', 'pattern', 'marker']);
 /** Elements whose children are data or fallback, never drawn as they stand. */
 const REPLACED = new Set(['select', 'textarea', 'iframe', 'frame', 'video', 'audio', 'canvas', 'progress', 'meter']);
 
@@ -34,7 +37,9 @@ const REPLACED = new Set(['select', 'textarea', 'iframe', 'frame', 'video', 'aud
  * @property {Map<Element, View>} views
  * @property {Map<Node, Element[]>} labels
  * @property {Range} range
+ * @property {Colour | null} [backdrop] what shows through this frame, if that is known and no picture
  * @property {Map<number, Painter[]>} [painters]
+ * @property {Map<number, Painter[]>} [covers] if set, text under them isn't seen
  * @property {Map<string, number>} [locatorCounts]
  */
 
@@ -91,7 +96,7 @@ function viewIn(parent, element) {
   const style = getComputedStyle(element);
   const display = style.display || 'none';
   const bounds = parent?.inside ?? survey().screen ?? documentArea();
-  const gone = display === 'none' || Boolean(parent?.gone) || element.localName === 'noscript';
+  const gone = display === 'none' || Boolean(parent?.gone) || NEVER_DRAWN.has(element.localName);
   view = { element, parent, style, display, gone, opacity: parent?.opacity ?? 1, bounds, inside: bounds, scrolls: false };
   views.set(element, view);
   if (!gone && display !== 'contents') {
@@ -160,7 +165,8 @@ function holdsPositioned(style, position) {
 function applyOpacity(view) {
   const { opacity, filter } = view.style;
   if (opacity === '1' && filter === 'none') return;
-  const own = Number(opacity) * Number(/opacity\(([\d.e-]+)\)/.exec(filter)?.[1] ?? 1);
+  const blurred = Number(/blur\(([\d.]+)px/.exec(filter)?.[1]) >= UNREADABLE_BLUR_PX;
+  const own = blurred ? 0 : Number(opacity) * Number(/opacity\(([\d.e-]+)\)/.exec(filter)?.[1] ?? 1);
   if (own >= FAINTEST_OPACITY || !isFadingIn(view.element)) view.opacity *= own;
 }
 
@@ -349,7 +355,7 @@ function textBox(node) {
  * @returns {boolean}
  */
 function isTextSeen(node, view) {
-  if (!/\S/.test(node.data)) return true;
+  if (node === view.seenNode || !/\S/.test(node.data)) return true;
   if (view.gone || view.opacity < FAINTEST_OPACITY) return false;
   if (view.legible === undefined) {
     const { style } = view;
@@ -358,7 +364,9 @@ function isTextSeen(node, view) {
   }
   const box = textBox(node);
   if (box.height < SMALLEST_TEXT_PX || !overlaps(box, view.inside, 1.5)) return false;
-  return view.legible || isOnOtherPaint(box, view);
+  if ((!view.legible && !isOnOtherPaint(box, view)) || isUnderCover(box, view)) return false;
+  view.seenNode = node;
+  return true;
 }
 
 /**
