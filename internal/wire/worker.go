@@ -61,8 +61,8 @@ type Start struct {
 type Call struct {
 	ID   int    `json:"id"`
 	Name string `json:"name"`
-	// Args holds each argument as JSON, undefined as null. An argument that is
-	// itself a function, binary data or a RegExp is a Special; a URL is a string.
+	// Args holds each argument as JSON, undefined as null. A function, binary
+	// data or a RegExp is a Special, at any depth; a URL is a string.
 	Args []json.RawMessage `json:"args"`
 	Line int               `json:"line,omitempty"`
 }
@@ -108,6 +108,10 @@ type Done struct {
 	Undefined string `json:"undefined,omitempty"`
 	// Incomplete says that Source failed to parse only because it ended early.
 	Incomplete bool `json:"incomplete,omitempty"`
+	// Notice is a line for stderr about how the run ended.
+	Notice string `json:"notice,omitempty"`
+	// Ended says that the worker exits now, even if the Start was Interactive.
+	Ended bool `json:"ended,omitempty"`
 }
 
 // FetchHelper is the name of the Call behind the standard fetch. Its one

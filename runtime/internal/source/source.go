@@ -1,0 +1,176 @@
+// Package source compiles the three kinds of source that a worker runs: a
+// script, an input of the REPL, and a site tool's module. Each becomes an
+// async function whose lines, and whose functions' texts, are the source's.
+package source
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/dop251/goja"
+	"github.com/dop251/goja/ast"
+	"github.com/dop251/goja/parser"
+
+	"run-browser/internal/wire"
+)
+
+// Name is the source's file name in stack traces.
+const Name = "script.js"
+
+const (
+	opening = "(async function () {"
+	closing = "\n})"
+)
+
+// Program is compiled source.
+type Program struct {
+	// Code evaluates to the async function. A module's takes (ctx, args).
+	Code *goja.Program
+	// Globals are names that must exist on the global object before it runs.
+	Globals []string
+}
+
+// Failure says why source doesn't compile.
+type Failure struct {
+	Error *wire.Error
+	// Incomplete says that more input could mend it.
+	Incomplete bool
+	// offset is the place in the source.
+	offset int
+}
+
+// Compile compiles the source of a Start.
+func Compile(start *wire.Start) (*Program, *Failure) {
+	if len(start.Source) > wire.MaxSource {
+		return nil, &Failure{Error: wire.Errorf(wire.Limit, "the script is longer than %d MB", wire.MaxSource>>20).
+			WithHint("Keep data in a file, and read it with readFile.")}
+	}
+	text := strings.TrimPrefix(start.Source, "\ufeff")
+	if strings.HasPrefix(text, "#!") {
+		text = "//" + text[2:]
+	}
+	var (
+		parsed  *unit
+		failure *Failure
+	)
+	switch {
+	case start.Export != "":
+		parsed, failure = parseModule(text, start.Export)
+	case start.Interactive:
+		parsed, failure = parseInput(text)
+	default:
+		parsed, failure = parse(text)
+	}
+	if failure != nil {
+		return nil, failure
+	}
+	if strings.Contains(text, "throw") {
+		hookThrows(parsed.function)
+	}
+	code, err := goja.CompileAST(parsed.tree, start.Export != "")
+	if err != nil {
+		return nil, explain(text, err)
+	}
+	return &Program{Code: code, Globals: parsed.globals}, nil
+}
+
+// unit is source parsed as the body of a function.
+type unit struct {
+	tree     *ast.Program
+	function *ast.FunctionLiteral
+	globals  []string
+}
+
+func parse(text string) (*unit, *Failure) {
+	tree, err := goja.Parse(Name, opening+text+closing, parser.WithDisableSourceMaps)
+	if err != nil {
+		failure := explain(text, err)
+		if brace, ok := strayBrace(text); ok && brace < failure.offset {
+			return nil, syntaxError(text, brace, "Unexpected token }")
+		}
+		return nil, failure
+	}
+	if statement, ok := tree.Body[0].(*ast.ExpressionStatement); ok && len(tree.Body) == 1 {
+		if function, ok := statement.Expression.(*ast.FunctionLiteral); ok {
+			return &unit{tree: tree, function: function}, nil
+		}
+	}
+	brace, _ := strayBrace(text)
+	return nil, syntaxError(text, brace, "Unexpected token }")
+}
+
+// strayBrace finds a brace in text that closes the function around it.
+func strayBrace(text string) (offset int, found bool) {
+	const declaration = "async function f() {"
+	tree, _ := parser.ParseFile(nil, Name, declaration+text, 0, parser.WithDisableSourceMaps)
+	if tree == nil || len(tree.Body) == 0 {
+		return 0, false
+	}
+	first, ok := tree.Body[0].(*ast.FunctionDeclaration)
+	if !ok || first.Function.Body == nil {
+		return 0, false
+	}
+	offset = int(first.Function.Body.RightBrace) - 1 - len(declaration)
+	if offset < 0 || offset >= len(text) || text[offset] != '}' {
+		return 0, false
+	}
+	return offset, true
+}
+
+// explain turns an error of the parser or the compiler into a Failure.
+func explain(text string, err error) *Failure {
+	var cause goja.CompilerError
+	if syntax, ok := errors.AsType[*goja.CompilerSyntaxError](err); ok {
+		cause = syntax.CompilerError
+	} else if reference, ok := errors.AsType[*goja.CompilerReferenceError](err); ok {
+		cause = reference.CompilerError
+	} else {
+		return &Failure{Error: wire.Errorf(wire.ScriptError, "SyntaxError: %v", err)}
+	}
+	offset := max(cause.Offset-len(opening), 0)
+	if offset < len(text) {
+		return syntaxError(text, offset, cause.Message)
+	}
+	failure := syntaxError(text, len(strings.TrimRight(text, " \t\r\n")), "Unexpected end of input")
+	failure.Error.Hint = "A bracket, a template or a comment is left open."
+	failure.Incomplete, failure.offset = true, len(text)
+	return failure
+}
+
+func syntaxError(text string, offset int, message string) *Failure {
+	return &Failure{offset: offset, Error: &wire.Error{
+		Code:    wire.ScriptError,
+		Message: "SyntaxError: " + clip(message),
+		Hint:    Hint(message, text[offset:]),
+		Line:    1 + strings.Count(text[:offset], "\n"),
+	}}
+}
+
+// Hint returns the way round a syntax error. The rest is the source from the
+// error's place on, if known.
+func Hint(message, rest string) string {
+	switch {
+	case strings.Contains(message, "Async generators"):
+		return "Use an async function that returns an array, or takes a callback."
+	case strings.Contains(message, "Invalid flags"):
+		return "The flags d and v aren't available: use u for v, and match.index for d."
+	case strings.HasPrefix(rest, "import"):
+		return "There are no modules. Helpers are globals, such as readFile, writeFile, fetch and js. See help()."
+	case strings.HasPrefix(rest, "export"):
+		return "A script has no exports: return its result."
+	case strings.Contains(message, "ILLEGAL") && strings.IndexAny(rest, `'"`) == 0:
+		return "The string isn't closed on its line; use backticks for several lines."
+	case rest == "":
+		return ""
+	}
+	line, _, _ := strings.Cut(rest, "\n")
+	return "It is at: " + clip(line)
+}
+
+func clip(text string) string {
+	const most = 120
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
+}

@@ -1,0 +1,166 @@
+// Package runtime runs scripts. It is the whole of a worker process: a
+// JavaScript VM, its event loop and its globals, which reach the outside
+// only by messages to the daemon.
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"run-browser/internal/wire"
+	"run-browser/runtime/internal/confine"
+)
+
+// Serve makes this process a worker that reads the daemon's messages from in
+// and writes its own to out. It confines and limits the whole process for
+// good, and may return while a script still runs, so the caller must exit at
+// once with the returned status.
+func Serve(in io.Reader, out io.Writer) int {
+	link := &link{
+		conn:    wire.NewConn(in, out),
+		arrived: make(chan struct{}, 1),
+		status:  make(chan int, 1),
+	}
+	go link.receive()
+	go work(link)
+	return <-link.status
+}
+
+// work answers Setup, and then each Start.
+func work(link *link) {
+	setup := link.next(nil).Setup
+	if setup == nil {
+		link.quit(errors.New("the first message isn't Setup"))
+		return
+	}
+	limitProcess()
+	m := newMachine(link, setup)
+	confined, unconfined := confine.Process()
+	link.post(wire.FromWorker{Ready: &wire.Ready{Confined: confined, Unconfined: unconfined}})
+	for {
+		start := link.next(nil).Start
+		if start == nil {
+			continue // meant for a run that has ended
+		}
+		done, usable := m.execute(start)
+		if !usable || !start.Interactive {
+			link.last(done)
+			return
+		}
+		link.finish(done)
+	}
+}
+
+// link is the worker's end of the wire. Its queue has no bound, so that the
+// end of input is seen even while a script never yields.
+type link struct {
+	conn    *wire.Conn
+	arrived chan struct{}
+	status  chan int
+
+	queueMu sync.Mutex
+	queue   []wire.ToWorker
+
+	// sendMu is never released after the last Done, so nothing follows it.
+	sendMu sync.Mutex
+}
+
+func (l *link) receive() {
+	for {
+		var message wire.ToWorker
+		if err := l.conn.Receive(&message); err != nil {
+			l.quit(err)
+			return
+		}
+		l.queueMu.Lock()
+		l.queue = append(l.queue, message)
+		l.queueMu.Unlock()
+		select {
+		case l.arrived <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// take removes the oldest message that is wanted; nil wants any.
+func (l *link) take(wanted func(wire.ToWorker) bool) (wire.ToWorker, bool) {
+	l.queueMu.Lock()
+	defer l.queueMu.Unlock()
+	for i, message := range l.queue {
+		if wanted == nil || wanted(message) {
+			copy(l.queue[1:], l.queue[:i])
+			l.queue[0] = wire.ToWorker{}
+			l.queue = l.queue[1:]
+			return message, true
+		}
+	}
+	return wire.ToWorker{}, false
+}
+
+// next is take, waiting for as long as it needs.
+func (l *link) next(wanted func(wire.ToWorker) bool) wire.ToWorker {
+	for {
+		if message, ok := l.take(wanted); ok {
+			return message
+		}
+		<-l.arrived
+	}
+}
+
+// send fails only if the message is too large. A broken pipe ends the worker.
+func (l *link) send(message wire.FromWorker) error {
+	l.sendMu.Lock()
+	defer l.sendMu.Unlock()
+	return l.sendLocked(message)
+}
+
+func (l *link) sendLocked(message wire.FromWorker) error {
+	err := l.conn.Send(message)
+	if err != nil && !errors.Is(err, wire.ErrTooLarge) {
+		l.quit(err)
+		return nil
+	}
+	return err
+}
+
+// post sends a message that is known to be small.
+func (l *link) post(message wire.FromWorker) {
+	if err := l.send(message); err != nil {
+		l.quit(err)
+	}
+}
+
+// finish sends a Done that more runs may follow.
+func (l *link) finish(done *wire.Done) {
+	l.sendMu.Lock()
+	defer l.sendMu.Unlock()
+	l.finishLocked(done)
+}
+
+// last sends a Done and ends the worker.
+func (l *link) last(done *wire.Done) {
+	l.sendMu.Lock()
+	l.finishLocked(done)
+	l.quit(nil)
+}
+
+func (l *link) finishLocked(done *wire.Done) {
+	if l.sendLocked(wire.FromWorker{Done: done}) != nil {
+		_ = l.sendLocked(wire.FromWorker{Done: &wire.Done{Error: tooLarge("the returned value")}})
+	}
+}
+
+func (l *link) quit(cause error) {
+	status := 0
+	if cause != nil && !errors.Is(cause, io.EOF) {
+		fmt.Fprintln(os.Stderr, "worker:", cause)
+		status = 1
+	}
+	select {
+	case l.status <- status:
+	default:
+	}
+}
