@@ -116,11 +116,13 @@ func parse(path string, text []byte, toolNames []string) (*Config, error) {
 // readFile takes only a missing name for "no config": a broken link or a file
 // that can't be read must not fall back on the defaults.
 func readFile(path string) (data []byte, found bool, err error) {
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, false, nil
-	}
 	info, err := os.Stat(path)
 	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		if !isBrokenLink(path) && !isBrokenLink(filepath.Dir(path)) {
+			return nil, false, nil
+		}
+		err = errors.New("a link to it is broken")
 	case err != nil:
 	case !info.Mode().IsRegular():
 		err = errors.New("it is not a regular file")
@@ -136,4 +138,10 @@ func readFile(path string) (data []byte, found bool, err error) {
 		err = pathErr.Err
 	}
 	return nil, false, wire.Errorf(wire.Usage, "%s can't be read: %v", path, err).WithHint("A person must mend or remove it.")
+}
+
+func isBrokenLink(path string) bool {
+	_, linkErr := os.Lstat(path)
+	_, targetErr := os.Stat(path)
+	return linkErr == nil && targetErr != nil
 }

@@ -74,6 +74,9 @@ func ZoneOf(addr netip.Addr) Zone {
 	for _, inner := range carried(addr) {
 		zone = min(zone, ZoneOf(inner))
 	}
+	if zone == Loopback { // a gateway's loopback, not ours
+		return Forbidden
+	}
 	return zone
 }
 

@@ -54,10 +54,15 @@ func (p Policy) Host(r HostRequest) Decision {
 		func(pattern Pattern) bool { return matchesAny(pattern, aliases, r.Port) },
 		func(pattern Pattern) bool { return pattern.Match(r.Host, r.Port) })
 	d := found.decide(r.key(), r.name())
-	if mode := p.mode(); !found.listed() && mode.Mode != Full {
-		return Strictest(d, p.local(r, zone, aliases, mode), p.leaving(r, mode))
+	mode := p.mode()
+	if mode.Mode == Full {
+		return d
 	}
-	return d
+	table := Strictest(p.local(r, zone, aliases, mode), p.leaving(r, mode))
+	if found.listed() && table.Verdict == Ask {
+		return d
+	}
+	return Strictest(d, table)
 }
 
 // name leaves out the usual ports, so that one grant serves http and https.
@@ -137,19 +142,22 @@ func (p Policy) only(r HostRequest) Decision {
 
 // local applies the table's rows for loopback and private addresses.
 func (p Policy) local(r HostRequest, zone Zone, aliases []string, mode modeInForce) Decision {
-	listing := fmt.Sprintf("add %q to network.allow in %s", r.name(), ConfigFile)
-	addressListed := func(s Setting[Pattern]) bool { return matchesAny(s.Value, aliases, r.Port) }
+	// Whoever owns a public name can point it at this machine, so listing the
+	// name opens a loopback port only if the entry gives that port.
+	addressListed := func(s Setting[Pattern]) bool {
+		return matchesAny(s.Value, aliases, r.Port) && (s.Value.port != 0 || HostZone(s.Value.host) != Public)
+	}
 	switch {
 	case zone == Public, zone == Loopback && (r.PortNamed || r.TabsOnLoopback),
 		slices.ContainsFunc(p.Rules.Network.Allow, addressListed):
 		return allowed()
 	case zone == Loopback:
 		d := mode.decide(Deny, "", r.name()+" is a loopback port that the script didn't name, and the space has a tab that isn't on loopback")
-		d.Change = listing
+		d.Change = fmt.Sprintf("add %q to network.allow in %s", net.JoinHostPort(r.Host, strconv.Itoa(r.Port)), ConfigFile)
 		return d
 	default:
 		d := mode.decide(Ask, r.key(), r.name()+" is a private address, which needs approval")
-		d.Change += ", or " + listing
+		d.Change += fmt.Sprintf(", or add %q to network.allow in %s", r.name(), ConfigFile)
 		return d
 	}
 }
