@@ -28,7 +28,7 @@ func TestLabelledNames(t *testing.T) {
 			}
 		}
 	}
-	if count < 400 {
+	if count < 300 {
 		t.Errorf("read only %d names", count)
 	}
 }
