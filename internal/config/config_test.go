@@ -148,7 +148,7 @@ func TestFaults(t *testing.T) {
 		"[browser]\nmode = 'full'": "Write mode above the first [section].",
 		"headless = true":          "Write headless under [browser].",
 		"'network.deny' = []":      "Write deny under [network].",
-		"[netwrok]":                ":1: unknown section [netwrok]; the nearest is [network]",
+		"[networks]":               ":1: unknown section [networks]; the nearest is [network]",
 		"[network.extra]":          `:1: unknown key "network.extra"`,
 		"[[network]]":              "Write [network].",
 		"network = 'deny'":         "network must be a section",

@@ -21,7 +21,7 @@ func wrongType(e entry, want string) *fault {
 
 func checkVersion(e entry) *fault {
 	if e.kind != unstable.Integer {
-		return wrongType(e, "a whole number")
+		return wrongType(e, "a whole number, without quotes")
 	}
 	if e.text != strconv.Itoa(formatVersion) {
 		return faultf(e.line, "the file is of version %s, and this run reads version %d", e.text, formatVersion).

@@ -115,11 +115,12 @@ func tokenIn(readings []string, site string) string {
 	return ""
 }
 
-// isSlug reports whether text is short words, each in one case or capitalised.
+// isSlug reports whether text is "sk-" and short words, each in one case or
+// capitalised. No other token starts like a headline.
 func isSlug(text string) bool {
 	const longestWord = 19
 	words := strings.FieldsFunc(text, func(r rune) bool { return r == '-' || r == '_' })
-	return len(words) > 3 && !slices.ContainsFunc(words, func(word string) bool {
+	return strings.HasPrefix(text, "sk-") && !slices.ContainsFunc(words, func(word string) bool {
 		return len(word) > longestWord || word[1:] != strings.ToLower(word[1:]) && word != strings.ToUpper(word)
 	})
 }

@@ -37,7 +37,7 @@ func TestLeakOfToken(t *testing.T) {
 	for _, token := range []string{
 		"ghp_" + body(36), "ghp_" + strings.Repeat("a", 36), "github_pat_" + body(22) + "_" + body(59), "glpat-" + body(20),
 		"sk-" + body(48), "sk-proj-" + body(10) + "-" + body(18) + "_" + body(18), "sk-ant-api03-" + body(90),
-		"xoxb-1234567890-1234567890123-" + body(24), "sk_live_" + body(24), "AKIA" + strings.ToUpper(body(16)),
+		"xoxb-1234567890-1234567890123-" + body(24), "xoxp-12-34-abcdefghijklmnopq", "sk_live_" + body(24), "AKIA" + strings.ToUpper(body(16)),
 		"AIza" + body(35), "npm_" + body(36), "hf_" + body(34),
 	} {
 		for _, place := range []string{"https://a.com/?k=%", "https://a.com/%/x", "https://%@a.com/", "https://a.com/?u=x%3Fk%3D%"} {

@@ -142,6 +142,15 @@ func TestFolderMayItselfBeHiddenLinkedOrNew(t *testing.T) {
 	}
 }
 
+// A link stands in for the second spelling that a case-insensitive file system takes.
+func TestFolderIsKnownUnderAnotherSpelling(t *testing.T) {
+	top, f := machine(t)
+	check(t, os.Symlink(f.State[0], top+"/other"))
+	if !f.isState(top+"/other/config.toml") || f.isState(top+"/other/spaces/1/shot.png") {
+		t.Error("state and space should be told by identity")
+	}
+}
+
 func TestPlanTellsWhatAFileIs(t *testing.T) {
 	_, f := machine(t)
 	check(t, os.WriteFile(f.Work+"/tool", nil, 0o700))
