@@ -122,10 +122,10 @@ func (h *harvest) readCookiesTxt(text string) error {
 
 func parseCookieLine(line string) (Cookie, error) {
 	fields := splitCookieLine(line)
+	if strings.Contains(fields[0], "=") || strings.EqualFold(fields[0], "cookie:") {
+		return Cookie{}, errors.New("this is a Cookie header, which doesn't say what site it is for")
+	}
 	if len(fields) < 6 {
-		if strings.Contains(fields[0], "=") || strings.EqualFold(fields[0], "cookie:") {
-			return Cookie{}, errors.New("this is a Cookie header, which doesn't say what site it is for")
-		}
 		return Cookie{}, fmt.Errorf("it has %d of the 7 fields (domain, subdomains, path, secure, expiry, name, value)", len(fields))
 	}
 	cookie := Cookie{Domain: fields[0], Path: fields[2], Name: fields[5]}
