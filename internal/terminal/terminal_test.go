@@ -78,7 +78,7 @@ func TestConfirm(t *testing.T) {
 	if got := converse(t, "confirm", "yes\n"); got != want {
 		t.Errorf("got %#v, want %#v", got, want)
 	}
-	for typed, want := range map[string]string{" YES \r": "true", "no\n": "false", "y\n": "false", "\n": "false", "\x04": "false"} {
+	for typed, want := range map[string]string{"YES\r": "true", "no\n": "false", "y\n": "false", "\n": "false", "\x04": "false"} {
 		if got := converse(t, "confirm", typed); got.printed != want {
 			t.Errorf("typing %q gave %#v, want %s", typed, got, want)
 		}

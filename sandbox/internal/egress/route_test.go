@@ -59,7 +59,7 @@ func TestGateSeesTheNameAndThenTheAddress(t *testing.T) {
 
 func TestEveryRequestOnAConnectionAsks(t *testing.T) {
 	r, site := newRig(t), newOrigin(t, false)
-	r.gate.refuse(func(d Destination) bool { return d.Method == "POST" })
+	r.gate.refuse(func(d Destination) bool { return d.Method == http.MethodPost })
 	browser := r.browser()
 	equal(t, "GET", browser.fetch("GET", site.URL, ""), "200 GET")
 	equal(t, "PUT", browser.fetch("PUT", site.URL, "x"), "200 PUTx")

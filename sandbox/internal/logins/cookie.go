@@ -14,8 +14,11 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// maxCookie is the most that browsers keep of a name and value together.
-const maxCookie = 4096
+// The most that browsers keep of a name and value together, and of a path.
+const (
+	maxCookie = 4096
+	maxPath   = 1024
+)
 
 // A Cookie has every attribute that CDP can set.
 type Cookie struct {
@@ -121,13 +124,15 @@ func (c Cookie) settable() (Cookie, error) {
 	switch {
 	case c.Name == "" && c.Value == "":
 		return c, errors.New("the cookie has neither a name nor a value")
+	case c.Name == "" && (strings.Contains(c.Value, "=") || strings.HasPrefix(c.Value, "__")):
+		return c, errors.New("the cookie has no name, and a value that would pass for one")
 	case !isCookieText(c.Name) || strings.Contains(c.Name, "="):
 		return c, errors.New("the name holds a character that no cookie can")
 	case !isCookieText(c.Value):
 		return c, errors.New("the value holds a semicolon, a control character or bytes that aren't UTF-8")
 	case len(c.Name)+len(c.Value) > maxCookie:
 		return c, fmt.Errorf("the cookie is over the %d bytes that a browser keeps", maxCookie)
-	case !strings.HasPrefix(c.Path, "/") || !isCookieText(c.Path):
+	case !strings.HasPrefix(c.Path, "/") || !isCookieText(c.Path) || len(c.Path) > maxPath:
 		return c, errors.New("the path is not one such as / or /app")
 	}
 	prefixed := func(prefix string) bool { return strings.HasPrefix(strings.ToLower(c.Name), prefix) }

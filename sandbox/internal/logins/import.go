@@ -1,6 +1,7 @@
 package logins
 
 import (
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"math"
@@ -32,7 +33,7 @@ type Import struct {
 // extension, Puppeteer, Selenium or CDP. One bad entry fails it all, with a
 // wire.Usage error that gives name and the line, and never a value.
 func Parse(name string, data []byte) (Import, error) {
-	text := decodeText(data)
+	text := blankComments(decodeText(data))
 	var found harvest
 	var err error
 	if isJSON(text) {
@@ -100,7 +101,7 @@ func decodeText(data []byte) string {
 
 func (h *harvest) readCookiesTxt(text string) error {
 	for i, line := range strings.Split(text, "\n") {
-		line = strings.TrimLeft(line, " \t")
+		line = unquote(strings.TrimLeft(line, " \t"))
 		const marker = "#HttpOnly_"
 		httpOnly := len(line) >= len(marker) && strings.EqualFold(line[:len(marker)], marker)
 		if httpOnly {
@@ -118,6 +119,21 @@ func (h *harvest) readCookiesTxt(text string) error {
 		}
 	}
 	return nil
+}
+
+// unquote undoes a spreadsheet's quoting of every field. Quotes round a value
+// alone are part of it.
+func unquote(line string) string {
+	if !strings.HasPrefix(line, `"`) {
+		return line
+	}
+	reader := csv.NewReader(strings.NewReader(line))
+	reader.Comma = '\t'
+	fields, err := reader.Read()
+	if err != nil {
+		return line
+	}
+	return strings.Join(fields, "\t")
 }
 
 func parseCookieLine(line string) (Cookie, error) {

@@ -13,7 +13,7 @@ import (
 )
 
 // blankComments empties the comment lines that some extensions put above their
-// JSON, and the code fence of a copy from a chat. No line of JSON starts so.
+// JSON, and the code fence of a copy from a chat. No entry starts so.
 func blankComments(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
@@ -25,7 +25,7 @@ func blankComments(text string) string {
 }
 
 func isJSON(text string) bool {
-	text = strings.TrimSpace(blankComments(text))
+	text = strings.TrimSpace(text)
 	list, isList := strings.CutPrefix(text, "[")
 	// A cookies.txt may start with an address such as [::1].
 	return strings.HasPrefix(text, "{") || isList && strings.IndexAny(list+" ", " \t\n{[]\"") == 0
@@ -48,7 +48,7 @@ func (d *document) errorAt(offset int, err error) error {
 
 // readJSON takes several values in a row too: JSON Lines, or joined exports.
 func (h *harvest) readJSON(text string) error {
-	doc := &document{text: blankComments(text)}
+	doc := &document{text: text}
 	for decoder := json.NewDecoder(strings.NewReader(doc.text)); ; {
 		doc.visited = int(decoder.InputOffset())
 		var value json.RawMessage
@@ -222,7 +222,7 @@ func (o object) cookie() (Cookie, error) {
 		cookie.Expires, err = parseExpiry(o.text("expirationdate", "expiresraw", "expires", "expiry", "expiration", "expiresutc"))
 		failure = cmp.Or(failure, err)
 	}
-	switch sameSite := o.text("samesite", "samesiteraw"); strings.ToLower(sameSite) {
+	switch sameSite := strings.TrimSpace(o.text("samesite", "samesiteraw")); strings.ToLower(sameSite) {
 	case "", "unspecified", "unset", "default", "-1":
 	case "no_restriction":
 		cookie.SameSite = "None"

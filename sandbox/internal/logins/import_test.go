@@ -42,7 +42,7 @@ func TestFormatsAsPeopleSaveThem(t *testing.T) {
 	  "Expires": "01-01-2100 00:00:00", "Expires raw": "4102444800", "Send for raw": "true", "HTTP only raw": "true"}]
 	  {"url": "http://www.shop.example/", "name": "empty", "value": "", "path": "/app"}`
 	for _, text := range []string{cookiesTxt, extensionJSON, playwrightJSON, quickManager, "// A comment\n" + extensionJSON, `{"result":` + playwrightJSON + `}`} {
-		variants := []string{text, "\ufeff" + text, "\n " + strings.TrimSpace(text), text + "\n\ufeff" + text}
+		variants := []string{text, "\ufeff" + text, "\n " + strings.TrimSpace(text), text + "\n\ufeff" + text, "```\n" + text + "\n```"}
 		for _, change := range [][2]string{
 			{"\n", "\r\n"}, {"\n", "\r"}, {"\n", " \t\n"}, {"\t", " "}, {"\t", "    "}, {"\t", "\t\t"}, {"TRUE", "true"}, {"shop.example", "Shop.Example"},
 			{"4102444800", "4102444800000"}, {"4102444800", "15746918400000000"}, {"4102444800", "4.1024448e9"},
@@ -64,6 +64,8 @@ func TestFormatsAsPeopleSaveThem(t *testing.T) {
 
 func TestCookiesBecomeSettable(t *testing.T) {
 	for text, want := range map[string]Cookie{
+		strings.ReplaceAll(`"#HttpOnly_a.example" "FALSE" "/" "FALSE" "0" "n" "v"`, " ", "\t"): {Name: "n", Domain: "a.example", HTTPOnly: true},
+
 		"a.example TRUE / FALSE 0 n v":           {Name: "n", Domain: ".a.example"},
 		"localhost:8000 TRUE / FALSE 0 n v":      {Name: "n", Domain: "localhost"},
 		".127.0.0.1 TRUE / FALSE 0 n v":          {Name: "n", Domain: "127.0.0.1"},
@@ -91,14 +93,16 @@ func TestStorageAndNotes(t *testing.T) {
 
 func TestBadFilesAreNamedWithoutValues(t *testing.T) {
 	for text, want := range map[string]string{
-		cookiesTxt + "a.example\tTRUE\t/\tSECRET":                "line 5: it has 4 of the 7 fields",
-		cookiesTxt + "a.example SECRET / TRUE 0 n v":             "line 5: the second field",
-		cookiesTxt + "a.example TRUE / TRUE SECRET n v":          "line 5: the expiry",
-		cookiesTxt + "SECRET! TRUE / TRUE 0 n v":                 "line 5: the domain",
-		cookiesTxt + "a.example TRUE SECRET TRUE 0 n v":          "line 5: the path",
-		cookiesTxt + "a.example TRUE / TRUE 0 n SECRET;":         "line 5: the value",
-		cookiesTxt + "a.example TRUE / TRUE 0 n SECRET\xe9":      "line 5: the value",
-		"a.example TRUE / TRUE 0 n " + strings.Repeat("x", 4096): "line 1: the cookie is over",
+		cookiesTxt + "a.example\tTRUE\t/\tSECRET":                     "line 5: it has 4 of the 7 fields",
+		cookiesTxt + "a.example SECRET / TRUE 0 n v":                  "line 5: the second field",
+		cookiesTxt + "a.example TRUE / TRUE SECRET n v":               "line 5: the expiry",
+		cookiesTxt + "SECRET! TRUE / TRUE 0 n v":                      "line 5: the domain",
+		cookiesTxt + "a.example TRUE SECRET TRUE 0 n v":               "line 5: the path",
+		cookiesTxt + "a.example TRUE / TRUE 0 n SECRET;":              "line 5: the value",
+		cookiesTxt + "a.example TRUE / TRUE 0 n SECRET\xe9":           "line 5: the value",
+		"a.example TRUE / TRUE 0 n " + strings.Repeat("x", 4096):      "line 1: the cookie is over",
+		"a.example\tTRUE\t/\tTRUE\t0\t\tn=SECRET":                     "line 1: the cookie has no name",
+		"a.example TRUE " + strings.Repeat("/x", 513) + " TRUE 0 n v": "line 1: the path",
 		"sid=SECRET; b=2":                                                                 "Cookie header",
 		"a=SECRET; b=2; c=3; d=4; e=5; f=6; g=7":                                          "Cookie header",
 		strings.Replace(extensionJSON, `"empty"`, "SECRET", 1):                            "line 4: this is not valid JSON",
