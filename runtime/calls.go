@@ -85,8 +85,12 @@ func (m *machine) callBlocking(name string, args []goja.Value) goja.Value {
 
 func (m *machine) sendCall(call *pendingCall, name string, args []goja.Value) {
 	if len(m.calls) >= maxPendingCalls {
-		panic(m.failure(wire.Errorf(wire.Limit, "more than %d helper calls are pending", maxPendingCalls).
-			WithHint("Await each call, or a few at a time.").WithEffect(wire.None)))
+		// A rejection wouldn't stop a loop that never awaits.
+		flood := atLine(wire.Errorf(wire.Limit, "more than %d helper calls are pending", maxPendingCalls).
+			WithHint("Await each call, or a few at a time."), call.line)
+		m.vm.Interrupt(flood)
+		m.end(&wire.Done{Error: flood})
+		panic(m.failure(flood))
 	}
 	encoded := make([]json.RawMessage, len(args))
 	for i, arg := range args {

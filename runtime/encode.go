@@ -16,6 +16,9 @@ const missingAwait = "[Promise: an await is missing]"
 // plain. The special function may put another value in an object's place;
 // circular tells it that the object contains itself.
 func (m *machine) stringify(value goja.Value, special func(object *goja.Object, circular bool) goja.Value) string {
+	if units, ok := value.(goja.String); ok && units.Length() > wire.MaxMessage {
+		panic(m.failure(tooLarge("a string")))
+	}
 	// The path from the root: the objects met, and what stands for each.
 	var originals, holders []*goja.Object
 	replacer := func(call goja.FunctionCall) goja.Value {
@@ -46,6 +49,9 @@ func (m *machine) stringify(value goja.Value, special func(object *goja.Object, 
 	encoded := must(m.builtin.stringify(goja.Undefined(), value, m.vm.ToValue(replacer)))
 	if goja.IsUndefined(encoded) {
 		return "null"
+	}
+	if units, ok := encoded.(goja.String); ok && units.Length() > wire.MaxMessage {
+		panic(m.failure(tooLarge("a value's JSON")))
 	}
 	return encoded.String()
 }

@@ -76,14 +76,15 @@ func (m *machine) require(name string) *goja.Object {
 		return m.modules[name]
 	}
 	code := string(must(modules.ReadFile("js/" + name + ".js")))
-	tree := must(goja.Parse("runtime:"+name, "(function (exports, require) {"+code+"\n})", parser.WithDisableSourceMaps))
+	tree := must(goja.Parse("runtime:"+name, "(function (module, exports, require) {"+code+"\n})", parser.WithDisableSourceMaps))
 	load, _ := goja.AssertFunction(must(m.vm.RunProgram(must(goja.CompileAST(tree, true)))))
-	exports := m.vm.NewObject()
-	must(load(goja.Undefined(), exports, m.vm.ToValue(func(call goja.FunctionCall) goja.Value {
+	module := m.vm.NewObject()
+	check(module.Set("exports", m.vm.NewObject()))
+	must(load(goja.Undefined(), module, module.Get("exports"), m.vm.ToValue(func(call goja.FunctionCall) goja.Value {
 		return m.require(strings.TrimSuffix(path.Base(call.Argument(0).String()), ".js"))
 	})))
-	m.modules[name] = exports
-	return exports
+	m.modules[name] = module.Get("exports").ToObject(m.vm)
+	return m.modules[name]
 }
 
 // lookup returns the built-in object at a path from the global object.

@@ -1,9 +1,17 @@
 package runtime
 
 import (
+	"crypto"
+	"crypto/rand"
+	_ "crypto/sha1" // the hashes of crypto.subtle.digest
+	_ "crypto/sha256"
+	_ "crypto/sha512"
 	"time"
 
 	"github.com/dop251/goja"
+
+	"run-browser/internal/wire"
+	"run-browser/runtime/internal/locale"
 )
 
 // newHost returns the Go functions that the modules in js/ build on, and that
@@ -16,8 +24,55 @@ func (m *machine) newHost() *goja.Object {
 		"display": m.display,
 		"json":    m.show,
 		"now":     func() float64 { return float64(time.Since(m.started)) / float64(time.Millisecond) },
+
+		"line":       m.line,
+		"abort":      m.abort,
+		"fetch":      m.sendFetch,
+		"setTimeout": m.setTimeout,
+
+		"random": func(view goja.Value) { _, _ = rand.Read(m.bytes(view)) }, // it never fails
+		"digest": m.digest,
+
+		"toBytes":      m.toBytes,
+		"toText":       m.toText,
+		"indexOf":      m.indexOf,
+		"encodingName": encodingName,
+		"newDecoder":   m.newDecoder,
+
+		"parseURL": m.parseURL,
+		"setURL":   m.setURL,
+
+		"canonicalLocale": locale.Canonical,
+		"numberSymbols":   func(tag string) goja.Value { return m.decode(must(wire.Marshal(locale.Numbers(tag)))) },
+		"currency":        func(tag, code string) goja.Value { return m.decode(must(wire.Marshal(locale.Currency(tag, code)))) },
+		"newCollator":     m.newCollator,
+		"changeCase":      locale.ChangeCase,
 	} {
 		check(host.Set(name, value))
 	}
 	return host
+}
+
+// sendFetch returns the promise and the id of the call behind a fetch.
+func (m *machine) sendFetch(request goja.Value, line int) goja.Value {
+	promise, id := m.callAsync(wire.FetchHelper, []goja.Value{request}, line)
+	return m.vm.NewArray(promise, id)
+}
+
+func (m *machine) digest(name string, data goja.Value) goja.Value {
+	for _, kind := range []crypto.Hash{crypto.SHA1, crypto.SHA256, crypto.SHA384, crypto.SHA512} {
+		if kind.String() == name {
+			hash := kind.New()
+			hash.Write(m.bytes(data))
+			return m.vm.ToValue(m.vm.NewArrayBuffer(hash.Sum(nil)))
+		}
+	}
+	return goja.Null()
+}
+
+func (m *machine) newCollator(tag, sensitivity string, numeric bool) native {
+	compare := locale.Collator(tag, sensitivity, numeric)
+	return func(call goja.FunctionCall) goja.Value {
+		return m.vm.ToValue(compare(call.Argument(0).String(), call.Argument(1).String()))
+	}
 }

@@ -85,11 +85,10 @@ func (m *machine) watchRaces(name string) {
 // inPromiseExecutor reports whether the native function that is running was
 // called by the function given to new Promise.
 func (m *machine) inPromiseExecutor() bool {
-	const depth = 4
-	for _, frame := range m.vm.CaptureCallStack(depth, nil) {
-		if frame.SrcName() == "<native>" && frame.FuncName() == "Promise" {
-			return true
-		}
+	if len(m.promiseSites) == 0 {
+		return false
 	}
-	return false
+	const depth = 3 // the native function, the executor, and the code with the new
+	stack := m.vm.CaptureCallStack(depth, nil)
+	return len(stack) >= depth && m.promiseSites[stack[depth-1].Position()]
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dop251/goja"
+	"github.com/dop251/goja/file"
 	"github.com/dop251/goja/parser"
 
 	"run-browser/internal/wire"
@@ -43,7 +44,9 @@ type run struct {
 	handles   map[int]goja.Callable
 	timers    timerQueue
 	leftovers leftovers
-	unhandled []*goja.Promise
+	// promiseSites is the Program's.
+	promiseSites map[file.Position]bool
+	unhandled    []*goja.Promise
 	// lastThrow places a thrown value that has no stack.
 	lastThrow struct {
 		value goja.Value
@@ -112,6 +115,7 @@ func (m *machine) execute(start *wire.Start) (done *wire.Done, usable bool) {
 	if start.CheckOnly {
 		return &wire.Done{}, true
 	}
+	m.promiseSites = program.PromiseSites
 	m.turn(func() { m.begin(start, program) })
 	for m.done == nil {
 		m.step()

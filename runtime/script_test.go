@@ -89,7 +89,7 @@ func TestScriptErrors(t *testing.T) {
 		{"await page.goto('x')", wire.ScriptError, 1, "openOrReuseTab"},
 		{"process.env.A", wire.ScriptError, 1, "args.KEY"},
 		{"\nasync function* f() {}", wire.ScriptError, 2, "returns an array"},
-		{"/a/v", wire.ScriptError, 1, "use u for v"},
+		{"return /a/v", wire.ScriptError, 1, "use u for v"},
 		{"new RegExp('a', 'd')", wire.ScriptError, 1, "match.index"},
 	} {
 		t.Run(c.source, func(t *testing.T) { runScript(t, c.source).wantError(t, c.code, c.line, c.text) })

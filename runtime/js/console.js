@@ -70,32 +70,43 @@ function table(data, columns) {
   log([line(['(index)', ...names]), `|${'---|'.repeat(names.length + 1)}`, ...body].join('\n'));
 }
 
-exports.log = log;
-exports.table = table;
-exports.group = group;
-exports.groupCollapsed = group;
-exports.timeLog = timeLog;
-exports.groupEnd = () => {
-  indent = indent.slice(2);
-};
-exports.clear = () => undefined;
-exports.dir = (/** @type {unknown} */ value) => log(value);
-exports.assert = (/** @type {unknown} */ holds, /** @type {unknown[]} */ ...values) => {
+/**
+ * @param {unknown} holds
+ * @param {unknown[]} values
+ */
+function assert(holds, ...values) {
   if (holds) return;
   if (typeof values[0] === 'string') log(`Assertion failed: ${values[0]}`, ...values.slice(1));
   else log('Assertion failed', ...values);
-};
-exports.count = (label = 'default') => {
-  counts.set(label, (counts.get(label) ?? 0) + 1);
-  log(`${label}: ${counts.get(label)}`);
-};
-exports.countReset = (label = 'default') => {
-  counts.delete(label);
-};
-exports.time = (label = 'default') => {
-  starts.set(label, host.now());
-};
-exports.timeEnd = (label = 'default') => {
-  timeLog(label);
-  starts.delete(label);
+}
+
+module.exports = {
+  log,
+  table,
+  assert,
+  group,
+  groupCollapsed: group,
+  groupEnd() {
+    indent = indent.slice(2);
+  },
+  clear() {},
+  /** @param {unknown} value */
+  dir(value) {
+    log(value);
+  },
+  count(label = 'default') {
+    counts.set(label, (counts.get(label) ?? 0) + 1);
+    log(`${label}: ${counts.get(label)}`);
+  },
+  countReset(label = 'default') {
+    counts.delete(label);
+  },
+  time(label = 'default') {
+    starts.set(label, host.now());
+  },
+  timeLog,
+  timeEnd(label = 'default') {
+    timeLog(label);
+    starts.delete(label);
+  },
 };

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/ast"
+	"github.com/dop251/goja/file"
 	"github.com/dop251/goja/parser"
 
 	"run-browser/internal/wire"
@@ -28,6 +29,8 @@ type Program struct {
 	Code *goja.Program
 	// Globals are names that must exist on the global object before it runs.
 	Globals []string
+	// PromiseSites holds the place of each new Promise.
+	PromiseSites map[file.Position]bool
 }
 
 // Failure says why source doesn't compile.
@@ -64,14 +67,12 @@ func Compile(start *wire.Start) (*Program, *Failure) {
 	if failure != nil {
 		return nil, failure
 	}
-	if strings.Contains(text, "throw") {
-		hookThrows(parsed.function)
-	}
+	sites := instrument(parsed, text)
 	code, err := goja.CompileAST(parsed.tree, start.Export != "")
 	if err != nil {
 		return nil, explain(text, err)
 	}
-	return &Program{Code: code, Globals: parsed.globals}, nil
+	return &Program{Code: code, Globals: parsed.globals, PromiseSites: sites}, nil
 }
 
 // unit is source parsed as the body of a function.
@@ -128,6 +129,9 @@ func explain(text string, err error) *Failure {
 		return &Failure{Error: wire.Errorf(wire.ScriptError, "SyntaxError: %v", err)}
 	}
 	offset := max(cause.Offset-len(opening), 0)
+	if strings.Contains(cause.Message, "Maximum nesting depth") {
+		return &Failure{Error: wire.Errorf(wire.Limit, "the script's code is nested too deeply").WithHint("Flatten it.")}
+	}
 	if offset < len(text) {
 		return syntaxError(text, offset, cause.Message)
 	}

@@ -2,25 +2,38 @@ package source
 
 import (
 	"reflect"
+	"strings"
 
 	"github.com/dop251/goja/ast"
+	"github.com/dop251/goja/file"
 )
 
 // ThrowHook names the global function that every thrown value passes through,
 // which is how one that isn't an Error gets a line. No script can declare it.
 const ThrowHook = "%throw"
 
-func hookThrows(function *ast.FunctionLiteral) {
-	walk(reflect.ValueOf(function), func(node any) {
-		if throw, ok := node.(*ast.ThrowStatement); ok {
-			throw.Argument = &ast.CallExpression{
-				Callee:           &ast.Identifier{Name: ThrowHook, Idx: throw.Throw},
-				LeftParenthesis:  throw.Throw,
-				ArgumentList:     []ast.Expression{throw.Argument},
-				RightParenthesis: throw.Throw,
+// instrument adds the ThrowHook to each throw, and finds each new Promise.
+func instrument(parsed *unit, text string) (promiseSites map[file.Position]bool) {
+	if !strings.Contains(text, "throw") && !strings.Contains(text, "Promise(") {
+		return nil
+	}
+	promiseSites = map[file.Position]bool{}
+	walk(reflect.ValueOf(parsed.function), func(node any) {
+		switch node := node.(type) {
+		case *ast.ThrowStatement:
+			node.Argument = &ast.CallExpression{
+				Callee:           &ast.Identifier{Name: ThrowHook, Idx: node.Throw},
+				LeftParenthesis:  node.Throw,
+				ArgumentList:     []ast.Expression{node.Argument},
+				RightParenthesis: node.Throw,
+			}
+		case *ast.NewExpression:
+			if class, ok := node.Callee.(*ast.Identifier); ok && class.Name == "Promise" {
+				promiseSites[parsed.tree.File.Position(int(node.New)-1)] = true
 			}
 		}
 	})
+	return promiseSites
 }
 
 // walk visits each node of a syntax tree once, after its children.

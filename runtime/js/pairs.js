@@ -1,0 +1,116 @@
+const host = require('./host');
+const { wellFormed } = require('./common');
+
+/** Names the list of a Pairs. */
+const list = Symbol('list');
+/** Names the function, if any, that is called after each change. */
+const changed = Symbol('changed');
+
+/**
+ * An ordered list of names and values: what URLSearchParams and FormData share.
+ * @template Value
+ */
+class Pairs {
+  /** @type {[string, Value][]} */
+  [list] = [];
+  /** @type {(() => void) | undefined} */
+  [changed] = undefined;
+  #convert;
+
+  /** @param {(value: any, fileName?: string) => Value} convert */
+  constructor(convert) {
+    this.#convert = convert;
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} value
+   * @param {string} [fileName]
+   */
+  append(name, value, fileName) {
+    this[list].push([wellFormed(name), this.#convert(value, fileName)]);
+    this[changed]?.();
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} value
+   * @param {string} [fileName]
+   */
+  set(name, value, fileName) {
+    const matches = this.#matcher(name);
+    const first = this[list].findIndex(matches);
+    this[list] = this[list].filter((pair) => !matches(pair));
+    this[list].splice(first < 0 ? Infinity : first, 0, [wellFormed(name), this.#convert(value, fileName)]);
+    this[changed]?.();
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} [value]
+   */
+  delete(name, value) {
+    const matches = this.#matcher(name, value);
+    this[list] = this[list].filter((pair) => !matches(pair));
+    this[changed]?.();
+  }
+
+  /** @param {string} name */
+  get(name) {
+    return this[list].find(this.#matcher(name))?.[1] ?? null;
+  }
+
+  /** @param {string} name */
+  getAll(name) {
+    return this[list].filter(this.#matcher(name)).map((pair) => pair[1]);
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} [value]
+   */
+  has(name, value) {
+    return this[list].some(this.#matcher(name, value));
+  }
+
+  /**
+   * @param {(value: Value, name: string, pairs: this) => void} visit
+   * @param {unknown} [self]
+   */
+  forEach(visit, self) {
+    for (const [name, value] of this) visit.call(self, value, name, this);
+  }
+
+  /** @returns {Generator<[string, Value]>} */
+  *entries() {
+    for (let i = 0; i < this[list].length; i++) yield [...this[list][i]];
+  }
+
+  *keys() {
+    for (const pair of this) yield pair[0];
+  }
+
+  *values() {
+    for (const pair of this) yield pair[1];
+  }
+
+  [Symbol.iterator]() {
+    return this.entries();
+  }
+
+  [host.show]() {
+    return this[list];
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} [value]
+   * @returns {(pair: [string, Value]) => boolean}
+   */
+  #matcher(name, value) {
+    const key = wellFormed(name);
+    return (pair) => pair[0] === key && (value === undefined || pair[1] === wellFormed(value));
+  }
+}
+
+module.exports = { Pairs, list, changed };
