@@ -111,11 +111,12 @@ func (m *machine) release(call *pendingCall) {
 	}
 }
 
-// abort gives up a pending Call, whose promise then never settles.
+// abort gives up a pending Call, whose promise resolves to nothing.
 func (m *machine) abort(id int) {
 	if call := m.calls[id]; call != nil {
 		m.release(call)
 		m.link.post(wire.FromWorker{Abort: id})
+		check(call.resolve(goja.Undefined()))
 	}
 }
 

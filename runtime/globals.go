@@ -62,6 +62,7 @@ func (m *machine) installGlobals() {
 	m.defineLazyMethods("intl", m.lookup("Array", "prototype"), "array", "toLocaleString")
 	m.defineLazyMethods("intl", m.lookup("String", "prototype"), "string", "localeCompare", "toLocaleLowerCase", "toLocaleUpperCase")
 	m.defineLazyMethods("intl", m.lookup("Date", "prototype"), "date", "toLocaleString", "toLocaleDateString", "toLocaleTimeString")
+	m.watchThens()
 	m.watchRaces("race")
 	m.watchRaces("any")
 }

@@ -82,13 +82,34 @@ func (m *machine) watchRaces(name string) {
 	}))
 }
 
+// watchThens gives each then both of its handlers, as the VM reports no
+// reaction that lacks one.
+func (m *machine) watchThens() {
+	defaults := [2]goja.Value{
+		m.vm.ToValue(func(call goja.FunctionCall) goja.Value { return call.Argument(0) }),
+		m.vm.ToValue(func(call goja.FunctionCall) goja.Value { panic(call.Argument(0)) }),
+	}
+	m.define(m.lookup("Promise", "prototype"), "then", m.function("then", func(call goja.FunctionCall) goja.Value {
+		handlers := defaults
+		for i := range handlers {
+			if _, ok := goja.AssertFunction(call.Argument(i)); ok {
+				handlers[i] = call.Argument(i)
+			}
+		}
+		return must(m.builtin.then(call.This, handlers[:]...))
+	}))
+}
+
 // inPromiseExecutor reports whether the native function that is running was
 // called by the function given to new Promise.
 func (m *machine) inPromiseExecutor() bool {
 	if len(m.promiseSites) == 0 {
 		return false
 	}
-	const depth = 3 // the native function, the executor, and the code with the new
+	const (
+		depth   = 8 // it counts frames that aren't returned
+		creator = 2 // after the native function and the executor
+	)
 	stack := m.vm.CaptureCallStack(depth, nil)
-	return len(stack) >= depth && m.promiseSites[stack[depth-1].Position()]
+	return len(stack) > creator && m.promiseSites[stack[creator].Position()]
 }

@@ -37,6 +37,8 @@ func TestScriptValueAndOutput(t *testing.T) {
 		{"interval", `let n = 0; const t = setInterval(() => { cliLog(++n); if (n == 2) clearInterval(t) }, 1)`, ``, "1\n2\n"},
 		{"race loser", `return await Promise.race([echo(1), new Promise((_, no) => setTimeout(no, 1e8))])`, `1`, ``},
 		{"race loser made by a function", `const sleep = ms => new Promise(r => setTimeout(r, ms)); return Promise.race([echo(1), sleep(1e8)])`, `1`, ``},
+		{"race loser after a catch", `await echo(1).catch(String); await refuse({}).then(String).catch(String); return Promise.any([1, new Promise(r => setTimeout(r, 1e8))])`, `1`, ``},
+		{"long chain", `let p = Promise.resolve(0); for (let i = 0; i < 3e4; i++) p = p.then(n => n + 1); return p`, `30000`, ``},
 		{"race loser that is awaited", `(async () => { const p = new Promise(r => setTimeout(r, 20)); await Promise.race([1, p]); await p; cliLog('p') })()`, ``, "p\n"},
 		{"timer beside a race", `setTimeout(cliLog, 20, 't'); await Promise.race([1])`, ``, "t\n"},
 		{"handled in time", `const p = Promise.reject(1); await null; return p.catch(e => e)`, `1`, ``},

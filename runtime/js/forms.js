@@ -59,10 +59,9 @@ class File extends Blob {
   }
 }
 
-/** @extends {Pairs<string | File>} */
-class FormData extends Pairs {
+class FormData extends /** @type {typeof Pairs<string | File>} */ (Pairs) {
   constructor() {
-    super((value, fileName) => {
+    super({ list: [] }, (value, fileName) => {
       if (!(value instanceof Blob)) return wellFormed(value);
       return value instanceof File && fileName === undefined ? value : new File([value], fileName ?? 'blob', value);
     });

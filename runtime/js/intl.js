@@ -60,13 +60,13 @@ function service(name, method, make) {
   return Object.defineProperty(Service, 'name', { value: name });
 }
 
-const Intl = {
+const intl = {
   NumberFormat: service('NumberFormat', 'format', numberFormat),
   Collator: service('Collator', 'compare', collator),
   getCanonicalLocales,
 };
-absent(Intl.NumberFormat.prototype, 'Intl.NumberFormat', 'formatToParts formatRange formatRangeToParts', inPage);
-absent(Intl, 'Intl', 'DateTimeFormat DisplayNames DurationFormat ListFormat Locale PluralRules RelativeTimeFormat Segmenter supportedValuesOf', inPage);
+absent(intl.NumberFormat.prototype, 'Intl.NumberFormat', 'formatToParts formatRange formatRangeToParts', inPage);
+absent(intl, 'Intl', 'DateTimeFormat DisplayNames DurationFormat ListFormat Locale PluralRules RelativeTimeFormat Segmenter supportedValuesOf', inPage);
 
 const number = {
   /** @type {(this: number | bigint, locales: unknown, options: Options) => string} */
@@ -126,4 +126,4 @@ const date = {
   toLocaleTimeString: dateMethod(time),
 };
 
-module.exports = { Intl, number, array, string, date };
+module.exports = { Intl: intl, number, array, string, date };

@@ -1,24 +1,25 @@
 const host = require('./host');
 const { wellFormed } = require('./common');
 
-/** Names the list of a Pairs. */
-const list = Symbol('list');
-/** Names the function, if any, that is called after each change. */
-const changed = Symbol('changed');
+/**
+ * @template Value
+ * @typedef {{list: [string, Value][], changed?: () => void}} State
+ */
 
 /**
  * An ordered list of names and values: what URLSearchParams and FormData share.
  * @template Value
  */
 class Pairs {
-  /** @type {[string, Value][]} */
-  [list] = [];
-  /** @type {(() => void) | undefined} */
-  [changed] = undefined;
+  #state;
   #convert;
 
-  /** @param {(value: any, fileName?: string) => Value} convert */
-  constructor(convert) {
+  /**
+   * @param {State<Value>} state The list, and what to call after each change.
+   * @param {(value: any, fileName?: string) => Value} convert
+   */
+  constructor(state, convert) {
+    this.#state = state;
     this.#convert = convert;
   }
 
@@ -28,8 +29,8 @@ class Pairs {
    * @param {string} [fileName]
    */
   append(name, value, fileName) {
-    this[list].push([wellFormed(name), this.#convert(value, fileName)]);
-    this[changed]?.();
+    this.#state.list.push([wellFormed(name), this.#convert(value, fileName)]);
+    this.#state.changed?.();
   }
 
   /**
@@ -39,10 +40,10 @@ class Pairs {
    */
   set(name, value, fileName) {
     const matches = this.#matcher(name);
-    const first = this[list].findIndex(matches);
-    this[list] = this[list].filter((pair) => !matches(pair));
-    this[list].splice(first < 0 ? Infinity : first, 0, [wellFormed(name), this.#convert(value, fileName)]);
-    this[changed]?.();
+    const first = this.#state.list.findIndex(matches);
+    this.#state.list = this.#state.list.filter((pair) => !matches(pair));
+    this.#state.list.splice(first < 0 ? Infinity : first, 0, [wellFormed(name), this.#convert(value, fileName)]);
+    this.#state.changed?.();
   }
 
   /**
@@ -51,18 +52,18 @@ class Pairs {
    */
   delete(name, value) {
     const matches = this.#matcher(name, value);
-    this[list] = this[list].filter((pair) => !matches(pair));
-    this[changed]?.();
+    this.#state.list = this.#state.list.filter((pair) => !matches(pair));
+    this.#state.changed?.();
   }
 
   /** @param {string} name */
   get(name) {
-    return this[list].find(this.#matcher(name))?.[1] ?? null;
+    return this.#state.list.find(this.#matcher(name))?.[1] ?? null;
   }
 
   /** @param {string} name */
   getAll(name) {
-    return this[list].filter(this.#matcher(name)).map((pair) => pair[1]);
+    return this.#state.list.filter(this.#matcher(name)).map((pair) => pair[1]);
   }
 
   /**
@@ -70,7 +71,7 @@ class Pairs {
    * @param {string} [value]
    */
   has(name, value) {
-    return this[list].some(this.#matcher(name, value));
+    return this.#state.list.some(this.#matcher(name, value));
   }
 
   /**
@@ -83,7 +84,7 @@ class Pairs {
 
   /** @returns {Generator<[string, Value]>} */
   *entries() {
-    for (let i = 0; i < this[list].length; i++) yield [...this[list][i]];
+    for (let i = 0; i < this.#state.list.length; i++) yield [...this.#state.list[i]];
   }
 
   *keys() {
@@ -99,7 +100,7 @@ class Pairs {
   }
 
   [host.show]() {
-    return this[list];
+    return this.#state.list;
   }
 
   /**
@@ -113,4 +114,4 @@ class Pairs {
   }
 }
 
-module.exports = { Pairs, list, changed };
+module.exports = { Pairs };

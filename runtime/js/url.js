@@ -1,6 +1,6 @@
 const host = require('./host');
 const { absent, pairsOf, tag, wellFormed } = require('./common');
-const { Pairs, list, changed } = require('./pairs');
+const { Pairs } = require('./pairs');
 
 /** @param {string} text */
 function formEncode(text) {
@@ -28,26 +28,37 @@ function parseQuery(query) {
   });
 }
 
-/** @extends {Pairs<string>} */
-class URLSearchParams extends Pairs {
+/** @type {(params: URLSearchParams) => import('./pairs').State<string>} */
+let stateOf;
+
+class URLSearchParams extends /** @type {typeof Pairs<string>} */ (Pairs) {
+  #state;
+
+  static {
+    stateOf = (params) => params.#state;
+  }
+
   /** @param {unknown} init */
   constructor(init = '') {
-    super(wellFormed);
-    if (typeof init !== 'object') this[list] = parseQuery(wellFormed(init));
+    /** @type {import('./pairs').State<string>} */
+    const state = { list: [] };
+    super(state, wellFormed);
+    this.#state = state;
+    if (typeof init !== 'object') this.#state.list = parseQuery(wellFormed(init));
     else if (init !== null) for (const [name, value] of pairsOf(init)) this.append(name, value);
   }
 
   get size() {
-    return this[list].length;
+    return this.#state.list.length;
   }
 
   sort() {
-    this[list].sort(([a], [b]) => Number(a > b) - Number(a < b));
-    this[changed]?.();
+    this.#state.list.sort(([a], [b]) => Number(a > b) - Number(a < b));
+    this.#state.changed?.();
   }
 
   toString() {
-    return this[list].map((pair) => pair.map(formEncode).join('=')).join('&');
+    return this.#state.list.map((pair) => pair.map(formEncode).join('=')).join('&');
   }
 }
 
@@ -110,7 +121,7 @@ class URL {
         /** @this {URL} */
         set(value) {
           this.#record = name === 'href' ? mustParse(value) : host.setURL(this.#record.href, name, `${value}`);
-          if (this.#params) this.#params[list] = parseQuery(this.#record.search);
+          if (this.#params) stateOf(this.#params).list = parseQuery(this.#record.search);
         },
       });
     }
@@ -125,7 +136,7 @@ class URL {
   get searchParams() {
     if (!this.#params) {
       const params = new URLSearchParams(this.#record.search);
-      params[changed] = () => {
+      stateOf(params).changed = () => {
         this.#record = host.setURL(this.#record.href, 'search', params.toString());
       };
       this.#params = params;
