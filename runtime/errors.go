@@ -15,6 +15,9 @@ import (
 // maxMessage is the most characters that are kept of an exception's text.
 const maxMessage = 600
 
+// engineSizeError is what the VM throws rather than build a giant string.
+const engineSizeError = "RangeError: Invalid array or string length"
+
 // line returns the line of the script that is running, or 0.
 func (m *machine) line() int {
 	const depth = 32
@@ -102,6 +105,9 @@ func (m *machine) describe(thrown goja.Value, line int) *wire.Done {
 	}
 	err.Message = errorText(object)
 	err.Line = cmp.Or(stackLine(text(object, "stack")), line)
+	if err.Message == engineSizeError {
+		return &wire.Done{Error: atLine(outOfMemory(), err.Line)}
+	}
 	err.Hint = shorten(text(object, "hint"))
 	done := &wire.Done{Error: err}
 	m.advise(done)

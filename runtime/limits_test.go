@@ -18,6 +18,7 @@ func TestLimits(t *testing.T) {
 	}{
 		{"growth", `const a = []; for (;;) a.push(new ArrayBuffer(1 << 20))`, 0, "512 MB"},
 		{"one allocation", `globalThis.a = new ArrayBuffer(6e8)`, 0, "512 MB"},
+		{"doubling", `let s = 'x'; for (;;) s += s`, 1, "512 MB"},
 		{"recursion", "function f() {\nf() }\ntry { f() } catch {}", 2, "recursion"},
 		{"recursion in a job", "await null; const f = () => f(); f()", 1, "recursion"},
 		{"deep JSON", `JSON.parse('['.repeat(2e7))`, 0, "nested too deeply"},
@@ -25,9 +26,9 @@ func TestLimits(t *testing.T) {
 		{"deep value", `let a = []; for (let i = 0; i < 2e4; i++) a = [a]; await echo(a)`, 1, "nested too deeply"},
 		{"engine panic", `let a = null; return [a?.f(...[1])]`, 0, "optional call"},
 		{"long source", strings.Repeat(" ", wire.MaxSource+1), 0, "8 MB"},
-		{"huge output", `cliLog('x'.repeat(97 << 20))`, 1, "96 MB"},
-		{"huge argument", `await echo('x'.repeat(97 << 20))`, 1, "96 MB"},
-		{"huge value", `return 'x'.repeat(97 << 20)`, 0, "96 MB"},
+		{"huge output", `cliLog('x'.repeat(1 << 10).repeat(97 << 10))`, 1, "96 MB"},
+		{"huge argument", `await echo('x'.repeat(1 << 10).repeat(97 << 10))`, 1, "96 MB"},
+		{"huge value", `return 'x'.repeat(1 << 10).repeat(97 << 10)`, 0, "96 MB"},
 		{"huge in bytes", `await echo(Buffer.alloc(73 << 20))`, 1, "96 MB"},
 		{"flood of calls", `for (;;) never()`, 1, "pending"},
 	} {
@@ -38,6 +39,21 @@ func TestLimits(t *testing.T) {
 				t.Errorf("stderr: %.500s", w.stderr.String())
 			}
 		})
+	}
+}
+
+// The Go runtime dies of this one, and the daemon reads why on stderr.
+func TestAllocationThatTheKernelRefuses(t *testing.T) {
+	w := startWorker(t)
+	w.send(wire.ToWorker{Start: &wire.Start{Source: `globalThis.a = new ArrayBuffer(1e10)`}})
+	var message wire.FromWorker
+	if err := w.conn.Receive(&message); err == nil {
+		outcome{Done: *message.Done}.wantError(t, wire.Limit, 0, "512 MB")
+		return
+	}
+	w.stop()
+	if stderr := w.stderr.String(); !strings.Contains(stderr, "out of memory") && !strings.Contains(stderr, "allocate") {
+		t.Errorf("stderr: %.500s", stderr)
 	}
 }
 

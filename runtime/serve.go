@@ -38,6 +38,7 @@ func work(link *link) {
 	}
 	limitProcess()
 	m := newMachine(link, setup)
+	_ = checkMemory() // its first call is slow, and no script waits yet
 	confined, unconfined := confine.Process()
 	link.post(wire.FromWorker{Ready: &wire.Ready{Confined: confined, Unconfined: unconfined}})
 	for {

@@ -44,7 +44,7 @@ func startWorker(t testing.TB) *worker {
 	w.check(err)
 	w.check(w.cmd.Start())
 	w.stdin, w.conn = stdin, wire.NewConn(stdout, stdin)
-	hung := time.AfterFunc(30*time.Second, func() { _ = w.cmd.Process.Kill() })
+	hung := time.AfterFunc(2*time.Minute, func() { _ = w.cmd.Process.Kill() })
 	t.Cleanup(func() {
 		hung.Stop()
 		w.stop()

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dop251/goja/ast"
@@ -50,7 +51,7 @@ func parseInput(text string) (*unit, *Failure) {
 			body = append(body, statement)
 		}
 	}
-	function.Body.List = append(hoisted, body...)
+	function.Body.List = slices.Concat(hoisted, body)
 	return parsed, nil
 }
 
