@@ -32,6 +32,7 @@ const (
 	EffectUnknown      Code = "effect_unknown"
 	BrowserUnavailable Code = "browser_unavailable"
 	Limit              Code = "limit"
+	Cancelled          Code = "cancelled" // by Ctrl-C, or by an MCP client
 )
 
 // Exit returns the exit status of a run that ends with the code.
@@ -49,6 +50,8 @@ func (c Code) Exit() int {
 		return 6
 	case Limit:
 		return 7
+	case Cancelled:
+		return 130
 	default:
 		return 1
 	}
@@ -117,4 +120,9 @@ func AsError(err error, fallback Code) *Error {
 func HasCode(err error, code Code) bool {
 	known, ok := errors.AsType[*Error](err)
 	return ok && known.Code == code
+}
+
+// SourceTooLong is the error for a script of more than MaxSource bytes.
+func SourceTooLong() *Error {
+	return Errorf(Limit, "the script is over %d MB", MaxSource>>20).WithHint("Put its data in a file, and use readFile.")
 }

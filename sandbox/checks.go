@@ -1,0 +1,30 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+
+	"run-browser/internal/wire"
+)
+
+// Checks tries, for `run doctor`, what the run would need: it opens a tab.
+func (r *Run) Checks(ctx context.Context) []wire.Check {
+	config := wire.Check{Name: "config", OK: true, Detail: fmt.Sprintf("%s mode, from %s", r.Policy().Mode(), r.config.Path)}
+	if !r.config.Found {
+		config.Detail = "the defaults, as there is no " + r.config.Path
+	}
+	return []wire.Check{config, r.checkBrowser(ctx)}
+}
+
+func (r *Run) checkBrowser(ctx context.Context) wire.Check {
+	tab, err := r.NewTab(ctx)
+	if err != nil {
+		return wire.Fault("browser", err)
+	}
+	b := tab.session().browser
+	display := "with windows"
+	if b.headless {
+		display = "headless"
+	}
+	return wire.Check{Name: "browser", OK: true, Detail: fmt.Sprintf("%s at %s, %s, process %d", b.version, b.process.Executable(), display, b.process.PID())}
+}

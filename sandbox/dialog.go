@@ -1,0 +1,69 @@
+package sandbox
+
+import (
+	"context"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+)
+
+// Dialog is an alert, confirm, prompt or beforeunload of a page.
+type Dialog struct {
+	Type    string `json:"type"`
+	Message string `json:"message"`
+
+	defaultText string
+}
+
+// dialogOpened accepts a dialog that has only one useful answer. Any other
+// blocks its page until the script answers it.
+func (s *session) dialogOpened(event page.EventJavascriptDialogOpening) {
+	t := s.tab
+	dialog := &Dialog{Type: string(event.Type), Message: plain.Line(event.Message, 500), defaultText: event.DefaultPrompt}
+	t.happened.dialog = dialog
+	if event.Type == page.DialogTypeAlert || event.Type == page.DialogTypeBeforeunload {
+		command(s, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
+		t.space.notify("dialog", "%s %q was accepted", dialog.Type, dialog.Message)
+		return
+	}
+	t.dialog = dialog
+	close(t.blocked)
+	t.blocked = make(chan struct{})
+	t.space.notify("dialog", "%s %q is open; answer with handleDialog({ accept })", dialog.Type, dialog.Message)
+}
+
+func (s *session) dialogClosed(proto.Empty) { s.tab.dialog = nil }
+
+func (d *Dialog) blocks() error {
+	return wire.Errorf(wire.DialogOpen, "a %s dialog blocks the page: %q", d.Type, plain.Line(d.Message, 200)).
+		WithHint("Answer it with handleDialog({ accept: true }) or { accept: false }.")
+}
+
+// Dialog returns the dialog that waits for an answer, or nil.
+func (t Tab) Dialog() *Dialog {
+	defer t.run.lock()()
+	return t.tab.dialog
+}
+
+// Blocked returns the dialog_open error if a dialog waits for an answer.
+func (t Tab) Blocked() error {
+	if dialog := t.Dialog(); dialog != nil {
+		return dialog.blocks()
+	}
+	return nil
+}
+
+// Answer closes the dialog. Without text, a prompt gets its default.
+func (t Tab) Answer(ctx context.Context, dialog *Dialog, accept bool, text *string) error {
+	if text == nil {
+		text = &dialog.defaultText
+	}
+	err := t.Call(ctx, page.CommandHandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: accept, PromptText: *text}, nil)
+	if err != nil {
+		return err
+	}
+	return t.tab.space.await(ctx, func() bool { return t.tab.dialog != dialog || t.tab.closed != nil })
+}

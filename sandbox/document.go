@@ -1,0 +1,171 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/runtime"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
+)
+
+// ErrDocumentGone says that a document was replaced, or its frame removed,
+// before it answered. What only reads can try again.
+var ErrDocumentGone = errors.New("the page changed")
+
+// ErrInterrupted is the ErrDocumentGone of a command that may have begun to run.
+var ErrInterrupted = fmt.Errorf("%w during the call", ErrDocumentGone)
+
+type executionContext struct {
+	session  *session
+	id       runtime.ExecutionContextID
+	uniqueID string
+}
+
+// document is one page in one frame, reached through our isolated world.
+type document struct {
+	executionContext
+	frame *frame
+	gone  bool
+	// refs maps the page code's element numbers to the space's refs.
+	refs map[int]int
+	// memo belongs to the helpers.
+	memo sync.Map
+}
+
+// element is what a ref names.
+type element struct {
+	document *document
+	number   int
+}
+
+func (s *session) contextCreated(event runtime.EventExecutionContextCreated) {
+	var owner struct {
+		FrameID   proto.FrameID `json:"frameId"`
+		IsDefault bool          `json:"isDefault"`
+	}
+	if cdp.Unmarshal(event.Context.AuxData, &owner) != nil {
+		return
+	}
+	f := s.tab.frames[owner.FrameID]
+	if f == nil {
+		return
+	}
+	created := executionContext{s, event.Context.ID, event.Context.UniqueID}
+	switch {
+	case owner.IsDefault:
+		f.world = created
+	case event.Context.Name == worldName && (f.document == nil || f.document.uniqueID != created.uniqueID):
+		f.dropDocument()
+		f.document = &document{executionContext: created, frame: f, refs: map[int]int{}}
+	}
+}
+
+func (s *session) contextDestroyed(event runtime.EventExecutionContextDestroyed) {
+	s.tab.dropContexts(func(c executionContext) bool { return c.uniqueID == event.ExecutionContextUniqueID })
+}
+
+func (s *session) contextsCleared(proto.Empty) {
+	s.tab.dropContexts(func(c executionContext) bool { return c.session == s })
+}
+
+func (t *tab) dropContexts(matches func(executionContext) bool) {
+	for _, f := range t.frames {
+		if matches(f.world) {
+			f.world = executionContext{}
+		}
+		if f.document != nil && matches(f.document.executionContext) {
+			f.dropDocument()
+		}
+	}
+}
+
+func (f *frame) dropDocument() {
+	if f.document == nil {
+		return
+	}
+	for _, ref := range f.document.refs {
+		delete(f.tab.space.refs, ref)
+	}
+	f.document.gone = true
+	f.document = nil
+}
+
+// Document is a run's handle on one page in one frame. It is a cdp.Session of
+// cdproto, on the process that holds the page.
+type Document struct {
+	Frame    Frame
+	document *document
+}
+
+// Send sends a helper's command without waiting for its answer.
+func (d Document) Send(ctx context.Context, method string, params any) Reply {
+	return d.Frame.Tab.send(ctx, d.document.session, byHelper, method, params)
+}
+
+// Call sends a helper's command and decodes its answer.
+func (d Document) Call(ctx context.Context, method string, params, result any) error {
+	return d.Send(ctx, method, params).Wait(ctx, result)
+}
+
+// Isolated returns the id and unique id of our world, which the page can't reach.
+func (d Document) Isolated() (runtime.ExecutionContextID, string) {
+	return d.document.id, d.document.uniqueID
+}
+
+// Main returns the id and unique id of the page's own world. Both are zero if it has none.
+func (d Document) Main() (runtime.ExecutionContextID, string) {
+	defer d.Frame.Tab.run.lock()()
+	if d.document.gone {
+		return 0, ""
+	}
+	return d.document.frame.world.id, d.document.frame.world.uniqueID
+}
+
+// Gone reports whether the document has been replaced or removed.
+func (d Document) Gone() bool {
+	defer d.Frame.Tab.run.lock()()
+	return d.document.gone
+}
+
+// Memo holds what the helpers remember of the document for as long as it lives.
+func (d Document) Memo() *sync.Map { return &d.document.memo }
+
+// Ref returns the space's ref for the element with that number in the
+// document. No ref is ever given to another element.
+func (d Document) Ref(number int) int {
+	defer d.Frame.Tab.run.lock()()
+	ref, known := d.document.refs[number]
+	if !known {
+		sp := d.Frame.Tab.tab.space
+		sp.lastRef++
+		ref = sp.lastRef
+		d.document.refs[number] = ref
+		if !d.document.gone {
+			sp.refs[ref] = element{d.document, number}
+		}
+	}
+	return ref
+}
+
+// Element returns the document and element number behind a ref of the run's space.
+func (r *Run) Element(ctx context.Context, ref int) (Document, int, error) {
+	sp, err := r.hold(ctx)
+	if err != nil {
+		return Document{}, 0, err
+	}
+	defer r.lock()()
+	if found, live := sp.refs[ref]; live {
+		f := found.document.frame
+		return Document{Frame{Tab{r, f.tab}, f}, found.document}, found.number, nil
+	}
+	if ref < 1 || ref > sp.lastRef {
+		return Document{}, 0, wire.Errorf(wire.NotFound, "no snapshot of space %q has shown @%d", sp.name, ref).
+			WithHint("Take refs from snapshotText() in this space.")
+	}
+	return Document{}, 0, wire.Errorf(wire.StaleRef, "@%d was on a page that is gone", ref).WithHint("Take a new snapshotText() for new refs.")
+}

@@ -1,0 +1,177 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	protobrowser "github.com/chromedp/cdproto/browser"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+)
+
+const (
+	maxDownloadBytes = 2 << 30
+	// maxDownloads bounds those that are under way or that no script has asked for.
+	maxDownloads = 100
+)
+
+// Download is a file that a page saved into its space's folder.
+type Download struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
+}
+
+type download struct {
+	Download
+	guid    string
+	space   *space
+	ended   bool
+	failure error
+	// recent says that it began after the space's last action did.
+	recent bool
+}
+
+// downloads holds those of a space that no script has asked for yet.
+type downloads struct {
+	unclaimed []*download
+	// served says that a download of the last action has been handed out.
+	served bool
+}
+
+// mark notes that an action begins.
+func (d *downloads) mark() {
+	d.served = false
+	for _, earlier := range d.unclaimed {
+		earlier.recent = false
+	}
+}
+
+func (sp *space) incomingFolder() string { return filepath.Join(sp.folder, ".incoming") }
+
+func (b *browser) downloadBegan(event protobrowser.EventDownloadWillBegin) {
+	for _, sp := range b.spaces {
+		f := sp.frame(event.FrameID)
+		if f == nil {
+			continue
+		}
+		d := &download{guid: event.GUID, space: sp, recent: true}
+		d.Name = safeFileName(event.SuggestedFilename)
+		d.Path = b.freePath(filepath.Join(sp.folder, "downloads", d.Name))
+		b.downloads[d.guid] = d
+		sp.downloads.unclaimed = append(sp.downloads.unclaimed, d)
+		if len(sp.downloads.unclaimed) > maxDownloads {
+			sp.downloads.unclaimed = sp.downloads.unclaimed[1:]
+		}
+		for _, t := range sp.tabs {
+			if t == f.tab || t.happened.popup == f.tab {
+				t.happened.download = d
+			}
+		}
+		sp.announce()
+	}
+}
+
+// safeFileName keeps a page from naming a hidden file, or one in another folder.
+func safeFileName(suggested string) string {
+	name := strings.TrimLeft(plain.Line(strings.NewReplacer("/", "_", `\`, "_").Replace(suggested), 200), ". ")
+	extension := filepath.Ext(name)
+	if len(name) > 200 {
+		name = strings.ToValidUTF8(name[:160], "") + strings.ToValidUTF8(extension[:min(len(extension), 20)], "")
+	}
+	if name == "" {
+		return "download"
+	}
+	return name
+}
+
+// freePath numbers a path until no file has it, or is about to.
+func (b *browser) freePath(wanted string) string {
+	extension := filepath.Ext(wanted)
+	for n, path := 2, wanted; ; n++ {
+		_, err := os.Lstat(path)
+		taken := err == nil
+		for _, d := range b.downloads {
+			taken = taken || d.Path == path
+		}
+		if !taken {
+			return path
+		}
+		path = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(wanted, extension), n, extension)
+	}
+}
+
+func (b *browser) downloadProgressed(event protobrowser.EventDownloadProgress) {
+	d := b.downloads[event.GUID]
+	if d == nil {
+		return
+	}
+	switch {
+	case event.State == protobrowser.DownloadProgressStateCompleted:
+		err := os.MkdirAll(filepath.Dir(d.Path), 0o700)
+		if err == nil {
+			err = os.Rename(filepath.Join(d.space.incomingFolder(), d.guid), d.Path)
+		}
+		if err != nil {
+			err = wire.Errorf(wire.Limit, "the download of %s can't be saved: %v", d.Name, err)
+		}
+		b.endDownload(d, err)
+	case event.State == protobrowser.DownloadProgressStateCanceled:
+		b.endDownload(d, wire.Errorf(wire.NavigationFailed, "the download of %s broke off", d.Name))
+	case max(event.ReceivedBytes, event.TotalBytes) > maxDownloadBytes:
+		b.conn.Send("", protobrowser.CommandCancelDownload, protobrowser.CancelDownloadParams{GUID: d.guid, BrowserContextID: d.space.context})
+		b.endDownload(d, wire.Errorf(wire.Limit, "the download of %s is over %d GB", d.Name, maxDownloadBytes>>30))
+	}
+}
+
+func (b *browser) endDownload(d *download, failure error) {
+	delete(b.downloads, d.guid)
+	d.ended, d.failure = true, failure
+	if failure != nil {
+		d.space.notify("download", "%s", wire.AsError(failure, wire.PageError).Message)
+	} else {
+		d.space.notify("download", "saved %s", d.Path)
+	}
+	d.space.announce()
+}
+
+// AwaitDownload returns the next finished download of the run's space that no
+// call has returned yet. One from before the last action comes only after that
+// action's own, or when the timeout has passed without one.
+func (r *Run) AwaitDownload(ctx context.Context, timeout time.Duration) (Download, error) {
+	sp, err := r.hold(ctx)
+	if err != nil {
+		return Download{}, err
+	}
+	all := &sp.downloads
+	var next *download
+	claim := func(earlierToo bool) bool {
+		i := slices.IndexFunc(all.unclaimed, func(d *download) bool { return d.recent })
+		if i < 0 && earlierToo {
+			i = len(all.unclaimed) - 1
+		}
+		if i < 0 || !all.unclaimed[i].ended {
+			return false
+		}
+		next, all.served = all.unclaimed[i], true
+		all.unclaimed = slices.Delete(all.unclaimed, i, i+1)
+		return true
+	}
+	inTime, err := sp.awaitFor(ctx, timeout, func() bool { return claim(all.served) })
+	if err != nil {
+		return Download{}, err
+	}
+	defer r.lock()()
+	if !inTime && !claim(true) {
+		if len(all.unclaimed) > 0 {
+			return Download{}, wire.Errorf(wire.Timeout, "a download is still under way after %v", timeout).WithHint("Call waitForDownload again, with a longer { timeout }.")
+		}
+		return Download{}, wire.Errorf(wire.Timeout, "no download began within %v", timeout).WithHint("Click what starts it first, or pass a longer { timeout }.")
+	}
+	return next.Download, next.failure
+}

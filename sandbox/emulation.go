@@ -1,0 +1,82 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/network"
+
+	"run-browser/sandbox/internal/cdp"
+)
+
+// Emulation is how a tab presents itself. The zero value is the browser as it is.
+type Emulation struct {
+	Width, Height int64
+	Scale         float64
+	Mobile        bool
+	// UserAgent may hold {version}, for the browser's own.
+	UserAgent   string
+	ColorScheme string
+	Locale      string
+	// Block holds the kinds of request that fail.
+	Block []network.ResourceType
+}
+
+// Emulate changes the tab's emulation, and if told to that of the tabs that its space opens later.
+func (t Tab) Emulate(ctx context.Context, laterTabs bool, change func(*Emulation)) error {
+	unlock := t.run.lock()
+	if err := t.usable(); err != nil {
+		unlock()
+		return err
+	}
+	change(&t.tab.emulation)
+	if laterTabs {
+		change(&t.tab.space.emulation)
+	}
+	t.tab.emulated = true
+	var commands []*cdp.Pending
+	for _, s := range t.tab.sessions {
+		commands = append(append(commands, s.intercept()), s.emulate()...)
+	}
+	unlock()
+	for _, sent := range commands {
+		if err := sent.Wait(ctx, nil); err != nil {
+			return explainCall(err)
+		}
+	}
+	return nil
+}
+
+func (s *session) emulate() []*cdp.Pending {
+	e := s.tab.emulation
+	if !s.tab.emulated && e.Width == 0 && e.ColorScheme == "" && e.Locale == "" {
+		return nil
+	}
+	_, version, _ := strings.Cut(s.browser.version, "/")
+	agent := strings.ReplaceAll(e.UserAgent, "{version}", version)
+	if e.Locale != "" {
+		// The language header can be set only along with a user agent.
+		agent = cmp.Or(agent, s.browser.userAgent)
+	}
+	// This fails where another frame of the same process has set the locale already.
+	command(s, emulation.SetLocaleOverride, emulation.SetLocaleOverrideParams{Locale: e.Locale})
+	commands := []*cdp.Pending{
+		command(s, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: agent, AcceptLanguage: e.Locale}),
+		command(s, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: e.ColorScheme}},
+		}),
+	}
+	if s.root != s.tab.main {
+		return commands
+	}
+	commands = append(commands, command(s, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: e.Mobile}))
+	if e.Width == 0 {
+		return append(commands, command(s, emulation.ClearDeviceMetricsOverride, proto.Empty{}))
+	}
+	return append(commands, command(s, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{
+		Width: e.Width, Height: e.Height, DeviceScaleFactor: e.Scale, Mobile: e.Mobile,
+	}))
+}

@@ -1,0 +1,120 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/files"
+	"run-browser/sandbox/policy"
+)
+
+func callerFolders(dir string, env wire.Env, state []string) files.Folders {
+	temp := env.Get("TMPDIR")
+	if !filepath.IsAbs(temp) {
+		temp = "/tmp"
+	}
+	return files.Folders{Work: dir, Temp: temp, Home: env.Get("HOME"), State: state}
+}
+
+// CheckArgument judges a path on this process's command line by the Never
+// list, and returns the absolute path to open. state holds run's own folders.
+func CheckArgument(path string, state ...string) (string, error) {
+	// Without a working folder, only absolute paths pass.
+	dir, _ := os.Getwd()
+	return callerFolders(dir, os.Environ(), state).CheckArgument(path)
+}
+
+// folders needs no hold on the space: files are not what runs queue for.
+func (r *Run) folders() files.Folders {
+	s := r.sandbox
+	folders := callerFolders(r.options.Dir, r.options.Env, append([]string{s.options.Home}, s.options.Private...))
+	folders.Read, folders.Write = policy.Values(r.config.Rules.ReadFolders), policy.Values(r.config.Rules.WriteFolders)
+	folders.Ledger = s.written
+	defer r.lock()()
+	if r.space != nil {
+		folders.Space = r.space.folder
+	} else if r.next != nil {
+		folders.Space = s.spaceFolder(r.next.Name)
+	}
+	return folders
+}
+
+// ReadFile returns the content of a file that the run may read.
+func (r *Run) ReadFile(path string) ([]byte, error) {
+	file, err := r.folders().Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxBody+1))
+	if err != nil {
+		return nil, wire.Errorf(wire.BadArgument, "%v", err)
+	}
+	if len(data) > MaxBody {
+		return nil, wire.Errorf(wire.Limit, "%s is over %d MB", path, MaxBody>>20)
+	}
+	return data, nil
+}
+
+// WriteFile writes a file that the run may write, and returns its absolute path.
+func (r *Run) WriteFile(path string, data []byte) (string, error) {
+	return r.folders().WriteFile(path, data, func(change policy.FileChange) error {
+		return r.Decide(r.Policy().FileWrite(change))
+	})
+}
+
+// ArtifactPath returns a new path in the space's own folder, such as that of a screenshot.
+func (r *Run) ArtifactPath(ctx context.Context, name, extension string) (string, error) {
+	sp, err := r.hold(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer r.lock()()
+	sp.artifacts++
+	return filepath.Join(sp.folder, fmt.Sprintf("%s-%s-%d%s", name, time.Now().Format("20060102-150405"), sp.artifacts, extension)), nil
+}
+
+func (sp *space) uploadFolder() string { return filepath.Join(sp.folder, ".uploads") }
+
+// Upload is a file that has been cleared for a page.
+type Upload struct {
+	// Path is that of a private copy, as the browser opens it later and would follow a link swapped in by then.
+	Path string
+	Name string
+}
+
+// StageUpload clears a file that the run may read for upload.
+func (t Tab) StageUpload(path string) (Upload, error) {
+	source, err := t.run.folders().Open(path)
+	if err != nil {
+		return Upload{}, err
+	}
+	defer source.Close()
+	upload := Upload{Name: filepath.Base(path)}
+	if upload.Path, err = copyInto(t.tab.space.uploadFolder(), upload.Name, source); err != nil {
+		return Upload{}, wire.Errorf(wire.Limit, "%s can't be copied for upload: %v", path, err)
+	}
+	return upload, nil
+}
+
+func copyInto(parent, name string, source io.Reader) (string, error) {
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return "", err
+	}
+	folder, err := os.MkdirTemp(parent, "")
+	if err != nil {
+		return "", err
+	}
+	file, err := os.Create(filepath.Join(folder, name))
+	if err != nil {
+		return "", err
+	}
+	_, err = io.Copy(file, source)
+	return file.Name(), errors.Join(err, file.Close())
+}

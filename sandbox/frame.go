@@ -1,0 +1,164 @@
+package sandbox
+
+import (
+	"context"
+	"slices"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+)
+
+type frame struct {
+	id       proto.FrameID
+	tab      *tab
+	parent   *frame
+	children []*frame
+	// session reaches the process that holds the frame now.
+	session *session
+	url     string
+	crashed bool
+
+	navigation navigation
+	// world is the page's own JavaScript context, and document ours.
+	world    executionContext
+	document *document
+}
+
+func (t *tab) ensureFrame(id proto.FrameID, parent *frame) *frame {
+	f := t.frames[id]
+	if f == nil {
+		f = &frame{id: id, tab: t, parent: parent}
+		t.frames[id] = f
+		if parent != nil {
+			f.session = parent.session
+			parent.children = append(parent.children, f)
+		}
+	}
+	return f
+}
+
+func (t *tab) removeFrame(f *frame) {
+	t.removeChildren(f)
+	f.dropDocument()
+	f.navigation = navigation{}
+	f.parent.children = without(f.parent.children, f)
+	delete(t.frames, f.id)
+}
+
+func (t *tab) removeChildren(f *frame) {
+	for _, child := range slices.Clone(f.children) {
+		t.removeFrame(child)
+	}
+}
+
+func (sp *space) frame(id proto.FrameID) *frame {
+	for _, t := range sp.tabs {
+		if f := t.frames[id]; f != nil {
+			return f
+		}
+	}
+	return nil
+}
+
+func (s *session) frameAttached(event page.EventFrameAttached) {
+	if parent := s.tab.frames[event.ParentFrameID]; parent != nil {
+		s.tab.ensureFrame(event.FrameID, parent).session = s
+	}
+}
+
+func (s *session) frameDetached(event page.EventFrameDetached) {
+	// A swap only moves the frame to another process.
+	if f := s.tab.frames[event.FrameID]; f != nil && f.parent != nil && event.Reason != page.FrameDetachedReasonSwap {
+		s.tab.removeFrame(f)
+	}
+}
+
+// Frame is a run's handle on a tab's main frame or on an iframe.
+type Frame struct {
+	Tab   Tab
+	frame *frame
+}
+
+// MainFrame returns the frame that holds the tab's page.
+func (t Tab) MainFrame() Frame { return Frame{t, t.tab.main} }
+
+// Frames returns all the tab's frames, each before its children.
+func (t Tab) Frames() []Frame {
+	defer t.run.lock()()
+	var frames []Frame
+	var add func(*frame)
+	add = func(f *frame) {
+		frames = append(frames, Frame{t, f})
+		for _, child := range f.children {
+			add(child)
+		}
+	}
+	add(t.tab.main)
+	return frames
+}
+
+// ID returns the frame's id. A main frame's is that of its tab.
+func (f Frame) ID() proto.FrameID { return f.frame.id }
+
+// URL returns the address of the frame's page, or "" before it has one.
+func (f Frame) URL() string {
+	defer f.Tab.run.lock()()
+	return f.frame.url
+}
+
+// Parent returns the frame that holds this one, if there is one.
+func (f Frame) Parent() (Frame, bool) { return Frame{f.Tab, f.frame.parent}, f.frame.parent != nil }
+
+// Children returns the frames directly inside this one.
+func (f Frame) Children() []Frame {
+	defer f.Tab.run.lock()()
+	children := make([]Frame, len(f.frame.children))
+	for i, child := range f.frame.children {
+		children[i] = Frame{f.Tab, child}
+	}
+	return children
+}
+
+// OwnProcess reports whether the frame is the outermost one of its process.
+func (f Frame) OwnProcess() bool {
+	defer f.Tab.run.lock()()
+	return f.frame.session.root == f.frame
+}
+
+// Document returns the document that the frame holds now, or ErrDocumentGone
+// while it is between two.
+func (f Frame) Document(ctx context.Context) (Document, error) {
+	d, s, err := f.currentDocument()
+	if d == nil && err == nil {
+		// A frame that has run no script has no world of ours yet.
+		params := page.CreateIsolatedWorldParams{FrameID: f.frame.id, WorldName: worldName}
+		err = f.Tab.send(ctx, s, byHelper, page.CommandCreateIsolatedWorld, params).Wait(ctx, nil)
+		if err == nil {
+			d, _, err = f.currentDocument()
+		}
+	}
+	if err != nil {
+		return Document{}, err
+	}
+	if d == nil {
+		return Document{}, ErrDocumentGone
+	}
+	return Document{f, d}, nil
+}
+
+// ReadyDocument returns the frame's document, if it has one that can be had without waiting.
+func (f Frame) ReadyDocument() (Document, bool) {
+	d, _, err := f.currentDocument()
+	return Document{f, d}, d != nil && err == nil
+}
+
+func (f Frame) currentDocument() (*document, *session, error) {
+	defer f.Tab.run.lock()()
+	if err := f.Tab.usable(); err != nil {
+		return nil, nil, err
+	}
+	if f.Tab.tab.frames[f.frame.id] != f.frame || f.frame.session.root.crashed {
+		return nil, nil, ErrDocumentGone
+	}
+	return f.frame.document, f.frame.session, nil
+}

@@ -1,0 +1,194 @@
+package sandbox
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/policy"
+)
+
+// spaceNetwork is what the address rules need to know of a space.
+type spaceNetwork struct {
+	// namedPorts are the loopback ports that scripts have named.
+	namedPorts map[int]bool
+	// fileOrigins holds its private origins, by host.
+	fileOrigins map[string]fileOrigin
+	// authenticated says that its context has the proxy's credentials.
+	authenticated bool
+}
+
+func newSpaceNetwork() spaceNetwork {
+	return spaceNetwork{namedPorts: map[int]bool{}, fileOrigins: map[string]fileOrigin{}}
+}
+
+// place is where a tab is, as far as the loopback rule cares.
+type place int
+
+const (
+	nowhere place = iota
+	onLoopback
+	elsewhere
+)
+
+func placeOf(address string) place {
+	u, err := url.Parse(strings.TrimPrefix(address, "blob:"))
+	switch {
+	case err != nil:
+		return elsewhere
+	case u.Scheme == "about":
+		return nowhere
+	case u.Host != "" && policy.HostZone(u.Hostname()) == policy.Loopback:
+		return onLoopback
+	}
+	return elsewhere
+}
+
+// tabsOnLoopback counts a tab as elsewhere from the first hop that leaves
+// loopback, so that no public page can redirect to a port of its choice.
+func (sp *space) tabsOnLoopback() bool {
+	farthest := nowhere
+	for _, t := range sp.tabs {
+		farthest = max(farthest, t.place, t.heading)
+	}
+	return farthest == onLoopback
+}
+
+func (sp *space) judge(to egress.Destination, purpose policy.Purpose) policy.Decision {
+	if sp.isFileOrigin(to.Host, to.Port) {
+		return policy.Strictest()
+	}
+	return sp.sandbox.withOwnPorts(sp.policy).Host(policy.HostRequest{
+		Host: to.Host, Port: to.Port, Addr: to.Addr, Purpose: purpose,
+		PortNamed: sp.network.namedPorts[to.Port], TabsOnLoopback: sp.tabsOnLoopback(),
+	})
+}
+
+func (s *Sandbox) withOwnPorts(p policy.Policy) policy.Policy {
+	p.OwnPorts = []int{s.proxy.Port()}
+	if s.fileServer != nil {
+		p.OwnPorts = append(p.OwnPorts, s.fileServer.port)
+	}
+	return p
+}
+
+// pageGate judges, for the proxy, every request of a space's pages.
+type pageGate struct{ space *space }
+
+func (g pageGate) Alias(host string) (netip.Addr, bool) {
+	defer g.space.sandbox.lock()()
+	return g.space.policy.Rules.Mapped(host)
+}
+
+func (g pageGate) Permit(to egress.Destination) error {
+	sp := g.space
+	defer sp.sandbox.lock()()
+	decision := sp.judge(to, policy.Subresource)
+	if u, err := policy.ParseURL(to.URL); err == nil && decision.Allowed() {
+		decision = sp.policy.Request(to.Method, u)
+	}
+	if !decision.Allowed() && sp.holder != nil {
+		sp.holder.notices.addBlocked(hostAndPort(to.Host, to.Port), decision.Rule)
+	}
+	return decision.Err()
+}
+
+func hostAndPort(host string, port int) string {
+	if port == 80 || port == 443 {
+		return host
+	}
+	return net.JoinHostPort(host, strconv.Itoa(port))
+}
+
+// scriptGate judges where a script itself wants to go.
+type scriptGate struct {
+	run     *Run
+	purpose policy.Purpose
+}
+
+func (g scriptGate) Alias(host string) (netip.Addr, bool) { return g.run.config.Rules.Mapped(host) }
+
+func (g scriptGate) Permit(to egress.Destination) error {
+	r := g.run
+	unlock := r.lock()
+	sp := r.held()
+	request := policy.HostRequest{Host: to.Host, Port: to.Port, Addr: to.Addr, Purpose: g.purpose, PortNamed: r.namedPorts[to.Port]}
+	if sp != nil {
+		request.TabsOnLoopback = sp.tabsOnLoopback()
+	}
+	p := r.sandbox.withOwnPorts(r.policyIn(sp))
+	ownFile := sp != nil && sp.isFileOrigin(to.Host, to.Port)
+	unlock()
+	if ownFile {
+		return nil
+	}
+	return r.Decide(p.Host(request))
+}
+
+// permitURL parses and judges a URL that the script gave. The proxy judges its
+// host again, by the address that it dials.
+func (r *Run) permitURL(address string, purpose policy.Purpose) (*url.URL, error) {
+	u, err := policy.ParseURL(address)
+	if err != nil {
+		return nil, wire.Errorf(wire.BadArgument, "%q is not a URL", plain.Line(address, 100)).WithHint("Give it whole, as in https://example.com/page.")
+	}
+	web := u.Scheme == "http" || u.Scheme == "https"
+	decision := policy.Strictest(policy.Scheme(u), policy.Leak(u, nil))
+	if decision.Allowed() && !web && (purpose != policy.Navigation || u.Scheme == "file") {
+		decision = policy.Never("a %s: URL can't be used here; readFile reads a file, and openOrReuseTab shows one", u.Scheme)
+	}
+	if err := r.Decide(decision); err != nil || !web {
+		return u, err
+	}
+	port := policy.Port(u)
+	named := policy.HostZone(u.Hostname()) == policy.Loopback
+	unlock := r.lock()
+	r.namedPorts[port] = r.namedPorts[port] || named
+	unlock()
+	if err := (scriptGate{r, purpose}).Permit(egress.Destination{Host: u.Hostname(), Port: port}); err != nil {
+		return nil, err
+	}
+	defer r.lock()()
+	if sp := r.held(); sp != nil && named {
+		sp.network.namedPorts[port] = true
+	}
+	return u, nil
+}
+
+// explainFailure names the cause of a failed navigation. Of a failure at the
+// proxy, the browser knows only that there was one.
+func (sp *space) explainFailure(address, browserError string) *wire.Error {
+	const recent = 30 * time.Second
+	atProxy := slices.ContainsFunc([]string{"TUNNEL", "PROXY", "MULTIPLE_CONTENT_LENGTH"}, func(sign string) bool {
+		return strings.Contains(browserError, sign)
+	})
+	if u, err := policy.ParseURL(address); err == nil && sp.route != nil && (atProxy || browserError == "") {
+		cause := sp.route.Failure(u.Hostname(), policy.Port(u), time.Now().Add(-recent))
+		if refusal, ok := errors.AsType[*wire.Error](cause); ok {
+			return refusal
+		}
+		if unreachable, ok := errors.AsType[*egress.Error](cause); ok {
+			return navigationFailed(address, unreachable.Cause).WithHint("Check the address, and that its server is running.")
+		}
+	}
+	failure := navigationFailed(sp.shownURL(address), strings.TrimPrefix(browserError, "net::"))
+	switch {
+	case browserError == "":
+		return navigationFailed(sp.shownURL(address), "the browser shows its error page")
+	case strings.Contains(browserError, "ERR_ABORTED"):
+		return failure.WithHint("The server sent no page, or another navigation took its place.")
+	case strings.Contains(browserError, "ERR_CERT"):
+		return failure.WithHint("The browser doesn't trust the site's certificate, and a script can't overrule that.")
+	case strings.Contains(browserError, "ERR_SSL_PROTOCOL"):
+		return failure.WithHint("Does the server speak http:// rather than https://?")
+	}
+	return failure
+}

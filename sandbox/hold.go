@@ -1,0 +1,188 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox/policy"
+)
+
+// Existence says whether a space must, may or must not exist yet.
+type Existence int
+
+// The ways to choose a space.
+const (
+	UseOrCreate Existence = iota
+	MustExist
+	MustBeNew
+)
+
+// hold returns the run's space, and takes it if this is its first use.
+func (r *Run) hold(ctx context.Context) (*space, error) {
+	if err := r.switching.acquire(ctx); err != nil {
+		return nil, err
+	}
+	defer r.switching.release()
+	unlock := r.lock()
+	sp, next := r.space, r.next
+	held := sp != nil && sp.holder == r
+	unlock()
+	if held {
+		return sp, nil
+	}
+	return r.take(ctx, next, UseOrCreate)
+}
+
+// UseSpace makes a space the run's own, once the runs before it have let go.
+func (r *Run) UseSpace(ctx context.Context, key SpaceKey, existence Existence) (wire.Space, error) {
+	if err := r.switching.acquire(ctx); err != nil {
+		return wire.Space{}, err
+	}
+	defer r.switching.release()
+	sp, err := r.take(ctx, &key, existence)
+	if err != nil {
+		return wire.Space{}, err
+	}
+	defer r.lock()()
+	r.next = &SpaceKey{Name: sp.name}
+	return sp.info(), nil
+}
+
+// take queues for a space; for a nil key, for the run's throwaway one. A run
+// holds nothing while it queues, so two runs can never wait for each other.
+func (r *Run) take(ctx context.Context, key *SpaceKey, existence Existence) (*space, error) {
+	for {
+		unlock := r.lock()
+		sp, err := r.choose(key, existence)
+		if err != nil || sp.holder == r {
+			unlock()
+			return sp, err
+		}
+		r.letGo()
+		r.space = sp
+		sp.waiting = append(sp.waiting, r)
+		unlock()
+
+		err = sp.await(ctx, func() bool { return sp.ended || sp.holder == nil && sp.waiting[0] == r })
+		unlock = r.lock()
+		sp.waiting = without(sp.waiting, r)
+		sp.announce()
+		taken := err == nil && !sp.ended
+		if taken {
+			r.seize(sp)
+		}
+		unlock()
+		if err != nil {
+			return nil, err
+		}
+		if taken {
+			sp.applyPolicy(ctx)
+			return sp, nil
+		}
+	}
+}
+
+func (r *Run) choose(key *SpaceKey, existence Existence) (sp *space, err error) {
+	s := r.sandbox
+	if key == nil {
+		if r.throwaway == nil || r.throwaway.ended {
+			if r.throwaway, err = s.addSpace("run-" + strings.ToLower(rand.Text()[:8])); err == nil {
+				r.throwaway.throwaway = true
+			}
+		}
+		return r.throwaway, err
+	}
+	sp = s.findSpace(*key)
+	switch {
+	case sp != nil && existence == MustBeNew:
+		return nil, wire.Errorf(wire.BadArgument, "space %v exists already", *key).WithHint("Use it with useOrCreateTaskSpace, or choose another name.")
+	case sp != nil:
+		return sp, nil
+	case existence == MustExist || key.ID != 0:
+		var names []string
+		for _, other := range s.spaces {
+			names = append(names, other.name)
+		}
+		return nil, wire.Errorf(wire.NotFound, "there is no space %v", *key).
+			WithHint("Spaces: [%s]. useOrCreateTaskSpace(name) makes one.", plain.Line(strings.Join(names, ", "), 300))
+	}
+	return s.addSpace(key.Name)
+}
+
+// seize puts the space under the run's policy, and leaves the run's --allow on it for good.
+func (r *Run) seize(sp *space) {
+	sp.holder = r
+	for _, limit := range r.limits {
+		same := func(other policy.HostList) bool { return slices.Equal(other.Patterns, limit.Patterns) }
+		if !sp.throwaway && !slices.ContainsFunc(sp.limits, same) {
+			limit.Label += ", which stays on space " + SpaceKey{Name: sp.name}.String() + " until it ends"
+			sp.limits = append(sp.limits, limit)
+		}
+	}
+	sp.policy = r.policyIn(sp)
+	for _, waiting := range sp.notices {
+		r.notices.add(waiting)
+	}
+	sp.notices = nil
+}
+
+func (r *Run) letGo() {
+	if sp := r.space; sp != nil && sp.holder == r {
+		sp.holder = nil
+		sp.announce()
+	}
+}
+
+// Yield lets others use the run's space until the run next needs it.
+func (r *Run) Yield() {
+	defer r.lock()()
+	r.letGo()
+}
+
+// Queued returns the name of the space that the run is waiting for, or "".
+func (r *Run) Queued() string {
+	defer r.lock()()
+	if r.space != nil && slices.Contains(r.space.waiting, r) {
+		return r.space.name
+	}
+	return ""
+}
+
+// Spaces describes the spaces that the run could use.
+func (r *Run) Spaces() []wire.Space {
+	defer r.lock()()
+	list := []wire.Space{}
+	for _, sp := range r.sandbox.spaces {
+		if !sp.throwaway {
+			list = append(list, sp.info())
+		}
+	}
+	return list
+}
+
+// CompleteSpace ends a space, unless it is to be kept, once the runs before this one are done with it.
+func (r *Run) CompleteSpace(ctx context.Context, key SpaceKey, keep bool) error {
+	if err := r.switching.acquire(ctx); err != nil {
+		return err
+	}
+	defer r.switching.release()
+	sp, err := r.take(ctx, &key, MustExist)
+	if err != nil {
+		return err
+	}
+	unlock := r.lock()
+	r.letGo()
+	r.space = nil
+	if keep {
+		unlock()
+		return nil
+	}
+	wait := sp.end()
+	unlock()
+	wait(ctx)
+	return nil
+}

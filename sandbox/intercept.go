@@ -1,0 +1,142 @@
+package sandbox
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/policy"
+)
+
+// intercept pauses only what the proxy can't judge inside TLS, as each pause
+// costs a round trip: documents, and in read-only mode every request. Until the
+// context has the proxy's credentials any request may be asked for them.
+func (s *session) intercept() *cdp.Pending {
+	sp := s.tab.space
+	s.interceptsAll = sp.interceptsAll()
+	patterns := []*fetch.RequestPattern{{URLPattern: "*"}}
+	if !s.interceptsAll {
+		patterns = []*fetch.RequestPattern{{URLPattern: "*", ResourceType: network.ResourceTypeDocument}}
+		for _, blocked := range s.tab.emulation.Block {
+			patterns = append(patterns, &fetch.RequestPattern{URLPattern: "*", ResourceType: blocked})
+		}
+	}
+	return command(s, fetch.Enable, fetch.EnableParams{Patterns: patterns, HandleAuthRequests: new(true)})
+}
+
+func (sp *space) interceptsAll() bool {
+	return !sp.network.authenticated || sp.policy.Mode() == policy.ReadOnly
+}
+
+// updateInterception returns the commands that bring it in line with the policy.
+func (sp *space) updateInterception() (updates []*cdp.Pending) {
+	for _, t := range sp.tabs {
+		for _, s := range t.sessions {
+			if s.interceptsAll != sp.interceptsAll() {
+				updates = append(updates, s.intercept())
+			}
+		}
+	}
+	return updates
+}
+
+// applyPolicy makes the space's open pages and connections obey its new holder's policy.
+func (sp *space) applyPolicy(ctx context.Context) {
+	// A page that doesn't answer in this time sends nothing either, and gets the update first when it wakes.
+	const patience = time.Second
+	unlock := sp.sandbox.lock()
+	updates, route := sp.updateInterception(), sp.route
+	unlock()
+	if route != nil {
+		route.Recheck()
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for _, update := range updates {
+		_ = update.Wait(ctx, nil)
+	}
+}
+
+type pausedRequest struct {
+	RequestID fetch.RequestID      `json:"requestId"`
+	FrameID   string               `json:"frameId"`
+	Type      network.ResourceType `json:"resourceType"`
+	Request   struct {
+		URL    string `json:"url"`
+		Method string `json:"method"`
+	} `json:"request"`
+}
+
+func (s *session) requestPaused(paused pausedRequest) {
+	t, sp := s.tab, s.tab.space
+	fail := func(reason network.ErrorReason) {
+		command(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: reason})
+	}
+	if slices.Contains(t.emulation.Block, paused.Type) {
+		fail(network.ErrorReasonBlockedByClient)
+		return
+	}
+	topLevel := paused.Type == network.ResourceTypeDocument && paused.FrameID == string(t.id)
+	host, decision := sp.judgeRequest(paused.Request.Method, paused.Request.URL, topLevel)
+	switch {
+	case decision.Allowed():
+		if topLevel {
+			t.heading = max(t.heading, placeOf(paused.Request.URL))
+		}
+		command(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})
+		return
+	case topLevel:
+		t.main.refuseNavigation(wire.AsError(decision.Err(), wire.Denied))
+		// Unlike any other failure, this leaves the tab on the page that it has.
+		fail(network.ErrorReasonAborted)
+	default:
+		fail(network.ErrorReasonBlockedByClient)
+	}
+	if sp.holder != nil {
+		sp.holder.notices.addBlocked(host, decision.Rule)
+	}
+}
+
+func (sp *space) judgeRequest(method, address string, topLevel bool) (host string, decision policy.Decision) {
+	u, err := policy.ParseURL(address)
+	if err != nil {
+		return "", policy.Never("a page asked for something that is not a URL")
+	}
+	if u.Scheme != "http" && u.Scheme != "https" {
+		if u.Scheme == "blob" || u.Scheme == "data" || !topLevel && u.Scheme != "file" {
+			// These never leave the browser, whose PDF viewer loads its own parts so.
+			return "", policy.Strictest()
+		}
+		return u.Scheme + ":", policy.Never("a page may not open a %s: URL", u.Scheme)
+	}
+	purpose := policy.Subresource
+	if topLevel {
+		purpose = policy.Navigation
+	}
+	to := egress.Destination{Host: u.Hostname(), Port: policy.Port(u)}
+	return hostAndPort(to.Host, to.Port), policy.Strictest(sp.judge(to, purpose), sp.policy.Request(method, u))
+}
+
+// authRequired gives the proxy its credentials, which the context then keeps.
+// A site's own challenge is declined, so that its 401 page shows.
+func (s *session) authRequired(event struct {
+	RequestID fetch.RequestID     `json:"requestId"`
+	Challenge fetch.AuthChallenge `json:"authChallenge"`
+},
+) {
+	sp := s.tab.space
+	answer := &fetch.AuthChallengeResponse{Response: fetch.AuthChallengeResponseResponseCancelAuth}
+	if event.Challenge.Source == fetch.AuthChallengeSourceProxy && event.Challenge.Realm == egress.Realm {
+		answer.Response = fetch.AuthChallengeResponseResponseProvideCredentials
+		answer.Username, answer.Password = sp.route.Credentials()
+		sp.network.authenticated = true
+	}
+	command(s, fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{RequestID: event.RequestID, AuthChallengeResponse: answer})
+	sp.updateInterception()
+}

@@ -1,0 +1,231 @@
+// Package cdp speaks the Chrome DevTools Protocol over one connection.
+package cdp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// ErrClosed is the error of every call once the connection has ended.
+var ErrClosed = errors.New("the connection to the browser is closed")
+
+// Error is the browser's refusal of a command.
+type Error struct {
+	Code    int    `json:"code"`
+	Message string `json:"message"`
+	Data    string `json:"data"`
+}
+
+func (e *Error) Error() string {
+	if e.Data != "" {
+		return e.Message + ": " + e.Data
+	}
+	return e.Message
+}
+
+// Event is a message that the browser sent of its own accord.
+type Event struct {
+	// Session is empty for the browser's own events.
+	Session string
+	Method  string
+	Params  jsontext.Value
+}
+
+// Transport carries whole messages.
+type Transport interface {
+	// Read returns the next message, which is valid until the next Read.
+	Read() ([]byte, error)
+	Write(messages [][]byte) error
+	Close() error
+}
+
+// Conn is a connection to a browser.
+type Conn struct {
+	transport Transport
+	wake      chan struct{}
+	done      chan struct{}
+
+	mu      sync.Mutex
+	lastID  int64
+	pending map[int64]*Pending
+	outbox  [][]byte
+	closed  bool
+}
+
+// New returns a connection that is ready to Send. Listen must follow.
+func New(transport Transport) *Conn {
+	c := &Conn{
+		transport: transport,
+		wake:      make(chan struct{}, 1),
+		done:      make(chan struct{}),
+		pending:   map[int64]*Pending{},
+	}
+	go c.write()
+	return c
+}
+
+// Listen reads until the connection ends. It hands each event to handle before
+// it delivers any later reply, so handle may Send but must never wait.
+func (c *Conn) Listen(handle func(Event)) {
+	defer c.Close()
+	for {
+		data, err := c.transport.Read()
+		if err != nil {
+			return
+		}
+		var message struct {
+			ID      int64          `json:"id"`
+			Session string         `json:"sessionId"`
+			Method  string         `json:"method"`
+			Params  jsontext.Value `json:"params"`
+			Result  jsontext.Value `json:"result"`
+			Error   *Error         `json:"error"`
+		}
+		if err := Unmarshal(data, &message); err != nil {
+			return
+		}
+		switch {
+		case message.ID == 0:
+			handle(Event{Session: message.Session, Method: message.Method, Params: message.Params})
+		case message.Error != nil:
+			c.settle(message.ID, nil, message.Error)
+		default:
+			c.settle(message.ID, message.Result, nil)
+		}
+	}
+}
+
+// Send queues a command without blocking. Commands leave in the order of their Sends.
+func (c *Conn) Send(session, method string, params any) *Pending {
+	p := &Pending{session: session, done: make(chan struct{})}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		p.finish(nil, ErrClosed)
+		return p
+	}
+	c.lastID++
+	p.id = c.lastID
+	data, err := Marshal(struct {
+		ID      int64  `json:"id"`
+		Session string `json:"sessionId,omitempty"`
+		Method  string `json:"method"`
+		Params  any    `json:"params,omitzero"`
+	}{p.id, session, method, params})
+	if err != nil {
+		p.finish(nil, fmt.Errorf("encoding %s: %w", method, err))
+		return p
+	}
+	c.pending[p.id] = p
+	c.outbox = append(c.outbox, data)
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+	return p
+}
+
+// Fail ends a session's pending commands, which a crashed or closed target never answers.
+func (c *Conn) Fail(session string, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for id, p := range c.pending {
+		if p.session == session {
+			delete(c.pending, id)
+			p.finish(nil, err)
+		}
+	}
+}
+
+// Close ends the connection and fails all that is pending.
+func (c *Conn) Close() {
+	c.mu.Lock()
+	if c.closed {
+		c.mu.Unlock()
+		return
+	}
+	c.closed = true
+	for _, p := range c.pending {
+		p.finish(nil, ErrClosed)
+	}
+	clear(c.pending)
+	close(c.done)
+	c.mu.Unlock()
+	_ = c.transport.Close()
+}
+
+func (c *Conn) settle(id int64, result jsontext.Value, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if p := c.pending[id]; p != nil {
+		delete(c.pending, id)
+		p.finish(result, err)
+	}
+}
+
+func (c *Conn) write() {
+	for {
+		select {
+		case <-c.wake:
+		case <-c.done:
+			return
+		}
+		c.mu.Lock()
+		batch := c.outbox
+		c.outbox = nil
+		c.mu.Unlock()
+		if len(batch) > 0 && c.transport.Write(batch) != nil {
+			c.Close()
+			return
+		}
+	}
+}
+
+// Pending is a command that was sent.
+type Pending struct {
+	id      int64
+	session string
+	done    chan struct{}
+	result  jsontext.Value
+	err     error
+}
+
+func (p *Pending) finish(result jsontext.Value, err error) {
+	p.result, p.err = result, err
+	close(p.done)
+}
+
+// Done is closed once the command is answered or has failed.
+func (p *Pending) Done() <-chan struct{} { return p.done }
+
+// Wait decodes the answer into result, which may be nil. If ctx ends first it
+// returns the cause, and may be called again.
+func (p *Pending) Wait(ctx context.Context, result any) error {
+	select {
+	case <-p.done:
+	case <-ctx.Done():
+		select {
+		case <-p.done:
+		default:
+			return context.Cause(ctx)
+		}
+	}
+	if p.err != nil || result == nil {
+		return p.err
+	}
+	return Unmarshal(p.result, result)
+}
+
+// Pages hold half emoji, which the strict defaults would refuse or replace.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
+
+// Marshal encodes a value as the protocol wants it.
+func Marshal(value any) (jsontext.Value, error) { return json.Marshal(value, lenient) }
+
+// Unmarshal decodes the protocol's JSON.
+func Unmarshal(data []byte, value any) error { return json.Unmarshal(data, value, lenient) }

@@ -1,0 +1,183 @@
+package chrome
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"run-browser/internal/tail"
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
+)
+
+// Options says how to launch a browser.
+type Options struct {
+	Executable string
+	// Profile is the user data folder.
+	Profile  string
+	Headless bool
+	// ProxyPort is the egress proxy's. The profile itself has no credentials
+	// for it, so the browser's own background requests go nowhere.
+	ProxyPort int
+	Env       wire.Env
+}
+
+// Process is a launched browser. It exits by itself when its pipe closes.
+type Process struct {
+	// Transport is its debugging pipe.
+	Transport cdp.Transport
+
+	command *exec.Cmd
+	profile string
+	stderr  *tail.Buffer
+	exited  chan struct{}
+}
+
+// Launch starts a browser, without waiting for it to answer.
+func Launch(options Options) (*Process, error) {
+	commandsIn, commandsOut, err := os.Pipe()
+	if err != nil {
+		return nil, launchFailed(options, err)
+	}
+	defer commandsIn.Close()
+	repliesIn, repliesOut, err := os.Pipe()
+	if err != nil {
+		return nil, launchFailed(options, errors.Join(err, commandsOut.Close()))
+	}
+	defer repliesOut.Close()
+
+	p := &Process{
+		Transport: cdp.NewPipe(repliesIn, commandsOut),
+		command:   exec.Command(options.Executable, flags(options)...),
+		profile:   options.Profile,
+		stderr:    tail.New(8 << 10),
+		exited:    make(chan struct{}),
+	}
+	p.command.Env = options.Env
+	p.command.Stderr = p.stderr
+	p.command.ExtraFiles = []*os.File{commandsIn, repliesOut}
+	p.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	// The browser's children share its stderr, and may outlive it for a moment.
+	p.command.WaitDelay = 200 * time.Millisecond
+	if err := p.command.Start(); err != nil {
+		return nil, launchFailed(options, errors.Join(err, p.Transport.Close()))
+	}
+	go func() {
+		_ = p.command.Wait()
+		p.killGroup()
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+func launchFailed(options Options, err error) error {
+	return wire.Errorf(wire.BrowserUnavailable, "%s can't be started: %v", options.Executable, err).WithHint("See `run doctor`.")
+}
+
+func flags(options Options) []string {
+	list := []string{
+		"--remote-debugging-pipe",
+		"--user-data-dir=" + options.Profile,
+		"--no-startup-window", "--no-first-run", "--no-default-browser-check",
+		"--window-size=1280,900",
+
+		fmt.Sprintf("--proxy-server=127.0.0.1:%d", options.ProxyPort),
+		"--proxy-bypass-list=<-loopback>",
+		// Only the proxy resolves names, so that nothing leaks by DNS.
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+		"--webrtc-ip-handling-policy=disable_non_proxied_udp",
+		"--disable-quic",
+
+		"--disable-background-networking", "--disable-sync", "--disable-component-update",
+		"--disable-default-apps", "--disable-extensions", "--disable-component-extensions-with-background-pages",
+		"--disable-breakpad", "--disable-client-side-phishing-detection", "--disable-search-engine-choice-screen",
+		"--password-store=basic", "--use-mock-keychain", "--deny-permission-prompts",
+
+		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows",
+		"--disable-renderer-backgrounding", "--disable-hang-monitor", "--disable-ipc-flooding-protection",
+		"--disable-back-forward-cache", "--disable-smooth-scrolling", "--allow-pre-commit-input",
+		"--disable-features=" + strings.Join(disabledFeatures, ","),
+	}
+	if options.Headless {
+		list = append(list, "--headless", "--disable-gpu", "--hide-scrollbars", "--mute-audio", "--screen-info={1920x1080}")
+	}
+	if os.Geteuid() == 0 {
+		// Chromium refuses to start as root with its sandbox on.
+		list = append(list, "--no-sandbox")
+	}
+	return list
+}
+
+var disabledFeatures = []string{
+	// These call home.
+	"Translate", "OptimizationHints", "MediaRouter", "DialMediaRouteProvider", "AutofillServerCommunication",
+	// These change where a navigation goes, or when it takes input.
+	"HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "Prerender2", "PaintHolding",
+	// These start renderers, for each window, that no page uses.
+	"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI", "WebUIReloadButton",
+	"PreloadTopChromeWebUI", "SpareRendererForSitePerProcess",
+}
+
+// PID returns the browser's process id.
+func (p *Process) PID() int { return p.command.Process.Pid }
+
+// Stop closes the pipe, which asks the browser to exit, and returns when it has.
+func (p *Process) Stop() {
+	const patience = 3 * time.Second
+	// A browser that is killed leaves this folder behind in the temp folder.
+	singleton, _ := os.Readlink(filepath.Join(p.profile, "SingletonSocket"))
+	_ = p.Transport.Close()
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+		p.killGroup()
+		<-p.exited
+	}
+	if singleton != "" {
+		folder := filepath.Dir(singleton)
+		for _, path := range []string{singleton, filepath.Join(folder, "SingletonCookie"), folder} {
+			_ = os.Remove(path)
+		}
+	}
+}
+
+func (p *Process) killGroup() { _ = syscall.Kill(-p.PID(), syscall.SIGKILL) }
+
+// Explain says why a browser that has been stopped never answered.
+func (p *Process) Explain() error {
+	return explain(p.command.Path, p.command.ProcessState.String(), p.stderr.String())
+}
+
+func explain(executable, status, stderr string) *wire.Error {
+	for _, known := range []struct{ sign, cause, mend string }{
+		{
+			"No usable sandbox", "the system blocks the browser's own sandbox (Ubuntu 23.10 and later restrict user namespaces by AppArmor)",
+			"A person can install Google Chrome's .deb, which ships an AppArmor profile, or add a profile with `userns,` for this browser; on Debian, install chromium-sandbox.",
+		},
+		{
+			"Operation not permitted", "a sandbox or container forbids what the browser needs to start",
+			"Allow `run` to run outside the agent's shell sandbox, then `run stop` and try again.",
+		},
+		{
+			"Missing X server", "there is no display for a window",
+			"Set headless = true under [browser] in config.toml, or set DISPLAY.",
+		},
+		{"No space left", "the disk is full", "Free some space and try again."},
+		{"Socket path too long", "TMPDIR is too long for the browser's socket", "Set TMPDIR to a shorter path."},
+	} {
+		if strings.Contains(stderr, known.sign) {
+			return wire.Errorf(wire.BrowserUnavailable, "%s did not start: %s", executable, known.cause).WithHint("%s", known.mend)
+		}
+	}
+	lines := strings.Split(strings.TrimSpace(stderr), "\n")
+	return wire.Errorf(wire.BrowserUnavailable, "%s did not start (%s) %.300s", executable, status, lines[len(lines)-1]).
+		WithHint("See `run doctor`. To install a browser: %s", InstallCommand())
+}
+
+// Executable returns the path that was launched.
+func (p *Process) Executable() string { return p.command.Path }

@@ -1,0 +1,248 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox/policy"
+)
+
+// startGrace is how long a navigation or popup that the page asked for may take
+// to begin. No event tells of one that the page or the browser drops.
+const startGrace = time.Second
+
+// navigation is how far a frame is on its way to a page.
+type navigation struct {
+	// requested, unless zero, is when the page asked for a navigation that hasn't begun.
+	requested time.Time
+	// pending is the loader of a navigation that has begun and not yet committed.
+	pending proto.LoaderID
+	// parsed and loaded follow DOMContentLoaded and load.
+	parsed, loaded bool
+	status         int
+	// posted says that the page answered a POST, and errorPage that it is the browser's own.
+	posted, errorPage bool
+	// failure is why the last navigation reached no page.
+	failure *wire.Error
+}
+
+func (n *navigation) underWay() bool {
+	return n.pending != "" || !n.requested.IsZero() && time.Since(n.requested) < startGrace
+}
+
+func (f *frame) expectNavigation() {
+	f.navigation.requested = time.Now()
+	f.tab.space.announceAfter(startGrace)
+}
+
+func (s *session) navigationRequested(event page.EventFrameRequestedNavigation) {
+	f := s.tab.frames[event.FrameID]
+	switch {
+	case f == nil || !loadsPage(event.URL):
+	case event.Disposition == page.ClientNavigationDispositionCurrentTab:
+		f.expectNavigation()
+	case event.Disposition == page.ClientNavigationDispositionDownload:
+		s.tab.expect(&s.tab.happened.downloadExpected)
+	default:
+		s.windowOpened(page.EventWindowOpen{URL: event.URL})
+	}
+}
+
+func loadsPage(url string) bool {
+	scheme, _, _ := strings.Cut(url, ":")
+	return scheme == "http" || scheme == "https" || scheme == "blob" || scheme == "about"
+}
+
+func (s *session) navigationStarted(event page.EventFrameStartedNavigating) {
+	if f := s.tab.frames[event.FrameID]; f != nil {
+		f.navigation.requested, f.navigation.pending, f.navigation.failure = time.Time{}, event.LoaderID, nil
+		s.tab.unused = false
+	}
+}
+
+func (s *session) navigationCommitted(event page.EventFrameNavigated) {
+	committed := event.Frame
+	f := s.tab.frames[committed.ID]
+	if f == nil {
+		return
+	}
+	s.tab.removeChildren(f)
+	f.session, f.crashed = s, false
+	f.url = s.tab.space.shownURL(committed.URL + committed.URLFragment)
+	previous := f.navigation
+	f.navigation = navigation{}
+	if previous.pending != committed.LoaderID {
+		f.navigation.pending = previous.pending
+	}
+	if event.Type == page.NavigationTypeBackForwardCacheRestore {
+		f.navigation = navigation{parsed: true, loaded: true}
+	}
+	entry := s.tab.logs.request(string(committed.LoaderID))
+	f.navigation.status, f.navigation.posted = entry.Status, entry.Method == http.MethodPost
+	if committed.UnreachableURL != "" {
+		f.url = s.tab.space.shownURL(committed.UnreachableURL)
+		f.navigation.errorPage, f.navigation.failure = true, previous.failure
+		if previous.failure == nil && entry.Status < 400 {
+			f.navigation.failure = s.tab.space.explainFailure(committed.UnreachableURL, entry.Error)
+		}
+	}
+	if f != s.tab.main {
+		return
+	}
+	if at := placeOf(cmp.Or(committed.UnreachableURL, committed.URL)); at != nowhere {
+		s.tab.place = at
+	}
+	s.tab.heading = nowhere
+	s.tab.happened.navigations++
+	s.tab.logs.abandonRequests(committed.LoaderID)
+	if f.navigation.status >= 400 && f.navigation.failure == nil {
+		s.tab.space.notify("http", "%d from %s", f.navigation.status, f.url)
+	}
+}
+
+func (s *session) navigatedWithinDocument(event page.EventNavigatedWithinDocument) {
+	f := s.tab.frames[event.FrameID]
+	if f == nil {
+		return
+	}
+	url := s.tab.space.shownURL(event.URL)
+	if f == s.tab.main && url != f.url {
+		s.tab.happened.navigations++
+	}
+	f.url = url
+	// A page may call pushState while a real navigation is on its way.
+	if event.NavigationType != page.NavigatedWithinDocumentNavigationTypeHistoryAPI {
+		f.navigation.requested = time.Time{}
+	}
+	if s.tab.logs.request(string(f.navigation.pending)).URL == "" {
+		f.navigation.pending = ""
+	}
+}
+
+// stoppedLoading also ends a navigation that never commits: a download, a 204, a refusal.
+func (s *session) stoppedLoading(event page.EventFrameStoppedLoading) {
+	if f := s.tab.frames[event.FrameID]; f != nil {
+		f.navigation.pending, f.navigation.parsed, f.navigation.loaded = "", true, true
+	}
+}
+
+func (s *session) parsed(proto.Empty) { s.root.navigation.parsed = true }
+func (s *session) loaded(proto.Empty) { s.root.navigation.loaded = true }
+
+// Load is where a navigation stands.
+type Load struct {
+	URL    string
+	Status int
+	// Loaded says that no navigation is on its way, and that the load event has fired.
+	Loaded bool
+}
+
+// AwaitLoad waits until the tab's page has loaded, a dialog holds it up, or
+// the timeout passes. The error tells of a navigation that failed.
+func (t Tab) AwaitLoad(ctx context.Context, timeout time.Duration) (Load, error) {
+	n := &t.tab.main.navigation
+	_, err := t.tab.space.awaitFor(ctx, timeout, func() bool { return t.stuck() || n.loaded && !n.underWay() })
+	if err != nil {
+		return Load{}, err
+	}
+	defer t.run.lock()()
+	if err := t.usable(); err != nil {
+		return Load{}, err
+	}
+	if n.failure != nil && (n.errorPage || t.tab.happened.refused) {
+		return Load{}, n.failure
+	}
+	return Load{URL: t.tab.main.url, Status: n.status, Loaded: n.loaded && !n.underWay()}, nil
+}
+
+// AwaitParsed waits until no navigation is on its way and the page is parsed,
+// and reports whether that came about within the timeout.
+func (t Tab) AwaitParsed(ctx context.Context, timeout time.Duration) (bool, error) {
+	n := &t.tab.main.navigation
+	return t.tab.space.awaitFor(ctx, timeout, func() bool { return t.stuck() || n.parsed && !n.underWay() })
+}
+
+// stuck reports whether waiting for the page is of no use.
+func (t Tab) stuck() bool { return t.usable() != nil || t.tab.dialog != nil }
+
+// AwaitCommit waits until no navigation is on its way.
+func (t Tab) AwaitCommit(ctx context.Context, timeout time.Duration) error {
+	inTime, err := t.tab.space.awaitFor(ctx, timeout, func() bool { return t.reachable() != nil || !t.tab.main.navigation.underWay() })
+	if err == nil && !inTime {
+		return wire.Errorf(wire.Timeout, "the page did not arrive in time").WithHint("Pass a longer { timeout }.")
+	}
+	return err
+}
+
+// ExpectNavigation makes the waits allow for a navigation that is about to begin.
+func (t Tab) ExpectNavigation() {
+	defer t.run.lock()()
+	t.tab.main.expectNavigation()
+}
+
+// Failed reports whether the tab has crashed, or shows the browser's error page.
+func (t Tab) Failed() bool {
+	defer t.run.lock()()
+	return t.tab.main.crashed || t.tab.main.navigation.errorPage
+}
+
+// Posted reports whether the tab's page is the answer to a form's POST.
+func (t Tab) Posted() bool {
+	defer t.run.lock()()
+	return t.tab.main.navigation.posted
+}
+
+// PermitNavigation judges a result of Address, before any tab is opened for it.
+func (r *Run) PermitNavigation(address string) error {
+	if strings.HasPrefix(address, "file:") {
+		return nil
+	}
+	_, err := r.permitURL(address, policy.Navigation)
+	return err
+}
+
+// Navigate starts loading a result of Address, and waits for the server's answer
+// for as long as answering lasts. It reports whether that was a download.
+func (t Tab) Navigate(ctx, answering context.Context, address string) (download bool, err error) {
+	address, err = t.run.loadableURL(t.tab.space, address)
+	if err != nil {
+		return false, err
+	}
+	var result page.NavigateResult
+	if err := t.Send(ctx, page.CommandNavigate, page.NavigateParams{URL: address}).Wait(answering, &result); err != nil {
+		return false, err
+	}
+	if result.IsDownload {
+		defer t.run.lock()()
+		t.tab.expect(&t.tab.happened.downloadExpected)
+		return true, nil
+	}
+	// An error status with an empty body is still an answer.
+	if result.ErrorText == "" || result.ErrorText == "net::ERR_HTTP_RESPONSE_CODE_FAILURE" {
+		return false, nil
+	}
+	defer t.run.lock()()
+	if failure := t.tab.main.navigation.failure; failure != nil {
+		return false, failure
+	}
+	entry := t.tab.logs.request(string(result.LoaderID))
+	if entry.Status >= 400 {
+		return false, nil
+	}
+	if entry.URL != "" {
+		address = entry.URL
+	}
+	return false, t.tab.space.explainFailure(address, result.ErrorText)
+}
+
+func navigationFailed(url, cause string) *wire.Error {
+	return wire.Errorf(wire.NavigationFailed, "%s did not load: %s", plain.Line(url, 200), cause)
+}

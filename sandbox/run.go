@@ -1,0 +1,214 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"run-browser/internal/audit"
+	"run-browser/internal/config"
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/policy"
+)
+
+// RunOptions is what a caller says of a run. None of it is trusted, and so none of it widens anything.
+type RunOptions struct {
+	Script wire.Script
+	// Dir and Env are the caller's working folder and environment.
+	Dir string
+	Env wire.Env
+	// Notice takes each notice. It may block.
+	Notice func(line string)
+	// Acting is called before the run first acts, and the run waits for it.
+	Acting func(context.Context) error
+}
+
+// Run is all that one script may do.
+type Run struct {
+	sandbox *Sandbox
+	id      string
+	options RunOptions
+	config  *config.Config
+	// limits holds the --allow flag.
+	limits  []policy.HostList
+	notices notices
+	// switching is held while the run waits for a space, and opening while it opens a first tab.
+	switching, opening turn
+
+	acting    sync.Mutex
+	announced bool
+
+	// The sandbox's lock guards the rest.
+
+	// space is the one that the run holds or waits for, or last did. next is the
+	// one that it will take at its next need; nil stands for throwaway.
+	space, throwaway *space
+	next             *SpaceKey
+	namedPorts       map[int]bool
+	transport        *egress.Transport
+	effect           wire.Effect
+}
+
+// Begin reads the config and starts a run, which must End.
+func (s *Sandbox) Begin(options RunOptions) (*Run, error) {
+	loaded, err := config.Load(s.options.Home, s.toolNames)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{
+		sandbox: s, id: strings.ToLower(rand.Text()[:10]), options: options, config: loaded,
+		notices:   notices{deliver: options.Notice, counts: map[string]int{}},
+		switching: newTurn(), opening: newTurn(), namedPorts: map[int]bool{}, effect: wire.None,
+	}
+	script := options.Script
+	if script.Allow != nil {
+		limit, err := policy.ParseHostList("--allow", script.Allow)
+		if err != nil {
+			return nil, wire.AsError(err, wire.Usage)
+		}
+		r.limits = append(r.limits, limit)
+	}
+	if !script.Throwaway && (script.Space != "" || script.Allow == nil) {
+		r.next = &SpaceKey{Name: cmp.Or(script.Space, defaultSpace)}
+	}
+	return r, nil
+}
+
+// Conclude delivers the notices that are still due, and returns the effect of
+// all that the run has done since it was last called.
+func (r *Run) Conclude(failure *wire.Error) wire.Effect {
+	r.notices.finish()
+	unlock := r.lock()
+	effect := r.effect
+	r.effect = wire.None
+	unlock()
+	r.acting.Lock()
+	r.announced = false
+	r.acting.Unlock()
+
+	entry := audit.Entry{Kind: audit.KindRun, Effect: effect, Detail: "end"}
+	if failure != nil {
+		entry.Code = failure.Code
+	}
+	r.Audit(entry)
+	return effect
+}
+
+// End lets go of the run's space, and ends its throwaway one.
+func (r *Run) End() {
+	unlock := r.lock()
+	r.letGo()
+	transport := r.transport
+	wait := func(context.Context) {}
+	if r.throwaway != nil && !r.throwaway.ended {
+		wait = r.throwaway.end()
+	}
+	unlock()
+	wait(context.Background())
+	if transport != nil {
+		transport.Close()
+	}
+}
+
+// Timeout returns the script's time limit.
+func (r *Run) Timeout() time.Duration {
+	return time.Duration(cmp.Or(r.options.Script.Timeout, wire.DefaultTimeout) * float64(time.Second))
+}
+
+func (r *Run) lock() (unlock func()) { return r.sandbox.lock() }
+
+// held returns the space that the run holds, or nil.
+func (r *Run) held() *space {
+	if r.space != nil && r.space.holder == r {
+		return r.space
+	}
+	return nil
+}
+
+// Policy returns the rules that hold for the run now.
+func (r *Run) Policy() policy.Policy {
+	defer r.lock()()
+	return r.policyIn(r.held())
+}
+
+func (r *Run) policyIn(sp *space) policy.Policy {
+	p := policy.Policy{Rules: r.config.Rules, ReadOnly: r.options.Script.ReadOnly, Only: r.limits}
+	if sp != nil {
+		p.Only = slices.Concat(sp.limits, r.limits)
+	}
+	return p
+}
+
+// Decide turns a decision into the script's error, or nil. Every decision about
+// a script's call passes here.
+func (r *Run) Decide(decision policy.Decision) error {
+	if decision.Allowed() {
+		return nil
+	}
+	r.Audit(audit.Entry{Kind: audit.KindDenial, Rule: decision.Rule})
+	return decision.Err()
+}
+
+// refused records a refusal that no decision stands behind.
+func (r *Run) refused(err error) error {
+	r.Audit(audit.Entry{Kind: audit.KindDenial, Rule: "the method table"})
+	return err
+}
+
+// Audit appends an entry about the run to the audit log.
+func (r *Run) Audit(entry audit.Entry) {
+	unlock := r.lock()
+	if r.space != nil {
+		entry.Space = r.space.name
+	}
+	unlock()
+	entry.Run = r.id
+	if err := r.sandbox.audit.Append(entry); err != nil {
+		r.Notify("audit", "the log can't be written: %v", err)
+	}
+}
+
+// Trace follows one helper call through the sandbox.
+type Trace struct{ acted atomic.Bool }
+
+type traceKey struct{}
+
+// WithTrace returns the context for all the work of one helper call.
+func WithTrace(ctx context.Context) (context.Context, *Trace) {
+	trace := &Trace{}
+	return context.WithValue(ctx, traceKey{}, trace), trace
+}
+
+// Acted reports whether the call got as far as sending input, page code or a writing request.
+func (t *Trace) Acted() bool { return t.acted.Load() }
+
+// WillAct comes before anything that may change the world. The first time, it
+// waits until the run's caller knows.
+func (r *Run) WillAct(ctx context.Context) error {
+	r.acting.Lock()
+	defer r.acting.Unlock()
+	if !r.announced {
+		if err := r.options.Acting(ctx); err != nil {
+			return err
+		}
+		r.announced = true
+	}
+	if trace, ok := ctx.Value(traceKey{}).(*Trace); ok {
+		trace.acted.Store(true)
+	}
+	return nil
+}
+
+// Record adds a call's effect to the run's.
+func (r *Run) Record(effect wire.Effect) {
+	defer r.lock()()
+	if r.effect != wire.Unknown && effect != wire.None {
+		r.effect = effect
+	}
+}

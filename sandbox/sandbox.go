@@ -1,0 +1,114 @@
+// Package sandbox is the capability layer: the only way from a script to the
+// browser, the network and files. A Run holds what one script may do, and gives
+// out handles whose every call is checked.
+package sandbox
+
+import (
+	"context"
+	"path/filepath"
+	"sync"
+
+	"run-browser/internal/audit"
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/internal/files"
+)
+
+// Options is what a Sandbox is made of.
+type Options struct {
+	// Home is the state folder.
+	Home string
+	// Private are further folders that no script may touch.
+	Private []string
+	// Helpers are the names that the config may speak of, beside classes and CDP methods.
+	Helpers []string
+	// WorldScript runs in our isolated world of each document, before the page's own scripts.
+	WorldScript string
+	// Env is the daemon's environment, which names any upstream proxy.
+	Env wire.Env
+}
+
+// Sandbox owns the browser, the proxy and the spaces.
+type Sandbox struct {
+	options   Options
+	toolNames []string
+	audit     *audit.Log
+	written   *files.Ledger
+	proxy     *egress.Proxy
+	// launching is held while the browser is started or stopped.
+	launching turn
+	// background counts the goroutines that Close waits for.
+	background sync.WaitGroup
+
+	// mu guards what follows, and all that can be reached from it: spaces, tabs,
+	// frames and runs. Nothing waits while it is held.
+	mu          sync.Mutex
+	browser     *browser
+	fileServer  *fileServer
+	spaces      []*space
+	lastSpaceID int
+	closed      bool
+}
+
+// New returns a Sandbox. It starts no browser until a script needs one.
+func New(options Options) (*Sandbox, error) {
+	proxy, err := egress.Listen(egress.UpstreamFromEnv(options.Env))
+	if err != nil {
+		return nil, err
+	}
+	return &Sandbox{
+		options:   options,
+		toolNames: ToolNames(options.Helpers),
+		audit:     audit.New(AuditFolder(options.Home)),
+		written:   files.NewLedger(filepath.Join(options.Home, "written")),
+		proxy:     proxy,
+		launching: newTurn(),
+	}, nil
+}
+
+// Idle reports whether there is no space.
+func (s *Sandbox) Idle() bool {
+	defer s.lock()()
+	return len(s.spaces) == 0
+}
+
+// Close ends every space, and returns when the browser is gone.
+func (s *Sandbox) Close() error {
+	_ = s.launching.acquire(context.Background())
+	unlock := s.lock()
+	s.closed = true
+	b, server := s.browser, s.fileServer
+	unlock()
+	s.launching.release()
+	if b != nil {
+		b.conn.Close()
+	}
+	server.close()
+	s.background.Wait()
+	return s.proxy.Close()
+}
+
+// AuditFolder returns where the audit log of a state folder lies.
+func AuditFolder(home string) string { return filepath.Join(home, "audit") }
+
+// lock takes mu, and returns what releases it.
+func (s *Sandbox) lock() (unlock func()) {
+	s.mu.Lock()
+	return s.mu.Unlock
+}
+
+// turn is a mutex that can be given up on.
+type turn chan struct{}
+
+func newTurn() turn { return make(turn, 1) }
+
+func (t turn) acquire(ctx context.Context) error {
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (t turn) release() { <-t }

@@ -1,0 +1,154 @@
+package sandbox
+
+import (
+	"context"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/inspector"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/target"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
+)
+
+const (
+	// worldName names the isolated world in which the helpers' page code runs.
+	worldName = "run-browser"
+	// reportBinding is the function by which that code reports without being asked.
+	reportBinding = "report"
+)
+
+// session is our attachment to a tab, or to a frame of it in another process.
+type session struct {
+	id      string
+	browser *browser
+	tab     *tab
+	root    *frame
+	// setUp is the last command of the session's set-up.
+	setUp *cdp.Pending
+	// interceptsAll says that every request is paused, not only documents.
+	interceptsAll bool
+	dead          bool
+}
+
+// command sends one of the sandbox's own commands, which no script can influence.
+func command[P, R any](s *session, method proto.Command[P, R], params P) *cdp.Pending {
+	return s.browser.conn.Send(s.id, method.Method, params)
+}
+
+// attached adopts a new tab or frame of a space. It is paused until set up, so
+// that none of its requests or scripts comes first.
+func (b *browser) attached(event target.EventAttachedToTarget) {
+	info := event.TargetInfo
+	s := &session{id: string(event.SessionID), browser: b}
+	sp := b.spaces[info.BrowserContextID]
+	switch {
+	case sp != nil && info.Type == "page":
+		if len(sp.tabs) >= maxTabs {
+			b.conn.Send("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: info.TargetID})
+			command(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
+			sp.notify("popup", "closed, as a space holds at most %d tabs", maxTabs)
+			return
+		}
+		sp.addTab(s, info)
+	case sp != nil && info.Type == "iframe" && sp.frame(info.ParentFrameID) != nil:
+		parent := sp.frame(info.ParentFrameID)
+		s.tab = parent.tab
+		s.root = s.tab.ensureFrame(proto.FrameID(info.TargetID), parent)
+	case sp != nil:
+		// A frame whose parent is gone stays paused.
+		return
+	default:
+		command(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
+		b.conn.Send("", target.CommandDetachFromTarget, target.DetachFromTargetParams{SessionID: event.SessionID})
+		return
+	}
+	b.sessions[s.id] = s
+	s.tab.sessions = append(s.tab.sessions, s)
+	s.root.session = s
+	s.enable()
+	sp.announce()
+}
+
+func (s *session) enable() {
+	const responseBuffer = 32 << 20
+	s.intercept()
+	command(s, inspector.Enable, proto.Empty{})
+	command(s, page.Enable, page.EnableParams{})
+	command(s, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(responseBuffer)), MaxPostDataSize: new(int64(1 << 10))})
+	command(s, runtime.Enable, proto.Empty{})
+	command(s, log.Enable, proto.Empty{})
+	command(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: worldName})
+	command(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
+		Source: s.browser.sandbox.options.WorldScript, WorldName: worldName, RunImmediately: new(true),
+	})
+	command(s, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: true})
+	command(s, target.SetAutoAttach, autoAttach("iframe"))
+	if s.root == s.tab.main {
+		command(s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	}
+	s.emulate()
+	s.setUp = command(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
+}
+
+func autoAttach(targetType string) target.SetAutoAttachParams {
+	return target.SetAutoAttachParams{
+		AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true),
+		Filter: target.Filter{{Type: targetType}},
+	}
+}
+
+func (b *browser) detached(event target.EventDetachedFromTarget) {
+	s := b.sessions[string(event.SessionID)]
+	if s == nil {
+		return
+	}
+	if s.root == s.tab.main {
+		s.tab.close(tabClosed(s.tab))
+	} else {
+		s.end(ErrInterrupted)
+		// The frame may have moved back into its parent's process.
+		if s.root.session == s {
+			s.root.session = s.root.parent.session
+		}
+	}
+	s.tab.space.announce()
+}
+
+// end forgets the session, and fails its pending commands.
+func (s *session) end(cause error) {
+	s.dead = true
+	delete(s.browser.sessions, s.id)
+	s.tab.sessions = without(s.tab.sessions, s)
+	s.contextsCleared(proto.Empty{})
+	s.browser.conn.Fail(s.id, cause)
+}
+
+// crashed fails what is pending, as a crashed renderer never answers.
+func (s *session) crashed(proto.Empty) {
+	s.contextsCleared(proto.Empty{})
+	s.root.crashed = true
+	s.root.navigation = navigation{}
+	if s.root != s.tab.main {
+		s.browser.conn.Fail(s.id, ErrInterrupted)
+		return
+	}
+	s.tab.dialog = nil
+	s.tab.removeChildren(s.root)
+	s.browser.conn.Fail(s.id, errCrashed())
+	s.tab.space.notify("crash", "the page in tab %s crashed; reload() brings it back", s.tab.id)
+}
+
+func (s *session) recovered(proto.Empty) { s.root.crashed = false }
+
+func errCrashed() error {
+	return wire.Errorf(wire.PageError, "the tab has crashed").WithHint("Call reload(), or closeTab().")
+}
+
+// awaitSetUp returns once the session's domains are enabled.
+func (s *session) awaitSetUp(ctx context.Context) error { return s.setUp.Wait(ctx, nil) }

@@ -1,0 +1,279 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	protobrowser "github.com/chromedp/cdproto/browser"
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/target"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/policy"
+)
+
+const (
+	defaultSpace = "default"
+	maxSpaces    = 64
+	maxSpaceName = 200
+)
+
+// space is a task's own browser context, with its tabs and refs.
+type space struct {
+	sandbox *Sandbox
+	id      int
+	name    string
+	// folder takes its downloads and screenshots, and outlives it.
+	folder string
+	// throwaway says that it ends with the run that made it.
+	throwaway bool
+	ended     bool
+
+	// holder is the run that works in it; waiting are those that queue for it.
+	holder  *Run
+	waiting []*Run
+	// policy is that of its last holder, as its pages go on between runs.
+	policy policy.Policy
+	// limits are the --allow lists that stay on it.
+	limits  []policy.HostList
+	network spaceNetwork
+
+	// creating is held while its context is made, which is at its first tab.
+	creating turn
+	browser  *browser
+	context  proto.BrowserContextID
+	route    *egress.Route
+
+	tabs    []*tab
+	current *tab
+	// recent orders tabs by when they were last current.
+	recent []*tab
+	// opening counts the tabs that we have asked for and not yet got.
+	opening   int
+	emulation Emulation
+	refs      map[int]element
+	lastRef   int
+	downloads downloads
+	// artifacts counts its screenshots and PDFs.
+	artifacts int
+
+	// notices wait here while no run holds it.
+	notices []notice
+	changed chan struct{}
+}
+
+func (s *Sandbox) addSpace(name string) (*space, error) {
+	if name == "" || name != plain.Line(name, maxSpaceName) {
+		return nil, wire.Errorf(wire.BadArgument, "a space's name is one line of 1 to %d characters, with no spaces around it", maxSpaceName)
+	}
+	if len(s.spaces) >= maxSpaces {
+		return nil, wire.Errorf(wire.Limit, "there are %d spaces already, which is the most", maxSpaces).
+			WithHint("End one with completeTaskSpace(name, { keep: false }); see listTaskSpaces().")
+	}
+	s.lastSpaceID++
+	sp := &space{
+		sandbox: s, id: s.lastSpaceID, name: name, folder: s.spaceFolder(name),
+		creating: newTurn(), refs: map[int]element{}, network: newSpaceNetwork(),
+	}
+	s.spaces = append(s.spaces, sp)
+	return sp, nil
+}
+
+// spaceFolder is readable, and differs for any two names.
+func (s *Sandbox) spaceFolder(name string) string {
+	words := strings.FieldsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	slug := strings.Join(append(words, ""), "-")
+	sum := sha256.Sum256([]byte(name))
+	return filepath.Join(s.options.Home, "spaces", fmt.Sprintf("%s%x", slug[:min(len(slug), 32)], sum[:6]))
+}
+
+// SpaceKey names a space. A name that no space has may still be one's id.
+type SpaceKey struct {
+	Name string
+	ID   int
+}
+
+func (k SpaceKey) String() string {
+	if k.Name == "" && k.ID != 0 {
+		return fmt.Sprint(k.ID)
+	}
+	return fmt.Sprintf("%q", plain.Line(k.Name, 60))
+}
+
+func (s *Sandbox) findSpace(key SpaceKey) *space {
+	for _, matches := range []func(*space) bool{
+		func(sp *space) bool { return sp.name == key.Name },
+		func(sp *space) bool { return sp.id == key.ID || fmt.Sprint(sp.id) == key.Name },
+	} {
+		if i := slices.IndexFunc(s.spaces, matches); i >= 0 && !s.spaces[i].throwaway {
+			return s.spaces[i]
+		}
+	}
+	return nil
+}
+
+// Spaces describes every space.
+func (s *Sandbox) Spaces() []wire.Space {
+	defer s.lock()()
+	list := []wire.Space{}
+	for _, sp := range s.spaces {
+		info := sp.info()
+		info.Busy = sp.holder != nil
+		for _, t := range sp.tabs {
+			info.Tabs = append(info.Tabs, plain.Line(t.main.url, 200))
+		}
+		for _, limit := range sp.limits {
+			var hosts []string
+			for _, pattern := range limit.Patterns {
+				hosts = append(hosts, pattern.String())
+			}
+			info.Allow = append(info.Allow, hosts)
+		}
+		list = append(list, info)
+	}
+	return list
+}
+
+func (sp *space) info() wire.Space { return wire.Space{ID: sp.id, Name: sp.name, Ownership: "agent"} }
+
+// browserContext returns the space's context, and makes it if need be.
+func (r *Run) browserContext(ctx context.Context, sp *space) (*browser, proto.BrowserContextID, error) {
+	if err := sp.creating.acquire(ctx); err != nil {
+		return nil, "", err
+	}
+	defer sp.creating.release()
+	b, err := r.ensureBrowser(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	unlock := r.lock()
+	id, made := sp.context, sp.browser == b
+	unlock()
+	if made {
+		return b, id, nil
+	}
+
+	created, err := browserCall(context.WithoutCancel(ctx), b, target.CreateBrowserContext, target.CreateBrowserContextParams{
+		DisposeOnDetach: new(true),
+		ProxyServer:     fmt.Sprintf("127.0.0.1:%d", r.sandbox.proxy.Port()),
+		ProxyBypassList: "<-loopback>",
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	id = created.BrowserContextID
+	b.conn.Send("", protobrowser.CommandSetDownloadBehavior, protobrowser.SetDownloadBehaviorParams{
+		Behavior: protobrowser.SetDownloadBehaviorBehaviorAllowAndName, BrowserContextID: id,
+		DownloadPath: sp.incomingFolder(), EventsEnabled: new(true),
+	})
+	defer r.lock()()
+	if b.spaces == nil {
+		return nil, "", errBrowserLost()
+	}
+	if sp.ended {
+		b.conn.Send("", target.CommandDisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: id})
+		return nil, "", errSpaceEnded(sp)
+	}
+	sp.browser, sp.context, b.spaces[id] = b, id, sp
+	sp.route = r.sandbox.proxy.NewRoute(pageGate{sp})
+	return b, id, nil
+}
+
+// dropContext forgets the space's context, with its tabs, and cuts it off from the network.
+func (sp *space) dropContext(cause error) {
+	if sp.browser == nil {
+		return
+	}
+	for _, t := range slices.Clone(sp.tabs) {
+		t.close(cause)
+	}
+	delete(sp.browser.spaces, sp.context)
+	// Closing waits for requests that may be waiting for the lock that we hold.
+	sp.sandbox.background.Go(sp.route.Close)
+	sp.browser, sp.context, sp.route = nil, "", nil
+	sp.network.authenticated = false
+	sp.announce()
+}
+
+// end removes the space, and returns what waits until its pages are gone.
+func (sp *space) end() (wait func(context.Context)) {
+	b, id := sp.browser, sp.context
+	sp.ended, sp.holder = true, nil
+	sp.sandbox.spaces = without(sp.sandbox.spaces, sp)
+	sp.dropContext(errSpaceEnded(sp))
+	sp.announce()
+	return func(ctx context.Context) {
+		if b != nil {
+			// If this fails the browser is gone, and the context with it.
+			_, _ = browserCall(ctx, b, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: id})
+		}
+		_ = os.RemoveAll(sp.incomingFolder())
+		_ = os.RemoveAll(sp.uploadFolder())
+		// This spares a folder that holds downloads or screenshots.
+		_ = os.Remove(sp.folder)
+	}
+}
+
+func errSpaceEnded(sp *space) error {
+	return wire.Errorf(wire.NotFound, "space %q has ended", sp.name).WithHint("Choose one with useOrCreateTaskSpace(name).")
+}
+
+// announce wakes all that wait for a change in the space.
+func (sp *space) announce() {
+	if sp.changed != nil {
+		close(sp.changed)
+		sp.changed = nil
+	}
+}
+
+// announceAfter serves conditions that time alone can make true.
+func (sp *space) announceAfter(delay time.Duration) {
+	time.AfterFunc(delay, func() {
+		defer sp.sandbox.lock()()
+		sp.announce()
+	})
+}
+
+func (sp *space) nextChange() <-chan struct{} {
+	if sp.changed == nil {
+		sp.changed = make(chan struct{})
+	}
+	return sp.changed
+}
+
+// await returns once done, which runs under the lock, holds.
+func (sp *space) await(ctx context.Context, done func() bool) error {
+	for {
+		unlock := sp.sandbox.lock()
+		if done() {
+			unlock()
+			return nil
+		}
+		changed := sp.nextChange()
+		unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// awaitFor is await with a timeout, and reports whether done came to hold.
+func (sp *space) awaitFor(ctx context.Context, timeout time.Duration, done func() bool) (bool, error) {
+	bounded, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	if sp.await(bounded, done) == nil {
+		return true, nil
+	}
+	return false, context.Cause(ctx)
+}

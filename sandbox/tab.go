@@ -1,0 +1,278 @@
+package sandbox
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/target"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+)
+
+const (
+	maxTabs  = 50
+	blankURL = "about:blank"
+)
+
+type tab struct {
+	id       target.ID
+	space    *space
+	main     *frame
+	frames   map[proto.FrameID]*frame
+	sessions []*session
+	// closed is why the tab is gone.
+	closed error
+	// unused says that we opened it blank, and that nothing has been loaded in it.
+	unused bool
+	// unconfirmed says that an action's effect is unknown, and that the script hasn't looked since.
+	unconfirmed bool
+
+	dialog *Dialog
+	// blocked is closed when a dialog that waits for an answer opens.
+	blocked   chan struct{}
+	emulation Emulation
+	emulated  bool
+	// place is where its page is, and heading where its navigation has been so far.
+	place, heading place
+	happened       happenings
+	logs           logs
+}
+
+func (sp *space) addTab(s *session, info *target.Info) {
+	t := &tab{
+		id: info.TargetID, space: sp, frames: map[proto.FrameID]*frame{},
+		blocked: make(chan struct{}), emulation: sp.emulation, logs: newLogs(),
+	}
+	t.main = t.ensureFrame(proto.FrameID(info.TargetID), nil)
+	t.main.url = blankURL
+	t.main.navigation.parsed, t.main.navigation.loaded = true, true
+	s.tab, s.root = t, t.main
+	if info.OpenerID != "" || sp.opening == 0 {
+		sp.adoptPopup(t, info.OpenerID)
+	}
+	sp.tabs = append(sp.tabs, t)
+	if sp.current == nil {
+		sp.current = t
+	}
+}
+
+func (t *tab) close(cause error) {
+	t.closed = cause
+	for _, s := range slices.Clone(t.sessions) {
+		s.end(cause)
+	}
+	sp := t.space
+	sp.tabs = without(sp.tabs, t)
+	sp.recent = without(sp.recent, t)
+	if sp.current != t {
+		return
+	}
+	sp.current = nil
+	for _, others := range [][]*tab{sp.tabs, sp.recent} {
+		if len(others) > 0 {
+			sp.current = others[len(others)-1]
+		}
+	}
+}
+
+func tabClosed(t *tab) error {
+	return wire.Errorf(wire.NotFound, "tab %s is closed", t.id).WithHint("See listTabs().")
+}
+
+func without[T comparable](list []T, item T) []T {
+	return slices.DeleteFunc(list, func(other T) bool { return other == item })
+}
+
+// Tab is a run's handle on a tab. It works while the run holds the tab's space.
+type Tab struct {
+	run *Run
+	tab *tab
+}
+
+// TabInfo describes a tab to a script.
+type TabInfo struct {
+	TargetID string `json:"targetId"`
+	Title    string `json:"title"`
+	URL      string `json:"url"`
+	Active   bool   `json:"active"`
+	Index    int    `json:"index"`
+}
+
+// Tabs returns the tabs of the run's space, oldest first.
+func (r *Run) Tabs(ctx context.Context) ([]Tab, error) {
+	sp, err := r.hold(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer r.lock()()
+	tabs := make([]Tab, len(sp.tabs))
+	for i, t := range sp.tabs {
+		tabs[i] = Tab{r, t}
+	}
+	return tabs, nil
+}
+
+// Tab returns the space's tab with that id, or for "" its current tab.
+func (r *Run) Tab(ctx context.Context, id string) (Tab, error) {
+	sp, err := r.hold(ctx)
+	if err != nil {
+		return Tab{}, err
+	}
+	defer r.lock()()
+	if id == "" && sp.current != nil {
+		return Tab{r, sp.current}, nil
+	}
+	var ids []string
+	for _, t := range sp.tabs {
+		if string(t.id) == id {
+			return Tab{r, t}, nil
+		}
+		ids = append(ids, string(t.id))
+	}
+	if len(ids) == 0 {
+		return Tab{}, wire.Errorf(wire.NotFound, "space %q has no tab", sp.name).
+			WithHint("Open one with openOrReuseTab(url), or choose the space that has it with useOrCreateTaskSpace(name).")
+	}
+	return Tab{}, wire.Errorf(wire.NotFound, "space %q has no tab %q", sp.name, plain.Line(id, 40)).
+		WithHint("Its tabs: %s.", plain.Line(strings.Join(ids, ", "), 300))
+}
+
+// NewTab returns a blank tab that nothing has been loaded in, and makes it current.
+func (r *Run) NewTab(ctx context.Context) (Tab, error) {
+	sp, err := r.hold(ctx)
+	if err != nil {
+		return Tab{}, err
+	}
+	b, contextID, err := r.browserContext(ctx, sp)
+	if err != nil {
+		return Tab{}, err
+	}
+	unlock := r.lock()
+	if t := sp.current; t != nil && t.unused {
+		t.unused = false
+		unlock()
+		return Tab{r, t}, nil
+	}
+	if len(sp.tabs)+sp.opening >= maxTabs {
+		unlock()
+		return Tab{}, wire.Errorf(wire.Limit, "a space holds at most %d tabs", maxTabs).WithHint("Use closeTab(), or gotoAndWait(url) in a tab that is open.")
+	}
+	sp.opening++
+	unlock()
+
+	// A window of its own keeps a tab's animation frames coming.
+	created, err := browserCall(context.WithoutCancel(ctx), b, target.CreateTarget, target.CreateTargetParams{
+		URL: blankURL, BrowserContextID: contextID, NewWindow: new(true), Background: new(!b.headless),
+	})
+	unlock = r.lock()
+	sp.opening--
+	unlock()
+	if err != nil {
+		return Tab{}, err
+	}
+	var t *tab
+	if err := sp.await(ctx, func() bool { t = sp.tab(created.TargetID); return t != nil || sp.browser != b }); err != nil {
+		return Tab{}, err
+	}
+	if t == nil {
+		return Tab{}, errBrowserLost()
+	}
+	handle := Tab{r, t}
+	handle.Activate()
+	return handle, explainCall(handle.session().awaitSetUp(ctx))
+}
+
+// TabOrBlank is Tab, but opens a blank tab in a space that has none.
+func (r *Run) TabOrBlank(ctx context.Context, id string) (Tab, error) {
+	if err := r.opening.acquire(ctx); err != nil {
+		return Tab{}, err
+	}
+	defer r.opening.release()
+	t, err := r.Tab(ctx, id)
+	if id != "" || !wire.HasCode(err, wire.NotFound) {
+		return t, err
+	}
+	if t, err = r.NewTab(ctx); err == nil {
+		defer r.lock()()
+		t.tab.unused = true
+	}
+	return t, err
+}
+
+func (sp *space) tab(id target.ID) *tab {
+	for _, t := range sp.tabs {
+		if t.id == id {
+			return t
+		}
+	}
+	return nil
+}
+
+func (t Tab) session() *session {
+	defer t.run.lock()()
+	return t.tab.main.session
+}
+
+// ID returns the tab's target id.
+func (t Tab) ID() string { return string(t.tab.id) }
+
+// URL returns the address of the tab's page.
+func (t Tab) URL() string {
+	defer t.run.lock()()
+	return t.tab.main.url
+}
+
+// Info describes the tab. It needs nothing of the page, so a dialog can't hold it up.
+func (t Tab) Info(ctx context.Context) (TabInfo, error) {
+	found, err := browserCall(ctx, t.session().browser, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: t.tab.id})
+	defer t.run.lock()()
+	if t.tab.closed != nil {
+		return TabInfo{}, t.tab.closed
+	}
+	if err != nil {
+		return TabInfo{}, err
+	}
+	sp := t.tab.space
+	return TabInfo{
+		TargetID: t.ID(), Title: plain.Line(found.TargetInfo.Title, 300), URL: t.tab.main.url,
+		Active: sp.current == t.tab, Index: slices.Index(sp.tabs, t.tab),
+	}, nil
+}
+
+// Activate makes the tab its space's current one.
+func (t Tab) Activate() {
+	defer t.run.lock()()
+	if sp := t.tab.space; t.tab.closed == nil {
+		sp.current = t.tab
+		sp.recent = append(without(sp.recent, t.tab), t.tab)
+	}
+}
+
+// Close closes the tab, and returns when it is gone.
+func (t Tab) Close(ctx context.Context) error {
+	if _, err := browserCall(ctx, t.session().browser, target.CloseTarget, target.CloseTargetParams{TargetID: t.tab.id}); err != nil {
+		return err
+	}
+	return t.tab.space.await(ctx, func() bool { return t.tab.closed != nil })
+}
+
+// Unconfirmed reports whether an action's effect is unknown, with no look at the tab since.
+func (t Tab) Unconfirmed() bool {
+	defer t.run.lock()()
+	return t.tab.unconfirmed
+}
+
+// SetUnconfirmed records that an effect is unknown, or that the script has looked again.
+func (t Tab) SetUnconfirmed(unconfirmed bool) {
+	defer t.run.lock()()
+	t.tab.unconfirmed = unconfirmed
+}
+
+// Changed returns a channel that is closed at the next event in the tab's space.
+func (t Tab) Changed() <-chan struct{} {
+	defer t.run.lock()()
+	return t.tab.space.nextChange()
+}
