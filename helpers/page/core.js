@@ -91,3 +91,43 @@ function parentOf(node) {
   }
   return parent;
 }
+
+/**
+ * Whether inner is drawn in outer, or is outer.
+ * @param {Element} outer
+ * @param {Element | null} inner
+ * @returns {boolean}
+ */
+function holds(outer, inner) {
+  while (inner && inner !== outer) inner = parentOf(inner);
+  return inner !== null;
+}
+
+/**
+ * The element with that number, which must still be in the document.
+ * @param {number} id
+ * @returns {Element}
+ */
+function liveElement(id) {
+  const element = elementOf(id);
+  if (element) return element;
+  throw new Failure('stale_ref', `\u0001${id}\u0002 has been removed from the page`, 'Take a new snapshotText() for new refs.');
+}
+
+/**
+ * Runs an entry point for Go. JSON text crosses the protocol faster than an object.
+ * @param {string} entry
+ * @param {...unknown} args
+ * @returns {Promise<string>}
+ */
+async function dispatch(entry, ...args) {
+  try {
+    return JSON.stringify({ value: await api[entry](...args) });
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return JSON.stringify({ failure: { code: error.code, message: error.message, hint: error.hint } });
+  }
+}
+
+api.number = idOf;
+Object.assign(globalThis, { dispatch, elementByNumber: elementOf });

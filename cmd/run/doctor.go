@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"run-browser/internal/report"
+	"run-browser/internal/wire"
+)
+
+func runDoctor(ctx context.Context, args []string) error {
+	flags := newFlags("doctor")
+	asJSON := flags.Bool("json", false, "print a JSON array")
+	if err := parseFlags(flags, args, 0); err != nil {
+		return err
+	}
+	var checks []wire.Check
+	daemon, err := connect()
+	if err == nil {
+		err = daemon.Do(ctx, wire.OpDoctor, nil, &checks)
+	}
+	if err != nil {
+		checks = []wire.Check{wire.Fault("daemon", err)}
+	}
+	status := 0
+	for _, check := range checks {
+		if !check.OK && status == 0 {
+			status = check.Code.Exit()
+		}
+		if !*asJSON {
+			printCheck(check)
+		}
+	}
+	if *asJSON {
+		if err := report.JSON(os.Stdout, checks); err != nil {
+			return err
+		}
+	}
+	return report.Status(status)
+}
+
+func printCheck(check wire.Check) {
+	verdict := "ok"
+	if !check.OK {
+		verdict = "FAIL"
+	}
+	fmt.Printf("%-4s  %-8s %s\n", verdict, check.Name, check.Detail)
+	if check.Mend != "" {
+		fmt.Printf("%15s%s\n", "", check.Mend)
+	}
+}

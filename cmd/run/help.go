@@ -1,0 +1,34 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"run-browser/helpers"
+	"run-browser/internal/wire"
+)
+
+func runHelp(_ context.Context, args []string) error {
+	flags := newFlags("help")
+	declarations := flags.Bool("dts", false, "print TypeScript declarations of every helper")
+	reference := flags.Bool("markdown", false, "print every entry, as Markdown")
+	if err := parseFlags(flags, args, math.MaxInt); err != nil {
+		return err
+	}
+	switch text, known := helpers.Help(flags.Args()...); {
+	case *declarations:
+		fmt.Print(helpers.Declarations())
+	case *reference:
+		fmt.Print(helpers.Reference())
+	case known:
+		fmt.Println(text)
+	default:
+		for _, name := range flags.Args() {
+			if text, known := helpers.Help(name); !known {
+				return wire.Errorf(wire.Usage, "%s", text)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"run-browser/internal/report"
+	"run-browser/internal/wire"
+)
+
+// version is set by the linker for a release.
+var version string
+
+func runScript(ctx context.Context, args []string) error {
+	// Even a wrong flag is reported in the form that was asked for.
+	out := &output{json: slices.Contains(args, "--json"), Notices: []string{}}
+	flags := newFlags("run")
+	flags.Usage = func() { fmt.Print(usage(flags)) }
+	flags.StringP("eval", "e", "", "run `CODE`")
+	shared := addScriptFlags(flags)
+	flags.BoolVar(&out.json, "json", out.json, "print one object: {ok, value, output, notices, error}")
+	showVersion := flags.Bool("version", false, "print the version")
+	if err := parseFlags(flags, args, 1); err != nil {
+		return out.fail(err)
+	}
+	if *showVersion {
+		fmt.Println("run", versionText())
+		return nil
+	}
+	script, err := shared.parsed()
+	if err != nil {
+		return out.fail(err)
+	}
+	if script.Source, err = scriptSource(flags); err != nil {
+		return out.fail(err)
+	}
+	daemon, err := connect()
+	if err != nil {
+		return out.fail(err)
+	}
+	return out.finish(daemon.Run(ctx, script, out.event))
+}
+
+func versionText() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+		return info.Main.Version
+	}
+	return version
+}
+
+func scriptSource(flags *pflag.FlagSet) (string, error) {
+	code := flags.Lookup("eval")
+	switch {
+	case code.Changed && flags.NArg() > 0:
+		return "", wire.Errorf(wire.Usage, "give either -e CODE or a file, not both")
+	case code.Changed:
+		return readSource(strings.NewReader(code.Value.String()))
+	case flags.NArg() > 0 && flags.Arg(0) != "-":
+		return readScriptFile(flags.Arg(0))
+	case flags.NArg() == 0 && term.IsTerminal(int(os.Stdin.Fd())):
+		fmt.Fprint(os.Stderr, usage(flags))
+		return "", report.Status(wire.Usage.Exit())
+	}
+	return readSource(os.Stdin)
+}
+
+// output streams a run's events, or gathers them for --json.
+type output struct {
+	json bool
+
+	OK      bool            `json:"ok"`
+	Value   json.RawMessage `json:"value"`
+	Output  gathered        `json:"output"`
+	Notices []string        `json:"notices"`
+	Error   *wire.Error     `json:"error"`
+}
+
+type gathered []byte
+
+func (g gathered) MarshalText() ([]byte, error) { return g, nil }
+
+func (o *output) event(event wire.Event) {
+	switch {
+	case o.json && event.Notice != "":
+		o.Notices = append(o.Notices, event.Notice)
+	case o.json:
+		o.Output = append(o.Output, event.Output...)
+	case event.Notice != "":
+		fmt.Fprintln(os.Stderr, event.Notice)
+	case event.Output != "":
+		fmt.Print(event.Output)
+	}
+}
+
+func (o *output) fail(err error) error {
+	if _, said := err.(report.Status); said || !o.json { //nolint:errorlint // A Status is never wrapped.
+		return err
+	}
+	return o.finish(wire.Result{Error: wire.AsError(err, wire.Usage)})
+}
+
+func (o *output) finish(result wire.Result) error {
+	if !o.json {
+		if result.Error != nil {
+			return result.Error
+		}
+		if result.Value != nil {
+			fmt.Printf("%s\n", result.Value)
+		}
+		return nil
+	}
+	o.OK, o.Value, o.Error = result.Error == nil, result.Value, report.Brief(result.Error)
+	if err := report.JSON(os.Stdout, o); err != nil || o.OK {
+		return err
+	}
+	return report.Status(o.Error.Code.Exit())
+}

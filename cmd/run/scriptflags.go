@@ -1,0 +1,48 @@
+package main
+
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"run-browser/internal/wire"
+)
+
+// scriptFlags are the flags of whatever runs scripts. They only ever narrow.
+type scriptFlags struct {
+	script wire.Script
+	args   []string
+}
+
+func addScriptFlags(flags *pflag.FlagSet) *scriptFlags {
+	f := &scriptFlags{}
+	flags.StringVar(&f.script.Space, "space", "", "start in the space `NAME` (also RUN_SPACE)")
+	flags.StringArrayVar(&f.args, "arg", nil, "`KEY=VALUE` sets args.KEY")
+	flags.Float64Var(&f.script.Timeout, "timeout", wire.DefaultTimeout, "the script's time limit, in `SECONDS`")
+	flags.BoolVar(&f.script.ReadOnly, "read-only", false, "no input, no writing request, no code that changes a page")
+	flags.StringArrayVar(&f.script.Allow, "allow", nil, "reach only `HOST` (repeatable); it stays on a named space")
+	return f
+}
+
+// parsed returns the script that the flags describe, without its source.
+func (f *scriptFlags) parsed() (script wire.Script, err error) {
+	const day = 24 * 60 * 60
+	script = f.script
+	if !(script.Timeout > 0 && script.Timeout <= day) {
+		return script, wire.Errorf(wire.Usage, "--timeout must be over 0 and at most %d seconds", day)
+	}
+	if script.Space == "" {
+		script.Space = os.Getenv("RUN_SPACE")
+	}
+	args := map[string]string{}
+	for _, arg := range f.args {
+		key, value, found := strings.Cut(arg, "=")
+		if !found || key == "" {
+			return script, wire.Errorf(wire.Usage, "--arg %q is not KEY=VALUE", arg)
+		}
+		args[key] = value
+	}
+	script.Args, err = wire.Marshal(args)
+	return script, err
+}

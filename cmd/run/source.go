@@ -1,0 +1,79 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"run-browser/internal/config"
+	"run-browser/internal/endpoint"
+	"run-browser/internal/suggest"
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+// checkPath judges a path on the command line by the Never list, and returns the one to open.
+func checkPath(path string) (string, error) {
+	home, err := config.Home()
+	if err != nil {
+		return "", err
+	}
+	return sandbox.CheckArgument(path, home, endpoint.SocketFolder())
+}
+
+// readScriptFile reads a file that ends in .js or starts with #!. An error could
+// quote a line of any other file, so none is taken for a script.
+func readScriptFile(path string) (string, error) {
+	allowed, err := checkPath(path)
+	if err != nil {
+		return "", err
+	}
+	file, err := os.Open(allowed)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", noSuchScript(path)
+	}
+	if err != nil {
+		return "", wire.Errorf(wire.Usage, "%v", err)
+	}
+	defer file.Close()
+	source, err := readSource(file)
+	if !strings.HasSuffix(allowed, ".js") && !strings.HasPrefix(source, "#!") {
+		return "", wire.Errorf(wire.Usage, "%s is not a script", path).WithHint("A script file ends in .js or starts with #!.")
+	}
+	return source, err
+}
+
+func noSuchScript(path string) error {
+	var names []string
+	for _, c := range commands() {
+		names = append(names, c.name)
+	}
+	failure := wire.Errorf(wire.Usage, "%q is neither a command nor a file", path)
+	if nearest, near := suggest.Nearest(path, names); near && !strings.HasSuffix(path, ".js") {
+		return failure.WithHint("Did you mean `run %s`?", nearest)
+	}
+	return failure.WithHint("Give code on stdin, or as run -e CODE. See `run --help`.")
+}
+
+// readSource takes UTF-8, and UTF-16 with a byte order mark.
+func readSource(from io.Reader) (string, error) {
+	source, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), wire.MaxSource+1))
+	switch {
+	case err != nil:
+		return "", wire.Errorf(wire.Usage, "the script can't be read: %v", err)
+	case len(source) > wire.MaxSource:
+		return "", wire.SourceTooLong()
+	case !utf8.Valid(source):
+		return "", wire.Errorf(wire.Usage, "the script is not UTF-8 text").WithHint("Save it as UTF-8.")
+	case len(bytes.TrimSpace(source)) == 0:
+		return "", wire.Errorf(wire.Usage, "the script is empty").WithHint("Pipe one in: run <<'EOF' ... EOF. See `run --help` and `run help`.")
+	}
+	return string(source), nil
+}

@@ -1,0 +1,154 @@
+package helpers
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+// action is the state of a call that sends input.
+type action struct {
+	call *call
+	// effect is true at every moment: Unknown from just before input is sent until its fate is known.
+	effect wire.Effect
+	watch  *sandbox.Watch
+	// origin and control say, for the audit log, what was acted on.
+	origin, control string
+
+	// An action takes its place in its tab's queue once the script's previous one has taken its own.
+	previousQueued, queued chan struct{}
+	ahead, done            chan struct{}
+}
+
+// acted is an action's result.
+type acted struct {
+	Effect wire.Effect `json:"effect"`
+	sandbox.Outcome
+	Value any `json:"value,omitempty"`
+}
+
+func (s *Session) newAction(c *call) *action {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a := &action{call: c, effect: wire.None, previousQueued: s.lastQueued, queued: make(chan struct{}), done: make(chan struct{})}
+	s.lastQueued = a.queued
+	return a
+}
+
+// takeTurn waits for the script's earlier actions in the same tab, so that their input is never mixed.
+func (a *action) takeTurn(ctx context.Context) error {
+	c, s := a.call, a.call.session
+	if err := awaitClosed(ctx, a.previousQueued); err != nil {
+		return err
+	}
+	if err := c.chooseTab(ctx); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	a.ahead, s.lastDone[c.tab.ID()] = s.lastDone[c.tab.ID()], a.done
+	s.mu.Unlock()
+	close(a.queued)
+	a.queued = nil
+	return awaitClosed(ctx, a.ahead)
+}
+
+// leaveQueue lets later actions go on, though never before the earlier ones.
+func (a *action) leaveQueue() {
+	go func() {
+		if a.queued != nil {
+			_ = awaitClosed(context.Background(), a.previousQueued)
+			close(a.queued)
+		}
+		_ = awaitClosed(context.Background(), a.ahead)
+		close(a.done)
+	}()
+}
+
+func awaitClosed(ctx context.Context, signal chan struct{}) error {
+	if signal == nil {
+		return nil
+	}
+	select {
+	case <-signal:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// perform runs the helper, whose value becomes the result's, and waits for what follows from it.
+func (a *action) perform(ctx context.Context) (any, error) {
+	c := a.call
+	if err := a.takeTurn(ctx); err != nil {
+		return nil, err
+	}
+	if err := a.mayBegin(); err != nil {
+		return nil, err
+	}
+	c.startClock()
+	a.origin, a.watch = originOf(c.tab.URL()), c.tab.Watch()
+	value, err := c.helper.run(ctx, c)
+	if a.effect == wire.Unknown {
+		c.tab.SetUnconfirmed(true)
+		return nil, a.unconfirmed(err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result := acted{Effect: a.effect, Value: value}
+	if a.effect == wire.Committed {
+		result.Outcome, err = a.watch.Settle(ctx, c.seconds("timeout", loadTimeout))
+	}
+	return result, err
+}
+
+func (a *action) mayBegin() error {
+	c := a.call
+	if c.helper.name == "handleDialog" {
+		return nil
+	}
+	if err := c.tab.Blocked(); err != nil {
+		return err
+	}
+	if c.tab.Unconfirmed() {
+		return wire.Errorf(wire.EffectUnknown, "%s was not sent, as an earlier action in this tab may or may not have happened", c.helper.name).
+			WithHint("Look first, with snapshotText() or getText(), and then decide whether to repeat it.")
+	}
+	return nil
+}
+
+func (a *action) unconfirmed(cause error) error {
+	why := "the page did not confirm it in time"
+	if failure, known := errors.AsType[*wire.Error](cause); known && failure.Code != wire.Timeout {
+		why = failure.Message
+	} else if errors.Is(cause, sandbox.ErrDocumentGone) {
+		why = "the page was replaced before it confirmed"
+	}
+	return wire.Errorf(wire.EffectUnknown, "the input of %s was sent, but %s", a.call.helper.name, why).
+		WithHint("It may have worked. Look with snapshotText() before you repeat it.")
+}
+
+// attempt runs try in the retry loop, once the page is there to act on. Input
+// whose fate isn't known is never sent again.
+func (a *action) attempt(ctx context.Context, try func(context.Context) error) error {
+	c := a.call
+	var final error
+	err := c.retry(ctx, c.deadline, func(ctx context.Context) error {
+		if err := c.tab.AwaitCommit(ctx, time.Until(c.deadline)+answerGrace); err != nil {
+			return err
+		}
+		if err := c.tab.Blocked(); err != nil {
+			return err
+		}
+		err := try(ctx)
+		if err != nil && a.effect == wire.Unknown {
+			final = err
+			return nil
+		}
+		return err
+	})
+	return errors.Join(final, err)
+}

@@ -1,0 +1,153 @@
+package helpers
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+func codeHelpers() []helper {
+	return []helper{{
+		name: "js", classes: runsCode, result: "any", errors: []wire.Code{wire.PageError, wire.DialogOpen, wire.Denied},
+		params: []param{
+			{"code", "string | Function", "an expression, statements, or a function, which can't see the script's variables"},
+			{"...args", "unknown", "a function's arguments, as JSON; after a string, the id of a tab or of a frame"},
+		},
+		doc: "Runs code in the page, awaits it, and returns its result by value. undefined comes back as null. " +
+			"Events that it makes are not trusted ones: act with click and fillInput.",
+		example: "cliLog(await js('document.title'))\ncliLog(await js(css => [...document.querySelectorAll(css)].map(a => a.href), 'a'))",
+		run:     js,
+	}, {
+		name: "jsOn", classes: runsCode, result: "any", errors: append(targetErrors[:3:3], wire.PageError),
+		params:  []param{{"target", "Target", ""}, {"code", "string | Function", "a function of the element and args"}, {"...args", "unknown", ""}},
+		doc:     "Calls a function in the page with the target's element, in whatever frame it lies.",
+		example: "cliLog(await jsOn('text=Terms', (link, name) => link.getAttribute(name), 'href'))",
+		run:     jsOn,
+	}, {
+		name: "cdp", result: "any", errors: []wire.Code{wire.Denied, wire.BadArgument, wire.PageError},
+		params:  []param{{"method", "string", ""}, {"params?", "object", ""}},
+		options: []param{{"tab", "TabId", "another tab than the current one"}},
+		doc:     "Sends a DevTools Protocol command to the tab. Only methods that stay within the space pass: see help('methods').",
+		example: "cliLog((await cdp('Page.getLayoutMetrics')).cssContentSize)",
+		run:     rawCDP,
+	}}
+}
+
+func js(ctx context.Context, c *call) (any, error) {
+	code := codeOf(c.values["code"], c.rest)
+	id := ""
+	if !code.isFunction && len(c.rest) > 0 {
+		id = textOf(c.rest[0])
+		if tab := field(c.rest[0], "tab"); tab != nil {
+			id = textOf(tab)
+		} else if targetID := field(c.rest[0], "targetId"); targetID != nil {
+			id = textOf(targetID)
+		}
+		if len(c.rest) > 1 || id == "" {
+			return nil, c.helper.misuse("after a string comes at most the id of a tab or frame; to pass values, give a function")
+		}
+	}
+	frame, err := c.chooseFrame(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	var value json.RawMessage
+	err = c.inDocument(ctx, frame, func(doc sandbox.Document) (err error) {
+		value, err = code.run(ctx, doc, "")
+		return err
+	})
+	return value, err
+}
+
+// chooseFrame sets c.tab, and returns the frame with that id, or else that tab's main frame.
+func (c *call) chooseFrame(ctx context.Context, id string) (frame sandbox.Frame, err error) {
+	tabs, err := c.run.Tabs(ctx)
+	if err != nil {
+		return frame, err
+	}
+	for _, tab := range tabs {
+		for _, frame := range tab.Frames() {
+			if string(frame.ID()) == id {
+				c.tab = tab
+				return frame, nil
+			}
+		}
+	}
+	if c.tab, err = c.run.TabOrBlank(ctx, id); err != nil {
+		return frame, err
+	}
+	return c.tab.MainFrame(), nil
+}
+
+// inDocument runs script code in a frame's document, and counts as a look at
+// the tab. It tries again only for as long as the code is known not to have run.
+func (c *call) inDocument(ctx context.Context, frame sandbox.Frame, work func(sandbox.Document) error) error {
+	giveUp := time.Now().Add(findTimeout * time.Second)
+	if _, err := c.tab.AwaitParsed(ctx, time.Until(giveUp)); err != nil {
+		return err
+	}
+	for {
+		changed := c.tab.Changed()
+		doc, err := frame.Document(ctx)
+		if err == nil {
+			err = work(doc)
+		}
+		if err == nil {
+			c.tab.SetUnconfirmed(false)
+		}
+		if !errors.Is(err, sandbox.ErrDocumentGone) || time.Now().After(giveUp) {
+			return err
+		}
+		if err := pause(ctx, pollInterval, changed); err != nil {
+			return err
+		}
+	}
+}
+
+func jsOn(ctx context.Context, c *call) (any, error) {
+	code := codeOf(c.values["code"], c.rest)
+	code.isFunction = true
+	if err := c.chooseTab(ctx); err != nil {
+		return nil, err
+	}
+	c.deadline = time.Now().Add(findTimeout * time.Second)
+	var value json.RawMessage
+	err := c.inDocument(ctx, c.tab.MainFrame(), func(sandbox.Document) error {
+		found, err := c.find(ctx, "target", search{hiddenToo: true})
+		if err != nil {
+			return err
+		}
+		node, err := found.backendNode(ctx)
+		if err != nil {
+			return err
+		}
+		world, _ := found.doc.Main()
+		object, err := resolveNode(ctx, found.doc, node, world)
+		if err != nil {
+			return err
+		}
+		defer release(ctx, found.doc, object)
+		value, err = code.run(ctx, found.doc, object)
+		return err
+	})
+	return value, err
+}
+
+func rawCDP(ctx context.Context, c *call) (any, error) {
+	if err := c.run.PermitMethod(c.text("method")); err != nil {
+		return nil, err
+	}
+	if err := c.tabOrBlank(ctx); err != nil {
+		return nil, err
+	}
+	params := c.values["params"]
+	if params == nil {
+		params = json.RawMessage("{}")
+	}
+	result, err := c.tab.Raw(ctx, c.text("method"), params)
+	return json.RawMessage(result), err
+}

@@ -1,0 +1,97 @@
+package helpers
+
+import (
+	"context"
+	"strings"
+
+	"github.com/chromedp/cdproto/network"
+	"golang.org/x/text/language"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+func emulationHelpers() []helper {
+	return []helper{{
+		name: "emulate", classes: reads, result: "void", errors: []wire.Code{wire.BadArgument},
+		options: []param{
+			{"device", "string", "mobile, tablet or desktop; or a name that holds iPhone, iPad, Pixel or Galaxy"},
+			{"width", "number", "of the viewport, in CSS pixels"},
+			{"height", "number", ""},
+			{"colorScheme", "'light' | 'dark'", ""},
+			{"locale", "string", "such as ko-KR"},
+			{"block", "('image' | 'media' | 'font')[]", "requests to leave out; [] lets all through again"},
+			{"tab", "TabId", "only that tab"},
+		},
+		doc: "Changes how the current tab, and the tabs that the space opens later, present themselves. " +
+			"What you leave out stays as it is. The server learns of it at the next load.",
+		example: "await emulate({ device: 'mobile', colorScheme: 'dark' })\nawait reload()",
+		run:     emulate,
+	}}
+}
+
+type device struct {
+	// names are the words by which a script may ask for it.
+	names         string
+	width, height int64
+	scale         float64
+	userAgent     string
+}
+
+var devices = []device{
+	{"iphone", 390, 844, 3, "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.0 Mobile/15E148 Safari/604.1"},
+	{"ipad tablet", 820, 1180, 2, "Mozilla/5.0 (iPad; CPU OS 18_0 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.0 Mobile/15E148 Safari/604.1"},
+	{"mobile phone pixel galaxy android", 412, 915, 2.625, "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{version} Mobile Safari/537.36"},
+	{"desktop", 0, 0, 0, ""},
+}
+
+func findDevice(name string) (device, error) {
+	for _, d := range devices {
+		for word := range strings.FieldsSeq(d.names) {
+			if strings.Contains(strings.ToLower(name), word) {
+				return d, nil
+			}
+		}
+	}
+	return device{}, wire.Errorf(wire.BadArgument, "emulate: there is no device %q", plain.Line(name, 40)).
+		WithHint("Use mobile, tablet, desktop, iPhone, iPad or Pixel, or give { width, height }.")
+}
+
+func emulate(ctx context.Context, c *call) (any, error) {
+	const defaultWidth, defaultHeight, largest = 1280, 800, 8000
+	chosen, err := findDevice(c.text("device"))
+	if err != nil && c.has("device") {
+		return nil, err
+	}
+	if _, err := language.Parse(c.text("locale")); err != nil && c.text("locale") != "" {
+		return nil, c.helper.misuse("locale must be a language tag, such as ko-KR")
+	}
+	for _, side := range []string{"width", "height"} {
+		if size := c.number(side, 1); size < 1 || size > largest {
+			return nil, c.helper.misuse("%s must be from 1 to %d", side, largest)
+		}
+	}
+	if err := c.tabOrBlank(ctx); err != nil {
+		return nil, err
+	}
+	return nothing{}, c.tab.Emulate(ctx, !c.has("tab"), func(e *sandbox.Emulation) {
+		if c.has("device") {
+			e.Width, e.Height, e.Scale, e.UserAgent, e.Mobile = chosen.width, chosen.height, chosen.scale, chosen.userAgent, chosen.width > 0
+		}
+		if c.has("width") || c.has("height") {
+			if e.Width == 0 {
+				e.Width, e.Height = defaultWidth, defaultHeight
+			}
+			e.Width, e.Height = int64(c.number("width", float64(e.Width))), int64(c.number("height", float64(e.Height)))
+		}
+		e.ColorScheme = decoded(c.values["colorScheme"], e.ColorScheme)
+		e.Locale = decoded(c.values["locale"], e.Locale)
+		if c.has("block") {
+			e.Block = nil
+			for _, name := range c.texts("block") {
+				e.Block = append(e.Block, network.ResourceType(strings.ToUpper(name[:1])+name[1:]))
+			}
+		}
+	})
+}

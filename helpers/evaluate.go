@@ -1,0 +1,151 @@
+package helpers
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/runtime"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+// pageCode is a script's own code, to be run in a page's own world.
+type pageCode struct {
+	source     string
+	isFunction bool
+	args       []json.RawMessage
+}
+
+func codeOf(value json.RawMessage, args []json.RawMessage) pageCode {
+	if function := decoded(value, wire.Special{}).Function; function != "" {
+		return pageCode{function, true, args}
+	}
+	return pageCode{source: textOf(value), args: args}
+}
+
+// run returns the code's result as JSON. A function gets subject, if there is
+// one, as its first argument. ErrDocumentGone means that the code has not run.
+func (code pageCode) run(ctx context.Context, doc sandbox.Document, subject runtime.RemoteObjectID) (json.RawMessage, error) {
+	_, world := doc.Main()
+	if world == "" {
+		return nil, sandbox.ErrDocumentGone
+	}
+	method, params, err := code.command(ctx, doc, world, subject)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if ctx.Err() != nil {
+			interruptIfBusy(context.WithoutCancel(ctx), doc)
+		}
+	}()
+
+	var answer runtime.EvaluateResult
+	err = doc.CallForScript(ctx, method, params, &answer)
+	if err == nil && answer.ExceptionDetails == nil && answer.Result.ObjectID != "" {
+		object := answer.Result
+		defer release(ctx, doc, object.ObjectID)
+		// A string that is nothing but a function is meant to be called.
+		isCalled := !code.isFunction && object.Type == "function" && object.Description == strings.Trim(code.source, "; \t\n")
+		answer = runtime.EvaluateResult{}
+		err = doc.CallForScript(ctx, runtime.CommandCallFunctionOn, runtime.CallFunctionOnParams{
+			FunctionDeclaration: pageScript("export.js"), ObjectID: object.ObjectID,
+			Arguments:    []*runtime.CallArgument{{ObjectID: object.ObjectID}, {Value: []byte(strconv.FormatBool(isCalled))}},
+			AwaitPromise: new(true), ReturnByValue: new(true),
+		}, &answer)
+		if errors.Is(err, sandbox.ErrDocumentGone) {
+			err = sandbox.ErrInterrupted
+		}
+	}
+	switch {
+	case errors.Is(err, sandbox.ErrInterrupted):
+		return nil, wire.Errorf(wire.PageError, "the page was replaced while the code ran").WithHint("Call waitForLoad(), and look at the page before you repeat it.")
+	case err != nil:
+		return nil, err
+	case answer.ExceptionDetails != nil:
+		return nil, thrownInPage(answer.ExceptionDetails)
+	}
+	return primitive(answer.Result), nil
+}
+
+func (code pageCode) command(ctx context.Context, doc sandbox.Document, world string, subject runtime.RemoteObjectID) (string, any, error) {
+	if !code.isFunction {
+		expression, err := code.expression(ctx, doc)
+		return runtime.CommandEvaluate, runtime.EvaluateParams{
+			Expression: expression, UniqueContextID: world, ObjectGroup: objectGroup,
+			ReplMode: new(true), AwaitPromise: new(true), UserGesture: new(true),
+		}, err
+	}
+	params := runtime.CallFunctionOnParams{
+		FunctionDeclaration: code.source + "\n", UniqueContextID: world, ObjectGroup: objectGroup,
+		AwaitPromise: new(true), UserGesture: new(true),
+	}
+	if subject != "" {
+		params.UniqueContextID, params.ObjectID, params.Arguments = "", subject, []*runtime.CallArgument{{ObjectID: subject}}
+	}
+	for _, arg := range code.args {
+		if typ := jsonType(arg); typ == "Function" || typ == "Buffer" || typ == "RegExp" {
+			return "", nil, wire.Errorf(wire.BadArgument, "a %s can't be passed to the page", typ).WithHint("Pass it as a string.")
+		}
+		params.Arguments = append(params.Arguments, &runtime.CallArgument{Value: []byte(arg)})
+	}
+	return runtime.CommandCallFunctionOn, params, nil
+}
+
+// expression wraps the source as what the browser's parser says that it is: an
+// expression, statements whose last gives the value, or a body with a return.
+// None leaves a declaration behind, and only one is ever run.
+func (code pageCode) expression(ctx context.Context, doc sandbox.Document) (string, error) {
+	asExpression, asBlock := "("+code.source+"\n)", "{"+code.source+"\n}"
+	// A script may not await, but what parses without the word does with it.
+	parse := func(wrapped string) sandbox.Reply {
+		return doc.Send(ctx, runtime.CommandCompileScript, runtime.CompileScriptParams{Expression: strings.ReplaceAll(wrapped, "await", "     ")})
+	}
+	replies := []sandbox.Reply{parse(asExpression), parse(asBlock)}
+	for i, form := range []string{asExpression, asBlock} {
+		var parsed runtime.CompileScriptResult
+		if err := replies[i].Wait(ctx, &parsed); err != nil || parsed.ExceptionDetails == nil {
+			return form, err
+		}
+	}
+	return "(async () => " + asBlock + ")()", nil
+}
+
+func primitive(result *runtime.RemoteObject) json.RawMessage {
+	switch text := string(result.UnserializableValue); {
+	case len(result.Value) > 0:
+		return json.RawMessage(result.Value)
+	case text == "-0":
+		return json.RawMessage("0")
+	case result.Type == "bigint":
+		return json.RawMessage(strconv.Quote(strings.TrimSuffix(text, "n")))
+	}
+	return json.RawMessage("null")
+}
+
+func thrownInPage(details *runtime.ExceptionDetails) error {
+	text := describeException(details)
+	failure := wire.Errorf(wire.PageError, "%s", text).WithEffect(wire.Committed)
+	switch {
+	case strings.HasPrefix(text, "ReferenceError"):
+		return failure.WithHint("This code runs in the page, without the script's variables and helpers. Pass values: js((a, b) => ..., a, b).")
+	case strings.Contains(text, "of null"):
+		return failure.WithHint("Did a selector match nothing? Wait for it with waitForElement, or look with snapshotText().")
+	}
+	return failure
+}
+
+// interruptIfBusy ends code that its script has given up on, if it keeps the page from answering.
+func interruptIfBusy(ctx context.Context, doc sandbox.Document) {
+	const patience = 300 * time.Millisecond
+	probing, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := callPage(probing, doc, "title", nil); errors.Is(err, context.DeadlineExceeded) {
+		doc.Send(ctx, runtime.CommandTerminateExecution, nil)
+	}
+}

@@ -1,0 +1,126 @@
+package helpers
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/charset"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+	"run-browser/sandbox/policy"
+)
+
+func fetchHelpers() []helper {
+	address := []param{{"url", "string", ""}}
+	request := []param{{"method", "string", "GET by default"}, {"headers", "object", ""}, {"body", "string | Buffer", "use JSON.stringify for an object"}}
+	failures := []wire.Code{wire.HTTPError, wire.Timeout, wire.Denied}
+	return []helper{{
+		name: "serverFetch", classes: fetches, params: address, options: request, timeout: loadTimeout, result: "string", errors: failures,
+		doc: "Fetches a URL outside the browser, without its cookies, and returns the body's text. " +
+			"Any status but 2xx is http_error, with error.status. The standard fetch() goes the same way.",
+		example: "const products = JSON.parse(await serverFetch('http://localhost:3000/products.json'))",
+		run:     serverFetch,
+	}, {
+		name: "browserFetch", classes: fetches, kind: onTab, params: address, options: request, timeout: loadTimeout, result: "string", errors: failures,
+		doc: "Fetches a URL from the current page, with its cookies and under its CORS rules, and returns the body's text. " +
+			"The URL may be relative. Any status but 2xx is http_error, with error.status.",
+		example: "const products = JSON.parse(await browserFetch('/products.json'))",
+		run:     browserFetch,
+	}, {
+		name: wire.FetchHelper, classes: fetches, kind: hidden, params: []param{{"request", "object", ""}},
+		run: func(ctx context.Context, c *call) (any, error) {
+			return c.run.Fetch(ctx, decoded(c.values["request"], wire.FetchRequest{}))
+		},
+	}}
+}
+
+func (c *call) request() wire.FetchRequest {
+	request := wire.FetchRequest{URL: c.text("url"), Method: strings.ToUpper(cmp.Or(c.text("method"), http.MethodGet)), Headers: [][2]string{}}
+	if c.has("body") {
+		request.Body = c.bytes("body")
+	}
+	headers := decoded(c.values["headers"], arguments{}.values)
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		request.Headers = append(request.Headers, [2]string{name, textOf(headers[name])})
+	}
+	return request
+}
+
+func (c *call) untilFetchTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithDeadlineCause(ctx, c.deadline,
+		wire.Errorf(wire.Timeout, "%s did not answer within %v", plain.Line(c.text("url"), 200), c.timeout()).WithHint("Pass a longer { timeout }."))
+}
+
+func serverFetch(ctx context.Context, c *call) (any, error) {
+	ctx, cancel := c.untilFetchTimeout(ctx)
+	defer cancel()
+	response, err := c.run.Fetch(ctx, c.request())
+	if err != nil {
+		return nil, err
+	}
+	return bodyText(response)
+}
+
+func browserFetch(ctx context.Context, c *call) (any, error) {
+	ctx, cancel := c.untilFetchTimeout(ctx)
+	defer cancel()
+	request := c.request()
+	if _, err := c.tab.AwaitParsed(ctx, c.timeout()); err != nil {
+		return nil, err
+	}
+	doc, err := c.tab.MainFrame().Document(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := callPage(ctx, doc, "absoluteUrl", &request.URL, request.URL); err != nil {
+		return nil, err
+	}
+	if u, err := policy.ParseURL(request.URL); err == nil && !c.run.Policy().IsRead(request.Method, u) {
+		if err := c.run.Decide(c.run.Policy().Act(policy.WritingFetch)); err != nil {
+			return nil, err
+		}
+	}
+	if _, _, err := c.run.PermitFetch(ctx, request.Method, request.URL); err != nil {
+		return nil, err
+	}
+	var response wire.FetchResponse
+	if err := callPage(ctx, doc, "fetch", &response, request, c.timeout().Milliseconds(), sandbox.MaxBody); err != nil {
+		return nil, err
+	}
+	return bodyText(response)
+}
+
+// bodyText decodes a 2xx response by its charset.
+func bodyText(response wire.FetchResponse) (any, error) {
+	contentType := ""
+	for _, header := range response.Headers {
+		if header[0] == "content-type" {
+			contentType = header[1]
+		}
+	}
+	body := response.Body
+	if _, params, _ := mime.ParseMediaType(contentType); params["charset"] != "" || !utf8.Valid(body) {
+		if reader, err := charset.NewReader(bytes.NewReader(body), contentType); err == nil {
+			body, _ = io.ReadAll(reader)
+		}
+	}
+	if response.Status/100 == 2 {
+		return strings.TrimPrefix(string(body), "\uFEFF"), nil
+	}
+	failure := wire.Errorf(wire.HTTPError, "%s answered %d %s", plain.Line(response.URL, 200), response.Status, http.StatusText(response.Status))
+	failure.Status = response.Status
+	if len(body) > 0 && !strings.Contains(contentType, "html") {
+		failure.Hint = "Its body: " + plain.Line(string(body[:min(len(body), 2000)]), 300)
+	}
+	return nil, failure
+}

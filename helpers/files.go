@@ -1,0 +1,63 @@
+package helpers
+
+import (
+	"context"
+	"encoding/base64"
+	"strings"
+	"unicode/utf8"
+
+	"run-browser/internal/wire"
+)
+
+func fileHelpers() []helper {
+	return []helper{{
+		name: "readFile", classes: usesFiles, result: "string | Buffer", errors: []wire.Code{wire.NotFound, wire.Denied},
+		params:  []param{{"path", "string", ""}, {"encoding?", "'utf8' | 'utf-8' | 'base64' | 'buffer'", "utf8 by default"}},
+		options: []param{{"encoding", "'utf8' | 'utf-8' | 'base64' | 'buffer'", "the same"}},
+		doc:     "Reads a file of up to 32 MB in the working folder, or one that the space downloaded.",
+		example: "await writeFile('list.txt', 'kimchi')\ncliLog(await readFile('list.txt'))",
+		run:     readFile,
+	}, {
+		name: "writeFile", classes: usesFiles, result: "string", errors: []wire.Code{wire.Denied, wire.ApprovalRequired},
+		params: []param{{"path", "string", ""}, {"data", "string | Buffer", "use JSON.stringify for anything else"}, {"encoding?", "'utf8' | 'utf-8' | 'base64'", "of a string"}},
+		doc: "Writes a file in the working or temp folder, and returns its whole path. " +
+			"Writing code or agent instructions, or replacing a file that run didn't write, needs a person's approval.",
+		example: "await writeFile('out/tabs.json', JSON.stringify(await listTabs()))",
+		run:     writeFile,
+	}}
+}
+
+func readFile(_ context.Context, c *call) (any, error) {
+	data, err := c.run.ReadFile(c.text("path"))
+	switch {
+	case err != nil:
+		return nil, err
+	case c.text("encoding") == "buffer":
+		return data, nil
+	case c.text("encoding") == "base64":
+		return base64.StdEncoding.EncodeToString(data), nil
+	case !utf8.Valid(data):
+		return nil, wire.Errorf(wire.BadArgument, "%s is not UTF-8 text", c.text("path")).
+			WithHint("Use readFile(path, 'buffer'); new TextDecoder('euc-kr').decode(buffer) reads other encodings.")
+	}
+	return strings.TrimPrefix(string(data), "\uFEFF"), nil
+}
+
+func writeFile(_ context.Context, c *call) (any, error) {
+	data := c.bytes("data")
+	if c.text("encoding") == "base64" && c.special("data").Bytes == nil {
+		var err error
+		if data, err = base64.StdEncoding.DecodeString(string(data)); err != nil {
+			return nil, c.helper.misuse("data is not base64")
+		}
+	}
+	return c.run.WriteFile(c.text("path"), data)
+}
+
+// bytes returns a Buffer's content, or a string's.
+func (a arguments) bytes(name string) []byte {
+	if binary := a.special(name).Bytes; binary != nil {
+		return *binary
+	}
+	return []byte(a.text(name))
+}

@@ -1,0 +1,208 @@
+package helpers
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"strings"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/suggest"
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+var (
+	//go:embed text/overview.txt
+	overviewText string
+	//go:embed text/targets.txt
+	targetsText string
+	//go:embed text/effects.txt
+	effectsText string
+	//go:embed text/types.d.ts
+	typesText string
+)
+
+func outputHelpers() []helper {
+	return []helper{{
+		name: "cliLog", kind: inWorker, params: []param{{"...values", "unknown", ""}}, result: "void",
+		doc:     "Prints a line: strings as they are, anything else as compact JSON, joined by spaces.",
+		example: "cliLog('tabs:', await listTabs())",
+	}, {
+		name: "help", kind: blocking, params: []param{{"...names", "string", "helpers, groups, or the topics targets, effects and methods"}}, result: "string",
+		doc:     "Returns this manual: an overview, or the entries that you name.",
+		example: "cliLog(help('click', 'targets'))",
+		run: func(_ context.Context, c *call) (any, error) {
+			var names []string
+			for _, name := range c.rest {
+				names = append(names, textOf(name))
+			}
+			text, _ := Help(names...)
+			return text, nil
+		},
+	}}
+}
+
+// Help returns the overview, or the named entries. It reports whether all the names are known.
+func Help(names ...string) (text string, known bool) {
+	if len(names) == 0 {
+		return overview(), true
+	}
+	known = true
+	entries := make([]string, len(names))
+	for i, name := range names {
+		if entries[i] = entry(strings.TrimSuffix(name, "()")); entries[i] == "" {
+			entries[i], known = fmt.Sprintf("There is no helper %q. %s", plain.Line(name, 60), Suggestion(name)), false
+		}
+	}
+	return strings.Join(entries, "\n\n"), known
+}
+
+// Suggestion says what a script may have meant by a name that isn't defined.
+func Suggestion(name string) string {
+	if meant := otherToolsNames[name]; meant != "" {
+		return "Use " + meant + "."
+	}
+	if nearest, near := suggest.Nearest(name, Names()); near {
+		return "Did you mean " + nearest + "?"
+	}
+	return "help() lists the helpers."
+}
+
+// otherToolsNames are what models write from habit.
+var otherToolsNames = map[string]string{
+	"goto": "openOrReuseTab(url) or gotoAndWait(url)", "navigate": "openOrReuseTab(url) or gotoAndWait(url)",
+	"open": "openOrReuseTab(url)", "newTab": "openOrReuseTab(url)", "newPage": "openOrReuseTab(url)",
+	"fill": "fillInput(target, text)", "type": "fillInput(target, text) or typeText(text)", "press": "pressKey(key)",
+	"check": "setChecked(target, true)", "select": "selectOption(target, label)",
+	"evaluate": "js(fn)", "elementEval": "jsOn(target, fn)", "$": "a target string, or js(fn)", "$$": "js(fn)",
+	"sleep": "wait(seconds)", "delay": "wait(seconds)", "waitForTimeout": "wait(seconds)",
+	"waitForSelector": "waitForElement(target)", "waitForNavigation": "waitForUrl(part); an action waits for its own navigation",
+	"print": "cliLog(value)", "log": "cliLog(value)", "httpGet": "serverFetch(url)",
+}
+
+func overview() string {
+	var index strings.Builder
+	last := ""
+	for _, h := range documented() {
+		if h.group != last {
+			fmt.Fprintf(&index, "\n%s:", h.group)
+			last = h.group
+		}
+		fmt.Fprintf(&index, " %s(%s)", h.name, strings.Join(h.paramNames(), ", "))
+	}
+	return strings.TrimSpace(strings.Replace(overviewText, "{helpers}", index.String(), 1))
+}
+
+func entry(name string) string {
+	switch strings.ToLower(name) {
+	case "target", "targets":
+		return strings.TrimSpace(targetsText)
+	case "effect", "effects", "errors":
+		return strings.TrimSpace(effectsText)
+	case "methods":
+		return "cdp() may send: " + strings.Join(sandbox.Methods(), " ")
+	}
+	if h := lookUp(name); h != nil && h.kind != hidden {
+		return h.entry()
+	}
+	var lines []string
+	for _, h := range documented() {
+		if first, _, _ := strings.Cut(h.group, ","); strings.EqualFold(name, first) || strings.EqualFold(name, h.group) {
+			lines = append(lines, h.signature()+"\n  "+h.summary())
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (h *helper) paramNames() []string {
+	var names []string
+	for _, p := range h.params {
+		names = append(names, p.name)
+	}
+	return names
+}
+
+// signature is the call in short, as in click(target, { button, tab }).
+func (h *helper) signature() string {
+	parts := h.paramNames()
+	var options []string
+	for _, p := range h.options {
+		options = append(options, p.name)
+	}
+	if options != nil {
+		parts = append(parts, "{ "+strings.Join(options, ", ")+" }")
+	}
+	return h.name + "(" + strings.Join(parts, ", ") + ")"
+}
+
+func (h *helper) summary() string {
+	if first, _, more := strings.Cut(h.doc, ". "); more {
+		return first + "."
+	}
+	return h.doc
+}
+
+func (h *helper) async() bool { return h.kind != blocking && h.kind != inWorker }
+
+func (h *helper) entry() string {
+	lines := []string{h.signature() + " → " + h.result, h.doc}
+	for _, p := range append(h.params[:len(h.params):len(h.params)], h.options...) {
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("  %s: %s. %s", p.key(), p.typ, p.doc), ". "))
+	}
+	if h.errors != nil {
+		lines = append(lines, "Errors: "+joinCodes(h.errors))
+	}
+	return strings.Join(append(lines, "Example:", "  "+strings.ReplaceAll(h.example, "\n", "\n  ")), "\n")
+}
+
+func joinCodes(codes []wire.Code) string {
+	names := make([]string, len(codes))
+	for i, code := range codes {
+		names[i] = string(code)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Declarations returns TypeScript declarations of every helper.
+func Declarations() string {
+	var out strings.Builder
+	out.WriteString(typesText)
+	for _, h := range documented() {
+		var params, options []string
+		for _, p := range h.params {
+			if p.takesRest() {
+				p.typ = "(" + p.typ + ")[]"
+			}
+			params = append(params, p.name+": "+p.typ)
+		}
+		for _, p := range h.options {
+			options = append(options, p.name+"?: "+p.typ)
+		}
+		if options != nil {
+			params = append(params, "options?: { "+strings.Join(options, "; ")+" }")
+		}
+		result := h.result
+		if h.async() {
+			result = "Promise<" + result + ">"
+		}
+		fmt.Fprintf(&out, "\n/** %s */\ndeclare function %s(%s): %s;\n", h.doc, h.name, strings.Join(params, ", "), result)
+	}
+	return out.String()
+}
+
+// Reference returns the manual's page on the helpers, in Markdown.
+func Reference() string {
+	var out strings.Builder
+	out.WriteString("# Helpers\n\n`run help --markdown` writes this page; `run help NAME` shows one entry.\n")
+	fmt.Fprintf(&out, "\n```text\n%s\n%s```\n", targetsText, effectsText)
+	last := ""
+	for _, h := range documented() {
+		if h.group != last {
+			fmt.Fprintf(&out, "\n## %s\n", h.group)
+			last = h.group
+		}
+		fmt.Fprintf(&out, "\n### %s\n\n```text\n%s\n```\n", h.name, h.entry())
+	}
+	return out.String()
+}

@@ -1,0 +1,177 @@
+package helpers
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/suggest"
+	"run-browser/internal/wire"
+)
+
+// locator is a target string, as the page code takes it.
+type locator struct {
+	// Kind is css, xpath, text, label, href, role or ref.
+	Kind  string `json:"kind"`
+	Value string `json:"value"`
+	// Name belongs to a role.
+	Name *string `json:"name,omitempty"`
+	// Exact wants the whole of a text, a label or a role's name, with its case.
+	Exact bool `json:"exact,omitempty"`
+}
+
+type point struct {
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+}
+
+// target is what a script aims at: an element, a point in one, or a point of the viewport.
+type target struct {
+	// text is how the script wrote it.
+	text    string
+	locator *locator
+	nth     *int
+	within  *target
+	point   *point
+}
+
+// ref returns the ref that the target is, or lies within, or 0.
+func (t target) ref() int {
+	if t.locator != nil && t.locator.Kind == "ref" {
+		ref, _ := strconv.Atoi(t.locator.Value)
+		return ref
+	}
+	if t.within != nil {
+		return t.within.ref()
+	}
+	return 0
+}
+
+func badTarget(text, why string) *wire.Error {
+	return wire.Errorf(wire.BadArgument, "%s is not a target: %s", plain.Line(text, 120), why).WithHint("See help('targets').")
+}
+
+func parseTarget(value json.RawMessage) (t target, err error) {
+	t.text = plain.Line(string(value), 120)
+	switch jsonType(value) {
+	case "string":
+		t.text = plain.Line(textOf(value), 120)
+		t.locator, err = parseLocator(textOf(value))
+		return t, err
+	case "array":
+		if pair := decoded(value, []float64{}); len(pair) == 2 {
+			t.point = &point{pair[0], pair[1]}
+			return t, nil
+		}
+		return t, badTarget(t.text, "a point is [x, y]")
+	case "object":
+		return t, t.parseMembers(decoded(value, map[string]json.RawMessage{}))
+	}
+	return t, badTarget(t.text, "give a string, a point or { selector }")
+}
+
+func (t *target) parseMembers(members map[string]json.RawMessage) (err error) {
+	// An entry of snapshot().refs will do as it is.
+	if ref := members["ref"]; jsonType(ref) == "string" {
+		t.locator, err = parseLocator(textOf(ref))
+		return err
+	}
+	wanted := map[string]string{"selector": "string", "nth": "number", "within": "Target", "x": "number", "y": "number"}
+	for name, value := range members {
+		switch {
+		case wanted[name] == "":
+			nearest, _ := suggest.Nearest(name, []string{"selector", "nth", "within", "x", "y"})
+			return badTarget(t.text, "it has "+plain.Line(name, 30)+", and the nearest key is "+nearest)
+		case jsonType(value) == "null":
+			delete(members, name)
+		case !accepts(wanted[name], value):
+			return badTarget(t.text, name+" must be a "+wanted[name])
+		}
+	}
+	if members["x"] != nil || members["y"] != nil {
+		t.point = &point{decoded(members["x"], 0.0), decoded(members["y"], 0.0)}
+	}
+	if members["selector"] == nil {
+		if len(members) != 2 || members["x"] == nil || members["y"] == nil {
+			return badTarget(t.text, "give { selector } or { x, y }")
+		}
+		return nil
+	}
+	if nth := decoded(members["nth"], 0.0); members["nth"] != nil {
+		if nth != math.Trunc(nth) || math.Abs(nth) > math.MaxInt32 {
+			return badTarget(t.text, "nth must be a whole number")
+		}
+		t.nth = new(int(nth))
+	}
+	if members["within"] != nil {
+		within, err := parseTarget(members["within"])
+		if err != nil {
+			return err
+		}
+		t.within = &within
+	}
+	t.locator, err = parseLocator(textOf(members["selector"]))
+	return err
+}
+
+func parseLocator(text string) (*locator, error) {
+	text = strings.TrimSpace(text)
+	kind, value := "css", text
+	for _, form := range [][2]string{
+		{"@", "ref"}, {"ref=", "ref"}, {"text=", "text"}, {"label=", "label"}, {"xpath=", "xpath"}, {"css=", "css"}, {"role=", "role"},
+		{"loc=css:", "css"}, {"loc=href:", "href"}, {"loc=role:", "role"}, {"loc=xpath:", "xpath"},
+	} {
+		if rest, found := strings.CutPrefix(text, form[0]); found {
+			kind, value = form[1], strings.TrimSpace(rest)
+		}
+	}
+	switch {
+	case value == "":
+		return nil, badTarget(strconv.Quote(text), "it is empty")
+	case kind == "css" && strings.HasPrefix(value, "loc="):
+		return nil, badTarget(text, "after loc= comes css:, href: or role:")
+	case kind == "css" && (strings.HasPrefix(value, "//") || strings.HasPrefix(value, "(//")):
+		kind = "xpath"
+	case kind == "ref":
+		value = strings.TrimPrefix(value, "@")
+		if ref, err := strconv.ParseUint(value, 10, 31); err != nil || ref == 0 {
+			return nil, badTarget(text, "a ref is a number from a snapshot, as in @12")
+		}
+	case kind == "role":
+		return parseRole(text, value)
+	case kind == "text" || kind == "label":
+		if inner, quoted := unquote(value); quoted && inner != "" {
+			return &locator{Kind: kind, Value: inner, Exact: true}, nil
+		}
+	}
+	return &locator{Kind: kind, Value: value}, nil
+}
+
+func parseRole(text, value string) (*locator, error) {
+	role, rest, named := strings.Cut(value, "[")
+	found := &locator{Kind: "role", Value: strings.ToLower(strings.TrimSpace(role))}
+	operator, name, _ := strings.Cut(strings.TrimSuffix(rest, "]"), "=")
+	operator = strings.TrimSpace(operator)
+	if found.Value == "" || strings.Contains(found.Value, " ") ||
+		named && (!strings.HasSuffix(rest, "]") || !slices.Contains([]string{"name", "name*"}, operator)) {
+		return nil, badTarget(text, `write it as loc=role:button[name="Save"]`)
+	}
+	if named {
+		name, _ = unquote(strings.TrimSpace(name))
+		found.Name, found.Exact = &name, operator == "name"
+	}
+	return found, nil
+}
+
+func unquote(text string) (inner string, quoted bool) {
+	if len(text) < 2 || text[0] != text[len(text)-1] || text[0] != '"' && text[0] != '\'' {
+		return text, false
+	}
+	if json.Unmarshal([]byte(text), &inner) != nil {
+		inner = text[1 : len(text)-1]
+	}
+	return inner, true
+}

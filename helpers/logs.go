@@ -1,0 +1,62 @@
+package helpers
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+func logHelpers() []helper {
+	clearing := param{"clear", "boolean", "empties the log"}
+	return []helper{{
+		name: "consoleLogs", classes: reads, kind: onTab, result: "{ level: string; text: string; url?: string; line?: number }[]",
+		options: []param{{"level", "string", "only these, such as error or warning"}, clearing},
+		doc:     "Returns the tab's newest 1,000 console messages and uncaught errors, oldest first.",
+		example: "cliLog(await consoleLogs({ level: 'error' }))",
+		run:     consoleLogs,
+	}, {
+		name: "networkLog", classes: reads, kind: onTab,
+		result:  "{ id: string; method: string; url: string; type: string; status?: number; mimeType?: string; error?: string }[]",
+		options: []param{{"url", "string", "only requests whose URL holds this"}, clearing},
+		doc:     "Returns the tab's newest 1,000 requests, oldest first.",
+		example: "cliLog((await networkLog()).filter(request => request.status >= 400))",
+		run: func(_ context.Context, c *call) (any, error) {
+			return slices.DeleteFunc(c.tab.Network(c.flag("clear", false)), func(entry sandbox.NetworkEntry) bool {
+				return !strings.Contains(entry.URL, c.text("url"))
+			}), nil
+		},
+	}, {
+		name: "responseBody", classes: reads, kind: reading, params: []param{{"id", "string | { id }", "from networkLog"}},
+		result: "string | Buffer", errors: []wire.Code{wire.NotFound},
+		doc:     "Returns the body that a request of the present page got: text, or a Buffer if it is binary.",
+		example: "const request = (await networkLog({ url: 'products.json' })).at(-1)\ncliLog(JSON.parse(await responseBody(request.id)))",
+		run:     responseBody,
+	}, {
+		name: "drainEvents", classes: reads, kind: onTab, result: "{ method: string; params: any }[]",
+		doc:     "Returns the tab's CDP events since the last call, the newest 1,000 at most. Cookie and authorization headers are removed.",
+		example: "cliLog((await drainEvents()).map(event => event.method))",
+		run:     func(_ context.Context, c *call) (any, error) { return c.tab.DrainEvents(), nil },
+	}}
+}
+
+func consoleLogs(_ context.Context, c *call) (any, error) {
+	entries := []sandbox.ConsoleEntry{}
+	for _, entry := range c.tab.Console(c.flag("clear", false)) {
+		if strings.HasPrefix(entry.Level, c.text("level")) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries, nil
+}
+
+func responseBody(ctx context.Context, c *call) (any, error) {
+	body, err := c.tab.ResponseBody(ctx, textOf(c.id("id", "id")))
+	if utf8.Valid(body) {
+		return string(body), err
+	}
+	return body, err
+}

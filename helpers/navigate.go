@@ -1,0 +1,242 @@
+package helpers
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/page"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+func navigationHelpers() []helper {
+	address := param{"url", "string", "a URL, or the path of a local file"}
+	tab := param{"tab", "TabId", "another tab than the current one"}
+	settle := param{"settle", "Seconds", "a further wait after the load"}
+	wait := param{"wait", "boolean", "false returns as soon as the server has answered"}
+	failures := []wire.Code{wire.NavigationFailed, wire.Timeout, wire.Denied}
+	return []helper{{
+		name: "openOrReuseTab", classes: navigates, params: []param{address}, timeout: loadTimeout,
+		options: []param{{"match", "'exact' | 'origin' | 'origin+path' | 'includes'", "which open tab will do; exact by default"}, wait, settle},
+		result:  "Tab & { reused: boolean; status?: number; download?: Download }", errors: failures,
+		doc: "Switches to a tab that shows the URL, or else opens one and waits for its page to load. " +
+			"A reused tab is not reloaded. An HTTP error is a status, not an exception.",
+		example: "const { title, status } = await openOrReuseTab('http://localhost:3000/terms.html')",
+		run:     openOrReuseTab,
+	}, {
+		name: "gotoAndWait", classes: navigates, params: []param{address}, options: []param{wait, settle, tab}, timeout: loadTimeout,
+		result: "Loaded", errors: failures,
+		doc:     "Loads a URL in the current tab, and waits for it. loaded is false if the page came but hadn't finished by the timeout.",
+		example: "const { status } = await gotoAndWait('http://localhost:3000/terms.html')",
+		run:     func(ctx context.Context, c *call) (any, error) { return gotoURL(ctx, c, c.flag("wait", true)) },
+	}, {
+		name: "gotoUrl", classes: navigates, params: []param{address}, options: []param{tab}, timeout: loadTimeout,
+		result: "Loaded", errors: failures,
+		doc:     "Starts loading a URL in the current tab, without waiting for the page.",
+		example: "await gotoUrl('http://localhost:3000/terms.html')\nawait waitForLoad()",
+		run:     func(ctx context.Context, c *call) (any, error) { return gotoURL(ctx, c, false) },
+	}, {
+		name: "goBack", classes: navigates, kind: onTab, timeout: loadTimeout, result: "Loaded", errors: failures,
+		doc:     "Goes one page back, and waits for it.",
+		example: "await gotoAndWait('http://localhost:3000/terms.html')\nawait goBack()",
+		run:     func(ctx context.Context, c *call) (any, error) { return travel(ctx, c, -1) },
+	}, {
+		name: "goForward", classes: navigates, kind: onTab, timeout: loadTimeout, result: "Loaded", errors: failures,
+		doc:     "Goes one page forward, and waits for it.",
+		example: "await gotoAndWait('http://localhost:3000/terms.html')\nawait goBack()\nawait goForward()",
+		run:     func(ctx context.Context, c *call) (any, error) { return travel(ctx, c, +1) },
+	}, {
+		name: "reload", classes: navigates, kind: onTab, timeout: loadTimeout, result: "Loaded", errors: failures,
+		doc:     "Loads the page again, and waits for it. A form that led to it is not sent again: its URL is fetched by GET.",
+		example: "await reload()",
+		run:     reload,
+	}}
+}
+
+type loaded struct {
+	Loaded   bool              `json:"loaded"`
+	URL      string            `json:"url"`
+	Status   int               `json:"status,omitempty"`
+	Download *sandbox.Download `json:"download,omitempty"`
+}
+
+func openOrReuseTab(ctx context.Context, c *call) (any, error) {
+	match := c.text("match")
+	address, err := c.run.Address(c.text("url"))
+	if err != nil && match != "includes" {
+		return nil, err
+	}
+	tabs, listErr := c.run.Tabs(ctx)
+	if listErr != nil {
+		return nil, listErr
+	}
+	var result struct {
+		sandbox.TabInfo
+		Reused   bool              `json:"reused"`
+		Status   int               `json:"status,omitempty"`
+		Download *sandbox.Download `json:"download,omitempty"`
+	}
+	var load loaded
+	if current, err := c.run.Tab(ctx, ""); err == nil {
+		tabs = append([]sandbox.Tab{current}, tabs...)
+	}
+	i := slices.IndexFunc(tabs, func(tab sandbox.Tab) bool {
+		return !tab.Failed() && urlMatches(tab.URL(), c.text("url"), address, match)
+	})
+	switch {
+	case i >= 0:
+		c.tab, result.Reused = tabs[i], true
+		c.tab.Activate()
+		load, err = awaitLoad(ctx, c, c.flag("wait", true))
+	case err == nil:
+		load, err = openTab(ctx, c, address)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result.Status, result.Download = load.Status, load.Download
+	if result.TabInfo, err = c.tab.Info(ctx); err == nil && load.Loaded {
+		// The browser learns a page's title only some time after its load.
+		result.Title = pageTitle(ctx, c, result.Title)
+	}
+	return result, err
+}
+
+// openTab leaves no tab behind if the page doesn't come.
+func openTab(ctx context.Context, c *call, address string) (load loaded, err error) {
+	if err := c.run.PermitNavigation(address); err != nil {
+		return load, err
+	}
+	if c.tab, err = c.run.NewTab(ctx); err != nil {
+		return load, err
+	}
+	c.startClock()
+	if load, err = navigate(ctx, c, address, c.flag("wait", true)); err != nil {
+		_ = c.tab.Close(context.WithoutCancel(ctx))
+	}
+	return load, err
+}
+
+func pageTitle(ctx context.Context, c *call, fallback string) string {
+	ctx, cancel := context.WithTimeout(ctx, answerGrace)
+	defer cancel()
+	title := fallback
+	_ = c.callMain(ctx, "title", &title)
+	return plain.Line(title, 300)
+}
+
+func urlMatches(open, given, address, match string) bool {
+	if match == "includes" {
+		return strings.Contains(open, given)
+	}
+	have, haveErr := url.Parse(open)
+	want, wantErr := url.Parse(address)
+	if haveErr != nil || wantErr != nil || have.Opaque != "" || match == "" || match == "exact" {
+		return open == address
+	}
+	samePath := strings.TrimRight(have.Path, "/") == strings.TrimRight(want.Path, "/")
+	return have.Scheme == want.Scheme && have.Host == want.Host && (match == "origin" || samePath)
+}
+
+func gotoURL(ctx context.Context, c *call, wait bool) (any, error) {
+	address, err := c.run.Address(c.text("url"))
+	if err != nil {
+		return nil, err
+	}
+	if err := c.tabOrBlank(ctx); err != nil {
+		return nil, err
+	}
+	c.startClock()
+	if c.helper.name != "gotoUrl" {
+		return navigate(ctx, c, address, wait)
+	}
+	// What fails at once is worth its error; a slow server is not waited for.
+	const glance = 100 * time.Millisecond
+	glancing, cancel := context.WithTimeout(ctx, glance)
+	defer cancel()
+	if _, err := c.tab.Navigate(ctx, glancing, address); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+		return nil, err
+	}
+	return loaded{URL: address}, nil
+}
+
+func navigate(ctx context.Context, c *call, address string, wait bool) (loaded, error) {
+	watch := c.tab.Watch()
+	answering, cancel := context.WithDeadline(ctx, c.deadline)
+	defer cancel()
+	download, err := c.tab.Navigate(ctx, answering, address)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return loaded{}, giveUp(ctx, c, address)
+	}
+	if err != nil {
+		return loaded{}, err
+	}
+	if download {
+		outcome, err := watch.Settle(ctx, time.Until(c.deadline))
+		return loaded{URL: c.tab.URL(), Download: outcome.Download}, err
+	}
+	return awaitLoad(ctx, c, wait)
+}
+
+// giveUp stops a navigation that has had no answer, as it would hold up every later call.
+func giveUp(ctx context.Context, c *call, address string) error {
+	c.tab.Send(ctx, page.CommandStopLoading, nil)
+	return wire.Errorf(wire.Timeout, "%s did not answer within %v", plain.Line(address, 200), c.timeout()).WithHint("Pass a longer { timeout }.")
+}
+
+func awaitLoad(ctx context.Context, c *call, wait bool) (loaded, error) {
+	patience := time.Until(c.deadline)
+	if !wait {
+		if err := c.tab.AwaitCommit(ctx, patience); err != nil {
+			return loaded{}, err
+		}
+		patience = 0
+	}
+	load, err := c.tab.AwaitLoad(ctx, patience)
+	if err != nil {
+		return loaded{}, err
+	}
+	if wait && !load.Loaded && c.tab.Dialog() == nil {
+		c.run.Notify("timeout", "%s is still loading after %v", load.URL, c.timeout())
+	}
+	return loaded{Loaded: load.Loaded, URL: load.URL, Status: load.Status}, pause(ctx, c.seconds("settle", 0), nil)
+}
+
+func travel(ctx context.Context, c *call, step int) (any, error) {
+	var history page.GetNavigationHistoryResult
+	if err := c.tab.Call(ctx, page.CommandGetNavigationHistory, nil, &history); err != nil {
+		return nil, err
+	}
+	i := int(history.CurrentIndex) + step
+	if i < 0 || i >= len(history.Entries) || i == 0 && !isRealPage(history.Entries[0].URL) {
+		return nil, wire.Errorf(wire.NavigationFailed, "%s: the tab's history has no such page", c.helper.name)
+	}
+	to := history.Entries[i]
+	return renavigate(ctx, c, to.URL, page.CommandNavigateToHistoryEntry, page.NavigateToHistoryEntryParams{EntryID: to.ID})
+}
+
+func reload(ctx context.Context, c *call) (any, error) {
+	if c.tab.Posted() {
+		address, _, _ := strings.Cut(c.tab.URL(), "#")
+		return navigate(ctx, c, address, true)
+	}
+	return renavigate(ctx, c, c.tab.URL(), page.CommandReload, page.ReloadParams{})
+}
+
+// renavigate waits for a navigation whose command is answered before it begins.
+func renavigate(ctx context.Context, c *call, address, method string, params any) (loaded, error) {
+	c.tab.ExpectNavigation()
+	if err := c.tab.Call(ctx, method, params, nil); err != nil {
+		return loaded{}, err
+	}
+	if err := c.tab.AwaitCommit(ctx, time.Until(c.deadline)); wire.HasCode(err, wire.Timeout) {
+		return loaded{}, giveUp(ctx, c, address)
+	}
+	return awaitLoad(ctx, c, true)
+}

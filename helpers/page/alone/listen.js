@@ -1,0 +1,14 @@
+// Runs in our isolated world before any script of the page, so that these
+// listeners come first: no page can hide input from them, or act on it before.
+
+(() => {
+  const world = /** @type {any} */ (globalThis);
+  /** @type {(event: Event) => void} */
+  const relay = (event) => world.onInput?.(event);
+  // document.open() removes every listener, so this is called again before each action.
+  world.listenToInput ??= () => {
+    const types = 'pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu keydown keypress keyup beforeinput input';
+    for (const type of types.split(' ')) addEventListener(type, relay, true);
+  };
+  world.listenToInput();
+})();

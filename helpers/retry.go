@@ -1,0 +1,88 @@
+package helpers
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+// pollInterval is the longest pause between two tries. A change of the DOM or
+// an event of the browser ends it sooner; layout and frames give no such sign.
+const pollInterval = 100 * time.Millisecond
+
+// pendingError is a failure that waiting may mend. It is put into words only if it lasts.
+type pendingError struct {
+	explain func(context.Context) *wire.Error
+	// patience, if set, is how long it may last, whatever the timeout.
+	patience time.Duration
+}
+
+func (*pendingError) Error() string { return "not yet" }
+
+func isPendingError(err error) bool {
+	_, pending := errors.AsType[*pendingError](err)
+	return pending
+}
+
+func notYet(explain func(context.Context) *wire.Error) error { return &pendingError{explain: explain} }
+
+func notYetBecause(failure *wire.Error) error {
+	return notYet(func(context.Context) *wire.Error { return failure })
+}
+
+// briefly is notYet for what passes with a re-render, or else stays.
+func briefly(explain func(context.Context) *wire.Error) error {
+	return &pendingError{explain: explain, patience: time.Second}
+}
+
+// retry is the one loop behind every action and wait: it tries until attempt
+// succeeds, fails for good, or is still pending at the deadline.
+func (c *call) retry(ctx context.Context, deadline time.Time, attempt func(context.Context) error) error {
+	ctx, cancel := c.bounded(ctx)
+	defer cancel()
+	var lastingSince time.Time
+	for {
+		changed, began := c.tab.Changed(), time.Now()
+		err := attempt(ctx)
+		pending, _ := errors.AsType[*pendingError](err)
+		if pending == nil && !errors.Is(err, sandbox.ErrDocumentGone) {
+			return err
+		}
+		if pending == nil || pending.patience == 0 || lastingSince.IsZero() {
+			lastingSince = time.Now()
+		}
+		if !time.Now().Before(deadline) || pending != nil && pending.patience > 0 && time.Since(lastingSince) > pending.patience {
+			if pending == nil {
+				return wire.Errorf(wire.Timeout, "the page kept being replaced for %v", c.timeout())
+			}
+			return pending.explain(ctx)
+		}
+		// On a page that never rests, trying may take half of its time and no more.
+		if err := pause(ctx, min(time.Since(began), time.Until(deadline), pollInterval), nil); err != nil {
+			return err
+		}
+		c.awaitChange(ctx, min(pollInterval, time.Until(deadline)), changed)
+	}
+}
+
+func (c *call) awaitChange(ctx context.Context, longest time.Duration, changed <-chan struct{}) {
+	ctx, cancel := context.WithTimeout(ctx, longest)
+	defer cancel()
+	mutated := make(chan struct{})
+	if doc, ready := c.tab.MainFrame().ReadyDocument(); ready {
+		reply := sendPage(ctx, doc, "nextMutation", longest.Milliseconds())
+		go func() {
+			if err := reply.wait(ctx, nil); err == nil || errors.Is(err, sandbox.ErrDocumentGone) {
+				close(mutated)
+			}
+		}()
+	}
+	select {
+	case <-mutated:
+	case <-changed:
+	case <-ctx.Done():
+	}
+}

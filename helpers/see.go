@@ -1,0 +1,3 @@
+package helpers
+
+func seeHelpers() []helper { return nil }

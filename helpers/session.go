@@ -1,0 +1,241 @@
+package helpers
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	"run-browser/internal/audit"
+	"run-browser/internal/wire"
+	"run-browser/internal/worker"
+	"run-browser/sandbox"
+	"run-browser/sandbox/policy"
+)
+
+// Session serves one script's helper calls. It is the host of its worker.
+type Session struct {
+	run *sandbox.Run
+	// emit gives an event to the script's caller.
+	emit func(wire.Event)
+
+	mu sync.Mutex
+	// lastQueued is closed once the latest action has its place in its tab's queue.
+	lastQueued chan struct{}
+	// lastDone holds, by tab, what is closed when its latest action has ended.
+	lastDone map[string]chan struct{}
+}
+
+// NewSession returns the session of a run.
+func NewSession(run *sandbox.Run, emit func(wire.Event)) *Session {
+	return &Session{run: run, emit: emit, lastDone: map[string]chan struct{}{}}
+}
+
+// call is one call of a helper.
+type call struct {
+	arguments
+	helper  *helper
+	session *Session
+	run     *sandbox.Run
+	invoke  worker.Invoker
+	// tab is set for a helper that works on one.
+	tab sandbox.Tab
+	// action is set for a helper that acts.
+	action *action
+	// deadline is when the timeout passes.
+	deadline time.Time
+	// lastReveal is when it last looked for closed shadow roots.
+	lastReveal time.Time
+}
+
+// Output passes the script's output on.
+func (s *Session) Output(text string) { s.emit(wire.Event{Output: text}) }
+
+// Accept takes a call in the script's order, and returns its work.
+func (s *Session) Accept(request wire.Call, invoke worker.Invoker) func(context.Context) wire.Reply {
+	c := &call{helper: lookUp(request.Name), session: s, run: s.run, invoke: invoke}
+	if c.helper == nil || c.helper.run == nil {
+		return func(context.Context) wire.Reply {
+			return wire.Reply{Error: wire.Errorf(wire.BadArgument, "there is no helper %.40q", request.Name)}
+		}
+	}
+	if c.helper.kind == acting {
+		c.action = s.newAction(c)
+	}
+	return func(ctx context.Context) wire.Reply {
+		ctx, trace := sandbox.WithTrace(ctx)
+		if c.action != nil {
+			defer c.action.leaveQueue()
+		}
+		value, err := c.perform(ctx, request.Args)
+		failure := explain(err)
+		effect := c.effect(trace, failure)
+		c.record(effect, failure)
+		if failure != nil {
+			return wire.Reply{Error: failure.WithEffect(effect)}
+		}
+		return replyWith(value)
+	}
+}
+
+func (c *call) perform(ctx context.Context, given []json.RawMessage) (value any, err error) {
+	h := c.helper
+	if c.arguments, err = h.bind(given); err != nil {
+		return nil, err
+	}
+	if h.classes != nil {
+		if err := c.run.Decide(c.run.Policy().Tool(h.name, h.classes...)); err != nil {
+			return nil, err
+		}
+	}
+	if h.kind == acting {
+		return c.action.perform(ctx)
+	}
+	if h.onTab() {
+		if err := c.chooseTab(ctx); err != nil {
+			return nil, err
+		}
+	}
+	c.startClock()
+	if h.kind == reading {
+		value, err = c.read(ctx)
+	} else {
+		value, err = h.run(ctx, c)
+	}
+	if err == nil && (h.kind == reading || h.kind == waiting && value != false) {
+		c.tab.SetUnconfirmed(false)
+	}
+	return value, err
+}
+
+func (c *call) timeout() time.Duration { return c.seconds("timeout", c.helper.timeout) }
+func (c *call) startClock()            { c.deadline = time.Now().Add(c.timeout()) }
+
+// chooseTab takes the tab that the options name, else the one that a ref lies in, else the current one.
+func (c *call) chooseTab(ctx context.Context) (err error) {
+	id := textOf(c.id("tab", "targetId"))
+	if aimed, err := parseTarget(c.values["target"]); id == "" && err == nil && aimed.ref() != 0 {
+		doc, _, err := c.run.Element(ctx, aimed.ref())
+		c.tab = doc.Frame.Tab
+		return err
+	}
+	c.tab, err = c.run.Tab(ctx, id)
+	return err
+}
+
+// tabOrBlank sets c.tab for a helper that needs no page to start from.
+func (c *call) tabOrBlank(ctx context.Context) (err error) {
+	c.tab, err = c.run.TabOrBlank(ctx, textOf(c.id("tab", "targetId")))
+	return err
+}
+
+// read runs a reading helper, again and again while the page is replaced under it.
+func (c *call) read(ctx context.Context) (any, error) {
+	ctx, cancel := c.bounded(ctx)
+	defer cancel()
+	if _, err := c.tab.AwaitParsed(ctx, min(time.Until(c.deadline), findTimeout*time.Second)); err != nil {
+		return nil, err
+	}
+	for {
+		changed := c.tab.Changed()
+		value, err := c.helper.run(ctx, c)
+		if !errors.Is(err, sandbox.ErrDocumentGone) {
+			return value, err
+		}
+		if err := pause(ctx, pollInterval, changed); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// answerGrace is how long past a deadline the page may take to answer what was asked in time.
+const answerGrace = time.Second
+
+// bounded returns a context that ends, with a timeout error, when the page has had its time.
+func (c *call) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	unanswered := wire.Errorf(wire.Timeout, "the page did not answer %s within %v", c.helper.name, c.timeout()).
+		WithHint("It is busy or still loading. Pass a longer { timeout }, or reload().")
+	return context.WithDeadlineCause(ctx, c.deadline.Add(answerGrace), unanswered)
+}
+
+// pause waits for a time, or until wake is closed.
+func pause(ctx context.Context, longest time.Duration, wake <-chan struct{}) error {
+	timer := time.NewTimer(longest)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-wake:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+func explain(err error) *wire.Error {
+	if errors.Is(err, context.Canceled) {
+		return wire.Errorf(wire.Cancelled, "the call was cancelled")
+	}
+	if _, known := errors.AsType[*wire.Error](err); !known && errors.Is(err, sandbox.ErrDocumentGone) {
+		return wire.Errorf(wire.PageError, "the page was replaced before the call ended").WithHint("Call waitForLoad(), and look at the page.")
+	}
+	return wire.AsError(err, wire.PageError)
+}
+
+// effect says what the call has done. Only an action can tell for itself.
+func (c *call) effect(trace *sandbox.Trace, failure *wire.Error) wire.Effect {
+	switch {
+	case c.action != nil:
+		return c.action.effect
+	case !trace.Acted():
+		return wire.None
+	case failure == nil || failure.Status != 0:
+		return wire.Committed
+	case failure.Effect != "":
+		return failure.Effect
+	case failure.Code == wire.BadArgument || failure.Code == wire.Denied:
+		return wire.None
+	}
+	return wire.Unknown
+}
+
+func (c *call) record(effect wire.Effect, failure *wire.Error) {
+	c.run.Record(effect)
+	if effect == wire.None && c.action == nil {
+		return
+	}
+	entry := audit.Entry{Kind: audit.KindAction, Helper: c.helper.name, Effect: effect}
+	if c.action != nil {
+		entry.Origin, entry.Target = c.action.origin, c.action.control
+	} else if c.tab != (sandbox.Tab{}) {
+		entry.Origin = originOf(c.tab.URL())
+	}
+	if failure != nil {
+		entry.Code = failure.Code
+	}
+	c.run.Audit(entry)
+}
+
+func originOf(address string) string {
+	u, err := policy.ParseURL(address)
+	if err != nil {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host
+}
+
+// nothing is the result of a helper that resolves to undefined.
+type nothing struct{}
+
+// replyWith encodes a result. Bytes become a Buffer.
+func replyWith(value any) wire.Reply {
+	if value == (nothing{}) {
+		return wire.Reply{}
+	}
+	encoded, err := wire.Marshal(value)
+	if err != nil {
+		return wire.Reply{Error: wire.Errorf(wire.PageError, "the result can't be passed to the script: %v", err)}
+	}
+	_, binary := value.([]byte)
+	return wire.Reply{Value: encoded, Binary: binary}
+}

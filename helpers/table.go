@@ -1,0 +1,173 @@
+// Package helpers holds the functions that scripts call. One table gives each
+// its name, class, arguments, help and work, so that none of them can drift.
+package helpers
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/policy"
+)
+
+// helper is a row of the table.
+type helper struct {
+	name    string
+	classes []policy.Class
+	kind    kind
+	// params come in order, and the options object after them.
+	params  []param
+	options []param
+	// result is a TypeScript type.
+	result string
+	// doc says what it does. Its first sentence must stand alone.
+	doc    string
+	errors []wire.Code
+	// example runs in a test, with testdata/site/index.html at http://localhost:3000 in the current tab.
+	example string
+	// timeout is the default of its timeout option, in seconds, where the kind's isn't right.
+	timeout float64
+	run     func(context.Context, *call) (any, error)
+	// group is set from groups.
+	group string
+}
+
+// kind says what is done around a helper's work.
+type kind int
+
+const (
+	// plainly: nothing.
+	plainly kind = iota
+	// onTab: it takes { tab }, and finds c.tab set.
+	onTab
+	// reading: as onTab, and it takes { timeout }, which bounds it. It starts once the
+	// page is parsed, runs again if the page is replaced under it, and counts as a look at the tab.
+	reading
+	// waiting: as onTab, with a { timeout } that it keeps itself; it counts as a look at the tab.
+	waiting
+	// acting: as onTab, with { timeout } and c.action. Actions in one tab run in the script's order.
+	acting
+	// blocking: it returns its value, not a promise.
+	blocking
+	// inWorker: the runtime has it, and the table only documents it.
+	inWorker
+	// hidden: the runtime calls it for a standard global.
+	hidden
+)
+
+// param is an argument or an option.
+type param struct {
+	// name ends in ? if the argument is optional, and starts with ... if it takes the rest.
+	name string
+	// typ is a TypeScript type, of the forms that accepts knows.
+	typ string
+	doc string
+}
+
+// Default timeouts, in seconds.
+const (
+	findTimeout = 5
+	loadTimeout = 20
+)
+
+type group struct {
+	name    string
+	helpers []helper
+}
+
+func groups() []group {
+	return []group{
+		{"Output", outputHelpers()},
+		{"Tabs", slices.Concat(navigationHelpers(), tabHelpers(), emulationHelpers())},
+		{"See", slices.Concat(seeHelpers(), logHelpers())},
+		{"Wait", waitHelpers()},
+		{"Code", codeHelpers()},
+		{"Fetch, files", slices.Concat(fetchHelpers(), fileHelpers())},
+		{"Spaces", spaceHelpers()},
+	}
+}
+
+var built struct {
+	once   sync.Once
+	rows   []*helper
+	byName map[string]*helper
+}
+
+// table returns every helper, by group.
+func table() []*helper {
+	built.once.Do(func() {
+		built.byName = map[string]*helper{}
+		for _, g := range groups() {
+			for _, h := range g.helpers {
+				h.group = g.name
+				h.addCommonOptions()
+				built.rows = append(built.rows, &h)
+				built.byName[h.name] = &h
+			}
+		}
+	})
+	return built.rows
+}
+
+func lookUp(name string) *helper {
+	table()
+	return built.byName[name]
+}
+
+func (h *helper) addCommonOptions() {
+	if h.timeout == 0 {
+		h.timeout = map[kind]float64{reading: loadTimeout, waiting: findTimeout, acting: findTimeout}[h.kind]
+	}
+	if h.onTab() {
+		h.options = append(h.options, param{"tab", "TabId", "another tab than the current one"})
+	}
+	if h.timeout > 0 {
+		h.options = append(h.options, param{"timeout", "Seconds", formatNumber(h.timeout) + " by default"})
+	}
+}
+
+func (h *helper) onTab() bool {
+	return h.kind == onTab || h.kind == reading || h.kind == waiting || h.kind == acting
+}
+
+func namesOf(kinds ...kind) []string {
+	var names []string
+	for _, h := range table() {
+		if slices.Contains(kinds, h.kind) {
+			names = append(names, h.name)
+		}
+	}
+	return names
+}
+
+func documented() []*helper {
+	return slices.DeleteFunc(slices.Clone(table()), func(h *helper) bool { return h.kind == hidden })
+}
+
+// Names returns the name of every helper.
+func Names() []string {
+	names := make([]string, len(table()))
+	for i, h := range table() {
+		names[i] = h.name
+	}
+	return names
+}
+
+// Setup tells a worker which globals to define.
+func Setup() wire.Setup {
+	return wire.Setup{Helpers: namesOf(plainly, onTab, reading, waiting, acting), Blocking: namesOf(blocking)}
+}
+
+// Shorthands for the table.
+var (
+	reads      = []policy.Class{policy.Read}
+	navigates  = []policy.Class{policy.Navigate}
+	sendsInput = []policy.Class{policy.Input}
+	runsCode   = []policy.Class{policy.Script}
+	fetches    = []policy.Class{policy.Fetch}
+	usesFiles  = []policy.Class{policy.File}
+
+	targetErrors = []wire.Code{wire.NotFound, wire.Ambiguous, wire.StaleRef}
+	actionErrors = []wire.Code{wire.NotFound, wire.Ambiguous, wire.StaleRef, wire.Covered, wire.Disabled, wire.DialogOpen, wire.EffectUnknown}
+)

@@ -1,0 +1,232 @@
+package helpers
+
+import (
+	"context"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+func waitHelpers() []helper {
+	const outcome = " Resolves to true, or to false with a notice at the timeout."
+	return []helper{{
+		name: "wait", params: []param{{"seconds", "Seconds", ""}}, result: "void",
+		doc:     "Waits for a fixed time, in seconds. Actions and the other waits wait for what they need, which is faster and surer.",
+		example: "await wait(0.1)",
+		run:     wait,
+	}, {
+		name: "waitForLoad", classes: reads, kind: onTab, timeout: loadTimeout, result: "boolean", errors: []wire.Code{wire.NavigationFailed},
+		doc:     "Waits until the page has loaded." + outcome,
+		example: "await gotoUrl('http://localhost:3000/terms.html')\nawait waitForLoad()",
+		run:     waitForLoad,
+	}, {
+		name: "waitForElement", classes: reads, kind: waiting, params: []param{{"target", "Target", ""}}, result: "boolean",
+		options: []param{{"visible", "boolean", "it must be visible, not only present"}, {"gone", "boolean", "wait until no match is visible"}},
+		doc:     "Waits until something matches the target." + outcome,
+		example: "await click('text=Go')\nawait waitForElement('#results li', { visible: true })",
+		run:     waitForElement,
+	}, {
+		name: "waitForText", classes: reads, kind: waiting, params: []param{{"text", "string | RegExp", "a string ignores case"}}, result: "boolean",
+		options: []param{{"gone", "boolean", "wait until it is not shown"}},
+		doc:     "Waits until the page, or a frame in it, shows the text." + outcome,
+		example: "await click('text=Go')\nawait waitForText('results')",
+		run:     waitForText,
+	}, {
+		name: "waitForUrl", classes: reads, kind: onTab, timeout: loadTimeout, result: "boolean",
+		params:  []param{{"url", "string | RegExp | Function", "a part of the URL, where * stands for anything; or a test of it"}},
+		doc:     "Waits until the tab's URL matches, and its page is parsed." + outcome,
+		example: "await gotoUrl('http://localhost:3000/terms.html')\nawait waitForUrl('/terms')",
+		run:     waitForURL,
+	}, {
+		name: "waitFor", classes: runsCode, kind: waiting, params: []param{{"code", "string | Function", "runs in the page, as for js()"}}, result: "boolean",
+		options: []param{{"args", "unknown[]", "the function's arguments"}}, errors: []wire.Code{wire.PageError},
+		doc:     "Waits until code in the page returns something true." + outcome,
+		example: "await waitFor(() => document.querySelectorAll('#stock tr').length > 1)",
+		run:     waitFor,
+	}, {
+		name: "waitForNetworkIdle", classes: reads, kind: onTab, timeout: 10, result: "boolean",
+		options: []param{{"idleMs", "number", "500 by default"}},
+		doc:     "Waits until the tab has had no request in flight for a while." + outcome,
+		example: "await waitForNetworkIdle({ idleMs: 100 })",
+		run:     waitForNetworkIdle,
+	}, {
+		name: "waitForDownload", classes: reads, timeout: loadTimeout, result: "Download", errors: []wire.Code{wire.Timeout},
+		doc:     "Waits for the download that the last action began, or else the next one, and returns where it was saved. Each is returned once.",
+		example: "await click('text=Export')\nconst { path } = await waitForDownload()\ncliLog(await readFile(path))",
+		run:     func(ctx context.Context, c *call) (any, error) { return c.run.AwaitDownload(ctx, c.timeout()) },
+	}}
+}
+
+func wait(ctx context.Context, c *call) (any, error) {
+	seconds := c.number("seconds", 0)
+	if seconds >= 100 && seconds >= c.run.Timeout().Seconds() {
+		return nil, inSecondsNotMs("wait", seconds)
+	}
+	return nothing{}, pause(ctx, c.seconds("seconds", 0), nil)
+}
+
+// verdict gives a wait's result, with the notice that goes with false.
+func (c *call) verdict(met bool, why string) bool {
+	if !met {
+		c.run.Notify("timeout", "%s gave up after %v: %s", c.helper.name, c.timeout(), why)
+	}
+	return met
+}
+
+// until tries a condition until it holds. unmet says, at the timeout, what was seen instead.
+func (c *call) until(ctx context.Context, condition func(context.Context) (met bool, unmet string, err error)) (any, error) {
+	err := c.retry(ctx, c.deadline, func(ctx context.Context) error {
+		met, unmet, err := condition(ctx)
+		if met || err != nil {
+			return err
+		}
+		return notYetBecause(wire.Errorf(wire.Timeout, "%s", unmet))
+	})
+	if wire.HasCode(err, wire.Timeout) {
+		return c.verdict(false, wire.AsError(err, wire.Timeout).Message), nil
+	}
+	return true, err
+}
+
+func waitForLoad(ctx context.Context, c *call) (any, error) {
+	load, err := c.tab.AwaitLoad(ctx, c.timeout())
+	if err == nil && !load.Loaded {
+		err = c.tab.Blocked()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.verdict(load.Loaded, load.URL+" is still loading"), nil
+}
+
+func waitForElement(ctx context.Context, c *call) (any, error) {
+	aimed, err := parseTarget(c.values["target"])
+	if err != nil {
+		return nil, err
+	}
+	gone := c.flag("gone", false)
+	mustShow := gone || c.flag("visible", false)
+	return c.until(ctx, func(ctx context.Context) (bool, string, error) {
+		found, err := c.locate(ctx, aimed, search{hiddenToo: true, several: true})
+		shown := false
+		if err == nil {
+			err = callPage(ctx, found.doc, "isLaidOut", &shown, found.id)
+		}
+		switch {
+		case isPendingError(err) || gone && wire.HasCode(err, wire.StaleRef):
+			return gone, "nothing matches " + aimed.text, nil
+		case err != nil:
+			return false, "", err
+		case mustShow && !(shown && frameIsShown(ctx, found.doc.Frame)):
+			return gone, aimed.text + " is hidden", nil
+		}
+		return !gone, aimed.text + " is still there", nil
+	})
+}
+
+func waitForText(ctx context.Context, c *call) (any, error) {
+	pattern, gone := c.special("text"), c.flag("gone", false)
+	wanted := plain.Line(c.text("text")+pattern.RegExp, 100)
+	look := func(ctx context.Context) (shown bool, err error) {
+		err = eachDocument(ctx, c.tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
+			reply := sendPage(ctx, doc, "showsText", c.text("text"), pattern.RegExp, pattern.Flags)
+			return func() error {
+				here := false
+				err := reply.wait(ctx, &here)
+				shown = shown || here && frameIsShown(ctx, doc.Frame)
+				return err
+			}
+		})
+		return shown, err
+	}
+	return c.until(ctx, func(ctx context.Context) (bool, string, error) {
+		shown, err := look(ctx)
+		if err == nil && !shown && c.revealAll(ctx) {
+			shown, err = look(ctx)
+		}
+		if shown {
+			return !gone, "the page still shows " + wanted, err
+		}
+		return gone, "the page doesn't show " + wanted, err
+	})
+}
+
+func waitForURL(ctx context.Context, c *call) (any, error) {
+	matches, err := c.urlTest()
+	if err != nil {
+		return nil, err
+	}
+	return c.until(ctx, func(ctx context.Context) (bool, string, error) {
+		parsed, err := c.tab.AwaitParsed(ctx, 0)
+		if err != nil {
+			return false, "", err
+		}
+		url := c.tab.URL()
+		met, err := matches(ctx, url)
+		return met && parsed, "the tab is at " + url, err
+	})
+}
+
+func (c *call) urlTest() (func(context.Context, string) (bool, error), error) {
+	given := c.special("url")
+	if given.Function != "" {
+		return func(ctx context.Context, url string) (bool, error) { return c.holds(ctx, given, url) }, nil
+	}
+	source := regexp.MustCompile(`(\\\*)+`).ReplaceAllString(regexp.QuoteMeta(c.text("url")), ".*")
+	if given.RegExp != "" {
+		if source = given.RegExp; strings.Contains(given.Flags, "i") {
+			source = "(?i)" + source
+		}
+	}
+	pattern, err := regexp.Compile(source)
+	if err != nil {
+		return nil, wire.Errorf(wire.BadArgument, "waitForUrl can't take this regular expression").WithHint("Give a function: url => /.../.test(url).")
+	}
+	return func(_ context.Context, url string) (bool, error) { return pattern.MatchString(url), nil }, nil
+}
+
+// holds calls a function of the script's, in the script, and reports whether it returned something true.
+func (c *call) holds(ctx context.Context, function wire.Special, argument any) (bool, error) {
+	encoded, err := wire.Marshal(argument)
+	if err != nil {
+		return false, err
+	}
+	value, err := c.invoke(ctx, function.Handle, encoded)
+	return isTruthy(value), err
+}
+
+func isTruthy(value json.RawMessage) bool {
+	return !slices.Contains([]string{"", "null", "false", "0", `""`}, string(value))
+}
+
+func waitFor(ctx context.Context, c *call) (any, error) {
+	code := codeOf(c.values["code"], decoded(c.values["args"], []json.RawMessage{}))
+	return c.until(ctx, func(ctx context.Context) (bool, string, error) {
+		doc, err := c.tab.MainFrame().Document(ctx)
+		if err != nil {
+			return false, "", err
+		}
+		value, err := code.run(ctx, doc, "")
+		// Reading from what isn't there yet is a TypeError, and a page may go away meanwhile.
+		if failure := wire.AsError(err, ""); failure != nil && failure.Code == wire.PageError &&
+			(strings.HasPrefix(failure.Message, "TypeError: Cannot read") || failure.Effect == "" && !c.tab.Failed()) {
+			return false, failure.Message, nil
+		}
+		return isTruthy(value), "the code returns " + plain.Line(string(value), 60), err
+	})
+}
+
+func waitForNetworkIdle(ctx context.Context, c *call) (any, error) {
+	quiet := time.Duration(c.number("idleMs", 500) * float64(time.Millisecond))
+	idle, busyWith, err := c.tab.AwaitIdle(ctx, quiet, c.timeout())
+	if err != nil {
+		return nil, err
+	}
+	return c.verdict(idle, "the page keeps loading "+busyWith), nil
+}

@@ -1,0 +1,220 @@
+// Package daemon serves clients: it runs their scripts in workers, against one sandbox.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"run-browser/helpers"
+	"run-browser/internal/endpoint"
+	"run-browser/internal/wire"
+	"run-browser/internal/worker"
+	"run-browser/sandbox"
+)
+
+// DefaultIdle is how long a daemon lives with no client and no space.
+const DefaultIdle = 5 * time.Minute
+
+// Options is what a daemon is made of.
+type Options struct {
+	Home string
+	// Executable is the `run` that is the daemon's build, and its workers.
+	Executable string
+	Idle       time.Duration
+	// Ready is told once that a daemon listens, or why none does.
+	Ready func(error)
+}
+
+type daemon struct {
+	options  Options
+	endpoint endpoint.Endpoint
+	build    string
+	sandbox  *sandbox.Sandbox
+	workers  *worker.Pool
+	// stop ends every run; retire only those that wait for a client's next line.
+	stop, retire     context.CancelCauseFunc
+	running, current context.Context
+	clients          sync.WaitGroup
+
+	mu       sync.Mutex
+	listener *net.UnixListener
+	busy     int
+	lastUsed time.Time
+}
+
+var errStopped = wire.Errorf(wire.BrowserUnavailable, "the daemon was stopped")
+
+// Serve is the daemon of a state folder until ctx ends, it is stopped or
+// replaced, or it has been idle. If another daemon serves the folder, it returns at once.
+func Serve(ctx context.Context, options Options) error {
+	d := &daemon{options: options, lastUsed: time.Now()}
+	d.running, d.stop = context.WithCancelCause(context.WithoutCancel(ctx))
+	d.current, d.retire = context.WithCancelCause(d.running)
+	defer d.stop(nil)
+	defer context.AfterFunc(ctx, func() { d.stop(errStopped) })()
+
+	lock, err := d.start(ctx)
+	options.Ready(err)
+	if lock == nil {
+		return err
+	}
+	defer lock.Close()
+	d.workers.Refill()
+	d.watch()
+
+	d.stopListening()
+	d.clients.Wait()
+	d.workers.Close()
+	return d.sandbox.Close()
+}
+
+func (d *daemon) start(ctx context.Context) (lock *flock.Flock, err error) {
+	if d.endpoint, err = endpoint.Prepare(d.options.Home); err != nil {
+		return nil, err
+	}
+	if d.build, err = endpoint.Build(d.options.Executable); err != nil {
+		return nil, err
+	}
+	if lock, err = d.takeLock(ctx); lock == nil {
+		return nil, err
+	}
+	d.workers = worker.NewPool(d.options.Executable, helpers.Setup())
+	d.sandbox, err = sandbox.New(sandbox.Options{
+		Home: d.endpoint.Home, Private: []string{endpoint.SocketFolder()},
+		Helpers: helpers.Names(), WorldScript: helpers.WorldScript(), Env: os.Environ(),
+	})
+	if err != nil {
+		return nil, errors.Join(endpoint.Blocked("the proxy can't listen on loopback", err), lock.Close())
+	}
+	if err := d.listen(); err != nil {
+		return nil, errors.Join(err, d.sandbox.Close(), lock.Close())
+	}
+	return lock, nil
+}
+
+// takeLock waits for an earlier daemon to exit. It returns nil if that one goes on serving.
+func (d *daemon) takeLock(ctx context.Context) (*flock.Flock, error) {
+	lock := flock.New(d.endpoint.DaemonLock())
+	retry := time.NewTicker(10 * time.Millisecond)
+	defer retry.Stop()
+	for {
+		if taken, err := lock.TryLock(); taken {
+			return lock, nil
+		} else if err != nil {
+			return nil, endpoint.Blocked("the daemon's lock can't be taken", err)
+		}
+		if conn, err := net.Dial("unix", d.endpoint.Socket()); err == nil {
+			return nil, conn.Close()
+		}
+		select {
+		case <-retry.C:
+		case <-ctx.Done():
+			return nil, errStopped
+		}
+	}
+}
+
+// listen may take over the socket's path, as the lock says that no other daemon lives.
+func (d *daemon) listen() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.current.Err() != nil {
+		return errStopped
+	}
+	if d.listener != nil {
+		_ = d.listener.Close()
+	}
+	_ = os.Remove(d.endpoint.Socket())
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: d.endpoint.Socket()})
+	if err != nil {
+		return endpoint.Blocked("the daemon can't listen", err)
+	}
+	d.listener = listener
+	if err := os.Chmod(d.endpoint.Socket(), 0o600); err != nil {
+		return errors.Join(endpoint.Blocked("the socket can't be made private", err), listener.Close())
+	}
+	d.clients.Go(func() { d.accept(listener) })
+	return nil
+}
+
+func (d *daemon) accept(listener net.Listener) {
+	for {
+		conn, err := listener.Accept()
+		switch {
+		case err == nil:
+			d.clients.Go(func() { d.serve(conn) })
+		case errors.Is(err, net.ErrClosed):
+			return
+		default:
+			// Descriptors have run out, until a client leaves.
+			time.Sleep(50 * time.Millisecond)
+		}
+	}
+}
+
+func (d *daemon) stopListening() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.retire(errStopped)
+	_ = d.listener.Close()
+}
+
+// watch returns when the daemon is to exit. It also mends a socket that a cleaner of /tmp has removed.
+func (d *daemon) watch() {
+	ticker := time.NewTicker(min(time.Second, d.options.Idle))
+	defer ticker.Stop()
+	for {
+		select {
+		case <-d.current.Done():
+			return
+		case <-ticker.C:
+		}
+		if _, err := os.Stat(d.endpoint.DaemonLock()); errors.Is(err, os.ErrNotExist) {
+			d.stop(errStopped)
+			return
+		}
+		if d.idle() {
+			return
+		}
+		if _, err := os.Lstat(d.endpoint.Socket()); err != nil {
+			if _, err := endpoint.Prepare(d.endpoint.Home); err != nil || d.listen() != nil {
+				return
+			}
+		}
+	}
+}
+
+// idle retires the daemon if nothing needs it, in one step with the check.
+func (d *daemon) idle() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.busy > 0 || time.Since(d.lastUsed) < d.options.Idle || !d.sandbox.Idle() {
+		return false
+	}
+	d.retire(errStopped)
+	return true
+}
+
+// enter counts a client in, unless the daemon is on its way out.
+func (d *daemon) enter() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.current.Err() != nil {
+		return false
+	}
+	d.busy++
+	return true
+}
+
+func (d *daemon) leave() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.busy--
+	d.lastUsed = time.Now()
+}

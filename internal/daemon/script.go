@@ -1,0 +1,121 @@
+package daemon
+
+import (
+	"context"
+	"time"
+
+	"run-browser/helpers"
+	"run-browser/internal/wire"
+	"run-browser/internal/worker"
+	"run-browser/sandbox"
+)
+
+// execution is one client's script, with what it runs on.
+type execution struct {
+	peer    *peer
+	script  wire.Script
+	run     *sandbox.Run
+	worker  *worker.Worker
+	session *helpers.Session
+}
+
+func (d *daemon) runScript(ctx context.Context, p *peer, request wire.Request) {
+	e, err := d.prepare(p, request)
+	if err != nil {
+		p.emit(wire.Event{Result: &wire.Result{Error: wire.AsError(err, wire.Usage), Effect: wire.None, Ended: true}})
+		return
+	}
+	// The next worker starts once this one has no need of the processors, or has run for long.
+	const refillAfter = 100 * time.Millisecond
+	refill := time.AfterFunc(refillAfter, d.workers.Refill)
+	defer d.workers.Refill()
+	defer refill.Stop()
+	defer e.worker.Kill()
+
+	result := e.execute(ctx, e.script.Source)
+	for e.script.Interactive && !e.worker.Ended() {
+		e.run.Yield()
+		p.emit(wire.Event{Result: &result})
+		select {
+		case line := <-p.lines:
+			p.emit(wire.Event{Taken: true})
+			result = e.execute(ctx, line)
+		case <-ctx.Done():
+			e.run.End()
+			return
+		case <-d.current.Done():
+			e.run.End()
+			return
+		}
+	}
+	// The space is free before its client hears of the end.
+	e.run.End()
+	result.Ended = true
+	p.emit(wire.Event{Result: &result})
+}
+
+func (d *daemon) prepare(p *peer, request wire.Request) (e *execution, err error) {
+	e = &execution{peer: p, script: *request.Script}
+	e.run, err = d.sandbox.Begin(sandbox.RunOptions{
+		Script: e.script, Dir: request.Dir, Env: request.Env,
+		Notice: func(line string) { p.emit(wire.Event{Notice: line}) },
+		Acting: e.announceActing,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if e.worker, err = d.workers.Take(); err != nil {
+		e.run.End()
+		return nil, err
+	}
+	e.session = helpers.NewSession(e.run, p.emit)
+	return e, nil
+}
+
+// announceActing fails if the client can't be told, so that nothing is done that it doesn't know of.
+func (e *execution) announceActing(ctx context.Context) error {
+	if err := e.peer.conn.Send(wire.Event{Acting: true}); err != nil {
+		return wire.Errorf(wire.Cancelled, "the script was cancelled")
+	}
+	if !e.script.AwaitAck {
+		return nil
+	}
+	select {
+	case <-e.peer.acks:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (e *execution) execute(ctx context.Context, source string) wire.Result {
+	if len(source) > wire.MaxSource {
+		return wire.Result{Error: wire.SourceTooLong(), Effect: wire.None}
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	timeout := e.run.Timeout()
+	defer time.AfterFunc(timeout, func() { cancel(e.timedOut(timeout)) }).Stop()
+	defer e.peer.cutOffAfter(ctx)()
+
+	done := e.worker.Run(ctx, wire.Start{Source: source, Args: e.script.Args, Interactive: e.script.Interactive}, e.session)
+	effect := e.run.Conclude(done.Error)
+	if failure := done.Error; failure != nil {
+		if done.Undefined != "" && failure.Hint == "" {
+			failure.Hint = helpers.Suggestion(done.Undefined)
+		}
+		// An error that no helper threw has no effect of its own to tell.
+		if failure.Effect == "" && (effect != wire.None || failure.Code == wire.Limit) {
+			failure.Effect = effect
+		}
+	}
+	return wire.Result{Value: done.Value, Error: done.Error, Effect: effect, Incomplete: done.Incomplete}
+}
+
+func (e *execution) timedOut(timeout time.Duration) error {
+	failure := wire.Errorf(wire.Limit, "the script passed its time limit of %v", timeout)
+	if space := e.run.Queued(); space != "" {
+		return failure.WithHint("It was queued for space %q, which another run holds. Use another space, or run again later.", space)
+	}
+	return failure.WithHint("Do less in one run, or pass --timeout SECONDS.")
+}

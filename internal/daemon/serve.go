@@ -1,0 +1,107 @@
+package daemon
+
+import (
+	"context"
+	"net"
+	"time"
+
+	"run-browser/internal/wire"
+)
+
+// operation answers a request that isn't a script.
+type operation func(d *daemon, ctx context.Context, request wire.Request) (any, error)
+
+var operations = map[wire.Op]operation{
+	wire.OpStop:   (*daemon).stopAll,
+	wire.OpSpaces: func(d *daemon, _ context.Context, _ wire.Request) (any, error) { return d.sandbox.Spaces(), nil },
+	wire.OpDoctor: (*daemon).doctor,
+}
+
+// peer is a connected client.
+type peer struct {
+	socket net.Conn
+	conn   *wire.Conn
+	acks   chan struct{}
+	lines  chan string
+}
+
+// emit drops an event that the client is no longer there for.
+func (p *peer) emit(event wire.Event) { _ = p.conn.Send(event) }
+
+func (d *daemon) serve(socket net.Conn) {
+	defer socket.Close()
+	p := &peer{socket: socket, conn: wire.NewConn(socket, socket), acks: make(chan struct{}, 1), lines: make(chan string, 1)}
+	var request wire.Request
+	stopWaiting := context.AfterFunc(d.current, func() { _ = socket.SetReadDeadline(time.Now()) })
+	if err := p.conn.Receive(&request); !stopWaiting() || err != nil {
+		return
+	}
+	if request.Op != wire.OpStop && request.Build != d.build {
+		d.stopListening()
+	}
+	if !d.enter() {
+		p.emit(wire.Event{Outdated: true})
+		return
+	}
+	defer d.leave()
+	p.emit(wire.Event{Taken: true})
+
+	ctx, cancel := context.WithCancelCause(d.running)
+	defer cancel(nil)
+	go p.listen(cancel)
+	defer p.cutOffAfter(ctx)()
+	if request.Op == wire.OpScript && request.Script != nil {
+		d.runScript(ctx, p, request)
+		return
+	}
+	result := d.operate(ctx, request)
+	p.emit(wire.Event{Result: &result})
+}
+
+// listen cancels the request when its client goes away, however that happens.
+func (p *peer) listen(cancel context.CancelCauseFunc) {
+	defer cancel(wire.Errorf(wire.Cancelled, "the script was cancelled"))
+	for {
+		var followup wire.Followup
+		if p.conn.Receive(&followup) != nil {
+			return
+		}
+		if followup.Ack {
+			offer(p.acks, struct{}{})
+		} else {
+			offer(p.lines, followup.Line)
+		}
+	}
+}
+
+func offer[T any](to chan T, value T) {
+	select {
+	case to <- value:
+	default:
+	}
+}
+
+// cutOffAfter keeps a client that has stopped reading from holding a run past its end.
+func (p *peer) cutOffAfter(ctx context.Context) (stop func() bool) {
+	const grace = 5 * time.Second
+	return context.AfterFunc(ctx, func() { _ = p.socket.SetWriteDeadline(time.Now().Add(grace)) })
+}
+
+func (d *daemon) operate(ctx context.Context, request wire.Request) wire.Result {
+	operate := operations[request.Op]
+	if operate == nil {
+		return wire.Result{Error: wire.Errorf(wire.Usage, "the daemon has no operation %q", request.Op)}
+	}
+	value, err := operate(d, ctx, request)
+	if err != nil {
+		return wire.Result{Error: wire.AsError(err, wire.Usage)}
+	}
+	encoded, err := wire.Marshal(value)
+	return wire.Result{Value: encoded, Error: wire.AsError(err, wire.Usage)}
+}
+
+func (d *daemon) stopAll(context.Context, wire.Request) (any, error) {
+	d.stop(errStopped)
+	d.stopListening()
+	return nil, nil
+}
