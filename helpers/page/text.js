@@ -3,7 +3,7 @@
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Default_Ignorable_Code_Point}\uFFF9-\uFFFB]+/gu;
 const BEYOND_PLAIN_ASCII = /[^\n\t -~]/;
 const JOINING_LETTER =
-  /[\p{scx=Arab}\p{scx=Syrc}\p{scx=Mong}\p{scx=Deva}\p{scx=Beng}\p{scx=Guru}\p{scx=Gujr}\p{scx=Orya}\p{scx=Taml}\p{scx=Telu}\p{scx=Knda}\p{scx=Mlym}\p{scx=Sinh}\p{scx=Khmr}\p{scx=Mymr}]$/u;
+  /[\p{scx=Arab}\p{scx=Syrc}\p{scx=Mong}\p{scx=Deva}\p{scx=Beng}\p{scx=Guru}\p{scx=Gujr}\p{scx=Orya}\p{scx=Taml}\p{scx=Telu}\p{scx=Knda}\p{scx=Mlym}\p{scx=Sinh}\p{scx=Khmr}\p{scx=Mymr}]/u;
 
 /**
  * What stays of a run of unprintable characters: its white space, or the one
@@ -16,9 +16,9 @@ const JOINING_LETTER =
 function printablePart(run, at, text) {
   const space = run.replace(/[\v\f\u0085]/g, '\n').replace(/[^\n\t\r]/g, '').replace(/\r\n?/g, '\n');
   if (space) return space;
-  const before = text.slice(Math.max(0, at - 2), at);
+  const before = [...text.slice(Math.max(0, at - 2), at)].pop() ?? '';
   const after = text.slice(at + run.length, at + run.length + 2);
-  if (/[\p{Extended_Pictographic}\p{Emoji_Modifier}]$/u.test(before)) {
+  if (/[\p{Extended_Pictographic}\p{Emoji_Modifier}]/u.test(before)) {
     if (/^\uFE0F?\u200D$/.test(run) && /^\p{Extended_Pictographic}/u.test(after)) return run;
     return run === '\uFE0F' ? run : '';
   }
