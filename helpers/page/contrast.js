@@ -35,11 +35,24 @@ function parseColour(css) {
 }
 
 /**
- * The colour that an element and its ancestors paint behind its text.
- * @param {View | null} view
+ * What an element and its ancestors paint behind its text.
+ * @param {View} view
  * @returns {Colour | null} null for a picture
  */
 function backdropOf(view) {
+  for (const { style } of lineageOf(view)) {
+    if (style.backgroundImage !== 'none') return null;
+    if (parseColour(style.backgroundColor)[3] === 1) break;
+  }
+  return groundColourOf(view);
+}
+
+/**
+ * backdropOf without a look at pictures, which is enough for most text.
+ * @param {View | null} view
+ * @returns {Colour | null} null if unknown
+ */
+function groundColourOf(view) {
   if (!view) {
     const meta = document.querySelector('meta[name=color-scheme]')?.getAttribute('content');
     const scheme = getComputedStyle(document.documentElement).colorScheme.replace('normal', meta ?? '');
@@ -47,16 +60,15 @@ function backdropOf(view) {
     if (dark) return [18, 18, 18, 1];
     return window === window.top ? [255, 255, 255, 1] : (survey().backdrop ?? null);
   }
-  if (view.backdrop !== undefined) return view.backdrop;
-  if (view.style.backgroundImage !== 'none') return (view.backdrop = null);
+  if (view.groundColour !== undefined) return view.groundColour;
   const own = parseColour(view.style.backgroundColor);
   const alpha = own[3];
-  if (alpha === 1) return (view.backdrop = own);
-  const below = backdropOf(view.parent);
-  if (!below || alpha === 0) return (view.backdrop = below);
+  if (alpha === 1) return (view.groundColour = own);
+  const below = groundColourOf(view.parent);
+  if (!below || alpha === 0) return (view.groundColour = below);
   /** @type {(channel: 0 | 1 | 2) => number} */
   const mix = (channel) => own[channel] * alpha + below[channel] * (1 - alpha);
-  return (view.backdrop = [mix(0), mix(1), mix(2), 1]);
+  return (view.groundColour = [mix(0), mix(1), mix(2), 1]);
 }
 
 /**
@@ -89,7 +101,7 @@ function readsOn(view, backdrop) {
  * @returns {boolean}
  */
 function standsOut(view) {
-  if (readsOn(view, backdropOf(view))) return true;
+  if (readsOn(view, groundColourOf(view)) || readsOn(view, backdropOf(view))) return true;
   if (view.style.textShadow !== 'none' || parseFloat(view.style.webkitTextStrokeWidth) > 0) return true;
   return lineageOf(view).some(({ style }) => style.backgroundClip.includes('text') || style.mixBlendMode === 'difference');
 }

@@ -64,7 +64,7 @@ function referencedName(element, naming) {
     if (!target) return '';
     if (target === element) naming.visited.delete(element);
     const hiddenToo = !target.checkVisibility({ visibilityProperty: true }) || Boolean(target.closest('[aria-hidden=true]'));
-    return partName(target, { ...naming, referenced: true, hiddenToo });
+    return partName(target, { ...naming, referenced: true, hiddenToo, seenOnly: naming.seenOnly && !hiddenToo });
   });
   return names.join(' ').trim();
 }

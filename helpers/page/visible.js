@@ -18,7 +18,7 @@
  * @property {Text} [seenNode] the last of its text nodes that was found to be seen
  * @property {boolean} [keepsLines]
  * @property {string} [cursor]
- * @property {Colour | null} [backdrop]
+ * @property {Colour | null} [groundColour]
  */
 
 const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
@@ -184,7 +184,7 @@ function isFadingIn(element) {
 /** @param {View} view */
 function applyClips(view) {
   const { element, style } = view;
-  const { clipPath, overflow } = style;
+  const { clipPath } = style;
   if (clipPath !== 'none' && clipsAll(clipPath, element.getBoundingClientRect())) view.gone = true;
   if (view.display === 'inline') return;
   // Content that is laid out on demand has no true place yet.
@@ -192,10 +192,10 @@ function applyClips(view) {
     if (overlaps(element.getBoundingClientRect(), view.bounds, 0)) view.inside = EVERYWHERE;
     return;
   }
-  if (overflow === 'visible' || givesOverflowToViewport(element)) return;
+  const { overflowX: across, overflowY: down } = style;
+  if ((across === 'visible' && down === 'visible') || givesOverflowToViewport(element)) return;
 
   const box = element.getBoundingClientRect();
-  const [across = '', down = across] = overflow.split(' ');
   const byWheel = wheelListeners.has(element);
   const scrollsAcross = /auto|scroll/.test(across) && element.scrollWidth > element.clientWidth + 1;
   const scrollsDown = (byWheel || /auto|scroll/.test(down)) && element.scrollHeight > element.clientHeight + 1;
