@@ -33,12 +33,12 @@ const INPUT_ROLES = new Map(
  * Elements with a listener for a press or a click, as far as Go has revealed them.
  * @type {WeakSet<Element>}
  */
-let pressListeners = new WeakSet();
+const pressListeners = new WeakSet();
 /**
  * Likewise for the wheel: such a box may scroll though its overflow is hidden.
  * @type {WeakSet<Element>}
  */
-let wheelListeners = new WeakSet();
+const wheelListeners = new WeakSet();
 /**
  * Fields that were seen as password fields, which a "show" button may have changed since.
  * @type {WeakSet<Element>}

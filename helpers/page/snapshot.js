@@ -1,6 +1,6 @@
 // The snapshot of one document: lines of text with marks that Go resolves.
 
-/** @typedef {{id: number, role: string, name: string, box?: Area}} ListedControl */
+/** @typedef {{id: number, role: string, name: string, box?: Area, locator?: string}} ListedControl */
 /** @typedef {{text: string, across: number, down: number, header: boolean}} Cell */
 
 /** A space that tidying keeps. Like the other marks, page text can't hold it. */
@@ -250,7 +250,7 @@ class Snapshot {
    * @param {string} role
    * @param {string} name
    * @param {Element} [drawn] what stands for it on screen
-   * @returns {string} the ref's mark, with a locator if that was asked for
+   * @returns {string} the ref's mark
    */
   list(element, role, name, drawn = element) {
     /** @type {ListedControl} */
@@ -260,8 +260,8 @@ class Snapshot {
       control.box = common(drawn.getBoundingClientRect(), viewOf(drawn).bounds);
     }
     this.controls.push(control);
-    const locator = this.request.locators && locatorOf(element);
-    return locator ? `${refMark(element)} ${locator}` : refMark(element);
+    if (this.request.locators) control.locator = locatorOf(element);
+    return refMark(element);
   }
 }
 

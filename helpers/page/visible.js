@@ -41,6 +41,7 @@ const REPLACED = new Set(['select', 'textarea', 'iframe', 'frame', 'video', 'aud
  * @property {Map<number, Painter[]>} [painters]
  * @property {Map<number, Painter[]>} [covers] if set, text under them isn't seen
  * @property {Map<string, number>} [locatorCounts]
+ * @property {Map<Element, number>} [places] among their siblings, from 1
  */
 
 /** @type {Survey | null} */
