@@ -68,7 +68,7 @@ func (s *Session) Accept(request wire.Call, invoke worker.Invoker) func(context.
 		if c.action != nil {
 			defer c.action.leaveQueue()
 		}
-		value, err := c.perform(ctx, request.Args)
+		value, err := c.performAdmitted(ctx, request.Args)
 		failure := explain(err)
 		effect := c.effect(trace, failure)
 		c.record(effect, failure)

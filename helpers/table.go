@@ -29,6 +29,8 @@ type helper struct {
 	// timeout is the default of its timeout option, in seconds, where the kind's isn't right.
 	timeout float64
 	run     func(context.Context, *call) (any, error)
+	// namesSpace says that it doesn't work in the run's space, and so may be called while a person holds that.
+	namesSpace bool
 	// group is set from groups.
 	group string
 }

@@ -113,6 +113,8 @@ func (t Tab) reachable() error {
 	switch sp := t.tab.space; {
 	case t.tab.closed != nil:
 		return t.tab.closed
+	case sp.control != nil:
+		return sp.errHeld()
 	case sp.holder != t.run:
 		return wire.Errorf(wire.BadArgument, "the script left space %q while this call was pending", sp.name).
 			WithHint("Await each call before you switch spaces.")

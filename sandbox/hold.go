@@ -58,6 +58,9 @@ func (r *Run) take(ctx context.Context, key *SpaceKey, existence Existence) (*sp
 	for {
 		unlock := r.lock()
 		sp, err := r.choose(key, existence)
+		if err == nil && sp.control != nil {
+			err = sp.errHeld()
+		}
 		if err != nil || sp.holder == r {
 			unlock()
 			return sp, err
@@ -67,11 +70,11 @@ func (r *Run) take(ctx context.Context, key *SpaceKey, existence Existence) (*sp
 		sp.waiting = append(sp.waiting, r)
 		unlock()
 
-		err = sp.await(ctx, func() bool { return sp.ended || sp.holder == nil && sp.waiting[0] == r })
+		err = sp.await(ctx, func() bool { return sp.ended || sp.control != nil || sp.holder == nil && sp.waiting[0] == r })
 		unlock = r.lock()
 		sp.waiting = without(sp.waiting, r)
 		sp.announce()
-		taken := err == nil && !sp.ended
+		taken := err == nil && !sp.ended && sp.control == nil
 		if taken {
 			r.seize(sp)
 		}

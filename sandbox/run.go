@@ -50,9 +50,11 @@ type Run struct {
 	// one that it will take at its next need; nil stands for throwaway.
 	space, throwaway *space
 	next             *SpaceKey
-	namedPorts       map[int]bool
-	transport        *egress.Transport
-	effect           wire.Effect
+	// left is the space that it has completed and left to the person.
+	left       *space
+	namedPorts map[int]bool
+	transport  *egress.Transport
+	effect     wire.Effect
 }
 
 // Begin reads the config and starts a run, which must End.
@@ -106,7 +108,7 @@ func (r *Run) End() {
 	r.letGo()
 	transport := r.transport
 	wait := func(context.Context) {}
-	if r.throwaway != nil && !r.throwaway.ended {
+	if sp := r.throwaway; sp != nil && sp.throwaway && !sp.ended {
 		wait = r.throwaway.end()
 	}
 	unlock()

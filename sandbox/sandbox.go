@@ -47,6 +47,7 @@ type Sandbox struct {
 	fileServer  *fileServer
 	spaces      []*space
 	lastSpaceID int
+	calls       map[*admitted]bool
 	closed      bool
 }
 
@@ -63,6 +64,7 @@ func New(options Options) (*Sandbox, error) {
 		written:   files.NewLedger(filepath.Join(options.Home, "written")),
 		proxy:     proxy,
 		launching: newTurn(),
+		calls:     map[*admitted]bool{},
 	}, nil
 }
 

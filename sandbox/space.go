@@ -41,6 +41,8 @@ type space struct {
 	// holder is the run that works in it; waiting are those that queue for it.
 	holder  *Run
 	waiting []*Run
+	// control is set while a person holds it, and no run does then.
+	control *control
 	// policy is that of its last holder, as its pages go on between runs.
 	policy policy.Policy
 	// limits are the --allow lists that stay on it.
@@ -127,7 +129,7 @@ func (s *Sandbox) Spaces() []wire.Space {
 	list := []wire.Space{}
 	for _, sp := range s.spaces {
 		info := sp.info()
-		info.Busy = sp.holder != nil
+		info.Busy, info.Help = sp.holder != nil, sp.helpRequest()
 		for _, t := range sp.tabs {
 			info.Tabs = append(info.Tabs, plain.Line(t.main.url, 200))
 		}
@@ -143,7 +145,9 @@ func (s *Sandbox) Spaces() []wire.Space {
 	return list
 }
 
-func (sp *space) info() wire.Space { return wire.Space{ID: sp.id, Name: sp.name, Ownership: "agent"} }
+func (sp *space) info() wire.Space {
+	return wire.Space{ID: sp.id, Name: sp.name, Ownership: sp.ownership()}
+}
 
 // browserContext returns the space's context, and makes it if need be.
 func (r *Run) browserContext(ctx context.Context, sp *space) (*browser, proto.BrowserContextID, error) {

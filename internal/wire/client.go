@@ -111,6 +111,8 @@ type Space struct {
 	Name string `json:"name"`
 	// Ownership is "agent", "agentDelegatedToUser" or "user".
 	Ownership string `json:"ownership"`
+	// Help is the open request for a person's help, if there is one.
+	Help *HelpRequest `json:"help,omitempty"`
 	// Busy says that a run holds it.
 	Busy bool `json:"busy,omitempty"`
 	// Tabs holds its tabs' URLs.

@@ -1,0 +1,198 @@
+package sandbox
+
+import (
+	"context"
+	"slices"
+
+	"run-browser/internal/audit"
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+)
+
+// maxNote bounds what a person tells the agent, and what the agent asks of a person.
+const maxNote = 1000
+
+// control is a person's hold on a space. A space without one is the agent's.
+type control struct {
+	// ownership is wire.Delegated or wire.UserOwned.
+	ownership string
+	// help is the request that a script is waiting on.
+	help *Help
+	// present says that a person has shown up: by taking the space, or by input in one of its pages.
+	present bool
+}
+
+// The methods of Sandbox in this file are a person's acts. No script may reach them.
+
+// Take gives the person control of a space, and ends the calls that are pending on it.
+func (s *Sandbox) Take(key SpaceKey) error {
+	unlock := s.lock()
+	sp, err := s.personsSpace(key)
+	if err != nil {
+		unlock()
+		return err
+	}
+	c := sp.cede(wire.Delegated)
+	c.present = true
+	if c.help != nil {
+		c.help.lent = false
+	}
+	unlock()
+	sp.recordPerson("took control")
+	return nil
+}
+
+// GiveBack returns a space to the agent, with a note that may be empty. An open
+// help request ends as continued. A space that the agent has is left as it is.
+func (s *Sandbox) GiveBack(key SpaceKey, note string) error {
+	return s.answer(key, HelpResult{Continued, note})
+}
+
+// CancelHelp is GiveBack, but an open help request ends as cancelled.
+func (s *Sandbox) CancelHelp(key SpaceKey, note string) error {
+	return s.answer(key, HelpResult{Cancelled, note})
+}
+
+func (s *Sandbox) answer(key SpaceKey, result HelpResult) error {
+	unlock := s.lock()
+	sp, err := s.personsSpace(key)
+	if err != nil || sp.control == nil {
+		unlock()
+		return err
+	}
+	result.Note = plain.Line(result.Note, maxNote)
+	if help := sp.control.help; help != nil {
+		help.result = result
+	} else if result.Note != "" {
+		sp.notify("person", "the user gave space %q back, with the note: %s", sp.name, result.Note)
+	}
+	sp.control = nil
+	sp.announce()
+	unlock()
+	sp.recordPerson("gave control back")
+	return nil
+}
+
+// EndSpace closes a space, whoever has it, and returns when its pages are gone.
+func (s *Sandbox) EndSpace(key SpaceKey) error {
+	unlock := s.lock()
+	sp, err := s.personsSpace(key)
+	if err != nil {
+		unlock()
+		return err
+	}
+	sp.interrupt(errEndedByPerson(sp))
+	wait := sp.end()
+	unlock()
+	wait(context.Background())
+	sp.recordPerson("ended the space")
+	return nil
+}
+
+// personsSpace is findSpace for a person, who also sees throwaway spaces.
+func (s *Sandbox) personsSpace(key SpaceKey) (*space, error) {
+	if sp := s.findSpace(key); sp != nil {
+		return sp, nil
+	}
+	if i := slices.IndexFunc(s.spaces, key.names); i >= 0 {
+		return s.spaces[i], nil
+	}
+	return nil, wire.Errorf(wire.NotFound, "there is no space %v", key).WithHint("`run spaces` lists them.")
+}
+
+func (k SpaceKey) names(sp *space) bool {
+	return sp.name == k.Name || sp.id == k.ID || SpaceKey{ID: sp.id}.String() == k.Name
+}
+
+func (sp *space) recordPerson(what string) {
+	// A log that can't be written must not keep a person from their space; the next run tells of it.
+	_ = sp.sandbox.audit.Append(audit.Entry{Kind: audit.KindPerson, Space: sp.name, Detail: what})
+}
+
+// cede makes the space the person's, unless it is already.
+func (sp *space) cede(ownership string) *control {
+	if sp.control != nil {
+		return sp.control
+	}
+	sp.control = &control{ownership: ownership}
+	if sp.throwaway {
+		// It must now outlive its run, and so keeps that run's limits itself.
+		sp.throwaway, sp.limits = false, sp.policy.Only
+	}
+	sp.interrupt(sp.errHeld())
+	sp.holder = nil
+	sp.announce()
+	return sp.control
+}
+
+func (sp *space) ownership() string {
+	if sp.control == nil {
+		return wire.AgentOwned
+	}
+	return sp.control.ownership
+}
+
+// errHeld is the end of a run that wants a space which a person holds.
+func (sp *space) errHeld() *wire.Error {
+	if sp.ownership() == wire.UserOwned {
+		return wire.Errorf(wire.UserInControl, "space %q was left to the user, who has control of it", sp.name).
+			WithHint("Stop and ask the user, who can give it back with `browserctl resume %d`. For another task, use another space: useOrCreateTaskSpace(name).", sp.id)
+	}
+	return wire.Errorf(wire.UserInControl, "the user has control of space %q", sp.name).
+		WithHint("Stop and ask the user; don't retry or work round it. They give it back in its window, in the panel, or with `browserctl resume %d`; "+
+			"waitForAgentControl(%[1]d) waits for that.", sp.id)
+}
+
+func errEndedByPerson(sp *space) *wire.Error {
+	return wire.Errorf(wire.UserInControl, "the user ended space %q", sp.name).WithHint("Stop and ask the user before you start the task again.")
+}
+
+// admitted is a helper call that is under way.
+type admitted struct {
+	run *Run
+	end context.CancelCauseFunc
+}
+
+// Admit lets in a helper call that works on the run's space, unless a person
+// holds that space. The context ends, with user_in_control, when a person takes it.
+func (r *Run) Admit(ctx context.Context) (admittedCtx context.Context, leave func()) {
+	ctx, end := context.WithCancelCause(ctx)
+	call, s := &admitted{r, end}, r.sandbox
+	defer r.lock()()
+	if sp := r.selected(); sp != nil && sp.control != nil && sp != r.left {
+		end(sp.errHeld())
+	}
+	s.calls[call] = true
+	return ctx, func() {
+		defer r.lock()()
+		delete(s.calls, call)
+		end(nil)
+	}
+}
+
+// selected returns the space that the run's next call would work in, if it exists.
+func (r *Run) selected() *space {
+	switch {
+	case r.space != nil && (r.space.holder == r || slices.Contains(r.space.waiting, r)):
+		return r.space
+	case r.next != nil:
+		return r.sandbox.findSpace(*r.next)
+	case r.throwaway != nil && !r.throwaway.ended:
+		return r.throwaway
+	}
+	return nil
+}
+
+// interrupt ends the calls that work in the space, or queue for it.
+func (sp *space) interrupt(cause error) {
+	for call := range sp.sandbox.calls {
+		if call.run.selected() == sp {
+			call.end(cause)
+		}
+	}
+}
+
+// HeldSpaces returns the spaces that a person holds.
+func (s *Sandbox) HeldSpaces() []wire.Space {
+	return slices.DeleteFunc(s.Spaces(), func(sp wire.Space) bool { return sp.Ownership == wire.AgentOwned })
+}
