@@ -2,10 +2,16 @@ package helpers
 
 import (
 	"context"
+	"slices"
+	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/domdebugger"
+	"github.com/chromedp/cdproto/runtime"
 
 	"run-browser/sandbox"
 )
@@ -13,48 +19,184 @@ import (
 // revealClosedRoots hands the document's closed shadow roots to the page code,
 // and reports whether there is one that it didn't have.
 func revealClosedRoots(ctx context.Context, doc sandbox.Document) (bool, error) {
-	var root element
-	root.doc = doc
-	if err := callPage(ctx, doc, "rootElement", &root.id); err != nil || root.id == 0 {
+	root, err := rootNode(ctx, doc)
+	if err != nil || root == 0 {
 		return false, err
 	}
-	node, err := root.backendNode(ctx)
+	return revealRootsUnder(ctx, doc, root)
+}
+
+// revealHidden hands over closed shadow roots, and which elements listen to the pointer.
+func revealHidden(ctx context.Context, doc sandbox.Document) error {
+	root, err := rootNode(ctx, doc)
+	if err != nil || root == 0 {
+		return err
+	}
+	if _, err := revealRootsUnder(ctx, doc, root); err != nil {
+		return err
+	}
+	return revealListeners(ctx, doc, root)
+}
+
+// rootNode returns the document's root element, or 0 if it has none.
+func rootNode(ctx context.Context, doc sandbox.Document) (proto.BackendNodeID, error) {
+	root := element{doc: doc}
+	if err := callPage(ctx, doc, "rootElement", &root.id); err != nil || root.id == 0 {
+		return 0, err
+	}
+	return root.backendNode(ctx)
+}
+
+func revealRootsUnder(ctx context.Context, doc sandbox.Document, root proto.BackendNodeID) (bool, error) {
+	// The markup costs a fraction of the tree, and most pages have no closed root.
+	var markup dom.GetOuterHTMLResult
+	err := doc.Call(ctx, dom.CommandGetOuterHTML, dom.GetOuterHTMLParams{BackendNodeID: root, IncludeShadowDOM: new(true)}, &markup)
+	closed := strings.Count(markup.OuterHTML, `<template shadowrootmode="closed"`)
+	if err != nil || closed == 0 {
+		return false, err
+	}
+	var known int
+	if err := callPage(ctx, doc, "countClosedRoots", &known); err != nil || known == closed {
+		return false, err
+	}
+	roots, err := closedRootsUnder(ctx, doc, root)
 	if err != nil {
 		return false, err
 	}
-	var markup dom.GetOuterHTMLResult
-	err = doc.Call(ctx, dom.CommandGetOuterHTML, dom.GetOuterHTMLParams{BackendNodeID: node, IncludeShadowDOM: new(true)}, &markup)
-	if err != nil || !strings.Contains(markup.OuterHTML, `shadowrootmode="closed"`) {
-		return false, err
-	}
-	var tree dom.DescribeNodeResult
-	if err := doc.Call(ctx, dom.CommandDescribeNode, dom.DescribeNodeParams{BackendNodeID: node, Depth: new(int64(-1)), Pierce: new(true)}, &tree); err != nil {
-		return false, err
-	}
-	world, _ := doc.Isolated()
-	revealed := false
-	for _, closed := range closedRootsIn(tree.Node, nil) {
-		object, err := resolveNode(ctx, doc, closed, world)
-		if err != nil {
-			return false, err
-		}
-		var fresh bool
-		err = callPage(ctx, doc, "adoptRoot", &fresh, object)
-		release(ctx, doc, object)
-		if err != nil {
-			return false, err
-		}
-		revealed = revealed || fresh
-	}
-	return revealed, nil
+	fresh, err := handOver(ctx, doc, "adoptRoots", roots)
+	return slices.Contains(fresh, 1), err
 }
 
-func closedRootsIn(node *proto.Node, found []proto.BackendNodeID) []proto.BackendNodeID {
-	if node.ShadowRootType == proto.ShadowRootTypeClosed {
-		found = append(found, node.BackendNodeID)
+func closedRootsUnder(ctx context.Context, doc sandbox.Document, root proto.BackendNodeID) ([]proto.BackendNodeID, error) {
+	// The protocol can't carry an answer that is nested much deeper.
+	const depth = 48
+	var roots []proto.BackendNodeID
+	pending := []proto.BackendNodeID{root}
+	var search func(node *proto.Node)
+	search = func(node *proto.Node) {
+		if node.ShadowRootType == proto.ShadowRootTypeUserAgent {
+			return
+		}
+		if node.ShadowRootType == proto.ShadowRootTypeClosed {
+			roots = append(roots, node.BackendNodeID)
+		}
+		for _, child := range slices.Concat(node.ShadowRoots, node.Children) {
+			if child.ChildNodeCount > 0 && len(child.Children) == 0 {
+				pending = append(pending, child.BackendNodeID)
+			} else {
+				search(child)
+			}
+		}
 	}
-	for _, child := range append(node.ShadowRoots, node.Children...) {
-		found = closedRootsIn(child, found)
+	for ; len(pending) > 0; pending = pending[1:] {
+		var tree dom.DescribeNodeResult
+		params := dom.DescribeNodeParams{BackendNodeID: pending[0], Depth: new(int64(depth)), Pierce: new(true)}
+		if err := doc.Call(ctx, dom.CommandDescribeNode, params, &tree); err != nil {
+			return nil, err
+		}
+		search(tree.Node)
 	}
-	return found
+	return roots, nil
+}
+
+// listenerNumbers remembers the page code's numbers for the nodes that have had listeners.
+type listenerNumbers struct {
+	sync.Mutex
+	byNode map[proto.BackendNodeID]int
+}
+
+type listenersKey struct{}
+
+func revealListeners(ctx context.Context, doc sandbox.Document, root proto.BackendNodeID) error {
+	listeners, err := listenersUnder(ctx, doc, root)
+	if err != nil {
+		return err
+	}
+	stored, _ := doc.Memo().LoadOrStore(listenersKey{}, &listenerNumbers{})
+	known := stored.(*listenerNumbers)
+	known.Lock()
+	defer known.Unlock()
+
+	numbers := map[proto.BackendNodeID]int{}
+	var unnumbered []proto.BackendNodeID
+	for _, listener := range listeners {
+		node := listener.BackendNodeID
+		if _, met := numbers[node]; met {
+			continue
+		}
+		number, had := known.byNode[node]
+		if numbers[node] = number; !had {
+			unnumbered = append(unnumbered, node)
+		}
+	}
+	fresh, err := handOver(ctx, doc, "numberElements", unnumbered)
+	if err != nil {
+		return err
+	}
+	for i, node := range unnumbered {
+		numbers[node] = fresh[i]
+	}
+	known.byNode = numbers
+
+	press, wheel := []int{}, []int{}
+	for _, listener := range listeners {
+		if listener.Type == "wheel" {
+			wheel = append(wheel, numbers[listener.BackendNodeID])
+		} else {
+			press = append(press, numbers[listener.BackendNodeID])
+		}
+	}
+	return callPage(ctx, doc, "noteListeners", nil, press, wheel)
+}
+
+// listenersUnder returns the listeners for a press or for the wheel.
+func listenersUnder(ctx context.Context, doc sandbox.Document, root proto.BackendNodeID) ([]*domdebugger.EventListener, error) {
+	// A handle from an isolated world would crash the renderer, and one in an
+	// object group would make it describe every handler.
+	var handle dom.ResolveNodeResult
+	if err := doc.Call(ctx, dom.CommandResolveNode, dom.ResolveNodeParams{BackendNodeID: root}, &handle); err != nil {
+		return nil, err
+	}
+	defer release(ctx, doc, handle.Object.ObjectID)
+	var found domdebugger.GetEventListenersResult
+	params := domdebugger.GetEventListenersParams{ObjectID: handle.Object.ObjectID, Depth: new(int64(-1)), Pierce: new(true)}
+	err := doc.Call(ctx, domdebugger.CommandGetEventListeners, params, &found)
+	return slices.DeleteFunc(found.Listeners, func(listener *domdebugger.EventListener) bool {
+		return !slices.Contains([]string{"click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "wheel"}, listener.Type)
+	}), err
+}
+
+// handOvers numbers the object groups of handOver, as several may be at work at once.
+var handOvers atomic.Int64
+
+// handOver calls an entry point that takes nodes and returns a number for
+// each. A node that is gone, or out of the document's reach, arrives as null.
+func handOver(ctx context.Context, doc sandbox.Document, entry string, nodes []proto.BackendNodeID) ([]int, error) {
+	if len(nodes) == 0 {
+		return nil, nil
+	}
+	const batchSize = 500
+	world, _ := doc.Isolated()
+	group := objectGroup + strconv.FormatInt(handOvers.Add(1), 10)
+	defer doc.Send(ctx, runtime.CommandReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
+	var numbers []int
+	for batch := range slices.Chunk(nodes, batchSize) {
+		replies := make([]sandbox.Reply, len(batch))
+		for i, node := range batch {
+			replies[i] = doc.Send(ctx, dom.CommandResolveNode, dom.ResolveNodeParams{BackendNodeID: node, ExecutionContextID: world, ObjectGroup: group})
+		}
+		objects := make([]any, len(batch))
+		for i, reply := range replies {
+			var resolved dom.ResolveNodeResult
+			if reply.Wait(ctx, &resolved) == nil && resolved.Object.ObjectID != "" {
+				objects[i] = resolved.Object.ObjectID
+			}
+		}
+		var answers []int
+		if err := callPage(ctx, doc, entry, &answers, objects...); err != nil {
+			return nil, err
+		}
+		numbers = append(numbers, answers...)
+	}
+	return numbers, nil
 }

@@ -18,6 +18,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"text/tabwriter"
 	"time"
 )
@@ -97,7 +98,7 @@ func (b *bench) pages(files []string) error {
 	peerTotal := 0
 	for _, file := range files {
 		url := b.site + "/" + filepath.Base(file)
-		raw, err := output(b.run, "--arg", "url="+url, "-e", measureScript+"\nreturn measure({ args, cdp, gotoAndWait, js, snapshot })")
+		raw, err := output(b.run, "--arg", "url="+url, "-e", strings.Replace(measureScript, "export ", "", 1)+"\nreturn measure({ args, cdp, gotoAndWait, js, snapshot })")
 		if err != nil {
 			return err
 		}

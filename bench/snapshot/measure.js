@@ -1,6 +1,5 @@
 // Measures the snapshot of the page at args.url against Chromium's own view of it.
-/* exported measure */
-async function measure({ args, cdp, gotoAndWait, js, snapshot }) {
+export async function measure({ args, cdp, gotoAndWait, js, snapshot }) {
   await gotoAndWait(args.url);
   const { content, refs } = await snapshot();
 

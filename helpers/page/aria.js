@@ -30,16 +30,6 @@ const INPUT_ROLES = new Map(
 );
 
 /**
- * Elements with a listener for a press or a click, as far as Go has revealed them.
- * @type {WeakSet<Element>}
- */
-const pressListeners = new WeakSet();
-/**
- * Likewise for the wheel: such a box may scroll though its overflow is hidden.
- * @type {WeakSet<Element>}
- */
-const wheelListeners = new WeakSet();
-/**
  * Fields that were seen as password fields, which a "show" button may have changed since.
  * @type {WeakSet<Element>}
  */
@@ -195,27 +185,11 @@ function isCardNumber(text) {
 }
 
 /**
- * The elements that match a selector, in the document and its shadow roots.
- * @param {string} selector
- * @param {Document | ShadowRoot} [root]
- * @returns {Element[]}
- */
-function matchesEverywhere(selector, root = document) {
-  const found = [...root.querySelectorAll(selector)];
-  const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
-  for (let node = walker.nextNode(); node; node = walker.nextNode()) {
-    const shadow = shadowOf(/** @type {Element} */ (node));
-    for (const inner of shadow ? matchesEverywhere(selector, shadow) : []) found.push(inner);
-  }
-  return found;
-}
-
-/**
  * The dialog that keeps a person from the rest of this document, if any.
  * @returns {Element | null}
  */
 function activeModal() {
-  const dialogs = matchesEverywhere('dialog[open], [aria-modal=true], [role=dialog], [role=alertdialog]');
+  const dialogs = selectAll('dialog[open], [aria-modal=true], [role=dialog], [role=alertdialog]', document);
   const open = dialogs.filter((dialog) => isBoxSeen(viewOf(dialog)) || visibleText(dialog) !== '');
   const native = open.filter((dialog) => dialog.matches(':modal'));
   const modals = open.filter((dialog) => {

@@ -21,7 +21,7 @@ function matchingLocators(element) {
   }
   const role = roleOf(element);
   if (!CONTROL_ROLES.has(role)) return locators;
-  const href = element.localName === 'a' ? shortUrl(element) : '';
+  const href = element.localName === 'a' && !element.getAttribute('href')?.startsWith('#') ? shortUrl(element) : '';
   if (href.startsWith('/') && PRINTABLE_VALUE.test(href)) locators.push(`loc=href:${href}`);
   const name = nameOf(element);
   if (name && name.length <= 80 && !/["\\]|@\d|<<</.test(name)) locators.push(`loc=role:${role}[name="${name}"]`);
@@ -33,7 +33,7 @@ function locatorCounts() {
   const known = survey();
   if (known.locatorCounts) return known.locatorCounts;
   const counts = (known.locatorCounts = new Map());
-  for (const element of matchesEverywhere('*')) {
+  for (const element of selectAll('*', document)) {
     const locators = new Set(matchingLocators(element));
     const role = roleOf(element);
     if (CONTROL_ROLES.has(role)) locators.add(`loc=role:${role}[name="${fullNameOf(element)}"]`);

@@ -13,7 +13,7 @@
  * @property {boolean} [boxes] where each control is
  */
 
-/** @typedef {{id: number, box: Area, scale: number, area: Area, backdrop: Colour | null}} ListedFrame */
+/** @typedef {{id: number, area: Area, backdrop: Colour | null}} ListedFrame */
 
 /** @type {(element: Element) => string} Go puts the frame's own text in its place. */
 const frameMark = (element) => `\u0003${idOf(element)}\u0004`;
@@ -29,16 +29,6 @@ function beginLook({ within, viewport, area, backdrop }) {
   look.covers = blankCovers();
   if (within) return sectionOf(liveElement(within));
   return document.documentElement ? [document.documentElement] : [];
-}
-
-/**
- * @param {number} id
- * @returns {Element}
- */
-function liveElement(id) {
-  const element = elementOf(id);
-  if (!element) throw new Failure('stale_ref', 'The element left the page while it was being read.', 'Take a new snapshot.');
-  return element;
 }
 
 /**
@@ -79,25 +69,14 @@ function sectionOf(element) {
 }
 
 /**
- * Where a frame's content is, and what it needs to know of its surroundings.
+ * What a frame needs to know of its surroundings.
  * @param {View} view
  * @returns {ListedFrame}
  */
 function listFrame(view) {
-  const frame = /** @type {HTMLElement} */ (view.element);
-  const outer = frame.getBoundingClientRect();
-  const scale = outer.width / frame.offsetWidth || 1;
-  const left = outer.left + (frame.clientLeft + parseFloat(view.style.paddingLeft)) * scale;
-  const top = outer.top + (frame.clientTop + parseFloat(view.style.paddingTop)) * scale;
-  const box = { left, top, right: outer.right, bottom: outer.bottom };
-  const shown = common(box, view.bounds);
-  const area = {
-    left: (shown.left - left) / scale,
-    top: (shown.top - top) / scale,
-    right: (shown.right - left) / scale,
-    bottom: (shown.bottom - top) / scale,
-  };
-  return { id: idOf(frame), box, scale, area, backdrop: backdropOf(view) };
+  const { element, bounds } = view;
+  const area = transformedArea(common(element.getBoundingClientRect(), bounds), frameMatrix(element).inverse());
+  return { id: idOf(element), area, backdrop: backdropOf(view) };
 }
 
 /**

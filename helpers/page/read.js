@@ -23,7 +23,7 @@ function seenHtml(view, frames, urls) {
   const { localName } = element;
   if (view.gone) return '';
   if (localName === 'br' || localName === 'hr') return `<${localName}>`;
-  if (localName === 'iframe' || localName === 'frame') {
+  if (isFrameOwner(element)) {
     if (!isPictureSeen(view)) return '';
     frames.push(listFrame(view));
     return `<div>${frameMark(element)}</div>`;
@@ -84,7 +84,7 @@ function fieldText(view) {
 }
 
 /** @param {SnapshotRequest} request */
-api.seenHtml = (request) => {
+api.seenHtml = (request = {}) => {
   const nodes = beginLook(request);
   /** @type {ListedFrame[]} */
   const frames = [];
@@ -159,7 +159,7 @@ function cellText(cell) {
 /**
  * A table's cells by row and column, each repeated over all that it spans.
  * @param {View} table
- * @returns {{cells: string[], header: boolean}[]}
+ * @returns {{cells: string[], header: boolean, title: boolean}[]}
  */
 function gridOf(table) {
   /** @type {{text: string, rows: number}[]} */
@@ -191,7 +191,7 @@ function gridOf(table) {
         above[column] = { text, rows: down - 1 };
       }
     }
-    return { cells, header: inHead || (headers > 0 && data === 0) };
+    return { cells, header: inHead || (headers > 0 && data === 0), title: own.length === 1 && cells.length > 1 };
   });
 }
 
@@ -209,10 +209,10 @@ api.tableRows = (id) => {
 
   const grid = gridOf(table).filter(({ cells }) => cells.some(Boolean));
   const firstData = grid.findIndex(({ header }) => !header);
-  const head = grid.splice(0, firstData < 0 ? grid.length : firstData).map(({ cells }) => cells);
+  const head = grid.splice(0, firstData < 0 ? grid.length : firstData);
   // A title that spans the table names no column.
-  const naming = head.filter((cells) => cells.length === 1 || new Set(cells).size > 1);
-  const width = [...head, ...grid.map(({ cells }) => cells)].reduce((widest, cells) => Math.max(widest, cells.length), 0);
+  const naming = head.filter(({ title }) => !title).map(({ cells }) => cells);
+  const width = [...head, ...grid].reduce((widest, { cells }) => Math.max(widest, cells.length), 0);
   /** @type {Set<string>} */
   const keys = new Set();
   for (let column = 0; column < width; column++) {

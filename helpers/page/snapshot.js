@@ -131,7 +131,7 @@ class Snapshot {
       return writeControl(this, view, role);
     }
     if (element instanceof HTMLLabelElement && element.control && !this.inert) return writeLabel(this, view, element.control);
-    if (element.localName === 'iframe' || element.localName === 'frame') {
+    if (isFrameOwner(element)) {
       if (!isPictureSeen(view)) return '';
       this.frames.push(listFrame(view));
       return `\n${frameMark(element)}\n`;
@@ -311,7 +311,7 @@ function scrollState({ scrollLeft, scrollTop, scrollWidth, scrollHeight, clientW
 }
 
 /** @param {SnapshotRequest} request */
-api.snapshot = (request) => {
+api.snapshot = (request = {}) => {
   const nodes = beginLook(request);
   const snapshot = new Snapshot(request);
   const modal = request.within || nodes.length === 0 ? null : activeModal();

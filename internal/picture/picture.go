@@ -9,6 +9,7 @@ import (
 	"image/draw"
 	"image/jpeg"
 	"image/png"
+	"slices"
 
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/basicfont"
@@ -31,13 +32,19 @@ type Label struct {
 }
 
 // Annotate outlines and names each box on a PNG or JPEG, and keeps the format.
-func Annotate(encoded []byte, labels []Label) ([]byte, error) {
+// The boxes are multiplied by scale.
+func Annotate(encoded []byte, labels []Label, scale float64) ([]byte, error) {
 	source, format, err := image.Decode(bytes.NewReader(encoded))
 	if err != nil {
 		return nil, fmt.Errorf("reading the screenshot: %w", err)
 	}
 	canvas := image.NewRGBA(source.Bounds())
 	draw.Draw(canvas, canvas.Rect, source, source.Bounds().Min, draw.Src)
+	labels = slices.Clone(labels)
+	scaled := func(p image.Point) image.Point { return image.Pt(int(float64(p.X)*scale), int(float64(p.Y)*scale)) }
+	for i, label := range labels {
+		labels[i].Box = image.Rectangle{scaled(label.Box.Min), scaled(label.Box.Max)}
+	}
 	// Neighbours differ in colour, so that each tag is seen to belong to its box.
 	inks := []color.RGBA{{200, 0, 60, 255}, {0, 80, 200, 255}, {0, 115, 55, 255}, {130, 40, 180, 255}}
 	for i, label := range labels {

@@ -1,0 +1,230 @@
+package helpers
+
+import (
+	"context"
+	"image"
+	"math"
+	"path/filepath"
+	"strings"
+
+	"github.com/chromedp/cdproto/page"
+
+	"run-browser/internal/picture"
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+func captureHelpers() []helper {
+	fileErrors := []wire.Code{wire.Denied, wire.ApprovalRequired}
+	return []helper{{
+		name: "captureScreenshot", classes: reads, kind: reading, result: "string", errors: append(fileErrors, targetErrors...),
+		params: []param{{"path?", "string", "ends in .png or .jpg; a new file in the space's folder by default"}},
+		options: []param{
+			{"full", "boolean", "the whole page, not just the viewport"},
+			{"clip", "object", "{ x, y, width, height }, from the top of the page"},
+			{"target", "Target", "only this element"},
+			{"annotate", "boolean", "draw each control's ref"},
+		},
+		doc: "Saves a picture of the page, and returns its path. " +
+			"One pixel is one CSS pixel, so a point in a picture of the viewport is a target. It ends at 8000 pixels a side.",
+		example: "cliLog(await captureScreenshot({ annotate: true }))",
+		run:     captureScreenshot,
+	}, {
+		name: "savePdf", classes: reads, kind: reading, result: "string", errors: fileErrors,
+		params:  []param{{"path?", "string", "ends in .pdf; a new file in the space's folder by default"}},
+		options: []param{{"format", "'A4' | 'Letter'", "Letter by default, unless the page sets its own"}, {"landscape", "boolean", ""}},
+		doc:     "Prints the page to a PDF file, and returns its path.",
+		example: "cliLog(await savePdf('page.pdf'))",
+		run:     savePdf,
+	}}
+}
+
+// screen is where the tab's page stands.
+type screen struct {
+	// Shown and Whole are the viewport and the page, from the page's top left corner.
+	Shown area `json:"shown"`
+	Whole area `json:"whole"`
+	// Origin is where the coordinates of elements start.
+	Origin     point   `json:"origin"`
+	PixelRatio float64 `json:"pixelRatio"`
+}
+
+func (a area) moved(x, y float64) area {
+	return area{a.Left + x, a.Top + y, a.Right + x, a.Bottom + y}
+}
+
+func (a area) pixels() image.Rectangle {
+	round := func(n float64) int { return int(math.Round(max(-1e9, min(n, 1e9)))) }
+	return image.Rectangle{image.Pt(round(a.Left), round(a.Top)), image.Pt(round(a.Right), round(a.Bottom))}
+}
+
+func captureScreenshot(ctx context.Context, c *call) (any, error) {
+	params := page.CaptureScreenshotParams{Format: page.CaptureScreenshotFormatPng}
+	switch strings.ToLower(filepath.Ext(c.text("path"))) {
+	case ".jpg", ".jpeg":
+		params.Format, params.Quality = page.CaptureScreenshotFormatJpeg, new(int64(picture.JPEGQuality))
+	case ".png":
+	default:
+		if c.has("path") {
+			return nil, c.helper.misuse("path must end in .png or .jpg")
+		}
+	}
+	region, view, err := c.regionToCapture(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var labels []picture.Label
+	if c.flag("annotate", false) {
+		if labels, err = c.labelsIn(ctx, region, view); err != nil {
+			return nil, err
+		}
+	}
+	var metrics page.GetLayoutMetricsResult
+	if err := c.tab.Call(ctx, page.CommandGetLayoutMetrics, nil, &metrics); err != nil {
+		return nil, err
+	}
+	zoom := metrics.CSSVisualViewport.Zoom
+	if zoom == 0 {
+		zoom = 1
+	}
+	params.CaptureBeyondViewport = new(!region.In(view.Shown.pixels()))
+
+	for scale := 1.0; ; {
+		params.Clip = &page.Viewport{
+			X: float64(region.Min.X) * zoom, Y: float64(region.Min.Y) * zoom,
+			Width: float64(region.Dx()) * zoom, Height: float64(region.Dy()) * zoom, Scale: scale / view.PixelRatio,
+		}
+		var shot page.CaptureScreenshotResult
+		err := c.tab.Call(ctx, page.CommandCaptureScreenshot, params, &shot)
+		if err == nil && labels != nil {
+			shot.Data, err = picture.Annotate(shot.Data, labels, scale)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if len(shot.Data) > picture.LargestFile {
+			scale *= 0.9 * math.Sqrt(picture.LargestFile/float64(len(shot.Data)))
+			continue
+		}
+		if scale < 1 {
+			c.run.Notify("screenshot", "it was shrunk to %.0f%% to stay small enough for a model; a .jpg path or a clip avoids that", scale*100)
+		}
+		return c.saveArtifact(ctx, "screenshot", ".png", shot.Data)
+	}
+}
+
+// regionToCapture returns the part of the page that the options ask for.
+func (c *call) regionToCapture(ctx context.Context) (region image.Rectangle, view screen, err error) {
+	if bit(c.flag("full", false) && !c.has("clip"))+bit(c.has("clip"))+bit(c.has("target")) > 1 {
+		return region, view, c.helper.misuse("target can't go with full or clip")
+	}
+	var boxes []area
+	if c.has("target") {
+		if boxes, err = c.bringTargetIntoView(ctx); err != nil {
+			return region, view, err
+		}
+	}
+	if err := c.callMain(ctx, "screen", &view); err != nil {
+		return region, view, err
+	}
+	wanted := view.Shown
+	switch {
+	case boxes != nil:
+		wanted = boxes[0].moved(view.Origin.X, view.Origin.Y)
+	case c.has("clip"):
+		clip := decoded(c.values["clip"], struct{ X, Y, Width, Height float64 }{})
+		if clip.Width < 1 || clip.Height < 1 {
+			return region, view, c.helper.misuse("clip needs the numbers x and y, and a width and a height of at least 1")
+		}
+		wanted = area{clip.X, clip.Y, clip.X + clip.Width, clip.Y + clip.Height}
+	case c.flag("full", false):
+		wanted = view.Whole
+	}
+	whole := view.Whole.pixels().Union(view.Shown.pixels())
+	if region = wanted.pixels().Intersect(whole); region.Empty() {
+		return region, view, wire.Errorf(wire.BadArgument, "captureScreenshot: that area is outside the page of %d×%d", whole.Dx(), whole.Dy())
+	}
+	if kept := region.Intersect(image.Rect(0, 0, picture.LongestSide, picture.LongestSide).Add(region.Min)); kept != region {
+		c.run.Notify("screenshot", "it shows the first %d×%d of %d×%d pixels; pass { clip: { x, y, width, height } } for the rest",
+			kept.Dx(), kept.Dy(), region.Dx(), region.Dy())
+		region = kept
+	}
+	return region, view, nil
+}
+
+// bringTargetIntoView scrolls to the call's target, and returns its one box in the main frame.
+func (c *call) bringTargetIntoView(ctx context.Context) ([]area, error) {
+	found, err := c.find(ctx, "target", search{})
+	if err != nil {
+		return nil, err
+	}
+	boxes := make([]area, 1)
+	if err := callPage(ctx, found.doc, "showForCapture", &boxes[0], found.id); err != nil {
+		return nil, err
+	}
+	return areasInMainFrame(ctx, found.doc.Frame, boxes)
+}
+
+func areasInMainFrame(ctx context.Context, frame sandbox.Frame, areas []area) ([]area, error) {
+	for parent, inner := frame.Parent(); inner; parent, inner = frame.Parent() {
+		owner, err := ownerOf(ctx, frame)
+		if err == nil {
+			err = callPage(ctx, owner.doc, "areasOutside", &areas, owner.id, areas)
+		}
+		if err != nil {
+			return nil, err
+		}
+		frame = parent
+	}
+	return areas, nil
+}
+
+// labelsIn returns the refs of the controls in a region, placed from its corner.
+func (c *call) labelsIn(ctx context.Context, region image.Rectangle, view screen) ([]picture.Label, error) {
+	shown := area{float64(region.Min.X), float64(region.Min.Y), float64(region.Max.X), float64(region.Max.Y)}.moved(-view.Origin.X, -view.Origin.Y)
+	seen, err := c.lookAtPage(ctx, "snapshot", lookRequest{Viewport: true, Area: &shown, Interactive: true, Boxes: true})
+	if err != nil {
+		return nil, err
+	}
+	var labels []picture.Label
+	for _, one := range seen.all() {
+		boxes, refs := []area{}, []string{}
+		for _, control := range one.Controls {
+			if control.Box != nil {
+				boxes, refs = append(boxes, *control.Box), append(refs, element{one.doc, control.ID}.ref())
+			}
+		}
+		if boxes, err = areasInMainFrame(ctx, one.doc.Frame, boxes); err != nil {
+			return nil, err
+		}
+		for i, box := range boxes {
+			labels = append(labels, picture.Label{Text: refs[i], Box: box.moved(-shown.Left, -shown.Top).pixels()})
+		}
+	}
+	return labels, nil
+}
+
+func savePdf(ctx context.Context, c *call) (any, error) {
+	if c.has("path") && !strings.EqualFold(filepath.Ext(c.text("path")), ".pdf") {
+		return nil, c.helper.misuse("path must end in .pdf")
+	}
+	params := page.PrintToPDFParams{PrintBackground: new(true), PreferCSSPageSize: new(!c.has("format")), Landscape: new(c.flag("landscape", false))}
+	if c.text("format") == "A4" {
+		params.PaperWidth, params.PaperHeight = 8.27, 11.69 // inches
+	}
+	var printed page.PrintToPDFResult
+	if err := c.tab.Call(ctx, page.CommandPrintToPDF, params, &printed); err != nil {
+		return nil, err
+	}
+	return c.saveArtifact(ctx, "page", ".pdf", printed.Data)
+}
+
+// saveArtifact writes to the call's path, or else to a new file in the space's folder.
+func (c *call) saveArtifact(ctx context.Context, name, extension string, data []byte) (path string, err error) {
+	if path = c.text("path"); path == "" {
+		if path, err = c.run.ArtifactPath(ctx, name, extension); err != nil {
+			return "", err
+		}
+	}
+	return c.run.WriteFile(path, data)
+}

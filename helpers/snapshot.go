@@ -1,0 +1,263 @@
+package helpers
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"run-browser/internal/pagetext"
+	"run-browser/internal/plain"
+	"run-browser/sandbox"
+)
+
+// defaultBudget stays under the 30,000 characters at which agent shells cut.
+const defaultBudget = 24000
+
+// listedRef is an entry of snapshot().refs.
+type listedRef struct {
+	Ref     string `json:"ref"`
+	Role    string `json:"role"`
+	Name    string `json:"name"`
+	Locator string `json:"locator,omitempty"`
+}
+
+// stitched is the snapshot of a page with all its frames in place.
+type stitched struct {
+	lines []pagetext.Line
+	refs  []listedRef
+}
+
+func snapshotText(ctx context.Context, c *call) (any, error) {
+	page, budget, err := c.paging(defaultBudget)
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := c.takeSnapshot(ctx, page)
+	if err != nil {
+		return nil, err
+	}
+	return text.Page(page, budget)
+}
+
+var printedRef = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\B@\d+`) })
+
+func snapshot(ctx context.Context, c *call) (any, error) {
+	text, refs, err := c.takeSnapshot(ctx, 1)
+	if err != nil {
+		return nil, err
+	}
+	content := text.Whole()
+	if c.has("find") || c.has("diff") {
+		printed := map[string]bool{}
+		for _, ref := range printedRef().FindAllString(content, -1) {
+			printed[ref] = true
+		}
+		refs = slices.DeleteFunc(refs, func(listed listedRef) bool { return !printed[listed.Ref] })
+	}
+	return struct {
+		Content string      `json:"content"`
+		Refs    []listedRef `json:"refs"`
+	}{content, refs}, nil
+}
+
+// paging returns the options page and maxChars.
+func (c *call) paging(usualBudget float64) (page, budget int, err error) {
+	const most = 1 << 30
+	number, size := c.number("page", 1), c.number("maxChars", usualBudget)
+	if number < 1 || number != float64(int(min(number, most))) {
+		return 0, 0, c.helper.misuse("page must be a whole number from 1")
+	}
+	if size != 0 && size < pagetext.SmallestBudget {
+		return 0, 0, c.helper.misuse("maxChars must be at least %d, or 0 for all", pagetext.SmallestBudget)
+	}
+	return int(number), int(min(size, most)), nil
+}
+
+func (c *call) takeSnapshot(ctx context.Context, page int) (pagetext.Text, []listedRef, error) {
+	phrases := c.texts("find")
+	if c.has("find") && (len(phrases) == 0 || slices.ContainsFunc(phrases, func(phrase string) bool { return strings.TrimSpace(phrase) == "" })) {
+		return pagetext.Text{}, nil, c.helper.misuse("find is empty")
+	}
+	request := lookRequest{
+		Viewport: c.text("scope") == "only_within_viewport", Interactive: c.flag("interactive", false), URLs: c.flag("urls", false),
+		Plain: !c.flag("includeActionMarks", true), Locators: c.flag("includeStableLocator", false),
+	}
+	seen, err := c.lookAtPage(ctx, "snapshot", request)
+	if err != nil {
+		return pagetext.Text{}, nil, err
+	}
+	if request.Locators {
+		if err := dropSharedLocators(ctx, c.tab, seen); err != nil {
+			return pagetext.Text{}, nil, err
+		}
+	}
+	whole := stitched{refs: []listedRef{}}
+	whole.add(seen)
+
+	text := pagetext.Text{Header: seen.header(), Lines: whole.lines}
+	var notes []string
+	if seen.Modal {
+		notes = append(notes, "A modal is open; { within: 'body' } shows the page behind it.")
+	}
+	if len(text.Lines) == 0 {
+		notes = append(notes, "Nothing is visible here. If the page is still loading, wait for it.")
+	}
+	// A search shows too little to be what the next diff starts from.
+	if diff := c.flag("diff", false); diff || phrases == nil {
+		now := pagetext.Join(text.Lines)
+		before, known := baselinesOf(seen.doc).swap(fmt.Sprint(request, string(c.values["within"])), now, diff && page > 1)
+		if diff && !known {
+			notes = append(notes, "This page has no earlier snapshot with these options, so this is all of it.")
+		} else if diff {
+			if text.Lines = pagetext.Diff(before, now); len(text.Lines) == 0 {
+				notes = append(notes, "Nothing changed since the last snapshot.")
+			}
+		}
+	}
+	if phrases != nil {
+		var matches int
+		if text.Lines, matches = pagetext.Find(text.Lines, phrases); matches == 0 {
+			notes = append(notes, "No line matches.")
+		}
+	}
+	text.Note = strings.Join(notes, " ")
+	return text, whole.refs, nil
+}
+
+// add appends a document's lines, with refs and frames in place of their marks.
+func (s *stitched) add(seen *sight) {
+	controls := make(map[int]seenControl, len(seen.Controls))
+	for _, control := range seen.Controls {
+		controls[control.ID] = control
+	}
+	for rest := range strings.SplitSeq(pagetext.Disarm(seen.Text), "\n") {
+		for more := true; more; {
+			var text string
+			var owner int
+			if text, owner, rest, more = cutMark(rest, frameMark); strings.Trim(text, " -") != "" || !more && text != "" {
+				s.addLine(seen.doc, text, controls)
+			}
+			if more {
+				s.addFrame(element{seen.doc, owner}, seen.inFrame(owner))
+			}
+		}
+	}
+}
+
+func (s *stitched) addLine(doc sandbox.Document, text string, controls map[int]seenControl) {
+	var line pagetext.Line
+	for strings.ContainsRune(text, headingMark) {
+		before, id, after, _ := cutMark(text, headingMark)
+		text, line.Ref = before+after, element{doc, id}.ref
+	}
+	var out strings.Builder
+	for {
+		before, id, after, found := cutMark(text, refMark)
+		out.WriteString(before)
+		if !found {
+			break
+		}
+		ref, control := element{doc, id}.ref(), controls[id]
+		out.WriteString(strings.TrimSpace(ref + " " + control.Locator))
+		s.refs = append(s.refs, listedRef{ref, control.Role, control.Name, control.Locator})
+		text = after
+	}
+	line.Text = out.String()
+	s.lines = append(s.lines, line)
+}
+
+func (s *stitched) addFrame(owner element, inside *sight) {
+	if inside == nil {
+		s.lines = append(s.lines, pagetext.Line{Text: "<frame " + owner.ref() + " did not answer>"})
+		return
+	}
+	if inside.Text == "" {
+		return
+	}
+	host := ""
+	if address, err := url.Parse(inside.URL); err == nil && address.Host != "" {
+		host = " " + plain.Line(address.Host, 80)
+	}
+	opening := "<frame" + host + " " + owner.ref()
+	if inside.Scroll != "" {
+		opening += " scrolls " + inside.Scroll
+	}
+	s.lines = append(s.lines, pagetext.Line{Text: opening + ">"})
+	s.add(inside)
+	s.lines = append(s.lines, pagetext.Line{Text: "</frame>"})
+}
+
+// dropSharedLocators removes the locators that match in another frame too, as a target is sought in all.
+func dropSharedLocators(ctx context.Context, tab sandbox.Tab, seen *sight) error {
+	for _, own := range seen.all() {
+		locators := make([]string, len(own.Controls))
+		for i, control := range own.Controls {
+			locators[i] = control.Locator
+		}
+		shared, err := sharedLocators(ctx, tab, own.doc, locators)
+		if err != nil {
+			return err
+		}
+		for i, control := range own.Controls {
+			if shared[control.Locator] {
+				own.Controls[i].Locator = ""
+			}
+		}
+	}
+	return nil
+}
+
+// sharedLocators returns those of one document's locators that match in another of the tab's frames.
+func sharedLocators(ctx context.Context, tab sandbox.Tab, own sandbox.Document, locators []string) (map[string]bool, error) {
+	shared := map[string]bool{}
+	return shared, eachDocument(ctx, tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
+		return func() error {
+			if doc == own || len(locators) == 0 {
+				return nil
+			}
+			var used []string
+			err := callPage(ctx, doc, "locatorsInUse", &used, locators)
+			for _, locator := range used {
+				shared[locator] = true
+			}
+			return err
+		}
+	})
+}
+
+// baselines holds a document's latest snapshots by their options, for diffs.
+type baselines struct {
+	mu    sync.Mutex
+	texts map[string][]string // the latest last
+}
+
+type baselinesKey struct{}
+
+func baselinesOf(doc sandbox.Document) *baselines {
+	stored, _ := doc.Memo().LoadOrStore(baselinesKey{}, &baselines{texts: map[string][]string{}})
+	return stored.(*baselines)
+}
+
+// swap stores a snapshot and returns the one before it. With again, it stores
+// nothing and returns what it last did, so that a diff can be read in pages.
+func (b *baselines) swap(options, text string, again bool) (before string, known bool) {
+	const mostKept = 16
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	texts := b.texts[options]
+	if !again {
+		if texts == nil && len(b.texts) >= mostKept {
+			clear(b.texts)
+		}
+		texts = append(slices.Clone(texts[max(0, len(texts)-1):]), text)
+		b.texts[options] = texts
+	}
+	if len(texts) < 2 {
+		return "", false
+	}
+	return texts[0], true
+}
