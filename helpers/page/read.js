@@ -97,6 +97,7 @@ api.seenHtml = (request = {}) => {
 
 /** @param {number} id */
 api.seenText = (id) => {
+  beginLook({});
   const view = viewOf(liveElement(id));
   if (/^(input|select|textarea)$/.test(view.element.localName)) return fieldText(view);
   const text = seenText(view);
@@ -197,6 +198,7 @@ function gridOf(table) {
 
 /** @param {number} id of a table, of something in one, or of something that holds just one */
 api.tableRows = (id) => {
+  beginLook({});
   const view = viewOf(liveElement(id));
   const tables = isTable(roleOf(view.element), view) ? [view] : partsOf(view, isTable);
   for (let at = view.parent; at && tables.length === 0; at = at.parent) if (isTable(roleOf(at.element), at)) tables.push(at);

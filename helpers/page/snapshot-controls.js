@@ -264,8 +264,9 @@ function writeLabel(snapshot, view, field) {
     Object.assign(snapshot, { muted: true, control: label });
   }
   const text = snapshot.children(view);
+  const onOneLine = snapshot.muted && !muted;
   Object.assign(snapshot, { muted, control });
-  return token + text;
+  return token + (onOneLine ? text.replaceAll('\n', ' ') : text);
 }
 
 /**

@@ -190,6 +190,8 @@ function applyClips(view) {
   if (view.display === 'inline') return;
   // Content that is laid out on demand has no true place yet.
   if (style.contentVisibility === 'auto' && !survey().screen) {
+    // Measuring a child lays the content out; measuring text alone doesn't.
+    for (const child of element.children) child.getBoundingClientRect();
     if (overlaps(element.getBoundingClientRect(), view.bounds, 0)) view.inside = EVERYWHERE;
     return;
   }
