@@ -31,6 +31,9 @@ func commands() []command {
 		{"help", "help [NAME] [--dts]", "the helpers' manual", runHelp},
 		{"spaces", "spaces [--json]", "lists the task spaces", runSpaces},
 		{"doctor", "doctor [--json]", "checks the set-up, and says how to mend it", runDoctor},
+		{"batch", "batch task.js --input FILE", "runs a script for each row of a file", runBatch},
+		{"repl", "repl", "runs lines as you type them", runREPL},
+		{"mcp", "mcp", "serves the Model Context Protocol on stdio", runMCP},
 		{"stop", "stop", "ends the daemon and its browser", runStop},
 	}
 }

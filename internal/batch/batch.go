@@ -20,8 +20,8 @@ import (
 const heldLimit = 3
 
 // RunRow runs the script once. It calls acting before the run first sends
-// input, and sends none if that fails.
-type RunRow func(ctx context.Context, row int, args json.RawMessage, acting func() error) Outcome
+// input, and sends none if ctx has ended by then.
+type RunRow func(ctx context.Context, row int, args json.RawMessage, acting func()) Outcome
 
 // Batch is the work to do.
 type Batch struct {
@@ -38,15 +38,12 @@ type Batch struct {
 	// RetryFailed resumes failed rows that sent nothing; RetryActed, those that may have.
 	RetryFailed, RetryActed bool
 
-	// Drain, once closed, ends the batch as soon as no row is left half done:
-	// rows that have acted finish, and the others are left for a resume.
-	Drain  <-chan struct{}
 	Report *Report
 }
 
-// Group names a batch by its script and rows, so that its shards, and its
+// group names a batch by its script and rows, so that its shards, and its
 // next attempt after a person has answered an ask, count as the same batch.
-func Group(source string, rows *Rows) string {
+func group(source string, rows *Rows) string {
 	sum := sha256.Sum256(append([]byte(source), rows.digest...))
 	return "batch-" + hex.EncodeToString(sum[:16])
 }
@@ -69,8 +66,9 @@ type task struct {
 	args json.RawMessage
 }
 
-// Run runs the rows. Ending ctx cancels those that are running. An error is
-// about the files, never about a row.
+// Run runs the rows. Ending ctx leaves none half done: those that have acted
+// finish, and the others are left for a resume. An error is about the files,
+// never about a row.
 func (b *Batch) Run(ctx context.Context) (Summary, error) {
 	r := &runner{Batch: b, summary: Summary{Total: b.Shard.share(b.Rows.count), out: b.Out}}
 	r.halted, r.halt = context.WithCancel(ctx)
@@ -117,7 +115,7 @@ func (r *runner) runAll(ctx context.Context, settled map[int]past) error {
 		})
 	}
 	err := r.Rows.each(r.Shard, func(row int, args json.RawMessage) error {
-		if r.stopping() {
+		if r.halted.Err() != nil {
 			return errEnough
 		}
 		if _, done := settled[row]; !done {
@@ -130,15 +128,6 @@ func (r *runner) runAll(ctx context.Context, settled map[int]past) error {
 	return errors.Join(err, r.failure)
 }
 
-func (r *runner) stopping() bool {
-	select {
-	case <-r.Drain:
-		return true
-	default:
-		return r.halted.Err() != nil
-	}
-}
-
 // The states of a running row. It leaves harmless once, for one of the others.
 const (
 	harmless int32 = iota
@@ -147,41 +136,32 @@ const (
 )
 
 func (r *runner) runOne(ctx context.Context, t task) {
-	if r.stopping() {
+	if r.halted.Err() != nil {
 		return
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	var state atomic.Int32
-	go func() {
-		select {
-		case <-r.Drain:
-			if state.CompareAndSwap(harmless, withdrawn) {
-				cancel()
-			}
-		case <-ctx.Done():
+	defer context.AfterFunc(ctx, func() {
+		if state.CompareAndSwap(harmless, withdrawn) {
+			cancel()
 		}
-	}()
-	outcome := r.RunRow(ctx, t.row, t.args, sync.OnceValue(func() error {
+	})()
+	outcome := r.RunRow(running, t.row, t.args, sync.OnceFunc(func() {
 		if !state.CompareAndSwap(harmless, acted) {
-			return context.Canceled
-		}
-		err := r.recorder.acting(t.row, t.args)
-		if err != nil {
+			cancel()
+		} else if err := r.recorder.acting(t.row, t.args); err != nil {
 			r.fail(err)
 			state.Store(withdrawn)
 			cancel()
 		}
-		return err
 	}))
 
 	done := result{t.row, t.args, outcome.Error == nil, outcome.Value, outcome.Error, outcome.Effect}
-	switch hasActed := state.Load() == acted; {
-	case !hasActed && (state.Load() == withdrawn || !done.OK && ctx.Err() != nil):
+	switch last := state.Load(); {
+	case last == withdrawn:
 		return
-	case !done.OK && ctx.Err() != nil:
-		done = cutOff(t.row, t.args)
-	case done.Effect == "" && hasActed:
+	case done.Effect == "" && last == acted:
 		done.Effect = wire.Unknown
 	case done.Effect == "":
 		done.Effect = wire.None

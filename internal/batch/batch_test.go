@@ -34,7 +34,7 @@ func (a attempt) run(t *testing.T) (ran []int, summary Summary, err error) {
 	var mu sync.Mutex
 	a.Rows, a.Jobs, a.Shard.Count, a.Report = rows, max(a.Jobs, 1), max(a.Shard.Count, 1), NewReport(io.Discard, 40)
 	if a.RunRow == nil {
-		a.RunRow = func(_ context.Context, row int, _ json.RawMessage, _ func() error) Outcome {
+		a.RunRow = func(_ context.Context, row int, _ json.RawMessage, _ func()) Outcome {
 			mu.Lock()
 			defer mu.Unlock()
 			ran = append(ran, row)
@@ -142,9 +142,10 @@ func TestAKillAtAnyByteRepeatsNothing(t *testing.T) {
 	for _, name := range []string{"out.jsonl", "out.csv"} {
 		out := filepath.Join(t.TempDir(), name)
 		var ran []int
-		act := func(_ context.Context, row int, _ json.RawMessage, acting func() error) Outcome {
+		act := func(_ context.Context, row int, _ json.RawMessage, acting func()) Outcome {
 			ran = append(ran, row)
-			return Outcome{Error: wire.AsError(acting(), wire.Usage), Effect: wire.Committed}
+			acting()
+			return Outcome{Effect: wire.Committed}
 		}
 		attempt{Batch: Batch{Out: out, RunRow: act}, rows: "1 2"}.mustRun(t)
 		journal := contents(t, JournalPath(out))
@@ -205,7 +206,7 @@ func TestEditedResultsAreMovedAside(t *testing.T) {
 
 func TestTwoBatchesCannotShareAFile(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "out.jsonl")
-	attempt{rows: "1", Batch: Batch{Out: out, RunRow: func(context.Context, int, json.RawMessage, func() error) Outcome {
+	attempt{rows: "1", Batch: Batch{Out: out, RunRow: func(context.Context, int, json.RawMessage, func()) Outcome {
 		attempt{Batch: Batch{Out: out, Resume: true}, rows: "1"}.mustRefuse(t, "Another batch")
 		return Outcome{}
 	}}}.mustRun(t)
@@ -221,29 +222,37 @@ func TestRowsThatWaitForAPersonStopTheBatchAndResume(t *testing.T) {
 	attempt{Batch: Batch{Out: out, Resume: true}, rows: "1 2 3 4 5 6"}.mustRun(t, 2, 3, 4, 5, 6)
 }
 
-func TestDrainFinishesActingRowsAndWithdrawsTheOthers(t *testing.T) {
+func TestAnInterruptFinishesActingRowsAndWithdrawsTheOthers(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "out.jsonl")
-	drain, hasActed, withdrew := make(chan struct{}), make(chan struct{}), make(chan struct{})
-	run := func(ctx context.Context, row int, _ json.RawMessage, acting func() error) Outcome {
+	interrupted, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	hasActed, withdrew := make(chan struct{}), make(chan struct{})
+	run := func(ctx context.Context, row int, _ json.RawMessage, acting func()) Outcome {
 		if row == 1 {
-			err := acting()
+			acting()
 			close(hasActed)
 			<-withdrew
-			if err != nil || ctx.Err() != nil {
+			if ctx.Err() != nil {
 				t.Error("the acting row was cancelled")
 			}
 			return Outcome{Effect: wire.Committed}
 		}
 		<-hasActed
-		close(drain)
+		interrupt()
 		<-ctx.Done()
-		if acting() == nil {
-			t.Error("a withdrawn row was let act")
-		}
+		acting()
 		close(withdrew)
 		return failure(wire.Limit, wire.None)
 	}
-	attempt{Batch: Batch{Out: out, Jobs: 2, Drain: drain, RunRow: run}, rows: "1 2 3"}.mustRun(t)
+	rows, err := ReadRows(strings.NewReader("n\n1\n2\n3"), "rows.csv", input.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer rows.Close()
+	first := Batch{Rows: rows, Shard: Shard{0, 1}, Out: out, Jobs: 2, RunRow: run, Report: NewReport(io.Discard, 0)}
+	if _, err := first.Run(interrupted); err != nil {
+		t.Fatal(err)
+	}
 	attempt{Batch: Batch{Out: out, Resume: true}, rows: "1 2 3"}.mustRun(t, 2, 3)
 }
 

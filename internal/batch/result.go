@@ -29,7 +29,8 @@ type standing uint8
 const (
 	succeeded standing = iota
 	// held rows sent nothing, and failed for want of a person, a browser or a
-	// valid config. That is no verdict on the row, so resuming runs it.
+	// valid config, or because the daemon was stopped. That is no verdict on
+	// the row, so resuming runs it.
 	held
 	failed
 	// failedActing rows failed after they sent, or may have sent, input.
@@ -44,7 +45,7 @@ func (r result) standing() standing {
 		return failedActing
 	}
 	switch r.Error.Code {
-	case wire.ApprovalRequired, wire.UserInControl, wire.BrowserUnavailable, wire.Usage:
+	case wire.ApprovalRequired, wire.UserInControl, wire.BrowserUnavailable, wire.Usage, wire.Cancelled:
 		return held
 	}
 	return failed

@@ -98,7 +98,7 @@ func (e *execution) execute(ctx context.Context, source string) wire.Result {
 	defer time.AfterFunc(timeout, func() { cancel(e.timedOut(timeout)) }).Stop()
 	defer e.peer.cutOffAfter(ctx)()
 
-	done := e.worker.Run(ctx, wire.Start{Source: source, Args: e.script.Args, Interactive: e.script.Interactive}, e.session)
+	done := e.worker.Run(ctx, wire.Start{Source: source, Args: e.script.Args, Interactive: e.script.Interactive, CheckOnly: e.script.CheckOnly}, e.session)
 	effect := e.run.Conclude(done.Error)
 	if failure := done.Error; failure != nil {
 		if done.Undefined != "" && failure.Hint == "" {

@@ -62,6 +62,8 @@ type Script struct {
 	Group string `json:"group,omitempty"`
 	// AwaitAck holds the run's first act until the client answers Acting with Ack.
 	AwaitAck bool `json:"awaitAck,omitempty"`
+	// CheckOnly checks the flags, the config and the script's syntax, and runs nothing.
+	CheckOnly bool `json:"checkOnly,omitempty"`
 	// Interactive keeps the worker after the Result, for Followup lines.
 	Interactive bool `json:"interactive,omitempty"`
 }

@@ -1,0 +1,60 @@
+package batch
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+	"strings"
+
+	"run-browser/internal/client"
+	"run-browser/internal/plain"
+	"run-browser/internal/report"
+	"run-browser/internal/wire"
+)
+
+// Check finds what would fail every row alike: the script's syntax, its flags, the config.
+func Check(ctx context.Context, daemon *client.Client, script wire.Script) error {
+	script.Throwaway, script.CheckOnly = true, true
+	if failure := daemon.Run(ctx, script, func(wire.Event) {}).Error; failure != nil {
+		return failure
+	}
+	return nil
+}
+
+// OnDaemon returns the RunRow that runs the script in a fresh space. The
+// script's own Args are defaults for each row's.
+func OnDaemon(daemon *client.Client, script wire.Script, rows *Rows, log *Report) RunRow {
+	script.Space, script.Throwaway, script.AwaitAck, script.Group = "", true, true, group(script.Source, rows)
+	return func(ctx context.Context, row int, args json.RawMessage, acting func()) Outcome {
+		run := script
+		run.Args = withDefaults(args, script.Args)
+		ended := daemon.Run(ctx, run, func(event wire.Event) {
+			if event.Acting {
+				acting()
+			}
+			for line := range strings.Lines(event.Output + event.Notice) {
+				log.Note("row %d: %s", row, plain.Line(line, math.MaxInt))
+			}
+		})
+		return Outcome{Value: ended.Value, Error: report.Brief(ended.Error), Effect: ended.Effect}
+	}
+}
+
+// withDefaults adds to a compact object the keys that only defaults has.
+func withDefaults(args, defaults json.RawMessage) json.RawMessage {
+	var given, missing map[string]json.RawMessage
+	if json.Unmarshal(defaults, &missing) != nil || len(missing) == 0 || json.Unmarshal(args, &given) != nil {
+		return args
+	}
+	if len(given) == 0 {
+		return defaults
+	}
+	for key := range given {
+		delete(missing, key)
+	}
+	added, err := wire.Marshal(missing)
+	if err != nil || len(missing) == 0 {
+		return args
+	}
+	return json.RawMessage(string(args[:len(args)-1]) + "," + string(added[1:]))
+}

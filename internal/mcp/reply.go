@@ -1,0 +1,100 @@
+package mcp
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"run-browser/internal/report"
+	"run-browser/internal/wire"
+)
+
+// A reply is one message, which the client holds whole and a model reads.
+const (
+	maxText   = 1 << 20
+	maxImages = 8
+	// maxImageBytes, for all images, is 5 MB in base64, which models' APIs take for one.
+	maxImageBytes = 5_000_000 / 4 * 3
+)
+
+// reply gathers a run's events.
+type reply struct {
+	output     strings.Builder
+	cut        bool
+	notices    []string
+	images     []sdk.Content
+	imageBytes int
+}
+
+func (r *reply) add(event wire.Event) {
+	switch {
+	case event.Notice != "":
+		r.notices = append(r.notices, event.Notice)
+	case event.Screenshot != "":
+		if err := r.attach(event.Screenshot); err != nil {
+			r.notices = append(r.notices, fmt.Sprintf("screenshot: %s is not shown: %v", event.Screenshot, err))
+		}
+	default:
+		r.output.WriteString(r.clip(event.Output, maxText-r.output.Len()))
+	}
+}
+
+func (r *reply) clip(text string, room int) string {
+	if len(text) <= room {
+		return text
+	}
+	r.cut = true
+	return strings.ToValidUTF8(text[:room], "")
+}
+
+// attach reads the picture at once, as the script may reuse its path.
+func (r *reply) attach(path string) error {
+	if len(r.images) == maxImages {
+		return fmt.Errorf("a call shows at most %d", maxImages)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	room := maxImageBytes - r.imageBytes
+	data, err := io.ReadAll(io.LimitReader(file, int64(room)+1))
+	kind := http.DetectContentType(data)
+	switch {
+	case err != nil:
+		return err
+	case len(data) > room:
+		return fmt.Errorf("a call shows at most %d KB; capture a smaller part", maxImageBytes/1000)
+	case !strings.HasPrefix(kind, "image/"):
+		return fmt.Errorf("it holds %s", kind)
+	}
+	r.imageBytes += len(data)
+	r.images = append(r.images, &sdk.ImageContent{Data: data, MIMEType: kind})
+	return nil
+}
+
+// finish keeps what the script printed apart from what is said about it, as
+// stdout and stderr are, so that a page's text can't pass for a notice.
+func (r *reply) finish(result wire.Result) *sdk.CallToolResult {
+	printed := strings.TrimSuffix(r.output.String()+r.clip(string(result.Value), maxText), "\n")
+	if r.cut {
+		r.notices = append(r.notices, fmt.Sprintf("output: cut at %d MB; print less, or use writeFile", maxText>>20))
+	}
+	if result.Error != nil {
+		r.notices = append(r.notices, report.Text(result.Error))
+	}
+	answer := &sdk.CallToolResult{IsError: result.Error != nil}
+	for _, text := range []string{printed, strings.Join(r.notices, "\n")} {
+		if text != "" {
+			answer.Content = append(answer.Content, &sdk.TextContent{Text: text})
+		}
+	}
+	if answer.Content = append(answer.Content, r.images...); len(answer.Content) == 0 {
+		answer.Content = []sdk.Content{&sdk.TextContent{Text: "Done. The script printed nothing."}}
+	}
+	return answer
+}
