@@ -37,8 +37,9 @@ func codeHelpers() []helper {
 	}}
 }
 
-func js(ctx context.Context, c *call) (any, error) {
-	code := codeOf(c.values["code"], c.rest)
+// frameOfCode sets c.tab, and returns the code of a js call with the frame that it is for.
+func (c *call) frameOfCode(ctx context.Context) (code pageCode, frame sandbox.Frame, err error) {
+	code = codeOf(c.values["code"], c.rest)
 	id := ""
 	if !code.isFunction && len(c.rest) > 0 {
 		id = textOf(c.rest[0])
@@ -48,10 +49,15 @@ func js(ctx context.Context, c *call) (any, error) {
 			id = textOf(targetID)
 		}
 		if len(c.rest) > 1 || id == "" {
-			return nil, c.helper.misuse("after a string comes at most the id of a tab or frame; to pass values, give a function")
+			return code, frame, c.helper.misuse("after a string comes at most the id of a tab or frame; to pass values, give a function")
 		}
 	}
-	frame, err := c.chooseFrame(ctx, id)
+	frame, err = c.chooseFrame(ctx, id)
+	return code, frame, err
+}
+
+func js(ctx context.Context, c *call) (any, error) {
+	code, frame, err := c.frameOfCode(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +144,7 @@ func jsOn(ctx context.Context, c *call) (any, error) {
 }
 
 func rawCDP(ctx context.Context, c *call) (any, error) {
-	if err := c.run.PermitMethod(c.text("method")); err != nil {
+	if err := c.run.PermitMethod(ctx, c.text("method")); err != nil {
 		return nil, err
 	}
 	if err := c.tabOrBlank(ctx); err != nil {

@@ -28,9 +28,19 @@ func codeOf(value json.RawMessage, args []json.RawMessage) pageCode {
 	return pageCode{source: textOf(value), args: args}
 }
 
+// String returns the code with its arguments, for a person.
+func (code pageCode) String() string {
+	text := code.source
+	for _, arg := range code.args {
+		text += ", " + string(arg)
+	}
+	return text
+}
+
 // run returns the code's result as JSON. A function gets subject, if there is
 // one, as its first argument. ErrDocumentGone means that the code has not run.
 func (code pageCode) run(ctx context.Context, doc sandbox.Document, subject runtime.RemoteObjectID) (json.RawMessage, error) {
+	ctx = sandbox.WithCode(ctx, code.String())
 	_, world := doc.Main()
 	if world == "" {
 		return nil, sandbox.ErrDocumentGone

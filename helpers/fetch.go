@@ -86,7 +86,7 @@ func browserFetch(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	if u, err := policy.ParseURL(request.URL); err == nil && !c.run.Policy().IsRead(request.Method, u) {
-		if err := c.run.Decide(c.run.Policy().Act(policy.WritingFetch)); err != nil {
+		if err := c.tab.Decide(ctx, c.run.Policy().Act(policy.WritingFetch), sandbox.Subject{Code: request.Method + " " + request.URL}); err != nil {
 			return nil, err
 		}
 	}

@@ -110,7 +110,7 @@ func openOrReuseTab(ctx context.Context, c *call) (any, error) {
 
 // openTab leaves no tab behind if the page doesn't come.
 func openTab(ctx context.Context, c *call, address string) (load loaded, err error) {
-	if err := c.run.PermitNavigation(address); err != nil {
+	if err := c.run.PermitNavigation(ctx, address); err != nil {
 		return load, err
 	}
 	if c.tab, err = c.run.NewTab(ctx); err != nil {

@@ -70,6 +70,7 @@ func (s *Session) Accept(request wire.Call, invoke worker.Invoker) func(context.
 		}
 		value, err := c.performAdmitted(ctx, request.Args)
 		failure := explain(err)
+		c.run.EndCall(trace, failure)
 		effect := c.effect(trace, failure)
 		c.record(effect, failure)
 		if failure != nil {
@@ -85,7 +86,7 @@ func (c *call) perform(ctx context.Context, given []json.RawMessage) (value any,
 		return nil, err
 	}
 	if h.classes != nil {
-		if err := c.run.Decide(c.run.Policy().Tool(h.name, h.classes...)); err != nil {
+		if err := c.permit(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -87,6 +87,7 @@ func groups() []group {
 		{"Code", codeHelpers()},
 		{"Fetch, files", slices.Concat(fetchHelpers(), fileHelpers())},
 		{"Spaces", spaceHelpers()},
+		{"Person", approvalHelpers()},
 	}
 }
 

@@ -86,11 +86,11 @@ func (o *outgoing) permit() (method, error) {
 	p := run.Policy()
 	switch {
 	case o.class == policy.Input && o.by == byScript:
-		err = run.Decide(p.Act(policy.RawInput))
+		err = o.tab.Decide(o.ctx, p.Act(policy.RawInput), Subject{Code: codeOf(o.ctx)})
 	case o.class == policy.Input:
-		err = run.Decide(p.Act(policy.SendInput))
+		err = o.tab.Decide(o.ctx, p.Act(policy.SendInput), Subject{})
 	case o.class == policy.Script:
-		err = run.Decide(p.Act(policy.ChangePage))
+		err = o.tab.Decide(o.ctx, p.Act(policy.ChangePage), Subject{Code: codeOf(o.ctx)})
 	default:
 		return rule, nil
 	}
@@ -197,17 +197,24 @@ func (d Document) CallForScript(ctx context.Context, method string, params, resu
 	return d.Frame.Tab.send(ctx, d.document.session, byScript, method, params).Wait(ctx, result)
 }
 
-// PermitMethod judges a method that the script names, before any tab is opened for it.
-func (r *Run) PermitMethod(method string) error {
+// PermitMethod refuses a method that the script may not name, before any tab is opened for it.
+func (r *Run) PermitMethod(ctx context.Context, method string) error {
 	rule, err := lookUpMethod(method, byScript)
 	if err != nil {
 		return r.refused(err)
 	}
-	return r.Decide(r.Policy().Tool(method, rule.class))
+	if decision := r.Policy().Tool(method, rule.class); decision.Verdict == policy.Deny {
+		return r.Decide(ctx, decision)
+	}
+	return nil
 }
 
 // Raw runs a command as the script wrote it, once PermitMethod has passed it.
 func (t Tab) Raw(ctx context.Context, method string, params []byte) ([]byte, error) {
+	ctx = WithCode(ctx, method+" "+string(params))
+	if err := t.Decide(ctx, t.run.Policy().Tool(method, methods()[method].class), Subject{Code: codeOf(ctx)}); err != nil {
+		return nil, err
+	}
 	var result jsontext.Value
 	if err := t.send(ctx, t.session(), byScript, method, jsontext.Value(params)).Wait(ctx, &result); err != nil {
 		return nil, err

@@ -49,7 +49,9 @@ func (r *Run) Fetch(ctx context.Context, request wire.FetchRequest) (wire.FetchR
 	outgoing.Header.Del("Accept-Encoding")
 
 	redirected := false
-	client := http.Client{Transport: r.fetchTransport(), CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	transport, done := r.fetchTransport(ctx)
+	defer done()
+	client := http.Client{Transport: transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		switch {
 		case request.Redirect == "manual":
 			return http.ErrUseLastResponse
@@ -95,11 +97,11 @@ func (r *Run) PermitFetch(ctx context.Context, method, address string) (u *url.U
 			return nil, false, err
 		}
 	}
-	if u, err = r.permitURL(address, policy.ScriptFetch); err != nil {
+	if u, err = r.permitURL(ctx, address, policy.ScriptFetch); err != nil {
 		return nil, false, err
 	}
 	p := r.Policy()
-	if err := r.Decide(p.Request(method, u)); err != nil || p.IsRead(method, u) {
+	if err := r.Decide(ctx, p.Request(method, u)); err != nil || p.IsRead(method, u) {
 		return u, false, err
 	}
 	return u, true, r.WillAct(ctx)
@@ -114,12 +116,17 @@ func (r *Run) spaceHasLimits() bool {
 	return sp != nil && len(sp.limits) > 0
 }
 
-func (r *Run) fetchTransport() *egress.Transport {
+// fetchTransport returns the run's transport, or while a grant is about, one whose gate knows the call.
+func (r *Run) fetchTransport(ctx context.Context) (transport *egress.Transport, done func()) {
 	defer r.lock()()
-	if r.transport == nil {
-		r.transport = r.sandbox.proxy.NewTransport(scriptGate{r, policy.ScriptFetch})
+	if r.sandbox.asks.find(func(a *ask) bool { return a.state == askGranted && !a.lasting }) != nil {
+		transport = r.sandbox.proxy.NewTransport(scriptGate{ctx: ctx, run: r, purpose: policy.ScriptFetch, dials: true})
+		return transport, transport.Close
 	}
-	return r.transport
+	if r.transport == nil {
+		r.transport = r.sandbox.proxy.NewTransport(scriptGate{ctx: context.Background(), run: r, purpose: policy.ScriptFetch})
+	}
+	return r.transport, func() {}
 }
 
 func headerList(header http.Header) [][2]string {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"net"
@@ -120,7 +121,7 @@ func looksLikeHost(given string) bool {
 }
 
 // loadableURL returns what the browser is to load for a result of Address.
-func (r *Run) loadableURL(sp *space, address string) (string, error) {
+func (r *Run) loadableURL(ctx context.Context, sp *space, address string) (string, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "file" {
 		return address, nil
@@ -128,7 +129,7 @@ func (r *Run) loadableURL(sp *space, address string) (string, error) {
 	if u.Host != "" && u.Host != "localhost" {
 		return "", wire.Errorf(wire.BadArgument, "a file: URL names no host").WithHint("Write file:///absolute/path, or just the path.")
 	}
-	if err := r.Decide(r.Policy().Tool("readFile", policy.File)); err != nil {
+	if err := r.DecideOn(ctx, r.Policy().Tool("readFile", policy.File), Subject{Code: u.Path}); err != nil {
 		return "", err
 	}
 	folders := r.folders()

@@ -65,7 +65,7 @@ func (r *Run) ReadFile(path string) ([]byte, error) {
 // WriteFile writes a file that the run may write, and returns its absolute path.
 func (r *Run) WriteFile(path string, data []byte) (string, error) {
 	return r.folders().WriteFile(path, data, func(change policy.FileChange) error {
-		return r.Decide(r.Policy().FileWrite(change))
+		return r.Decide(context.Background(), r.Policy().FileWrite(change))
 	})
 }
 

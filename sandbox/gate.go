@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"net"
 	"net/netip"
@@ -92,6 +94,16 @@ func (g pageGate) Permit(to egress.Destination) error {
 	sp := g.space
 	defer sp.sandbox.lock()()
 	decision := sp.judge(to, policy.Subresource)
+	if sp.granted(decision) {
+		decision = policy.Strictest()
+	}
+	// Only here does a navigation learn that its name leads to a private address.
+	if t := sp.tabHeadingTo(hostAndPort(to.Host, to.Port)); t != nil && decision.Verdict == policy.Ask {
+		if refusal := t.admit(decision, t.admission.address); refusal != nil {
+			return refusal
+		}
+		decision = policy.Strictest()
+	}
 	if u, err := policy.ParseURL(to.URL); err == nil && decision.Allowed() {
 		decision = sp.policy.Request(to.Method, u)
 	}
@@ -99,6 +111,15 @@ func (g pageGate) Permit(to egress.Destination) error {
 		sp.holder.notices.addBlocked(hostAndPort(to.Host, to.Port), decision.Rule)
 	}
 	return decision.Err()
+}
+
+func (sp *space) tabHeadingTo(host string) *tab {
+	for _, t := range sp.tabs {
+		if t.admission.goal == host && t.main.navigation.pending != "" {
+			return t
+		}
+	}
+	return nil
 }
 
 func hostAndPort(host string, port int) string {
@@ -110,8 +131,14 @@ func hostAndPort(host string, port int) string {
 
 // scriptGate judges where a script itself wants to go.
 type scriptGate struct {
+	// ctx is that of the helper call, which the proxy's Gate has no way to pass.
+	ctx     context.Context
 	run     *Run
 	purpose policy.Purpose
+	// dials says that what it permits is then sent.
+	dials bool
+	// address is shown with an ask.
+	address string
 }
 
 func (g scriptGate) Alias(host string) (netip.Addr, bool) { return g.run.config.Rules.Mapped(host) }
@@ -130,12 +157,22 @@ func (g scriptGate) Permit(to egress.Destination) error {
 	if ownFile {
 		return nil
 	}
-	return r.Decide(p.Host(request))
+	decision := p.Host(request)
+	if decision.Allowed() {
+		return nil
+	}
+	address := cmp.Or(to.URL, g.address)
+	err := r.DecideOn(g.ctx, decision, Subject{Origin: Origin(address), URL: address})
+	if err == nil && g.dials {
+		defer r.lock()()
+		r.sandbox.spend(traceOf(g.ctx), decision.Key)
+	}
+	return err
 }
 
 // permitURL parses and judges a URL that the script gave. The proxy judges its
 // host again, by the address that it dials.
-func (r *Run) permitURL(address string, purpose policy.Purpose) (*url.URL, error) {
+func (r *Run) permitURL(ctx context.Context, address string, purpose policy.Purpose) (*url.URL, error) {
 	u, err := policy.ParseURL(address)
 	if err != nil {
 		return nil, wire.Errorf(wire.BadArgument, "%q is not a URL", plain.Line(address, 100)).WithHint("Give it whole, as in https://example.com/page.")
@@ -145,7 +182,7 @@ func (r *Run) permitURL(address string, purpose policy.Purpose) (*url.URL, error
 	if decision.Allowed() && !web && (purpose != policy.Navigation || u.Scheme == "file") {
 		decision = policy.Never("a %s: URL can't be used here; readFile reads a file, and openOrReuseTab shows one", u.Scheme)
 	}
-	if err := r.Decide(decision); err != nil || !web {
+	if err := r.Decide(ctx, decision); err != nil || !web {
 		return u, err
 	}
 	port := policy.Port(u)
@@ -153,7 +190,7 @@ func (r *Run) permitURL(address string, purpose policy.Purpose) (*url.URL, error
 	unlock := r.lock()
 	r.namedPorts[port] = r.namedPorts[port] || named
 	unlock()
-	if err := (scriptGate{r, purpose}).Permit(egress.Destination{Host: u.Hostname(), Port: port}); err != nil {
+	if err := (scriptGate{ctx: ctx, run: r, purpose: purpose, address: u.String()}).Permit(egress.Destination{Host: u.Hostname(), Port: port}); err != nil {
 		return nil, err
 	}
 	defer r.lock()()

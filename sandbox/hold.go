@@ -126,7 +126,7 @@ func (r *Run) seize(sp *space) {
 			sp.limits = append(sp.limits, limit)
 		}
 	}
-	sp.policy = r.policyIn(sp)
+	sp.policy, sp.asker = r.policyIn(sp), r.askerIn(sp)
 	for _, waiting := range sp.notices {
 		r.notices.add(waiting)
 	}

@@ -64,10 +64,12 @@ func (sp *space) applyPolicy(ctx context.Context) {
 }
 
 type pausedRequest struct {
-	RequestID fetch.RequestID      `json:"requestId"`
-	FrameID   string               `json:"frameId"`
-	Type      network.ResourceType `json:"resourceType"`
-	Request   struct {
+	RequestID fetch.RequestID `json:"requestId"`
+	// Redirected is set at each later hop.
+	Redirected fetch.RequestID      `json:"redirectedRequestId"`
+	FrameID    string               `json:"frameId"`
+	Type       network.ResourceType `json:"resourceType"`
+	Request    struct {
 		URL    string `json:"url"`
 		Method string `json:"method"`
 	} `json:"request"`
@@ -84,15 +86,26 @@ func (s *session) requestPaused(paused pausedRequest) {
 	}
 	topLevel := paused.Type == network.ResourceTypeDocument && paused.FrameID == string(t.id)
 	host, decision := sp.judgeRequest(paused.Request.Method, paused.Request.URL, topLevel)
-	switch {
-	case decision.Allowed():
-		if topLevel {
-			t.heading = max(t.heading, placeOf(paused.Request.URL))
+	var refusal *wire.Error
+	if topLevel {
+		if paused.Redirected == "" {
+			t.admission.begin()
 		}
+		t.admission.address, t.admission.goal = paused.Request.URL, host
+		refusal = t.admit(decision, paused.Request.URL)
+	}
+	switch {
+	case topLevel && refusal == nil:
+		t.heading = max(t.heading, placeOf(paused.Request.URL))
+		fallthrough
+	case !topLevel && (decision.Allowed() || sp.granted(decision)):
 		command(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})
 		return
 	case topLevel:
-		t.main.refuseNavigation(wire.AsError(decision.Err(), wire.Denied))
+		t.main.refuseNavigation(refusal)
+		if refusal.Code == wire.ApprovalRequired {
+			sp.notify("ask", "going to %s waits for `browserctl approve %s`", host, refusal.Ask)
+		}
 		// Unlike any other failure, this leaves the tab on the page that it has.
 		fail(network.ErrorReasonAborted)
 	default:

@@ -101,6 +101,7 @@ func (s *session) navigationCommitted(event page.EventFrameNavigated) {
 		s.tab.place = at
 	}
 	s.tab.heading = nowhere
+	s.tab.admission.commit()
 	s.tab.happened.navigations++
 	s.tab.logs.abandonRequests(committed.LoaderID)
 	if f.navigation.status >= 400 && f.navigation.failure == nil {
@@ -201,18 +202,18 @@ func (t Tab) Posted() bool {
 }
 
 // PermitNavigation judges a result of Address, before any tab is opened for it.
-func (r *Run) PermitNavigation(address string) error {
+func (r *Run) PermitNavigation(ctx context.Context, address string) error {
 	if strings.HasPrefix(address, "file:") {
 		return nil
 	}
-	_, err := r.permitURL(address, policy.Navigation)
+	_, err := r.permitURL(ctx, address, policy.Navigation)
 	return err
 }
 
 // Navigate starts loading a result of Address, and waits for the server's answer
 // for as long as answering lasts. It reports whether that was a download.
 func (t Tab) Navigate(ctx, answering context.Context, address string) (download bool, err error) {
-	address, err = t.run.loadableURL(t.tab.space, address)
+	address, err = t.run.loadableURL(ctx, t.tab.space, address)
 	if err != nil {
 		return false, err
 	}

@@ -31,7 +31,7 @@ func checkWorld(o *outgoing) error {
 		return err
 	}
 	if params.WorldName != "" || params.CommandLineAPI {
-		return o.tab.run.Decide(policy.Never("%s may not name a world, or use the console's own functions", o.method))
+		return o.tab.run.Decide(o.ctx, policy.Never("%s may not name a world, or use the console's own functions", o.method))
 	}
 	ids := []runtime.ExecutionContextID{params.ContextID, params.ExecutionContextID, contextOf(params.ObjectID), contextOf(params.PromiseObjectID)}
 
@@ -108,7 +108,7 @@ func checkNavigate(o *outgoing) error {
 	if err := o.decode(&params); err != nil {
 		return err
 	}
-	u, err := o.tab.run.permitURL(params.URL, policy.Navigation)
+	u, err := o.tab.run.permitURL(o.ctx, params.URL, policy.Navigation)
 	if err != nil {
 		return err
 	}
@@ -117,6 +117,7 @@ func checkNavigate(o *outgoing) error {
 	}
 	if u.Scheme == "http" || u.Scheme == "https" {
 		params.URL = u.String()
+		o.tab.admitNext(o.ctx, policy.HostKey(hostAndPort(u.Hostname(), policy.Port(u))))
 	}
 	o.params, err = cdp.Marshal(page.NavigateParams{URL: params.URL, FrameID: params.FrameID})
 	return err

@@ -55,6 +55,8 @@ type Run struct {
 	namedPorts map[int]bool
 	transport  *egress.Transport
 	effect     wire.Effect
+	// unrecorded holds audit entries that were made under the lock.
+	unrecorded []audit.Entry
 }
 
 // Begin reads the config and starts a run, which must End.
@@ -79,6 +81,7 @@ func (s *Sandbox) Begin(options RunOptions) (*Run, error) {
 	if !script.Throwaway && (script.Space != "" || script.Allow == nil) {
 		r.next = &SpaceKey{Name: cmp.Or(script.Space, defaultSpace)}
 	}
+	r.Audit(audit.Entry{Kind: audit.KindRun, Detail: "start"})
 	return r, nil
 }
 
@@ -147,37 +150,19 @@ func (r *Run) policyIn(sp *space) policy.Policy {
 	return p
 }
 
-// Decide turns a decision into the script's error, or nil. Every decision about
-// a script's call passes here.
-func (r *Run) Decide(decision policy.Decision) error {
-	if decision.Allowed() {
-		return nil
-	}
-	r.Audit(audit.Entry{Kind: audit.KindDenial, Rule: decision.Rule})
-	return decision.Err()
-}
-
 // refused records a refusal that no decision stands behind.
 func (r *Run) refused(err error) error {
-	r.Audit(audit.Entry{Kind: audit.KindDenial, Rule: "the method table"})
+	r.Audit(audit.Entry{Kind: audit.KindDenial, Rule: "the method table", Code: wire.Denied})
 	return err
 }
 
-// Audit appends an entry about the run to the audit log.
-func (r *Run) Audit(entry audit.Entry) {
-	unlock := r.lock()
-	if r.space != nil {
-		entry.Space = r.space.name
-	}
-	unlock()
-	entry.Run = r.id
-	if err := r.sandbox.audit.Append(entry); err != nil {
-		r.Notify("audit", "the log can't be written: %v", err)
-	}
-}
-
 // Trace follows one helper call through the sandbox.
-type Trace struct{ acted atomic.Bool }
+type Trace struct {
+	// claimed says that the call holds a one-use grant.
+	acted, claimed atomic.Bool
+	// ended is guarded by the sandbox's lock.
+	ended bool
+}
 
 type traceKey struct{}
 
@@ -185,6 +170,23 @@ type traceKey struct{}
 func WithTrace(ctx context.Context) (context.Context, *Trace) {
 	trace := &Trace{}
 	return context.WithValue(ctx, traceKey{}, trace), trace
+}
+
+func traceOf(ctx context.Context) *Trace {
+	trace, _ := ctx.Value(traceKey{}).(*Trace)
+	return trace
+}
+
+type codeKey struct{}
+
+// WithCode returns a context whose asks show the script's code, and are tied to it.
+func WithCode(ctx context.Context, code string) context.Context {
+	return context.WithValue(ctx, codeKey{}, code)
+}
+
+func codeOf(ctx context.Context) string {
+	code, _ := ctx.Value(codeKey{}).(string)
+	return code
 }
 
 // Acted reports whether the call got as far as sending input, page code or a writing request.
@@ -201,7 +203,7 @@ func (r *Run) WillAct(ctx context.Context) error {
 		}
 		r.announced = true
 	}
-	if trace, ok := ctx.Value(traceKey{}).(*Trace); ok {
+	if trace := traceOf(ctx); trace != nil {
 		trace.acted.Store(true)
 	}
 	return nil

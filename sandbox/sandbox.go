@@ -47,6 +47,7 @@ type Sandbox struct {
 	fileServer  *fileServer
 	spaces      []*space
 	lastSpaceID int
+	asks        askBook
 	calls       map[*admitted]bool
 	closed      bool
 }
@@ -68,10 +69,10 @@ func New(options Options) (*Sandbox, error) {
 	}, nil
 }
 
-// Idle reports whether there is no space.
+// Idle reports whether there is no space, and no ask or answer.
 func (s *Sandbox) Idle() bool {
 	defer s.lock()()
-	return len(s.spaces) == 0
+	return len(s.spaces) == 0 && len(s.asks.live()) == 0
 }
 
 // Close ends every space, and returns when the browser is gone.

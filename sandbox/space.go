@@ -45,6 +45,7 @@ type space struct {
 	control *control
 	// policy is that of its last holder, as its pages go on between runs.
 	policy policy.Policy
+	asker  asker
 	// limits are the --allow lists that stay on it.
 	limits  []policy.HostList
 	network spaceNetwork
@@ -214,6 +215,7 @@ func (sp *space) end() (wait func(context.Context)) {
 	sp.ended, sp.holder = true, nil
 	sp.sandbox.spaces = without(sp.sandbox.spaces, sp)
 	sp.dropContext(errSpaceEnded(sp))
+	sp.dropAsks()
 	sp.announce()
 	return func(ctx context.Context) {
 		if b != nil {

@@ -37,6 +37,7 @@ type tab struct {
 	emulated  bool
 	// place is where its page is, and heading where its navigation has been so far.
 	place, heading place
+	admission      admission
 	happened       happenings
 	logs           logs
 }

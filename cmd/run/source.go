@@ -51,10 +51,7 @@ func readScriptFile(path string) (string, error) {
 }
 
 func noSuchScript(path string) error {
-	var names []string
-	for _, c := range commands() {
-		names = append(names, c.name)
-	}
+	names := program().Names()
 	failure := wire.Errorf(wire.Usage, "%q is neither a command nor a file", path)
 	if nearest, near := suggest.Nearest(path, names); near && !strings.HasSuffix(path, ".js") {
 		return failure.WithHint("Did you mean `run %s`?", nearest)

@@ -15,6 +15,8 @@ var operations = map[wire.Op]operation{
 	wire.OpStop:   (*daemon).stopAll,
 	wire.OpSpaces: func(d *daemon, _ context.Context, _ wire.Request) (any, error) { return d.sandbox.Spaces(), nil },
 	wire.OpDoctor: (*daemon).doctor,
+	wire.OpAsks:   (*daemon).asks,
+	wire.OpAnswer: (*daemon).answer,
 }
 
 // peer is a connected client.

@@ -73,7 +73,10 @@ func (r HostRequest) name() string {
 	return net.JoinHostPort(r.Host, strconv.Itoa(r.Port))
 }
 
-func (r HostRequest) key() string { return "host:" + r.name() }
+func (r HostRequest) key() string { return HostKey(r.name()) }
+
+// HostKey returns the Key of an Ask about a canonical host, with its port unless that is 80 or 443.
+func HostKey(name string) string { return "host:" + name }
 
 // resolvedZone is the zone of the address dialled, unless network.hosts gave it.
 func (p Policy) resolvedZone(r HostRequest) Zone {

@@ -1,0 +1,62 @@
+package helpers
+
+import (
+	"context"
+	"time"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+	"run-browser/sandbox/policy"
+)
+
+func approvalHelpers() []helper {
+	return []helper{{
+		name: "waitForApproval", classes: reads, timeout: 60, result: "boolean", errors: []wire.Code{wire.Denied, wire.NotFound},
+		params: []param{{"ask", "string", "error.ask of an approval_required error"}},
+		doc: "Waits for a person to answer an ask: true if they approve, and then the call can be repeated; false at the timeout. " +
+			"It throws denied if they deny it. Other runs may use the space meanwhile.",
+		example: "const save = () => writeFile('check.sh', 'npm test')\n" +
+			"await save().catch(async error => {\n  if (error.code !== 'approval_required') throw error\n" +
+			"  if (await waitForApproval(error.ask, { timeout: 0.1 })) await save()\n})",
+		run: func(ctx context.Context, c *call) (any, error) {
+			approved, err := c.run.AwaitAnswer(ctx, c.text("ask"), time.Until(c.deadline))
+			if err == nil && !approved {
+				c.run.Notify("timeout", "ask %s is still open after %v", c.text("ask"), c.timeout())
+			}
+			return approved, err
+		},
+	}}
+}
+
+// permit applies [tools] to the helper. An ask about one that works on a page is tied to that page's origin.
+func (c *call) permit(ctx context.Context) error {
+	h := c.helper
+	decision := c.run.Policy().Tool(h.name, h.classes...)
+	if decision.Verdict != policy.Ask {
+		return c.run.Decide(ctx, decision)
+	}
+	subject := sandbox.Subject{Code: c.summary()}
+	if !h.onTab() && h.classes[0] != policy.Script {
+		return c.run.DecideOn(ctx, decision, subject)
+	}
+	var err error
+	if h.name == "js" {
+		_, _, err = c.frameOfCode(ctx)
+	} else {
+		err = c.chooseTab(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return c.tab.Decide(ctx, decision, subject)
+}
+
+// summary is what a person must see of the call to judge it. Typed text is left out.
+func (c *call) summary() string {
+	for _, name := range []string{"url", "path", "code"} {
+		if c.has(name) {
+			return codeOf(c.values[name], c.rest).String()
+		}
+	}
+	return ""
+}

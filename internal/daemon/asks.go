@@ -1,0 +1,18 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+
+	"run-browser/internal/wire"
+)
+
+func (d *daemon) asks(context.Context, wire.Request) (any, error) { return d.sandbox.Asks(), nil }
+
+func (d *daemon) answer(_ context.Context, request wire.Request) (any, error) {
+	var answer wire.Answer
+	if err := json.Unmarshal(request.Params, &answer); err != nil {
+		return nil, err
+	}
+	return nil, d.sandbox.Answer(answer.ID, answer.Approve, answer.ForSpace)
+}

@@ -1,0 +1,48 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"run-browser/internal/audit"
+)
+
+// record appends an entry that belongs to no run. A failure goes to the daemon's log.
+func (s *Sandbox) record(entry audit.Entry) {
+	if err := s.audit.Append(entry); err != nil {
+		fmt.Fprintln(os.Stderr, "the audit log can't be written:", err)
+	}
+}
+
+// record appends an entry about the space's pages, from under the lock. A run
+// that holds the space writes it before its own next entry.
+func (sp *space) record(entry audit.Entry) {
+	s := sp.sandbox
+	entry.Space, entry.Time = sp.name, time.Now()
+	if sp.holder != nil {
+		sp.holder.unrecorded = append(sp.holder.unrecorded, entry)
+	} else if !s.closed {
+		s.background.Go(func() { s.record(entry) })
+	}
+}
+
+// Audit appends an entry about the run to the audit log.
+func (r *Run) Audit(entry audit.Entry) {
+	unlock := r.lock()
+	if r.space != nil {
+		entry.Space = r.space.name
+	} else if r.next != nil {
+		entry.Space = r.next.Name
+	}
+	entries := r.unrecorded
+	r.unrecorded = nil
+	unlock()
+	for _, entry := range append(entries, entry) {
+		entry.Run = r.id
+		if err := r.sandbox.audit.Append(entry); err != nil {
+			r.Notify("audit", "the log can't be written: %v", err)
+			return
+		}
+	}
+}
