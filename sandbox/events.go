@@ -27,6 +27,7 @@ func (b *browser) handleEvent(event cdp.Event) {
 var browserHandlers = map[string]func(*browser, cdp.Event){
 	"Target.attachedToTarget":   on((*browser).attached),
 	"Target.detachedFromTarget": on((*browser).detached),
+	"Page.screencastFrame":      (*browser).screencastFrame,
 	"Browser.downloadWillBegin": on((*browser).downloadBegan),
 	"Browser.downloadProgress":  on((*browser).downloadProgressed),
 }

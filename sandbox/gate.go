@@ -76,6 +76,9 @@ func (sp *space) judge(to egress.Destination, purpose policy.Purpose) policy.Dec
 
 func (s *Sandbox) withOwnPorts(p policy.Policy) policy.Policy {
 	p.OwnPorts = []int{s.proxy.Port()}
+	if s.panelPort != 0 {
+		p.OwnPorts = append(p.OwnPorts, s.panelPort)
+	}
 	if s.fileServer != nil {
 		p.OwnPorts = append(p.OwnPorts, s.fileServer.port)
 	}

@@ -45,6 +45,7 @@ type Sandbox struct {
 	mu          sync.Mutex
 	browser     *browser
 	fileServer  *fileServer
+	panelPort   int
 	spaces      []*space
 	lastSpaceID int
 	asks        askBook

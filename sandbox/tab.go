@@ -40,6 +40,7 @@ type tab struct {
 	admission      admission
 	happened       happenings
 	logs           logs
+	screencast     screencast
 }
 
 func (sp *space) addTab(s *session, info *target.Info) {

@@ -1,0 +1,92 @@
+package sandbox
+
+import (
+	"context"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/chromedp/cdproto/target"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+)
+
+// The live*.go files are the person's view of the spaces. No script may reach them.
+
+// ListenForPanel returns a listener on loopback whose port is closed to every
+// space and fetch from here on. It is called once.
+func (s *Sandbox) ListenForPanel() (net.Listener, error) {
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, err
+	}
+	defer s.lock()()
+	s.panelPort = listener.Addr().(*net.TCPAddr).Port
+	return listener, nil
+}
+
+// LiveTab describes a tab to a person.
+type LiveTab struct {
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	URL   string `json:"url"`
+	// Current says that it is the agent's current tab.
+	Current bool        `json:"current"`
+	Crashed bool        `json:"crashed"`
+	Dialog  *LiveDialog `json:"dialog,omitempty"`
+}
+
+// LiveDialog is a page's dialog that waits for an answer.
+type LiveDialog struct {
+	Dialog
+	DefaultText string `json:"defaultText"`
+}
+
+// LiveTabs returns the tabs of every space, by the space's id.
+func (s *Sandbox) LiveTabs(ctx context.Context) map[int][]LiveTab {
+	const maxTitle, maxURL = 200, 2000
+	titles := s.tabTitles(ctx)
+	defer s.lock()()
+	tabs := map[int][]LiveTab{}
+	for _, sp := range s.spaces {
+		for _, t := range sp.tabs {
+			live := LiveTab{
+				ID: string(t.id), Title: plain.Line(titles[t.id], maxTitle), URL: plain.Line(t.main.url, maxURL),
+				Current: t == sp.current, Crashed: t.main.crashed,
+			}
+			if t.dialog != nil {
+				live.Dialog = &LiveDialog{*t.dialog, plain.Line(t.dialog.defaultText, maxURL)}
+			}
+			tabs[sp.id] = append(tabs[sp.id], live)
+		}
+	}
+	return tabs
+}
+
+// tabTitles returns none if the browser doesn't answer soon.
+func (s *Sandbox) tabTitles(ctx context.Context) map[target.ID]string {
+	unlock := s.lock()
+	b := s.browser
+	unlock()
+	if b == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	found, _ := browserCall(ctx, b, target.GetTargets, target.GetTargetsParams{Filter: target.Filter{{Type: "page"}}})
+	titles := map[target.ID]string{}
+	for _, info := range found.TargetInfos {
+		titles[info.TargetID] = info.Title
+	}
+	return titles
+}
+
+// liveTab finds a tab in any space.
+func (s *Sandbox) liveTab(id string) (*tab, error) {
+	i := slices.IndexFunc(s.spaces, func(sp *space) bool { return sp.tab(target.ID(id)) != nil })
+	if i < 0 {
+		return nil, wire.Errorf(wire.NotFound, "that tab is closed")
+	}
+	return s.spaces[i].tab(target.ID(id)), nil
+}

@@ -1,0 +1,115 @@
+package sandbox
+
+import (
+	"context"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"run-browser/sandbox/internal/cdp"
+)
+
+// screencast is a tab's stream of pictures, which runs only while a person watches.
+type screencast struct {
+	views []*View
+	// latest is the newest frame's event. It is decoded outside the lock, and only if it is shown.
+	latest jsontext.Value
+}
+
+// Picture is what a tab showed.
+type Picture struct {
+	JPEG []byte `json:"-"`
+	// Width and Height are those of the part of the page in it, in CSS pixels.
+	Width  float64 `json:"width"`
+	Height float64 `json:"height"`
+}
+
+// View is one person's live view of a tab.
+type View struct {
+	tab *tab
+	// fresh holds a token while there is a frame that Next hasn't returned.
+	fresh chan struct{}
+}
+
+// View starts a live view of a tab, which must be closed.
+func (s *Sandbox) View(tabID string) (*View, error) {
+	defer s.lock()()
+	t, err := s.liveTab(tabID)
+	if err != nil {
+		return nil, err
+	}
+	v := &View{tab: t, fresh: make(chan struct{}, 1)}
+	t.screencast.views = append(t.screencast.views, v)
+	if len(t.screencast.views) == 1 {
+		t.updateScreencast()
+	} else if t.screencast.latest != nil {
+		v.fresh <- struct{}{}
+	}
+	return v, nil
+}
+
+// Close ends the view.
+func (v *View) Close() {
+	t := v.tab
+	defer t.space.sandbox.lock()()
+	if t.screencast.views = without(t.screencast.views, v); len(t.screencast.views) == 0 {
+		t.screencast.latest = nil
+		t.updateScreencast()
+	}
+}
+
+// Next waits for a frame that is newer than the last, and skips any in between.
+func (v *View) Next(ctx context.Context) (Picture, error) {
+	select {
+	case <-v.fresh:
+	case <-ctx.Done():
+		return Picture{}, context.Cause(ctx)
+	}
+	unlock := v.tab.space.sandbox.lock()
+	event := v.tab.screencast.latest
+	unlock()
+	var frame struct {
+		Data     []byte                       `json:"data"`
+		Metadata page.ScreencastFrameMetadata `json:"metadata"`
+	}
+	if err := cdp.Unmarshal(event, &frame); err != nil {
+		return Picture{}, err
+	}
+	m := frame.Metadata
+	if m.PageScaleFactor <= 0 {
+		m.PageScaleFactor = 1
+	}
+	return Picture{frame.Data, m.DeviceWidth / m.PageScaleFactor, m.DeviceHeight / m.PageScaleFactor}, nil
+}
+
+// updateScreencast is the one place that starts and stops a tab's screencast, as a session has only one.
+func (t *tab) updateScreencast() {
+	const quality, longestSide = 75, 1600
+	s := t.main.session
+	command(s, page.StopScreencast, proto.Empty{})
+	if len(t.screencast.views) > 0 {
+		command(s, page.StartScreencast, page.StartScreencastParams{
+			Format: page.StartScreencastFormatJpeg, Quality: new(int64(quality)),
+			MaxWidth: longestSide, MaxHeight: longestSide, SendLastFrame: new(true),
+		})
+	}
+}
+
+// screencastFrame goes to the views alone: a script's events never hold a frame.
+func (b *browser) screencastFrame(event cdp.Event) {
+	var ack page.ScreencastFrameAckParams
+	s := b.sessions[event.Session]
+	if s == nil || cdp.Unmarshal(event.Params, &ack) != nil {
+		return
+	}
+	command(s, page.ScreencastFrameAck, ack)
+	cast := &s.tab.screencast
+	for _, v := range cast.views {
+		cast.latest = event.Params
+		select {
+		case v.fresh <- struct{}{}:
+		default:
+		}
+	}
+}
