@@ -67,6 +67,9 @@ type ask struct {
 	// request has gone out on it, so that the call can't give it back.
 	user  *Trace
 	spent bool
+	// picture is what a person is shown of the tab.
+	picture       *TargetPicture
+	photographing bool
 }
 
 // askBook holds the asks of a sandbox, under its lock.
@@ -194,6 +197,7 @@ func (s *Sandbox) raise(asker asker, d policy.Decision, subject Subject) (*wire.
 	if a.tab = subject.Tab.tab; a.tab != nil {
 		a.Tab = string(a.tab.id)
 	}
+	a.photograph()
 	if isNew && s.asks.watcher != nil {
 		go s.asks.watcher(a.Ask)
 	}

@@ -90,3 +90,6 @@ func (s *Sandbox) liveTab(id string) (*tab, error) {
 	}
 	return s.spaces[i].tab(target.ID(id)), nil
 }
+
+// OnDesktop reports whether the daemon was started where a window can open.
+func (s *Sandbox) OnDesktop() bool { return hasDisplay(s.options.Env) }

@@ -13,6 +13,7 @@ import (
 
 	"run-browser/helpers"
 	"run-browser/internal/endpoint"
+	"run-browser/internal/panel"
 	"run-browser/internal/wire"
 	"run-browser/internal/worker"
 	"run-browser/sandbox"
@@ -37,6 +38,7 @@ type daemon struct {
 	build    string
 	sandbox  *sandbox.Sandbox
 	workers  *worker.Pool
+	panel    *panel.Panel
 	// stop ends every run; retire only those that wait for a client's next line.
 	stop, retire     context.CancelCauseFunc
 	running, current context.Context
@@ -70,6 +72,7 @@ func Serve(ctx context.Context, options Options) error {
 
 	d.stopListening()
 	d.clients.Wait()
+	d.panel.Close()
 	d.workers.Close()
 	return d.sandbox.Close()
 }
@@ -92,6 +95,7 @@ func (d *daemon) start(ctx context.Context) (lock *flock.Flock, err error) {
 	if err != nil {
 		return nil, errors.Join(endpoint.Blocked("the proxy can't listen on loopback", err), lock.Close())
 	}
+	d.panel = d.newPanel()
 	if err := d.listen(); err != nil {
 		return nil, errors.Join(err, d.sandbox.Close(), lock.Close())
 	}

@@ -15,6 +15,7 @@ var operations = map[wire.Op]operation{
 	wire.OpStop:   (*daemon).stopAll,
 	wire.OpSpaces: func(d *daemon, _ context.Context, _ wire.Request) (any, error) { return d.sandbox.Spaces(), nil },
 	wire.OpDoctor: (*daemon).doctor,
+	wire.OpPanel:  (*daemon).panelLink,
 	wire.OpAsks:   (*daemon).asks,
 	wire.OpAnswer: (*daemon).answer,
 }

@@ -1,0 +1,79 @@
+// The few ways in which the page is changed. None of them parses markup.
+
+/** @param {string} id */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @param {string} id */
+export const field = (id) => /** @type {HTMLInputElement} */ (byId(id));
+
+/** @param {Element} parent @param {string} selector */
+export const part = (parent, selector) => /** @type {HTMLElement} */ (parent.querySelector(selector));
+
+/** @param {string} id A template with one element. */
+export function fromTemplate(id) {
+  const { content } = /** @type {HTMLTemplateElement} */ (byId(id));
+  return /** @type {HTMLElement} */ (document.importNode(content, true).firstElementChild);
+}
+
+/**
+ * Sets an element's text, without the codes that reorder or hide characters.
+ * @param {Element} element
+ * @param {string} text
+ */
+export function write(element, text) {
+  const plain = text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, '');
+  if (element.textContent !== plain) element.textContent = plain;
+}
+
+/** @param {string} tag @param {string} className @param {string} [text] */
+export function make(tag, className, text = '') {
+  const element = document.createElement(tag);
+  element.className = className;
+  write(element, text);
+  return element;
+}
+
+/** @param {HTMLElement} pill @param {[text: string, tone: string]} look */
+export function writePill(pill, [text, tone]) {
+  write(pill, text);
+  pill.dataset.tone = tone;
+  return pill;
+}
+
+/**
+ * Gives a list one child for each item. A child lasts as long as its item, and
+ * so keeps the focus.
+ * @template {{ id: string | number }} T
+ * @param {HTMLElement} list
+ * @param {T[]} items
+ * @param {(item: T) => HTMLElement} create
+ * @param {(child: HTMLElement, item: T) => void} update
+ * @returns {boolean} Whether a child came, went or moved.
+ */
+export function reconcile(list, items, create, update) {
+  const children = /** @type {HTMLElement[]} */ ([...list.children]);
+  const gone = children.filter((child) => !items.some((item) => String(item.id) === child.dataset.id));
+  gone.forEach((child) => child.remove());
+  let changed = gone.length > 0;
+  items.forEach((item, index) => {
+    const child = children.find((old) => old.dataset.id === String(item.id)) ?? create(item);
+    child.dataset.id = String(item.id);
+    update(child, item);
+    if (list.children[index] !== child) {
+      list.insertBefore(child, list.children[index] ?? null);
+      changed = true;
+    }
+  });
+  return changed;
+}
+
+/** @param {string} timestamp @returns {string} The time, with the day unless that is today. */
+export function clock(timestamp) {
+  const date = new Date(timestamp);
+  const time = date.toLocaleTimeString([], { hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23' });
+  if (date.toDateString() === new Date().toDateString()) return time;
+  return `${date.toLocaleDateString([], { month: 'short', day: 'numeric' })}, ${time}`;
+}
+
+/** @param {string} text Read out by a screen reader. */
+export const announce = (text) => write(byId('announcer'), text);

@@ -1,0 +1,92 @@
+// Ties the daemon's messages to the parts of the page.
+
+import { disarm, showAsks, showTarget } from './asks.js';
+import { connect } from './connection.js';
+import { byId, write } from './dom.js';
+import { forgetWatch, showFrame, showLive } from './live.js';
+import { showSpaces } from './spaces.js';
+import { extendTrail, forgetTrail, showTrail } from './trail.js';
+
+const problemMs = 8000;
+const title = document.title;
+
+/** @type {Space[]} */
+let spaces = [];
+/** @type {Ask[]} */
+let asks = [];
+let view = 'space';
+let problemTimer = 0;
+
+function render() {
+  for (const name of ['space', 'trail']) {
+    byId(`${name}-view`).hidden = view !== name;
+    byId(`show-${name}`).ariaPressed = String(view === name);
+  }
+  showAsks(asks);
+  const chosen = showSpaces(spaces, () => show('space'));
+  showLive(view === 'space' ? chosen : undefined);
+  if (view === 'trail') showTrail();
+  const waiting = asks.length + spaces.filter(({ help }) => help).length;
+  document.title = waiting > 0 ? `(${waiting}) ${title}` : title;
+}
+
+/** @param {string} name */
+function show(name) {
+  view = name;
+  render();
+}
+
+/** @param {Message} message */
+function receive(message) {
+  switch (message.type) {
+    case 'state':
+      ({ spaces = [], asks = [] } = message);
+      byId('app').hidden = byId('views').hidden = false;
+      return render();
+    case 'trail':
+      extendTrail(message.entries);
+      return render();
+    case 'frame':
+      return showFrame(message, message.image);
+    case 'target':
+      return showTarget(message, message.image);
+    case 'problem':
+      return showProblem(message.text);
+  }
+}
+
+/** @param {string} text */
+function showProblem(text) {
+  const toast = byId('problem');
+  write(toast, text);
+  toast.hidden = false;
+  clearTimeout(problemTimer);
+  problemTimer = setTimeout(() => { toast.hidden = true; }, problemMs);
+}
+
+/** @param {'open' | 'lost' | 'locked'} state */
+function showConnection(state) {
+  const status = byId('connection');
+  status.dataset.state = state;
+  write(status, { open: 'Connected', lost: 'Disconnected', locked: 'Locked' }[state]);
+  byId('app').inert = state !== 'open';
+  byId('lost').hidden = state !== 'lost';
+  byId('locked').hidden = state !== 'locked';
+  if (state === 'locked') byId('app').hidden = byId('views').hidden = true;
+  if (state === 'open') {
+    forgetTrail();
+    forgetWatch();
+    disarm();
+  }
+}
+
+byId('show-space').onclick = () => show('space');
+byId('show-trail').onclick = () => show('trail');
+document.addEventListener('visibilitychange', render);
+
+// A held key presses a button once.
+addEventListener('keydown', (event) => {
+  if (event.repeat && event.target instanceof HTMLButtonElement && (event.key === 'Enter' || event.key === ' ')) event.preventDefault();
+}, { capture: true });
+
+connect(receive, showConnection);

@@ -1,0 +1,103 @@
+package panel
+
+import (
+	"bytes"
+	"context"
+	"time"
+
+	"github.com/gobwas/ws"
+
+	"run-browser/internal/audit"
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+const (
+	// tick is how often an open page's state is compared with what it was last sent.
+	tick = 200 * time.Millisecond
+	// heartbeat is how often each side shows the other that it is still there.
+	heartbeat = 5 * time.Second
+)
+
+type state struct {
+	Type   string  `json:"type"`
+	Spaces []space `json:"spaces,omitempty"`
+	Asks   []ask   `json:"asks,omitempty"`
+}
+
+type space struct {
+	wire.Space
+	// Tabs stands in place of the Space's bare URLs.
+	Tabs []sandbox.LiveTab `json:"tabs,omitempty"`
+}
+
+type ask struct {
+	wire.Ask
+	Pictured bool `json:"pictured"`
+	picture  *sandbox.TargetPicture
+}
+
+func (s *session) state(ctx context.Context) state {
+	now := state{Type: "state"}
+	tabs := s.sandbox.LiveTabs(ctx)
+	for _, described := range s.sandbox.Spaces() {
+		now.Spaces = append(now.Spaces, space{described, tabs[described.ID]})
+	}
+	for _, open := range s.sandbox.Asks() {
+		picture := s.sandbox.AskPicture(open.ID)
+		now.Asks = append(now.Asks, ask{open, picture != nil, picture})
+	}
+	return now
+}
+
+// report keeps the page up to date until ctx ends.
+func (s *session) report(ctx context.Context, auditFolder string) {
+	trail := audit.Follow(auditFolder)
+	defer trail.Close()
+	ticks, beats := time.NewTicker(tick), time.NewTicker(heartbeat)
+	defer ticks.Stop()
+	defer beats.Stop()
+	var (
+		sent       []byte
+		pictures   map[string]*sandbox.TargetPicture
+		trailFault error
+	)
+	for {
+		now := s.state(ctx)
+		if encoded := encode(now); !bytes.Equal(encoded, sent) {
+			sent = encoded
+			s.socket.write(ws.OpText, sent)
+		}
+		pictures = s.sendTargets(now.Asks, pictures)
+		entries, err := trail.Next()
+		if len(entries) > 0 {
+			s.socket.send(map[string]any{"type": "trail", "entries": entries})
+		}
+		if err != nil && trailFault == nil {
+			s.complain(wire.Errorf(wire.Usage, "the audit log can't be read: %v", err))
+		}
+		trailFault = err
+
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks.C:
+		case <-s.acted:
+		case <-beats.C:
+			// A page's script sees no ping, so the state goes again too.
+			s.socket.write(ws.OpPing, nil)
+			sent = nil
+		}
+	}
+}
+
+// sendTargets sends the pictures that aren't among those sent, and returns all that the page now has.
+func (s *session) sendTargets(asks []ask, sent map[string]*sandbox.TargetPicture) map[string]*sandbox.TargetPicture {
+	shown := map[string]*sandbox.TargetPicture{}
+	for _, a := range asks {
+		if shown[a.ID] = a.picture; a.picture != nil && a.picture != sent[a.ID] {
+			s.socket.sendPicture(heading{"target", a.ID, *a.picture}, a.picture.JPEG)
+		}
+	}
+	return shown
+}
