@@ -94,15 +94,12 @@ func (c *call) lookAtPage(ctx context.Context, entry string, request lookRequest
 
 // look runs an entry point of the page code in a document, and in each frame that it sees.
 func (c *call) look(ctx context.Context, doc sandbox.Document, entry string, request lookRequest) (*sight, error) {
-	if err := revealHidden(ctx, doc); err != nil {
-		return nil, err
-	}
 	seen := &sight{doc: doc}
-	if err := callPage(ctx, doc, entry, seen, request); err != nil {
+	if err := callRevealed(ctx, doc, entry, seen, request); err != nil {
 		return nil, err
 	}
 	// A hung frame must not cost the page, unless it is what was asked for.
-	patience := c.timeout() / 4
+	patience := c.timeout() / 8
 	if request.Within != 0 && len(seen.Frames) == 1 && seen.Frames[0].ID == request.Within {
 		patience = c.timeout()
 	}

@@ -19,44 +19,74 @@ import (
 // revealClosedRoots hands the document's closed shadow roots to the page code,
 // and reports whether there is one that it didn't have.
 func revealClosedRoots(ctx context.Context, doc sandbox.Document) (bool, error) {
-	root, err := rootNode(ctx, doc)
-	if err != nil || root == 0 {
+	root, err := rootOf(ctx, doc)
+	if err != nil || root.id == 0 {
 		return false, err
 	}
-	return revealRootsUnder(ctx, doc, root)
+	return root.revealClosedRoots(ctx)
 }
 
-// revealHidden hands over closed shadow roots, and which elements listen to the pointer.
-func revealHidden(ctx context.Context, doc sandbox.Document) error {
-	root, err := rootNode(ctx, doc)
-	if err != nil || root == 0 {
-		return err
+// revealClosedRoots does so for the roots in one element alone.
+func (e element) revealClosedRoots(ctx context.Context) (bool, error) {
+	node, err := e.backendNode(ctx)
+	if err != nil {
+		return false, err
 	}
-	if _, err := revealRootsUnder(ctx, doc, root); err != nil {
-		return err
-	}
-	return revealListeners(ctx, doc, root)
+	return revealRootsIn(ctx, e, node, sendForMarkup(ctx, e.doc, node))
 }
 
-// rootNode returns the document's root element, or 0 if it has none.
-func rootNode(ctx context.Context, doc sandbox.Document) (proto.BackendNodeID, error) {
+// callRevealed is callPage for an entry point that must know of every closed
+// shadow root, and of which elements listen to the pointer.
+func callRevealed(ctx context.Context, doc sandbox.Document, entry string, result any, args ...any) error {
+	top, err := rootOf(ctx, doc)
+	if err != nil {
+		return err
+	}
+	if top.id == 0 {
+		return callPage(ctx, doc, entry, result, args...)
+	}
+	root, err := top.backendNode(ctx)
+	if err != nil {
+		return err
+	}
+	if err := revealListeners(ctx, doc, root); err != nil {
+		return err
+	}
+	// A new closed root is rare, so the page works on while its markup is searched.
+	markup := sendForMarkup(ctx, doc, root)
+	reply := sendPage(ctx, doc, entry, args...)
+	fresh, err := revealRootsIn(ctx, top, root, markup)
+	if err != nil {
+		return err
+	}
+	if fresh {
+		reply = sendPage(ctx, doc, entry, args...)
+	}
+	return reply.wait(ctx, result)
+}
+
+// rootOf returns the document's root element, whose id is 0 if there is none.
+func rootOf(ctx context.Context, doc sandbox.Document) (element, error) {
 	root := element{doc: doc}
-	if err := callPage(ctx, doc, "rootElement", &root.id); err != nil || root.id == 0 {
-		return 0, err
-	}
-	return root.backendNode(ctx)
+	err := callPage(ctx, doc, "rootElement", &root.id)
+	return root, err
 }
 
-func revealRootsUnder(ctx context.Context, doc sandbox.Document, root proto.BackendNodeID) (bool, error) {
-	// The markup costs a fraction of the tree, and most pages have no closed root.
+// sendForMarkup asks for what tells whether there are closed roots, at a fraction of the cost of the tree.
+func sendForMarkup(ctx context.Context, doc sandbox.Document, root proto.BackendNodeID) sandbox.Reply {
+	return doc.Send(ctx, dom.CommandGetOuterHTML, dom.GetOuterHTMLParams{BackendNodeID: root, IncludeShadowDOM: new(true)})
+}
+
+func revealRootsIn(ctx context.Context, top element, root proto.BackendNodeID, markupReply sandbox.Reply) (bool, error) {
+	doc := top.doc
 	var markup dom.GetOuterHTMLResult
-	err := doc.Call(ctx, dom.CommandGetOuterHTML, dom.GetOuterHTMLParams{BackendNodeID: root, IncludeShadowDOM: new(true)}, &markup)
+	err := markupReply.Wait(ctx, &markup)
 	closed := strings.Count(markup.OuterHTML, `<template shadowrootmode="closed"`)
 	if err != nil || closed == 0 {
 		return false, err
 	}
 	var known int
-	if err := callPage(ctx, doc, "countClosedRoots", &known); err != nil || known == closed {
+	if err := callPage(ctx, doc, "countClosedRoots", &known, top.id); err != nil || known == closed {
 		return false, err
 	}
 	roots, err := closedRootsUnder(ctx, doc, root)

@@ -3,12 +3,17 @@ package helpers
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
 	"run-browser/internal/pagetext"
 	"run-browser/internal/wire"
+	"run-browser/sandbox"
 )
+
+// lookTimeout, in seconds, leaves a busy machine time for a very long page.
+const lookTimeout = 40
 
 func seeHelpers() []helper {
 	within := param{"within", "Target", "only this element; for a heading, its section"}
@@ -24,7 +29,7 @@ func seeHelpers() []helper {
 		{"includeActionMarks", "boolean", "false drops the marks clickable, draggable and scrolls"},
 	}
 	return slices.Concat([]helper{{
-		name: "snapshotText", classes: reads, kind: reading, result: "string", errors: targetErrors,
+		name: "snapshotText", classes: reads, kind: reading, timeout: lookTimeout, result: "string", errors: targetErrors,
 		options: slices.Concat(snapshotOptions, []param{{"maxChars", "number", "24000 by default; 0 for all"}, page}),
 		doc: "Returns what a person can see of the page as text, with a ref on each control. " +
 			`A link is [text](@1) and a control is [role "name" state @2]; a ref is a target. ` +
@@ -33,13 +38,13 @@ func seeHelpers() []helper {
 		example: "cliLog(await snapshotText())\ncliLog(await snapshotText({ interactive: true }))",
 		run:     snapshotText,
 	}, {
-		name: "snapshot", classes: reads, kind: reading, errors: targetErrors, options: slices.Clone(snapshotOptions),
+		name: "snapshot", classes: reads, kind: reading, timeout: lookTimeout, errors: targetErrors, options: slices.Clone(snapshotOptions),
 		result:  "{ content: string, refs: { ref: string, role: string, name: string, locator?: string }[] }",
 		doc:     "Returns the uncut snapshot and its controls, for a script to choose among.",
 		example: "const { refs } = await snapshot()\ncliLog(refs.filter(({ role }) => role === 'button'))",
 		run:     snapshot,
 	}, {
-		name: "pageText", classes: reads, kind: reading, result: "string", errors: targetErrors,
+		name: "pageText", classes: reads, kind: reading, timeout: lookTimeout, result: "string", errors: targetErrors,
 		options: []param{
 			{"article", "boolean", "only the main content"}, within, {"urls", "boolean", "false drops the addresses of links and images"},
 			{"maxChars", "number", "0, for all, by default"}, page,
@@ -53,7 +58,7 @@ func seeHelpers() []helper {
 		example: "cliLog(await getText('h1'))",
 		run:     func(ctx context.Context, c *call) (any, error) { return c.askTarget(ctx, "seenText") },
 	}, {
-		name: "extractTable", classes: reads, kind: reading, result: "Record<string, string>[]", errors: targetErrors,
+		name: "extractTable", classes: reads, kind: reading, timeout: lookTimeout, result: "Record<string, string>[]", errors: targetErrors,
 		params: []param{{"target", "Target", "a table or ARIA grid, or an element in it or around it"}},
 		doc: "Returns a table's visible rows as objects, keyed by its headers. " +
 			"A cell is repeated over all that it spans; stacked headers are joined; a column with no header is column1, column2 and so on.",
@@ -68,7 +73,8 @@ func (c *call) askTarget(ctx context.Context, entry string) (json.RawMessage, er
 	if err != nil {
 		return nil, err
 	}
-	if _, err := revealClosedRoots(ctx, found.doc); err != nil {
+	// The page code says better why an element is gone.
+	if _, err := found.revealClosedRoots(ctx); err != nil && !errors.Is(err, sandbox.ErrDocumentGone) {
 		return nil, err
 	}
 	var answer json.RawMessage

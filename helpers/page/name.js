@@ -44,8 +44,9 @@ function ownName(element, preferSeen) {
     return /[\p{L}\p{N}]/u.test(seen) ? seen : source({ visited: new Set([element]), seenOnly: false }).trim();
   };
   const referenced = element.hasAttribute('aria-labelledby') ? read((naming) => referencedName(element, naming)) : '';
-  const given = referenced || element.getAttribute('aria-label')?.trim() || read((naming) => nativeName(element, naming));
-  if (given) return given;
+  const given = referenced || element.getAttribute('aria-label')?.trim();
+  const native = given || (element instanceof HTMLAnchorElement ? '' : read((naming) => nativeName(element, naming)));
+  if (native) return native;
   const role = roleOf(element);
   const byContent = NAMED_BY_CONTENT.test(role) || (!CONTROL_ROLES.has(role) && actsAsControl(viewOf(element)));
   const content = byContent ? read((naming) => contentName(element, naming)) : '';

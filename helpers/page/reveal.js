@@ -13,7 +13,8 @@ let wheelListeners = new WeakSet();
 
 api.rootElement = () => (document.documentElement ? idOf(document.documentElement) : 0);
 
-api.countClosedRoots = () => rootsIn(document).filter((root) => root instanceof ShadowRoot && root.mode === 'closed').length;
+/** @param {number} id */
+api.countClosedRoots = (id) => rootsIn(liveElement(id)).filter((root) => root instanceof ShadowRoot && root.mode === 'closed').length;
 
 /** @type {(...roots: (ShadowRoot | null)[]) => number[]} 1 for each root that is new */
 api.adoptRoots = (...roots) =>

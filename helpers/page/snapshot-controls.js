@@ -81,6 +81,8 @@ function isBlankText(view) {
  */
 function writeControl(snapshot, view, role) {
   const { element } = view;
+  const plainLink = role === 'link' && writePlainLink(snapshot, view);
+  if (plainLink) return plainLink;
   if (isField(element, role)) return isControlSeen(view) ? setApart(snapshot, controlToken(snapshot, element, role, '')) : '';
   const seen = visibleText(element);
   if (!seen && (!isControlSeen(view) || isBlankText(view))) return '';
@@ -103,6 +105,26 @@ function writeControl(snapshot, view, role) {
   if (!token.endsWith(')')) return setApart(snapshot, token);
   const text = element.textContent ?? '';
   return (/^\s/.test(text) ? ' ' : '') + token + (/\s$/.test(text) ? ' ' : '');
+}
+
+/**
+ * The short way for most links: one seen text, which is then the name, and no state.
+ * @param {Snapshot} snapshot
+ * @param {View} view
+ * @returns {string} '' for any other link
+ */
+function writePlainLink(snapshot, view) {
+  const { element } = view;
+  const node = element.firstChild;
+  const { interactive, urls } = snapshot.request;
+  if (interactive || urls || element.localName !== 'a' || view.display !== 'inline' || !(node instanceof Text) || node.nextSibling) return '';
+  if (element.getAttributeNames().some((name) => name.startsWith('aria-'))) return '';
+  const { data } = node;
+  const name = cleanText(data);
+  if (!name || !isTextSeen(node, view)) return '';
+  // A link that is no wider than its text has none that CSS generates, and widths are the cheaper test.
+  if (Math.abs(element.getBoundingClientRect().width - (view.seenWidth ?? 0)) > 0.1) return '';
+  return `${/^\s/.test(data) ? ' ' : ''}[${name}](${snapshot.list(element, 'link', name)})${/\s$/.test(data) ? ' ' : ''}`;
 }
 
 /**

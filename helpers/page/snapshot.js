@@ -166,7 +166,7 @@ class Snapshot {
 
     if (control) return tidyLines(text).map((line) => `\n${HARD_SPACE.repeat(2)}${line}`).join('');
     if (element.localName === 'pre' && !muted && text.trim()) return `\`\`\`\n${text}\n\`\`\``;
-    if (TAGGED_ROLES.test(role) && text.trim()) {
+    if (role && TAGGED_ROLES.test(role) && text.trim()) {
       const name = /^(alert|main|navigation)$/.test(role) ? '' : shortened(nameOf(element), 80);
       const ref = role === 'listbox' ? ` ${this.list(element, role, name)}` : '';
       return `\n<${role}${name && ` ${JSON.stringify(name)}`}${ref}>\n${text}\n</${role}>\n`;

@@ -14,8 +14,10 @@
  * @property {Area} bounds where its own box can be seen
  * @property {Area} inside where its content can be seen
  * @property {boolean} scrolls a person can scroll its content
+ * @property {boolean} skipsContent its box is drawn, but not its children
  * @property {boolean} [legible] its text has a colour that can be read anywhere
  * @property {Text} [seenNode] the last of its text nodes that was found to be seen
+ * @property {number} [seenWidth] that node's
  * @property {boolean} [keepsLines]
  * @property {string} [cursor]
  * @property {Colour | null} [groundColour]
@@ -98,7 +100,11 @@ function viewIn(parent, element) {
   const display = style.display || 'none';
   const bounds = parent?.inside ?? survey().screen ?? documentArea();
   const gone = display === 'none' || Boolean(parent?.gone) || NEVER_DRAWN.has(element.localName);
-  view = { element, parent, style, display, gone, opacity: parent?.opacity ?? 1, bounds, inside: bounds, scrolls: false };
+  // Every view has every property from the start, as objects of one shape are faster.
+  view = {
+    element, parent, style, display, gone, opacity: parent?.opacity ?? 1, bounds, inside: bounds, scrolls: false, skipsContent: false,
+    legible: undefined, seenNode: undefined, seenWidth: undefined, keepsLines: undefined, cursor: undefined, groundColour: undefined,
+  };
   views.set(element, view);
   if (!gone && display !== 'contents') {
     applyPosition(view);
@@ -188,8 +194,10 @@ function applyClips(view) {
   const { clipPath } = style;
   if (clipPath !== 'none' && clipsAll(clipPath, element.getBoundingClientRect())) view.gone = true;
   if (view.display === 'inline') return;
+  const { contentVisibility } = style;
+  view.skipsContent = contentVisibility === 'hidden';
   // Content that is laid out on demand has no true place yet.
-  if (style.contentVisibility === 'auto' && !survey().screen) {
+  if (contentVisibility === 'auto' && !survey().screen) {
     // Measuring a child lays the content out; measuring text alone doesn't.
     for (const child of element.children) child.getBoundingClientRect();
     if (overlaps(element.getBoundingClientRect(), view.bounds, 0)) view.inside = EVERYWHERE;
@@ -304,8 +312,7 @@ function flatChildren(element) {
  */
 function drawnChildren(view) {
   const { element } = view;
-  if (REPLACED.has(element.localName)) return [];
-  if (view.display !== 'inline' && view.style.contentVisibility === 'hidden') return [];
+  if (view.skipsContent || REPLACED.has(element.localName)) return [];
   const children = flatChildren(element);
   return element.localName === 'details' ? children.filter((child) => isDrawnIn(view, child)) : children;
 }
@@ -315,8 +322,8 @@ function drawnChildren(view) {
  * @param {Node} child
  * @returns {boolean}
  */
-function isDrawnIn({ element, display, style }, child) {
-  if (display !== 'inline' && style.contentVisibility === 'hidden') return false;
+function isDrawnIn({ element, skipsContent }, child) {
+  if (skipsContent) return false;
   if (!(element instanceof HTMLDetailsElement) || element.open) return true;
   if (child === element.querySelector(':scope > summary')) return true;
   return getComputedStyle(element, '::details-content').contentVisibility === 'visible';
@@ -369,6 +376,7 @@ function isTextSeen(node, view) {
   if (box.height < SMALLEST_TEXT_PX || !overlaps(box, view.inside, 1.5)) return false;
   if ((!view.legible && !isOnOtherPaint(box, view)) || isUnderCover(box, view)) return false;
   view.seenNode = node;
+  view.seenWidth = box.width;
   return true;
 }
 
