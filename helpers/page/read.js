@@ -151,7 +151,7 @@ function cellText(cell) {
   const extras = [...cell.element.querySelectorAll('input, select, textarea, img[alt]')].map((part) => {
     const view = viewOf(part);
     if (part instanceof HTMLImageElement) return !text && isBoxSeen(view) ? shortened(part.alt, LONGEST_UNSEEN_NAME) : '';
-    if (part instanceof HTMLInputElement && /^(checkbox|radio)$/.test(part.type)) return !text && isControlSeen(view) ? String(part.checked) : '';
+    if (part instanceof HTMLInputElement && /^(checkbox|radio)$/.test(part.type)) return !text && roleOf(cell.element) !== 'columnheader' && !part.closest('thead') && isControlSeen(view) ? String(part.checked) : '';
     return roleOf(part) === 'button' ? '' : fieldText(view);
   });
   return cleanText([text, ...extras].join(' '));

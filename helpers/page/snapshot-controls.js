@@ -165,7 +165,7 @@ function controlToken(snapshot, element, role, seen, drawn) {
  */
 function shortUrl(link) {
   const url = URL.parse(link.getAttribute('href') ?? '', link.baseURI);
-  if (!url || !link.hasAttribute('href') || /^(javascript|data):$/.test(url.protocol)) return '';
+  if (!url || (link.getAttribute('href') ?? '#') === '#' || /^(javascript|data):$/.test(url.protocol)) return '';
   if (url.origin !== location.origin || url.origin === 'null') return cleanText(url.href);
   const samePage = url.hash && url.pathname === location.pathname && url.search === location.search;
   return samePage ? url.hash : url.pathname + url.search + url.hash;
@@ -177,7 +177,8 @@ function shortUrl(link) {
  */
 function markupHint(element) {
   const icon = element.querySelector('[class]');
-  const hint = element.getAttribute('name') || element.id || icon?.getAttribute('class') || element.getAttribute('class');
+  const title = element.querySelector('[title]')?.getAttribute('title');
+  const hint = title || element.getAttribute('name') || element.id || icon?.getAttribute('class') || element.getAttribute('class');
   return hint ? [property('hint', shortened(cleanText(hint), 40))] : [];
 }
 
