@@ -3,15 +3,12 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	protobrowser "github.com/chromedp/cdproto/browser"
 	proto "github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/target"
 
 	"run-browser/internal/config"
 	"run-browser/internal/wire"
@@ -23,11 +20,13 @@ const launchTimeout = 60 * time.Second
 
 // browser is one connection to a browser, from its start to its loss.
 type browser struct {
-	sandbox  *Sandbox
-	conn     *cdp.Conn
-	process  *chrome.Process
-	settings browserSettings
-	headless bool
+	sandbox *Sandbox
+	conn    *cdp.Conn
+	// process is set if we launched it, and attachment if it is somebody else's.
+	process    *chrome.Process
+	attachment *attachment
+	settings   browserSettings
+	headless   bool
 	// version is such as "Chrome/156.0.1.2".
 	version, userAgent string
 	// gone is closed once the browser has exited and been cleaned up after.
@@ -40,23 +39,19 @@ type browser struct {
 
 // browserSettings is what the config says of the browser, in a form that can be compared.
 type browserSettings struct {
-	executable      string
-	headless, fixed bool
+	executable, connect string
+	headless, fixed     bool
 }
 
 func settingsOf(c config.Browser) browserSettings {
-	return browserSettings{c.Executable, c.Headless != nil && *c.Headless, c.Headless != nil}
-}
-
-func hasDisplay(env wire.Env) bool {
-	if runtime.GOOS == "darwin" {
-		return env.Get("SSH_CONNECTION") == ""
+	if c.Connect != "" {
+		return browserSettings{connect: c.Connect}
 	}
-	return env.Get("DISPLAY") != "" || env.Get("WAYLAND_DISPLAY") != ""
+	return browserSettings{c.Executable, "", c.Headless != nil && *c.Headless, c.Headless != nil}
 }
 
-// ensureBrowser returns the browser, and launches it if none runs, or if the
-// config now asks for another.
+// ensureBrowser returns the browser, and launches or attaches to it if there is
+// none, or if the config now asks for another.
 func (r *Run) ensureBrowser(ctx context.Context) (*browser, error) {
 	s := r.sandbox
 	if err := s.launching.acquire(ctx); err != nil {
@@ -74,66 +69,44 @@ func (r *Run) ensureBrowser(ctx context.Context) (*browser, error) {
 		return b, nil
 	}
 	if b != nil {
-		b.conn.Close()
-		<-b.gone
+		b.shutDown()
+	}
+	if settings.connect != "" {
+		return r.attach(ctx, settings)
 	}
 	return s.launch(ctx, settings, r.options.Env)
 }
 
-func (s *Sandbox) launch(ctx context.Context, settings browserSettings, env wire.Env) (*browser, error) {
-	executable, err := chrome.Find(settings.executable, env)
-	if err != nil {
-		return nil, err
-	}
-	profile, err := s.freshProfile()
-	if err != nil {
-		return nil, wire.Errorf(wire.BrowserUnavailable, "the browser's profile can't be made: %v", err)
-	}
-	b := &browser{
-		sandbox: s, settings: settings, headless: settings.headless || !settings.fixed && !hasDisplay(env),
-		gone:   make(chan struct{}),
+func (s *Sandbox) newBrowser(settings browserSettings) *browser {
+	return &browser{
+		sandbox: s, settings: settings, gone: make(chan struct{}),
 		spaces: map[proto.BrowserContextID]*space{}, sessions: map[string]*session{}, downloads: map[string]*download{},
 	}
-	b.process, err = chrome.Launch(chrome.Options{
-		Executable: executable, Profile: profile, Headless: b.headless, ProxyPort: s.proxy.Port(), Env: env,
-	})
-	if err != nil {
-		return nil, err
-	}
-	b.conn = cdp.New(b.process.Transport)
-	s.background.Go(func() {
+}
+
+// listen follows the browser until its connection ends, and then calls cleanUp.
+func (b *browser) listen(transport cdp.Transport, cleanUp func()) {
+	b.conn = cdp.New(transport)
+	b.sandbox.background.Go(func() {
 		defer close(b.gone)
 		b.conn.Listen(b.handleEvent)
 		b.lost()
-		b.process.Stop()
-		_ = os.RemoveAll(profile)
+		cleanUp()
 	})
-	if err := b.greet(ctx); err != nil {
-		b.conn.Close()
-		<-b.gone
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		return nil, b.process.Explain()
-	}
-	return b, nil
 }
 
-// freshProfile returns an empty profile folder. Spaces keep nothing in it, and
-// a new one can't be locked by the browser of a daemon that was killed.
-func (s *Sandbox) freshProfile() (string, error) {
-	parent := filepath.Join(s.options.Home, "browser")
-	_ = os.RemoveAll(parent)
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return "", err
+// shutDown ends a browser that we launched, and only leaves one that we attached to.
+func (b *browser) shutDown() {
+	if b.attachment != nil {
+		b.detach()
 	}
-	return os.MkdirTemp(parent, "")
+	b.conn.Close()
+	<-b.gone
 }
 
 func (b *browser) greet(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
-	b.conn.Send("", target.CommandSetAutoAttach, autoAttach("page"))
 	version, err := browserCall(ctx, b, protobrowser.GetVersion, proto.Empty{})
 	if err != nil {
 		return err
@@ -143,6 +116,7 @@ func (b *browser) greet(ctx context.Context) error {
 		return errBrowserLost()
 	}
 	b.version, b.userAgent = version.Product, version.UserAgent
+	b.headless = b.headless || strings.Contains(b.userAgent, "HeadlessChrome")
 	b.sandbox.browser = b
 	return nil
 }
@@ -166,7 +140,7 @@ func (b *browser) lost() {
 }
 
 func errBrowserLost() error {
-	return wire.Errorf(wire.BrowserUnavailable, "the browser ended").WithHint("The next run starts it again.")
+	return wire.Errorf(wire.BrowserUnavailable, "the browser ended").WithHint("The next run starts it, or attaches to it, again.")
 }
 
 // browserCall sends one of the sandbox's own commands to the browser itself.

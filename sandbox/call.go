@@ -63,6 +63,9 @@ func (t Tab) send(ctx context.Context, s *session, by author, method string, par
 		}
 		reply.blocked = t.tab.blocked
 	}
+	if o.class == policy.Input || o.class == policy.Script {
+		s.browser.holdPopups()
+	}
 	reply.pending = s.browser.conn.Send(s.id, method, o.params)
 	return reply
 }

@@ -22,6 +22,9 @@ func (r *Run) checkBrowser(ctx context.Context) wire.Check {
 		return wire.Fault("browser", err)
 	}
 	b := tab.session().browser
+	if b.attachment != nil {
+		return b.checkAttached()
+	}
 	display := "with windows"
 	if b.headless {
 		display = "headless"

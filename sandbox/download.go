@@ -73,6 +73,7 @@ func (b *browser) downloadBegan(event protobrowser.EventDownloadWillBegin) {
 				t.happened.download = d
 			}
 		}
+		b.refuseDownload(d)
 		sp.announce()
 	}
 }

@@ -9,6 +9,9 @@ import (
 func (b *browser) handleEvent(event cdp.Event) {
 	b.sandbox.mu.Lock()
 	defer b.sandbox.mu.Unlock()
+	if b.attachment != nil && b.intercede(event) {
+		return
+	}
 	if handle := browserHandlers[event.Method]; handle != nil {
 		handle(b, event)
 		return

@@ -132,6 +132,9 @@ func (r *Run) loadableURL(ctx context.Context, sp *space, address string) (strin
 	if err := r.DecideOn(ctx, r.Policy().Tool("readFile", policy.File), Subject{Code: u.Path}); err != nil {
 		return "", err
 	}
+	if err := sp.needFiles(); err != nil {
+		return "", err
+	}
 	folders := r.folders()
 	folder, path, err := folders.Page(u.Path)
 	if err != nil {

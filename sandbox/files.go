@@ -91,6 +91,9 @@ type Upload struct {
 
 // StageUpload clears a file that the run may read for upload.
 func (t Tab) StageUpload(path string) (Upload, error) {
+	if err := t.tab.space.needFiles(); err != nil {
+		return Upload{}, err
+	}
 	source, err := t.run.folders().Open(path)
 	if err != nil {
 		return Upload{}, err

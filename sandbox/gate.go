@@ -82,7 +82,7 @@ func (s *Sandbox) withOwnPorts(p policy.Policy) policy.Policy {
 	if s.fileServer != nil {
 		p.OwnPorts = append(p.OwnPorts, s.fileServer.port)
 	}
-	return p
+	return s.withDebuggingPorts(p)
 }
 
 // pageGate judges, for the proxy, every request of a space's pages.

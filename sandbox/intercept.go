@@ -18,8 +18,11 @@ import (
 // costs a round trip: documents, and in read-only mode every request. Until the
 // context has the proxy's credentials any request may be asked for them.
 func (s *session) intercept() *cdp.Pending {
-	sp := s.tab.space
-	s.interceptsAll = sp.interceptsAll()
+	s.interceptsAll = s.tab.interceptsAll()
+	if s.tab.unproxied() {
+		// What a service worker answers or fetches would pass unseen.
+		command(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true})
+	}
 	patterns := []*fetch.RequestPattern{{URLPattern: "*"}}
 	if !s.interceptsAll {
 		patterns = []*fetch.RequestPattern{{URLPattern: "*", ResourceType: network.ResourceTypeDocument}}
@@ -30,15 +33,16 @@ func (s *session) intercept() *cdp.Pending {
 	return command(s, fetch.Enable, fetch.EnableParams{Patterns: patterns, HandleAuthRequests: new(true)})
 }
 
-func (sp *space) interceptsAll() bool {
-	return !sp.network.authenticated || sp.policy.Mode() == policy.ReadOnly
+func (t *tab) interceptsAll() bool {
+	sp := t.space
+	return t.unproxied() || !sp.network.authenticated || sp.policy.Mode() == policy.ReadOnly
 }
 
 // updateInterception returns the commands that bring it in line with the policy.
 func (sp *space) updateInterception() (updates []*cdp.Pending) {
 	for _, t := range sp.tabs {
 		for _, s := range t.sessions {
-			if s.interceptsAll != sp.interceptsAll() {
+			if s.interceptsAll != t.interceptsAll() {
 				updates = append(updates, s.intercept())
 			}
 		}
@@ -99,7 +103,7 @@ func (s *session) requestPaused(paused pausedRequest) {
 		t.heading = max(t.heading, placeOf(paused.Request.URL))
 		fallthrough
 	case !topLevel && (decision.Allowed() || sp.granted(decision)):
-		command(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})
+		s.proceed(paused, topLevel)
 		return
 	case topLevel:
 		t.main.refuseNavigation(refusal)
@@ -145,7 +149,11 @@ func (s *session) authRequired(event struct {
 ) {
 	sp := s.tab.space
 	answer := &fetch.AuthChallengeResponse{Response: fetch.AuthChallengeResponseResponseCancelAuth}
-	if event.Challenge.Source == fetch.AuthChallengeSourceProxy && event.Challenge.Realm == egress.Realm {
+	switch byProxy := event.Challenge.Source == fetch.AuthChallengeSourceProxy; {
+	case byProxy && s.tab.unproxied():
+		// That is the browser's own proxy, and none of our business.
+		answer.Response = fetch.AuthChallengeResponseResponseDefault
+	case byProxy && event.Challenge.Realm == egress.Realm:
 		answer.Response = fetch.AuthChallengeResponseResponseProvideCredentials
 		answer.Username, answer.Password = sp.route.Credentials()
 		sp.network.authenticated = true

@@ -84,6 +84,7 @@ func (s *session) navigationCommitted(event page.EventFrameNavigated) {
 	}
 	if event.Type == page.NavigationTypeBackForwardCacheRestore {
 		f.navigation = navigation{parsed: true, loaded: true}
+		s.restored()
 	}
 	entry := s.tab.logs.request(string(committed.LoaderID))
 	f.navigation.status, f.navigation.posted = entry.Status, entry.Method == http.MethodPost

@@ -81,6 +81,7 @@ func (s *Sandbox) Begin(options RunOptions) (*Run, error) {
 	if !script.Throwaway && (script.Space != "" || script.Allow == nil) {
 		r.next = &SpaceKey{Name: cmp.Or(script.Space, defaultSpace)}
 	}
+	r.noteEndpoints()
 	r.Audit(audit.Entry{Kind: audit.KindRun, Detail: "start"})
 	return r, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"run-browser/internal/audit"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/files"
 )
@@ -37,6 +38,8 @@ type Sandbox struct {
 	proxy     *egress.Proxy
 	// launching is held while the browser is started or stopped.
 	launching turn
+	// dialling belongs to whoever holds launching.
+	dialling *dialling
 	// background counts the goroutines that Close waits for.
 	background sync.WaitGroup
 
@@ -44,6 +47,7 @@ type Sandbox struct {
 	// frames and runs. Nothing waits while it is held.
 	mu          sync.Mutex
 	browser     *browser
+	endpoints   []chrome.Endpoint
 	fileServer  *fileServer
 	panelPort   int
 	spaces      []*space
@@ -83,9 +87,10 @@ func (s *Sandbox) Close() error {
 	s.closed = true
 	b, server := s.browser, s.fileServer
 	unlock()
+	s.dialling.abandon()
 	s.launching.release()
 	if b != nil {
-		b.conn.Close()
+		b.shutDown()
 	}
 	server.close()
 	s.background.Wait()

@@ -71,7 +71,7 @@ func (b *browser) attached(event target.EventAttachedToTarget) {
 	b.sessions[s.id] = s
 	s.tab.sessions = append(s.tab.sessions, s)
 	s.root.session = s
-	s.enable()
+	s.start(event.WaitingForDebugger)
 	sp.announce()
 }
 

@@ -167,17 +167,13 @@ func (r *Run) browserContext(ctx context.Context, sp *space) (*browser, proto.Br
 		return b, id, nil
 	}
 
-	created, err := browserCall(context.WithoutCancel(ctx), b, target.CreateBrowserContext, target.CreateBrowserContextParams{
-		DisposeOnDetach: new(true),
-		ProxyServer:     fmt.Sprintf("127.0.0.1:%d", r.sandbox.proxy.Port()),
-		ProxyBypassList: "<-loopback>",
-	})
+	created, err := browserCall(context.WithoutCancel(ctx), b, target.CreateBrowserContext, b.contextParams())
 	if err != nil {
 		return nil, "", err
 	}
 	id = created.BrowserContextID
 	b.conn.Send("", protobrowser.CommandSetDownloadBehavior, protobrowser.SetDownloadBehaviorParams{
-		Behavior: protobrowser.SetDownloadBehaviorBehaviorAllowAndName, BrowserContextID: id,
+		Behavior: b.downloadBehavior(), BrowserContextID: id,
 		DownloadPath: sp.incomingFolder(), EventsEnabled: new(true),
 	})
 	defer r.lock()()
@@ -185,7 +181,7 @@ func (r *Run) browserContext(ctx context.Context, sp *space) (*browser, proto.Br
 		return nil, "", errBrowserLost()
 	}
 	if sp.ended {
-		b.conn.Send("", target.CommandDisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: id})
+		b.dispose(id)
 		return nil, "", errSpaceEnded(sp)
 	}
 	sp.browser, sp.context, b.spaces[id] = b, id, sp

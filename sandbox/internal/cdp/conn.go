@@ -102,7 +102,13 @@ func (c *Conn) Listen(handle func(Event)) {
 
 // Send queues a command without blocking. Commands leave in the order of their Sends.
 func (c *Conn) Send(session, method string, params any) *Pending {
-	p := &Pending{session: session, done: make(chan struct{})}
+	return c.SendThen(session, method, params, nil)
+}
+
+// SendThen is Send, and calls then with the browser's answer, or with nil for
+// its refusal. Like an event's handler, then runs before any later message is read.
+func (c *Conn) SendThen(session, method string, params any, then func(jsontext.Value)) *Pending {
+	p := &Pending{session: session, done: make(chan struct{}), then: then}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
@@ -161,11 +167,16 @@ func (c *Conn) Close() {
 
 func (c *Conn) settle(id int64, result jsontext.Value, err error) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	if p := c.pending[id]; p != nil {
-		delete(c.pending, id)
-		p.finish(result, err)
+	p := c.pending[id]
+	delete(c.pending, id)
+	c.mu.Unlock()
+	if p == nil {
+		return
 	}
+	if p.then != nil {
+		p.then(result)
+	}
+	p.finish(result, err)
 }
 
 func (c *Conn) write() {
@@ -191,6 +202,7 @@ type Pending struct {
 	id      int64
 	session string
 	done    chan struct{}
+	then    func(jsontext.Value)
 	result  jsontext.Value
 	err     error
 }

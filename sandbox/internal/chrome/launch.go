@@ -3,6 +3,7 @@ package chrome
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,6 +26,10 @@ type Options struct {
 	// for it, so the browser's own background requests go nowhere.
 	ProxyPort int
 	Env       wire.Env
+	// ForPerson asks for an ordinary browser, with no proxy, whose profile keeps its session cookies.
+	ForPerson bool
+	// Hosts are the fixed addresses of names, for a browser with no proxy.
+	Hosts map[string]netip.Addr
 }
 
 // Process is a launched browser. It exits by itself when its pipe closes.
@@ -84,24 +89,14 @@ func flags(options Options) []string {
 		"--remote-debugging-pipe",
 		"--user-data-dir=" + options.Profile,
 		"--no-startup-window", "--no-first-run", "--no-default-browser-check",
-		"--window-size=1280,900",
-
-		fmt.Sprintf("--proxy-server=127.0.0.1:%d", options.ProxyPort),
-		"--proxy-bypass-list=<-loopback>",
-		// Only the proxy resolves names, so that nothing leaks by DNS.
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-		"--webrtc-ip-handling-policy=disable_non_proxied_udp",
-		"--disable-quic",
-
+		"--window-size=1280,900", "--disable-search-engine-choice-screen",
 		"--disable-background-networking", "--disable-sync", "--disable-component-update",
-		"--disable-default-apps", "--disable-extensions", "--disable-component-extensions-with-background-pages",
-		"--disable-breakpad", "--disable-client-side-phishing-detection", "--disable-search-engine-choice-screen",
-		"--password-store=basic", "--use-mock-keychain", "--deny-permission-prompts",
-
-		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows",
-		"--disable-renderer-backgrounding", "--disable-hang-monitor", "--disable-ipc-flooding-protection",
-		"--disable-back-forward-cache", "--disable-smooth-scrolling", "--allow-pre-commit-input",
-		"--disable-features=" + strings.Join(disabledFeatures, ","),
+		"--password-store=basic", "--use-mock-keychain",
+	}
+	if options.ForPerson {
+		list = append(list, personFlags(options)...)
+	} else {
+		list = append(list, spaceFlags(options)...)
 	}
 	if options.Headless {
 		list = append(list, "--headless", "--disable-gpu", "--hide-scrollbars", "--mute-audio", "--screen-info={1920x1080}")
@@ -111,6 +106,38 @@ func flags(options Options) []string {
 		list = append(list, "--no-sandbox")
 	}
 	return list
+}
+
+func personFlags(options Options) []string {
+	// The pipe alone would tell sites that a program is at the wheel, and some refuse it a sign-in.
+	list := []string{"--restore-last-session", "--disable-blink-features=AutomationControlled"}
+	var rules []string
+	for name, addr := range options.Hosts {
+		rules = append(rules, "MAP "+name+" "+strings.TrimSuffix(netip.AddrPortFrom(addr, 0).String(), ":0"))
+	}
+	if rules != nil {
+		list = append(list, "--host-resolver-rules="+strings.Join(rules, ", "))
+	}
+	return list
+}
+
+func spaceFlags(options Options) []string {
+	return []string{
+		fmt.Sprintf("--proxy-server=127.0.0.1:%d", options.ProxyPort),
+		"--proxy-bypass-list=<-loopback>",
+		// Only the proxy resolves names, so that nothing leaks by DNS.
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+		"--webrtc-ip-handling-policy=disable_non_proxied_udp",
+		"--disable-quic",
+
+		"--disable-default-apps", "--disable-extensions", "--disable-component-extensions-with-background-pages",
+		"--disable-breakpad", "--disable-client-side-phishing-detection", "--deny-permission-prompts",
+
+		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows",
+		"--disable-renderer-backgrounding", "--disable-hang-monitor", "--disable-ipc-flooding-protection",
+		"--disable-back-forward-cache", "--disable-smooth-scrolling", "--allow-pre-commit-input",
+		"--disable-features=" + strings.Join(disabledFeatures, ","),
+	}
 }
 
 var disabledFeatures = []string{

@@ -1,0 +1,98 @@
+package cdp
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"sync"
+
+	"github.com/gobwas/ws"
+	"github.com/gobwas/ws/wsutil"
+)
+
+// maxMessage bounds what the other end can make us hold.
+const maxMessage = 512 << 20
+
+// webSocket is the transport of a debugging port: each message is one text message.
+type webSocket struct {
+	conn    net.Conn
+	reader  wsutil.Reader
+	message bytes.Buffer
+
+	// writing keeps a pong out of the middle of a message.
+	writing sync.Mutex
+	writer  *bufio.Writer
+}
+
+// DialWebSocket opens a ws: or wss: URL. A refusal by the server is a ws.StatusError.
+func DialWebSocket(ctx context.Context, url string, header http.Header) (Transport, error) {
+	const bufferSize = 128 << 10
+	conn, early, _, err := ws.Dialer{Header: ws.HandshakeHeaderHTTP(header)}.Dial(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	var source io.Reader = conn
+	if early != nil {
+		source = early
+	}
+	w := &webSocket{conn: conn, writer: bufio.NewWriterSize(conn, bufferSize)}
+	w.reader = wsutil.Reader{Source: bufio.NewReaderSize(source, bufferSize), State: ws.StateClientSide, OnIntermediate: w.control}
+	return w, nil
+}
+
+func (w *webSocket) Read() ([]byte, error) {
+	const keep = 1 << 20
+	if w.message.Cap() > keep {
+		w.message = bytes.Buffer{}
+	}
+	for {
+		header, err := w.reader.NextFrame()
+		if err != nil {
+			return nil, err
+		}
+		if !header.OpCode.IsControl() {
+			break
+		}
+		if err := w.control(header, &w.reader); err != nil {
+			return nil, err
+		}
+	}
+	w.message.Reset()
+	size, err := w.message.ReadFrom(io.LimitReader(&w.reader, maxMessage))
+	if size == maxMessage {
+		err = wsutil.ErrFrameTooLarge
+	}
+	return w.message.Bytes(), err
+}
+
+func (w *webSocket) control(header ws.Header, body io.Reader) error {
+	payload, err := io.ReadAll(body)
+	switch {
+	case err != nil:
+		return err
+	case header.OpCode == ws.OpClose:
+		return io.EOF
+	case header.OpCode == ws.OpPing:
+		return w.write(ws.OpPong, [][]byte{payload})
+	}
+	return nil
+}
+
+func (w *webSocket) Write(messages [][]byte) error { return w.write(ws.OpText, messages) }
+
+// write sends each payload as one frame, as the browser takes no fragments.
+func (w *webSocket) write(op ws.OpCode, payloads [][]byte) error {
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	for _, payload := range payloads {
+		if err := ws.WriteFrame(w.writer, ws.MaskFrameInPlace(ws.NewFrame(op, true, payload))); err != nil {
+			return err
+		}
+	}
+	return w.writer.Flush()
+}
+
+func (w *webSocket) Close() error { return w.conn.Close() }

@@ -1,0 +1,192 @@
+package chrome
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gobwas/ws"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/policy"
+)
+
+// Auto is the value of browser.connect that stands for the user's running browser.
+const Auto = "auto"
+
+const switchOnHint = "A person can open chrome://inspect/#remote-debugging in their running Chrome (144 or later), and allow remote debugging there."
+
+// Endpoint is where a running browser takes debugging connections.
+type Endpoint struct {
+	// Profile is the user data folder that named it, if one did.
+	Profile string
+	// address may hold a token in its user, path or query, and so is never shown.
+	address url.URL
+}
+
+// Host returns the endpoint's canonical host.
+func (e Endpoint) Host() string { return e.address.Hostname() }
+
+// Port returns the endpoint's port.
+func (e Endpoint) Port() int { return policy.Port(&e.address) }
+
+// String names the endpoint without any secret, and alike across restarts of its browser.
+func (e Endpoint) String() string {
+	return cmp.Or(e.Profile, net.JoinHostPort(e.Host(), strconv.Itoa(e.Port())))
+}
+
+// Endpoints returns what a value of browser.connect stands for. For Auto that
+// is each usual profile with a debugging port, the latest first.
+func Endpoints(connect string, env wire.Env) []Endpoint {
+	if connect != Auto {
+		if address, err := policy.ParseURL(connect); err == nil {
+			return []Endpoint{{address: *address}}
+		}
+		return nil
+	}
+	var found []Endpoint
+	written := map[string]time.Time{}
+	for _, profile := range usualProfiles(runtime.GOOS, env) {
+		path := filepath.Join(profile, "DevToolsActivePort")
+		info, err := os.Stat(path)
+		if err != nil || !filepath.IsAbs(path) {
+			continue
+		}
+		content, _ := os.ReadFile(path)
+		lines := strings.Fields(string(content))
+		if len(lines) != 2 || !strings.HasPrefix(lines[1], "/") {
+			continue
+		}
+		if port, err := strconv.ParseUint(lines[0], 10, 16); err == nil {
+			found = append(found, Endpoint{profile, url.URL{Scheme: "ws", Host: fmt.Sprintf("127.0.0.1:%d", port), Path: lines[1]}})
+			written[profile] = info.ModTime()
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Endpoint) int { return written[b.Profile].Compare(written[a.Profile]) })
+	return found
+}
+
+func usualProfiles(goos string, env wire.Env) []string {
+	home := env.Get("HOME")
+	root := cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+	names := []string{"google-chrome", "google-chrome-beta", "google-chrome-unstable", "chromium", "microsoft-edge", "BraveSoftware/Brave-Browser"}
+	profiles := []string{filepath.Join(home, "snap/chromium/common/chromium")}
+	if goos == "darwin" {
+		root, profiles = filepath.Join(home, "Library/Application Support"), nil
+		names = []string{"Google/Chrome", "Google/Chrome Beta", "Google/Chrome Dev", "Google/Chrome Canary", "Chromium", "Microsoft Edge", "BraveSoftware/Brave-Browser"}
+	}
+	for _, name := range names {
+		profiles = append(profiles, filepath.Join(root, name))
+	}
+	return profiles
+}
+
+// Connect opens the first of the endpoints that is live, and returns it as it
+// was dialled. A browser that asks its user for consent answers only once they have.
+func Connect(ctx context.Context, endpoints []Endpoint) (cdp.Transport, Endpoint, error) {
+	for _, e := range endpoints {
+		transport, dialled, err := e.dial(ctx)
+		if err == nil {
+			return transport, dialled, nil
+		}
+		// A browser that has exited leaves its port file behind.
+		if e.Profile == "" || !errors.Is(err, syscall.ECONNREFUSED) && !errors.Is(err, ws.StatusError(http.StatusNotFound)) {
+			return nil, e, e.explain(err)
+		}
+	}
+	return nil, Endpoint{}, wire.Errorf(wire.BrowserUnavailable, `browser.connect is "auto", but no running Chrome, Chromium, Edge or Brave has remote debugging on`).
+		WithHint(switchOnHint)
+}
+
+func (e Endpoint) dial(ctx context.Context) (_ cdp.Transport, dialled Endpoint, err error) {
+	if strings.HasPrefix(e.address.Scheme, "http") {
+		if e.address, err = e.socketAddress(ctx); err != nil {
+			return nil, e, err
+		}
+	}
+	header := http.Header{}
+	if user := e.address.User; user != nil {
+		password, _ := user.Password()
+		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+	}
+	transport, err := cdp.DialWebSocket(ctx, e.address.String(), header)
+	return transport, e, err
+}
+
+var errNoBrowser = errors.New("what answers there is not a browser's debugging endpoint")
+
+// socketAddress asks an http: endpoint where its WebSocket is.
+func (e Endpoint) socketAddress(ctx context.Context) (url.URL, error) {
+	socket, query := e.address, e.address
+	socket.Scheme = strings.Replace(socket.Scheme, "http", "ws", 1)
+	query.Path, query.RawPath = strings.TrimSuffix(strings.TrimSuffix(query.Path, "/"), "/json/version")+"/json/version", ""
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, query.String(), nil)
+	if err != nil {
+		return socket, errNoBrowser
+	}
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 20 * time.Second}
+	response, err := client.Do(request)
+	if err != nil {
+		return socket, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode == http.StatusNotFound {
+		// A browser that asks for consent serves only this.
+		socket.Path, socket.RawPath = "/devtools/browser", ""
+		return socket, nil
+	}
+	if response.StatusCode != http.StatusOK {
+		return socket, ws.StatusError(response.StatusCode)
+	}
+	var version struct{ WebSocketDebuggerURL string }
+	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&version) != nil {
+		return socket, errNoBrowser
+	}
+	named, err := policy.ParseURL(version.WebSocketDebuggerURL)
+	if err != nil || !strings.HasPrefix(named.Scheme, "ws") {
+		return socket, errNoBrowser
+	}
+	if named.Hostname() != e.Host() && policy.HostZone(named.Hostname()) != policy.Loopback {
+		return *named, nil
+	}
+	// A browser behind a tunnel or a gateway names itself as it sees itself.
+	socket.Path, socket.RawPath, socket.RawQuery = named.Path, named.RawPath, cmp.Or(named.RawQuery, socket.RawQuery)
+	return socket, nil
+}
+
+func (e Endpoint) explain(err error) error {
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = withURL.Err
+	}
+	cause, hint := plain.Line(err.Error(), 200), "A person can start that browser, or correct browser.connect in config.toml."
+	switch status, _ := errors.AsType[ws.StatusError](err); {
+	case status == http.StatusForbidden && policy.HostZone(e.Host()) == policy.Loopback:
+		cause, hint = "it declined the connection", "Ask the user whether to try again: they must choose Allow in the browser's prompt."
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		cause, hint = fmt.Sprintf("it refused the credentials (HTTP %d)", status), "A person can correct the token in browser.connect in config.toml."
+	case status == http.StatusNotFound:
+		cause, hint = "it has no browser at that path (HTTP 404)", "A ws:// path changes when its browser restarts: a person can set browser.connect to the http:// address."
+	case status == http.StatusInternalServerError:
+		cause, hint = "it answered HTTP 500", "Chrome itself answers only to an IP address or localhost: a person can write that in browser.connect."
+	case errors.Is(err, syscall.ECONNREFUSED):
+		cause = "nothing listens there"
+	}
+	return wire.Errorf(wire.BrowserUnavailable, "the browser at %s can't be attached to: %s", e, cause).WithHint("%s", hint)
+}

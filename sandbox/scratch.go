@@ -1,0 +1,100 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/rand"
+	"net"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
+
+	"run-browser/sandbox/internal/cdp"
+)
+
+// findWhetherRemote tries whether the browser can use a proxy on our loopback.
+// Its address doesn't tell: a tunnel or a container is on loopback too.
+func (b *browser) findWhetherRemote(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
+	defer cancel()
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return err
+	}
+	var reached atomic.Bool
+	host := strings.ToLower(rand.Text()) + ".localhost"
+	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.Host == host {
+			reached.Store(true)
+		}
+		w.WriteHeader(http.StatusNoContent)
+	})}
+	go func() { _ = server.Serve(listener) }()
+	defer server.Close()
+
+	created, err := browserCall(ctx, b, target.CreateBrowserContext, proxiedContext(int(listener.Addr().(*net.TCPAddr).AddrPort().Port())))
+	if err != nil {
+		return err
+	}
+	defer b.dispose(created.BrowserContextID)
+	hidden, err := b.openScratch(ctx, created.BrowserContextID)
+	if err != nil {
+		return err
+	}
+	defer hidden.close()
+	if err := hidden.Call(ctx, page.CommandNavigate, page.NavigateParams{URL: "http://" + host + "/"}, nil); err != nil {
+		return err
+	}
+	defer b.sandbox.lock()()
+	b.attachment.remote = !reached.Load()
+	return nil
+}
+
+// scratchPage is a page of our own in an attached browser, with no tab and no history.
+type scratchPage struct {
+	browser *browser
+	id      target.ID
+	session string
+}
+
+// openScratch opens one in a context, or for "" in the user's profile.
+func (b *browser) openScratch(ctx context.Context, in proto.BrowserContextID) (*scratchPage, error) {
+	created, err := browserCall(ctx, b, target.CreateTarget, target.CreateTargetParams{
+		URL: blankURL, BrowserContextID: in, Hidden: new(true), Background: new(true),
+	})
+	if err != nil {
+		return nil, err
+	}
+	p := &scratchPage{browser: b, id: created.TargetID}
+	attached := make(chan string, 1)
+	unlock := b.sandbox.lock()
+	c := b.claim(p.id, func(session target.SessionID) { attached <- string(session) })
+	unlock()
+	if err := c.attaching.Wait(ctx, nil); err != nil {
+		p.close()
+		return nil, explainCall(err)
+	}
+	p.session = <-attached
+	return p, nil
+}
+
+// Call sends a command to the page.
+func (p *scratchPage) Call(ctx context.Context, method string, params, result any) error {
+	return explainCall(p.browser.conn.Send(p.session, method, params).Wait(ctx, result))
+}
+
+// listen hands the page's events to handle, which must not wait.
+func (p *scratchPage) listen(handle func(cdp.Event)) {
+	defer p.browser.sandbox.lock()()
+	p.browser.attachment.scratch[p.session] = handle
+}
+
+func (p *scratchPage) close() {
+	defer p.browser.sandbox.lock()()
+	delete(p.browser.attachment.scratch, p.session)
+	p.browser.conn.Send("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: p.id})
+}

@@ -1,0 +1,88 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	protobrowser "github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/policy"
+)
+
+// unproxied reports whether the tab's requests don't pass the proxy, so that
+// interception alone holds them to the rules.
+func (t *tab) unproxied() bool { return t.space.browser.isRemote() }
+
+// proceed lets a request go on that has passed the rules by its host's name.
+// Where no proxy will, it first judges the host's addresses.
+func (s *session) proceed(paused pausedRequest, topLevel bool) {
+	onward := fetch.ContinueRequestParams{RequestID: paused.RequestID}
+	to, leaves := egress.Destination{}, false
+	if s.tab.unproxied() {
+		to, leaves = destinationOf(paused)
+	}
+	if !leaves {
+		command(s, fetch.ContinueRequest, onward)
+		return
+	}
+	route := s.tab.space.route
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+		defer cancel()
+		// A name that can't be looked up here is left to the browser, which may know it.
+		_, err := route.Check(ctx, to)
+		refusal, refused := errors.AsType[*wire.Error](err)
+		defer s.browser.sandbox.lock()()
+		switch {
+		case s.dead:
+		case !refused:
+			command(s, fetch.ContinueRequest, onward)
+		case topLevel:
+			s.tab.main.refuseNavigation(refusal)
+			command(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted})
+		default:
+			command(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonBlockedByClient})
+		}
+	}()
+}
+
+// destinationOf reports false for a request that stays in the browser.
+func destinationOf(paused pausedRequest) (egress.Destination, bool) {
+	u, err := policy.ParseURL(paused.Request.URL)
+	if err != nil {
+		return egress.Destination{}, false
+	}
+	to, err := egress.DestinationOf(paused.Request.Method, u)
+	return to, err == nil
+}
+
+// downloadBehavior sends a context's downloads to its space, unless they would land on another machine.
+func (b *browser) downloadBehavior() protobrowser.SetDownloadBehaviorBehavior {
+	if b.isRemote() {
+		return protobrowser.SetDownloadBehaviorBehaviorDeny
+	}
+	return protobrowser.SetDownloadBehaviorBehaviorAllowAndName
+}
+
+// refuseDownload ends a download that can't reach the space's folder.
+func (b *browser) refuseDownload(d *download) {
+	if b.isRemote() {
+		b.endDownload(d, wire.Errorf(wire.Denied, "%s was not downloaded, as a remote browser can't save files on this machine", d.Name).
+			WithHint("Fetch its URL with browserFetch or fetch, and save that with writeFile."))
+	}
+}
+
+// needFiles says why the space's browser can't be given a file of this machine.
+func (sp *space) needFiles() error {
+	defer sp.sandbox.lock()()
+	if sp.browser.isRemote() {
+		return wire.Errorf(wire.Denied, "a remote browser can't open or upload this machine's files").
+			WithHint("A person can remove browser.connect from config.toml, to use a browser on this machine.")
+	}
+	return nil
+}
