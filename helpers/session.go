@@ -47,6 +47,8 @@ type call struct {
 	deadline time.Time
 	// lastReveal is when it last looked for closed shadow roots.
 	lastReveal time.Time
+	// scrolled says that it is aiming for the second time, after a scroll.
+	scrolled bool
 }
 
 // Output passes the script's output on.

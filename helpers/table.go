@@ -83,6 +83,8 @@ func groups() []group {
 		{"Output", outputHelpers()},
 		{"Tabs", slices.Concat(navigationHelpers(), tabHelpers(), emulationHelpers())},
 		{"See", slices.Concat(seeHelpers(), logHelpers())},
+		{"Pointer", slices.Concat(pointerHelpers(), scrollHelpers())},
+		{"Fields", slices.Concat(fieldHelpers(), keyHelpers(), choiceHelpers(), uploadHelpers(), dialogHelpers())},
 		{"Wait", waitHelpers()},
 		{"Code", codeHelpers()},
 		{"Fetch, files", slices.Concat(fetchHelpers(), fileHelpers())},

@@ -23,7 +23,7 @@ type Dialog struct {
 func (s *session) dialogOpened(event page.EventJavascriptDialogOpening) {
 	t := s.tab
 	dialog := &Dialog{Type: string(event.Type), Message: plain.Line(event.Message, 500), defaultText: event.DefaultPrompt}
-	t.happened.dialog = dialog
+	t.happened.dialog, t.logs.lastDialog = dialog, dialog
 	if event.Type == page.DialogTypeAlert || event.Type == page.DialogTypeBeforeunload {
 		command(s, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
 		t.space.notify("dialog", "%s %q was accepted", dialog.Type, dialog.Message)
@@ -46,6 +46,14 @@ func (d *Dialog) blocks() error {
 func (t Tab) Dialog() *Dialog {
 	defer t.run.lock()()
 	return t.tab.dialog
+}
+
+// AlertAccepted reports, once, that the tab's last dialog was one that needed no answer.
+func (t Tab) AlertAccepted() bool {
+	defer t.run.lock()()
+	last := t.tab.logs.lastDialog
+	t.tab.logs.lastDialog = nil
+	return last != nil && last.Type != "confirm" && last.Type != "prompt"
 }
 
 // Blocked returns the dialog_open error if a dialog waits for an answer.

@@ -50,6 +50,12 @@ func (t Tab) Emulate(ctx context.Context, laterTabs bool, change func(*Emulation
 	return nil
 }
 
+// Mobile reports whether the tab presents itself as a phone or a tablet.
+func (t Tab) Mobile() bool {
+	defer t.run.lock()()
+	return t.tab.emulation.Mobile
+}
+
 func (s *session) emulate() []*cdp.Pending {
 	e := s.tab.emulation
 	if !s.tab.emulated && e.Width == 0 && e.ColorScheme == "" && e.Locale == "" {

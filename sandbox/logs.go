@@ -57,6 +57,7 @@ type logs struct {
 	eventBytes   int
 	// lastCleared is the newest request that the script has cleared from view.
 	lastCleared *NetworkEntry
+	lastDialog  *Dialog
 }
 
 func newLogs() logs {
@@ -282,6 +283,12 @@ func (t Tab) ResponseBody(ctx context.Context, id string) ([]byte, error) {
 			WithHint("Bodies go when the tab leaves the page. Read it sooner, or use browserFetch(url).")
 	}
 	return result.Body, err
+}
+
+// LoadingSince reports whether a request is in flight, with the network in use since that time.
+func (t Tab) LoadingSince(since time.Time) bool {
+	defer t.run.lock()()
+	return len(t.tab.logs.inFlight) > 0 && t.tab.logs.lastActivity.After(since)
 }
 
 // AwaitIdle waits until the tab has had no request in flight for quiet. If the

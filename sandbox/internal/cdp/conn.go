@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -236,8 +237,20 @@ func (p *Pending) Wait(ctx context.Context, result any) error {
 // Pages hold half emoji, which the strict defaults would refuse or replace.
 var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
 
+// cdproto would leave out an argument that is "", [], {} or null, and the function would get undefined.
+var encoding = sync.OnceValue(func() json.Options {
+	return json.JoinOptions(lenient, json.WithMarshalers(json.MarshalToFunc(func(to *jsontext.Encoder, argument *runtime.CallArgument) error {
+		if len(argument.Value) == 0 {
+			return json.SkipFunc
+		}
+		return json.MarshalEncode(to, struct {
+			Value jsontext.Value `json:"value"`
+		}{argument.Value})
+	})))
+})
+
 // Marshal encodes a value as the protocol wants it.
-func Marshal(value any) (jsontext.Value, error) { return json.Marshal(value, lenient) }
+func Marshal(value any) (jsontext.Value, error) { return json.Marshal(value, encoding()) }
 
 // Unmarshal decodes the protocol's JSON.
 func Unmarshal(data []byte, value any) error { return json.Unmarshal(data, value, lenient) }

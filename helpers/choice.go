@@ -1,0 +1,244 @@
+package helpers
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/input"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+)
+
+func choiceHelpers() []helper {
+	return []helper{{
+		name: "selectOption", classes: sendsInput, kind: acting, result: "Acted", errors: fieldErrors,
+		params:  []param{{"target", "Target", ""}, {"option", "string | number | string[] | number[]", "a label or a value; several for a multiple list"}},
+		doc:     "Chooses in a <select>, or opens a custom list and clicks the option, and reads the choice back as value. A wrong option's error lists those that exist.",
+		example: "await selectOption('label=Size', 'Large')",
+		run: func(ctx context.Context, c *call) (any, error) {
+			aimed, err := parseTarget(c.values["target"])
+			if err != nil {
+				return nil, err
+			}
+			return c.action.selectOption(ctx, aimed, c.texts("option"))
+		},
+	}, {
+		name: "setChecked", classes: sendsInput, kind: acting, result: "Acted", errors: fieldErrors,
+		params:  []param{{"target", "Target", ""}, {"on?", "boolean", "true by default"}},
+		doc:     "Clicks a checkbox, radio button or switch unless it is that way already (effect none). If the page undoes it, the error is rejected.",
+		example: "await setChecked('label=Gift wrap', true)",
+		run: func(ctx context.Context, c *call) (any, error) {
+			aimed, err := parseTarget(c.values["target"])
+			if err != nil {
+				return nil, err
+			}
+			return c.action.setChecked(ctx, aimed, c.flag("on", true))
+		},
+	}}
+}
+
+var leftButton = mouse{button: input.MouseButtonLeft}
+
+// checkState is how a box stands.
+type checkState struct {
+	ID        int    `json:"id"`
+	Checked   bool   `json:"checked"`
+	Mixed     bool   `json:"mixed"`
+	Radio     bool   `json:"radio"`
+	Described string `json:"described"`
+}
+
+// statePatience is how long a page may take to show a change that it draws from its own state.
+const statePatience = time.Second
+
+func (a *action) setChecked(ctx context.Context, aimed target, on bool) (any, error) {
+	c := a.call
+	var box element
+	var state checkState
+	read := func(ctx context.Context) (err error) {
+		if box, err = c.locate(ctx, aimed, search{field: true}); err == nil {
+			err = callPage(ctx, box.doc, "checkState", &state, box.id)
+		}
+		return replaced(aimed, err)
+	}
+	isSet := func() bool { return state.Checked == on && !state.Mixed }
+	if err := a.attempt(ctx, read); err != nil || isSet() {
+		return on, err
+	}
+	if state.Radio && !on {
+		return nil, wire.Errorf(wire.BadArgument, "%s is a radio button, which can't be switched off", expandRefs(box.doc, state.Described)).WithHint("Choose another of its group.")
+	}
+	// The first click on a mixed box may set it the other way.
+	for clicks := 1 + bit(state.Mixed); clicks > 0 && !isSet(); clicks-- {
+		err := a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, how aiming) (aim, error) {
+			if err := read(ctx); err != nil {
+				return aim{}, err
+			}
+			at, err := c.aimAtElement(ctx, element{box.doc, state.ID}, how)
+			return at, replaced(aimed, err)
+		})
+		if err != nil {
+			return nil, err
+		}
+		wasMixed := state.Mixed
+		if known := a.awaitState(ctx, func(ctx context.Context) (bool, error) {
+			err := callPage(ctx, box.doc, "checkState", &state, state.ID)
+			if wire.HasCode(err, wire.StaleRef) {
+				err = read(ctx)
+			}
+			return isSet() || wasMixed && !state.Mixed, err
+		}); !known {
+			return nil, nil
+		}
+	}
+	if !isSet() {
+		return nil, wire.Errorf(wire.Rejected, "%s was clicked, but is still %s", expandRefs(box.doc, state.Described), map[bool]string{true: "off", false: "on"}[on]).
+			WithHint("The page undid it. See snapshotText() for why.")
+	}
+	return on, nil
+}
+
+// awaitState reads a control until it shows a change or statePatience has passed.
+// It reports false if the control is no longer there to read.
+func (a *action) awaitState(ctx context.Context, read func(context.Context) (changed bool, err error)) (known bool) {
+	c := a.call
+	c.deadline = time.Now().Add(min(statePatience, max(c.timeout(), pollInterval)))
+	_ = c.retry(ctx, c.deadline, func(ctx context.Context) error {
+		if a.watch.Seen().Navigating {
+			known = false
+			return nil
+		}
+		changed, err := read(ctx)
+		if known = err == nil; changed || !known {
+			return nil
+		}
+		return notYetBecause(wire.Errorf(wire.Rejected, "unchanged"))
+	})
+	return known
+}
+
+// listState is what a list offers of the wanted options.
+type listState struct {
+	readiness
+	ID     int  `json:"id"`
+	Native bool `json:"native"`
+	// Indexes holds the wanted options of a native list; Chosen says that just those are selected.
+	Indexes   []int  `json:"indexes"`
+	Chosen    bool   `json:"chosen"`
+	Value     any    `json:"value"`
+	Described string `json:"described"`
+}
+
+func (a *action) selectOption(ctx context.Context, aimed target, wanted []string) (any, error) {
+	var list element
+	var state listState
+	err := a.attempt(ctx, func(ctx context.Context) (err error) {
+		// Styled lists keep a hidden <select>, and follow its changes.
+		if list, err = a.call.locate(ctx, aimed, search{field: true, hiddenToo: true}); err != nil {
+			return err
+		}
+		state = listState{}
+		if err := callPage(ctx, list.doc, "prepareList", &state, list.id, wanted); err != nil {
+			return replaced(aimed, err)
+		}
+		if err := state.pending(list.doc); err != nil || !state.Native || state.Chosen {
+			return err
+		}
+		list.id = state.ID
+		if err := a.aboutTo(ctx, editing, list, state.Control); err != nil {
+			return err
+		}
+		return replaced(aimed, a.changeInPage(ctx, list.doc, "choose", list.id, state.Indexes))
+	})
+	switch {
+	case err != nil || state.Chosen:
+		return state.Value, err
+	case !state.Native:
+		return a.pickFromCustomList(ctx, element{list.doc, state.ID}, wanted)
+	}
+	known := a.awaitState(ctx, func(ctx context.Context) (bool, error) {
+		err := callPage(ctx, list.doc, "readList", &state, list.id, state.Indexes)
+		return state.Chosen, err
+	})
+	if !known {
+		return nil, nil
+	}
+	if !state.Chosen {
+		return nil, undoneChoice(list, state, wanted)
+	}
+	return state.Value, nil
+}
+
+func undoneChoice(list element, state listState, wanted []string) error {
+	return wire.Errorf(wire.Rejected, "%s doesn't show %q after it was chosen", expandRefs(list.doc, state.Described), plain.Line(strings.Join(wanted, ", "), 100)).
+		WithHint("The page undid it. See snapshotText() for why.")
+}
+
+// customOption is an option of a list that is made of ARIA.
+type customOption struct {
+	readiness
+	// ID is 0 while the list is shut.
+	ID       int    `json:"id"`
+	Label    string `json:"label"`
+	Selected bool   `json:"selected"`
+}
+
+func (a *action) pickFromCustomList(ctx context.Context, list element, wanted []string) (any, error) {
+	c := a.call
+	clickOn := func(find func(context.Context) (int, error)) error {
+		return a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, how aiming) (aim, error) {
+			id, err := find(ctx)
+			if err != nil {
+				return aim{}, err
+			}
+			at, err := c.aimAtElement(ctx, element{list.doc, id}, how)
+			return at, replaced(target{text: "the list"}, err)
+		})
+	}
+	var labels []string
+	for _, one := range wanted {
+		c.startClock()
+		var option customOption
+		look := func(ctx context.Context) (int, error) {
+			option = customOption{}
+			if err := callPage(ctx, list.doc, "findOption", &option, list.id, one); err != nil {
+				return 0, err
+			}
+			return option.ID, option.pending(list.doc)
+		}
+		var open bool
+		if err := callPage(ctx, list.doc, "isListOpen", &open, list.id); err != nil {
+			return nil, err
+		}
+		if !open {
+			if err := clickOn(func(context.Context) (int, error) { return list.id, nil }); err != nil {
+				return nil, err
+			}
+		}
+		if err := a.attempt(ctx, func(ctx context.Context) error { _, err := look(ctx); return err }); err != nil {
+			return nil, err
+		}
+		// In a multiple list, a second click would undo the choice.
+		if !option.Selected {
+			if err := clickOn(look); err != nil {
+				return nil, err
+			}
+		}
+		var state listState
+		known := a.awaitState(ctx, func(ctx context.Context) (bool, error) {
+			err := callPage(ctx, list.doc, "readCustomList", &state, list.id, option.ID, option.Label)
+			return state.Chosen, err
+		})
+		if known && !state.Chosen {
+			return nil, undoneChoice(list, state, []string{one})
+		}
+		labels = append(labels, option.Label)
+	}
+	if len(labels) == 1 {
+		return labels[0], nil
+	}
+	return slices.Clip(labels), nil
+}

@@ -1,0 +1,218 @@
+package helpers
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/chromedp/cdproto/input"
+
+	"run-browser/internal/wire"
+)
+
+// drag is a mouse button that is held down, or the native drag that it has become.
+type drag struct {
+	*gesture
+	mouse mouse
+	at    point
+	// data is set once the page has begun a native drag.
+	data *input.DragData
+}
+
+func dragMouse(ctx context.Context, c *call) (any, error) {
+	var path []target
+	for _, stop := range decoded(c.values["path"], []json.RawMessage{}) {
+		aimed, err := parseTarget(stop)
+		if err != nil {
+			return nil, err
+		}
+		path = append(path, aimed)
+	}
+	m, err := c.mouse()
+	if err != nil {
+		return nil, err
+	}
+	if len(path) < 2 {
+		return nil, c.helper.misuse("path needs at least two targets, as in [from, to]")
+	}
+	// Each stop is found before the button goes down, and stays that element while the page rearranges.
+	stops := make([]element, len(path))
+	var d *drag
+	err = c.action.attempt(ctx, func(ctx context.Context) (err error) {
+		for i, stop := range path {
+			if stops[i], err = c.locate(ctx, stop, search{}); err != nil {
+				return err
+			}
+		}
+		d, err = c.action.grab(ctx, path[0], m)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.startClock()
+	defer d.abandon(ctx)
+	defer c.tab.Send(context.WithoutCancel(ctx), input.CommandSetInterceptDrags, input.SetInterceptDragsParams{})
+	if err := d.follow(ctx, path[1:], stops[1:]); err != nil {
+		d.letGo(context.WithoutCancel(ctx), "dragCancel")
+		return nil, err
+	}
+	return nil, d.drop(ctx)
+}
+
+// grab presses the button on a target.
+func (a *action) grab(ctx context.Context, from target, m mouse) (*drag, error) {
+	at, err := a.call.aimAt(ctx, from, aiming{Enabled: true})
+	if err == nil {
+		err = a.aboutTo(ctx, pressing, at.element, at.control)
+	}
+	if err != nil {
+		return nil, err
+	}
+	g := a.newGesture()
+	defer g.abandon(ctx)
+	if err := g.guardAim(ctx, at, "guardPress"); err != nil {
+		return nil, replaced(from, err)
+	}
+	sent := g.send(ctx, m.move(at.at, false), m.press(at.at, 1))
+	decided := func(r reports) bool { return r.has("down") || r.has("miss") }
+	if sent == nil {
+		sent = callPage(ctx, at.doc, "nextTask", nil)
+	}
+	if !g.reportsIn(a.watch.Seen()).has("down") && sent == nil {
+		// The guard must stop the release too.
+		sent = g.send(ctx, m.release(at.at, 1))
+	}
+	switch seen := g.conclude(ctx, sent, decided); {
+	case seen.has("down") && sent == nil:
+		g.arrived()
+		err := a.call.tab.Call(ctx, input.CommandSetInterceptDrags, input.SetInterceptDragsParams{Enabled: true}, nil)
+		return &drag{gesture: a.newGesture(), mouse: m, at: at.at}, err
+	case seen.has("miss") && sent == nil:
+		g.stopped()
+		return nil, errMissed()
+	}
+	return nil, orUnwitnessed(sent)
+}
+
+func (d *drag) follow(ctx context.Context, path []target, stops []element) error {
+	c := d.action.call
+	for i, stop := range path {
+		place := func() (point, error) {
+			if stop.locator == nil {
+				return *stop.point, nil
+			}
+			var at aim
+			err := c.retry(ctx, c.deadline, func(ctx context.Context) (err error) {
+				// What is dragged often lies over where it goes.
+				at, err = c.aimAtElement(ctx, stops[i], aiming{Offset: stop.point, CoveredToo: true, Hurried: true})
+				return err
+			})
+			return at.at, err
+		}
+		if i == 0 {
+			if err := d.begin(ctx, stop); err != nil {
+				return err
+			}
+		}
+		to, err := place()
+		if err != nil {
+			return err
+		}
+		if i == len(path)-1 {
+			if err := d.guard(ctx, stops[i].doc, "guardDrop").wait(ctx, nil); err != nil {
+				return err
+			}
+		}
+		if err := d.glide(ctx, to); err != nil {
+			return err
+		}
+		if err := pause(ctx, time.Duration(c.number("delayMs", 0))*time.Millisecond, nil); err != nil {
+			return err
+		}
+		c.startClock()
+	}
+	return nil
+}
+
+// begin moves just far enough to start a drag, before scrolling to an element can take its source from under the pointer.
+func (d *drag) begin(ctx context.Context, next target) error {
+	const threshold = 6
+	if next.locator == nil {
+		return nil
+	}
+	return d.moveTo(ctx, point{d.at.X + threshold, d.at.Y})
+}
+
+// glide moves in steps, as libraries follow a drag frame by frame and ignore a jump.
+func (d *drag) glide(ctx context.Context, to point) error {
+	const steps = 6
+	from := d.at
+	for step := 1.0; step <= steps; step++ {
+		if err := d.moveTo(ctx, point{from.X + (to.X-from.X)*step/steps, from.Y + (to.Y-from.Y)*step/steps}); err != nil {
+			return err
+		}
+	}
+	if d.data == nil {
+		return nil
+	}
+	// The first event on an element is only its dragenter.
+	return d.moveTo(ctx, to)
+}
+
+func (d *drag) moveTo(ctx context.Context, to point) error {
+	d.at = to
+	move := d.mouse.move(to, true)
+	if d.data != nil {
+		move = d.dragEvent("dragOver")
+	}
+	if err := d.step(ctx, move); err != nil {
+		return err
+	}
+	if err := d.action.call.callMain(ctx, "frames", nil, 1); err != nil {
+		return err
+	}
+	if begun := d.action.watch.Seen().Drag; begun != nil && d.data == nil {
+		d.data = begun
+		return d.step(ctx, d.dragEvent("dragEnter"))
+	}
+	return nil
+}
+
+func (d *drag) step(ctx context.Context, next command) error {
+	err := d.send(ctx, next)
+	if handled(err) {
+		d.arrived()
+	}
+	return err
+}
+
+func (d *drag) dragEvent(kind input.DispatchDragEventType) command {
+	return command{input.CommandDispatchDragEvent, input.DispatchDragEventParams{Type: kind, X: d.at.X, Y: d.at.Y, Data: d.data}}
+}
+
+// letGo ends the drag without waiting, so that no button stays down.
+func (d *drag) letGo(ctx context.Context, native input.DispatchDragEventType) {
+	end := d.mouse.release(d.at, 1)
+	if d.data != nil {
+		end = d.dragEvent(native)
+	}
+	d.action.call.tab.Send(ctx, end.method, end.params)
+}
+
+func (d *drag) drop(ctx context.Context) error {
+	end := d.mouse.release(d.at, 1)
+	if d.data != nil {
+		end = d.dragEvent("drop")
+	}
+	sent := d.step(ctx, end)
+	seen := d.conclude(ctx, sent, func(reports) bool { return true })
+	if !handled(sent) {
+		return sent
+	}
+	if d.data != nil && !seen.has("drop") && sent == nil {
+		return wire.Errorf(wire.Rejected, "the drag began, but the last target takes no drop").
+			WithHint("Aim at the drop zone itself. Look at the page: some lists rearrange during the drag.")
+	}
+	return nil
+}

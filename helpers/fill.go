@@ -1,0 +1,325 @@
+package helpers
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+var fieldErrors = append(actionErrors[:7:7], wire.NotEditable, wire.Rejected)
+
+func fieldHelpers() []helper {
+	return []helper{{
+		name: "fillInput", classes: sendsInput, kind: acting, result: "Acted", errors: fieldErrors,
+		params:  []param{{"target", "Target", ""}, {"text", "string | number", "a date is 2027-03-09, a time 14:30, a colour #ff8800"}},
+		options: []param{{"clearFirst", "boolean", "false adds to the end of what is there"}},
+		doc: "Replaces the text of a field or rich editor, and reads it back as value. " +
+			"Lost characters are the error rejected; reformatting is not. The focus stays in the field.",
+		example: "const { value } = await fillInput('label=Search', 'kimchi')",
+		run: func(ctx context.Context, c *call) (any, error) {
+			aimed, err := parseTarget(c.values["target"])
+			if err != nil {
+				return nil, err
+			}
+			return c.action.fill(ctx, aimed, c.text("text"), c.flag("clearFirst", true))
+		},
+	}, {
+		name: "fillForm", classes: sendsInput, kind: acting, result: "Acted", errors: fieldErrors,
+		params:  []param{{"fields", "object", "targets and their values: text, true or false for a box, or a list's option or options"}},
+		doc:     "Sets several fields in order, and returns what each reads back as value. It stops at the first that fails, and doesn't submit.",
+		example: "await fillForm({ 'label=Search': 'kimchi', 'label=Size': 'Large', 'label=Gift wrap': true })",
+		run:     fillForm,
+	}}
+}
+
+// fieldState is what a field holds.
+type fieldState struct {
+	Value string `json:"value"`
+	// Kept is the part of it that typing would not replace.
+	Kept      string `json:"kept"`
+	Multiline bool   `json:"multiline"`
+	Focused   bool   `json:"focused"`
+	// Password and Card say why its value is not for showing.
+	Password  bool   `json:"password"`
+	Card      bool   `json:"card"`
+	Described string `json:"described"`
+}
+
+// shown returns the value for the script, which gets a card's only if it has just given all of it.
+func (f fieldState) shown(allGiven bool) any {
+	if f.Password || f.Card && !allGiven {
+		return nil
+	}
+	return f.Value
+}
+
+// readBack reports false if the field is no longer there to read, as when the input has sent its form.
+func (a *action) readBack(ctx context.Context, field element) (state fieldState, there bool) {
+	if a.watch.Seen().Navigating {
+		return state, false
+	}
+	ctx, cancel := a.confirming(ctx)
+	defer cancel()
+	err := callPage(ctx, field.doc, "readField", &state, field.id)
+	if err != nil && a.call.tab.Dialog() == nil && !field.doc.Gone() {
+		a.call.run.Notify("input", "the field could not be read back, as the page has replaced it or is busy")
+	}
+	return state, err == nil
+}
+
+func lostText(doc sandbox.Document, state fieldState, want string) error {
+	name := expandRefs(doc, state.Described)
+	failure := wire.Errorf(wire.Rejected, "%s reads %q after it was given %q", name, plain.Line(state.Value, 100), plain.Line(want, 100))
+	if state.Password || state.Card {
+		failure = wire.Errorf(wire.Rejected, "%s did not keep what it was given", name)
+	}
+	return failure.WithHint("The page changed or refused part of it. Use the form that the field wants.")
+}
+
+// preparedField is a field that is in view and focused, with its text selected.
+type preparedField struct {
+	readiness
+	ID int `json:"id"`
+	// Way is how its value gets in: "text", "keys" where it needs each one, "rich", or "set".
+	Way   string     `json:"way"`
+	Field fieldState `json:"field"`
+	// Text is the text in the form that the field takes.
+	Text string `json:"text"`
+}
+
+func (a *action) fill(ctx context.Context, aimed target, text string, replace bool) (value any, err error) {
+	c := a.call
+	err = a.attempt(ctx, func(ctx context.Context) error {
+		found, err := c.locate(ctx, aimed, search{field: true})
+		if err == nil {
+			value, err = a.fillElement(ctx, found, strings.ReplaceAll(text, "\r\n", "\n"), replace)
+		}
+		return replaced(aimed, err)
+	})
+	return value, err
+}
+
+func (a *action) fillElement(ctx context.Context, found element, text string, replace bool) (any, error) {
+	if found.doc.Frame != a.call.tab.MainFrame() {
+		if err := a.showThroughFrames(ctx, found); err != nil {
+			return nil, err
+		}
+	}
+	var prepared preparedField
+	if err := callPage(ctx, found.doc, "prepareField", &prepared, found.id, text, replace); err != nil {
+		return nil, err
+	}
+	if err := prepared.pending(found.doc); err != nil {
+		return nil, err
+	}
+	field, before, text := element{found.doc, prepared.ID}, prepared.Field, prepared.Text
+	if err := a.aboutTo(ctx, editing, field, prepared.Control); err != nil {
+		return nil, err
+	}
+	if text == "" && (!replace || before.Value == "") {
+		return before.shown(replace), nil
+	}
+	if prepared.Way == "set" {
+		return a.setValue(ctx, field, text)
+	}
+	holds := func(after fieldState) bool {
+		if replace {
+			return kept(text, before.Value, after.Value)
+		}
+		return gained(before.Value, after.Value, text)
+	}
+	after, there, err := a.enterText(ctx, field, fillCommands(prepared.Way, text, replace))
+	if there && !holds(after) && replace && prepared.Way != "rich" && after.Focused && len(text) <= maxKeystrokes {
+		after, there, err = a.retype(ctx, field, text)
+	}
+	switch {
+	case err != nil || !there:
+		return nil, err
+	case !holds(after):
+		return nil, lostText(field.doc, after, text)
+	}
+	return after.shown(replace), nil
+}
+
+// showThroughFrames brings a field of a frame into view, and waits while the page around the frame covers it.
+func (a *action) showThroughFrames(ctx context.Context, field element) error {
+	var inner struct {
+		Point *point `json:"point"`
+	}
+	if err := callPage(ctx, field.doc, "aim", &inner, field.id, aiming{CoveredToo: true, Hurried: true}); err != nil || inner.Point == nil {
+		return err
+	}
+	_, _, err := a.call.throughFrames(ctx, field.doc.Frame, *inner.Point, aiming{Hurried: true})
+	return err
+}
+
+func fillCommands(way, text string, replace bool) []command {
+	var commands []command
+	if way == "rich" && replace {
+		// An editor keeps a selection of its own, and may not have all of its text in the DOM.
+		selectAll, _ := parseChord("ControlOrMeta+a")
+		commands = selectAll.commands(runtime.GOOS)
+	}
+	switch {
+	case text == "":
+		return append(commands, keyboard()["backspace"].strokes(0, nil)...)
+	case way == "rich":
+		return append(commands, insertText(text))
+	case way == "keys":
+		return typing(text, maxKeystrokes)
+	}
+	// One real key is enough for the many fields that search or validate on keyup.
+	return typing(text, 1)
+}
+
+func (a *action) enterText(ctx context.Context, field element, commands []command) (after fieldState, there bool, err error) {
+	before := a.effect
+	astray, err := a.sendKeys(ctx, field, commands, anyInput)
+	if err != nil {
+		return after, false, err
+	}
+	if astray && a.effect == before && before == wire.None {
+		return after, false, notYetBecause(wire.Errorf(wire.NotEditable, "the page takes the focus away from the field, so nothing was typed").
+			WithHint("Click the field, and see with snapshotText() what opens."))
+	}
+	after, there = a.readBack(ctx, field)
+	return after, there, nil
+}
+
+// retype is for a mask that takes no pasted text: it empties the field, and gives the page a moment after each key.
+func (a *action) retype(ctx context.Context, field element, text string) (after fieldState, there bool, err error) {
+	if err := callPage(ctx, field.doc, "selectField", nil, field.id); err != nil {
+		return after, false, err
+	}
+	steps := [][]command{keyboard()["backspace"].strokes(0, nil)}
+	for _, character := range text {
+		steps = append(steps, keystrokes(string(character)))
+	}
+	for _, step := range steps {
+		if astray, err := a.sendKeys(ctx, field, step, anyInput); err != nil {
+			return after, false, err
+		} else if astray || a.call.tab.Dialog() != nil {
+			break
+		}
+	}
+	after, there = a.readBack(ctx, field)
+	return after, there, nil
+}
+
+// setValue is for dates, ranges and colours, whose keys differ by locale or don't exist.
+func (a *action) setValue(ctx context.Context, field element, text string) (any, error) {
+	if err := a.changeInPage(ctx, field.doc, "setValue", field.id, text); err != nil {
+		return nil, err
+	}
+	after, there := a.readBack(ctx, field)
+	switch {
+	case !there:
+		return nil, nil
+	case after.Value != text:
+		return nil, lostText(field.doc, after, text)
+	}
+	return after.shown(true), nil
+}
+
+// changeInPage calls page code that sets a value and tells the page, which is input like any other.
+func (a *action) changeInPage(ctx context.Context, doc sandbox.Document, entry string, args ...any) error {
+	if err := a.call.run.PermitInput(ctx); err != nil {
+		return err
+	}
+	g := a.newGesture()
+	defer g.abandon(ctx)
+	waiting, cancel := a.confirming(ctx)
+	defer cancel()
+	reply := g.guard(ctx, doc, entry, args...)
+	if refusal := reply.reply.Refusal(); refusal != nil {
+		return refusal
+	}
+	a.effect = wire.Unknown
+	sent := reply.wait(waiting, nil)
+	switch seen := g.conclude(ctx, sent, func(r reports) bool { return r.has("set") }); {
+	case seen.has("set"):
+		g.arrived()
+		return nil
+	case wire.HasCode(sent, wire.StaleRef):
+		g.stopped()
+	}
+	return orUnwitnessed(sent)
+}
+
+func fillForm(ctx context.Context, c *call) (any, error) {
+	entries, err := formEntries(c.values["fields"])
+	if err != nil {
+		return nil, err
+	}
+	values := bytes.NewBufferString("{")
+	for i, entry := range entries {
+		c.startClock()
+		value, err := c.action.setField(ctx, entry.target, entry.value)
+		if err == nil && i < len(entries)-1 {
+			_, err = c.action.watch.Settle(ctx, c.seconds("timeout", loadTimeout))
+		}
+		if err != nil {
+			failure := *explain(err)
+			failure.Message = fmt.Sprintf("field %d of %d, %s: %s", i+1, len(entries), entry.target.text, failure.Message)
+			return nil, &failure
+		}
+		pair, _ := wire.Marshal(map[string]any{entry.key: value})
+		values.WriteString(strings.Repeat(",", min(i, 1)) + string(pair[1:len(pair)-1]))
+	}
+	return json.RawMessage(values.String() + "}"), nil
+}
+
+type formEntry struct {
+	key    string
+	target target
+	value  json.RawMessage
+}
+
+// formEntries keeps the script's order, as one field may reveal the next.
+func formEntries(fields json.RawMessage) (entries []formEntry, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(fields))
+	for _, err = decoder.Token(); err == nil && decoder.More(); {
+		var entry formEntry
+		key, _ := decoder.Token()
+		entry.key, _ = key.(string)
+		if err := decoder.Decode(&entry.value); err != nil {
+			return nil, err
+		}
+		if !accepts("string | number | boolean | string[] | number[]", entry.value) {
+			return nil, wire.Errorf(wire.BadArgument, "fillForm: the value for %s must be text, true, false or a list of options, not %s", plain.Line(entry.key, 60), brief(entry.value))
+		}
+		entry.target.text = plain.Line(entry.key, 120)
+		entry.target.locator, err = parseLocator(entry.key)
+		entries = append(entries, entry)
+	}
+	return entries, err
+}
+
+// setField sets any kind of field, in the way of that kind.
+func (a *action) setField(ctx context.Context, aimed target, value json.RawMessage) (any, error) {
+	if jsonType(value) == "boolean" {
+		return a.setChecked(ctx, aimed, decoded(value, false))
+	}
+	isList := false
+	err := a.attempt(ctx, func(ctx context.Context) error {
+		found, err := a.call.locate(ctx, aimed, search{field: true, hiddenToo: true})
+		if err == nil {
+			err = callPage(ctx, found.doc, "isList", &isList, found.id)
+		}
+		return replaced(aimed, err)
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case isList || jsonType(value) == "array":
+		return a.selectOption(ctx, aimed, textsOf(value))
+	}
+	return a.fill(ctx, aimed, textOf(value), true)
+}

@@ -1,0 +1,184 @@
+package helpers
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+// command is a CDP command that is yet to be sent.
+type command struct {
+	method string
+	params any
+}
+
+// gesture is one try at sending input, under guards that report what came of it.
+type gesture struct {
+	action *action
+	token  string
+	// guarded holds the documents with a guard, the target's first.
+	guarded []sandbox.Document
+	// before is the action's effect before this gesture.
+	before wire.Effect
+	lifted bool
+}
+
+func (a *action) newGesture() *gesture {
+	return &gesture{action: a, token: rand.Text()[:8], before: a.effect}
+}
+
+// guard sets one of the page code's guards in a document.
+func (g *gesture) guard(ctx context.Context, doc sandbox.Document, entry string, args ...any) pageReply {
+	g.guarded = append(g.guarded, doc)
+	return sendPage(ctx, doc, entry, append([]any{g.token}, args...)...)
+}
+
+// abandon lifts the guards, unless conclude has. It is for defer.
+func (g *gesture) abandon(ctx context.Context) {
+	if !g.lifted {
+		g.lift(context.WithoutCancel(ctx))
+	}
+}
+
+func (g *gesture) lift(ctx context.Context) (replies []pageReply) {
+	g.lifted = true
+	for _, doc := range g.guarded {
+		replies = append(replies, sendPage(ctx, doc, "liftGuard"))
+	}
+	return replies
+}
+
+// send pipelines trusted input, and waits until the page has handled it, or a dialog has opened.
+func (g *gesture) send(ctx context.Context, commands ...command) error {
+	a := g.action
+	var replies []sandbox.Reply
+	var refusal error
+	for _, next := range commands {
+		reply := a.call.tab.Send(ctx, next.method, next.params)
+		if refusal = reply.Refusal(); refusal != nil {
+			break
+		}
+		a.effect = wire.Unknown
+		replies = append(replies, reply)
+	}
+	ctx, cancel := a.confirming(ctx)
+	defer cancel()
+	for _, reply := range replies {
+		if err := reply.Wait(ctx, nil); err != nil {
+			return err
+		}
+	}
+	return refusal
+}
+
+// confirming bounds the wait for input that has been sent, which gets a moment even at the deadline.
+func (a *action) confirming(ctx context.Context) (context.Context, context.CancelFunc) {
+	patience := max(time.Until(a.call.deadline), answerGrace)
+	return context.WithTimeoutCause(ctx, patience, wire.Errorf(wire.Timeout, "the page did not answer in time"))
+}
+
+// reports is what the guards have told of a gesture.
+type reports []string
+
+func (r reports) has(what string) bool { return slices.Contains(r, what) }
+
+func (r reports) count(what string) int {
+	return len(slices.DeleteFunc(slices.Clone(r), func(other string) bool { return other != what }))
+}
+
+func (g *gesture) reportsIn(seen sandbox.Seen) (found reports) {
+	for _, report := range seen.Reports {
+		if what, ours := strings.CutPrefix(report, g.token+" "); ours {
+			found = append(found, what)
+		}
+	}
+	return found
+}
+
+// conclude lifts the guards and returns their reports, once no more can come.
+// sent is send's error. enough says which reports need no more waiting for, as
+// a page that is being replaced answers nothing until the next one has arrived.
+func (g *gesture) conclude(ctx context.Context, sent error, enough func(reports) bool) reports {
+	watch := g.action.watch
+	replies := g.lift(context.WithoutCancel(ctx))
+	if sent == nil || errors.Is(sent, sandbox.ErrDocumentGone) {
+		waiting, cancel := g.action.confirming(ctx)
+		defer cancel()
+		go func() {
+			defer cancel()
+			for _, reply := range replies {
+				_ = reply.wait(waiting, nil)
+			}
+		}()
+		watch.Await(waiting, time.Hour, func(seen sandbox.Seen) bool { return seen.Navigating && enough(g.reportsIn(seen)) })
+	} else if wire.HasCode(sent, wire.DialogOpen) {
+		g.awaitBehindDialog(ctx, enough)
+	}
+	found := g.reportsIn(watch.Seen())
+	if found.has("download") {
+		watch.ExpectDownload()
+	}
+	return found
+}
+
+// awaitBehindDialog allows for reports that the news of a dialog has overtaken.
+func (g *gesture) awaitBehindDialog(ctx context.Context, enough func(reports) bool) {
+	giveUp := time.Now().Add(pollInterval)
+	for changed := g.action.call.tab.Changed(); !enough(g.reportsIn(g.action.watch.Seen())); changed = g.action.call.tab.Changed() {
+		if time.Now().After(giveUp) || pause(ctx, time.Until(giveUp), changed) != nil {
+			return
+		}
+	}
+}
+
+// handled reports whether the page is done with the input, or has stopped at a dialog or left because of it.
+func handled(sent error) bool {
+	return sent == nil || wire.HasCode(sent, wire.DialogOpen) || errors.Is(sent, sandbox.ErrDocumentGone)
+}
+
+// arrived records that the input reached its target.
+func (g *gesture) arrived() { g.action.effect = wire.Committed }
+
+// stopped records that a guard kept all of the input from the page.
+func (g *gesture) stopped() { g.action.effect = g.before }
+
+// errUnwitnessed is the cause of an unknown effect where the browser took the input and no guard saw it.
+var errUnwitnessed = wire.Errorf(wire.PageError, "the target did not see it arrive")
+
+func orUnwitnessed(sent error) error {
+	if sent == nil {
+		return errUnwitnessed
+	}
+	return sent
+}
+
+// control is what an action is about to operate.
+type control struct {
+	Role string `json:"role"`
+	Name string `json:"name"`
+}
+
+// operation says how input is about to operate an element.
+type operation int
+
+const (
+	pointing operation = iota // hovering
+	pressing                  // a click, or the start of a drag
+	editing                   // text, a choice or a file
+	entering                  // Enter or Space
+)
+
+// aboutTo comes just before input is sent to an element. All input passes here.
+func (a *action) aboutTo(_ context.Context, _ operation, e element, what control) error {
+	a.control = strings.TrimSuffix(what.Role+" "+what.Name, " ")
+	if origin := originOf(e.doc.Frame.URL()); strings.HasPrefix(origin, "http") {
+		a.origin = origin
+	}
+	return nil
+}

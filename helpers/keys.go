@@ -1,0 +1,238 @@
+package helpers
+
+import (
+	"context"
+	"runtime"
+	"strings"
+
+	"github.com/chromedp/cdproto/input"
+
+	"run-browser/internal/wire"
+)
+
+func keyHelpers() []helper {
+	keyName := param{"key", "string", "such as Enter, Tab, Escape, ArrowDown, a or Control+a"}
+	failures := []wire.Code{wire.DialogOpen, wire.EffectUnknown}
+	return []helper{{
+		name: "typeText", classes: sendsInput, kind: acting, params: []param{{"text", "string | number", ""}},
+		result: "Acted", errors: append(failures[:2:2], wire.NotEditable, wire.Rejected),
+		doc: "Types at the caret of the focused field, key by key, and returns the field's value. " +
+			"A line break in a one-line field presses Enter. To set a field, use fillInput.",
+		example: "await click('label=Search')\nawait typeText('kimchi')",
+		run:     typeText,
+	}, {
+		name: "pressKey", classes: sendsInput, kind: acting, result: "Acted", errors: failures,
+		params:  []param{keyName, {"modifiers?", "number | string | string[]", "names, or a sum of Alt 1, Control 2, Meta 4 and Shift 8"}},
+		doc:     "Presses a key or a chord where the focus is, and waits for the navigation that follows. Control+a, c, x, v and z work on any system.",
+		example: "await fillInput('label=Search', 'kimchi')\nawait pressKey('Enter')",
+		run:     pressKey,
+	}, {
+		name: "dispatchKey", classes: sendsInput, kind: acting, result: "Acted", errors: append(actionErrors[:7:7], wire.NotEditable),
+		params:  []param{{"target", "Target", ""}, {"key?", "string", "Enter by default"}},
+		doc:     "Focuses the target, and presses a key there.",
+		example: "await dispatchKey('label=Search', 'Enter')",
+		run:     dispatchKey,
+	}}
+}
+
+// focus is the element that keys go to.
+type focus struct {
+	element
+	// Takes is "text", "keys" or "nothing".
+	Takes   string  `json:"takes"`
+	ID      int     `json:"id"`
+	IsFrame bool    `json:"isFrame"`
+	Control control `json:"control"`
+	// Described names it for an error, and Field is set if it takes text.
+	Described string     `json:"described"`
+	Field     fieldState `json:"field"`
+}
+
+// focused follows the focus down through frames.
+func (c *call) focused(ctx context.Context) (focus, error) {
+	frame := c.tab.MainFrame()
+	for {
+		doc, err := frame.Document(ctx)
+		if err != nil {
+			return focus{}, err
+		}
+		var found focus
+		if err := callPage(ctx, doc, "focused", &found); err != nil {
+			return focus{}, err
+		}
+		if found.element = (element{doc, found.ID}); !found.IsFrame {
+			return found, nil
+		}
+		if frame, err = frameIn(ctx, found.element); err != nil {
+			return focus{}, err
+		}
+	}
+}
+
+func pressKey(ctx context.Context, c *call) (any, error) {
+	pressed, err := parseChord(c.text("key"))
+	if err != nil {
+		return nil, err
+	}
+	held, err := modifierBits(c.values["modifiers"])
+	if err != nil {
+		return nil, err
+	}
+	pressed.held |= held
+	return nil, c.action.attempt(ctx, func(ctx context.Context) error {
+		at, err := c.focused(ctx)
+		if err != nil {
+			return err
+		}
+		return c.action.press(ctx, at.element, at.Control, pressed)
+	})
+}
+
+func dispatchKey(ctx context.Context, c *call) (any, error) {
+	pressed, err := parseChord(decoded(c.values["key"], "Enter"))
+	if err != nil {
+		return nil, err
+	}
+	aimed, err := parseTarget(c.values["target"])
+	if err != nil {
+		return nil, err
+	}
+	return nil, c.action.attempt(ctx, func(ctx context.Context) error {
+		found, err := c.locate(ctx, aimed, search{field: true})
+		if err != nil {
+			return err
+		}
+		var state readiness
+		if err := callPage(ctx, found.doc, "focus", &state, found.id); err != nil {
+			return replaced(aimed, err)
+		}
+		if err := state.pending(found.doc); err != nil {
+			return err
+		}
+		at, err := c.focused(ctx)
+		if err != nil {
+			return err
+		}
+		return c.action.press(ctx, at.element, at.Control, pressed)
+	})
+}
+
+func (a *action) press(ctx context.Context, on element, what control, pressed chord) error {
+	how := editing
+	if pressed.activates() {
+		how = entering
+	}
+	if err := a.aboutTo(ctx, how, on, what); err != nil {
+		return err
+	}
+	commands := pressed.commands(runtime.GOOS)
+	_, err := a.sendKeys(ctx, element{doc: on.doc}, commands, func(r reports) bool { return r.count("key") >= len(commands)/2 })
+	return err
+}
+
+// sendKeys sends keys and text to a document, and only to the element if it has a number.
+// It reports whether the guard stopped some of them.
+func (a *action) sendKeys(ctx context.Context, to element, commands []command, complete func(reports) bool) (astray bool, err error) {
+	g := a.newGesture()
+	defer g.abandon(ctx)
+	if err := g.guard(ctx, to.doc, "guardKeys", to.id).wait(ctx, nil); err != nil {
+		return false, err
+	}
+	sent := g.send(ctx, commands...)
+	seen := g.conclude(ctx, sent, func(r reports) bool { return complete(r) || r.has("astray") })
+	switch {
+	case complete(seen) && (handled(sent) || !seen.has("astray")), (seen.has("key") || seen.has("text")) && handled(sent):
+		g.arrived()
+	case seen.has("astray") && sent == nil:
+		g.stopped()
+	default:
+		return false, orUnwitnessed(sent)
+	}
+	return seen.has("astray"), nil
+}
+
+// keystrokes types text a key at a time. Enter and Tab do more than type, so they go in as text.
+func keystrokes(text string) []command {
+	var commands []command
+	for _, character := range text {
+		if character < ' ' {
+			commands = append(commands, insertText(string(character)))
+		} else {
+			commands = append(commands, keyOf(character).strokes(0, nil)...)
+		}
+	}
+	return commands
+}
+
+func insertText(text string) command {
+	return command{input.CommandInsertText, input.InsertTextParams{Text: text}}
+}
+
+func anyInput(r reports) bool { return r.has("key") || r.has("text") }
+
+// maxKeystrokes is the length past which the start of a text is inserted in one piece.
+const maxKeystrokes = 200
+
+// typing returns the commands that type a text whose last keyed characters come as keys.
+func typing(text string, keyed int) []command {
+	characters := []rune(text)
+	split := max(len(characters)-keyed, 0)
+	if split == 0 {
+		return keystrokes(text)
+	}
+	return append([]command{insertText(string(characters[:split]))}, keystrokes(string(characters[split:]))...)
+}
+
+func typeText(ctx context.Context, c *call) (value any, err error) {
+	a, text := c.action, strings.ReplaceAll(c.text("text"), "\r\n", "\n")
+	for text != "" && err == nil && c.tab.Dialog() == nil {
+		err = a.attempt(ctx, func(ctx context.Context) error {
+			at, err := c.focused(ctx)
+			if err != nil {
+				return err
+			}
+			if text[0] == '\t' && !at.Field.Multiline || text[0] == '\n' && !at.Field.Multiline && at.Takes != "nothing" {
+				pressed := chord{key: keyOf(rune(text[0]))}
+				text = text[1:]
+				return a.press(ctx, at.element, at.Control, pressed)
+			}
+			if at.Takes == "nothing" {
+				return briefly(func(context.Context) *wire.Error {
+					return wire.Errorf(wire.NotEditable, "the focus is on %s, which takes no text", expandRefs(at.doc, at.Described)).
+						WithHint("Use fillInput(target, text), or click the field first. For shortcuts, use pressKey.")
+				})
+			}
+			line := text
+			if end := strings.IndexAny(text, "\t\n"); end >= 0 && !at.Field.Multiline {
+				line = text[:end]
+			}
+			if value, err = a.typeAt(ctx, at, line); err == nil {
+				text = text[len(line):]
+			}
+			return err
+		})
+	}
+	return value, err
+}
+
+// typeAt types at the focus, which the page may move on, as between the boxes of a code.
+func (a *action) typeAt(ctx context.Context, at focus, text string) (any, error) {
+	if err := a.aboutTo(ctx, editing, at.element, at.Control); err != nil {
+		return nil, err
+	}
+	keyed := maxKeystrokes
+	if at.Takes == "keys" {
+		keyed = len(text)
+	}
+	if _, err := a.sendKeys(ctx, element{doc: at.doc}, typing(text, keyed), anyInput); err != nil || at.Takes != "text" {
+		return nil, err
+	}
+	after, there := a.readBack(ctx, at.element)
+	switch {
+	case !there:
+		return nil, nil
+	case after.Focused && !gained(at.Field.Kept, after.Value, text):
+		return nil, lostText(at.doc, after, text)
+	}
+	return after.shown(false), nil
+}

@@ -1,0 +1,184 @@
+package helpers
+
+import (
+	"context"
+
+	"github.com/chromedp/cdproto/input"
+
+	"run-browser/internal/wire"
+)
+
+func pointerHelpers() []helper {
+	aimed := []param{{"target", "Target", ""}}
+	button := param{"button", "'left' | 'right' | 'middle'", ""}
+	modifiers := param{"modifiers", "string | string[] | number", "keys to hold, such as ['Shift'] or 'Control+Alt'"}
+	label := param{"label", "string", "a few words on the step, accepted for ego-browser's scripts"}
+	return []helper{{
+		name: "click", classes: sendsInput, kind: acting, params: aimed, result: "Acted", errors: actionErrors,
+		options: []param{button, {"clickCount", "number", "1 to 3"}, modifiers, label},
+		doc: "Clicks with a real mouse, once the target is unique, visible, enabled, still and on top. " +
+			"It waits for the navigation that follows, and reports url, dialog, popup and download.",
+		example: "const { effect, url } = await click('text=Go')",
+		run:     func(ctx context.Context, c *call) (any, error) { return nil, click(ctx, c, c.number("clickCount", 1)) },
+	}, {
+		name: "doubleClick", classes: sendsInput, kind: acting, params: aimed, options: []param{button, modifiers, label},
+		result: "Acted", errors: actionErrors, doc: "Clicks twice, as click does once.",
+		example: "await doubleClick('h1')",
+		run:     func(ctx context.Context, c *call) (any, error) { return nil, click(ctx, c, 2) },
+	}, {
+		name: "hover", classes: sendsInput, kind: acting, params: aimed, options: []param{label}, result: "Acted", errors: actionErrors,
+		doc: "Moves the mouse onto the target, and leaves it there.", example: "await hover('text=Terms')",
+		run: hover,
+	}, {
+		name: "dragMouse", classes: sendsInput, kind: acting, result: "Acted", errors: append(actionErrors[:7:7], wire.Rejected),
+		params:  []param{{"path", "Target[]", "from, any stops, and to"}},
+		options: []param{button, {"delayMs", "number", "a pause at each stop"}, label},
+		doc:     "Presses on the first target, moves through the others and lets go. It serves native drag and drop as well as sliders and sortable lists.",
+		example: "await dragMouse(['#card', '#basket'])",
+		run:     dragMouse,
+	}, {
+		name: "elementCenter", classes: reads, kind: reading, params: aimed, timeout: findTimeout, result: "{ x: number; y: number }", errors: targetErrors,
+		doc:     "Returns the viewport point at the middle of the target, and scrolls to it first if it is out of view.",
+		example: "await click(await elementCenter('text=Go'))",
+		run:     elementCenter,
+	}}
+}
+
+// mouse is a button, with the keys that are held while it is used.
+type mouse struct {
+	button    input.MouseButton
+	modifiers int64
+}
+
+func (c *call) mouse() (mouse, error) {
+	held, err := modifierBits(c.values["modifiers"])
+	return mouse{decoded(c.values["button"], input.MouseButtonLeft), held}, err
+}
+
+func (m mouse) event(kind input.DispatchMouseEventType, at point, down bool, clicks int) command {
+	params := input.DispatchMouseEventParams{Type: kind, X: at.X, Y: at.Y, Modifiers: m.modifiers, ClickCount: int64(clicks)}
+	if down || clicks > 0 {
+		params.Button = m.button
+	}
+	if down {
+		params.Buttons, params.Force = map[input.MouseButton]int64{"left": 1, "right": 2, "middle": 4}[m.button], 0.5
+	}
+	return command{input.CommandDispatchMouseEvent, params}
+}
+
+func (m mouse) move(to point, down bool) command { return m.event("mouseMoved", to, down, 0) }
+func (m mouse) press(at point, nth int) command  { return m.event("mousePressed", at, true, nth) }
+func (m mouse) release(at point, nth int) command {
+	return m.event("mouseReleased", at, false, nth)
+}
+
+func click(ctx context.Context, c *call, count float64) error {
+	aimed, err := parseTarget(c.values["target"])
+	if err != nil {
+		return err
+	}
+	m, err := c.mouse()
+	if err != nil {
+		return err
+	}
+	if count != 1 && count != 2 && count != 3 {
+		return c.helper.misuse("clickCount must be 1, 2 or 3")
+	}
+	return c.action.clickWhenReady(ctx, m, int(count), func(ctx context.Context, how aiming) (aim, error) { return c.aimAt(ctx, aimed, how) })
+}
+
+// clickWhenReady aims and clicks, again and again until a click has landed.
+func (a *action) clickWhenReady(ctx context.Context, m mouse, count int, aimAt func(context.Context, aiming) (aim, error)) error {
+	how := aiming{Enabled: true}
+	return a.attempt(ctx, func(ctx context.Context) error {
+		at, err := aimAt(ctx, how)
+		if err != nil {
+			return err
+		}
+		how.Suspect = true
+		return a.click(ctx, at, m, count)
+	})
+}
+
+func (a *action) click(ctx context.Context, at aim, m mouse, count int) error {
+	if err := a.aboutTo(ctx, pressing, at.element, at.control); err != nil {
+		return err
+	}
+	g := a.newGesture()
+	defer g.abandon(ctx)
+	if err := g.guardAim(ctx, at, "guardPress"); err != nil {
+		return replaced(target{text: "the target"}, err)
+	}
+	commands := []command{m.move(at.at, false)}
+	for nth := 1; nth <= count; nth++ {
+		commands = append(commands, m.press(at.at, nth), m.release(at.at, nth))
+	}
+	sent := g.send(ctx, commands...)
+	seen := g.conclude(ctx, sent, func(r reports) bool { return r.has("click") || r.has("miss") || r.count("up") == count })
+	switch {
+	case seen.has("click") || seen.has("down") && handled(sent):
+		g.arrived()
+	case seen.has("miss") && !seen.has("down") && sent == nil:
+		g.stopped()
+		return errMissed()
+	default:
+		return orUnwitnessed(sent)
+	}
+	if seen.has("miss") {
+		a.call.run.Notify("input", "the target went away after %d of %d clicks; the rest were held back", seen.count("down"), count)
+	} else if !seen.has("click") && sent == nil && !a.watch.Seen().Navigating {
+		a.call.run.Notify("input", "the page changed as the button went down, so the target got the press but no click event")
+	}
+	return nil
+}
+
+func errMissed() error {
+	return notYetBecause(wire.Errorf(wire.Covered, "something else gets under the pointer each time that it arrives, so nothing was sent to the page").
+		WithHint("Try hover(target), and then snapshotText() to see what appears."))
+}
+
+func hover(ctx context.Context, c *call) (any, error) {
+	aimed, err := parseTarget(c.values["target"])
+	if err != nil {
+		return nil, err
+	}
+	a, how := c.action, aiming{}
+	return nil, a.attempt(ctx, func(ctx context.Context) error {
+		at, err := c.aimAt(ctx, aimed, how)
+		if err == nil {
+			err = a.aboutTo(ctx, pointing, at.element, at.control)
+		}
+		if err != nil {
+			return err
+		}
+		how.Suspect = true
+		g := a.newGesture()
+		defer g.abandon(ctx)
+		if err := g.guardAim(ctx, at, "guardHover"); err != nil {
+			return replaced(aimed, err)
+		}
+		sent := g.send(ctx, mouse{}.move(at.at, false))
+		switch seen := g.conclude(ctx, sent, func(r reports) bool { return len(r) > 0 }); {
+		case seen.has("over"):
+			g.arrived()
+			return nil
+		case seen.has("miss"):
+			g.stopped()
+			return errMissed()
+		}
+		return orUnwitnessed(sent)
+	})
+}
+
+func elementCenter(ctx context.Context, c *call) (any, error) {
+	aimed, err := parseTarget(c.values["target"])
+	if err != nil {
+		return nil, err
+	}
+	var at aim
+	err = c.retry(ctx, c.deadline, func(ctx context.Context) (err error) {
+		at, err = c.aimAt(ctx, aimed, aiming{CoveredToo: true})
+		return err
+	})
+	return at.at, err
+}

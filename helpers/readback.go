@@ -1,0 +1,109 @@
+package helpers
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// kept reports whether a field that was given want, and held before, has it now
+// that it reads got. It may have reformatted it; it may not have lost any of it.
+func kept(want, before, got string) bool {
+	if got == want {
+		return true
+	}
+	if wanted, isAmount := amount(want); isAmount && strings.ContainsAny(want, ".-") {
+		return readsAs(got, wanted)
+	}
+	strict := punctuationMatters(want)
+	wantedMarks, oldMarks, gotMarks := essence(want, strict), essence(before, strict), essence(got, strict)
+	switch {
+	case gotMarks == wantedMarks:
+		return true
+	case got == before:
+		// Only a mask's own parts, such as a country code, may have stood there before as well.
+		return wantedMarks != "" && isDigits(wantedMarks) && hasPrefixOnly(gotMarks, wantedMarks)
+	case wantedMarks == "":
+		// An empty mask still shows its fixed parts.
+		return len(gotMarks) < len(oldMarks) && (isDigits(gotMarks) && len(gotMarks) <= 3 || strings.Contains(got, "_"))
+	case isDigits(wantedMarks):
+		wanted, _ := strconv.ParseFloat(wantedMarks, 64)
+		return readsAs(got, wanted) && len(wantedMarks) < 16 || hasPrefixOnly(gotMarks, wantedMarks) ||
+			strings.Map(onlyDigits, gotMarks) == wantedMarks
+	}
+	// A completion or a unit may be added, but not the old text.
+	return strings.Contains(gotMarks, wantedMarks) && (oldMarks == "" || gotMarks != oldMarks+wantedMarks && gotMarks != wantedMarks+oldMarks || strings.HasPrefix(wantedMarks, oldMarks) && gotMarks == oldMarks)
+}
+
+// gained reports whether text that was typed into a field, whose unselected part held before, is in it now.
+func gained(before, got, text string) bool {
+	strict := punctuationMatters(text)
+	added, old, now := essence(text, strict), essence(before, strict), essence(got, strict)
+	if len(now) < len(old)+len(added) && !strings.ContainsAny(before, "_0") {
+		return false
+	}
+	return strings.Contains(now, added) && (added == "" || got != before)
+}
+
+// hasPrefixOnly allows a country or trunk code before a phone number.
+func hasPrefixOnly(got, want string) bool {
+	const shortestPhone, longestCode = 7, 3
+	return len(want) >= shortestPhone && strings.HasSuffix(got, want) && len(got)-len(want) <= longestCode
+}
+
+// punctuationMatters tells words, where a dot or an @ means something, from numbers and codes that masks group as they like.
+func punctuationMatters(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
+
+// essence is what reformatting leaves of a text: no case, width, spacing or grouping.
+func essence(text string, withPunctuation bool) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case strings.ContainsRune("‘’“”", r) && withPunctuation:
+			return map[bool]rune{true: '\'', false: '"'}[r == '‘' || r == '’']
+		case unicode.IsSpace(r), unicode.Is(unicode.Pd, r), unicode.In(r, unicode.Cf, unicode.Variation_Selector):
+			return -1
+		case !withPunctuation && (unicode.IsPunct(r) || unicode.In(r, unicode.Sm, unicode.Sc)):
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKC.String(text))
+}
+
+func onlyDigits(r rune) rune {
+	if r < '0' || r > '9' {
+		return -1
+	}
+	return r
+}
+
+func isDigits(text string) bool { return strings.Map(onlyDigits, text) == text }
+
+var plainAmount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-?(\d+|\d{1,3}(,\d{3})+)?(\.\d+)?$`) })
+
+func amount(text string) (float64, bool) {
+	value, err := strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
+	return value, err == nil && plainAmount().MatchString(text)
+}
+
+// readsAs reports whether a formatted amount is that number, with either a point or a comma before its decimals.
+func readsAs(formatted string, want float64) bool {
+	for _, decimal := range ".," {
+		bare := strings.Map(func(r rune) rune {
+			switch r {
+			case decimal:
+				return '.'
+			case '-', '−':
+				return '-'
+			}
+			return onlyDigits(r)
+		}, formatted)
+		if got, err := strconv.ParseFloat(bare, 64); err == nil && got == want {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,205 @@
+package helpers
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/chromedp/cdproto/input"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+func scrollHelpers() []helper {
+	const position = "{ effect: Effect; x: number; y: number; atBottom: boolean }"
+	within := param{"within", "Target", "a box that scrolls, or something in it"}
+	return []helper{{
+		name: "scroll", classes: reads, kind: reading, result: position, errors: targetErrors,
+		options: []param{{"dx", "number", ""}, {"dy", "number", "pixels down, or up if negative; 300 by default"}, {"x", "number", "where the wheel turns; the middle by default"}, {"y", "number", ""}, within},
+		doc:     "Turns the mouse wheel, and returns the position of what lies under it. The effect is none if nothing moved or took the event.",
+		example: "await scroll({ dy: 400 })",
+		run:     scroll,
+	}, {
+		name: "scrollBy", classes: reads, kind: reading, result: position, errors: targetErrors,
+		params:  []param{{"dy?", "number", "900 by default"}},
+		options: []param{{"dx", "number", ""}, {"dy", "number", "the same"}, within},
+		doc:     "Scrolls the page, or its main box if the page itself doesn't scroll, and returns the new position. The effect is none if nothing moved.",
+		example: "const { y, atBottom } = await scrollBy(500)",
+		run: func(ctx context.Context, c *call) (any, error) {
+			fallback := 900.0
+			if c.has("dx") {
+				fallback = 0
+			}
+			return c.scrollBy(ctx, c.number("dx", 0), c.number("dy", fallback))
+		},
+	}, {
+		name: "scrollToBottomUntil", classes: reads, kind: waiting, errors: targetErrors,
+		params: []param{{"condition?", "string | Function", "a string runs in the page; a function runs in the script, and may await helpers"}},
+		options: []param{
+			{"step", "number", "900 pixels by default"}, {"maxSteps", "number", "30 by default"},
+			{"wait", "Seconds", "the longest wait for more to load at the bottom; 0.5 by default"}, within,
+		},
+		result:  "{ done: boolean; reason: 'condition' | 'bottom' | 'maxSteps'; steps: number }",
+		doc:     "Scrolls down step by step until the condition holds, or nothing more loads.",
+		example: "await scrollToBottomUntil(async () => await js('scrollY') > 300, { step: 200 })",
+		run:     scrollToBottomUntil,
+	}}
+}
+
+// scrollState is where a page or a box stands.
+type scrollState struct {
+	Effect         wire.Effect `json:"effect,omitempty"`
+	X              float64     `json:"x"`
+	Y              float64     `json:"y"`
+	ViewportHeight float64     `json:"viewportHeight"`
+	ScrollHeight   float64     `json:"scrollHeight"`
+	AtBottom       bool        `json:"atBottom"`
+}
+
+// scroller returns what { within } names, or the main frame's document with no element.
+func (c *call) scroller(ctx context.Context) (element, error) {
+	if c.has("within") {
+		return c.find(ctx, "within", search{})
+	}
+	doc, err := c.tab.MainFrame().Document(ctx)
+	return element{doc: doc}, err
+}
+
+func (c *call) scrollBy(ctx context.Context, dx, dy float64) (state scrollState, err error) {
+	box, err := c.scroller(ctx)
+	if err == nil {
+		err = callPage(ctx, box.doc, "scrollBy", &state, box.id, dx, dy)
+	}
+	return state, err
+}
+
+func scroll(ctx context.Context, c *call) (any, error) {
+	at, under, err := c.wheelPoint(ctx)
+	if err != nil {
+		return nil, err
+	}
+	dy := 300.0
+	if c.has("dx") {
+		dy = 0
+	}
+	if err := callPage(ctx, under.doc, "watchWheel", nil, under.id); err != nil {
+		return nil, err
+	}
+	// The typed parameters would leave out a zero delta, which the browser insists on.
+	wheel := map[string]any{"type": "mouseWheel", "x": at.X, "y": at.Y, "deltaX": c.number("dx", 0), "deltaY": c.number("dy", dy)}
+	if err := c.tab.Call(ctx, input.CommandDispatchMouseEvent, wheel, nil); err != nil {
+		return nil, err
+	}
+	var state scrollState
+	err = callPage(ctx, under.doc, "afterWheel", &state)
+	if err == nil && state.Effect == wire.None && under.doc.Frame != c.tab.MainFrame() {
+		// The frame had no further to go, so the page around it may have moved.
+		err = c.callMain(ctx, "afterWheel", &state)
+	}
+	return state, err
+}
+
+func (c *call) wheelPoint(ctx context.Context) (at point, under element, err error) {
+	if err := c.callMain(ctx, "watchWheel", &at, 0); err != nil {
+		return at, under, err
+	}
+	at = point{c.number("x", at.X), c.number("y", at.Y)}
+	if !c.has("within") {
+		under, err = c.elementAt(ctx, at)
+		return at, under, err
+	}
+	aimed, err := parseTarget(c.values["within"])
+	if err != nil {
+		return at, under, err
+	}
+	err = c.retry(ctx, c.deadline, func(ctx context.Context) error {
+		found, err := c.aimAt(ctx, aimed, aiming{})
+		at, under = found.at, found.element
+		return err
+	})
+	return at, under, err
+}
+
+func scrollToBottomUntil(ctx context.Context, c *call) (any, error) {
+	type outcome struct {
+		Done   bool        `json:"done"`
+		Reason string      `json:"reason"`
+		Steps  int         `json:"steps"`
+		State  scrollState `json:"state"`
+	}
+	move := func(dy float64) (scrollState, error) {
+		c.startClock()
+		ctx, cancel := c.bounded(ctx)
+		defer cancel()
+		return c.scrollBy(ctx, 0, dy)
+	}
+	state, err := move(0)
+	for steps := 0; err == nil; steps++ {
+		state.Effect = ""
+		var met bool
+		if met, err = c.scrollConditionHolds(ctx, state); err != nil {
+			break
+		}
+		switch {
+		case met:
+			return outcome{true, "condition", steps, state}, nil
+		case steps >= int(c.number("maxSteps", 30)):
+			return outcome{false, "maxSteps", steps, state}, nil
+		case state.AtBottom && steps > 0:
+			return outcome{false, "bottom", steps, state}, nil
+		}
+		if state, err = move(c.number("step", 900)); err == nil && state.AtBottom {
+			state, err = c.awaitGrowth(ctx, state, func() (scrollState, error) { return move(0) })
+		}
+	}
+	return nil, err
+}
+
+// awaitGrowth gives a page at its bottom { wait } to load more, and longer while a request of its own is under way.
+func (c *call) awaitGrowth(ctx context.Context, atBottom scrollState, look func() (scrollState, error)) (scrollState, error) {
+	began, quiet := time.Now(), c.seconds("wait", 0.5)
+	for {
+		changed := c.tab.Changed()
+		state, err := look()
+		if err != nil || state.ScrollHeight != atBottom.ScrollHeight {
+			state.AtBottom = false
+			return state, err
+		}
+		if waited := time.Since(began); waited >= quiet && (!c.tab.LoadingSince(began.Add(-pollInterval)) || waited >= c.timeout()) {
+			return state, nil
+		}
+		c.awaitChange(ctx, pollInterval, changed)
+	}
+}
+
+func (c *call) scrollConditionHolds(ctx context.Context, state scrollState) (bool, error) {
+	if !c.has("condition") {
+		return false, nil
+	}
+	if function := c.special("condition"); function.Function != "" {
+		met, err := c.holds(ctx, function, state)
+		// One that speaks of the document was written for the page.
+		if failure := wire.AsError(err, ""); failure == nil || !isPageGlobalMissing(failure.Message) {
+			return met, err
+		}
+	}
+	if err := c.run.Decide(ctx, c.run.Policy().Tool("js", runsCode...)); err != nil {
+		return false, err
+	}
+	var value json.RawMessage
+	err := c.inDocument(ctx, c.tab.MainFrame(), func(doc sandbox.Document) (err error) {
+		value, err = codeOf(c.values["condition"], nil).run(ctx, doc, "")
+		return err
+	})
+	return isTruthy(value), err
+}
+
+func isPageGlobalMissing(message string) bool {
+	for _, name := range []string{"document", "window", "scrollY", "innerHeight"} {
+		if message == "ReferenceError: "+name+" is not defined" {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,178 @@
+package helpers
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+	"run-browser/sandbox/policy"
+)
+
+func uploadHelpers() []helper {
+	return []helper{{
+		name: "uploadFile", classes: []policy.Class{policy.Input, policy.File}, kind: acting, result: "Acted", errors: append(fieldErrors[:9:9], wire.Denied),
+		params:  []param{{"target", "Target", "a file input, hidden or not; a button that opens the chooser; or a drop zone"}, {"paths", "string | string[]", ""}},
+		doc:     "Gives the page files from the working folder, and returns their names as value.",
+		example: "await writeFile('list.txt', 'kimchi')\nawait uploadFile('label=Shopping list', 'list.txt')",
+		run:     uploadFile,
+	}}
+}
+
+// uploadRoute is how an element takes files.
+type uploadRoute struct {
+	readiness
+	// Input is the file input that it stands for, if there is one.
+	Input    int  `json:"input"`
+	Multiple bool `json:"multiple"`
+	// Clickable says that it may open a chooser.
+	Clickable bool   `json:"clickable"`
+	Described string `json:"described"`
+}
+
+func uploadFile(ctx context.Context, c *call) (any, error) {
+	aimed, err := parseTarget(c.values["target"])
+	if err != nil {
+		return nil, err
+	}
+	names, paths := []string{}, []string{}
+	for _, path := range c.texts("paths") {
+		staged, err := c.tab.StageUpload(path)
+		if err != nil {
+			return nil, err
+		}
+		names, paths = append(names, staged.Name), append(paths, staged.Path)
+	}
+	if len(paths) == 0 {
+		return nil, c.helper.misuse("paths is empty")
+	}
+	a := c.action
+	var found element
+	var route uploadRoute
+	err = a.attempt(ctx, func(ctx context.Context) (err error) {
+		if found, err = c.locate(ctx, aimed, search{field: true, hiddenToo: true}); err != nil {
+			return err
+		}
+		route = uploadRoute{}
+		if err := callPage(ctx, found.doc, "uploadRoute", &route, found.id); err != nil {
+			return replaced(aimed, err)
+		}
+		return route.pending(found.doc)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if route.Input != 0 {
+		return names, a.uploadToInput(ctx, element{found.doc, route.Input}, route, paths)
+	}
+	ways := []func(context.Context, target, []string) (bool, error){a.uploadByDrop, a.uploadByChooser}
+	if route.Clickable {
+		slices.Reverse(ways)
+	}
+	for _, way := range ways {
+		if taken, err := way(ctx, aimed, paths); taken || err != nil {
+			return names, err
+		}
+		c.startClock()
+	}
+	return nil, wire.Errorf(wire.NotEditable, "%s opens no file chooser and takes no drop", expandRefs(found.doc, route.Described)).
+		WithHint("Aim at the file input, even a hidden one: 'input[type=file]'.")
+}
+
+func errOneFile() error {
+	return wire.Errorf(wire.Rejected, "the file input takes only one file").WithHint("Upload them one at a time.")
+}
+
+func (a *action) uploadToInput(ctx context.Context, field element, route uploadRoute, paths []string) error {
+	if len(paths) > 1 && !route.Multiple {
+		return errOneFile()
+	}
+	if err := a.aboutTo(ctx, editing, field, route.Control); err != nil {
+		return err
+	}
+	node, err := field.backendNode(ctx)
+	if err != nil {
+		return err
+	}
+	return a.setFiles(ctx, field.doc, node, paths)
+}
+
+// setFiles is confirmed by its answer, which the page's own process gives once the input has the files.
+func (a *action) setFiles(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, paths []string) error {
+	reply := doc.Send(ctx, dom.CommandSetFileInputFiles, dom.SetFileInputFilesParams{Files: paths, BackendNodeID: node})
+	if refusal := reply.Refusal(); refusal != nil {
+		return refusal
+	}
+	a.effect = wire.Unknown
+	ctx, cancel := a.confirming(ctx)
+	defer cancel()
+	if err := reply.Wait(ctx, nil); err != nil && !wire.HasCode(err, wire.DialogOpen) {
+		return err
+	}
+	a.effect = wire.Committed
+	g := a.newGesture()
+	g.guarded = []sandbox.Document{doc}
+	g.conclude(ctx, nil, func(reports) bool { return true })
+	return nil
+}
+
+func (a *action) uploadByChooser(ctx context.Context, aimed target, paths []string) (taken bool, err error) {
+	const chooserPatience = 1500 * time.Millisecond
+	c := a.call
+	err = a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, how aiming) (aim, error) { return c.aimAt(ctx, aimed, how) })
+	if err != nil || !a.watch.Await(ctx, chooserPatience, func(seen sandbox.Seen) bool { return seen.Chooser != nil }) {
+		return false, errors.Join(err, c.tab.Blocked())
+	}
+	chooser := a.watch.Seen().Chooser
+	if chooser.BackendNodeID == 0 {
+		return false, nil
+	}
+	if len(paths) > 1 && chooser.Mode == page.FileChooserOpenedModeSelectSingle {
+		return false, errOneFile()
+	}
+	for _, frame := range c.tab.Frames() {
+		if doc, ready := frame.ReadyDocument(); ready && frame.ID() == chooser.FrameID {
+			return true, a.setFiles(ctx, doc, chooser.BackendNodeID, paths)
+		}
+	}
+	return false, sandbox.ErrDocumentGone
+}
+
+// uploadByDrop drops only where the page has said that it takes the files. Elsewhere the browser would open them.
+func (a *action) uploadByDrop(ctx context.Context, aimed target, paths []string) (taken bool, err error) {
+	var at aim
+	err = a.attempt(ctx, func(ctx context.Context) (err error) {
+		if at, err = a.call.aimAt(ctx, aimed, aiming{Enabled: true}); err == nil {
+			err = a.aboutTo(ctx, editing, at.element, at.control)
+		}
+		return err
+	})
+	if err != nil {
+		return false, err
+	}
+	const copyOperation = 1
+	d := &drag{gesture: a.newGesture(), at: at.at, data: &input.DragData{Items: []*input.DragDataItem{}, Files: paths, DragOperationsMask: copyOperation}}
+	defer d.abandon(ctx)
+	if err := d.guard(ctx, at.doc, "guardDrop").wait(ctx, nil); err != nil {
+		return false, err
+	}
+	// A page may answer dragenter by showing the zone, which needs a dragenter of its own.
+	for _, kind := range []input.DispatchDragEventType{"dragEnter", "dragOver", "dragOver"} {
+		if err := errors.Join(d.send(ctx, d.dragEvent(kind)), callPage(ctx, at.doc, "nextTask", nil)); err != nil {
+			return false, err
+		}
+	}
+	d.stopped()
+	if !d.reportsIn(a.watch.Seen()).has("accepts") {
+		d.letGo(ctx, "dragCancel")
+		return false, nil
+	}
+	return true, d.drop(ctx)
+}
