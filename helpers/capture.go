@@ -109,7 +109,11 @@ func captureScreenshot(ctx context.Context, c *call) (any, error) {
 		if scale < 1 {
 			c.run.Notify("screenshot", "it was shrunk to %.0f%% to stay small enough for a model; a .jpg path or a clip avoids that", scale*100)
 		}
-		return c.saveArtifact(ctx, "screenshot", ".png", shot.Data)
+		path, err := c.saveArtifact(ctx, "screenshot", ".png", shot.Data)
+		if err == nil {
+			c.session.emit(wire.Event{Screenshot: path})
+		}
+		return path, err
 	}
 }
 
@@ -182,7 +186,7 @@ func areasInMainFrame(ctx context.Context, frame sandbox.Frame, areas []area) ([
 // labelsIn returns the refs of the controls in a region, placed from its corner.
 func (c *call) labelsIn(ctx context.Context, region image.Rectangle, view screen) ([]picture.Label, error) {
 	shown := area{float64(region.Min.X), float64(region.Min.Y), float64(region.Max.X), float64(region.Max.Y)}.moved(-view.Origin.X, -view.Origin.Y)
-	seen, err := c.lookAtPage(ctx, "snapshot", lookRequest{Viewport: true, Area: &shown, Interactive: true, Boxes: true})
+	seen, err := c.lookAtPage(ctx, "snapshot", lookRequest{Viewport: true, Area: &shown, Interactive: true, Boxes: true, Listed: true})
 	if err != nil {
 		return nil, err
 	}

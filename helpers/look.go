@@ -21,6 +21,7 @@ type lookRequest struct {
 	Plain       bool            `json:"plain,omitempty"`
 	URLs        bool            `json:"urls,omitempty"`
 	Locators    bool            `json:"locators,omitempty"`
+	Listed      bool            `json:"listed,omitempty"`
 	Boxes       bool            `json:"boxes,omitempty"`
 }
 

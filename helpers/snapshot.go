@@ -36,7 +36,7 @@ func snapshotText(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, _, err := c.takeSnapshot(ctx, page)
+	text, _, err := c.takeSnapshot(ctx, page, false)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func snapshotText(ctx context.Context, c *call) (any, error) {
 var printedRef = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\B@\d+`) })
 
 func snapshot(ctx context.Context, c *call) (any, error) {
-	text, refs, err := c.takeSnapshot(ctx, 1)
+	text, refs, err := c.takeSnapshot(ctx, 1, true)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,8 @@ func (c *call) paging(usualBudget float64) (page, budget int, err error) {
 	return int(number), int(min(size, most)), nil
 }
 
-func (c *call) takeSnapshot(ctx context.Context, page int) (pagetext.Text, []listedRef, error) {
+// takeSnapshot returns the text for a page of the snapshot. Its refs have roles and names only if listed.
+func (c *call) takeSnapshot(ctx context.Context, page int, listed bool) (pagetext.Text, []listedRef, error) {
 	phrases := c.texts("find")
 	if c.has("find") && (len(phrases) == 0 || slices.ContainsFunc(phrases, func(phrase string) bool { return strings.TrimSpace(phrase) == "" })) {
 		return pagetext.Text{}, nil, c.helper.misuse("find is empty")
@@ -86,6 +87,8 @@ func (c *call) takeSnapshot(ctx context.Context, page int) (pagetext.Text, []lis
 		Viewport: c.text("scope") == "only_within_viewport", Interactive: c.flag("interactive", false), URLs: c.flag("urls", false),
 		Plain: !c.flag("includeActionMarks", true), Locators: c.flag("includeStableLocator", false),
 	}
+	options := fmt.Sprint(request, string(c.values["within"]))
+	request.Listed = listed || request.Locators
 	seen, err := c.lookAtPage(ctx, "snapshot", request)
 	if err != nil {
 		return pagetext.Text{}, nil, err
@@ -109,7 +112,7 @@ func (c *call) takeSnapshot(ctx context.Context, page int) (pagetext.Text, []lis
 	// A search shows too little to be what the next diff starts from.
 	if diff := c.flag("diff", false); diff || phrases == nil {
 		now := pagetext.Join(text.Lines)
-		before, known := baselinesOf(seen.doc).swap(fmt.Sprint(request, string(c.values["within"])), now, diff && page > 1)
+		before, known := baselinesOf(seen.doc).swap(options, now, diff && page > 1)
 		if diff && !known {
 			notes = append(notes, "This page has no earlier snapshot with these options, so this is all of it.")
 		} else if diff {

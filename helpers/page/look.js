@@ -9,6 +9,7 @@
  * @property {boolean} [interactive] only controls and headings
  * @property {boolean} [plain] no marks on what only acts as a control, or scrolls
  * @property {boolean} [urls]
+ * @property {boolean} [listed] give the controls as a list too, which locators and boxes need
  * @property {boolean} [locators]
  * @property {boolean} [boxes] where each control is
  */

@@ -66,6 +66,8 @@ class Snapshot {
    * @returns {string}
    */
   children(view, nodes = drawnChildren(view)) {
+    const [only] = nodes;
+    if (nodes.length === 1 && only instanceof Text) return this.text(only, view);
     const pieces = [];
     let last = '';
     /** @type {View | null} */
@@ -271,7 +273,7 @@ class Snapshot {
  * @returns {boolean} whether the two would read as one word
  */
 function runTogether(before, after) {
-  return /[^\s([]/.test(before.slice(-1)) && /[\p{L}\p{N}\p{Sc}[~]/u.test(after.charAt(0));
+  return /[\p{L}\p{N}\p{Sc}[~]/u.test(after.charAt(0)) && /[^\s([]/.test(before.slice(-1));
 }
 
 /**
@@ -319,7 +321,7 @@ api.snapshot = (request = {}) => {
   const lines = tidyLines(parts.map((part) => snapshot.from(part)).join(''));
   return {
     text: lines.map((line) => line.replaceAll(HARD_SPACE, ' ').trimEnd()).filter(Boolean).join('\n'),
-    controls: snapshot.controls,
+    controls: request.listed ? snapshot.controls : [],
     frames: snapshot.frames,
     modal: modal !== null,
     title: shortened(cleanText(document.title), 200),

@@ -1,7 +1,7 @@
 // Text as a person reads it.
 
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Default_Ignorable_Code_Point}\uFFF9-\uFFFB]+/gu;
-const BEYOND_PLAIN_ASCII = /[^\n\t -~]/;
+const BEYOND_PLAIN_LATIN = /[^\n\t -~\u00A0-\u00AC\u00AE-\u034E\u2010-\u2027]/;
 const JOINING_LETTER =
   /[\p{scx=Arab}\p{scx=Syrc}\p{scx=Mong}\p{scx=Deva}\p{scx=Beng}\p{scx=Guru}\p{scx=Gujr}\p{scx=Orya}\p{scx=Taml}\p{scx=Telu}\p{scx=Knda}\p{scx=Mlym}\p{scx=Sinh}\p{scx=Khmr}\p{scx=Mymr}]/u;
 
@@ -32,7 +32,7 @@ function printablePart(run, at, text) {
  * @returns {string}
  */
 function printable(text) {
-  return BEYOND_PLAIN_ASCII.test(text) ? text.replace(UNPRINTABLE, printablePart) : text;
+  return BEYOND_PLAIN_LATIN.test(text) ? text.replace(UNPRINTABLE, printablePart) : text;
 }
 
 /**
