@@ -75,10 +75,11 @@ func (s *Session) Accept(request wire.Call, invoke worker.Invoker) func(context.
 		c.run.EndCall(trace, failure)
 		effect := c.effect(trace, failure)
 		c.record(effect, failure)
+		c.run.SyncLogins(ctx)
 		if failure != nil {
-			return wire.Reply{Error: failure.WithEffect(effect)}
+			return c.run.Redact(wire.Reply{Error: failure.WithEffect(effect)})
 		}
-		return replyWith(value)
+		return c.run.Redact(replyWith(value))
 	}
 }
 

@@ -10,13 +10,13 @@ import (
 func spaceHelpers() []helper {
 	nameOrID := param{"nameOrId", "SpaceId", ""}
 	return []helper{{
-		name: "useOrCreateTaskSpace", namesSpace: true, params: []param{nameOrID}, result: "Space",
+		name: "useOrCreateTaskSpace", options: loginsOption, namesSpace: true, params: []param{nameOrID}, result: "Space",
 		doc: "Works in that space from here on, and makes it if there is none. A space has its own cookies, storage, tabs and refs, " +
 			"and keeps them between runs. Runs in one space queue.",
 		example: "await useOrCreateTaskSpace('compare prices')",
 		run:     useSpace(sandbox.UseOrCreate),
 	}, {
-		name: "newTaskSpace", namesSpace: true, params: []param{{"nameOrId", "string", "a name that no space has"}}, result: "Space",
+		name: "newTaskSpace", options: loginsOption, namesSpace: true, params: []param{{"nameOrId", "string", "a name that no space has"}}, result: "Space",
 		doc: "Makes a space, and works in it from here on.", errors: []wire.Code{wire.BadArgument},
 		example: "const space = await newTaskSpace('fresh start')\nawait completeTaskSpace(space.id, { keep: false })",
 		run:     useSpace(sandbox.MustBeNew),
@@ -45,7 +45,13 @@ func (c *call) spaceKey() sandbox.SpaceKey {
 }
 
 func useSpace(existence sandbox.Existence) func(context.Context, *call) (any, error) {
-	return func(ctx context.Context, c *call) (any, error) { return c.run.UseSpace(ctx, c.spaceKey(), existence) }
+	return func(ctx context.Context, c *call) (any, error) {
+		space, err := c.run.UseSpace(ctx, c.spaceKey(), existence)
+		if err != nil {
+			return nil, err
+		}
+		return c.withLogins(ctx, space)
+	}
 }
 
 func completeSpace(ctx context.Context, c *call) (any, error) {

@@ -88,7 +88,7 @@ func groups() []group {
 		{"Wait", waitHelpers()},
 		{"Code", codeHelpers()},
 		{"Fetch, files", slices.Concat(fetchHelpers(), fileHelpers())},
-		{"Spaces", spaceHelpers()},
+		{"Spaces", slices.Concat(spaceHelpers(), loginHelpers(), signInHelpers())},
 		{"Person", approvalHelpers()},
 	}
 }

@@ -135,6 +135,7 @@ func (b *browser) lost() {
 			sp.notify("browser", "the browser ended, and space %q lost its tabs and cookies", sp.name)
 		}
 		sp.dropContext(errBrowserLost())
+		sp.dropLogins("ended with the browser")
 	}
 	b.spaces = nil
 }

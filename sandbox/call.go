@@ -44,16 +44,21 @@ func (t Tab) send(ctx context.Context, s *session, by author, method string, par
 		encoded = jsontext.Value("{}")
 	}
 	o := &outgoing{ctx: ctx, tab: t, session: s, by: by, method: method, params: encoded}
+	changes, err := t.tab.space.awaitAccess(ctx)
+	if err != nil {
+		return Reply{refusal: err}
+	}
 	rule, err := o.permit()
 	if err != nil {
 		return Reply{refusal: err}
 	}
+	o.beforeSending()
 
 	defer t.run.lock()()
 	if err := t.usable(); err != nil && (!rule.inBrowser || !t.tab.main.crashed || t.reachable() != nil) {
 		return Reply{refusal: err}
 	}
-	if s.dead {
+	if s.dead || t.tab.space.logins.changes != changes {
 		return Reply{refusal: ErrDocumentGone}
 	}
 	reply := Reply{tab: t}
@@ -85,6 +90,9 @@ func (o *outgoing) permit() (method, error) {
 		if err := rule.check(o); err != nil {
 			return rule, err
 		}
+	}
+	if err := o.permitBesideLogins(); err != nil {
+		return rule, err
 	}
 	p := run.Policy()
 	switch {
@@ -119,8 +127,7 @@ func (t Tab) reachable() error {
 	case sp.control != nil:
 		return sp.errHeld()
 	case sp.holder != t.run:
-		return wire.Errorf(wire.BadArgument, "the script left space %q while this call was pending", sp.name).
-			WithHint("Await each call before you switch spaces.")
+		return errLeft(sp)
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ func (b *browser) handleEvent(event cdp.Event) {
 		handle(s, event)
 		s.tab.space.announce()
 	}
-	s.tab.logs.keep(event)
+	s.tab.logs.keep(s.tab.space.logins.password.withoutPassword(event))
 }
 
 var browserHandlers = map[string]func(*browser, cdp.Event){

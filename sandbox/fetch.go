@@ -113,7 +113,7 @@ func (r *Run) spaceHasLimits() bool {
 		return false
 	}
 	sp := r.sandbox.findSpace(*r.next)
-	return sp != nil && len(sp.limits) > 0
+	return sp != nil && len(sp.limits)+len(sp.logins.bySite) > 0
 }
 
 // fetchTransport returns the run's transport, or while a grant is about, one whose gate knows the call.

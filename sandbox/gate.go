@@ -71,6 +71,7 @@ func (sp *space) judge(to egress.Destination, purpose policy.Purpose) policy.Dec
 	return sp.sandbox.withOwnPorts(sp.policy).Host(policy.HostRequest{
 		Host: to.Host, Port: to.Port, Addr: to.Addr, Purpose: purpose,
 		PortNamed: sp.network.namedPorts[to.Port], TabsOnLoopback: sp.tabsOnLoopback(),
+		Scripted: sp.logins.scripted, Seen: sp.logins.seen[to.Host],
 	})
 }
 
@@ -96,6 +97,7 @@ func (g pageGate) Alias(host string) (netip.Addr, bool) {
 func (g pageGate) Permit(to egress.Destination) error {
 	sp := g.space
 	defer sp.sandbox.lock()()
+	sp.logins.reached(to.Host)
 	decision := sp.judge(to, policy.Subresource)
 	if sp.granted(decision) {
 		decision = policy.Strictest()
@@ -181,7 +183,7 @@ func (r *Run) permitURL(ctx context.Context, address string, purpose policy.Purp
 		return nil, wire.Errorf(wire.BadArgument, "%q is not a URL", plain.Line(address, 100)).WithHint("Give it whole, as in https://example.com/page.")
 	}
 	web := u.Scheme == "http" || u.Scheme == "https"
-	decision := policy.Strictest(policy.Scheme(u), policy.Leak(u, nil))
+	decision := policy.Strictest(policy.Scheme(u), policy.Leak(u, r.secretsBeyond(policy.Site(u.Hostname()))))
 	if decision.Allowed() && !web && (purpose != policy.Navigation || u.Scheme == "file") {
 		decision = policy.Never("a %s: URL can't be used here; readFile reads a file, and openOrReuseTab shows one", u.Scheme)
 	}

@@ -23,6 +23,14 @@ const (
 
 // hold returns the run's space, and takes it if this is its first use.
 func (r *Run) hold(ctx context.Context) (*space, error) {
+	sp, err := r.holdAsItIs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return sp, r.settleLogins(ctx, sp)
+}
+
+func (r *Run) holdAsItIs(ctx context.Context) (*space, error) {
 	if err := r.switching.acquire(ctx); err != nil {
 		return nil, err
 	}
@@ -119,6 +127,7 @@ func (r *Run) choose(key *SpaceKey, existence Existence) (sp *space, err error) 
 // seize puts the space under the run's policy, and leaves the run's --allow on it for good.
 func (r *Run) seize(sp *space) {
 	sp.holder = r
+	r.bindTo(sp)
 	for _, limit := range r.limits {
 		same := func(other policy.HostList) bool { return slices.Equal(other.Patterns, limit.Patterns) }
 		if !sp.throwaway && !slices.ContainsFunc(sp.limits, same) {

@@ -84,6 +84,10 @@ func (s *session) requestPaused(paused pausedRequest) {
 	fail := func(reason network.ErrorReason) {
 		command(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: reason})
 	}
+	if t.stub {
+		s.answerStub(paused.RequestID)
+		return
+	}
 	if slices.Contains(t.emulation.Block, paused.Type) {
 		fail(network.ErrorReasonBlockedByClient)
 		return

@@ -158,8 +158,9 @@ type networkEvent struct {
 	Type      network.ResourceType `json:"type"`
 	ErrorText string               `json:"errorText"`
 	Request   struct {
-		URL    string `json:"url"`
-		Method string `json:"method"`
+		URL      string `json:"url"`
+		Method   string `json:"method"`
+		PostData string `json:"postData"`
 	} `json:"request"`
 	Response         networkResponse  `json:"response"`
 	RedirectResponse *networkResponse `json:"redirectResponse"`
@@ -171,6 +172,7 @@ type networkResponse struct {
 }
 
 func (s *session) requestSent(event networkEvent) {
+	s.tab.space.logins.noteRequest(event)
 	l := &s.tab.logs
 	if hop := l.requests[event.RequestID]; hop != nil && event.RedirectResponse != nil {
 		hop.Status = event.RedirectResponse.Status

@@ -55,6 +55,9 @@ type Run struct {
 	namedPorts map[int]bool
 	transport  *egress.Transport
 	effect     wire.Effect
+	// bound holds the sites of every login that it has been near, and secrets their values.
+	bound   []string
+	secrets []*secretSet
 	// unrecorded holds audit entries that were made under the lock.
 	unrecorded []audit.Entry
 }
@@ -67,9 +70,10 @@ func (s *Sandbox) Begin(options RunOptions) (*Run, error) {
 	}
 	r := &Run{
 		sandbox: s, id: strings.ToLower(rand.Text()[:10]), options: options, config: loaded,
-		notices:   notices{deliver: options.Notice, counts: map[string]int{}},
+		notices:   notices{counts: map[string]int{}},
 		switching: newTurn(), opening: newTurn(), namedPorts: map[int]bool{}, effect: wire.None,
 	}
+	r.notices.deliver = func(line string) { options.Notice(r.RedactText(line)) }
 	script := options.Script
 	if script.Allow != nil {
 		limit, err := policy.ParseHostList("--allow", script.Allow)
@@ -108,6 +112,7 @@ func (r *Run) Conclude(failure *wire.Error) wire.Effect {
 
 // End lets go of the run's space, and ends its throwaway one.
 func (r *Run) End() {
+	r.SyncLogins(context.Background())
 	unlock := r.lock()
 	r.letGo()
 	transport := r.transport
@@ -144,9 +149,9 @@ func (r *Run) Policy() policy.Policy {
 }
 
 func (r *Run) policyIn(sp *space) policy.Policy {
-	p := policy.Policy{Rules: r.config.Rules, ReadOnly: r.options.Script.ReadOnly, Only: r.limits}
+	p := policy.Policy{Rules: r.config.Rules, ReadOnly: r.options.Script.ReadOnly, Only: r.limits, Bound: slices.Clip(r.bound)}
 	if sp != nil {
-		p.Only = slices.Concat(sp.limits, r.limits)
+		p.Only, p.Logins = slices.Concat(sp.limits, r.limits), sp.logins.sites()
 	}
 	return p
 }

@@ -13,6 +13,7 @@ import (
 	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/files"
+	"run-browser/sandbox/internal/vault"
 )
 
 // Options is what a Sandbox is made of.
@@ -36,6 +37,7 @@ type Sandbox struct {
 	audit     *audit.Log
 	written   *files.Ledger
 	proxy     *egress.Proxy
+	vault     *vault.Vault
 	// launching is held while the browser is started or stopped.
 	launching turn
 	// dialling belongs to whoever holds launching.
@@ -69,6 +71,7 @@ func New(options Options) (*Sandbox, error) {
 		audit:     audit.New(AuditFolder(options.Home)),
 		written:   files.NewLedger(filepath.Join(options.Home, "written")),
 		proxy:     proxy,
+		vault:     vault.Open(filepath.Join(options.Home, "vault")),
 		launching: newTurn(),
 		calls:     map[*admitted]bool{},
 	}, nil
@@ -82,6 +85,7 @@ func (s *Sandbox) Idle() bool {
 
 // Close ends every space, and returns when the browser is gone.
 func (s *Sandbox) Close() error {
+	s.syncAllLogins()
 	_ = s.launching.acquire(context.Background())
 	unlock := s.lock()
 	s.closed = true

@@ -49,6 +49,7 @@ type space struct {
 	// limits are the --allow lists that stay on it.
 	limits  []policy.HostList
 	network spaceNetwork
+	logins  spaceLogins
 
 	// creating is held while its context is made, which is at its first tab.
 	creating turn
@@ -147,7 +148,7 @@ func (s *Sandbox) Spaces() []wire.Space {
 }
 
 func (sp *space) info() wire.Space {
-	return wire.Space{ID: sp.id, Name: sp.name, Ownership: sp.ownership()}
+	return wire.Space{ID: sp.id, Name: sp.name, Ownership: sp.ownership(), Logins: sp.logins.info()}
 }
 
 // browserContext returns the space's context, and makes it if need be.
@@ -208,12 +209,14 @@ func (sp *space) dropContext(cause error) {
 // end removes the space, and returns what waits until its pages are gone.
 func (sp *space) end() (wait func(context.Context)) {
 	b, id := sp.browser, sp.context
+	lastSync := sp.parting()
 	sp.ended, sp.holder = true, nil
 	sp.sandbox.spaces = without(sp.sandbox.spaces, sp)
 	sp.dropContext(errSpaceEnded(sp))
 	sp.dropAsks()
 	sp.announce()
 	return func(ctx context.Context) {
+		lastSync(ctx)
 		if b != nil {
 			// If this fails the browser is gone, and the context with it.
 			_, _ = browserCall(ctx, b, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: id})

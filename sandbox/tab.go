@@ -27,6 +27,8 @@ type tab struct {
 	closed error
 	// unused says that we opened it blank, and that nothing has been loaded in it.
 	unused bool
+	// stub says that its pages are empty ones of our own.
+	stub bool
 	// unconfirmed says that an action's effect is unknown, and that the script hasn't looked since.
 	unconfirmed bool
 

@@ -14,6 +14,13 @@ func runSpaces(ctx context.Context, args []string) error {
 		if space.Busy {
 			facts = append(facts, "in use")
 		}
+		for _, login := range space.Logins {
+			fact := "login for " + login.Site
+			if !login.Until.IsZero() {
+				fact += " until " + login.Until.Local().Format("15:04")
+			}
+			facts = append(facts, fact)
+		}
 		for _, hosts := range space.Allow {
 			facts = append(facts, "only "+strings.Join(hosts, " "))
 		}

@@ -14,7 +14,8 @@ interface Buffer extends Uint8Array {
 interface Dialog { type: string; message: string }
 interface Download { name: string; path: string }
 interface Tab { targetId: string; title: string; url: string; active: boolean; index: number }
-interface Space { id: number; name: string; ownership: 'agent' | 'agentDelegatedToUser' | 'user' }
+interface Space { id: number; name: string; ownership: 'agent' | 'agentDelegatedToUser' | 'user'; logins?: HeldLogin[] }
+interface HeldLogin { site: string; until?: string }
 interface Loaded { loaded: boolean; url: string; status?: number; download?: Download }
 interface Acted {
   effect: Effect;

@@ -119,6 +119,8 @@ type Space struct {
 	Busy bool `json:"busy,omitempty"`
 	// Tabs holds its tabs' URLs.
 	Tabs []string `json:"tabs,omitempty"`
+	// Logins are the sites that it is signed in to.
+	Logins []HeldLogin `json:"logins,omitempty"`
 	// Allow holds each --allow list that stays on it.
 	Allow [][]string `json:"allow,omitempty"`
 }

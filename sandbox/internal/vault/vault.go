@@ -122,17 +122,13 @@ func (v *Vault) Find(site, user string) (Entry, error) {
 // Password returns the password of an entry from Find. The error is wire.Denied
 // under Never, and wire.ApprovalRequired when a person must unlock or mend something.
 func (v *Vault) Password(ctx context.Context, access Access, entry Entry) (Secret, error) {
-	if access != Always && access != WhileUnlocked {
-		return Secret{}, wire.Errorf(wire.Denied, "Saved passwords are turned off by vault.access = %q.", access).
-			WithHint("A person can change that in config.toml, or sign in with browserctl login URL.")
+	if err := v.Usable(access, entry); err != nil {
+		return Secret{}, err
 	}
 	v.mu.Lock()
-	locked := !v.unlocked && access != Always || entry.Source == File && !v.file.isOpen()
 	password, inFile := v.file.passwords[entry.key()]
 	v.mu.Unlock()
 	switch {
-	case locked:
-		return Secret{}, wire.Errorf(wire.ApprovalRequired, "The vault is locked.").WithHint("Ask the user to run: browserctl vault unlock")
 	case entry.Source == Command && len(entry.Command) > 0:
 		return runCommand(ctx, entry.Command)
 	case entry.Source == Keychain:
@@ -141,6 +137,20 @@ func (v *Vault) Password(ctx context.Context, access Access, entry Entry) (Secre
 		return password, nil
 	}
 	return Secret{}, errLost(entry)
+}
+
+// Usable returns the error of Password that access and the lock alone cause.
+func (v *Vault) Usable(access Access, entry Entry) error {
+	if access != Always && access != WhileUnlocked {
+		return wire.Errorf(wire.Denied, "Saved passwords are turned off by vault.access = %q.", access).
+			WithHint("A person can change that in config.toml, or sign in with browserctl login URL.")
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if !v.unlocked && access != Always || entry.Source == File && !v.file.isOpen() {
+		return wire.Errorf(wire.ApprovalRequired, "The vault is locked.").WithHint("Ask the user to run: browserctl vault unlock")
+	}
+	return nil
 }
 
 func errLost(entry Entry) error {

@@ -1,0 +1,72 @@
+package helpers
+
+import (
+	"context"
+	"time"
+
+	"run-browser/internal/wire"
+)
+
+func loginHelpers() []helper {
+	site := param{"site", "string", "a domain, such as example.com"}
+	return []helper{{
+		name: "useLogin", classes: reads, params: []param{site}, result: "HeldLogin",
+		options: []param{{"seconds", "number", "how long the loan lasts; by default as long as the config allows"}},
+		doc: "Lends the space the user's cookies and local storage for a site. The space, and the rest of the run, are then bound to it: " +
+			"other sites, page-changing js(), and paying, posting or deleting need approval. Call it before you open the site.",
+		errors:  []wire.Code{wire.ApprovalRequired, wire.Denied, wire.NotFound},
+		example: "await useLogin('example.com', { seconds: 600 }).catch(error => cliLog(error.code, error.hint))",
+		run:     useLogin,
+	}, {
+		name: "returnLogin", params: []param{site}, result: "{ done: boolean }",
+		doc:     "Ends the space's login for a site, and closes its pages. The space starts afresh, with only its other logins and tabs. done is false if it had none.",
+		example: "await returnLogin('example.com')",
+		run: func(ctx context.Context, c *call) (any, error) {
+			had, err := c.run.ReturnLogin(ctx, c.text("site"))
+			return map[string]bool{"done": had}, err
+		},
+	}}
+}
+
+func useLogin(ctx context.Context, c *call) (any, error) {
+	const year = 365 * 24 * 3600
+	seconds := min(c.number("seconds", 0), year)
+	if c.has("seconds") && seconds <= 0 {
+		return nil, c.helper.misuse("seconds must be more than 0")
+	}
+	duration := time.Duration(seconds * float64(time.Second))
+	if seconds > 0 {
+		duration = max(duration, time.Millisecond)
+	}
+	loans, err := c.run.UseLogins(ctx, []string{c.text("site")}, duration)
+	if err != nil {
+		return nil, err
+	}
+	if len(loans) == 0 {
+		return nil, wire.Errorf(wire.NotFound, "the space ended before it had the login")
+	}
+	return loans[0], nil
+}
+
+// loginsOption belongs to the helpers that choose a space.
+var loginsOption = []param{{"logins", "string | string[]", "sites whose logins it borrows, as useLogin does"}}
+
+// withLogins lends a space that was just chosen the logins that the call names.
+func (c *call) withLogins(ctx context.Context, space wire.Space) (wire.Space, error) {
+	sites := c.texts("logins")
+	if len(sites) == 0 {
+		return space, nil
+	}
+	if err := c.run.Decide(ctx, c.run.Policy().Tool("useLogin", reads...)); err != nil {
+		return space, err
+	}
+	if _, err := c.run.UseLogins(ctx, sites, 0); err != nil {
+		return space, err
+	}
+	for _, now := range c.run.Spaces() {
+		if now.ID == space.ID {
+			space = now
+		}
+	}
+	return space, nil
+}

@@ -1,0 +1,278 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/storage"
+	"github.com/chromedp/cdproto/target"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/internal/logins"
+	"run-browser/sandbox/internal/risk"
+	"run-browser/sandbox/policy"
+)
+
+// carryPatience bounds each step of moving a space to a fresh context.
+const carryPatience = 20 * time.Second
+
+//go:embed page/storage.js
+var storageScript string
+
+// formerTab is a tab of a context that has been replaced.
+type formerTab struct {
+	url       string
+	emulation Emulation
+	current   bool
+}
+
+// ridOfScriptCode starts the space afresh if a script's code may be running in it.
+func (r *Run) ridOfScriptCode(ctx context.Context, sp *space) {
+	unlock := r.lock()
+	scripted := sp.logins.scripted
+	unlock()
+	if scripted {
+		sp.startAfresh(ctx, nil)
+		r.Notify("login", "a script's code had run in space %q, so it started afresh: its tabs load again, with new ids and refs", sp.name)
+	}
+}
+
+// startAfresh ends the space's context. The next one, which furnish makes, gets
+// its logins and the addresses of its tabs, but for those of the sites that end.
+// It must run exclusively.
+func (sp *space) startAfresh(ctx context.Context, ending []string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), carryPatience)
+	defer cancel()
+	cookies := sp.syncLogins(ctx)
+	l := &sp.logins
+	unlock := sp.sandbox.lock()
+	for _, t := range sp.tabs {
+		if siteOfURL(t.main.url) != "" {
+			l.reopen = append(l.reopen, formerTab{t.main.url, t.emulation, t == sp.current})
+		}
+	}
+	l.reopen = slices.DeleteFunc(l.reopen, func(t formerTab) bool { return slices.Contains(ending, siteOfURL(t.url)) })
+	carried := map[*heldLogin]*logins.Login{}
+	for site, held := range l.bySite {
+		if held.pending != nil || slices.Contains(ending, site) {
+			continue
+		}
+		login := &logins.Login{Site: site, Storage: logins.Storage{}}
+		login.Cookies = slices.DeleteFunc(slices.Clone(cookies), func(c logins.Cookie) bool { return c.Site() != site })
+		for origin := range held.origins {
+			login.Storage[origin] = map[string]string{}
+		}
+		carried[held] = login
+	}
+	unlock()
+	failures := map[string]error{}
+	for _, login := range carried {
+		if err := sp.exchangeStorage(ctx, login.Storage); err != nil {
+			failures[login.Site] = err
+		}
+	}
+
+	unlock = sp.sandbox.lock()
+	for held, login := range carried {
+		held.pending = login
+	}
+	for site, err := range failures {
+		sp.notify("login", "the local storage of %s was lost: %v", site, err)
+	}
+	b, id := sp.browser, sp.context
+	sp.dropContext(wire.Errorf(wire.NotFound, "the tab is gone, as the logins of space %q changed", sp.name).WithHint("See listTabs()."))
+	l.scripted = false
+	clear(l.seen)
+	clear(sp.network.fileOrigins)
+	unlock()
+	if b != nil {
+		// If this fails the browser is gone, and the context with it.
+		_, _ = browserCall(context.WithoutCancel(ctx), b, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: id})
+	}
+}
+
+// furnish puts the pending logins into the space's context, and opens its former tabs again.
+func (r *Run) furnish(ctx context.Context, sp *space) error {
+	unlock := r.lock()
+	pending := map[*heldLogin]*logins.Login{}
+	for _, held := range sp.logins.bySite {
+		if held.pending != nil {
+			pending[held] = held.pending
+		}
+	}
+	unlock()
+	for held, login := range pending {
+		if err := r.install(ctx, sp, login); err != nil {
+			return err
+		}
+		unlock := r.lock()
+		held.pending = nil
+		unlock()
+	}
+	r.reopenTabs(ctx, sp)
+	return context.Cause(ctx)
+}
+
+func (r *Run) install(ctx context.Context, sp *space, login *logins.Login) error {
+	b, id, err := r.browserContext(ctx, sp)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, carryPatience, wire.Errorf(wire.Timeout, "the browser did not take the login of %s in time", login.Site))
+	defer cancel()
+	if len(login.Cookies) > 0 {
+		_, err := browserCall(ctx, b, storage.SetCookies, storage.SetCookiesParams{Cookies: logins.ToCDP(login.Cookies), BrowserContextID: id})
+		if err != nil {
+			return err
+		}
+	}
+	items := maps.Clone(login.Storage)
+	maps.DeleteFunc(items, func(_ string, stored map[string]string) bool { return len(stored) == 0 })
+	return sp.exchangeStorage(ctx, items)
+}
+
+// reopenTabs loads by GET those former tabs that need no approval.
+func (r *Run) reopenTabs(ctx context.Context, sp *space) {
+	unlock := r.lock()
+	former := sp.logins.reopen
+	sp.logins.reopen = nil
+	unlock()
+	var current Tab
+	for _, was := range former {
+		t, err := r.reopenTab(ctx, sp, was)
+		if err != nil {
+			r.Notify("login", "the tab at %s was not opened again: %s", was.url, wire.AsError(err, wire.PageError).Message)
+		} else if was.current {
+			current = t
+		}
+	}
+	if current.tab != nil {
+		current.Activate()
+	}
+}
+
+func (r *Run) reopenTab(ctx context.Context, sp *space, was formerTab) (Tab, error) {
+	u, err := policy.ParseURL(was.url)
+	if err != nil {
+		return Tab{}, err
+	}
+	unlock := r.lock()
+	decision := sp.judge(egress.Destination{Host: u.Hostname(), Port: policy.Port(u)}, policy.Navigation)
+	unlock()
+	if decision.Verdict == policy.Ask {
+		return Tab{}, wire.Errorf(wire.Denied, "that needs approval")
+	}
+	if kind := risk.OfURL(u); kind != risk.None {
+		return Tab{}, wire.Errorf(wire.Denied, "loading it might %s", kind)
+	}
+	t, err := r.NewTab(ctx)
+	if err != nil {
+		return t, err
+	}
+	loading, cancel := context.WithTimeout(ctx, carryPatience)
+	defer cancel()
+	if e := was.emulation; e.Width != 0 || e.ColorScheme != "" || e.Locale != "" || e.Block != nil {
+		err = t.Emulate(loading, false, func(fresh *Emulation) { *fresh = e })
+	}
+	if err == nil {
+		_, err = t.Navigate(loading, loading, was.url)
+	}
+	if err == nil {
+		_, err = t.AwaitParsed(ctx, carryPatience)
+	}
+	if err != nil {
+		_ = t.Close(context.WithoutCancel(ctx))
+	}
+	return t, err
+}
+
+// exchangeStorage adds the items to their origins' local storage, and replaces them with all that
+// is there. That takes a live frame, so it uses a tab whose pages are empty and never reach the network.
+// It must run exclusively.
+func (sp *space) exchangeStorage(ctx context.Context, items logins.Storage) error {
+	if len(items) == 0 {
+		return nil
+	}
+	s, closeTab, err := sp.openStubTab(ctx)
+	if err != nil {
+		return err
+	}
+	defer closeTab()
+	command(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true})
+	for origin, added := range items {
+		if err := command(s, page.Navigate, page.NavigateParams{URL: origin + "/"}).Wait(ctx, nil); err != nil {
+			return explainCall(err)
+		}
+		arguments, err := cdp.Marshal([]any{origin, added})
+		if err != nil {
+			return err
+		}
+		var answer runtime.EvaluateResult
+		evaluation := runtime.EvaluateParams{Expression: storageScript + "\nexchangeStorage(..." + string(arguments) + ")", ReturnByValue: new(true)}
+		if err := command(s, runtime.Evaluate, evaluation).Wait(ctx, &answer); err != nil {
+			return explainCall(err)
+		}
+		all := map[string]string{}
+		if answer.ExceptionDetails != nil || cdp.Unmarshal(answer.Result.Value, &all) != nil {
+			return wire.Errorf(wire.PageError, "the browser gives no access to the local storage of %s", origin)
+		}
+		items[origin] = all
+	}
+	return nil
+}
+
+func (sp *space) openStubTab(ctx context.Context) (s *session, closeTab func(), err error) {
+	unlock := sp.sandbox.lock()
+	b, id := sp.browser, sp.context
+	sp.opening++
+	unlock()
+	defer func() {
+		defer sp.sandbox.lock()()
+		sp.opening--
+	}()
+	if b == nil {
+		return nil, nil, errBrowserLost()
+	}
+	created, err := browserCall(context.WithoutCancel(ctx), b, target.CreateTarget, target.CreateTargetParams{
+		URL: blankURL, BrowserContextID: id, NewWindow: new(true), Background: new(true),
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	closeTab = func() {
+		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), carryPatience)
+		defer cancel()
+		b.conn.Send("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: created.TargetID})
+		_ = sp.await(closing, func() bool { return sp.tab(created.TargetID) == nil })
+	}
+	err = sp.await(ctx, func() bool {
+		if t := sp.tab(created.TargetID); t != nil {
+			t.stub, s = true, t.main.session
+		}
+		return s != nil || sp.browser != b
+	})
+	if s == nil {
+		closeTab()
+		return nil, nil, cmp.Or(err, errBrowserLost())
+	}
+	return s, closeTab, nil
+}
+
+// answerStub gives a stub tab an empty page, which asks for no icon.
+func (s *session) answerStub(request fetch.RequestID) {
+	command(s, fetch.FulfillRequest, fetch.FulfillRequestParams{
+		RequestID: request, ResponseCode: http.StatusOK, Body: []byte("<!doctype html><link rel=icon href=data:,>"),
+		ResponseHeaders: []*fetch.HeaderEntry{{Name: "Content-Type", Value: "text/html"}},
+	})
+}

@@ -1,0 +1,183 @@
+package sandbox
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"run-browser/internal/audit"
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/logins"
+)
+
+// spaceLogins is what a space holds of the user's logins, and what follows from that.
+type spaceLogins struct {
+	bySite map[string]*heldLogin
+	// scripted says that script-supplied code has run in the space's context, and
+	// seen holds the hosts that it had reached with a login before that.
+	scripted bool
+	seen     map[string]bool
+	// secrets outlive the logins, as a download may hold them.
+	secrets  *secretSet
+	password passwordTraces
+	// changing says that one call has the space to itself; changes counts those calls.
+	changing bool
+	changes  int
+	// syncing is held while its cookies are read and written back.
+	syncing sync.Mutex
+	// reopen holds the tabs that a fresh context is yet to get.
+	reopen []formerTab
+}
+
+// heldLogin is one site's login in one space.
+type heldLogin struct {
+	site string
+	// approved says that [logins] let the space have it, and lent that it is a copy of the user's.
+	approved, lent bool
+	// until is zero for a login that lasts as long as the space.
+	until time.Time
+	timer *time.Timer
+	// stored holds the cookies as our store has them, for as long as new values may be written back.
+	stored []logins.Cookie
+	// origins are those whose local storage belongs to it.
+	origins map[string]bool
+	// pending is yet to be put into the space's context.
+	pending *logins.Login
+}
+
+func (l *spaceLogins) sites() []string { return slices.Sorted(maps.Keys(l.bySite)) }
+
+func (l *spaceLogins) info() (list []wire.HeldLogin) {
+	for _, site := range l.sites() {
+		list = append(list, wire.HeldLogin{Site: site, Until: l.bySite[site].until.UTC().Truncate(time.Second)})
+	}
+	return list
+}
+
+// markLogin binds the space to a site that it is signed in to by other means
+// than a loan. Nothing of that site is written back from then on. Like all that
+// doesn't take a context here, it needs the lock.
+func (sp *space) markLogin(site string) *heldLogin {
+	l := &sp.logins
+	held := l.bySite[site]
+	if held == nil {
+		if l.bySite == nil {
+			l.bySite, l.seen, l.secrets = map[string]*heldLogin{}, map[string]bool{}, &secretSet{}
+		}
+		held = &heldLogin{site: site, origins: map[string]bool{}}
+		l.bySite[site] = held
+		sp.loginsChanged()
+	}
+	held.stored = nil
+	return held
+}
+
+// unmarkLogin unbinds the space from a site, and removes nothing from its context.
+func (sp *space) unmarkLogin(site string) {
+	if held := sp.logins.bySite[site]; held != nil {
+		if held.timer != nil {
+			held.timer.Stop()
+		}
+		delete(sp.logins.bySite, site)
+		sp.loginsChanged()
+	}
+}
+
+// dropLogins serves a space whose context is gone for good.
+func (sp *space) dropLogins(why string) {
+	for _, site := range sp.logins.sites() {
+		sp.unmarkLogin(site)
+		sp.recordLogin(site, why)
+	}
+	sp.logins.reopen = nil
+}
+
+func (sp *space) loginsChanged() {
+	sp.policy.Logins = sp.logins.sites()
+	if r := sp.holder; r != nil {
+		r.bindTo(sp)
+		sp.policy = r.policyIn(sp)
+	}
+	if sp.policy.Rules != nil {
+		sp.updateInterception()
+	}
+	sp.announce()
+}
+
+// bindTo binds the run to the space's logins for good, in whatever space it goes on.
+func (r *Run) bindTo(sp *space) {
+	for site := range sp.logins.bySite {
+		if !slices.Contains(r.bound, site) {
+			r.bound = append(r.bound, site)
+		}
+	}
+	if secrets := sp.logins.secrets; secrets != nil && !slices.Contains(r.secrets, secrets) {
+		r.secrets = append(r.secrets, secrets)
+	}
+}
+
+func (sp *space) recordLogin(site, what string) {
+	entry := audit.Entry{Kind: audit.KindLogin, Space: sp.name, Target: site, Detail: what}
+	if sp.holder != nil {
+		entry.Run = sp.holder.id
+	}
+	// These are rare, and must not be lost to a daemon that is stopping.
+	sp.sandbox.record(entry)
+}
+
+// reached notes a host that the space's own pages have loaded from.
+func (l *spaceLogins) reached(host string) {
+	const maxHosts = 10_000
+	if len(l.bySite) > 0 && !l.scripted && len(l.seen) < maxHosts {
+		l.seen[host] = true
+	}
+}
+
+// willRunScriptCode comes before a script's own code enters the space's context.
+func (sp *space) willRunScriptCode() {
+	unlock := sp.sandbox.lock()
+	first, route, bound := !sp.logins.scripted, sp.route, len(sp.policy.Bound) > 0
+	sp.logins.scripted = true
+	sp.logins.stopWritingBack()
+	unlock()
+	if first && bound && route != nil {
+		route.Recheck()
+	}
+}
+
+type changeKey struct{}
+
+// exclusively runs work while every other call on the space waits.
+func (sp *space) exclusively(ctx context.Context, work func(context.Context) error) error {
+	if ctx.Value(changeKey{}) == sp {
+		return work(ctx)
+	}
+	l := &sp.logins
+	err := sp.await(ctx, func() bool {
+		if l.changing {
+			return false
+		}
+		l.changing = true
+		l.changes++
+		return true
+	})
+	if err != nil {
+		return err
+	}
+	defer func() {
+		defer sp.sandbox.lock()()
+		l.changing = false
+		sp.announce()
+	}()
+	return work(context.WithValue(ctx, changeKey{}, sp))
+}
+
+// awaitAccess waits out another call's exclusive work. What is decided after it
+// holds for as long as sp.logins.changes equals the result.
+func (sp *space) awaitAccess(ctx context.Context) (changes int, err error) {
+	own := ctx.Value(changeKey{}) == sp
+	err = sp.await(ctx, func() bool { changes = sp.logins.changes; return own || !sp.logins.changing })
+	return changes, err
+}

@@ -1,0 +1,150 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/internal/risk"
+	"run-browser/sandbox/policy"
+)
+
+// permitBesideLogins applies to a command what follows from the logins of its run and its space.
+func (o *outgoing) permitBesideLogins() error {
+	t, sp := o.tab, o.tab.tab.space
+	unlock := t.run.lock()
+	bound, remembered := len(t.run.bound) > 0, sp.logins.password.remembered(t.tab)
+	unlock()
+	switch {
+	case o.method == page.CommandNavigate:
+		return o.permitDestination()
+	case !bound:
+		return nil
+	case o.method == network.CommandGetResponseBody:
+		return o.permitResponseBody()
+	case remembered && o.by == byScript && (o.class == policy.Script || strings.HasPrefix(o.method, "Runtime.")):
+		return t.run.refused(wire.Errorf(wire.Denied, "this page's scripts have seen the password, so no code may join them").
+			WithHint("Call reload() first, or read with snapshotText() or getText()."))
+	case o.class == policy.Input || o.class == policy.Script:
+		return t.permitForeignPage(o.ctx)
+	}
+	return nil
+}
+
+// permitDestination counts a local file as a script's code, since a script can write one.
+func (o *outgoing) permitDestination() error {
+	var params page.NavigateParams
+	if err := o.decode(&params); err != nil {
+		return err
+	}
+	u, err := policy.ParseURL(params.URL)
+	if err != nil {
+		return err
+	}
+	t, sp := o.tab, o.tab.tab.space
+	unlock := t.run.lock()
+	isFile, shown := sp.isFileOrigin(u.Hostname(), policy.Port(u)), sp.shownURL(params.URL)
+	unlock()
+	if !isFile {
+		return t.PermitVisit(o.ctx, u)
+	}
+	if p := t.run.Policy(); len(p.Logins) > 0 {
+		if err := t.Decide(o.ctx, p.Act(policy.ChangePage), Subject{Origin: "file:", Code: shown}); err != nil {
+			return err
+		}
+	}
+	sp.willRunScriptCode()
+	return nil
+}
+
+// PermitVisit asks before a login's cookies go to an address that looks as if it signs out or deletes.
+func (t Tab) PermitVisit(ctx context.Context, u *url.URL) error {
+	p := t.run.Policy()
+	if !slices.Contains(p.Logins, policy.Site(u.Hostname())) {
+		return nil
+	}
+	kind := risk.OfURL(u)
+	if kind == risk.None {
+		return nil
+	}
+	subject := Subject{Origin: Origin(u.String()), Role: "address", Name: cmp.Or(u.RequestURI(), "/"), URL: u.String()}
+	return t.Decide(ctx, consequence(p, kind, "opening "+subject.Name), subject)
+}
+
+// consequence is the decision on a step that seems to do that, in words that name it.
+func consequence(p policy.Policy, kind risk.Kind, step string) policy.Decision {
+	decision := p.Act(policy.Consequential)
+	decision.Reason = strings.Replace(decision.Reason, string(policy.Consequential), fmt.Sprintf("%.120s may %s, which", step, kind), 1)
+	return decision
+}
+
+func (o *outgoing) permitResponseBody() error {
+	var params network.GetResponseBodyParams
+	if err := o.decode(&params); err != nil {
+		return err
+	}
+	unlock := o.tab.run.lock()
+	withheld := o.tab.tab.space.logins.password.requests[string(params.RequestID)]
+	unlock()
+	if withheld {
+		return o.tab.run.Decide(o.ctx, policy.Never("a response that came during login() could repeat the password"))
+	}
+	return nil
+}
+
+// permitForeignPage keeps a bound run from handing anything to a page of another
+// site, in a tab that was open before the run was bound.
+func (t Tab) permitForeignPage(ctx context.Context) error {
+	address := t.URL()
+	u, err := policy.ParseURL(strings.TrimPrefix(address, "blob:"))
+	if err != nil || siteOfURL(address) == "" {
+		return nil //nolint:nilerr // Such a page has no site, and the proxy judges what it sends.
+	}
+	unlock := t.run.lock()
+	sp := t.tab.space
+	decision := sp.judge(egress.Destination{Host: u.Hostname(), Port: policy.Port(u)}, policy.Navigation)
+	passes := decision.Verdict != policy.Ask || slices.Contains(t.tab.admission.page, decision.Key)
+	unlock()
+	if passes {
+		return nil
+	}
+	return t.Decide(ctx, decision, Subject{URL: address})
+}
+
+// beforeSending notes what a permitted command means for the space's logins.
+func (o *outgoing) beforeSending() {
+	switch {
+	case o.class == policy.Script:
+		o.tab.tab.space.willRunScriptCode()
+	case o.class == policy.Input && o.by == byScript:
+		o.tab.StopWritingBack()
+	}
+}
+
+// withoutPassword takes the body from a request's event once a password has been
+// used: it holds that in spellings that no redaction knows.
+func (p *passwordTraces) withoutPassword(event cdp.Event) cdp.Event {
+	if !p.used || event.Method != "Network.requestWillBeSent" {
+		return event
+	}
+	var params, request map[string]json.RawMessage
+	if json.Unmarshal(event.Params, &params) != nil || json.Unmarshal(params["request"], &request) != nil {
+		return cdp.Event{}
+	}
+	delete(request, "postData")
+	delete(request, "postDataEntries")
+	params["request"], _ = wire.Marshal(request)
+	encoded, _ := wire.Marshal(params)
+	event.Params = []byte(encoded)
+	return event
+}

@@ -1,0 +1,287 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/logins"
+	"run-browser/sandbox/policy"
+)
+
+// loginSource is where the logins that spaces borrow come from.
+type loginSource interface {
+	// login returns a site's cookies and local storage, or a not_found error that says how to sign in.
+	login(ctx context.Context, site string) (logins.Login, error)
+}
+
+// storedLogins is our own store, and the only source that is written back to.
+type storedLogins struct{ store *logins.Store }
+
+func (s storedLogins) login(_ context.Context, site string) (logins.Login, error) {
+	login, found, err := s.store.Get(site)
+	if err != nil || len(login.Cookies)+len(login.Storage) > 0 {
+		return login, err
+	}
+	missing := wire.Errorf(wire.NotFound, "no login is stored for %s", site)
+	if found {
+		missing = wire.Errorf(wire.NotFound, "the stored login for %s has expired", site)
+	}
+	return login, missing.WithHint("Ask the user to sign in with `browserctl login URL`. If the vault has a password, open the sign-in page and call login().")
+}
+
+// loginSource returns the source that the run's config names.
+func (r *Run) loginSource() loginSource { return storedLogins{loginStore(r.sandbox.options.Home)} }
+
+func loginStore(home string) *logins.Store { return logins.Open(filepath.Join(home, "logins")) }
+
+// SiteOf returns the site of a host or a URL, as a person or a script writes it.
+func SiteOf(given string) (string, error) {
+	address := strings.TrimPrefix(strings.TrimSpace(given), ".")
+	if host, err := policy.CanonicalHost(address); err == nil && !strings.Contains(host, "*") {
+		return policy.Site(host), nil
+	}
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	u, err := policy.ParseURL(address)
+	if err != nil || u.Hostname() == "" || strings.Contains(u.Host, "*") {
+		return "", wire.Errorf(wire.BadArgument, "%q is not a site", plain.Line(given, 100)).WithHint("Give its domain, as in example.com.")
+	}
+	return policy.Site(u.Hostname()), nil
+}
+
+// UseLogins lends the run's space the logins of those sites: all of them, or none.
+// A zero duration is the longest allowed. A site that it has borrowed already is left as it is,
+// but for a new duration.
+func (r *Run) UseLogins(ctx context.Context, given []string, duration time.Duration) ([]wire.HeldLogin, error) {
+	var sites []string
+	for _, name := range given {
+		site, err := SiteOf(name)
+		if err != nil {
+			return nil, err
+		}
+		sites = append(sites, site)
+	}
+	slices.Sort(sites)
+	sites = slices.Compact(sites)
+	sp, err := r.hold(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var loans []wire.HeldLogin
+	err = sp.exclusively(ctx, func(ctx context.Context) error {
+		if err := r.lend(ctx, sp, sites, duration); err != nil {
+			return err
+		}
+		defer r.lock()()
+		loans = slices.DeleteFunc(sp.logins.info(), func(held wire.HeldLogin) bool { return !slices.Contains(sites, held.Site) })
+		return nil
+	})
+	return loans, err
+}
+
+func (r *Run) lend(ctx context.Context, sp *space, sites []string, duration time.Duration) error {
+	longest := r.config.LongestLoan
+	if duration > longest {
+		r.Notify("login", "a loan lasts %v at most [logins.minutes in %s]", longest, policy.ConfigFile)
+	}
+	lasts := min(cmp.Or(duration, longest), longest)
+	var fresh, widened []string
+	unlock := r.lock()
+	for _, site := range sites {
+		held := sp.logins.bySite[site]
+		if held == nil || !held.lent {
+			fresh = append(fresh, site)
+		}
+		if held == nil || !held.lent || duration > 0 && time.Until(held.until) < lasts {
+			widened = append(widened, site)
+		}
+	}
+	unlock()
+	var decisions []policy.Decision
+	for _, site := range widened {
+		decisions = append(decisions, r.Policy().Login(site))
+	}
+	// A denial comes first, so that no one is asked in vain.
+	for _, decision := range append([]policy.Decision{policy.Strictest(decisions...)}, decisions...) {
+		if err := r.Decide(ctx, decision); err != nil {
+			return err
+		}
+	}
+	source := r.loginSource()
+	copies := make([]logins.Login, len(fresh))
+	for i, site := range fresh {
+		var err error
+		if copies[i], err = source.login(ctx, site); err != nil {
+			return err
+		}
+		copies[i].Site = site
+	}
+	if len(fresh) > 0 {
+		r.ridOfScriptCode(ctx, sp)
+	}
+
+	unlock = r.lock()
+	if sp.holder != r {
+		unlock()
+		return errLeft(sp)
+	}
+	for _, login := range copies {
+		sp.receive(login, source)
+	}
+	for _, site := range sites {
+		if held := sp.logins.bySite[site]; held != nil && (duration > 0 || slices.Contains(fresh, site)) {
+			sp.limitLogin(held, lasts)
+		}
+	}
+	unlock()
+	if err := r.furnish(ctx, sp); err != nil {
+		_ = sp.endLogins(context.WithoutCancel(ctx), "failed", fresh...)
+		return err
+	}
+	sp.applyPolicy(ctx)
+	return nil
+}
+
+func errLeft(sp *space) error {
+	return wire.Errorf(wire.BadArgument, "the script left space %q while this call was pending", sp.name).
+		WithHint("Await each call before you switch spaces.")
+}
+
+// receive binds the space before the login's first cookie is in it.
+func (sp *space) receive(login logins.Login, source loginSource) {
+	held := sp.markLogin(login.Site)
+	held.approved, held.lent, held.pending = true, true, &login
+	if _, ours := source.(storedLogins); ours {
+		held.stored = login.Cookies
+	}
+	for origin := range login.Storage {
+		held.origins[origin] = true
+	}
+	sp.logins.secrets.addLogin(login)
+	sp.recordLogin(login.Site, "lent")
+	if slices.ContainsFunc(sp.tabs, func(t *tab) bool { return siteOfURL(t.main.url) == login.Site }) {
+		sp.notify("login", "the open pages of %s were loaded without the login; reload() them", login.Site)
+	}
+}
+
+// limitLogin ends the login after that time, whether or not a run holds the space.
+func (sp *space) limitLogin(held *heldLogin, lasts time.Duration) {
+	if held.timer != nil {
+		held.timer.Stop()
+	}
+	// Without its monotonic reading, the time also passes while the machine sleeps.
+	held.until = time.Now().Add(lasts).Round(0)
+	held.timer = time.AfterFunc(lasts, func() { _ = sp.endOverdueLogins(context.Background(), held) })
+}
+
+// endOverdueLogins ends the logins whose time is up. That of ringing is, whatever the clock says.
+func (sp *space) endOverdueLogins(ctx context.Context, ringing *heldLogin) error {
+	return sp.exclusively(ctx, func(ctx context.Context) error {
+		unlock := sp.sandbox.lock()
+		overdue := sp.logins.overdue()
+		if ringing != nil && sp.logins.bySite[ringing.site] == ringing && !slices.Contains(overdue, ringing.site) {
+			ringing.timer.Reset(time.Until(ringing.until))
+		}
+		for _, site := range overdue {
+			sp.notify("login", "the loan of %s has ended, and its pages are closed; useLogin(%q) borrows it again", site, site)
+		}
+		unlock()
+		return sp.endLogins(ctx, "expired", overdue...)
+	})
+}
+
+func (l *spaceLogins) overdue() (sites []string) {
+	for site, held := range l.bySite {
+		if !held.until.IsZero() && time.Until(held.until) <= 0 {
+			sites = append(sites, site)
+		}
+	}
+	return sites
+}
+
+// ReturnLogin ends the space's login for a site, and reports whether it had one.
+func (r *Run) ReturnLogin(ctx context.Context, given string) (had bool, err error) {
+	site, err := SiteOf(given)
+	if err != nil {
+		return false, err
+	}
+	sp, err := r.hold(ctx)
+	if err != nil {
+		return false, err
+	}
+	unlock := r.lock()
+	had = sp.logins.bySite[site] != nil
+	unlock()
+	return had, sp.endLogins(ctx, "returned", site)
+}
+
+// endLogins starts the space afresh without those logins. Only the end of its
+// context is sure to take every cookie, cache, worker and page with it.
+func (sp *space) endLogins(ctx context.Context, why string, sites ...string) error {
+	return sp.exclusively(ctx, func(ctx context.Context) error {
+		unlock := sp.sandbox.lock()
+		sites = slices.DeleteFunc(slices.Clone(sites), func(site string) bool { return sp.logins.bySite[site] == nil })
+		unlock()
+		if len(sites) == 0 {
+			return nil
+		}
+		sp.startAfresh(ctx, sites)
+		defer sp.sandbox.lock()()
+		for _, site := range sites {
+			sp.unmarkLogin(site)
+			sp.recordLogin(site, why)
+		}
+		if len(sp.logins.reopen) > 0 {
+			sp.notify("login", "space %q started afresh without %s; its other tabs load again, with new ids and refs", sp.name, strings.Join(sites, ", "))
+		}
+		return nil
+	})
+}
+
+// settleLogins comes before each use of a space. It ends the logins that are
+// overdue or now denied, and furnishes a fresh context.
+func (r *Run) settleLogins(ctx context.Context, sp *space) error {
+	if ctx.Value(changeKey{}) == sp {
+		return nil
+	}
+	var denied []string
+	due, l := false, &sp.logins
+	err := sp.await(ctx, func() bool {
+		denied, due = nil, len(l.reopen) > 0 || len(l.overdue()) > 0
+		for site, held := range l.bySite {
+			due = due || held.pending != nil
+			if held.approved && sp.policy.Login(site).Verdict == policy.Deny {
+				denied = append(denied, site)
+			}
+		}
+		return !l.changing
+	})
+	if err != nil || !due && denied == nil {
+		return err
+	}
+	for _, site := range denied {
+		r.Notify("login", "the loan of %s has ended, as [logins] in %s now denies it", site, policy.ConfigFile)
+	}
+	return sp.exclusively(ctx, func(ctx context.Context) error {
+		if err := cmp.Or(sp.endOverdueLogins(ctx, nil), sp.endLogins(ctx, "denied", denied...)); err != nil {
+			return err
+		}
+		return r.furnish(ctx, sp)
+	})
+}
+
+// siteOfURL returns "" for an address that has no site.
+func siteOfURL(address string) string {
+	u, err := policy.ParseURL(strings.TrimPrefix(address, "blob:"))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
+		return ""
+	}
+	return policy.Site(u.Hostname())
+}
