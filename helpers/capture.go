@@ -111,7 +111,7 @@ func captureScreenshot(ctx context.Context, c *call) (any, error) {
 		}
 		path, err := c.saveArtifact(ctx, "screenshot", ".png", shot.Data)
 		if err == nil {
-			c.session.emit(wire.Event{Screenshot: path})
+			c.session.emit(wire.Event{Screenshot: path, Picture: shot.Data})
 		}
 		return path, err
 	}

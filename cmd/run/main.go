@@ -19,6 +19,7 @@ func program() cli.Program {
 		cli.New("help [NAME] [--dts]", "the helpers' manual", runHelp),
 		cli.New("batch task.js --input FILE", "runs a script for each row of a file", runBatch),
 		cli.New("repl", "runs lines as you type them", runREPL),
+		cli.New("skill install [--dir FOLDER]", "installs SKILL.md for coding agents", runSkill),
 		cli.New("mcp", "serves the Model Context Protocol on stdio", runMCP),
 		cli.New("spaces [--json]", "lists the task spaces", runSpaces),
 		cli.New("asks [--json]", "lists what waits for a person's approval", runAsks),

@@ -237,6 +237,21 @@ func TestBatchObeysScriptFlags(t *testing.T) {
 	}
 }
 
+func TestBatchGoesOnAfterOneApproval(t *testing.T) {
+	t.Parallel()
+	a, desk := newHome(t, "[network]\nask = ['shop.test']\nhosts = { 'shop.test' = '127.0.0.1' }\n").agent(t), newOrderDesk(t)
+	args := desk.orders(a, 5, "--out", "out.jsonl", "--resume", "--arg", "base="+strings.Replace(desk.base, "127.0.0.1", "shop.test", 1))
+	got, asks := a.cli(args...), a.openAsks()
+	if got.exit != 4 || len(asks) != 1 || desk.count("look", 5) != "00000" {
+		t.Fatalf("%s%+v", got, asks)
+	}
+	contains(t, got.stderr, "2 not run", asks[0].ID, "--resume")
+	a.home.agrees(t, "approve", asks[0].ID)
+	if got := a.cli(args...); got.exit != 0 || desk.count("order", 5) != "11111" {
+		t.Error(got)
+	}
+}
+
 func TestBatchRunsNoRowOfABadJob(t *testing.T) {
 	t.Parallel()
 	a, desk := newAgent(t), newOrderDesk(t)

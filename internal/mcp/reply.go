@@ -2,9 +2,7 @@ package mcp
 
 import (
 	"fmt"
-	"io"
 	"net/http"
-	"os"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -15,10 +13,9 @@ import (
 
 // A reply is one message, which the client holds whole and a model reads.
 const (
-	maxText   = 1 << 20
-	maxImages = 8
-	// maxImageBytes, for all images, is 5 MB in base64, which models' APIs take for one.
-	maxImageBytes = 5_000_000 / 4 * 3
+	maxText       = 1 << 20
+	maxImages     = 8
+	maxImageBytes = 5 << 20
 )
 
 // reply gathers a run's events.
@@ -35,9 +32,7 @@ func (r *reply) add(event wire.Event) {
 	case event.Notice != "":
 		r.notices = append(r.notices, event.Notice)
 	case event.Screenshot != "":
-		if err := r.attach(event.Screenshot); err != nil {
-			r.notices = append(r.notices, fmt.Sprintf("screenshot: %s is not shown: %v", event.Screenshot, err))
-		}
+		r.attach(event.Screenshot, event.Picture)
 	default:
 		r.output.WriteString(r.clip(event.Output, maxText-r.output.Len()))
 	}
@@ -51,30 +46,13 @@ func (r *reply) clip(text string, room int) string {
 	return strings.ToValidUTF8(text[:room], "")
 }
 
-// attach reads the picture at once, as the script may reuse its path.
-func (r *reply) attach(path string) error {
-	if len(r.images) == maxImages {
-		return fmt.Errorf("a call shows at most %d", maxImages)
+func (r *reply) attach(path string, picture []byte) {
+	if len(r.images) == maxImages || r.imageBytes+len(picture) > maxImageBytes {
+		r.notices = append(r.notices, fmt.Sprintf("screenshot: %s is not shown, as a call shows at most %d, of %d MB in all", path, maxImages, maxImageBytes>>20))
+		return
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	room := maxImageBytes - r.imageBytes
-	data, err := io.ReadAll(io.LimitReader(file, int64(room)+1))
-	kind := http.DetectContentType(data)
-	switch {
-	case err != nil:
-		return err
-	case len(data) > room:
-		return fmt.Errorf("a call shows at most %d KB; capture a smaller part", maxImageBytes/1000)
-	case !strings.HasPrefix(kind, "image/"):
-		return fmt.Errorf("it holds %s", kind)
-	}
-	r.imageBytes += len(data)
-	r.images = append(r.images, &sdk.ImageContent{Data: data, MIMEType: kind})
-	return nil
+	r.imageBytes += len(picture)
+	r.images = append(r.images, &sdk.ImageContent{Data: picture, MIMEType: http.DetectContentType(picture)})
 }
 
 // finish keeps what the script printed apart from what is said about it, as

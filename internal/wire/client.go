@@ -88,6 +88,8 @@ type Event struct {
 	Notice string `json:"notice,omitempty"`
 	// Screenshot is the path of a picture that the script took.
 	Screenshot string `json:"screenshot,omitempty"`
+	// Picture comes with Screenshot, whose file may be gone before the client could read it.
+	Picture []byte `json:"picture,omitempty"`
 	// Acting comes before a run first sends input, page code or a writing request.
 	Acting bool `json:"acting,omitempty"`
 	// Outdated says that the daemon is of another build. It has done nothing, and is exiting.
