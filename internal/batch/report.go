@@ -122,7 +122,9 @@ func (s *Summary) String() string {
 	if s.unsure.count > 0 {
 		fmt.Fprintf(&out, "\n%s succeeded, but with an action whose effect is unknown.", &s.unsure)
 	}
-	if s.holding != nil {
+	if s.holding != nil && s.holding.Ask != "" {
+		fmt.Fprintf(&out, "\n%v\nAsk the user to run `browserctl approve %s`; with --for-space it serves every row.", s.holding, s.holding.Ask)
+	} else if s.holding != nil {
 		out.WriteString(strings.TrimRight("\n"+s.holding.Error()+" "+s.holding.Hint, " "))
 	}
 	if s.holding != nil || s.Left() > 0 {

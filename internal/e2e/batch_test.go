@@ -246,7 +246,7 @@ func TestBatchGoesOnAfterOneApproval(t *testing.T) {
 		t.Fatalf("%s%+v", got, asks)
 	}
 	contains(t, got.stderr, "2 not run", asks[0].ID, "--resume")
-	a.home.agrees(t, "approve", asks[0].ID)
+	a.home.agrees(t, "approve", "--for-space", asks[0].ID)
 	if got := a.cli(args...); got.exit != 0 || desk.count("order", 5) != "11111" {
 		t.Error(got)
 	}
