@@ -99,6 +99,12 @@ func (e *execution) execute(ctx context.Context, source string) wire.Result {
 	defer e.peer.cutOffAfter(ctx)()
 
 	done := e.worker.Run(ctx, wire.Start{Source: source, Args: e.script.Args, Interactive: e.script.Interactive, CheckOnly: e.script.CheckOnly}, e.session)
+	if done.Notice != "" {
+		e.run.Notify("script", "%s", done.Notice)
+	}
+	if done.Ended {
+		e.worker.Kill()
+	}
 	effect := e.run.Conclude(done.Error)
 	if failure := done.Error; failure != nil {
 		if done.Undefined != "" && failure.Hint == "" {
