@@ -132,7 +132,9 @@ func runBatch(ctx context.Context, args []string) error {
 }
 
 func runRows(ctx context.Context, work *batch.Batch) error {
-	defer context.AfterFunc(ctx, func() { work.Report.Note("Stopping when the rows that have acted are done. Ctrl-C again stops at once.") })()
+	defer context.AfterFunc(ctx, func() {
+		work.Report.Note("Stopping when the rows that have acted are done. Ctrl-C again stops at once.")
+	})()
 	summary, err := work.Run(ctx)
 	if err != nil {
 		return err
