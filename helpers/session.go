@@ -75,6 +75,9 @@ func (s *Session) Accept(request wire.Call, invoke worker.Invoker) func(context.
 		c.run.EndCall(trace, failure)
 		effect := c.effect(trace, failure)
 		c.record(effect, failure)
+		if failure != nil && failure.Code == wire.UserInControl {
+			c.run.CutOff(effect)
+		}
 		c.run.SyncLogins(ctx)
 		if failure != nil {
 			return c.run.Redact(wire.Reply{Error: failure.WithEffect(effect)})

@@ -121,7 +121,7 @@ func (b *browser) greet(ctx context.Context) error {
 	return nil
 }
 
-// lost empties the spaces of a browser that is gone. Their next use starts another.
+// lost empties the spaces of a browser that is gone. Their next use starts another, and brings their tabs back.
 func (b *browser) lost() {
 	defer b.sandbox.lock()()
 	if b.sandbox.browser == b {
@@ -131,9 +131,7 @@ func (b *browser) lost() {
 		b.endDownload(d, errBrowserLost())
 	}
 	for _, sp := range b.spaces {
-		if len(sp.tabs) > 0 {
-			sp.notify("browser", "the browser ended, and space %q lost its tabs and cookies", sp.name)
-		}
+		sp.noteLoss()
 		sp.dropContext(errBrowserLost())
 		sp.dropLogins("ended with the browser")
 	}

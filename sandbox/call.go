@@ -72,6 +72,9 @@ func (t Tab) send(ctx context.Context, s *session, by author, method string, par
 		s.browser.holdPopups()
 	}
 	reply.pending = s.browser.conn.Send(s.id, method, o.params)
+	if o.class == policy.Input {
+		t.tab.space.sentInput(reply.pending)
+	}
 	return reply
 }
 
@@ -124,6 +127,7 @@ func (t Tab) reachable() error {
 	switch sp := t.tab.space; {
 	case t.tab.closed != nil:
 		return t.tab.closed
+	case sp == t.run.visits:
 	case sp.control != nil:
 		return sp.errHeld()
 	case sp.holder != t.run:
@@ -139,6 +143,9 @@ func (t Tab) usable() error {
 	}
 	if t.tab.main.crashed {
 		return errCrashed()
+	}
+	if isBrowserPage(t.tab.main.url) {
+		return errBrowserPage()
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"slices"
+	"time"
 
 	"run-browser/internal/audit"
 	"run-browser/internal/plain"
@@ -20,6 +21,7 @@ type control struct {
 	help *Help
 	// present says that a person has shown up: by taking the space, or by input in one of its pages.
 	present bool
+	visit
 }
 
 // The methods of Sandbox in this file are a person's acts. No script may reach them.
@@ -32,12 +34,15 @@ func (s *Sandbox) Take(key SpaceKey) error {
 		unlock()
 		return err
 	}
-	c := sp.cede(wire.Delegated)
-	c.present = true
-	if c.help != nil {
-		c.help.lent = false
+	sp.cede(&control{ownership: wire.Delegated})
+	sp.control.present = true
+	if help := sp.control.help; help != nil {
+		help.lent = false
 	}
+	sp.arrangeWindow(false)
+	sp.reopenForPerson()
 	unlock()
+	sp.awaitSaved()
 	sp.recordPerson("took control")
 	return nil
 }
@@ -60,17 +65,40 @@ func (s *Sandbox) answer(key SpaceKey, result HelpResult) error {
 		unlock()
 		return err
 	}
+	c := sp.control
+	c.present = true
+	unlock()
 	result.Note = plain.Line(result.Note, maxNote)
-	if help := sp.control.help; help != nil {
-		help.result = result
+	if sp.restoreAgent(c, result, func() bool { return true }) {
+		sp.recordPerson("gave control back")
+	}
+	return nil
+}
+
+// restoreAgent ends a person's hold, if it still stands and may holds under the lock.
+func (sp *space) restoreAgent(c *control, result HelpResult, may func() bool) (restored bool) {
+	hasNewCookie := sp.newCookies(c)
+	unlock := sp.sandbox.lock()
+	if sp.control != c || sp.ended || !may() {
+		unlock()
+		return false
+	}
+	if c.present {
+		sp.markSignIns(c, hasNewCookie)
+	}
+	sp.control, sp.lastUsed = nil, time.Now()
+	sp.endVisit(c)
+	if c.help != nil {
+		c.help.result = result
 	} else if result.Note != "" {
 		sp.notify("person", "the user gave space %q back, with the note: %s", sp.name, result.Note)
 	}
-	sp.control = nil
+	sp.saveBeforeReply()
 	sp.announce()
 	unlock()
-	sp.recordPerson("gave control back")
-	return nil
+	sp.applyPolicy(context.Background())
+	sp.awaitSaved()
+	return true
 }
 
 // EndSpace closes a space, whoever has it, and returns when its pages are gone.
@@ -85,12 +113,16 @@ func (s *Sandbox) EndSpace(key SpaceKey) error {
 	wait := sp.end()
 	unlock()
 	wait(context.Background())
+	sp.awaitSaved()
 	sp.recordPerson("ended the space")
 	return nil
 }
 
 // personsSpace is findSpace for a person, who also sees throwaway spaces.
 func (s *Sandbox) personsSpace(key SpaceKey) (*space, error) {
+	if s.saving.stopped || s.closed {
+		return nil, wire.Errorf(wire.BrowserUnavailable, "the daemon is stopping")
+	}
 	if sp := s.findSpace(key); sp != nil {
 		return sp, nil
 	}
@@ -105,24 +137,26 @@ func (k SpaceKey) names(sp *space) bool {
 }
 
 func (sp *space) recordPerson(what string) {
-	// A log that can't be written must not keep a person from their space; the next run tells of it.
-	_ = sp.sandbox.audit.Append(audit.Entry{Kind: audit.KindPerson, Space: sp.name, Detail: what})
+	sp.sandbox.record(audit.Entry{Kind: audit.KindPerson, Space: sp.name, Detail: what})
 }
 
 // cede makes the space the person's, unless it is already.
-func (sp *space) cede(ownership string) *control {
+func (sp *space) cede(c *control) {
 	if sp.control != nil {
-		return sp.control
+		return
 	}
-	sp.control = &control{ownership: ownership}
+	sp.control = c
 	if sp.throwaway {
 		// It must now outlive its run, and so keeps that run's limits itself.
 		sp.throwaway, sp.limits = false, sp.policy.Only
 	}
 	sp.interrupt(sp.errHeld())
-	sp.holder = nil
+	if sp.holder != nil {
+		sp.holder.letGo()
+	}
+	sp.beginVisit()
+	sp.saveBeforeReply()
 	sp.announce()
-	return sp.control
 }
 
 func (sp *space) ownership() string {
@@ -192,7 +226,28 @@ func (sp *space) interrupt(cause error) {
 	}
 }
 
-// HeldSpaces returns the spaces that a person holds.
-func (s *Sandbox) HeldSpaces() []wire.Space {
-	return slices.DeleteFunc(s.Spaces(), func(sp wire.Space) bool { return sp.Ownership == wire.AgentOwned })
+// CutOff records the effect of a call that a person's taking over has ended.
+// The run ends with the error of the first such call, and the gravest effect of all.
+func (r *Run) CutOff(effect wire.Effect) {
+	defer r.lock()()
+	if r.cutOff != wire.Unknown && effect != wire.None {
+		r.cutOff = effect
+	}
+}
+
+// Stop ends every space for good, ahead of Close. Only a person may end one that a person holds.
+func (s *Sandbox) Stop(byPerson bool) error {
+	unlock := s.lock()
+	for _, sp := range s.spaces {
+		if sp.control != nil && !byPerson {
+			unlock()
+			return wire.Errorf(wire.UserInControl, "the user has control of space %q, so nothing was stopped", sp.name).
+				WithHint("Ask the user, who can give it back with `browserctl resume %d`, or end everything with `browserctl stop`.", sp.id)
+		}
+	}
+	s.saving.stopped = true
+	round := s.saveSoon()
+	unlock()
+	s.awaitRound(round)
+	return nil
 }

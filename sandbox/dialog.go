@@ -18,13 +18,13 @@ type Dialog struct {
 	defaultText string
 }
 
-// dialogOpened accepts a dialog that has only one useful answer. Any other
-// blocks its page until the script answers it.
+// dialogOpened accepts a dialog that has only one useful answer, unless a person
+// holds the space. Any other blocks its page until it is answered.
 func (s *session) dialogOpened(event page.EventJavascriptDialogOpening) {
 	t := s.tab
 	dialog := &Dialog{Type: string(event.Type), Message: plain.Line(event.Message, 500), defaultText: event.DefaultPrompt}
 	t.happened.dialog, t.logs.lastDialog = dialog, dialog
-	if event.Type == page.DialogTypeAlert || event.Type == page.DialogTypeBeforeunload {
+	if t.space.control == nil && (event.Type == page.DialogTypeAlert || event.Type == page.DialogTypeBeforeunload) {
 		command(s, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
 		t.space.notify("dialog", "%s %q was accepted", dialog.Type, dialog.Message)
 		return

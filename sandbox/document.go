@@ -62,6 +62,9 @@ func (s *session) contextCreated(event runtime.EventExecutionContextCreated) {
 	case event.Context.Name == worldName && (f.document == nil || f.document.uniqueID != created.uniqueID):
 		f.dropDocument()
 		f.document = &document{executionContext: created, frame: f, refs: map[int]int{}}
+		if s.tab.space.control != nil {
+			f.showControl()
+		}
 	}
 }
 
@@ -143,6 +146,7 @@ func (d Document) Ref(number int) int {
 	if !known {
 		sp := d.Frame.Tab.tab.space
 		sp.lastRef++
+		sp.reserveRefs()
 		ref = sp.lastRef
 		d.document.refs[number] = ref
 		if !d.document.gone {

@@ -18,6 +18,7 @@ func (b *browser) handleEvent(event cdp.Event) {
 	}
 	s := b.sessions[event.Session]
 	if s == nil {
+		b.deskOf(event.Session).handleEvent(event)
 		return
 	}
 	if handle := sessionHandlers[event.Method]; handle != nil {

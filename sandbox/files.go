@@ -42,6 +42,9 @@ func (r *Run) folders() files.Folders {
 	} else if r.next != nil {
 		folders.Space = s.spaceFolder(r.next.Name)
 	}
+	if r.sandbox.personHoldsFolder(folders.Space) {
+		folders.Space = ""
+	}
 	return folders
 }
 

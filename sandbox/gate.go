@@ -68,11 +68,11 @@ func (sp *space) judge(to egress.Destination, purpose policy.Purpose) policy.Dec
 	if sp.isFileOrigin(to.Host, to.Port) {
 		return policy.Strictest()
 	}
-	return sp.sandbox.withOwnPorts(sp.policy).Host(policy.HostRequest{
+	return sp.waiveAsk(sp.sandbox.withOwnPorts(sp.policy).Host(policy.HostRequest{
 		Host: to.Host, Port: to.Port, Addr: to.Addr, Purpose: purpose,
 		PortNamed: sp.network.namedPorts[to.Port], TabsOnLoopback: sp.tabsOnLoopback(),
 		Scripted: sp.logins.scripted, Seen: sp.logins.seen[to.Host],
-	})
+	}))
 }
 
 func (s *Sandbox) withOwnPorts(p policy.Policy) policy.Policy {
@@ -110,7 +110,7 @@ func (g pageGate) Permit(to egress.Destination) error {
 		decision = policy.Strictest()
 	}
 	if u, err := policy.ParseURL(to.URL); err == nil && decision.Allowed() {
-		decision = sp.policy.Request(to.Method, u)
+		decision = sp.judgeMethod(to.Method, u)
 	}
 	if !decision.Allowed() && sp.holder != nil {
 		sp.holder.notices.addBlocked(hostAndPort(to.Host, to.Port), decision.Rule)

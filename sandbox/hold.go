@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"slices"
 	"strings"
+	"time"
 
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
@@ -23,11 +24,17 @@ const (
 
 // hold returns the run's space, and takes it if this is its first use.
 func (r *Run) hold(ctx context.Context) (*space, error) {
+	if r.visits != nil {
+		return r.visits, nil
+	}
 	sp, err := r.holdAsItIs(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return sp, r.settleLogins(ctx, sp)
+	if err := r.settleLogins(ctx, sp); err != nil {
+		return nil, err
+	}
+	return sp, r.restore(ctx, sp)
 }
 
 func (r *Run) holdAsItIs(ctx context.Context) (*space, error) {
@@ -133,6 +140,7 @@ func (r *Run) seize(sp *space) {
 		if !sp.throwaway && !slices.ContainsFunc(sp.limits, same) {
 			limit.Label += ", which stays on space " + SpaceKey{Name: sp.name}.String() + " until it ends"
 			sp.limits = append(sp.limits, limit)
+			sp.saveBeforeReply()
 		}
 	}
 	sp.policy, sp.asker = r.policyIn(sp), r.askerIn(sp)
@@ -144,7 +152,10 @@ func (r *Run) seize(sp *space) {
 
 func (r *Run) letGo() {
 	if sp := r.space; sp != nil && sp.holder == r {
-		sp.holder = nil
+		sp.holder, sp.lastUsed = nil, time.Now()
+		if sp.lost != nil {
+			sp.lost.witness = nil
+		}
 		sp.announce()
 	}
 }
@@ -176,7 +187,7 @@ func (r *Run) Spaces() []wire.Space {
 	return list
 }
 
-// CompleteSpace ends a space, unless it is to be kept, once the runs before this one are done with it.
+// CompleteSpace ends a space, or leaves it to the person, once the runs before this one are done with it.
 func (r *Run) CompleteSpace(ctx context.Context, key SpaceKey, keep bool) error {
 	if err := r.switching.acquire(ctx); err != nil {
 		return err
@@ -186,15 +197,19 @@ func (r *Run) CompleteSpace(ctx context.Context, key SpaceKey, keep bool) error 
 	if err != nil {
 		return err
 	}
+	if keep {
+		return r.cedeHeld(sp, &control{ownership: wire.UserOwned}, "left to the person")
+	}
 	unlock := r.lock()
+	if sp.control != nil {
+		defer unlock()
+		return sp.errHeld()
+	}
 	r.letGo()
 	r.space = nil
-	if keep {
-		unlock()
-		return nil
-	}
 	wait := sp.end()
 	unlock()
 	wait(ctx)
+	sp.awaitSaved()
 	return nil
 }

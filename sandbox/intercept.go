@@ -88,7 +88,7 @@ func (s *session) requestPaused(paused pausedRequest) {
 		s.answerStub(paused.RequestID)
 		return
 	}
-	if slices.Contains(t.emulation.Block, paused.Type) {
+	if slices.Contains(t.emulation.Block, paused.Type) && sp.control == nil {
 		fail(network.ErrorReasonBlockedByClient)
 		return
 	}
@@ -141,11 +141,11 @@ func (sp *space) judgeRequest(method, address string, topLevel bool) (host strin
 		purpose = policy.Navigation
 	}
 	to := egress.Destination{Host: u.Hostname(), Port: policy.Port(u)}
-	return hostAndPort(to.Host, to.Port), policy.Strictest(sp.judge(to, purpose), sp.policy.Request(method, u))
+	return hostAndPort(to.Host, to.Port), policy.Strictest(sp.judge(to, purpose), sp.judgeMethod(method, u))
 }
 
 // authRequired gives the proxy its credentials, which the context then keeps.
-// A site's own challenge is declined, so that its 401 page shows.
+// A site's own challenge is declined, so that its 401 page shows, unless a person can answer it.
 func (s *session) authRequired(event struct {
 	RequestID fetch.RequestID     `json:"requestId"`
 	Challenge fetch.AuthChallenge `json:"authChallenge"`
@@ -156,6 +156,8 @@ func (s *session) authRequired(event struct {
 	switch byProxy := event.Challenge.Source == fetch.AuthChallengeSourceProxy; {
 	case byProxy && s.tab.unproxied():
 		// That is the browser's own proxy, and none of our business.
+		answer.Response = fetch.AuthChallengeResponseResponseDefault
+	case !byProxy && sp.control != nil && sp.onDesktop():
 		answer.Response = fetch.AuthChallengeResponseResponseDefault
 	case byProxy && event.Challenge.Realm == egress.Realm:
 		answer.Response = fetch.AuthChallengeResponseResponseProvideCredentials

@@ -93,6 +93,9 @@ func (t *tab) updateScreencast() {
 			Format: page.StartScreencastFormatJpeg, Quality: new(int64(quality)),
 			MaxWidth: longestSide, MaxHeight: longestSide, SendLastFrame: new(true),
 		})
+	} else if t.space.onDesktop() {
+		// A tab behind the desk has no animation frames without one.
+		command(s, page.StartScreencast, page.StartScreencastParams{MaxWidth: 1, MaxHeight: 1})
 	}
 }
 
@@ -100,7 +103,7 @@ func (t *tab) updateScreencast() {
 func (b *browser) screencastFrame(event cdp.Event) {
 	var ack page.ScreencastFrameAckParams
 	s := b.sessions[event.Session]
-	if s == nil || cdp.Unmarshal(event.Params, &ack) != nil {
+	if s == nil || len(s.tab.screencast.views) == 0 || cdp.Unmarshal(event.Params, &ack) != nil {
 		return
 	}
 	command(s, page.ScreencastFrameAck, ack)

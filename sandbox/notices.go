@@ -21,6 +21,9 @@ func newNotice(kind, format string, args ...any) notice {
 
 // notify tells the run that holds the space, or else the next one.
 func (sp *space) notify(kind, format string, args ...any) {
+	if sp.control != nil && tellsOfPages(kind) {
+		return
+	}
 	n := newNotice(kind, format, args...)
 	if sp.holder != nil {
 		sp.holder.notices.add(n)

@@ -51,7 +51,12 @@ type Run struct {
 	space, throwaway *space
 	next             *SpaceKey
 	// left is the space that it has completed and left to the person.
-	left       *space
+	left *space
+	// visits is set for a stand-in, which works in that space without holding it.
+	visits   *space
+	deadline time.Time
+	// cutOff is the gravest effect of the calls that a person's taking over has ended.
+	cutOff     wire.Effect
 	namedPorts map[int]bool
 	transport  *egress.Transport
 	effect     wire.Effect
@@ -68,12 +73,8 @@ func (s *Sandbox) Begin(options RunOptions) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{
-		sandbox: s, id: strings.ToLower(rand.Text()[:10]), options: options, config: loaded,
-		notices:   notices{counts: map[string]int{}},
-		switching: newTurn(), opening: newTurn(), namedPorts: map[int]bool{}, effect: wire.None,
-	}
-	r.notices.deliver = func(line string) { options.Notice(r.RedactText(line)) }
+	s.noteConfig(loaded)
+	r := s.newRun(options, loaded)
 	script := options.Script
 	if script.Allow != nil {
 		limit, err := policy.ParseHostList("--allow", script.Allow)
@@ -90,13 +91,26 @@ func (s *Sandbox) Begin(options RunOptions) (*Run, error) {
 	return r, nil
 }
 
+func (s *Sandbox) newRun(options RunOptions, loaded *config.Config) *Run {
+	r := &Run{
+		sandbox: s, id: strings.ToLower(rand.Text()[:10]), options: options, config: loaded,
+		notices:   notices{counts: map[string]int{}},
+		switching: newTurn(), opening: newTurn(), namedPorts: map[int]bool{}, effect: wire.None,
+	}
+	r.notices.deliver = func(line string) { options.Notice(r.RedactText(line)) }
+	return r
+}
+
 // Conclude delivers the notices that are still due, and returns the effect of
 // all that the run has done since it was last called.
 func (r *Run) Conclude(failure *wire.Error) wire.Effect {
 	r.notices.finish()
 	unlock := r.lock()
 	effect := r.effect
-	r.effect = wire.None
+	if failure != nil && failure.Code == wire.UserInControl && r.cutOff != "" {
+		failure.Effect = r.cutOff
+	}
+	r.effect, r.cutOff = wire.None, ""
 	unlock()
 	r.acting.Lock()
 	r.announced = false
@@ -136,7 +150,7 @@ func (r *Run) lock() (unlock func()) { return r.sandbox.lock() }
 
 // held returns the space that the run holds, or nil.
 func (r *Run) held() *space {
-	if r.space != nil && r.space.holder == r {
+	if r.space != nil && (r.space.holder == r || r.space == r.visits) {
 		return r.space
 	}
 	return nil

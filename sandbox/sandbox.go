@@ -5,8 +5,10 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"run-browser/internal/audit"
 	"run-browser/internal/wire"
@@ -55,8 +57,12 @@ type Sandbox struct {
 	spaces      []*space
 	lastSpaceID int
 	asks        askBook
-	calls       map[*admitted]bool
-	closed      bool
+	saving      saving
+	// spaceIdle is the config's, as the last run read it; expired names the latest spaces that it has ended.
+	spaceIdle time.Duration
+	expired   []string
+	calls     map[*admitted]bool
+	closed    bool
 }
 
 // New returns a Sandbox. It starts no browser until a script needs one.
@@ -65,7 +71,7 @@ func New(options Options) (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sandbox{
+	s := &Sandbox{
 		options:   options,
 		toolNames: ToolNames(options.Helpers),
 		audit:     audit.New(AuditFolder(options.Home)),
@@ -74,7 +80,11 @@ func New(options Options) (*Sandbox, error) {
 		vault:     vault.Open(filepath.Join(options.Home, "vault")),
 		launching: newTurn(),
 		calls:     map[*admitted]bool{},
-	}, nil
+	}
+	if err := s.loadSpaces(); err != nil {
+		return nil, errors.Join(err, proxy.Close())
+	}
+	return s, nil
 }
 
 // Idle reports whether there is no space, and no ask or answer.
@@ -83,9 +93,10 @@ func (s *Sandbox) Idle() bool {
 	return len(s.spaces) == 0 && len(s.asks.live()) == 0
 }
 
-// Close ends every space, and returns when the browser is gone.
+// Close returns when the browser is gone. Unless Stop came first, the next Sandbox brings the spaces back.
 func (s *Sandbox) Close() error {
 	s.syncAllLogins()
+	s.freezeSaved()
 	_ = s.launching.acquire(context.Background())
 	unlock := s.lock()
 	s.closed = true

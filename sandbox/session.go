@@ -49,6 +49,9 @@ func (b *browser) attached(event target.EventAttachedToTarget) {
 	sp := b.spaces[info.BrowserContextID]
 	switch {
 	case sp != nil && info.Type == "page":
+		if sp.adoptDesk(s, info) {
+			return
+		}
 		if len(sp.tabs) >= maxTabs {
 			b.conn.Send("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: info.TargetID})
 			command(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
@@ -76,24 +79,29 @@ func (b *browser) attached(event target.EventAttachedToTarget) {
 }
 
 func (s *session) enable() {
-	const responseBuffer = 32 << 20
 	s.intercept()
 	command(s, inspector.Enable, proto.Empty{})
 	command(s, page.Enable, page.EnableParams{})
-	command(s, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(responseBuffer)), MaxPostDataSize: new(int64(1 << 10))})
+	s.enableNetwork()
 	command(s, runtime.Enable, proto.Empty{})
 	command(s, log.Enable, proto.Empty{})
 	command(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: worldName})
 	command(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
 		Source: s.browser.sandbox.options.WorldScript, WorldName: worldName, RunImmediately: new(true),
 	})
-	command(s, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: true})
+	s.interceptChoosers()
 	command(s, target.SetAutoAttach, autoAttach("iframe"))
 	if s.root == s.tab.main {
 		command(s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	}
 	s.emulate()
+	s.enableWindow()
 	s.setUp = command(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
+}
+
+func (s *session) enableNetwork() {
+	const responseBuffer = 32 << 20
+	command(s, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(responseBuffer)), MaxPostDataSize: new(int64(1 << 10))})
 }
 
 func autoAttach(targetType string) target.SetAutoAttachParams {
@@ -106,6 +114,7 @@ func autoAttach(targetType string) target.SetAutoAttachParams {
 func (b *browser) detached(event target.EventDetachedFromTarget) {
 	s := b.sessions[string(event.SessionID)]
 	if s == nil {
+		b.deskOf(string(event.SessionID)).closed()
 		return
 	}
 	if s.root == s.tab.main {

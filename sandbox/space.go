@@ -17,6 +17,7 @@ import (
 
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/policy"
 )
@@ -43,6 +44,13 @@ type space struct {
 	waiting []*Run
 	// control is set while a person holds it, and no run does then.
 	control *control
+	// input holds the input commands that the browser may not have answered yet.
+	input    []*cdp.Pending
+	lastUsed time.Time
+	saved    spaceSaving
+	// lost is set until it has come back from the loss of its browser.
+	lost   *loss
+	window window
 	// policy is that of its last holder, as its pages go on between runs.
 	policy policy.Policy
 	asker  asker
@@ -89,6 +97,7 @@ func (s *Sandbox) addSpace(name string) (*space, error) {
 		creating: newTurn(), refs: map[int]element{}, network: newSpaceNetwork(),
 	}
 	s.spaces = append(s.spaces, sp)
+	sp.begin()
 	return sp, nil
 }
 
@@ -131,16 +140,12 @@ func (s *Sandbox) Spaces() []wire.Space {
 	list := []wire.Space{}
 	for _, sp := range s.spaces {
 		info := sp.info()
-		info.Busy, info.Help = sp.holder != nil, sp.helpRequest()
+		info.Busy, info.Help, info.Caution = sp.holder != nil, sp.helpRequest(), sp.caution()
 		for _, t := range sp.tabs {
 			info.Tabs = append(info.Tabs, plain.Line(t.main.url, 200))
 		}
 		for _, limit := range sp.limits {
-			var hosts []string
-			for _, pattern := range limit.Patterns {
-				hosts = append(hosts, pattern.String())
-			}
-			info.Allow = append(info.Allow, hosts)
+			info.Allow = append(info.Allow, hostsOf(limit))
 		}
 		list = append(list, info)
 	}
@@ -212,6 +217,7 @@ func (sp *space) end() (wait func(context.Context)) {
 	lastSync := sp.parting()
 	sp.ended, sp.holder = true, nil
 	sp.sandbox.spaces = without(sp.sandbox.spaces, sp)
+	sp.saveBeforeReply()
 	sp.dropContext(errSpaceEnded(sp))
 	sp.dropAsks()
 	sp.announce()
@@ -234,6 +240,7 @@ func errSpaceEnded(sp *space) error {
 
 // announce wakes all that wait for a change in the space.
 func (sp *space) announce() {
+	sp.saveIfChanged()
 	if sp.changed != nil {
 		close(sp.changed)
 		sp.changed = nil

@@ -167,10 +167,7 @@ func (r *Run) NewTab(ctx context.Context) (Tab, error) {
 	sp.opening++
 	unlock()
 
-	// A window of its own keeps a tab's animation frames coming.
-	created, err := browserCall(context.WithoutCancel(ctx), b, target.CreateTarget, target.CreateTargetParams{
-		URL: blankURL, BrowserContextID: contextID, NewWindow: new(true), Background: new(!b.headless),
-	})
+	created, err := r.createTab(ctx, sp, b, contextID)
 	unlock = r.lock()
 	sp.opening--
 	unlock()
@@ -257,6 +254,12 @@ func (t Tab) Activate() {
 
 // Close closes the tab, and returns when it is gone.
 func (t Tab) Close(ctx context.Context) error {
+	unlock := t.run.lock()
+	err := t.reachable()
+	unlock()
+	if err != nil {
+		return err
+	}
 	if _, err := browserCall(ctx, t.session().browser, target.CloseTarget, target.CloseTargetParams{TargetID: t.tab.id}); err != nil {
 		return err
 	}

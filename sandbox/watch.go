@@ -69,7 +69,7 @@ func (s *session) reported(event runtime.EventBindingCalled) {
 	if event.Name != reportBinding || len(s.tab.happened.reports) >= maxReports {
 		return
 	}
-	if s.tab.isolatedContext(s, event.ExecutionContextID) {
+	if s.tab.isolatedContext(s, event.ExecutionContextID) && !s.tab.personReported(event.Payload) {
 		s.tab.happened.reports = append(s.tab.happened.reports, event.Payload)
 	}
 }

@@ -23,6 +23,8 @@ func program() cli.Program {
 	return cli.Program{Name: "browserctl", Commands: []cli.Command{
 		cli.New("approve ID [--for-space]", "lets the call that asked go ahead", runApprove),
 		cli.New("deny ID", "refuses an ask", runDeny),
+		cli.New("take SPACE", "stops the agent, and gives you control of the space", runTake),
+		cli.New("resume SPACE [--note TEXT] [--cancel]", "gives the space back to the agent", runResume),
 		cli.New("panel", "shows the link of the page on which you watch spaces and answer asks", runPanel),
 		cli.New("stop", "ends the daemon and its browser, whoever holds a space", runStop),
 	}}

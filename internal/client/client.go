@@ -70,9 +70,12 @@ func (c *Client) Do(ctx context.Context, op wire.Op, params, result any) error {
 	return c.do(ctx, op, params, result, c.connect)
 }
 
-// Query is Do without starting a daemon: with none it returns ErrNoDaemon.
+// Query is Do, but starts a daemon only if spaces have outlasted the last one. Else it returns ErrNoDaemon.
 func (c *Client) Query(ctx context.Context, op wire.Op, params, result any) error {
 	conn, err := c.dial(ctx)
+	if errors.Is(err, ErrNoDaemon) && c.endpoint.HasSavedSpaces() {
+		conn, err = c.connect(ctx)
+	}
 	if err != nil {
 		return err
 	}

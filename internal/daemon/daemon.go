@@ -92,6 +92,9 @@ func (d *daemon) start(ctx context.Context) (lock *flock.Flock, err error) {
 		Home: d.endpoint.Home, Private: []string{endpoint.SocketFolder()},
 		Helpers: helpers.Names(), WorldScript: helpers.WorldScript(), Env: os.Environ(),
 	})
+	if wire.HasCode(err, wire.Usage) {
+		return nil, errors.Join(err, lock.Close())
+	}
 	if err != nil {
 		return nil, errors.Join(endpoint.Blocked("the proxy can't listen on loopback", err), lock.Close())
 	}
@@ -183,6 +186,7 @@ func (d *daemon) watch() {
 			d.stop(errStopped)
 			return
 		}
+		d.sandbox.ExpireIdle()
 		if d.idle() {
 			return
 		}

@@ -94,7 +94,7 @@ func (e *execution) execute(ctx context.Context, source string) wire.Result {
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	timeout := e.run.Timeout()
+	timeout := e.run.StartClock()
 	defer time.AfterFunc(timeout, func() { cancel(e.timedOut(timeout)) }).Stop()
 	defer e.peer.cutOffAfter(ctx)()
 

@@ -12,12 +12,13 @@ import (
 type operation func(d *daemon, ctx context.Context, request wire.Request) (any, error)
 
 var operations = map[wire.Op]operation{
-	wire.OpStop:   (*daemon).stopAll,
-	wire.OpSpaces: func(d *daemon, _ context.Context, _ wire.Request) (any, error) { return d.sandbox.Spaces(), nil },
-	wire.OpDoctor: (*daemon).doctor,
-	wire.OpPanel:  (*daemon).panelLink,
-	wire.OpAsks:   (*daemon).asks,
-	wire.OpAnswer: (*daemon).answer,
+	wire.OpStop:    (*daemon).stopAll,
+	wire.OpSpaces:  (*daemon).spaces,
+	wire.OpControl: (*daemon).control,
+	wire.OpDoctor:  (*daemon).doctor,
+	wire.OpPanel:   (*daemon).panelLink,
+	wire.OpAsks:    (*daemon).asks,
+	wire.OpAnswer:  (*daemon).answer,
 }
 
 // peer is a connected client.
@@ -101,10 +102,4 @@ func (d *daemon) operate(ctx context.Context, request wire.Request) wire.Result 
 	}
 	encoded, err := wire.Marshal(value)
 	return wire.Result{Value: encoded, Error: wire.AsError(err, wire.Usage)}
-}
-
-func (d *daemon) stopAll(context.Context, wire.Request) (any, error) {
-	d.stop(errStopped)
-	d.stopListening()
-	return nil, nil
 }

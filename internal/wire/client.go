@@ -117,6 +117,8 @@ type Space struct {
 	Ownership string `json:"ownership"`
 	// Help is the open request for a person's help, if there is one.
 	Help *HelpRequest `json:"help,omitempty"`
+	// Caution, if set, is for a person who is about to type in it.
+	Caution string `json:"caution,omitempty"`
 	// Busy says that a run holds it.
 	Busy bool `json:"busy,omitempty"`
 	// Tabs holds its tabs' URLs.

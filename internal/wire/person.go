@@ -17,3 +17,15 @@ type HelpRequest struct {
 	// Deadline is when the script stops waiting.
 	Deadline time.Time `json:"deadline"`
 }
+
+// OpControl takes a Control. Only browserctl sends it.
+const OpControl Op = "control"
+
+// Control is a person's taking of a space, or else their giving it back.
+type Control struct {
+	Space int  `json:"space"`
+	Take  bool `json:"take,omitempty"`
+	// Cancel declines the space's open help request.
+	Cancel bool   `json:"cancel,omitempty"`
+	Note   string `json:"note,omitempty"`
+}

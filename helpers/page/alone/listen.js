@@ -4,7 +4,10 @@
 (() => {
   const world = /** @type {any} */ (globalThis);
   /** @type {(event: Event) => void} */
-  const relay = (event) => world.onInput?.(event);
+  const relay = (event) => {
+    world.onPersonInput?.(event);
+    world.onInput?.(event);
+  };
   // document.open() removes every listener, so this is called again before each action.
   world.listenToInput ??= () => {
     const types = 'pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu keydown keypress keyup beforeinput input';

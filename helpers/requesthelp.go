@@ -1,0 +1,139 @@
+package helpers
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+func requestHelp(ctx context.Context, c *call) (any, error) {
+	if strings.TrimSpace(c.text("prompt")) == "" {
+		return nil, c.helper.misuse("the prompt is empty; say what the user is to do")
+	}
+	watcher, err := c.run.Watcher(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !c.run.MayAskForHelp() {
+		return sandbox.HelpResult{Outcome: sandbox.HelpDisabled}, nil
+	}
+	goal := helpGoal{NewSession(watcher, func(wire.Event) {}), c.values["until"]}
+	// Only now, while the page is still the agent's to read, may a fault in the condition be told.
+	if met, err := goal.met(ctx); err != nil || met {
+		return sandbox.HelpResult{Outcome: sandbox.Completed}, err
+	}
+	if err := c.highlightTargets(ctx); err != nil {
+		return nil, err
+	}
+	help, err := c.run.AskForHelp(ctx, c.text("prompt"), c.patienceWithPerson())
+	if err != nil {
+		return nil, err
+	}
+	err = goal.await(ctx, help)
+	return help.End(), err
+}
+
+func (c *call) highlightTargets(ctx context.Context) (err error) {
+	if !c.has("targets") {
+		return nil
+	}
+	if c.tab, err = c.run.Tab(ctx, ""); err != nil {
+		return err
+	}
+	targets := []json.RawMessage{c.values["targets"]}
+	if accepts("Target[]", targets[0]) {
+		targets = decoded(targets[0], targets)
+	}
+	var elements []element
+	for _, aimed := range targets {
+		finder := &call{helper: c.helper, session: c.session, run: c.run, tab: c.tab, deadline: time.Now().Add(findTimeout * time.Second)}
+		finder.values = map[string]json.RawMessage{"target": aimed}
+		found, err := finder.find(ctx, "target", search{})
+		if err != nil {
+			return err
+		}
+		elements = append(elements, found)
+	}
+	for i, found := range elements {
+		// An element that has just gone needs no outline.
+		_ = callPage(ctx, found.doc, "highlight", nil, found.id, i == 0)
+	}
+	return nil
+}
+
+// helpGoal is requestHelp's until. Its session reads a page that a person is
+// using, so the script learns nothing from it but that the goal was met.
+type helpGoal struct {
+	session *Session
+	until   json.RawMessage
+}
+
+// await returns when the request has its answer, or its time is up.
+func (g helpGoal) await(ctx context.Context, help *sandbox.Help) error {
+	const interval = 250 * time.Millisecond
+	for time.Now().Before(help.Deadline) {
+		if result, err := help.Await(ctx, min(interval, time.Until(help.Deadline))); err != nil || result.Outcome != "" {
+			return err
+		}
+		if met, _ := g.met(ctx); met && !g.showsPassword(ctx) {
+			help.Complete()
+		}
+	}
+	return nil
+}
+
+func (g helpGoal) met(ctx context.Context) (bool, error) {
+	const once, gone = `{"timeout":0}`, `{"timeout":0,"gone":true}`
+	switch kind := jsonType(g.until); {
+	case kind == "null":
+		return false, nil
+	case kind == "string":
+		met, err := g.ask(ctx, "waitForElement", g.until, `{"timeout":0,"visible":true}`)
+		if !wire.HasCode(err, wire.BadArgument) {
+			return met, err
+		}
+		return g.ask(ctx, "waitFor", g.until, once)
+	case kind == "Function":
+		return g.ask(ctx, "waitFor", g.until, once)
+	case field(g.until, "text") != nil:
+		return g.ask(ctx, "waitForText", field(g.until, "text"), once)
+	case field(g.until, "gone") != nil:
+		return g.ask(ctx, "waitForElement", field(g.until, "gone"), gone)
+	case accepts("string | RegExp", field(g.until, "url")):
+		return g.ask(ctx, "waitForUrl", field(g.until, "url"), once)
+	}
+	// A function would run in the script, which may not see where the person goes.
+	return false, wire.Errorf(wire.BadArgument, "until.url is a string or a RegExp")
+}
+
+// ask has one of the waits look once.
+func (g helpGoal) ask(ctx context.Context, wait string, condition json.RawMessage, options string) (bool, error) {
+	c := &call{helper: lookUp(wait), session: g.session, run: g.session.run}
+	met, err := c.perform(ctx, []json.RawMessage{condition, json.RawMessage(options)})
+	return err == nil && met == true, err
+}
+
+// showsPassword keeps a condition from taking the page away while a password stands in it.
+func (g helpGoal) showsPassword(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, answerGrace)
+	defer cancel()
+	tabs, err := g.session.run.Tabs(ctx)
+	shown := err != nil
+	for _, tab := range tabs {
+		err := eachDocument(ctx, tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
+			reply := sendPage(ctx, doc, "showsPassword")
+			return func() error {
+				here := false
+				err := reply.wait(ctx, &here)
+				shown = shown || here
+				return err
+			}
+		})
+		shown = shown || err != nil
+	}
+	return shown
+}

@@ -1,0 +1,47 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+// spaces leaves out where a person has gone in a space that they hold: any agent may ask.
+func (d *daemon) spaces(context.Context, wire.Request) (any, error) {
+	spaces := d.sandbox.Spaces()
+	for i := range spaces {
+		if spaces[i].Ownership != wire.AgentOwned {
+			spaces[i].Tabs = nil
+		}
+	}
+	return spaces, nil
+}
+
+func (d *daemon) control(_ context.Context, request wire.Request) (any, error) {
+	var change wire.Control
+	if err := json.Unmarshal(request.Params, &change); err != nil {
+		return nil, err
+	}
+	switch key := (sandbox.SpaceKey{ID: change.Space}); {
+	case change.Take:
+		return nil, d.sandbox.Take(key)
+	case change.Cancel:
+		return nil, d.sandbox.CancelHelp(key, change.Note)
+	default:
+		return nil, d.sandbox.GiveBack(key, change.Note)
+	}
+}
+
+func (d *daemon) stopAll(_ context.Context, request wire.Request) (any, error) {
+	// A client of another build may send other parameters, and then is not taken for a person.
+	var stop wire.Stop
+	_ = json.Unmarshal(request.Params, &stop)
+	if err := d.sandbox.Stop(stop.ByPerson); err != nil {
+		return nil, err
+	}
+	d.stop(errStopped)
+	d.stopListening()
+	return nil, nil
+}

@@ -1,0 +1,247 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/storage"
+	"github.com/chromedp/cdproto/target"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/policy"
+)
+
+// visit is what a space's pages go through while a person holds it.
+type visit struct {
+	// listening says that the last of the agent's input has arrived, so that any more is the person's.
+	listening bool
+	// agentLogs are put back afterwards, in the place of what the person's work has logged.
+	agentLogs map[*tab]logs
+	// cookiesBefore is nil for a space that had no context.
+	cookiesBefore *cdp.Pending
+	// shown holds the sites that each tab has shown, used the tabs that got input, and typedIn the sites that got keys.
+	shown   map[*tab][]string
+	used    map[*tab]bool
+	typedIn map[string]bool
+}
+
+// beginVisit readies the pages for the person who has just got the space.
+func (sp *space) beginVisit() {
+	c := sp.control
+	c.visit = visit{agentLogs: map[*tab]logs{}, shown: map[*tab][]string{}, used: map[*tab]bool{}, typedIn: map[string]bool{}}
+	if sp.browser != nil {
+		c.cookiesBefore = sp.askForCookies()
+	}
+	for _, t := range sp.tabs {
+		c.agentLogs[t], t.logs = t.logs, newLogs()
+		for _, s := range t.sessions {
+			s.interceptChoosers()
+			command(s, input.SetInterceptDrags, input.SetInterceptDragsParams{})
+		}
+	}
+	sp.listenAfterInput(c)
+	sp.showControl()
+}
+
+// sentInput remembers an input command until it is answered. A gesture may go on for long.
+func (sp *space) sentInput(sent *cdp.Pending) {
+	sp.input = append(slices.DeleteFunc(sp.input, isDone), sent)
+}
+
+func (sp *space) listenAfterInput(c *control) {
+	underWay := slices.DeleteFunc(slices.Clone(sp.input), isDone)
+	if c.listening = len(underWay) == 0; c.listening {
+		return
+	}
+	go func() {
+		for _, sent := range underWay {
+			<-sent.Done()
+		}
+		// The page's report of the input may come just after the browser's answer.
+		time.Sleep(200 * time.Millisecond)
+		defer sp.sandbox.lock()()
+		c.listening = true
+	}()
+}
+
+func (s *session) interceptChoosers() {
+	command(s, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: s.tab.space.control == nil})
+}
+
+// showControl brings the window and each page in line with who has the space.
+func (sp *space) showControl() {
+	sp.showControlInPlace()
+	sp.arrangeWindow(false)
+}
+
+// showControlInPlace leaves the tab in front that is.
+func (sp *space) showControlInPlace() {
+	sp.window.desk.render("")
+	for _, t := range sp.tabs {
+		for _, f := range t.frames {
+			f.showControl()
+		}
+	}
+}
+
+func (f *frame) showControl() {
+	if f.document == nil {
+		return
+	}
+	code := "globalThis.showHeld?.(null)"
+	if sp := f.tab.space; sp.control != nil {
+		view, _ := cdp.Marshal(sp.personView())
+		code = fmt.Sprintf("%s\nshowHeld(%s)", ownScript("held.js"), view)
+	}
+	command(f.document.session, runtime.Evaluate, runtime.EvaluateParams{Expression: code, UniqueContextID: f.document.uniqueID})
+}
+
+// caution is for a person who is about to type in the space.
+func (sp *space) caution() string {
+	if sp.control == nil || !sp.logins.scripted {
+		return ""
+	}
+	return "The agent has run its own code in this space. That code could see what you type here."
+}
+
+// personReported takes a report of held.js, and says whether it was one.
+func (t *tab) personReported(report string) bool {
+	what, ours := strings.CutPrefix(report, "person:")
+	c, site := t.space.control, siteOfURL(t.main.url)
+	switch {
+	case !ours || c == nil:
+	case what == "shown":
+		if !slices.Contains(c.shown[t], site) {
+			c.shown[t] = append(c.shown[t], site)
+		}
+	case what == "desk":
+		t.space.arrangeWindow(true)
+	case c.listening:
+		c.present, c.used[t] = true, true
+		c.typedIn[site] = c.typedIn[site] || what == "typed"
+	}
+	return ours
+}
+
+// attended says that a person is at work in the space. Holding it is not
+// enough: a script could else lift its own limits by handing off to nobody.
+func (sp *space) attended() bool { return sp.control != nil && sp.control.present }
+
+// waiveAsk lets a person who is at work in the space go where they would be asked about.
+func (sp *space) waiveAsk(decision policy.Decision) policy.Decision {
+	if decision.Verdict == policy.Ask && sp.attended() {
+		return policy.Strictest()
+	}
+	return decision
+}
+
+// judgeMethod keeps read-only mode, which is a limit on the agent, from stopping a person's sign-in.
+func (sp *space) judgeMethod(method string, u *url.URL) policy.Decision {
+	if sp.attended() {
+		return policy.Strictest()
+	}
+	return sp.policy.Request(method, u)
+}
+
+// tellsOfPages reports whether a kind of notice would tell the agent what a person is doing.
+func tellsOfPages(kind string) bool {
+	return slices.Contains([]string{"dialog", "popup", "http", "ask"}, kind)
+}
+
+func (s *Sandbox) personHoldsFolder(folder string) bool {
+	return slices.ContainsFunc(s.spaces, func(sp *space) bool { return sp.control != nil && sp.folder == folder })
+}
+
+func (sp *space) askForCookies() *cdp.Pending {
+	return sp.browser.conn.Send("", storage.CommandGetCookies, storage.GetCookiesParams{BrowserContextID: sp.context})
+}
+
+type siteCookie struct {
+	Domain string `json:"domain"`
+	Path   string `json:"path"`
+	Name   string `json:"name"`
+	Value  string `json:"value"`
+}
+
+// newCookies returns a test of whether a site has set a cookie since the visit
+// began. If the browser doesn't say, every site has.
+func (sp *space) newCookies(c *control) func(site string) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), windowPatience)
+	defer cancel()
+	unlock := sp.sandbox.lock()
+	if sp.browser == nil {
+		unlock()
+		return func(string) bool { return false }
+	}
+	asked := sp.askForCookies()
+	unlock()
+	var before, after struct {
+		Cookies []siteCookie `json:"cookies"`
+	}
+	if c.cookiesBefore != nil {
+		_ = c.cookiesBefore.Wait(ctx, &before)
+	}
+	unknown := asked.Wait(ctx, &after) != nil
+	return func(site string) bool {
+		return unknown || slices.ContainsFunc(after.Cookies, func(cookie siteCookie) bool {
+			return siteOfURL("http://"+strings.TrimPrefix(cookie.Domain, ".")) == site && !slices.Contains(before.Cookies, cookie)
+		})
+	}
+}
+
+// markSignIns counts as a login each site that the person may have signed in
+// to: one that they typed in, or that set a cookie in a tab that they used.
+func (sp *space) markSignIns(c *control, hasNewCookie func(string) bool) {
+	for t, sites := range c.shown {
+		for _, site := range sites {
+			if site != "" && (c.typedIn[site] || (c.used[t] || t == sp.current) && hasNewCookie(site)) {
+				sp.markLogin(site)
+				sp.recordLogin(site, "used by the person")
+			}
+		}
+	}
+}
+
+// endVisit makes the pages the agent's again, with no record of what the person did in them.
+func (sp *space) endVisit(c *control) {
+	for _, t := range sp.tabs {
+		if isBrowserPage(t.main.url) {
+			sp.browser.conn.Send("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: t.id})
+		}
+		t.logs, t.happened = newLogs(), happenings{}
+		if earlier, found := c.agentLogs[t]; found {
+			t.logs = earlier
+			clear(t.logs.inFlight)
+		}
+		for _, s := range t.sessions {
+			// The browser keeps bodies and messages too.
+			command(s, network.Disable, proto.Empty{})
+			s.enableNetwork()
+			command(s, runtime.DiscardConsoleEntries, proto.Empty{})
+			command(s, log.Clear, proto.Empty{})
+			s.interceptChoosers()
+		}
+	}
+	sp.showControl()
+}
+
+// isBrowserPage reports whether a person has opened one of the browser's own pages, which no script may use.
+func isBrowserPage(address string) bool {
+	scheme, _, _ := strings.Cut(address, ":")
+	return !slices.Contains([]string{"", "http", "https", "about", "data", "blob", "file", "chrome-error"}, scheme)
+}
+
+func errBrowserPage() error {
+	return wire.Errorf(wire.Denied, "the tab shows one of the browser's own pages").WithHint("Use closeTab(), or another tab.")
+}

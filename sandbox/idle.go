@@ -1,0 +1,63 @@
+package sandbox
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"run-browser/internal/audit"
+	"run-browser/internal/config"
+)
+
+// ExpireIdle ends the spaces that no run has used for the config's time, unless a person holds them.
+func (s *Sandbox) ExpireIdle() {
+	unlock := s.lock()
+	unknown := s.spaceIdle == 0 && len(s.spaces) > 0
+	unlock()
+	if unknown {
+		// No run has read the config yet. With a broken one, nothing expires.
+		if loaded, err := config.Load(s.options.Home, nil); err == nil {
+			s.noteConfig(loaded)
+		}
+	}
+	defer s.lock()()
+	for _, sp := range slices.Clone(s.spaces) {
+		if sp.holder != nil || len(sp.waiting) > 0 {
+			sp.lastUsed = time.Now()
+		}
+		switch {
+		case sp.throwaway || sp.control != nil || s.closed:
+		case sp.holder == nil && len(sp.waiting) == 0 && s.spaceIdle > 0 && time.Since(sp.lastUsed) > s.spaceIdle:
+			sp.expire()
+		case sp.lastUsed.Sub(sp.saved.used) > usedPrecision:
+			sp.saved.used = sp.lastUsed
+			s.saveSoon()
+		}
+	}
+}
+
+func (s *Sandbox) noteConfig(loaded *config.Config) {
+	defer s.lock()()
+	s.spaceIdle = loaded.SpaceIdle
+}
+
+func (sp *space) expire() {
+	s := sp.sandbox
+	sp.record(audit.Entry{Kind: audit.KindRun, Detail: "space expired"})
+	s.expired = append(s.expired[max(0, len(s.expired)-maxSpaces):], sp.name)
+	wait := sp.end()
+	s.background.Go(func() { wait(context.Background()) })
+}
+
+// begin readies a new space for saving, and tells of an expired one whose name it has.
+func (sp *space) begin() {
+	s := sp.sandbox
+	sp.window.changing = newTurn()
+	sp.lastUsed = time.Now()
+	sp.saved.used, sp.saved.lastRef = sp.lastUsed, refReserve
+	sp.saveBeforeReply()
+	if slices.Contains(s.expired, sp.name) {
+		s.expired = without(s.expired, sp.name)
+		sp.notify("expired", "space %q was closed after %v unused; this is a new one, without its tabs and logins", sp.name, s.spaceIdle)
+	}
+}

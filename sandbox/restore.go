@@ -1,0 +1,137 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"run-browser/internal/config"
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+)
+
+// reopenPatience is how long a run waits for the pages of a space that comes back.
+const reopenPatience = 30 * time.Second
+
+// loss is what a space had when its browser or its daemon went.
+type loss struct {
+	cause  string
+	tabs   []savedTab
+	logins []string
+	// witness is the run that held the space then. It must not go on in fresh pages as if they were its own.
+	witness *Run
+	// reopening says that the tabs are being opened again.
+	reopening bool
+	opened    int
+	failed    []string
+}
+
+func canReopen(address string) bool {
+	const maxLength = 8 << 10
+	scheme, _, _ := strings.Cut(address, ":")
+	return (scheme == "http" || scheme == "https" || scheme == "file") && len(address) <= maxLength
+}
+
+// noteLoss comes before a space's context is dropped with its browser.
+func (sp *space) noteLoss() {
+	lost := &loss{cause: "the browser ended", tabs: sp.savedTabs(nil), logins: sp.logins.sites(), witness: sp.holder}
+	if sp.lost != nil {
+		lost.logins = append(lost.logins, sp.lost.logins...)
+	}
+	sp.lost = lost
+}
+
+// restore brings back the tabs of a space that the run holds, by GET and under the run's rules.
+func (r *Run) restore(ctx context.Context, sp *space) error {
+	var lost *loss
+	err := sp.await(ctx, func() bool {
+		if lost = sp.lost; lost == nil || lost.witness == r || ctx.Value(changeKey{}) == sp {
+			lost = nil
+			return true
+		}
+		free := !lost.reopening
+		lost.reopening = true
+		return free
+	})
+	if err != nil || lost == nil {
+		return err
+	}
+	err = r.standIn(sp).reopenLost(ctx, sp, lost)
+	defer r.lock()()
+	lost.reopening = false
+	if err == nil && sp.lost == lost {
+		sp.lost = nil
+		sp.notify("restored", "%s", lost.explain(sp.name))
+		if sp.control != nil {
+			sp.arrangeWindow(false)
+		}
+	}
+	sp.announce()
+	return err
+}
+
+// reopenLost takes each tab off the list once it has been tried, so that an interrupted restore can go on later.
+func (r *Run) reopenLost(ctx context.Context, sp *space, lost *loss) error {
+	if len(lost.tabs) == 0 {
+		return nil
+	}
+	if _, _, err := r.browserContext(ctx, sp); err != nil {
+		return err
+	}
+	loading, cancel := context.WithTimeout(ctx, reopenPatience)
+	defer cancel()
+	var current Tab
+	for len(lost.tabs) > 0 {
+		former := lost.tabs[0]
+		t, err := r.reopenTab(loading, sp, formerTab{url: former.URL})
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			lost.failed = append(lost.failed, fmt.Sprintf("%s (%s)", Origin(former.URL), wire.AsError(err, wire.Timeout).Code))
+		} else if lost.opened++; former.Current {
+			current = t
+		}
+		unlock := r.lock()
+		lost.tabs = lost.tabs[1:]
+		unlock()
+	}
+	if current.tab != nil {
+		current.Activate()
+	}
+	return nil
+}
+
+func (l *loss) explain(name string) string {
+	text := fmt.Sprintf("%s; space %q is back with %d of its tabs loaded afresh. Lost: cookies, storage, form input, history, tab ids and refs", l.cause, name, l.opened)
+	if len(l.logins) > 0 {
+		text += "; its logins (" + strings.Join(l.logins, ", ") + ")"
+	}
+	if len(l.failed) > 0 {
+		text += "; the pages of " + plain.Line(strings.Join(l.failed, ", "), 200)
+	}
+	return text
+}
+
+// reopenForPerson brings back the tabs of a space that a person takes, as no run can. It returns at once.
+func (sp *space) reopenForPerson() {
+	s := sp.sandbox
+	if sp.lost == nil || s.closed {
+		return
+	}
+	s.background.Go(func() {
+		loaded, err := config.Load(s.options.Home, s.toolNames)
+		if err != nil {
+			return
+		}
+		r := s.newRun(RunOptions{Env: s.options.Env}, loaded).standIn(sp)
+		unlock := s.lock()
+		sp.policy, sp.asker = r.policyIn(sp), r.askerIn(sp)
+		unlock()
+		ctx, cancel := context.WithTimeout(context.Background(), launchTimeout)
+		defer cancel()
+		// What doesn't come back now is tried again at the space's next use.
+		_ = r.restore(ctx, sp)
+	})
+}
