@@ -18,6 +18,7 @@ func codeHelpers() []helper {
 			{"...args", "unknown", "a function's arguments, as JSON; after a string, the id of a tab or of a frame"},
 		},
 		doc: "Runs code in the page, awaits it, and returns its result by value. undefined comes back as null. " +
+			"Where code may not change the page, it sees the DOM and copies of the page's globals, and can't call the page's functions. " +
 			"Events that it makes are not trusted ones: act with click and fillInput.",
 		example: "cliLog(await js('document.title'))\ncliLog(await js(css => [...document.querySelectorAll(css)].map(a => a.href), 'a'))",
 		run:     js,
@@ -63,7 +64,7 @@ func js(ctx context.Context, c *call) (any, error) {
 	}
 	var value json.RawMessage
 	err = c.inDocument(ctx, frame, func(doc sandbox.Document) (err error) {
-		value, err = code.run(ctx, doc, "")
+		value, err = c.evaluate(ctx, code, doc, 0)
 		return err
 	})
 	return value, err
@@ -131,13 +132,7 @@ func jsOn(ctx context.Context, c *call) (any, error) {
 		if err != nil {
 			return err
 		}
-		world, _ := found.doc.Main()
-		object, err := resolveNode(ctx, found.doc, node, world)
-		if err != nil {
-			return err
-		}
-		defer release(ctx, found.doc, object)
-		value, err = code.run(ctx, found.doc, object)
+		value, err = c.evaluate(ctx, code, found.doc, node)
 		return err
 	})
 	return value, err

@@ -78,7 +78,7 @@ func (code pageCode) run(ctx context.Context, doc sandbox.Document, subject runt
 	case err != nil:
 		return nil, err
 	case answer.ExceptionDetails != nil:
-		return nil, thrownInPage(answer.ExceptionDetails)
+		return nil, explainThrown(describeException(answer.ExceptionDetails))
 	}
 	return primitive(answer.Result), nil
 }
@@ -99,12 +99,18 @@ func (code pageCode) command(ctx context.Context, doc sandbox.Document, world st
 		params.UniqueContextID, params.ObjectID, params.Arguments = "", subject, []*runtime.CallArgument{{ObjectID: subject}}
 	}
 	for _, arg := range code.args {
-		if typ := jsonType(arg); typ == "Function" || typ == "Buffer" || typ == "RegExp" {
-			return "", nil, wire.Errorf(wire.BadArgument, "a %s can't be passed to the page", typ).WithHint("Pass it as a string.")
-		}
 		params.Arguments = append(params.Arguments, &runtime.CallArgument{Value: []byte(arg)})
 	}
-	return runtime.CommandCallFunctionOn, params, nil
+	return runtime.CommandCallFunctionOn, params, code.checkArguments()
+}
+
+func (code pageCode) checkArguments() error {
+	for _, arg := range code.args {
+		if typ := jsonType(arg); typ == "Function" || typ == "Buffer" || typ == "RegExp" {
+			return wire.Errorf(wire.BadArgument, "a %s can't be passed to the page", typ).WithHint("Pass it as a string.")
+		}
+	}
+	return nil
 }
 
 // expression wraps the source as what the browser's parser says that it is: an
@@ -138,8 +144,7 @@ func primitive(result *runtime.RemoteObject) json.RawMessage {
 	return json.RawMessage("null")
 }
 
-func thrownInPage(details *runtime.ExceptionDetails) error {
-	text := describeException(details)
+func explainThrown(text string) *wire.Error {
 	failure := wire.Errorf(wire.PageError, "%s", text).WithEffect(wire.Committed)
 	switch {
 	case strings.HasPrefix(text, "ReferenceError"):

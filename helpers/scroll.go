@@ -189,7 +189,7 @@ func (c *call) scrollConditionHolds(ctx context.Context, state scrollState) (boo
 	}
 	var value json.RawMessage
 	err := c.inDocument(ctx, c.tab.MainFrame(), func(doc sandbox.Document) (err error) {
-		value, err = codeOf(c.values["condition"], nil).run(ctx, doc, "")
+		value, err = c.evaluate(ctx, codeOf(c.values["condition"], nil), doc, 0)
 		return err
 	})
 	return isTruthy(value), err

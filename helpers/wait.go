@@ -212,7 +212,7 @@ func waitFor(ctx context.Context, c *call) (any, error) {
 		if err != nil {
 			return false, "", err
 		}
-		value, err := code.run(ctx, doc, "")
+		value, err := c.evaluate(ctx, code, doc, 0)
 		// Reading from what isn't there yet is a TypeError, and a page may go away meanwhile.
 		if failure := wire.AsError(err, ""); failure != nil && failure.Code == wire.PageError &&
 			(strings.HasPrefix(failure.Message, "TypeError: Cannot read") || failure.Effect == "" && !c.tab.Failed()) {

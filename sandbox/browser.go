@@ -34,6 +34,7 @@ type browser struct {
 
 	spaces    map[proto.BrowserContextID]*space
 	sessions  map[string]*session
+	workers   map[string]*worker
 	downloads map[string]*download
 }
 
@@ -63,6 +64,9 @@ func (r *Run) ensureBrowser(ctx context.Context) (*browser, error) {
 	unlock()
 	if closed {
 		return nil, wire.Errorf(wire.BrowserUnavailable, "the daemon is stopping")
+	}
+	if err := r.checkPin(); err != nil {
+		return nil, err
 	}
 	settings := settingsOf(r.config.Browser)
 	if b != nil && b.settings == settings {

@@ -31,6 +31,8 @@ type document struct {
 	executionContext
 	frame *frame
 	gone  bool
+	// reading is its readingWorld, once that is made.
+	reading executionContext
 	// refs maps the page code's element numbers to the space's refs.
 	refs map[int]int
 	// memo belongs to the helpers.
@@ -59,6 +61,8 @@ func (s *session) contextCreated(event runtime.EventExecutionContextCreated) {
 	switch {
 	case owner.IsDefault:
 		f.world = created
+	case event.Context.Name == readingWorld && f.document != nil:
+		f.document.reading = created
 	case event.Context.Name == worldName && (f.document == nil || f.document.uniqueID != created.uniqueID):
 		f.dropDocument()
 		f.document = &document{executionContext: created, frame: f, refs: map[int]int{}}

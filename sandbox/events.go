@@ -16,6 +16,10 @@ func (b *browser) handleEvent(event cdp.Event) {
 		handle(b, event)
 		return
 	}
+	if w := b.workers[event.Session]; w != nil {
+		w.handle(event)
+		return
+	}
 	s := b.sessions[event.Session]
 	if s == nil {
 		b.deskOf(event.Session).handleEvent(event)
@@ -67,6 +71,10 @@ var sessionHandlers = map[string]func(*session, cdp.Event){
 	"Network.responseReceived":  on((*session).responseReceived),
 	"Network.loadingFinished":   on((*session).requestFinished),
 	"Network.loadingFailed":     on((*session).requestFailed),
+
+	"Network.webSocketCreated":                  on((*session).socketCreated),
+	"Network.webSocketWillSendHandshakeRequest": on((*session).socketShaking),
+	"Network.webSocketClosed":                   on((*session).socketClosed),
 
 	"Fetch.requestPaused": on((*session).requestPaused),
 	"Fetch.authRequired":  on((*session).authRequired),

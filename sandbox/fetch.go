@@ -92,7 +92,7 @@ func (r *Run) Fetch(ctx context.Context, request wire.FetchRequest) (wire.FetchR
 // page, and reports whether it may change something.
 func (r *Run) PermitFetch(ctx context.Context, method, address string) (u *url.URL, writes bool, err error) {
 	// The limits that stay on a space hold for a fetch too, even as a run's first call.
-	if r.spaceHasLimits() {
+	if r.spaceHasLimits() || r.needsOffer(address) {
 		if _, err := r.hold(ctx); err != nil {
 			return nil, false, err
 		}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/chromedp/cdproto/network"
+
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/egress"
@@ -26,10 +28,11 @@ type spaceNetwork struct {
 	fileOrigins map[string]fileOrigin
 	// authenticated says that its context has the proxy's credentials.
 	authenticated bool
+	sockets       map[network.RequestID]*secureSocket
 }
 
 func newSpaceNetwork() spaceNetwork {
-	return spaceNetwork{namedPorts: map[int]bool{}, fileOrigins: map[string]fileOrigin{}}
+	return spaceNetwork{namedPorts: map[int]bool{}, fileOrigins: map[string]fileOrigin{}, sockets: map[network.RequestID]*secureSocket{}}
 }
 
 // place is where a tab is, as far as the loopback rule cares.
@@ -112,8 +115,8 @@ func (g pageGate) Permit(to egress.Destination) error {
 	if u, err := policy.ParseURL(to.URL); err == nil && decision.Allowed() {
 		decision = sp.judgeMethod(to.Method, u)
 	}
-	if !decision.Allowed() && sp.holder != nil {
-		sp.holder.notices.addBlocked(hostAndPort(to.Host, to.Port), decision.Rule)
+	if !decision.Allowed() {
+		sp.blocked(hostAndPort(to.Host, to.Port), decision)
 	}
 	return decision.Err()
 }
@@ -183,7 +186,7 @@ func (r *Run) permitURL(ctx context.Context, address string, purpose policy.Purp
 		return nil, wire.Errorf(wire.BadArgument, "%q is not a URL", plain.Line(address, 100)).WithHint("Give it whole, as in https://example.com/page.")
 	}
 	web := u.Scheme == "http" || u.Scheme == "https"
-	decision := policy.Strictest(policy.Scheme(u), policy.Leak(u, r.secretsBeyond(policy.Site(u.Hostname()))))
+	decision := policy.Strictest(policy.Scheme(u), r.leak(ctx, u))
 	if decision.Allowed() && !web && (purpose != policy.Navigation || u.Scheme == "file") {
 		decision = policy.Never("a %s: URL can't be used here; readFile reads a file, and openOrReuseTab shows one", u.Scheme)
 	}

@@ -143,6 +143,7 @@ func (r *Run) seize(sp *space) {
 			sp.saveBeforeReply()
 		}
 	}
+	r.comeUnder(sp)
 	sp.policy, sp.asker = r.policyIn(sp), r.askerIn(sp)
 	for _, waiting := range sp.notices {
 		r.notices.add(waiting)

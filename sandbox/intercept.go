@@ -47,7 +47,8 @@ func (sp *space) updateInterception() (updates []*cdp.Pending) {
 			}
 		}
 	}
-	return updates
+	sp.cutSockets()
+	return append(updates, sp.updateWorkers()...)
 }
 
 // applyPolicy makes the space's open pages and connections obey its new holder's policy.
@@ -119,9 +120,7 @@ func (s *session) requestPaused(paused pausedRequest) {
 	default:
 		fail(network.ErrorReasonBlockedByClient)
 	}
-	if sp.holder != nil {
-		sp.holder.notices.addBlocked(host, decision.Rule)
-	}
+	sp.blocked(host, decision)
 }
 
 func (sp *space) judgeRequest(method, address string, topLevel bool) (host string, decision policy.Decision) {

@@ -40,7 +40,7 @@ func (s *Sandbox) launch(ctx context.Context, settings browserSettings, env wire
 		b.process.Stop()
 		_ = os.RemoveAll(profile)
 	})
-	b.conn.Send("", target.CommandSetAutoAttach, autoAttach("page"))
+	b.conn.Send("", target.CommandSetAutoAttach, autoAttach("page", sharedWorker, serviceWorker))
 	if err := b.greetLaunched(ctx); err != nil {
 		return nil, err
 	}

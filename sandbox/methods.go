@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	_ "embed"
 	"fmt"
 	"maps"
 	"slices"
@@ -111,7 +112,20 @@ func Methods() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(methods())), func(name string) bool { return methods()[name].helper != "" })
 }
 
-// ToolNames returns all that [tools] may name beside the classes.
+// protocol lists the browser's commands, a domain to a line.
+//
+//go:embed protocol.txt
+var protocol string
+
+// ToolNames returns all that [tools] may name beside the classes. A method that
+// the table lacks may be named too, and stays denied whichever list holds it.
 func ToolNames(helpers []string) []string {
-	return slices.AppendSeq(slices.Clone(helpers), maps.Keys(methods()))
+	names := slices.Clone(helpers)
+	for line := range strings.Lines(protocol) {
+		words := strings.Fields(line)
+		for _, command := range words[1:] {
+			names = append(names, words[0]+"."+command)
+		}
+	}
+	return names
 }

@@ -61,17 +61,19 @@ func (n *notices) add(next notice) {
 	}
 }
 
-// addBlocked notes a host for the one notice that names them all.
-func (n *notices) addBlocked(host, rule string) {
+// addBlocked notes a host for the one notice that names them all, and reports whether it is new.
+func (n *notices) addBlocked(host, rule string) bool {
 	const maxHosts = 100
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if len(n.blocked) == 0 {
 		n.blockedBy = rule
 	}
-	if len(n.blocked) < maxHosts && !slices.Contains(n.blocked, host) {
+	isNew := len(n.blocked) < maxHosts && !slices.Contains(n.blocked, host)
+	if isNew {
 		n.blocked = append(n.blocked, host)
 	}
+	return isNew
 }
 
 func (n *notices) flush() {

@@ -26,6 +26,9 @@ func checkWorld(o *outgoing) error {
 		PromiseObjectID    string                     `json:"promiseObjectId"`
 		WorldName          string                     `json:"worldName"`
 		CommandLineAPI     bool                       `json:"includeCommandLineAPI"`
+		Arguments          []struct {
+			ObjectID string `json:"objectId"`
+		} `json:"arguments"`
 	}
 	if err := o.decode(&params); err != nil {
 		return err
@@ -34,6 +37,9 @@ func checkWorld(o *outgoing) error {
 		return o.tab.run.Decide(o.ctx, policy.Never("%s may not name a world, or use the console's own functions", o.method))
 	}
 	ids := []runtime.ExecutionContextID{params.ContextID, params.ExecutionContextID, contextOf(params.ObjectID), contextOf(params.PromiseObjectID)}
+	for _, argument := range params.Arguments {
+		ids = append(ids, contextOf(argument.ObjectID))
+	}
 
 	unlock := o.tab.run.lock()
 	own := params.UniqueContextID == "" || o.session.hasWorld(func(c executionContext) bool { return c.uniqueID == params.UniqueContextID })

@@ -27,6 +27,12 @@ func (sp *space) record(entry audit.Entry) {
 	}
 }
 
+// LastRefusal returns the rule behind the run's latest refusal, and its ask if it made one.
+func (r *Run) LastRefusal() (rule, ask string) {
+	defer r.lock()()
+	return r.lastRefusal.Rule, r.lastRefusal.Ask
+}
+
 // Audit appends an entry about the run to the audit log.
 func (r *Run) Audit(entry audit.Entry) {
 	unlock := r.lock()
@@ -35,10 +41,15 @@ func (r *Run) Audit(entry audit.Entry) {
 	} else if r.next != nil {
 		entry.Space = r.next.Name
 	}
-	entries := r.unrecorded
+	entries := append(r.unrecorded, entry) //nolint:gocritic // The queue is given up.
 	r.unrecorded = nil
+	for _, entry := range entries {
+		if entry.Kind == audit.KindAsk || entry.Kind == audit.KindDenial && entry.Code != "" {
+			r.lastRefusal = entry
+		}
+	}
 	unlock()
-	for _, entry := range append(entries, entry) {
+	for _, entry := range entries {
 		entry.Run = r.id
 		if err := r.sandbox.audit.Append(entry); err != nil {
 			r.Notify("audit", "the log can't be written: %v", err)

@@ -65,6 +65,10 @@ type Run struct {
 	secrets []*secretSet
 	// unrecorded holds audit entries that were made under the lock.
 	unrecorded []audit.Entry
+	// lastRefusal is the latest entry of a denial or an ask.
+	lastRefusal audit.Entry
+	// limited are the spaces whose --allow lists it has come under.
+	limited []*space
 }
 
 // Begin reads the config and starts a run, which must End.
@@ -87,7 +91,10 @@ func (s *Sandbox) Begin(options RunOptions) (*Run, error) {
 		r.next = &SpaceKey{Name: cmp.Or(script.Space, defaultSpace)}
 	}
 	r.noteEndpoints()
-	r.Audit(audit.Entry{Kind: audit.KindRun, Detail: "start"})
+	if script.Space != "" {
+		defer r.lock()()
+		r.comeUnder(s.findSpace(SpaceKey{Name: script.Space}))
+	}
 	return r, nil
 }
 
@@ -163,9 +170,9 @@ func (r *Run) Policy() policy.Policy {
 }
 
 func (r *Run) policyIn(sp *space) policy.Policy {
-	p := policy.Policy{Rules: r.config.Rules, ReadOnly: r.options.Script.ReadOnly, Only: r.limits, Bound: slices.Clip(r.bound)}
+	p := policy.Policy{Rules: r.config.Rules, ReadOnly: r.options.Script.ReadOnly, Only: r.limitsIn(sp), Bound: slices.Clip(r.bound)}
 	if sp != nil {
-		p.Only, p.Logins = slices.Concat(sp.limits, r.limits), sp.logins.sites()
+		p.Logins = sp.logins.sites()
 	}
 	return p
 }

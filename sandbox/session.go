@@ -63,6 +63,9 @@ func (b *browser) attached(event target.EventAttachedToTarget) {
 		parent := sp.frame(info.ParentFrameID)
 		s.tab = parent.tab
 		s.root = s.tab.ensureFrame(proto.FrameID(info.TargetID), parent)
+	case sp != nil && (info.Type == sharedWorker || info.Type == serviceWorker):
+		b.attachWorker(sp, s.id)
+		return
 	case sp != nil:
 		// A frame whose parent is gone stays paused.
 		return
@@ -104,14 +107,16 @@ func (s *session) enableNetwork() {
 	command(s, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(responseBuffer)), MaxPostDataSize: new(int64(1 << 10))})
 }
 
-func autoAttach(targetType string) target.SetAutoAttachParams {
-	return target.SetAutoAttachParams{
-		AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true),
-		Filter: target.Filter{{Type: targetType}},
+func autoAttach(targetTypes ...string) target.SetAutoAttachParams {
+	params := target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true)}
+	for _, targetType := range targetTypes {
+		params.Filter = append(params.Filter, target.Filter{{Type: targetType}}...)
 	}
+	return params
 }
 
 func (b *browser) detached(event target.EventDetachedFromTarget) {
+	b.workerDetached(event)
 	s := b.sessions[string(event.SessionID)]
 	if s == nil {
 		b.deskOf(string(event.SessionID)).closed()

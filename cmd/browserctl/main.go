@@ -26,6 +26,7 @@ func program() cli.Program {
 		cli.New("take SPACE", "stops the agent, and gives you control of the space", runTake),
 		cli.New("resume SPACE [--note TEXT] [--cancel]", "gives the space back to the agent", runResume),
 		cli.New("panel", "shows the link of the page on which you watch spaces and answer asks", runPanel),
+		cli.New("pin", "records the hashes of the browser and of run", runPin),
 		cli.New("stop", "ends the daemon and its browser, whoever holds a space", runStop),
 	}}
 }

@@ -23,6 +23,9 @@ func program() cli.Program {
 		cli.New("mcp", "serves the Model Context Protocol on stdio", runMCP),
 		cli.New("spaces [--json]", "lists the task spaces", runSpaces),
 		cli.New("asks [--json]", "lists what waits for a person's approval", runAsks),
+		cli.New("policy [--json]", "the rules in force, with the source of each", runPolicy),
+		cli.New("audit [--since TIME] [--json]", "what runs did, and what was refused", runAudit),
+		cli.New("preflight", "the gate's findings, as JSON", runPreflight),
 		cli.New("doctor [--json]", "checks the set-up, and says how to mend it", runDoctor),
 		cli.New("stop", "ends the daemon and its browser", runStop),
 	}}

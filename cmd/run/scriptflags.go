@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -13,15 +14,19 @@ import (
 type scriptFlags struct {
 	script wire.Script
 	args   []string
+	flags  *pflag.FlagSet
 }
 
 func addScriptFlags(flags *pflag.FlagSet) *scriptFlags {
-	f := &scriptFlags{}
+	f := &scriptFlags{flags: flags}
 	flags.StringVar(&f.script.Space, "space", "", "start in the space `NAME` (also RUN_SPACE)")
 	flags.StringArrayVar(&f.args, "arg", nil, "`KEY=VALUE` sets args.KEY")
 	flags.Float64Var(&f.script.Timeout, "timeout", wire.DefaultTimeout, "the script's time limit, in `SECONDS`")
 	flags.BoolVar(&f.script.ReadOnly, "read-only", false, "no input, no writing request, no code that changes a page")
 	flags.StringArrayVar(&f.script.Allow, "allow", nil, "reach only `HOST` (repeatable); it stays on a named space")
+	flags.StringSliceVar(&f.script.Columns, "columns", nil, "print only the keys `A,B` of the returned objects, and no other page text")
+	flags.BoolVar(&f.script.Gate, "gate", false, "start nothing unless the preflight passes")
+	flags.StringVar(&f.script.ExpectBrowser, "expect-browser", "", "as --gate, and the browser must have this `ID`")
 	return f
 }
 
@@ -31,6 +36,19 @@ func (f *scriptFlags) parsed() (script wire.Script, err error) {
 	script = f.script
 	if !(script.Timeout > 0 && script.Timeout <= day) {
 		return script, wire.Errorf(wire.Usage, "--timeout must be over 0 and at most %d seconds", day)
+	}
+	// An unset shell variable must not turn a limit off.
+	if f.flags.Changed("expect-browser") && script.ExpectBrowser == "" {
+		return script, wire.Errorf(wire.Usage, "--expect-browser is empty").WithHint("Give the browser_id that `run preflight` prints.")
+	}
+	var columns []string
+	for _, name := range script.Columns {
+		if name = strings.TrimSpace(name); name != "" && !slices.Contains(columns, name) {
+			columns = append(columns, name)
+		}
+	}
+	if script.Columns = columns; f.flags.Changed("columns") && columns == nil {
+		return script, wire.Errorf(wire.Usage, "--columns names no column").WithHint("Write --columns name,price.")
 	}
 	if script.Space == "" {
 		script.Space = os.Getenv("RUN_SPACE")

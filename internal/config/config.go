@@ -44,6 +44,8 @@ type Browser struct {
 	Headless *bool
 	// Connect is empty, "auto", or an endpoint.
 	Connect string
+	// LauncherSHA256 pins the scripts that start the browser.
+	LauncherSHA256 string
 }
 
 // VaultAccess says when login() may use a saved password.

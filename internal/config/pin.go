@@ -15,9 +15,9 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// Pin sets browser.sha256 and browser.run_sha256 in one atomic step, and leaves
+// Pin sets the pinned hashes of [browser] in one atomic step, and leaves
 // the rest of the file as the person wrote it. It won't edit a faulty file.
-func Pin(home, browserHash, runHash string) error {
+func Pin(home, browserHash, launcherHash, runHash string) error {
 	path := filepath.Join(home, policy.ConfigFile)
 	data, _, err := readFile(path)
 	if err != nil {
@@ -26,6 +26,9 @@ func Pin(home, browserHash, runHash string) error {
 	text, saved := decodeText(data)
 	if _, err := parse(path, text, nil); err != nil {
 		return err
+	}
+	if launcherHash != "" || bytes.Contains(text, []byte("launcher_sha256")) {
+		text = setBrowserKey(text, "launcher_sha256", launcherHash)
 	}
 	text = setBrowserKey(setBrowserKey(text, "run_sha256", runHash), "sha256", browserHash)
 	if _, err := parse(path, text, nil); err != nil {

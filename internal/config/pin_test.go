@@ -27,7 +27,7 @@ func TestPinKeepsLayout(t *testing.T) {
 	} {
 		for name, saved := range encodings() {
 			home := homeWith(t, must(saved.NewEncoder().String(before)))
-			check(t, Pin(home, "aa", "bb"))
+			check(t, Pin(home, "aa", "", "bb"))
 			if got := contentOf(home); got != must(saved.NewEncoder().String(want)) {
 				t.Errorf("%q in %s: got %q", before, name, got)
 			}
@@ -37,7 +37,7 @@ func TestPinKeepsLayout(t *testing.T) {
 
 func TestPinMakesAPrivateFile(t *testing.T) {
 	home := filepath.Join(t.TempDir(), "new")
-	check(t, Pin(home, "aa", "bb"))
+	check(t, Pin(home, "aa", "", "bb"))
 	c := must(Load(home, toolNames))
 	if mode := must(os.Stat(c.Path)).Mode(); c.Browser.SHA256 != "aa" || c.Browser.RunSHA256 != "bb" || mode != 0o600 {
 		t.Errorf("got %+v, mode %v", c.Browser, mode)
@@ -47,7 +47,7 @@ func TestPinMakesAPrivateFile(t *testing.T) {
 func TestPinWritesThroughALink(t *testing.T) {
 	dotfiles, home := homeWith(t, "mode = 'full'\n"), t.TempDir()
 	check(t, os.Symlink(filepath.Join(dotfiles, "config.toml"), filepath.Join(home, "config.toml")))
-	check(t, Pin(home, "aa", "bb"))
+	check(t, Pin(home, "aa", "", "bb"))
 	if got := must(Load(dotfiles, toolNames)).Browser.SHA256; got != "aa" {
 		t.Errorf("the link's target has %q", got)
 	}
@@ -55,7 +55,7 @@ func TestPinWritesThroughALink(t *testing.T) {
 
 func TestPinLeavesAFaultyFile(t *testing.T) {
 	home := homeWith(t, "mode = ")
-	if err := Pin(home, "aa", "bb"); !wire.HasCode(err, wire.Usage) || contentOf(home) != "mode = " {
+	if err := Pin(home, "aa", "", "bb"); !wire.HasCode(err, wire.Usage) || contentOf(home) != "mode = " {
 		t.Errorf("got %v, and %q", err, contentOf(home))
 	}
 }

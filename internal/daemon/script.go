@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"run-browser/helpers"
+	"run-browser/internal/audit"
 	"run-browser/internal/wire"
 	"run-browser/internal/worker"
 	"run-browser/sandbox"
@@ -17,6 +18,8 @@ type execution struct {
 	run     *sandbox.Run
 	worker  *worker.Worker
 	session *helpers.Session
+	// columns is nil without --columns.
+	columns *columns
 }
 
 func (d *daemon) runScript(ctx context.Context, p *peer, request wire.Request) {
@@ -56,9 +59,13 @@ func (d *daemon) runScript(ctx context.Context, p *peer, request wire.Request) {
 
 func (d *daemon) prepare(p *peer, request wire.Request) (e *execution, err error) {
 	e = &execution{peer: p, script: *request.Script}
+	if len(e.script.Columns) > 0 {
+		e.columns = &columns{names: e.script.Columns}
+	}
+	emit := e.columns.filter(p.emit)
 	e.run, err = d.sandbox.Begin(sandbox.RunOptions{
 		Script: e.script, Dir: request.Dir, Env: request.Env,
-		Notice: func(line string) { p.emit(wire.Event{Notice: line}) },
+		Notice: func(line string) { emit(wire.Event{Notice: line}) },
 		Acting: e.announceActing,
 	})
 	if err != nil {
@@ -68,7 +75,7 @@ func (d *daemon) prepare(p *peer, request wire.Request) (e *execution, err error
 		e.run.End()
 		return nil, err
 	}
-	e.session = helpers.NewSession(e.run, p.emit)
+	e.session = helpers.NewSession(e.run, emit)
 	return e, nil
 }
 
@@ -98,7 +105,12 @@ func (e *execution) execute(ctx context.Context, source string) wire.Result {
 	defer time.AfterFunc(timeout, func() { cancel(e.timedOut(timeout)) }).Stop()
 	defer e.peer.cutOffAfter(ctx)()
 
-	done := e.worker.Run(ctx, wire.Start{Source: source, Args: e.script.Args, Interactive: e.script.Interactive, CheckOnly: e.script.CheckOnly}, e.session)
+	e.run.Audit(audit.Entry{Kind: audit.KindRun, Detail: "start"})
+	if failure := e.passGate(ctx); failure != nil {
+		e.worker.Kill()
+		return wire.Result{Error: failure, Effect: e.run.Conclude(failure)}
+	}
+	done := e.worker.Run(ctx, wire.Start{Source: source, Args: e.script.Args, Interactive: e.script.Interactive, CheckOnly: e.script.CheckOnly}, e.columns.watch(e.session))
 	if done.Notice != "" {
 		e.run.Notify("script", "%s", done.Notice)
 	}
@@ -106,6 +118,8 @@ func (e *execution) execute(ctx context.Context, source string) wire.Result {
 		e.worker.Kill()
 	}
 	effect := e.run.Conclude(done.Error)
+	rule, ask := e.run.LastRefusal()
+	done = e.columns.apply(done, rule, ask)
 	if failure := done.Error; failure != nil {
 		if done.Undefined != "" && failure.Hint == "" {
 			failure.Hint = helpers.Suggestion(done.Undefined)

@@ -12,13 +12,15 @@ import (
 type operation func(d *daemon, ctx context.Context, request wire.Request) (any, error)
 
 var operations = map[wire.Op]operation{
-	wire.OpStop:    (*daemon).stopAll,
-	wire.OpSpaces:  (*daemon).spaces,
-	wire.OpControl: (*daemon).control,
-	wire.OpDoctor:  (*daemon).doctor,
-	wire.OpPanel:   (*daemon).panelLink,
-	wire.OpAsks:    (*daemon).asks,
-	wire.OpAnswer:  (*daemon).answer,
+	wire.OpStop:      (*daemon).stopAll,
+	wire.OpSpaces:    (*daemon).spaces,
+	wire.OpControl:   (*daemon).control,
+	wire.OpDoctor:    (*daemon).doctor,
+	wire.OpPanel:     (*daemon).panelLink,
+	wire.OpAsks:      (*daemon).asks,
+	wire.OpAnswer:    (*daemon).answer,
+	wire.OpPreflight: (*daemon).preflight,
+	wire.OpPolicy:    (*daemon).policy,
 }
 
 // peer is a connected client.

@@ -58,6 +58,11 @@ type Script struct {
 	Throwaway bool     `json:"throwaway,omitempty"`
 	ReadOnly  bool     `json:"readOnly,omitempty"`
 	Allow     []string `json:"allow,omitempty"`
+	// Columns, if any, are all that may be shown of the result; nothing else of the run is.
+	Columns []string `json:"columns,omitempty"`
+	// Gate runs the preflight first. ExpectBrowser does too, and is the id that the browser must have.
+	Gate          bool   `json:"gate,omitempty"`
+	ExpectBrowser string `json:"expectBrowser,omitempty"`
 	// Group names a batch, whose runs share one approval of a login.
 	Group string `json:"group,omitempty"`
 	// AwaitAck holds the run's first act until the client answers Acting with Ack.

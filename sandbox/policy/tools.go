@@ -90,6 +90,9 @@ func (p Policy) Act(action Action) Decision {
 // Request decides on a request's method; Host decides on where it goes.
 func (p Policy) Request(method string, u *url.URL) Decision {
 	mode := p.mode()
+	if mode.Mode == ReadOnly && (u.Scheme == "ws" || u.Scheme == "wss") {
+		return mode.decide(Deny, "", fmt.Sprintf("a WebSocket to %s could write, and is denied in read-only mode", u.Host))
+	}
 	if mode.Mode > ReadOnly || p.IsRead(method, u) {
 		return allowed()
 	}

@@ -39,6 +39,7 @@ type Process struct {
 
 	command *exec.Cmd
 	profile string
+	started time.Time
 	stderr  *tail.Buffer
 	exited  chan struct{}
 }
@@ -60,6 +61,7 @@ func Launch(options Options) (*Process, error) {
 		Transport: cdp.NewPipe(repliesIn, commandsOut),
 		command:   exec.Command(options.Executable, flags(options)...),
 		profile:   options.Profile,
+		started:   time.Now(),
 		stderr:    tail.New(8 << 10),
 		exited:    make(chan struct{}),
 	}
@@ -143,6 +145,8 @@ func spaceFlags(options Options) []string {
 var disabledFeatures = []string{
 	// These call home.
 	"Translate", "OptimizationHints", "MediaRouter", "DialMediaRouteProvider", "AutofillServerCommunication",
+	// These post reports that no interception sees.
+	"Reporting", "NetworkErrorLogging",
 	// These change where a navigation goes, or when it takes input.
 	"HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "Prerender2", "PaintHolding",
 	// These start renderers, for each window, that no page uses.

@@ -46,9 +46,8 @@ type Destination struct {
 	URL    string
 	// Tunnel marks a CONNECT.
 	Tunnel bool
-	// WebSocket marks a ws: handshake. A browser sends that inside a tunnel, so
-	// the gate is asked again before it is passed on. A wss: one can't be told
-	// from HTTPS.
+	// WebSocket marks a WebSocket's handshake. A browser sends that inside a
+	// tunnel, so the gate is asked again before it is passed on.
 	WebSocket bool
 }
 

@@ -29,24 +29,31 @@ func (c *client) splice(admit func() bool) {
 	<-sent
 }
 
-// admitWebSocket asks the gate again if a tunnel starts with a GET, which is
-// all that a browser sends there in the clear.
+// admitWebSocket asks the gate again if a tunnel starts as a WebSocket's does:
+// with a GET, which is all that a browser sends there in the clear, or with TLS
+// that doesn't offer HTTP/2.
 func (c *client) admitWebSocket() bool {
 	first, err := c.in.Peek(1)
-	if err != nil || first[0] != http.MethodGet[0] {
-		return err == nil
+	switch {
+	case err != nil:
+		return false
+	case first[0] == tlsHandshake:
+		return offersHTTP2(c.in) || c.permitsWebSocket("wss", "/")
+	case first[0] != http.MethodGet[0]:
+		return true
 	}
 	req, err := readRequest(c.in)
-	if err != nil {
-		return false
-	}
-	way := c.origin.plan()
-	way.dest.WebSocket, way.dest.Method = true, req.method
-	way.dest.URL = "ws://" + way.dest.authority() + req.target
-	c.route.assign(c.origin, way)
-	if c.route.recheck(c.origin) != nil {
+	if err != nil || !c.permitsWebSocket("ws", req.target) {
 		return false
 	}
 	req.writeVerbatim(c.originBuffers.out)
 	return true
+}
+
+func (c *client) permitsWebSocket(scheme, target string) bool {
+	way := c.origin.plan()
+	way.dest.WebSocket, way.dest.Method = true, http.MethodGet
+	way.dest.URL = scheme + "://" + way.dest.authority() + target
+	c.route.assign(c.origin, way)
+	return c.route.recheck(c.origin) == nil
 }

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"run-browser/internal/audit"
+	"run-browser/internal/config"
+	"run-browser/internal/report"
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+func runAudit(_ context.Context, args []string) error {
+	const shownByDefault = 100
+	var filter audit.Filter
+	flags := newFlags("audit")
+	flags.StringVar(&filter.Space, "space", "", "only the space `NAME`")
+	since := flags.String("since", "", "from `TIME`: 15m, 2h, 7d, 2026-01-31, or 2026-01-31T09:00:00Z")
+	until := flags.String("until", "", "before `TIME`")
+	flags.IntVar(&filter.Last, "last", 0, fmt.Sprintf("only the newest `N`; %d unless --json or a filter is given", shownByDefault))
+	asJSON := flags.Bool("json", false, "print a JSON array")
+	if err := parseFlags(flags, args, 0); err != nil {
+		return err
+	}
+	if filter.Last < 0 {
+		return wire.Errorf(wire.Usage, "--last can't be negative")
+	}
+	var err error
+	if filter.Since, err = parseTime("--since", *since); err != nil {
+		return err
+	}
+	if filter.Until, err = parseTime("--until", *until); err != nil {
+		return err
+	}
+	if flags.NFlag() == 0 {
+		filter.Last = shownByDefault
+	}
+	home, err := config.Home()
+	if err != nil {
+		return err
+	}
+	entries, damaged, err := audit.Read(sandbox.AuditFolder(home), filter)
+	if err != nil {
+		return wire.Errorf(wire.Usage, "the audit log can't be read: %v", err)
+	}
+	if damaged > 0 {
+		fmt.Fprintf(os.Stderr, "audit: %d damaged lines were passed over\n", damaged)
+	}
+	if flags.NFlag() == 0 && len(entries) == shownByDefault {
+		fmt.Fprintf(os.Stderr, "audit: these are the newest %d entries; --last 0 shows all\n", shownByDefault)
+	}
+	if *asJSON {
+		return report.JSON(os.Stdout, append([]audit.Entry{}, entries...))
+	}
+	for _, entry := range entries {
+		fmt.Println(entry)
+	}
+	return nil
+}
+
+// parseTime reads a time ago, or a date that is local unless it says otherwise.
+func parseTime(flag, text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	if ago, err := time.ParseDuration(text); err == nil && ago >= 0 {
+		return time.Now().Add(-ago), nil
+	}
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+		return time.Now().AddDate(0, 0, -int(days)), nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
+		if at, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return at, nil
+		}
+	}
+	return time.Time{}, wire.Errorf(wire.Usage, "%s %q is not a time", flag, text).WithHint("Write 15m, 2h, 7d, 2026-01-31, or 2026-01-31T09:00:00Z.")
+}

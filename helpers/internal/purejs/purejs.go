@@ -1,0 +1,150 @@
+// Package purejs rewrites code that only reads, so that V8's side-effect check
+// lets it run. That check, not this package, is what stops a write; but it also
+// refuses much that is harmless, and doesn't reach the jobs of a promise.
+package purejs
+
+import (
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/tdewolff/parse/v2"
+	"github.com/tdewolff/parse/v2/js"
+)
+
+// Code is a function expression that takes the code's arguments. It expects the
+// stand-ins of page/alone/pure.js in scope, as $pure.
+type Code struct {
+	Function string
+	// Globals are the names that it may look up on the window.
+	Globals []string
+	// Indexes says that it looks up names on the window that it works out itself.
+	Indexes bool
+	// WasAsync says that it has lost its promises, so that it may throw where the original wouldn't.
+	WasAsync bool
+}
+
+// Rewrite takes a function, or else an expression, statements whose last gives
+// the value, or a body with a return. standIns are the methods that have one.
+func Rewrite(source string, isFunction bool, standIns []string) (Code, error) {
+	body, err := parseBody("return (" + source + "\n)")
+	if err != nil && !isFunction {
+		if body, err = parseBody(source); err == nil && !endInReturn(body) {
+			err = errors.New("its value comes from a compound statement")
+		}
+	}
+	if err != nil {
+		return Code{}, err
+	}
+	if last, ok := lastOf(body).(*js.ReturnStmt); ok && (isFunction || len(body.List) == 1 && isFunctionLiteral(last.Value)) {
+		last.Value = &js.CallExpr{X: last.Value, Args: js.Args{List: []js.Arg{{Value: word("$args"), Rest: true}}}}
+	}
+	r := &rewriter{standIns: standIns, variables: map[*js.Var]*variable{}, globals: map[string]bool{}}
+	r.walk(reflect.ValueOf(&body.List).Elem(), nil)
+	r.box()
+	var text strings.Builder
+	for _, statement := range body.List {
+		statement.JS(&text)
+		text.WriteString(";\n")
+	}
+	if r.code.Indexes = r.windowUses > 0; r.code.Indexes {
+		for _, name := range r.names {
+			r.globals[name] = true
+		}
+	}
+	r.code.Globals = slices.Sorted(maps.Keys(r.globals))
+	// An async function could hand a thenable to a job that runs after the check.
+	// Spelt so, the word is the same in a string or a name, and is no keyword.
+	r.code.Function = "((...$args) => {\n" + strings.ReplaceAll(text.String(), "async", `a\u0073ync`) + "})"
+	return r.code, nil
+}
+
+func parseBody(source string) (*js.BlockStmt, error) {
+	tree, err := js.Parse(parse.NewInputString(source), js.Options{Inline: true})
+	if err != nil {
+		return nil, err
+	}
+	return &tree.BlockStmt, nil
+}
+
+func lastOf(body *js.BlockStmt) js.IStmt {
+	body.List = slices.DeleteFunc(body.List, func(s js.IStmt) bool { _, empty := s.(*js.EmptyStmt); return empty })
+	if len(body.List) == 0 {
+		return nil
+	}
+	return body.List[len(body.List)-1]
+}
+
+// endInReturn makes the statements return what they would evaluate to, and reports whether it could.
+func endInReturn(body *js.BlockStmt) bool {
+	if lastOf(body) == nil {
+		return true
+	}
+	finder := &returnFinder{}
+	js.Walk(finder, body)
+	return finder.found || returnFrom(&body.List[len(body.List)-1])
+}
+
+func returnFrom(statement *js.IStmt) bool {
+	switch s := (*statement).(type) {
+	case *js.ExprStmt:
+		*statement = &js.ReturnStmt{Value: s.Value}
+	case *js.DirectivePrologueStmt:
+		*statement = &js.ReturnStmt{Value: word(string(s.Value))}
+	case *js.BlockStmt:
+		return lastOf(s) == nil || returnFrom(&s.List[len(s.List)-1])
+	case *js.IfStmt:
+		return returnFrom(&s.Body) && (s.Else == nil || returnFrom(&s.Else))
+	case *js.TryStmt:
+		return endInReturn(s.Body) && (s.Catch == nil || endInReturn(s.Catch))
+	case *js.ThrowStmt, *js.VarDecl, *js.FuncDecl:
+	default:
+		return false
+	}
+	return true
+}
+
+type returnFinder struct{ found bool }
+
+func (f *returnFinder) Enter(node js.INode) js.IVisitor {
+	switch node.(type) {
+	case *js.ReturnStmt:
+		f.found = true
+	case *js.FuncDecl, *js.ArrowFunc, *js.MethodDecl:
+		return nil
+	}
+	return f
+}
+
+func (*returnFinder) Exit(js.INode) {}
+
+func isFunctionLiteral(expression js.IExpr) bool {
+	switch e := expression.(type) {
+	case *js.GroupExpr:
+		return isFunctionLiteral(e.X)
+	case *js.FuncDecl, *js.ArrowFunc:
+		return true
+	}
+	return false
+}
+
+// word is source text that is printed as it is.
+func word(text string) js.IExpr {
+	return &js.LiteralExpr{TokenType: js.IdentifierToken, Data: []byte(text)}
+}
+
+func call(standIn string, arguments ...js.IExpr) js.IExpr {
+	made := &js.CallExpr{X: word("$pure." + standIn)}
+	for _, argument := range arguments {
+		made.Args.List = append(made.Args.List, js.Arg{Value: &js.GroupExpr{X: argument}})
+	}
+	return made
+}
+
+// IsIdentifier reports whether a name can be written as a variable's.
+func IsIdentifier(name string) bool {
+	_, reserved := js.Keywords[name]
+	return !reserved && js.AsIdentifierName([]byte(name))
+}

@@ -1,0 +1,246 @@
+package purejs
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tdewolff/parse/v2/js"
+)
+
+type rewriter struct {
+	code      Code
+	standIns  []string
+	variables map[*js.Var]*variable
+	globals   map[string]bool
+	// names are the code's strings and property names, any of which may be looked up on the window.
+	names []string
+	// windowUses counts the mentions of the window that no property name follows.
+	windowUses int
+}
+
+// variable is what is known of one of the code's own.
+type variable struct {
+	// declarations holds nil for one that can't take a box.
+	declarations []*js.BindingElement
+	assigned     bool
+	// users are the functions that mention it.
+	users []js.INode
+	// shorthands are the properties written as { name }.
+	shorthands []*js.Property
+}
+
+func (r *rewriter) variable(v *js.Var) *variable {
+	for v.Link != nil {
+		v = v.Link
+	}
+	if r.variables[v] == nil {
+		r.variables[v] = &variable{}
+	}
+	return r.variables[v]
+}
+
+// walk visits a node's children and then the node. The parser's own Walk can't replace one.
+func (r *rewriter) walk(value reflect.Value, function js.INode) {
+	switch value.Kind() {
+	case reflect.Interface:
+		r.walk(value.Elem(), function)
+		if expression, ok := value.Interface().(js.IExpr); ok && value.Type() == reflect.TypeFor[js.IExpr]() {
+			value.Set(reflect.ValueOf(r.replace(expression)))
+		}
+	case reflect.Pointer:
+		if value.IsNil() {
+			return
+		}
+		if v, ok := value.Interface().(*js.Var); ok {
+			r.mentioned(v, function)
+			return
+		}
+		if node, ok := value.Interface().(js.INode); ok && r.enter(node) {
+			function = node
+		}
+		r.walk(value.Elem(), function)
+	case reflect.Struct:
+		for i := 0; i < value.NumField() && value.Type() != reflect.TypeFor[js.Scope](); i++ {
+			r.walk(value.Field(i), function)
+		}
+	case reflect.Slice:
+		for i := 0; i < value.Len() && value.Type() != reflect.TypeFor[[]byte](); i++ {
+			r.walk(value.Index(i), function)
+		}
+	default:
+	}
+}
+
+func (r *rewriter) mentioned(v *js.Var, function js.INode) {
+	if known := r.variable(v); !slices.Contains(known.users, function) {
+		known.users = append(known.users, function)
+	}
+	if isWindow(v) {
+		r.windowUses++
+	} else if isGlobal(v) {
+		r.globals[string(v.Name())] = true
+	}
+}
+
+func isGlobal(v *js.Var) bool {
+	for v.Link != nil {
+		v = v.Link
+	}
+	return v.Decl == js.NoDecl
+}
+
+func isWindow(expression js.IExpr) bool {
+	v, ok := expression.(*js.Var)
+	return ok && isGlobal(v) && slices.Contains([]string{"window", "globalThis", "self"}, string(v.Name()))
+}
+
+// enter takes note of a node, and reports whether it is a function.
+func (r *rewriter) enter(node js.INode) (isFunction bool) {
+	var async *bool
+	switch n := node.(type) {
+	case *js.FuncDecl:
+		async, isFunction = &n.Async, true
+	case *js.ArrowFunc:
+		async, isFunction = &n.Async, true
+	case *js.MethodDecl:
+		async, isFunction = &n.Async, true
+	case *js.VarDecl:
+		r.declared(n)
+	case *js.BinaryExpr:
+		if operator := n.Op.String(); strings.HasSuffix(operator, "=") && !slices.Contains([]string{"==", "===", "!=", "!==", "<=", ">="}, operator) {
+			r.assigned(n.X)
+		}
+	case *js.UnaryExpr:
+		if slices.Contains([]js.TokenType{js.PreIncrToken, js.PreDecrToken, js.PostIncrToken, js.PostDecrToken}, n.Op) {
+			r.assigned(n.X)
+		}
+	case *js.ObjectExpr:
+		for i := range n.List {
+			if v, ok := n.List[i].Value.(*js.Var); ok && n.List[i].Name != nil {
+				r.variable(v).shorthands = append(r.variable(v).shorthands, &n.List[i])
+			}
+		}
+	case *js.DotExpr:
+		r.names = append(r.names, propertyOf(n))
+		if isWindow(n.X) {
+			r.windowUses--
+			r.globals[propertyOf(n)] = true
+		}
+	case *js.BindingObject:
+		for _, item := range n.List {
+			if item.Key != nil {
+				r.names = append(r.names, strings.Trim(string(item.Key.Literal.Data), `"'`))
+			}
+		}
+	case *js.LiteralExpr:
+		if n.TokenType == js.StringToken {
+			r.names = append(r.names, strings.Trim(string(n.Data), `"'`))
+		}
+	}
+	if async != nil && *async {
+		*async, r.code.WasAsync = false, true
+	}
+	return isFunction
+}
+
+func propertyOf(dot *js.DotExpr) string {
+	var name strings.Builder
+	dot.Y.JS(&name)
+	return name.String()
+}
+
+func (r *rewriter) assigned(target js.IExpr) {
+	if v, ok := target.(*js.Var); ok {
+		r.variable(v).assigned = true
+	}
+}
+
+func (r *rewriter) declared(declaration *js.VarDecl) {
+	for i := range declaration.List {
+		element := &declaration.List[i]
+		v, ok := element.Binding.(*js.Var)
+		if !ok {
+			continue
+		}
+		// Each turn of a loop has a `let` of its own, and a bare `var` keeps its value.
+		isLet, isVar := declaration.TokenType == js.LetToken, declaration.TokenType == js.VarToken
+		if declaration.InForInOf || !(isLet && !declaration.InFor || isVar && element.Default != nil) {
+			element = nil
+		}
+		r.variable(v).declarations = append(r.variable(v).declarations, element)
+	}
+}
+
+// box moves into an object each variable that is assigned to and that two
+// functions share, as the check refuses a store to a closure but not to a new object.
+func (r *rewriter) box() {
+	for v, known := range r.variables {
+		if !known.assigned || len(known.users) < 2 || len(known.declarations) != 1 || known.declarations[0] == nil {
+			continue
+		}
+		declaration, name := known.declarations[0], v.Data
+		initial := declaration.Default
+		if initial == nil {
+			initial = word("undefined")
+		}
+		declaration.Binding, declaration.Default = &js.Var{Data: name}, &js.ArrayExpr{List: []js.Element{{Value: initial}}}
+		v.Data = slices.Concat(name, []byte("[0]"))
+		for _, property := range known.shorthands {
+			property.Value = word(string(v.Data))
+		}
+	}
+}
+
+// replace returns what is to stand for an expression whose parts have been replaced.
+func (r *rewriter) replace(expression js.IExpr) js.IExpr {
+	switch e := expression.(type) {
+	case *js.UnaryExpr:
+		if e.Op == js.AwaitToken {
+			r.code.WasAsync = true
+			return call("awaited", e.X)
+		}
+	case *js.CallExpr:
+		if dot, ok := e.X.(*js.DotExpr); ok && slices.Contains(r.standIns, propertyOf(dot)) && !isSuper(dot.X) {
+			dot.Optional = dot.Optional || isOptionalChain(dot.X)
+			dot.X = call("on", dot.X, word(strconv.Quote(propertyOf(dot))))
+			r.code.WasAsync = r.code.WasAsync || propertyOf(dot) == "all" || propertyOf(dot) == "resolve"
+		}
+	case *js.ObjectExpr:
+		if slices.ContainsFunc(e.List, func(p js.Property) bool { return p.Spread }) {
+			return merged(e)
+		}
+	}
+	return expression
+}
+
+func isSuper(expression js.IExpr) bool {
+	literal, ok := expression.(*js.LiteralExpr)
+	return ok && literal.TokenType == js.SuperToken
+}
+
+func isOptionalChain(expression js.IExpr) bool {
+	switch e := expression.(type) {
+	case *js.DotExpr:
+		return e.Optional || isOptionalChain(e.X)
+	case *js.IndexExpr:
+		return e.Optional || isOptionalChain(e.X)
+	case *js.CallExpr:
+		return e.Optional || isOptionalChain(e.X)
+	}
+	return false
+}
+
+// merged spells out an object literal that has a spread.
+func merged(object *js.ObjectExpr) js.IExpr {
+	parts := []js.IExpr{&js.ObjectExpr{}}
+	for i, property := range object.List {
+		if property.Spread {
+			parts = append(parts, property.Value)
+		} else {
+			parts = append(parts, &js.ObjectExpr{List: object.List[i : i+1]})
+		}
+	}
+	return call("assign", parts...)
+}

@@ -1,0 +1,132 @@
+// Runs under V8's side-effect check, around a script's code. It stands in for
+// what only reads and is refused all the same. It may itself use nothing that is.
+
+/**
+ * @param {(pure: object) => (...args: any[]) => unknown} makeCode
+ * @param {(pure: object) => (result: unknown, isCalled: boolean) => unknown} makeExport
+ * @param {(refuse: () => never) => {URL: any, URLSearchParams: any}} makeUrls
+ * @param {unknown[]} args
+ * @returns {string} JSON after a v, or an exception after an e. The browser would run an object's getters unchecked.
+ */
+function runPure(makeCode, makeExport, makeUrls, args) {
+  /**
+   * Does something that the check refuses, which no code can catch.
+   * @returns {never}
+   */
+  function refuse() {
+    queueMicrotask(() => {});
+    throw new Error('this code must run under the side-effect check');
+  }
+
+  /** @param {any} value */
+  const awaited = (value) => (typeof value?.then === 'function' ? refuse() : value);
+
+  /**
+   * @param {any} target
+   * @param {any[]} sources
+   */
+  function assign(target, ...sources) {
+    for (const source of sources) for (const key of Object.keys(source ?? {})) target[key] = source[key];
+    return target;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} selector
+   */
+  function matches(element, selector) {
+    if (selector.includes(':scope')) refuse();
+    return Array.prototype.indexOf.call((element.parentNode ?? refuse()).querySelectorAll(selector), element) >= 0;
+  }
+
+  /** @param {string} text */
+  const quoted = (text) => `"${text.replace(/["\\\n\r\f]/g, (char) => `\\${char.charCodeAt(0).toString(16)} `)}"`;
+
+  /** @param {any} value */
+  const isRoot = (value) => value instanceof Document || value instanceof DocumentFragment;
+
+  /**
+   * Returns the stand-in for a method of the receiver, if it has one.
+   * @param {any} self
+   * @param {string} name
+   * @returns {false | undefined | ((...args: any[]) => unknown)}
+   */
+  function standIn(self, name) {
+    switch (name) {
+      case 'getElementById':
+        return isRoot(self) && ((id) => (id === '' ? null : self.querySelector(`[id=${quoted(`${id}`)}]`)));
+      case 'matches':
+        return self instanceof Element && ((selector) => matches(self, selector));
+      case 'closest':
+        return self instanceof Element && ((selector) => {
+          if (selector.includes(':scope')) refuse();
+          const found = on(self, 'getRootNode').getRootNode().querySelectorAll(selector);
+          let element = /** @type {Element | null} */ (self);
+          while (element && Array.prototype.indexOf.call(found, element) < 0) element = element.parentElement;
+          return element;
+        });
+      case 'getRootNode':
+        return self instanceof Node && ((options) => {
+          let node = options?.composed ? refuse() : self;
+          while (node.parentNode) node = node.parentNode;
+          return node;
+        });
+      case 'getPropertyValue':
+        return self instanceof CSSStyleDeclaration && ((key) => (key.startsWith('--') ? refuse() : /** @type {any} */ (self)[key] ?? ''));
+      case 'getItem':
+        return self instanceof Storage && ((key) => (key in Storage.prototype ? refuse() : self[key] ?? null));
+      case 'toString':
+        return self === location && (() => location.href);
+      case 'toJSON':
+        return self instanceof DOMRectReadOnly && (() => {
+          const { x, y, width, height, top, right, bottom, left } = self;
+          return { x, y, width, height, top, right, bottom, left };
+        });
+      case 'matchAll':
+        return typeof self === 'string' && ((pattern) => {
+          const expression = pattern instanceof RegExp && pattern.global ? new RegExp(pattern) : refuse();
+          const all = [];
+          for (let match = expression.exec(self); match; match = expression.exec(self)) all.push(match[0] === '' ? refuse() : match);
+          return all.values();
+        });
+      case 'assign':
+        return self === Object && assign;
+      case 'fromEntries':
+        return self === Object && ((entries) => {
+          const object = /** @type {any} */ ({});
+          for (const entry of entries) object[entry[0] === '__proto__' ? refuse() : entry[0]] = entry[1];
+          return object;
+        });
+      case 'all':
+        return self === Promise && ((values) => [...values].map(awaited));
+      case 'resolve':
+        return self === Promise && awaited;
+    }
+    return undefined;
+  }
+
+  /**
+   * @param {any} receiver
+   * @param {string} name
+   * @returns {any} what to call the method on
+   */
+  function on(receiver, name) {
+    const method = standIn(receiver, name);
+    if (!method) return receiver;
+    const holder = /** @type {any} */ ({});
+    holder[name] = method;
+    return holder;
+  }
+
+  const pure = assign({ on, awaited, assign }, makeUrls(refuse));
+  try {
+    const value = awaited(makeCode(pure)(...args));
+    return `v${JSON.stringify(makeExport(pure)(value, false) ?? null)}`;
+  } catch (error) {
+    try {
+      return error instanceof Error ? `e${error.name}: ${error.message}` : `e${JSON.stringify(error)}`;
+    } catch {
+      return 'ean exception';
+    }
+  }
+}

@@ -1,0 +1,208 @@
+package helpers
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/runtime"
+
+	"run-browser/helpers/internal/purejs"
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+// standIns returns the methods for which pure.js has a stand-in.
+var standIns = sync.OnceValue(func() (names []string) {
+	for _, match := range regexp.MustCompile(`case '(\w+)':`).FindAllStringSubmatch(pageScript("pure.js"), -1) {
+		names = append(names, match[1])
+	}
+	return names
+})
+
+var pureExport = sync.OnceValues(func() (purejs.Code, error) { return purejs.Rewrite(pageScript("export.js"), true, standIns()) })
+
+// evaluate returns the code's result as JSON. A function gets the node, unless
+// that is zero, as its first argument. ErrDocumentGone means that the code has changed nothing.
+func (c *call) evaluate(ctx context.Context, code pageCode, doc sandbox.Document, node proto.BackendNodeID) (json.RawMessage, error) {
+	purity := c.run.Purity()
+	if purity != sandbox.Free {
+		value, err := code.runPure(ctx, doc, node, purity)
+		if !errors.Is(err, sandbox.ErrSideEffect) {
+			return value, err
+		}
+	}
+	world, _ := doc.Main()
+	subject, done, err := subjectIn(ctx, doc, node, world)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	value, err := code.run(ctx, doc, subject)
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && purity == sandbox.Confined && (refusal.Code == wire.Denied || refusal.Code == wire.ApprovalRequired) {
+		err = refusal.WithHint("Code that only reads the DOM and the page's data runs; this may write, wait, fetch or call the page's functions. %s", refusal.Hint)
+	}
+	return value, err
+}
+
+func subjectIn(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, world runtime.ExecutionContextID) (subject runtime.RemoteObjectID, done func(), err error) {
+	if node == 0 {
+		return "", func() {}, nil
+	}
+	if world == 0 {
+		return "", nil, sandbox.ErrDocumentGone
+	}
+	subject, err = resolveNode(ctx, doc, node, world)
+	return subject, func() { release(ctx, doc, subject) }, err
+}
+
+// runPure runs the code so that it can change nothing, or fails with ErrSideEffect.
+func (code pageCode) runPure(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, purity sandbox.Purity) (json.RawMessage, error) {
+	if err := code.checkArguments(); err != nil {
+		return nil, err
+	}
+	rewritten, err := purejs.Rewrite(code.source, code.isFunction, standIns())
+	if err != nil {
+		return nil, code.whyNotRewritten(ctx, doc)
+	}
+	id, world := doc.Main()
+	if purity == sandbox.Confined {
+		if id, world, err = doc.ReadingWorld(ctx); err == nil {
+			err = copyGlobals(ctx, doc, world, code.globals(rewritten))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	subject, done, err := subjectIn(ctx, doc, node, id)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	function, err := code.pureFunction(rewritten)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if ctx.Err() != nil {
+			interruptIfBusy(context.WithoutCancel(ctx), doc)
+		}
+	}()
+	answer, err := doc.CallPure(ctx, world, function, subject)
+	if err != nil {
+		return nil, err
+	}
+	if value, ok := strings.CutPrefix(answer, "v"); ok && json.Valid([]byte(value)) {
+		return json.RawMessage(value), nil
+	}
+	thrown := strings.TrimPrefix(answer, "e")
+	// What is missing may be a promise's method, or a stand-in's.
+	if strings.Contains(thrown, "$pure") || strings.HasSuffix(thrown, "is not a function") && (rewritten.WasAsync || purity == sandbox.Watched) {
+		return nil, sandbox.ErrSideEffect
+	}
+	return nil, explainThrown(plain.Line(thrown, 400)).WithEffect(wire.None)
+}
+
+// whyNotRewritten leaves it to the browser's parser to say whether the code is at fault.
+func (code pageCode) whyNotRewritten(ctx context.Context, doc sandbox.Document) error {
+	var parsed runtime.CompileScriptResult
+	wrapped := "async () => {" + code.source + "\n}"
+	if code.isFunction {
+		wrapped = "(" + code.source + "\n)"
+	}
+	if err := doc.Call(ctx, runtime.CommandCompileScript, runtime.CompileScriptParams{Expression: wrapped}, &parsed); err != nil {
+		return err
+	}
+	if parsed.ExceptionDetails != nil {
+		return explainThrown(describeException(parsed.ExceptionDetails)).WithEffect(wire.None)
+	}
+	return sandbox.ErrSideEffect
+}
+
+func (code pageCode) pureFunction(rewritten purejs.Code) (string, error) {
+	export, err := pureExport()
+	if err != nil {
+		return "", err
+	}
+	args := []json.RawMessage{}
+	if code.isFunction {
+		args = append(args, code.args...)
+	}
+	encoded, err := wire.Marshal(args)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("(...subject) => (%s\n)(($pure) => { const { URL, URLSearchParams } = $pure; return %s; }, ($pure) => %s, %s\n, [...subject, ...JSON.parse(%s)])",
+		pageScript("pure.js"), rewritten.Function, export.Function, pageScript("pure-url.js"), jsString(string(encoded))), nil
+}
+
+func jsString(text string) string {
+	// A string always marshals.
+	quoted, _ := wire.Marshal(text)
+	return string(quoted)
+}
+
+// globals returns the names that the code may look up on the window.
+func (code pageCode) globals(rewritten purejs.Code) []string {
+	names := rewritten.Globals
+	for _, arg := range code.args {
+		if rewritten.Indexes && jsonType(arg) == "string" {
+			names = append(names, textOf(arg))
+		}
+	}
+	return names
+}
+
+// builtInsKey is the memo of the names that a world has from the browser.
+type builtInsKey struct{}
+
+// copyGlobals gives the reading world copies of those of the names that are the page's own globals.
+func copyGlobals(ctx context.Context, doc sandbox.Document, world string, names []string) error {
+	memo, known := doc.Memo().Load(builtInsKey{})
+	if !known {
+		list, err := doc.CallPure(ctx, world, "() => [window, EventTarget.prototype, Object.prototype].flatMap(Object.getOwnPropertyNames).join()", "")
+		if err != nil {
+			return err
+		}
+		memo, _ = doc.Memo().LoadOrStore(builtInsKey{}, strings.Split(list, ","))
+	}
+	builtIns, _ := memo.([]string)
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(builtIns, name) })
+	if len(names) == 0 {
+		return nil
+	}
+	var lookUps strings.Builder
+	for _, name := range names {
+		// A top-level let or const is no property of the window.
+		if purejs.IsIdentifier(name) {
+			fmt.Fprintf(&lookUps, "[%s, typeof %s === 'undefined' ? undefined : %[2]s],", jsString(name), name)
+		} else {
+			fmt.Fprintf(&lookUps, "[%s, window[%[1]s]],", jsString(name))
+		}
+	}
+	_, main := doc.Main()
+	packed, err := doc.CallPure(ctx, main, fmt.Sprintf("() => (%s\n)([%s])", pageScript("pack.js"), &lookUps), "")
+	if err != nil {
+		return err
+	}
+	list, err := wire.Marshal(names)
+	if err != nil {
+		return err
+	}
+	var answer runtime.CallFunctionOnResult
+	err = doc.Call(ctx, runtime.CommandCallFunctionOn, runtime.CallFunctionOnParams{
+		FunctionDeclaration: pageScript("unpack.js"), UniqueContextID: world,
+		Arguments: []*runtime.CallArgument{{Value: []byte(list)}, {Value: []byte(jsString(packed))}},
+	}, &answer)
+	if err == nil && answer.ExceptionDetails != nil {
+		return sandbox.ErrSideEffect
+	}
+	return err
+}

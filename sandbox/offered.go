@@ -1,0 +1,83 @@
+package sandbox
+
+import (
+	"context"
+	_ "embed"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/chromedp/cdproto/runtime"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/policy"
+)
+
+//go:embed page/links-to.js
+var linksToScript string
+
+// leak decides on a URL that may carry a secret. One that a page of the space
+// has loaded or links to isn't of the script's making, and passes.
+func (r *Run) leak(ctx context.Context, u *url.URL) policy.Decision {
+	decision := policy.Leak(u, r.secretsBeyond(policy.Site(u.Hostname())))
+	if !decision.Allowed() && r.offered(ctx, u) {
+		return policy.Strictest()
+	}
+	return decision
+}
+
+// needsOffer reports whether a URL can pass only if a page offers it.
+func (r *Run) needsOffer(address string) bool {
+	u, err := policy.ParseURL(address)
+	return err == nil && !policy.Leak(u, r.secretsBeyond(policy.Site(u.Hostname()))).Allowed()
+}
+
+func (r *Run) offered(ctx context.Context, u *url.URL) bool {
+	// A page that is too busy to answer has offered nothing.
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	var tabs []Tab
+	unlock := r.lock()
+	if sp := r.held(); sp != nil {
+		for _, t := range sp.tabs {
+			tabs = append(tabs, Tab{r, t})
+		}
+	}
+	unlock()
+	same := func(address string) bool {
+		other, err := policy.ParseURL(address)
+		return err == nil && other.String() == u.String()
+	}
+	return slices.ContainsFunc(tabs, func(t Tab) bool {
+		return slices.ContainsFunc(t.loaded(), same) || slices.ContainsFunc(t.Frames(), func(f Frame) bool { return f.linksTo(ctx, u) })
+	})
+}
+
+// loaded returns the URLs that the tab has had an answer from.
+func (t Tab) loaded() (addresses []string) {
+	defer t.run.lock()()
+	for _, entry := range t.tab.logs.network {
+		if entry.Status != 0 {
+			addresses = append(addresses, entry.URL)
+		}
+	}
+	return addresses
+}
+
+func (f Frame) linksTo(ctx context.Context, u *url.URL) bool {
+	unlock := f.Tab.run.lock()
+	doc := f.frame.document
+	unlock()
+	if doc == nil {
+		return false
+	}
+	address, err := wire.Marshal(u.String())
+	if err != nil {
+		return false
+	}
+	var answer runtime.CallFunctionOnResult
+	err = command(doc.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
+		FunctionDeclaration: linksToScript, UniqueContextID: doc.uniqueID, Arguments: []*runtime.CallArgument{{Value: []byte(address)}},
+	}).Wait(ctx, &answer)
+	return err == nil && string(answer.Result.Value) == "true"
+}

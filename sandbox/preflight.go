@@ -1,0 +1,95 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/systeminfo"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/policy"
+)
+
+// Preflight checks each fact of the gate. The error is the first that fails or can't be confirmed.
+func (r *Run) Preflight(ctx context.Context) (wire.Preflight, error) {
+	report := wire.Preflight{Permission: r.Outlook().Mode().Permission(), Columns: r.options.Script.Columns}
+	// Each step runs whatever the other finds, so that the report is as whole as can be.
+	browserFault := r.preflightBrowser(ctx, &report)
+	if expected := r.options.Script.ExpectBrowser; expected != "" && expected != report.BrowserID {
+		report.BrowserBound = false
+		browserFault = wire.Errorf(wire.BrowserUnavailable, "the browser's id is %s, not the %.80q of --expect-browser", report.BrowserID, expected).
+			WithHint("Check RUN_HOME, and [browser] in %s.", policy.ConfigFile)
+	}
+	fault := cmp.Or(browserFault, r.preflightSelf(&report))
+	if report.OK = fault == nil; !report.OK {
+		report.Reason = wire.AsError(fault, wire.BrowserUnavailable).Message
+	}
+	return report, fault
+}
+
+// browserID names a profile or an endpoint.
+func browserID(kind, name string) string {
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%s-%x", kind, sum[:8])
+}
+
+func (r *Run) preflightBrowser(ctx context.Context, report *wire.Preflight) error {
+	pinned := r.config.Browser
+	report.BrowserID, report.Egress = browserID("profile", r.sandbox.options.Home), "proxy"
+	found, err := FingerprintOf(pinned, r.options.Env)
+	if err != nil {
+		return err
+	}
+	report.Executable, report.SHA256 = found.Binary, found.SHA256
+	b, err := r.ensureBrowser(ctx)
+	if err != nil {
+		return err
+	}
+	pid, err := b.mainProcess(ctx)
+	if err != nil {
+		return err
+	}
+	report.BrowserBound = true
+	switch {
+	case b.process == nil || !b.process.Runs(found.Binary, pid):
+		return wire.Errorf(wire.BrowserUnavailable, "the running browser is not %s as it is now on disk", found.Binary).
+			WithHint("`run stop` ends it. If that doesn't help, a person can set browser.executable to the browser's own binary.")
+	case pinned.SHA256 == "":
+		return errNotPinned("the browser is not pinned")
+	}
+	return found.check(pinned)
+}
+
+// mainProcess asks the browser for its process id, which also shows that it answers.
+func (b *browser) mainProcess(ctx context.Context) (int, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, launchTimeout, wire.Errorf(wire.BrowserUnavailable, "the browser doesn't answer"))
+	defer cancel()
+	answer, err := browserCall(ctx, b, systeminfo.GetProcessInfo, proto.Empty{})
+	for _, process := range answer.ProcessInfo {
+		if process.Type == "browser" {
+			return int(process.ID), nil
+		}
+	}
+	return 0, err
+}
+
+func (r *Run) preflightSelf(report *wire.Preflight) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if report.RunSHA256, err = HashFile(self); err != nil {
+		return err
+	}
+	switch r.config.Browser.RunSHA256 {
+	case report.RunSHA256:
+		return nil
+	case "":
+		return errNotPinned("run is not pinned")
+	}
+	return errNotPinned("the hash of " + self + " is not browser.run_sha256")
+}

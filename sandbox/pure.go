@@ -1,0 +1,105 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/policy"
+)
+
+// readingWorld names the isolated world of a script's code that may only read.
+// There it can't call the page's async functions, whose jobs outrun the
+// side-effect check, nor reach the helpers' own code.
+const readingWorld = "run-browser-reading"
+
+// ErrSideEffect says that the browser stopped code before it changed anything.
+var ErrSideEffect = errors.New("the code may have a side effect")
+
+// Purity says how a script's code is to be tried first.
+type Purity int
+
+// The ways to try it.
+const (
+	// Free code may change the page, and nobody needs to know whether it did.
+	Free Purity = iota
+	// Watched code may change the page, but its caller wants to know if it only read.
+	Watched
+	// Confined code may not change the page, or not without a person.
+	Confined
+)
+
+// Purity returns how the run's code is to be tried.
+func (r *Run) Purity() Purity {
+	switch {
+	case !r.Policy().Act(policy.ChangePage).Allowed():
+		return Confined
+	case r.options.Script.AwaitAck:
+		return Watched
+	}
+	return Free
+}
+
+// ReadingWorld returns the id and unique id of the document's world for Confined code.
+func (d Document) ReadingWorld(ctx context.Context) (runtime.ExecutionContextID, string, error) {
+	known := func() executionContext {
+		defer d.Frame.Tab.run.lock()()
+		return d.document.reading
+	}
+	if known().uniqueID == "" {
+		if err := d.Call(ctx, page.CommandCreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: d.document.frame.id, WorldName: readingWorld}, nil); err != nil {
+			return 0, "", err
+		}
+	}
+	world := known()
+	if world.uniqueID == "" || d.Gone() {
+		return 0, "", ErrDocumentGone
+	}
+	return world.id, world.uniqueID, nil
+}
+
+// CallPure calls a function expression under the browser's side-effect check,
+// with subject if there is one, and returns the string that it returns. world is
+// a unique id from Main or ReadingWorld.
+func (d Document) CallPure(ctx context.Context, world, function string, subject runtime.RemoteObjectID) (string, error) {
+	if world == "" || world == d.document.uniqueID {
+		return "", ErrDocumentGone
+	}
+	// The source goes by evaluate, as callFunctionOn evaluates its declaration unchecked.
+	params := runtime.EvaluateParams{Expression: "(" + function + "\n)", UniqueContextID: world, ThrowOnSideEffect: new(true), Silent: new(true)}
+	if subject == "" {
+		params.Expression += "()"
+	}
+	var answer runtime.EvaluateResult
+	err := d.Call(ctx, runtime.CommandEvaluate, params, &answer)
+	if err == nil && answer.ExceptionDetails == nil && subject != "" {
+		made := answer.Result.ObjectID
+		defer d.Send(context.WithoutCancel(ctx), runtime.CommandReleaseObject, runtime.ReleaseObjectParams{ObjectID: made})
+		answer = runtime.EvaluateResult{}
+		err = d.Call(ctx, runtime.CommandCallFunctionOn, runtime.CallFunctionOnParams{
+			FunctionDeclaration: "function (subject) { return this(subject); }", ObjectID: made,
+			Arguments: []*runtime.CallArgument{{ObjectID: subject}}, ThrowOnSideEffect: new(true), Silent: new(true),
+		}, &answer)
+	}
+	var text string
+	switch {
+	case errors.Is(err, ErrInterrupted):
+		// It has changed nothing, so it can be run again.
+		return "", ErrDocumentGone
+	case err != nil:
+		return "", err
+	case answer.ExceptionDetails != nil:
+		if thrown := answer.ExceptionDetails.Exception; thrown != nil && strings.HasPrefix(thrown.Description, "SyntaxError") {
+			return "", wire.Errorf(wire.PageError, "%.300s", thrown.Description).WithEffect(wire.None)
+		}
+		return "", ErrSideEffect
+	case cdp.Unmarshal(answer.Result.Value, &text) != nil:
+		return "", ErrSideEffect
+	}
+	return text, nil
+}

@@ -1,0 +1,55 @@
+package sandbox
+
+import (
+	"github.com/chromedp/cdproto/network"
+
+	"run-browser/sandbox/policy"
+)
+
+// The proxy knows a WebSocket by how its connection starts. One that shares an
+// HTTP/2 connection starts none, so in read-only mode that connection is cut.
+
+// maxSockets bounds what is remembered of a space's WebSockets.
+const maxSockets = 1000
+
+type secureSocket struct {
+	host string
+	port int
+	// shaken says that its handshake has been sent.
+	shaken bool
+}
+
+func (s *session) socketCreated(event network.EventWebSocketCreated) {
+	sockets := s.tab.space.network.sockets
+	if u, err := policy.ParseURL(event.URL); err == nil && u.Scheme == "wss" && len(sockets) < maxSockets {
+		sockets[event.RequestID] = &secureSocket{host: u.Hostname(), port: policy.Port(u)}
+	}
+}
+
+type socketEvent struct {
+	RequestID network.RequestID `json:"requestId"`
+}
+
+func (s *session) socketShaking(event socketEvent) {
+	sp := s.tab.space
+	if socket := sp.network.sockets[event.RequestID]; socket != nil {
+		socket.shaken = true
+		sp.cutSockets()
+	}
+}
+
+func (s *session) socketClosed(event socketEvent) {
+	delete(s.tab.space.network.sockets, event.RequestID)
+}
+
+func (sp *space) cutSockets() {
+	if sp.route == nil || sp.policy.Mode() != policy.ReadOnly {
+		return
+	}
+	for id, socket := range sp.network.sockets {
+		if socket.shaken {
+			sp.route.Cut(socket.host, socket.port)
+			delete(sp.network.sockets, id)
+		}
+	}
+}

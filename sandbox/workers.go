@@ -1,0 +1,91 @@
+package sandbox
+
+import (
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/target"
+
+	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/policy"
+)
+
+// Workers of these types make their requests beside any tab's. Those of a
+// dedicated worker are paused with its page's.
+const (
+	sharedWorker  = "shared_worker"
+	serviceWorker = "service_worker"
+)
+
+// worker is our attachment to a shared or service worker of a space.
+type worker struct {
+	id            string
+	space         *space
+	browser       *browser
+	interceptsAll bool
+}
+
+// attachWorker adopts a worker, which is paused until its requests can be.
+func (b *browser) attachWorker(sp *space, id string) {
+	w := &worker{id: id, space: sp, browser: b}
+	if b.workers == nil {
+		b.workers = map[string]*worker{}
+	}
+	b.workers[id] = w
+	w.intercept()
+	b.conn.Send(id, runtime.CommandRunIfWaitingForDebugger, proto.Empty{})
+}
+
+// intercept is on from the start, if for nothing, as a running worker heeds only a change of patterns.
+func (w *worker) intercept() *cdp.Pending {
+	pattern := &fetch.RequestPattern{URLPattern: "*", ResourceType: network.ResourceTypeDocument}
+	if w.interceptsAll = w.mustInterceptAll(); w.interceptsAll {
+		pattern.ResourceType = ""
+	}
+	return w.browser.conn.Send(w.id, fetch.CommandEnable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{pattern}})
+}
+
+func (w *worker) mustInterceptAll() bool {
+	return w.space.policy.Mode() == policy.ReadOnly || w.browser.isRemote()
+}
+
+func (sp *space) updateWorkers() (updates []*cdp.Pending) {
+	if sp.browser == nil {
+		return nil
+	}
+	for _, w := range sp.browser.workers {
+		if w.space == sp && w.interceptsAll != w.mustInterceptAll() {
+			updates = append(updates, w.intercept())
+		}
+	}
+	return updates
+}
+
+func (w *worker) handle(event cdp.Event) {
+	switch event.Method {
+	case "Fetch.requestPaused":
+		on((*worker).requestPaused)(w, event)
+	case "Inspector.targetReloadedAfterCrash":
+		// A service worker that starts again waits for us again.
+		w.browser.conn.Send(w.id, runtime.CommandRunIfWaitingForDebugger, proto.Empty{})
+	}
+}
+
+func (w *worker) requestPaused(paused pausedRequest) {
+	sp := w.space
+	host, decision := sp.judgeRequest(paused.Request.Method, paused.Request.URL, false)
+	if decision.Allowed() || sp.granted(decision) {
+		w.browser.conn.Send(w.id, fetch.CommandContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})
+		return
+	}
+	w.browser.conn.Send(w.id, fetch.CommandFailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonBlockedByClient})
+	sp.blocked(host, decision)
+}
+
+func (b *browser) workerDetached(event target.EventDetachedFromTarget) {
+	if id := string(event.SessionID); b.workers[id] != nil {
+		delete(b.workers, id)
+		b.conn.Fail(id, ErrInterrupted)
+	}
+}
