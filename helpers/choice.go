@@ -10,6 +10,7 @@ import (
 
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
+	"run-browser/sandbox"
 )
 
 func choiceHelpers() []helper {
@@ -148,7 +149,7 @@ func (a *action) selectOption(ctx context.Context, aimed target, wanted []string
 			return err
 		}
 		list.id = state.ID
-		if err := a.aboutTo(ctx, editing, list, state.Control); err != nil {
+		if err := a.aboutTo(ctx, sandbox.Editing, list, state.Control); err != nil {
 			return err
 		}
 		return replaced(aimed, a.changeInPage(ctx, list.doc, "choose", list.id, state.Indexes))

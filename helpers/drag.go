@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox"
 )
 
 // drag is a mouse button that is held down, or the native drag that it has become.
@@ -64,7 +65,7 @@ func dragMouse(ctx context.Context, c *call) (any, error) {
 func (a *action) grab(ctx context.Context, from target, m mouse) (*drag, error) {
 	at, err := a.call.aimAt(ctx, from, aiming{Enabled: true})
 	if err == nil {
-		err = a.aboutTo(ctx, pressing, at.element, at.control)
+		err = a.aboutTo(ctx, sandbox.Pressing, at.element, at.control)
 	}
 	if err != nil {
 		return nil, err

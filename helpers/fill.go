@@ -120,7 +120,7 @@ func (a *action) fillElement(ctx context.Context, found element, text string, re
 		return nil, err
 	}
 	field, before, text := element{found.doc, prepared.ID}, prepared.Field, prepared.Text
-	if err := a.aboutTo(ctx, editing, field, prepared.Control); err != nil {
+	if err := a.aboutTo(ctx, sandbox.Editing, field, prepared.Control); err != nil {
 		return nil, err
 	}
 	if text == "" && (!replace || before.Value == "") {

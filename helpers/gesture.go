@@ -159,26 +159,13 @@ func orUnwitnessed(sent error) error {
 }
 
 // control is what an action is about to operate.
-type control struct {
-	Role string `json:"role"`
-	Name string `json:"name"`
-}
-
-// operation says how input is about to operate an element.
-type operation int
-
-const (
-	pointing operation = iota // hovering
-	pressing                  // a click, or the start of a drag
-	editing                   // text, a choice or a file
-	entering                  // Enter or Space
-)
+type control = sandbox.Control
 
 // aboutTo comes just before input is sent to an element. All input passes here.
-func (a *action) aboutTo(_ context.Context, _ operation, e element, what control) error {
+func (a *action) aboutTo(ctx context.Context, how sandbox.Operation, e element, what control) error {
 	a.control = strings.TrimSuffix(what.Role+" "+what.Name, " ")
 	if origin := originOf(e.doc.Frame.URL()); strings.HasPrefix(origin, "http") {
 		a.origin = origin
 	}
-	return nil
+	return e.doc.PermitUse(ctx, how, what)
 }

@@ -166,9 +166,6 @@ func modifierBits(value json.RawMessage) (int64, error) {
 	return 0, wire.Errorf(wire.BadArgument, "modifier bits are a sum of Alt 1, Control 2, Meta 4 and Shift 8")
 }
 
-// activates reports whether the chord may operate a control or send a form.
-func (c chord) activates() bool { return c.key.name == "Enter" || c.key.name == " " }
-
 // commands presses the modifiers, then the key, and lets go of them in the opposite order.
 func (c chord) commands(goos string) []command {
 	pressed := c.key

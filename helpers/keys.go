@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox"
 )
 
 func keyHelpers() []helper {
@@ -118,11 +119,7 @@ func dispatchKey(ctx context.Context, c *call) (any, error) {
 }
 
 func (a *action) press(ctx context.Context, on element, what control, pressed chord) error {
-	how := editing
-	if pressed.activates() {
-		how = entering
-	}
-	if err := a.aboutTo(ctx, how, on, what); err != nil {
+	if err := a.aboutTo(ctx, pressed.operation(), on, what); err != nil {
 		return err
 	}
 	commands := pressed.commands(runtime.GOOS)
@@ -217,7 +214,12 @@ func typeText(ctx context.Context, c *call) (value any, err error) {
 
 // typeAt types at the focus, which the page may move on, as between the boxes of a code.
 func (a *action) typeAt(ctx context.Context, at focus, text string) (any, error) {
-	if err := a.aboutTo(ctx, editing, at.element, at.Control); err != nil {
+	how := sandbox.Editing
+	if strings.Contains(text, " ") {
+		// Outside a field, a space presses what has the focus.
+		how = sandbox.Pressing
+	}
+	if err := a.aboutTo(ctx, how, at.element, at.Control); err != nil {
 		return nil, err
 	}
 	keyed := maxKeystrokes

@@ -6,6 +6,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox"
 )
 
 func pointerHelpers() []helper {
@@ -101,7 +102,7 @@ func (a *action) clickWhenReady(ctx context.Context, m mouse, count int, aimAt f
 }
 
 func (a *action) click(ctx context.Context, at aim, m mouse, count int) error {
-	if err := a.aboutTo(ctx, pressing, at.element, at.control); err != nil {
+	if err := a.aboutTo(ctx, sandbox.Pressing, at.element, at.control); err != nil {
 		return err
 	}
 	g := a.newGesture()
@@ -146,7 +147,7 @@ func hover(ctx context.Context, c *call) (any, error) {
 	return nil, a.attempt(ctx, func(ctx context.Context) error {
 		at, err := c.aimAt(ctx, aimed, how)
 		if err == nil {
-			err = a.aboutTo(ctx, pointing, at.element, at.control)
+			err = a.aboutTo(ctx, sandbox.Pointing, at.element, at.control)
 		}
 		if err != nil {
 			return err

@@ -94,7 +94,7 @@ func (a *action) uploadToInput(ctx context.Context, field element, route uploadR
 	if len(paths) > 1 && !route.Multiple {
 		return errOneFile()
 	}
-	if err := a.aboutTo(ctx, editing, field, route.Control); err != nil {
+	if err := a.aboutTo(ctx, sandbox.Editing, field, route.Control); err != nil {
 		return err
 	}
 	node, err := field.backendNode(ctx)
@@ -150,7 +150,7 @@ func (a *action) uploadByDrop(ctx context.Context, aimed target, paths []string)
 	var at aim
 	err = a.attempt(ctx, func(ctx context.Context) (err error) {
 		if at, err = a.call.aimAt(ctx, aimed, aiming{Enabled: true}); err == nil {
-			err = a.aboutTo(ctx, editing, at.element, at.control)
+			err = a.aboutTo(ctx, sandbox.Editing, at.element, at.control)
 		}
 		return err
 	})

@@ -98,7 +98,7 @@ func (sp *space) startAfresh(ctx context.Context, ending []string) {
 	unlock()
 	if b != nil {
 		// If this fails the browser is gone, and the context with it.
-		_, _ = browserCall(context.WithoutCancel(ctx), b, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: id})
+		_ = b.dispose(id).Wait(ctx, nil)
 	}
 }
 

@@ -28,6 +28,11 @@ func (o *outgoing) permitBesideLogins() error {
 	switch {
 	case o.method == page.CommandNavigate:
 		return o.permitDestination()
+	case o.method == page.CommandHandleJavaScriptDialog && o.class == policy.Input && o.by == byHelper:
+		if err := t.permitAccepting(o.ctx); err != nil || !bound {
+			return err
+		}
+		return t.permitForeignPage(o.ctx)
 	case !bound:
 		return nil
 	case o.method == network.CommandGetResponseBody:

@@ -172,7 +172,7 @@ func (r *Run) Policy() policy.Policy {
 func (r *Run) policyIn(sp *space) policy.Policy {
 	p := policy.Policy{Rules: r.config.Rules, ReadOnly: r.options.Script.ReadOnly, Only: r.limitsIn(sp), Bound: slices.Clip(r.bound)}
 	if sp != nil {
-		p.Logins = sp.logins.sites()
+		p.Logins, p.Card = sp.logins.sites(), sp.holdsCard()
 	}
 	return p
 }

@@ -87,10 +87,10 @@ func New(options Options) (*Sandbox, error) {
 	return s, nil
 }
 
-// Idle reports whether there is no space, and no ask or answer.
+// Idle reports whether there is no space, no ask or answer, and no unlocked vault.
 func (s *Sandbox) Idle() bool {
 	defer s.lock()()
-	return len(s.spaces) == 0 && len(s.asks.live()) == 0
+	return len(s.spaces) == 0 && len(s.asks.live()) == 0 && !s.vault.Unlocked()
 }
 
 // Close returns when the browser is gone. Unless Stop came first, the next Sandbox brings the spaces back.

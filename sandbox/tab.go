@@ -40,6 +40,7 @@ type tab struct {
 	// place is where its page is, and heading where its navigation has been so far.
 	place, heading place
 	admission      admission
+	steps          steps
 	happened       happenings
 	logs           logs
 	screencast     screencast

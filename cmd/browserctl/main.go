@@ -27,6 +27,8 @@ func program() cli.Program {
 		cli.New("resume SPACE [--note TEXT] [--cancel]", "gives the space back to the agent", runResume),
 		cli.New("panel", "shows the link of the page on which you watch spaces and answer asks", runPanel),
 		cli.New("pin", "records the hashes of the browser and of run", runPin),
+		cli.New("logins list|import|forget", "the stored logins that spaces may borrow", runLogins),
+		cli.New("vault list|add|remove|lock|unlock", "the passwords that login() may use", runVault),
 		cli.New("stop", "ends the daemon and its browser, whoever holds a space", runStop),
 	}}
 }

@@ -1,7 +1,7 @@
 // Making an element ready for the pointer: enabled, still, in view and on top.
 
 /** @typedef {{wait: string, message?: string, hint?: string}} Wait Why it isn't ready, as an error code or 'moving'. */
-/** @typedef {{role: string, name: string}} Control */
+/** @typedef {{role: string, name: string, stakes: object}} Control */
 
 const NOT_GEOMETRY = /^(offset|computedOffset|easing|composite|opacity|visibility|fill|stroke|outline.*|background.*|.*([cC]olor|Shadow|[fF]ilter|Radius))$/;
 
@@ -37,7 +37,7 @@ function controlInfo(element) {
   const role = roleOf(control);
   // An editor's text is what was typed, not its name.
   const typedIn = control instanceof HTMLElement && control.isContentEditable;
-  return { role: role || control.localName, name: shortened(nameOf(control) || (typedIn ? '' : visibleText(control)), 80) };
+  return { role: role || control.localName, name: shortened(nameOf(control) || (typedIn ? '' : visibleText(control)), 80), stakes: stakesOf(control) };
 }
 
 /**

@@ -17,6 +17,8 @@ var operations = map[wire.Op]operation{
 	wire.OpControl:   (*daemon).control,
 	wire.OpDoctor:    (*daemon).doctor,
 	wire.OpPanel:     (*daemon).panelLink,
+	wire.OpVault:     (*daemon).vault,
+	wire.OpRecall:    (*daemon).recall,
 	wire.OpAsks:      (*daemon).asks,
 	wire.OpAnswer:    (*daemon).answer,
 	wire.OpPreflight: (*daemon).preflight,

@@ -109,6 +109,8 @@ type Policy struct {
 	Logins []string
 	// Bound are the sites that the run is bound to, beyond Logins.
 	Bound []string
+	// Card says that a page of the space holds card details.
+	Card bool
 	// OwnPorts are the debugging, proxy and panel ports on this machine.
 	OwnPorts []int
 	// OwnHosts are debugging endpoints on other machines.

@@ -78,6 +78,8 @@ func (p Policy) Act(action Action) Decision {
 		d = mode.decide(Ask, key, fmt.Sprintf("%s needs approval", action))
 	case len(p.Logins) > 0:
 		d = mode.decide(Ask, key, fmt.Sprintf("%s needs approval while the space holds a login (%s)", action, strings.Join(p.Logins, ", ")))
+	case p.Card && action != Consequential:
+		d = mode.decide(Ask, key, fmt.Sprintf("%s needs approval while a page holds card details, which it could submit", action))
 	}
 	if action == ChangePage {
 		if found := p.listedTool(pageCode, []Class{Input}); found.listed() {

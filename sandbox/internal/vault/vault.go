@@ -153,6 +153,13 @@ func (v *Vault) Usable(access Access, entry Entry) error {
 	return nil
 }
 
+// Unlocked reports whether a person has unlocked the vault, which the end of the process would undo.
+func (v *Vault) Unlocked() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.unlocked
+}
+
 func errLost(entry Entry) error {
 	return wire.Errorf(wire.ApprovalRequired, "The password of %s for %s is no longer in the %s.", entry.User, entry.Site, entry.Source).
 		WithHint("Ask the user to add it again with browserctl vault add.")

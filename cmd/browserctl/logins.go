@@ -1,0 +1,163 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"run-browser/internal/cli"
+	"run-browser/internal/client"
+	"run-browser/internal/report"
+	"run-browser/internal/terminal"
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+func loginsProgram() cli.Program {
+	return cli.Program{Name: "browserctl logins", Commands: []cli.Command{
+		cli.New("list [--json]", "shows the sites that have a stored login", listLogins),
+		cli.New("import FILE", "stores the logins in a cookies.txt, a Playwright storage state or a cookie extension's JSON", importLogins),
+		cli.New("forget SITE", "removes a stored login, and ends its loans", forgetLogin),
+	}}
+}
+
+func runLogins(ctx context.Context, args []string) error { return runVerbs(ctx, loginsProgram(), args) }
+
+// runVerbs runs a command that has verbs of its own.
+func runVerbs(ctx context.Context, verbs cli.Program, args []string) error {
+	return verbs.Dispatch(ctx, args, func(_ context.Context, args []string) error {
+		if len(args) > 0 && (args[0] == "--help" || args[0] == "-h") {
+			fmt.Print(verbs.Listing())
+			return nil
+		}
+		return wire.Errorf(wire.Usage, "%s takes one of: %s", verbs.Name, strings.Join(verbs.Names(), ", ")).WithHint("See `%s --help`.", verbs.Name)
+	})
+}
+
+func listLogins(_ context.Context, args []string) error {
+	flags := loginsProgram().Flags("list")
+	asJSON := flags.Bool("json", false, "print a JSON array")
+	if err := loginsProgram().Parse(flags, args, 0, 0); err != nil {
+		return err
+	}
+	daemon, err := connect()
+	if err != nil {
+		return err
+	}
+	stored, err := sandbox.StoredLogins(daemon.Home())
+	switch {
+	case err != nil:
+		return err
+	case *asJSON:
+		return report.JSON(os.Stdout, stored)
+	case len(stored) == 0:
+		fmt.Println("no logins")
+	}
+	fmt.Print(describeLogins(stored))
+	return nil
+}
+
+func describeLogins(logins []sandbox.LoginSummary) string {
+	var text strings.Builder
+	for _, login := range logins {
+		fmt.Fprintf(&text, "%s  cookies: %d", login.Site, login.Cookies)
+		if login.StorageKeys > 0 {
+			fmt.Fprintf(&text, ", storage keys: %d", login.StorageKeys)
+		}
+		if login.Session == 0 && !login.Expires.IsZero() {
+			fmt.Fprintf(&text, ", expiry: %s", login.Expires.Local().Format(time.DateOnly))
+		}
+		text.WriteString("\n")
+	}
+	return text.String()
+}
+
+func importLogins(_ context.Context, args []string) error {
+	flags := loginsProgram().Flags("import")
+	if err := loginsProgram().Parse(flags, args, 1, 1); err != nil {
+		return err
+	}
+	path := flags.Arg(0)
+	data, err := readExport(path)
+	if err != nil {
+		return err
+	}
+	found, err := sandbox.ParseLogins(path, data)
+	if err != nil {
+		return err
+	}
+	daemon, err := connect()
+	if err != nil {
+		return err
+	}
+	text := describeLogins(found.Logins())
+	for _, note := range found.Notes() {
+		text += terminal.Line(note) + "\n"
+	}
+	if err := confirm(text + "Store these logins, for spaces to borrow as [logins] allows?"); err != nil {
+		return err
+	}
+	if err := found.Store(daemon.Home()); err != nil {
+		return err
+	}
+	fmt.Printf("stored; %s still holds the logins in the clear, so delete it\n", terminal.Line(path))
+	return nil
+}
+
+func readExport(path string) ([]byte, error) {
+	const maxSize = 64 << 20
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, wire.Errorf(wire.Usage, "%v", err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	switch {
+	case err != nil:
+		return nil, wire.Errorf(wire.Usage, "%v", err)
+	case len(data) > maxSize:
+		return nil, wire.Errorf(wire.Usage, "%s is over %d MB, which no export of cookies is", path, maxSize>>20)
+	}
+	return data, nil
+}
+
+// forgetLogin only narrows, so it needs no terminal.
+func forgetLogin(ctx context.Context, args []string) error {
+	flags := loginsProgram().Flags("forget")
+	if err := loginsProgram().Parse(flags, args, 1, 1); err != nil {
+		return err
+	}
+	site, err := siteArgument(flags.Arg(0))
+	if err != nil {
+		return err
+	}
+	daemon, err := connect()
+	if err != nil {
+		return err
+	}
+	found, err := sandbox.ForgetLogin(daemon.Home(), site)
+	if err != nil {
+		return err
+	}
+	if err := daemon.Query(ctx, wire.OpRecall, site, nil); err != nil && !errors.Is(err, client.ErrNoDaemon) {
+		return err
+	}
+	if !found {
+		return wire.Errorf(wire.Usage, "no login is stored for %s", site).WithHint("See `browserctl logins list`.")
+	}
+	fmt.Println("forgot", site)
+	return nil
+}
+
+func siteArgument(given string) (string, error) {
+	site, err := sandbox.SiteOf(given)
+	if failure := wire.AsError(err, wire.Usage); failure != nil {
+		failure.Code = wire.Usage
+		return "", failure
+	}
+	return site, nil
+}

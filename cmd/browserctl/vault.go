@@ -1,0 +1,207 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"run-browser/internal/cli"
+	"run-browser/internal/client"
+	"run-browser/internal/report"
+	"run-browser/internal/terminal"
+	"run-browser/internal/wire"
+)
+
+func vaultProgram() cli.Program {
+	return cli.Program{Name: "browserctl vault", Commands: []cli.Command{
+		cli.New("list [--json]", "shows the sites and users that have a password", listVault),
+		cli.New("add SITE --user NAME [-- COMMAND...]", "saves a password, or a command that prints it", addToVault),
+		cli.New("remove SITE [--user NAME]", "removes a password", removeFromVault),
+		cli.New("lock", "keeps login() from the passwords", lockVault),
+		cli.New("unlock", "lets login() use them until the vault is locked or the daemon stops", unlockVault),
+	}}
+}
+
+func runVault(ctx context.Context, args []string) error { return runVerbs(ctx, vaultProgram(), args) }
+
+// askVault goes through the daemon, as only its memory holds the vault unlocked.
+func askVault(ctx context.Context, request wire.VaultRequest) (state wire.VaultState, err error) {
+	daemon, err := connect()
+	if err == nil {
+		err = daemon.Do(ctx, wire.OpVault, request, &state)
+	}
+	return state, err
+}
+
+func listVault(ctx context.Context, args []string) error {
+	flags := vaultProgram().Flags("list")
+	asJSON := flags.Bool("json", false, "print a JSON object")
+	if err := vaultProgram().Parse(flags, args, 0, 0); err != nil {
+		return err
+	}
+	state, err := askVault(ctx, wire.VaultRequest{Verb: wire.VaultList})
+	switch state.Passphrase = ""; {
+	case err != nil:
+		return err
+	case *asJSON:
+		return report.JSON(os.Stdout, state)
+	case len(state.Entries) == 0:
+		fmt.Println("no passwords")
+	default:
+		fmt.Print(describeVault(state))
+		fmt.Println(map[bool]string{true: "locked", false: "unlocked"}[state.Locked])
+	}
+	return nil
+}
+
+func describeVault(state wire.VaultState) (text string) {
+	for _, entry := range state.Entries {
+		source := strings.Join(append([]string{entry.Source}, entry.Command...), " ")
+		text += fmt.Sprintf("%s  %s  (%s)\n", entry.Site, terminal.Line(entry.User), terminal.Line(source))
+	}
+	return text
+}
+
+func addToVault(ctx context.Context, args []string) error {
+	const maxWords = 100
+	flags := vaultProgram().Flags("add")
+	user := flags.String("user", "", "the name or address to sign in with")
+	if err := vaultProgram().Parse(flags, args, 1, maxWords); err != nil {
+		return err
+	}
+	site, err := siteArgument(flags.Arg(0))
+	switch {
+	case err != nil:
+		return err
+	case *user == "":
+		return wire.Errorf(wire.Usage, "--user is missing").WithHint("Write: browserctl vault add %s --user NAME", site)
+	case flags.NArg() > 1 && flags.ArgsLenAtDash() != 1:
+		return wire.Errorf(wire.Usage, "only a command may follow the site, after --").WithHint("The password is asked for on the terminal.")
+	}
+	if err := terminal.Require(); err != nil {
+		return err
+	}
+	request := wire.VaultRequest{Verb: wire.VaultAdd, Site: site, User: *user}
+	what := fmt.Sprintf("login() will be able to sign in to %s as %s, and the vault will be unlocked.", site, terminal.Line(*user))
+	if flags.NArg() > 1 {
+		err = askForCommand(&request, what, flags.Args()[1:])
+	} else {
+		err = askForPassword(ctx, &request, what)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := askVault(ctx, request); err != nil {
+		return err
+	}
+	fmt.Printf("saved %s for %s\n", terminal.Line(*user), site)
+	return nil
+}
+
+// askForCommand finds the program by the person's PATH, not the daemon's.
+func askForCommand(request *wire.VaultRequest, what string, command []string) error {
+	program, err := exec.LookPath(command[0])
+	if err == nil {
+		program, err = filepath.Abs(program)
+	}
+	if err != nil {
+		return wire.Errorf(wire.Usage, "there is no program %q", command[0]).WithHint("Give each argument apart: no shell runs it.")
+	}
+	request.Command = append([]string{program}, command[1:]...)
+	return confirm(fmt.Sprintf("%s\nFor the password it will run %q. Save this?", what, request.Command))
+}
+
+func askForPassword(ctx context.Context, request *wire.VaultRequest, what string) error {
+	state, err := askVault(ctx, wire.VaultRequest{Verb: wire.VaultPrepare})
+	if err != nil {
+		return err
+	}
+	if request.Password, err = terminal.Secret(what, terminal.Password); err != nil {
+		return err
+	}
+	switch state.Passphrase {
+	case "existing":
+		request.Passphrase, err = terminal.Secret("The vault's file is locked.", terminal.Passphrase)
+	case "new":
+		request.Passphrase, err = askForNewPassphrase()
+	}
+	return err
+}
+
+func askForNewPassphrase() (string, error) {
+	first, err := terminal.Secret("There is no keychain here, so the vault is an encrypted file. Choose what unlocks it.", terminal.Passphrase)
+	if err != nil {
+		return "", err
+	}
+	second, err := terminal.Secret("Once more.", terminal.Passphrase)
+	if err == nil && second != first {
+		err = wire.Errorf(wire.Usage, "the two passphrases differ, so nothing was saved")
+	}
+	return first, err
+}
+
+// removeFromVault only narrows, so it needs no terminal.
+func removeFromVault(ctx context.Context, args []string) error {
+	flags := vaultProgram().Flags("remove")
+	user := flags.String("user", "", "which of the site's users, if it has several")
+	if err := vaultProgram().Parse(flags, args, 1, 1); err != nil {
+		return err
+	}
+	site, err := siteArgument(flags.Arg(0))
+	if err != nil {
+		return err
+	}
+	if _, err := askVault(ctx, wire.VaultRequest{Verb: wire.VaultRemove, Site: site, User: *user}); err != nil {
+		return err
+	}
+	fmt.Println("removed the password for", site)
+	return nil
+}
+
+func lockVault(ctx context.Context, args []string) error {
+	if err := vaultProgram().Parse(vaultProgram().Flags("lock"), args, 0, 0); err != nil {
+		return err
+	}
+	daemon, err := connect()
+	if err != nil {
+		return err
+	}
+	// With no daemon it is locked already.
+	if err := daemon.Query(ctx, wire.OpVault, wire.VaultRequest{Verb: wire.VaultLock}, nil); err != nil && !errors.Is(err, client.ErrNoDaemon) {
+		return err
+	}
+	fmt.Println("locked")
+	return nil
+}
+
+func unlockVault(ctx context.Context, args []string) error {
+	if err := vaultProgram().Parse(vaultProgram().Flags("unlock"), args, 0, 0); err != nil {
+		return err
+	}
+	if err := terminal.Require(); err != nil {
+		return err
+	}
+	state, err := askVault(ctx, wire.VaultRequest{Verb: wire.VaultList})
+	if err != nil {
+		return err
+	}
+	request := wire.VaultRequest{Verb: wire.VaultUnlock}
+	what := describeVault(state) + "login() will be able to use these until `browserctl vault lock` or `run stop`."
+	if state.Passphrase == "existing" {
+		request.Passphrase, err = terminal.Secret(what, terminal.Passphrase)
+	} else {
+		err = confirm(what)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := askVault(ctx, request); err != nil {
+		return err
+	}
+	fmt.Println("unlocked")
+	return nil
+}

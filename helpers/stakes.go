@@ -1,0 +1,43 @@
+package helpers
+
+import (
+	"context"
+	"regexp"
+	"sync"
+
+	"run-browser/sandbox"
+)
+
+// operation says what the chord does to the control that has the focus.
+func (c chord) operation() sandbox.Operation {
+	switch name := c.key.name; {
+	case name == "Enter" && c.held&(controlBit|metaBit) != 0:
+		return sandbox.Sending
+	case name == "Enter":
+		return sandbox.Entering
+	case name == " ":
+		return sandbox.Pressing
+	case name == "Delete":
+		return sandbox.Deleting
+	}
+	return sandbox.Editing
+}
+
+var (
+	submitting = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)submit|click|dispatchEvent|fetch|send`) })
+	cardLike   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[2-6]\d{3}(?:[ -]?\d){10,15}\b`) })
+)
+
+// noticeCard tells the sandbox of card details that the code could submit: in the page, or in the code itself.
+func (code pageCode) noticeCard(ctx context.Context, doc sandbox.Document) error {
+	text := code.String()
+	if !submitting().MatchString(code.source) && !cardLike().MatchString(text) {
+		return nil
+	}
+	found := false
+	err := callPage(ctx, doc, "holdsCardDetails", &found, cardLike().FindAllString(text, 100))
+	if found {
+		doc.NoteCard()
+	}
+	return err
+}
