@@ -235,6 +235,14 @@ func TestBatchObeysScriptFlags(t *testing.T) {
 			t.Errorf("%s: %s", flag, got)
 		}
 	}
+	if got := a.cli(desk.orders(a, 1, "--expect-browser", "another")...); got.exit != 6 || got.stdout != "" {
+		t.Errorf("a failed gate: %s", got)
+	}
+	args := desk.orders(a, 1, "--columns", "price")
+	writeFile(t, filepath.Join(a.dir, "order.js"), "cliLog('page text'); return { price: 7, note: 'page text' }")
+	got := a.cli(args...)
+	contains(t, got.stdout, `"value":{"price":7}`)
+	lacks(t, got.String(), "page text")
 }
 
 func TestBatchGoesOnAfterOneApproval(t *testing.T) {
@@ -295,4 +303,31 @@ func TestBatchShowsProgressOnATerminal(t *testing.T) {
 	desk.release()
 	screen.expect("2 rows: 2 ok, 0 failed")
 	screen.exits(0)
+}
+
+func TestBatchSharesOneApprovalOfALogin(t *testing.T) {
+	t.Parallel()
+	a, pages := newHome(t, "[network]\nhosts = { 'shop.test' = '127.0.0.1' }\n").agent(t), serve(t, nil)
+	pages.mux.HandleFunc("/account", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		fmt.Fprintf(w, "<title>%v</title>", r.Header.Get("Cookie") == "session=kimchi-0123456789")
+	})
+	writeFile(t, filepath.Join(a.home.dir, "logins", "logins.json"), `{"version": 1, "sites": {"shop.test": {"saved": "2026-01-01T00:00:00Z", "cookies": [
+		{"name": "session", "value": "kimchi-0123456789", "domain": "shop.test", "path": "/", "expires": 4102444800, "httpOnly": true}]}}}`)
+	writeFile(t, filepath.Join(a.dir, "task.js"), "await useLogin('shop.test'); return (await openOrReuseTab(args.base + 'account')).title")
+	writeFile(t, filepath.Join(a.dir, "rows.txt"), "a\nb\nc\nd\n")
+	args := []string{"batch", "task.js", "--input", "rows.txt", "--jobs", "2", "--arg", "base=" + strings.Replace(pages.base, "127.0.0.1", "shop.test", 1)}
+
+	got, asks := a.cli(args...), a.openAsks()
+	if got.exit != 4 || len(asks) != 1 {
+		t.Fatalf("%s%+v", got, asks)
+	}
+	a.home.agrees(t, "approve", asks[0].ID)
+	if got := a.cli(args...); got.exit != 0 || strings.Count(got.stdout, `"value":"true"`) != 4 {
+		t.Error(got)
+	}
+	writeFile(t, filepath.Join(a.dir, "rows.txt"), "another batch\n")
+	if got := a.cli(args...); got.exit != 4 {
+		t.Error(got)
+	}
 }
