@@ -72,7 +72,7 @@ function showFacts(space) {
   if (!space.help) field('help-note').value = '';
   const logins = (space.logins ?? []).map((site) => ({ id: site }));
   reconcile(byId('logins'), logins, ({ id }) => make('li', 'foreign', id), () => {});
-  byId('no-logins').hidden = logins.length > 0;
+  write(byId('logins-title'), logins.length > 0 ? 'Logins' : 'No logins');
   showActions(space.name);
 }
 
