@@ -26,7 +26,7 @@ type viewer struct{ *agent }
 // viewerWords are what a viewer's scripts can say. Points are those of the page in the live view.
 const viewerWords = `
 const until = async (condition) => {
-  if (!await waitFor(() => js(condition), { timeout: 12 })) throw new Error('never: ' + condition + '\n' + await js('document.body.innerText'));
+  if (!await waitFor(condition, { timeout: 12 })) throw new Error('never: ' + condition + '\n' + await js('document.body.innerText'));
 };
 const sees = (text) => until('document.body.innerText.includes(' + JSON.stringify(text) + ')');
 const pointAt = (x, y, pageWidth) => js((x, y, pageWidth) => {
