@@ -84,7 +84,7 @@ const livePage = `<title>Start</title><body style="background: #00f; height: 400
 <style>body > * { position: fixed; left: 100px; width: 100px; height: 40px }</style>
 <textarea id=field style="top: 0" oninput="document.title = 'Typed ' + value"></textarea>
 <button style="top: 100px" onclick="document.title = 'Answer ' + prompt('Your <b>name</b>?', 'nobody')">ask</button>
-<button style="top: 200px" onclick="open('popup.html')">open</button>
+<button style="top: 200px" onclick="window.open('popup.html')">open</button>
 <input type=range style="top: 300px" value=0 onchange="document.title = 'Slid ' + value">
 <script>onscroll = () => { document.title = 'Scrolled ' + scrollY }</script>`
 
