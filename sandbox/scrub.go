@@ -20,8 +20,10 @@ func scriptMaySee(method string) bool {
 		return !strings.HasSuffix(name, "ExtraInfo") && name != "dataReceived" && name != "policyUpdated"
 	case "Runtime":
 		return name == "consoleAPICalled" || name == "exceptionThrown"
+	case "Page":
+		return !strings.HasPrefix(name, "screencast")
 	default:
-		return slices.Contains([]string{"Page", "Log", "DOM", "CSS", "Performance", "Accessibility", "Inspector"}, domain)
+		return slices.Contains([]string{"Log", "DOM", "CSS", "Performance", "Accessibility", "Inspector"}, domain)
 	}
 }
 
