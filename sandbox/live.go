@@ -8,6 +8,7 @@ import (
 
 	"github.com/chromedp/cdproto/target"
 
+	"run-browser/internal/config"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 )
@@ -35,6 +36,8 @@ type LiveTab struct {
 	Current bool        `json:"current"`
 	Crashed bool        `json:"crashed"`
 	Dialog  *LiveDialog `json:"dialog,omitempty"`
+	// Menu holds the options of a <select> that the person has opened.
+	Menu []MenuOption `json:"menu,omitempty"`
 }
 
 // LiveDialog is a page's dialog that waits for an answer.
@@ -53,7 +56,7 @@ func (s *Sandbox) LiveTabs(ctx context.Context) map[int][]LiveTab {
 		for _, t := range sp.tabs {
 			live := LiveTab{
 				ID: string(t.id), Title: plain.Line(titles[t.id], maxTitle), URL: plain.Line(t.main.url, maxURL),
-				Current: t == sp.current, Crashed: t.main.crashed,
+				Current: t == sp.current, Crashed: t.main.crashed, Menu: t.openMenu(),
 			}
 			if t.dialog != nil {
 				live.Dialog = &LiveDialog{*t.dialog, plain.Line(t.dialog.defaultText, maxURL)}
@@ -91,5 +94,11 @@ func (s *Sandbox) liveTab(id string) (*tab, error) {
 	return s.spaces[i].tab(target.ID(id)), nil
 }
 
-// OnDesktop reports whether the daemon was started where a window can open.
-func (s *Sandbox) OnDesktop() bool { return hasDisplay(s.options.Env) }
+// AttendedDesktop reports whether a window can open, and the config says that a person may be there.
+func (s *Sandbox) AttendedDesktop() bool {
+	if !hasDisplay(s.options.Env) {
+		return false
+	}
+	loaded, err := config.Load(s.options.Home, s.toolNames)
+	return err == nil && loaded.Help
+}

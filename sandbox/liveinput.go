@@ -4,23 +4,25 @@ import (
 	"context"
 	"strings"
 
+	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
-	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/policy"
 )
 
 // LiveInput is one thing that a person does in a live view.
 type LiveInput struct {
 	// Kind is a type of mouse or key event, as CDP names it, or one of text,
-	// acceptDialog, dismissDialog, go, reload, back and forward.
+	// choose, acceptDialog, dismissDialog, go, reload, back and forward.
 	Kind      string `json:"kind"`
 	Modifiers int    `json:"modifiers"`
 	// Text is what is typed, a prompt's answer, or the address to go to.
 	Text string `json:"text"`
+	// Index is the MenuOption that is chosen, or -1 for none.
+	Index int `json:"index"`
 
 	// X and Y are in CSS pixels of the viewport.
 	X       float64 `json:"x"`
@@ -41,26 +43,37 @@ type LiveInput struct {
 // SendLive passes a person's input to a tab, if they hold its space. Inputs
 // arrive in the order of the calls, and none waits for the page.
 func (s *Sandbox) SendLive(ctx context.Context, tabID string, in LiveInput) error {
-	method, params, err := s.liveCommand(ctx, tabID, in)
-	if err == nil && method != "" {
-		_, err = s.sendAsPerson(tabID, method, params)
+	if in.Kind == "choose" {
+		return s.chooseInMenu(tabID, in.Index)
 	}
-	return err
+	method, params, err := s.liveCommand(ctx, tabID, in)
+	if err != nil || method == "" {
+		return err
+	}
+	defer s.lock()()
+	t, err := s.heldTab(tabID)
+	if err != nil {
+		return err
+	}
+	// A pointer that only passes over the view is no sign that the person has come.
+	if in.Kind != "mouseMoved" {
+		t.space.control.present = true
+	}
+	session := t.main.session
+	sent := session.browser.conn.Send(session.id, method, params)
+	if in.Kind == "mouseReleased" || in.Kind == "keyUp" {
+		t.findMenu(sent)
+	}
+	return nil
 }
 
-func (s *Sandbox) sendAsPerson(tabID, method string, params any) (*cdp.Pending, error) {
-	defer s.lock()()
-	t, err := s.liveTab(tabID)
-	if err != nil {
-		return nil, err
-	}
-	control := t.space.control
-	if control == nil {
+// heldTab finds a tab whose space a person holds.
+func (s *Sandbox) heldTab(id string) (*tab, error) {
+	t, err := s.liveTab(id)
+	if err == nil && t.space.control == nil {
 		return nil, wire.Errorf(wire.Denied, "the agent has space %q", t.space.name).WithHint("Take it first.")
 	}
-	control.present = true
-	session := t.main.session
-	return session.browser.conn.Send(session.id, method, params), nil
+	return t, err
 }
 
 // liveCommand returns no method where there is nothing to do.
@@ -125,10 +138,14 @@ func (in LiveInput) editingCommand() string {
 }
 
 func (s *Sandbox) historyStep(ctx context.Context, tabID string, step int) (method string, params any, err error) {
-	sent, err := s.sendAsPerson(tabID, page.CommandGetNavigationHistory, nil)
+	unlock := s.lock()
+	t, err := s.heldTab(tabID)
 	if err != nil {
+		unlock()
 		return "", nil, err
 	}
+	sent := command(t.main.session, page.GetNavigationHistory, proto.Empty{})
+	unlock()
 	var history page.GetNavigationHistoryResult
 	if err := sent.Wait(ctx, &history); err != nil {
 		return "", nil, explainCall(err)
@@ -147,7 +164,7 @@ func (s *Sandbox) liveAddress(tabID, typed string) (string, error) {
 		return "", wire.Errorf(wire.BadArgument, "%q is not a web address", plain.Line(typed, 100))
 	}
 	defer s.lock()()
-	t, err := s.liveTab(tabID)
+	t, err := s.heldTab(tabID)
 	if err != nil {
 		return "", err
 	}

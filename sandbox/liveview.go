@@ -15,6 +15,9 @@ type screencast struct {
 	views []*View
 	// latest is the newest frame's event. It is decoded outside the lock, and only if it is shown.
 	latest jsontext.Value
+	// drawn is when the page drew that frame.
+	drawn float64
+	menu  *menu
 }
 
 // Picture is what a tab showed.
@@ -54,7 +57,7 @@ func (v *View) Close() {
 	t := v.tab
 	defer t.space.sandbox.lock()()
 	if t.screencast.views = without(t.screencast.views, v); len(t.screencast.views) == 0 {
-		t.screencast.latest = nil
+		t.screencast.latest, t.screencast.drawn = nil, 0
 		t.updateScreencast()
 	}
 }
@@ -101,15 +104,25 @@ func (t *tab) updateScreencast() {
 
 // screencastFrame goes to the views alone: a script's events never hold a frame.
 func (b *browser) screencastFrame(event cdp.Event) {
-	var ack page.ScreencastFrameAckParams
+	var frame struct {
+		SessionID int64 `json:"sessionId"`
+		Metadata  struct {
+			Timestamp float64 `json:"timestamp"`
+		} `json:"metadata"`
+	}
 	s := b.sessions[event.Session]
-	if s == nil || len(s.tab.screencast.views) == 0 || cdp.Unmarshal(event.Params, &ack) != nil {
+	if s == nil || len(s.tab.screencast.views) == 0 || cdp.Unmarshal(event.Params, &frame) != nil {
 		return
 	}
-	command(s, page.ScreencastFrameAck, ack)
+	command(s, page.ScreencastFrameAck, page.ScreencastFrameAckParams{SessionID: frame.SessionID})
+	// Frames are encoded in parallel, so one may be overtaken. A greater lag is a clock that was set back.
+	const longestLag = 5
 	cast := &s.tab.screencast
+	if lag := cast.drawn - frame.Metadata.Timestamp; lag > 0 && lag < longestLag {
+		return
+	}
+	cast.latest, cast.drawn = event.Params, frame.Metadata.Timestamp
 	for _, v := range cast.views {
-		cast.latest = event.Params
 		select {
 		case v.fresh <- struct{}{}:
 		default:

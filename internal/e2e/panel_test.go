@@ -86,6 +86,7 @@ const livePage = `<title>Start</title><body style="background: #00f; height: 400
 <button style="top: 100px" onclick="document.title = 'Answer ' + prompt('Your <b>name</b>?', 'nobody')">ask</button>
 <button style="top: 200px" onclick="window.open('popup.html')">open</button>
 <input type=range style="top: 300px" value=0 onchange="document.title = 'Slid ' + value">
+<select style="top: 400px" onchange="document.title = 'Chose ' + value"><option>Austria<option disabled>Belgium<option>Chile<option>Denmark</select>
 <script>onscroll = () => { document.title = 'Scrolled ' + scrollY }</script>`
 
 func TestPanelLiveView(t *testing.T) {
@@ -167,9 +168,13 @@ func TestPanelLiveView(t *testing.T) {
 			await sees('Scrolled 240')`)
 	})
 
-	t.Run("a dialog, a popup and the address", func(t *testing.T) {
+	t.Run("a list, a dialog, a popup and the address", func(t *testing.T) {
 		_, v := start(t, "live.html")
-		v.does(take+`await click(await pointAt(150, 120)); await sees('Your <b>name</b>?')
+		v.does(take + `await click(await pointAt(150, 420)); await sees('Chile')
+			await pressKey('ArrowDown'); await pressKey('Enter'); await sees('Chose Chile')
+			await click(await pointAt(150, 420)); await sees('Austria'); await pressKey('Escape'); await until('document.activeElement.id === "keys"')
+			await click(await pointAt(150, 420)); await sees('Austria'); await click('option:last-child'); await sees('Chose Denmark')`)
+		v.does(`await click(await pointAt(150, 120)); await sees('Your <b>name</b>?')
 			await typeText('Kim'); await pressKey('Enter'); await sees('Answer Kim')
 			await click(await pointAt(150, 120)); await click('#page-dialog-dismiss'); await sees('Answer null')
 			await click(await pointAt(150, 220)); await shows('0f0')

@@ -16,7 +16,7 @@ import (
 func (p *Panel) openOnDesktop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.options.Sandbox.OnDesktop() || p.open > 0 || time.Since(p.issued) < ticketLife {
+	if p.open > 0 || time.Since(p.issued) < ticketLife || !p.options.Sandbox.AttendedDesktop() {
 		return
 	}
 	p.ticket, p.issued = rand.Text(), time.Now()

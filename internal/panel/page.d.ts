@@ -14,6 +14,8 @@ interface Tab {
   current: boolean;
   crashed: boolean;
   dialog?: PageDialog;
+  /** The options of its open <select>. */
+  menu?: { index: number; label: string; selected: boolean }[];
 }
 
 interface Space {
@@ -22,7 +24,7 @@ interface Space {
   ownership: 'agent' | 'agentDelegatedToUser' | 'user';
   /** A script is running in it. */
   busy?: boolean;
-  logins?: string[];
+  logins?: { site: string; until?: string }[];
   help?: { prompt: string };
   tabs?: Tab[];
 }

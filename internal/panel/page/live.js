@@ -1,8 +1,9 @@
-// The live view of one space: its tabs, address, picture and dialog.
+// The live view of one space: its tabs, address and picture.
 
 import { send } from './connection.js';
 import { byId, field, make, reconcile, write } from './dom.js';
 import { passInput } from './input.js';
+import { answerPopups, showPopups } from './popups.js';
 import { isHeld } from './spaces.js';
 
 const screen = /** @type {HTMLCanvasElement} */ (byId('screen'));
@@ -27,6 +28,7 @@ function sendInput(input) {
 }
 
 passInput({ held, size: () => frame ?? screen, send: sendInput });
+answerPopups(sendInput);
 
 /** @param {Space | undefined} next The space in view, if any is. */
 export function showLive(next) {
@@ -55,7 +57,7 @@ export function showLive(next) {
   address.readOnly = !held();
   if (document.activeElement !== address || !held()) address.value = tab?.url ?? '';
   showScreen();
-  showDialog(before?.id === tab?.id ? before?.dialog : undefined);
+  showPopups(tab, before?.id === tab?.id ? before : undefined, held());
 }
 
 /** A new connection watches nothing yet. */
@@ -91,32 +93,6 @@ export function showFrame(picture, image) {
   screen.getContext('2d')?.drawImage(image, 0, 0);
   showScreen();
 }
-
-/** @param {PageDialog | undefined} before The one that was shown so far. */
-function showDialog(before) {
-  const dialog = tab?.dialog;
-  const form = byId('page-dialog');
-  if (!dialog && form.contains(document.activeElement)) (held() ? byId('keys') : screen).focus({ preventScroll: true });
-  form.hidden = !dialog;
-  if (!dialog) return;
-  const text = field('page-dialog-text');
-  write(byId('page-dialog-message'), dialog.message || (dialog.type === 'beforeunload' ? 'Leave this page?' : ''));
-  text.hidden = dialog.type !== 'prompt';
-  byId('page-dialog-dismiss').hidden = dialog.type === 'alert';
-  for (const control of [text, field('page-dialog-accept'), field('page-dialog-dismiss')]) control.disabled = !held();
-  if (JSON.stringify(dialog) === JSON.stringify(before)) return;
-  text.value = dialog.defaultText;
-  if (document.activeElement !== byId('keys')) return;
-  // Keys that were meant for the page must not accept it.
-  byId({ prompt: 'page-dialog-text', alert: 'page-dialog-accept' }[dialog.type] ?? 'page-dialog-dismiss').focus();
-  text.select();
-}
-
-byId('page-dialog').onsubmit = (event) => {
-  event.preventDefault();
-  sendInput({ kind: 'acceptDialog', text: field('page-dialog-text').value });
-};
-byId('page-dialog-dismiss').onclick = () => sendInput({ kind: 'dismissDialog' });
 
 for (const kind of ['back', 'forward', 'reload']) byId(kind).onclick = () => sendInput({ kind });
 byId('toolbar').onsubmit = (event) => {

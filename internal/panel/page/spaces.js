@@ -1,7 +1,7 @@
 // The list of spaces, and the heading, controls and facts of the chosen one.
 
 import { send } from './connection.js';
-import { byId, field, fromTemplate, make, part, reconcile, write, writePill } from './dom.js';
+import { byId, clock, field, fromTemplate, make, part, reconcile, write, writePill } from './dom.js';
 import { showActions } from './trail.js';
 
 const confirmEnd = /** @type {HTMLDialogElement} */ (byId('confirm-end'));
@@ -70,7 +70,7 @@ function showFacts(space) {
   byId('help').hidden = !space.help;
   write(byId('help-prompt'), space.help?.prompt ?? '');
   if (!space.help) field('help-note').value = '';
-  const logins = (space.logins ?? []).map((site) => ({ id: site }));
+  const logins = (space.logins ?? []).map(({ site, until }) => ({ id: until ? `${site} until ${clock(until)}` : site }));
   reconcile(byId('logins'), logins, ({ id }) => make('li', 'foreign', id), () => {});
   write(byId('logins-title'), logins.length > 0 ? 'Logins' : 'No logins');
   showActions(space.name);

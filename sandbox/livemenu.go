@@ -1,0 +1,94 @@
+package sandbox
+
+import (
+	"context"
+	_ "embed"
+	"time"
+
+	"github.com/chromedp/cdproto/runtime"
+
+	"run-browser/internal/plain"
+	"run-browser/sandbox/internal/cdp"
+)
+
+//go:embed page/menu.js
+var menuScript string
+
+// MenuOption is an option of a page's open <select>.
+type MenuOption struct {
+	Index    int    `json:"index"`
+	Label    string `json:"label"`
+	Selected bool   `json:"selected"`
+}
+
+// menu is what was found after one input of a person's.
+type menu struct {
+	// control is the hold under which it was opened, and document has the <select>.
+	control  *control
+	document *document
+	options  []MenuOption
+}
+
+func (t *tab) openMenu() []MenuOption {
+	if m := t.screencast.menu; m != nil && m.control == t.space.control && m.document != nil && !m.document.gone {
+		return m.options
+	}
+	return nil
+}
+
+// callMenu runs page/menu.js. A nil choice only looks.
+func callMenu(d *document, choice *int) *cdp.Pending {
+	encoded, _ := cdp.Marshal(choice)
+	return command(d.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
+		FunctionDeclaration: menuScript, Arguments: []*runtime.CallArgument{{Value: encoded}}, ExecutionContextID: d.id, ReturnByValue: new(true),
+	})
+}
+
+// findMenu looks for an open <select> in each frame, once the page has had an input.
+func (t *tab) findMenu(input *cdp.Pending) {
+	s, found := t.space.sandbox, &menu{control: t.space.control}
+	t.screencast.menu = found
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		defer cancel()
+		if input.Wait(ctx, nil) != nil {
+			return
+		}
+		looks := map[*document]*cdp.Pending{}
+		unlock := s.lock()
+		for _, f := range t.frames {
+			if f.document != nil && t.screencast.menu == found {
+				looks[f.document] = callMenu(f.document, nil)
+			}
+		}
+		unlock()
+		for d, look := range looks {
+			var answer struct {
+				Result struct {
+					Value []MenuOption `json:"value"`
+				} `json:"result"`
+			}
+			if look.Wait(ctx, &answer) != nil || len(answer.Result.Value) == 0 {
+				continue
+			}
+			options := answer.Result.Value
+			for i := range options {
+				options[i].Label = plain.Line(options[i].Label, 200)
+			}
+			defer s.lock()()
+			found.document, found.options = d, options
+			return
+		}
+	}()
+}
+
+// chooseInMenu closes the tab's open <select> with the option of that index.
+func (s *Sandbox) chooseInMenu(tabID string, index int) error {
+	defer s.lock()()
+	t, err := s.heldTab(tabID)
+	if err == nil && t.openMenu() != nil {
+		callMenu(t.screencast.menu.document, &index)
+		t.screencast.menu = nil
+	}
+	return err
+}

@@ -1,0 +1,25 @@
+// Runs in our isolated world. A screencast doesn't show the list of an open
+// <select>, so a person in the live view is shown its options instead.
+/* exported menu */
+
+/**
+ * Describes the open list, if there is one; or closes it with a choice.
+ * @param {number | null} choice An option's index; one that names none only closes it.
+ */
+function menu(choice) {
+  let select = document.activeElement;
+  while (select?.shadowRoot?.activeElement) select = select.shadowRoot.activeElement;
+  if (!(select instanceof HTMLSelectElement) || !select.matches(':open')) return null;
+  const usable = [...select.options].filter((option) => !option.matches(':disabled') && getComputedStyle(option).display !== 'none');
+  if (choice === null) return usable.slice(0, 2000).map(({ index, label, selected }) => ({ index, label, selected }));
+
+  select.blur();
+  select.focus();
+  const chosen = usable.find(({ index }) => index === choice);
+  if (chosen && !chosen.selected) {
+    chosen.selected = true;
+    select.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+    select.dispatchEvent(new Event('change', { bubbles: true }));
+  }
+  return null;
+}
