@@ -112,7 +112,7 @@ func TestPanelLiveView(t *testing.T) {
 
 	t.Run("a person types the code that the agent lacks", func(t *testing.T) {
 		a, v := start(t, "code.html")
-		end := a.meanwhile("cliLog(await requestHelp('Type the code from your phone', { targets: ['#code'], timeout: 90 }), await js('document.title'))")
+		end := a.meanwhile("cliLog(await requestHelp('Type the code from your phone', { targets: ['#code'], timeout: 90 }), (await pageInfo()).title)")
 		v.does(`await sees('Type the code from your phone')
 			await click(await pointAt(650, 310))
 			for (const key of ['4', '9', '1', 'Space', 'Shift+A', 'b', '8', 'Backspace', '7', 'Enter']) await pressKey(key)
@@ -149,7 +149,7 @@ func TestPanelLiveView(t *testing.T) {
 			await sees('Typed ok')`)
 		a.fails("await pageInfo()", wire.UserInControl)
 		v.does("await pressKey('Shift+Escape'); await tabTo('control', 'Shift+Tab'); await pressKey('Space'); await sees('Agent, ')")
-		a.prints("return js('field.value')", `"ok"`)
+		a.prints("return (await pageInfo()).title", `"Typed ok"`)
 	})
 
 	t.Run("an input method, a paste, a drag and the wheel", func(t *testing.T) {
