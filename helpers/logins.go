@@ -28,15 +28,24 @@ func loginHelpers() []helper {
 	}}
 }
 
-func useLogin(ctx context.Context, c *call) (any, error) {
+// loanDuration reads { seconds }, and is zero without it.
+func (c *call) loanDuration() (time.Duration, error) {
 	const year = 365 * 24 * 3600
 	seconds := min(c.number("seconds", 0), year)
 	if c.has("seconds") && seconds <= 0 {
-		return nil, c.helper.misuse("seconds must be more than 0")
+		return 0, c.helper.misuse("seconds must be more than 0")
 	}
 	duration := time.Duration(seconds * float64(time.Second))
 	if seconds > 0 {
 		duration = max(duration, time.Millisecond)
+	}
+	return duration, nil
+}
+
+func useLogin(ctx context.Context, c *call) (any, error) {
+	duration, err := c.loanDuration()
+	if err != nil {
+		return nil, err
 	}
 	loans, err := c.run.UseLogins(ctx, []string{c.text("site")}, duration)
 	if err != nil {

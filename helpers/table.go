@@ -89,7 +89,7 @@ func groups() []group {
 		{"Code", codeHelpers()},
 		{"Fetch, files", slices.Concat(fetchHelpers(), fileHelpers())},
 		{"Spaces", slices.Concat(spaceHelpers(), loginHelpers(), signInHelpers())},
-		{"Person", slices.Concat(personHelpers(), approvalHelpers())},
+		{"Person", slices.Concat(personHelpers(), approvalHelpers(), borrowHelpers())},
 	}
 }
 

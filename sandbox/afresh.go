@@ -58,14 +58,14 @@ func (sp *space) startAfresh(ctx context.Context, ending []string) {
 	l := &sp.logins
 	unlock := sp.sandbox.lock()
 	for _, t := range sp.tabs {
-		if siteOfURL(t.main.url) != "" {
+		if siteOfURL(t.main.url) != "" && t.loan == nil {
 			l.reopen = append(l.reopen, formerTab{t.main.url, t.emulation, t == sp.current})
 		}
 	}
 	l.reopen = slices.DeleteFunc(l.reopen, func(t formerTab) bool { return slices.Contains(ending, siteOfURL(t.url)) })
 	carried := map[*heldLogin]*logins.Login{}
 	for site, held := range l.bySite {
-		if held.pending != nil || slices.Contains(ending, site) {
+		if held.pending != nil || held.ofTab || slices.Contains(ending, site) {
 			continue
 		}
 		login := &logins.Login{Site: site, Storage: logins.Storage{}}

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net"
 	"slices"
 	"strconv"
@@ -35,6 +36,9 @@ type attachment struct {
 	claims map[target.ID]*claim
 	// holdUntil, unless zero, is how long new pages are held until we have seen whose they are.
 	holdUntil time.Time
+	loans     []*tabLoan
+	// returns holds a channel for each tab that we are leaving, which is closed once we have.
+	returns []chan struct{}
 	// scratch takes the events of hidden pages, by session.
 	scratch map[string]func(cdp.Event)
 }
@@ -122,14 +126,16 @@ func (r *Run) attach(ctx context.Context, settings browserSettings) (*browser, e
 // detach takes all that is ours out of the browser, and leaves it running.
 func (b *browser) detach() {
 	unlock := b.sandbox.lock()
+	contexts := slices.Collect(maps.Keys(b.spaces))
+	unlock()
+	b.lost()
 	var disposals []*cdp.Pending
-	for id, sp := range b.spaces {
-		sp.dropContext(errBrowserLost())
+	for _, id := range contexts {
 		disposals = append(disposals, b.dispose(id))
 	}
-	unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), detachPatience)
 	defer cancel()
+	b.awaitReturns(ctx)
 	for _, disposal := range disposals {
 		_ = disposal.Wait(ctx, nil)
 	}

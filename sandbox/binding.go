@@ -36,6 +36,8 @@ type heldLogin struct {
 	site string
 	// approved says that [logins] let the space have it, and lent that it is a copy of the user's.
 	approved, lent bool
+	// ofTab says that only a borrowed tab is signed in, and nothing in the space's context.
+	ofTab bool
 	// until is zero for a login that lasts as long as the space.
 	until time.Time
 	timer *time.Timer
@@ -70,7 +72,7 @@ func (sp *space) markLogin(site string) *heldLogin {
 		l.bySite[site] = held
 		sp.loginsChanged()
 	}
-	held.stored = nil
+	held.stored, held.ofTab = nil, false
 	return held
 }
 

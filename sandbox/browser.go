@@ -65,7 +65,7 @@ func (r *Run) ensureBrowser(ctx context.Context) (*browser, error) {
 	if closed {
 		return nil, wire.Errorf(wire.BrowserUnavailable, "the daemon is stopping")
 	}
-	if err := r.checkPin(); err != nil {
+	if err := checkPin(r.config.Browser, r.options.Env); err != nil {
 		return nil, err
 	}
 	settings := settingsOf(r.config.Browser)

@@ -89,6 +89,12 @@ func (o *outgoing) permit() (method, error) {
 	if o.by == byHelper && o.class == policy.Script {
 		o.class = policy.Read
 	}
+	if err := o.permitInLentTab(); err != nil {
+		return rule, err
+	}
+	if err := o.permitUnproxiedInput(); err != nil {
+		return rule, err
+	}
 	if rule.check != nil {
 		if err := rule.check(o); err != nil {
 			return rule, err

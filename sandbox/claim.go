@@ -73,8 +73,10 @@ func (b *browser) intercede(event cdp.Event) (taken bool) {
 
 // discovered claims a new page of one of our contexts.
 func (b *browser) discovered(event target.EventTargetCreated) {
-	info := event.TargetInfo
-	sp := b.spaces[info.BrowserContextID]
+	b.claimFor(b.spaces[event.TargetInfo.BrowserContextID], event.TargetInfo)
+}
+
+func (b *browser) claimFor(sp *space, info *target.Info) {
 	if sp == nil || info.Type != "page" || sp.tab(info.TargetID) != nil || b.attachment.claims[info.TargetID] != nil {
 		return
 	}
@@ -92,8 +94,9 @@ func (b *browser) discovered(event target.EventTargetCreated) {
 
 // offered deals with a session that auto-attach or a claim has made.
 func (b *browser) offered(event target.EventAttachedToTarget) {
+	// A borrowed tab's popup is ours only if it is held: any other, the user has opened.
 	if event.WaitingForDebugger {
-		b.discovered(target.EventTargetCreated{TargetInfo: event.TargetInfo})
+		b.claimFor(b.spaceOf(event.TargetInfo), event.TargetInfo)
 	}
 	c := b.attachment.claims[event.TargetInfo.TargetID]
 	if c == nil {
@@ -142,6 +145,7 @@ func (s *session) start(fresh bool) {
 	if s.root == s.tab.main {
 		// A prerendered page would load unseen, and then take the tab's place.
 		command(s, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{})
+		defer s.tab.updateScreencast()
 	}
 	if fresh {
 		s.enable()

@@ -19,12 +19,14 @@ type Dialog struct {
 }
 
 // dialogOpened accepts a dialog that has only one useful answer, unless a person
-// holds the space. Any other blocks its page until it is answered.
+// holds the space or has their own tab to themselves.
+// Any other blocks its page until it is answered.
 func (s *session) dialogOpened(event page.EventJavascriptDialogOpening) {
 	t := s.tab
 	dialog := &Dialog{Type: string(event.Type), Message: plain.Line(event.Message, 500), defaultText: event.DefaultPrompt}
 	t.happened.dialog, t.logs.lastDialog = dialog, dialog
-	if t.space.control == nil && (event.Type == page.DialogTypeAlert || event.Type == page.DialogTypeBeforeunload) {
+	attended := t.space.control != nil || t.loan != nil && t.space.holder == nil
+	if !attended && (event.Type == page.DialogTypeAlert || event.Type == page.DialogTypeBeforeunload) {
 		command(s, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
 		t.space.notify("dialog", "%s %q was accepted", dialog.Type, dialog.Message)
 		return

@@ -57,7 +57,8 @@ func (sp *space) incomingFolder() string { return filepath.Join(sp.folder, ".inc
 func (b *browser) downloadBegan(event protobrowser.EventDownloadWillBegin) {
 	for _, sp := range b.spaces {
 		f := sp.frame(event.FrameID)
-		if f == nil {
+		// With no run in the space, a borrowed tab's download is the user's own.
+		if f == nil || f.tab.loan != nil && sp.holder == nil {
 			continue
 		}
 		d := &download{guid: event.GUID, space: sp, recent: true}
@@ -73,7 +74,7 @@ func (b *browser) downloadBegan(event protobrowser.EventDownloadWillBegin) {
 				t.happened.download = d
 			}
 		}
-		b.refuseDownload(d)
+		b.refuseDownload(d, f.tab)
 		sp.announce()
 	}
 }

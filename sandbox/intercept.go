@@ -94,6 +94,9 @@ func (s *session) requestPaused(paused pausedRequest) {
 		return
 	}
 	topLevel := paused.Type == network.ResourceTypeDocument && paused.FrameID == string(t.id)
+	if s.lentDocumentPaused(paused, topLevel) {
+		return
+	}
 	host, decision := sp.judgeRequest(paused.Request.Method, paused.Request.URL, topLevel)
 	var refusal *wire.Error
 	if topLevel {

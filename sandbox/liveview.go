@@ -96,8 +96,8 @@ func (t *tab) updateScreencast() {
 			Format: page.StartScreencastFormatJpeg, Quality: new(int64(quality)),
 			MaxWidth: longestSide, MaxHeight: longestSide, SendLastFrame: new(true),
 		})
-	} else if t.space.onDesktop() {
-		// A tab behind the desk has no animation frames without one.
+	} else if t.space.onDesktop() || s.browser.attachment != nil {
+		// A tab behind the desk, or behind another, has no animation frames without one.
 		command(s, page.StartScreencast, page.StartScreencastParams{MaxWidth: 1, MaxHeight: 1})
 	}
 }

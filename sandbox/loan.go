@@ -36,7 +36,12 @@ func (s storedLogins) login(_ context.Context, site string) (logins.Login, error
 }
 
 // loginSource returns the source that the run's config names.
-func (r *Run) loginSource() loginSource { return storedLogins{loginStore(r.sandbox.options.Home)} }
+func (r *Run) loginSource() loginSource {
+	if r.config.Browser.Connect != "" {
+		return attachedLogins{r}
+	}
+	return storedLogins{loginStore(r.sandbox.options.Home)}
+}
 
 func loginStore(home string) *logins.Store { return logins.Open(filepath.Join(home, "logins")) }
 

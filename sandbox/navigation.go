@@ -98,6 +98,9 @@ func (s *session) navigationCommitted(event page.EventFrameNavigated) {
 	if f != s.tab.main {
 		return
 	}
+	if s.tab.checkLentPage(); s.tab.closed != nil {
+		return
+	}
 	if at := placeOf(cmp.Or(committed.UnreachableURL, committed.URL)); at != nowhere {
 		s.tab.place = at
 	}

@@ -75,7 +75,7 @@ func contextOf(objectID string) runtime.ExecutionContextID {
 
 func (s *session) hasWorld(matches func(executionContext) bool) bool {
 	for _, f := range s.tab.frames {
-		if f.world.session == s && matches(f.world) {
+		if f.world.session == s && matches(f.world) && !f.foreignToLoan() {
 			return true
 		}
 	}

@@ -63,12 +63,11 @@ func errNotPinned(reason string) error {
 }
 
 // checkPin keeps a browser that has changed since it was pinned from being launched.
-func (r *Run) checkPin() error {
-	pinned := r.config.Browser
+func checkPin(pinned config.Browser, env wire.Env) error {
 	if pinned.Connect != "" || pinned.SHA256 == "" && pinned.LauncherSHA256 == "" {
 		return nil
 	}
-	found, err := FingerprintOf(pinned, r.options.Env)
+	found, err := FingerprintOf(pinned, env)
 	if err != nil {
 		return err
 	}

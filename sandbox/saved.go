@@ -147,7 +147,7 @@ func (sp *space) savedTabs(tabs []savedTab) []savedTab {
 		tabs = append(tabs, sp.lost.tabs...)
 	}
 	for _, t := range sp.tabs {
-		if !t.stub && canReopen(t.main.url) {
+		if !t.stub && t.loan == nil && canReopen(t.main.url) {
 			tabs = append(tabs, savedTab{t.main.url, t == sp.current})
 		}
 	}

@@ -46,10 +46,10 @@ func command[P, R any](s *session, method proto.Command[P, R], params P) *cdp.Pe
 func (b *browser) attached(event target.EventAttachedToTarget) {
 	info := event.TargetInfo
 	s := &session{id: string(event.SessionID), browser: b}
-	sp := b.spaces[info.BrowserContextID]
+	sp := b.spaceOf(info)
 	switch {
 	case sp != nil && info.Type == "page":
-		if sp.adoptDesk(s, info) {
+		if b.loanFor(info) == nil && sp.adoptDesk(s, info) {
 			return
 		}
 		if len(sp.tabs) >= maxTabs {

@@ -27,6 +27,8 @@ type tab struct {
 	closed error
 	// unused says that we opened it blank, and that nothing has been loaded in it.
 	unused bool
+	// loan is set for a tab of the user's, and for the tabs that it opens.
+	loan *tabLoan
 	// stub says that its pages are empty ones of our own.
 	stub bool
 	// unconfirmed says that an action's effect is unknown, and that the script hasn't looked since.
@@ -51,6 +53,9 @@ func (sp *space) addTab(s *session, info *target.Info) {
 		id: info.TargetID, space: sp, frames: map[proto.FrameID]*frame{},
 		blocked: make(chan struct{}), emulation: sp.emulation, logs: newLogs(),
 	}
+	if t.loan = s.browser.loanFor(info); t.loan != nil {
+		t.emulation = Emulation{}
+	}
 	t.main = t.ensureFrame(proto.FrameID(info.TargetID), nil)
 	t.main.url = blankURL
 	t.main.navigation.parsed, t.main.navigation.loaded = true, true
@@ -65,6 +70,7 @@ func (sp *space) addTab(s *session, info *target.Info) {
 }
 
 func (t *tab) close(cause error) {
+	defer t.leaveLoan()()
 	t.closed = cause
 	for _, s := range slices.Clone(t.sessions) {
 		s.end(cause)
@@ -253,12 +259,17 @@ func (t Tab) Activate() {
 	}
 }
 
-// Close closes the tab, and returns when it is gone.
+// Close closes the tab, and returns when it is gone. A borrowed tab is given back instead.
 func (t Tab) Close(ctx context.Context) error {
 	unlock := t.run.lock()
 	err := t.reachable()
 	unlock()
 	if err != nil {
+		return err
+	}
+	if loan := t.tab.loan; loan != nil && loan.id == t.tab.id {
+		t.run.Notify("tab", "%s is the user's, so it was given back and stays open", t.ID())
+		_, err := t.run.ReturnTab(ctx, t.ID())
 		return err
 	}
 	if _, err := browserCall(ctx, t.session().browser, target.CloseTarget, target.CloseTargetParams{TargetID: t.tab.id}); err != nil {

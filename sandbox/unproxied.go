@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	protobrowser "github.com/chromedp/cdproto/browser"
@@ -16,7 +17,7 @@ import (
 
 // unproxied reports whether the tab's requests don't pass the proxy, so that
 // interception alone holds them to the rules.
-func (t *tab) unproxied() bool { return t.space.browser.isRemote() }
+func (t *tab) unproxied() bool { return t.loan != nil || t.space.browser.isRemote() }
 
 // proceed lets a request go on that has passed the rules by its host's name.
 // Where no proxy will, it first judges the host's addresses.
@@ -70,10 +71,15 @@ func (b *browser) downloadBehavior() protobrowser.SetDownloadBehaviorBehavior {
 }
 
 // refuseDownload ends a download that can't reach the space's folder.
-func (b *browser) refuseDownload(d *download) {
-	if b.isRemote() {
-		b.endDownload(d, wire.Errorf(wire.Denied, "%s was not downloaded, as a remote browser can't save files on this machine", d.Name).
-			WithHint("Fetch its URL with browserFetch or fetch, and save that with writeFile."))
+func (b *browser) refuseDownload(d *download, from *tab) {
+	why := "a remote browser can't save files on this machine"
+	if from.loan != nil {
+		why = "a borrowed tab would save it among the user's own downloads"
+		b.conn.Send("", protobrowser.CommandCancelDownload, protobrowser.CancelDownloadParams{GUID: d.guid})
+	}
+	if from.unproxied() {
+		b.endDownload(d, wire.Errorf(wire.Denied, "the download of %s was cancelled, as %s", d.Name, why).
+			WithHint("Fetch its URL with browserFetch, and save that with writeFile."))
 	}
 }
 
@@ -85,4 +91,36 @@ func (sp *space) needFiles() error {
 			WithHint("A person can remove browser.connect from config.toml, to use a browser on this machine.")
 	}
 	return nil
+}
+
+// permitUnproxiedInput refuses the input by which a link opens in a new tab.
+// The browser sends that tab's first request before it can be intercepted.
+func (o *outgoing) permitUnproxiedInput() error {
+	if !strings.HasPrefix(o.method, "Input.") {
+		return nil
+	}
+	var event struct {
+		Type      string `json:"type"`
+		Button    string `json:"button"`
+		Modifiers int    `json:"modifiers"`
+		Key       string `json:"key"`
+		Text      string `json:"text"`
+		KeyCode   int    `json:"windowsVirtualKeyCode"`
+	}
+	unlock := o.tab.run.lock()
+	unproxied := o.tab.tab.unproxied()
+	unlock()
+	if !unproxied {
+		return nil
+	}
+	if err := o.decode(&event); err != nil {
+		return err
+	}
+	presses := event.Type == "mousePressed" || event.Type == "mouseReleased" || event.Type == "touchEnd"
+	activates := presses || event.Key == "Enter" || event.Text == "\r" || event.KeyCode == '\r'
+	if !activates || event.Modifiers == 0 && event.Button != "middle" {
+		return nil
+	}
+	return o.tab.run.refused(wire.Errorf(wire.Denied, "in a borrowed tab or a remote browser, a middle click, or a click or Enter with a modifier, could open a tab that the rules miss").
+		WithHint("Click plainly, or open the link with openOrReuseTab(url)."))
 }

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"crypto/rand"
+	"slices"
 	"time"
 
 	proto "github.com/chromedp/cdproto/cdp"
@@ -62,7 +63,7 @@ func (sp *space) ensureDesk(ctx context.Context, b *browser, in proto.BrowserCon
 		unlock()
 		return nil
 	}
-	newWindow := len(sp.tabs) == 0
+	newWindow := !slices.ContainsFunc(sp.tabs, func(t *tab) bool { return t.loan == nil })
 	w.desk, w.awaitsDesk = nil, true
 	unlock()
 	defer func() {
@@ -101,7 +102,7 @@ func (sp *space) findNativeWindow(ctx context.Context) {
 // enableWindow sets up a page that lies behind the desk.
 func (s *session) enableWindow() {
 	sp := s.tab.space
-	if s.browser.headless || sp.window.desk == nil {
+	if s.browser.headless || sp.window.desk == nil || s.tab.loan != nil {
 		return
 	}
 	command(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: ownScript("popups.js")})

@@ -29,6 +29,7 @@ func program() cli.Program {
 		cli.New("pin", "records the hashes of the browser and of run", runPin),
 		cli.New("logins list|import|forget", "the stored logins that spaces may borrow", runLogins),
 		cli.New("vault list|add|remove|lock|unlock", "the passwords that login() may use", runVault),
+		cli.New("login URL", "opens a window for you to sign in, and stores that login", runLogin),
 		cli.New("stop", "ends the daemon and its browser, whoever holds a space", runStop),
 	}}
 }

@@ -8,10 +8,13 @@
     world.onPersonInput?.(event);
     world.onInput?.(event);
   };
+  const types = 'pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu keydown keypress keyup beforeinput input';
   // document.open() removes every listener, so this is called again before each action.
   world.listenToInput ??= () => {
-    const types = 'pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu keydown keypress keyup beforeinput input';
     for (const type of types.split(' ')) addEventListener(type, relay, true);
+  };
+  world.stopListening ??= () => {
+    for (const type of types.split(' ')) removeEventListener(type, relay, true);
   };
   world.listenToInput();
 })();

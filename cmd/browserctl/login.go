@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"run-browser/internal/config"
+	"run-browser/internal/terminal"
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+func runLogin(ctx context.Context, args []string) error {
+	flags := newFlags("login")
+	if err := parseFlags(flags, args, 1, 1); err != nil {
+		return err
+	}
+	if err := terminal.Require(); err != nil {
+		return err
+	}
+	home, err := config.Home()
+	if err != nil {
+		return err
+	}
+	loaded, err := config.Load(home, nil)
+	if err != nil {
+		return err
+	}
+	window, err := sandbox.NewLoginWindow(home, loaded, os.Environ(), flags.Arg(0))
+	if err != nil {
+		return err
+	}
+	if err := confirm(fmt.Sprintf("This opens a window on %s for you to sign in.\n"+
+		"It then stores the cookies and local storage of %s, and of each other site that the window shows,\n"+
+		"in place of any that were stored. Agents may borrow them as [logins] allows.", terminal.Line(window.URL), window.Site)); err != nil {
+		return err
+	}
+	fmt.Println("Sign in, then close the window or press Enter here. Ctrl-C stores nothing.")
+	sites, err := window.Run(ctx, terminal.Entered())
+	if err != nil {
+		return err
+	}
+	if len(sites) > 0 {
+		fmt.Println("stored the login of", strings.Join(sites, ", "))
+	}
+	if !slices.Contains(sites, window.Site) {
+		return wire.Errorf(wire.NotFound, "%s left no cookie and no local storage, so nothing was stored for it", window.Site).
+			WithHint("Try again, and finish signing in before you close the window.")
+	}
+	return nil
+}

@@ -1,0 +1,192 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/chromedp/cdproto/target"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox/policy"
+)
+
+const (
+	usualTabLoan = 15 * time.Minute
+	// wakePatience is how long a user's tab may take to answer.
+	wakePatience = 10 * time.Second
+)
+
+// UserTab describes one of the user's own tabs.
+type UserTab struct {
+	TargetID string `json:"targetId"`
+	// ID repeats TargetID, as borrowTab's argument is called.
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	URL   string `json:"url"`
+	// BorrowedBy names the space that has it.
+	BorrowedBy string `json:"borrowedBy,omitempty"`
+}
+
+// UserTabs lists, once a person has approved, the user's tabs that could be borrowed.
+func (r *Run) UserTabs(ctx context.Context) ([]UserTab, error) {
+	if err := r.needUserBrowser(); err != nil {
+		return nil, err
+	}
+	if err := r.Decide(ctx, policy.ListUserTabs()); err != nil {
+		return nil, err
+	}
+	b, err := r.ensureBrowser(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all, err := b.foreignTabs(ctx)
+	defer r.lock()()
+	p, list := r.policyIn(r.held()), []UserTab{}
+	for _, info := range all {
+		if !r.sandbox.mayShow(p, info.URL).Allowed() {
+			continue
+		}
+		t := UserTab{TargetID: string(info.TargetID), ID: string(info.TargetID), Title: plain.Line(info.Title, 300), URL: plain.Line(info.URL, 2000)}
+		if loan := b.loanOf(info.TargetID); loan != nil {
+			t.BorrowedBy = loan.space.name
+		}
+		list = append(list, t)
+	}
+	return list, err
+}
+
+func (r *Run) needUserBrowser() error {
+	if r.config.Browser.Connect != "" {
+		return nil
+	}
+	return wire.Errorf(wire.BrowserUnavailable, "the user's tabs are out of reach, as run has a browser of its own").
+		WithHint(`Use useLogin(site) and a tab of your own. Or a person can set connect = "auto" under [browser] in %s.`, policy.ConfigFile)
+}
+
+// mayShow denies a page that no approval can lend: one whose host or login is denied, or our own panel.
+func (s *Sandbox) mayShow(p policy.Policy, address string) policy.Decision {
+	u, err := policy.ParseURL(address)
+	if err != nil {
+		return policy.Never("the tab shows no web page")
+	}
+	host := s.withOwnPorts(p).Host(policy.HostRequest{Host: u.Hostname(), Port: policy.Port(u), Purpose: policy.Navigation, PortNamed: true})
+	if d := policy.Strictest(host, p.Login(u.Hostname())); d.Verdict == policy.Deny {
+		return d
+	}
+	return policy.Strictest()
+}
+
+// BorrowTab makes one of the user's tabs the current tab of the run's space, once
+// a person has approved that tab. It returns when the loan will end.
+func (r *Run) BorrowTab(ctx context.Context, id string, duration time.Duration) (Tab, time.Time, error) {
+	if err := r.needUserBrowser(); err != nil {
+		return Tab{}, time.Time{}, err
+	}
+	sp, err := r.hold(ctx)
+	if err != nil {
+		return Tab{}, time.Time{}, err
+	}
+	var loan *tabLoan
+	err = sp.exclusively(ctx, func(ctx context.Context) (err error) {
+		loan, err = r.borrow(ctx, sp, target.ID(id), duration)
+		return err
+	})
+	if err != nil {
+		return Tab{}, time.Time{}, err
+	}
+	t, err := r.Tab(ctx, id)
+	if err != nil {
+		return Tab{}, time.Time{}, err
+	}
+	t.Activate()
+	defer r.lock()()
+	return t, loan.until.UTC().Truncate(time.Second), nil
+}
+
+func (r *Run) borrow(ctx context.Context, sp *space, id target.ID, duration time.Duration) (*tabLoan, error) {
+	b, err := r.ensureBrowser(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all, err := b.foreignTabs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(all, func(info *target.Info) bool { return info.TargetID == id })
+	if i < 0 {
+		return nil, wire.Errorf(wire.NotFound, "the user has no tab %q with a web page", plain.Line(string(id), 40)).WithHint("Take the id from listUserTabs().")
+	}
+	info, site := all[i], siteOfURL(all[i].URL)
+	unlock := r.lock()
+	p, loan, alone := r.policyIn(sp), b.loanOf(id), !slices.ContainsFunc(sp.tabs, func(t *tab) bool { return t.loan != nil })
+	showable := r.sandbox.mayShow(p, info.URL)
+	unlock()
+	if loan != nil && loan.space != sp {
+		return nil, errLentElsewhere(loan)
+	}
+	if loan != nil && duration == 0 {
+		return loan, nil
+	}
+	if duration > r.config.LongestLoan {
+		r.Notify("tab", "a loan lasts %v at most [logins.minutes in %s]", r.config.LongestLoan, policy.ConfigFile)
+	}
+	lasts := min(cmp.Or(duration, usualTabLoan), r.config.LongestLoan)
+	subject := Subject{Origin: Origin(info.URL), Code: "for " + lasts.String() + ":", URL: info.Title}
+	if err := r.DecideOn(ctx, policy.Strictest(showable, p.BorrowTab(string(id), site, lasts)), subject); err != nil {
+		return nil, err
+	}
+	// Without its monotonic reading, the time also passes while the machine sleeps.
+	until := func() time.Time { return time.Now().Add(lasts).Round(0) }
+	if loan != nil {
+		defer r.lock()()
+		loan.until = until()
+		return loan, nil
+	}
+	if alone {
+		r.ridOfScriptCode(ctx, sp)
+	}
+	if err := r.furnish(ctx, sp); err != nil {
+		return nil, err
+	}
+	if b, _, err = r.browserContext(ctx, sp); err != nil {
+		return nil, err
+	}
+	loan = &tabLoan{space: sp, browser: b, id: id, until: until()}
+	if err := loan.begin(ctx, info); err != nil {
+		return nil, err
+	}
+	sp.applyPolicy(ctx)
+	return loan, nil
+}
+
+func errLentElsewhere(loan *tabLoan) error {
+	return wire.Errorf(wire.BadArgument, "space %q has borrowed that tab", loan.space.name).WithHint("Work in that space, or call returnTab(id) there first.")
+}
+
+// ReturnTab ends the loan of a tab, and reports whether the run's space had it.
+func (r *Run) ReturnTab(ctx context.Context, id string) (bool, error) {
+	sp, err := r.hold(ctx)
+	if err != nil {
+		return false, err
+	}
+	unlock := r.lock()
+	t := sp.current
+	if id != "" {
+		t = sp.tab(target.ID(id))
+	}
+	if t == nil || t.loan == nil {
+		unlock()
+		return false, nil
+	}
+	if t.id == t.loan.id {
+		t.loan.end("returned")
+	} else {
+		t.close(t.loan.errOver("returned"))
+	}
+	unlock()
+	t.loan.browser.awaitReturns(ctx)
+	return true, nil
+}

@@ -1,0 +1,161 @@
+package sandbox
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/policy"
+)
+
+// A borrowed tab lives in the user's profile, among all their logins. What
+// follows keeps a script to the sites that a person has lent it.
+
+// permitInLentTab applies to a command what follows from its tab being the user's.
+func (o *outgoing) permitInLentTab() error {
+	t := o.tab
+	if t.tab.loan == nil {
+		return nil
+	}
+	var params struct {
+		URL       string `json:"url"`
+		FrameID   string `json:"frameId"`
+		RequestID string `json:"requestId"`
+		EntryID   int64  `json:"entryId"`
+	}
+	if err := o.decode(&params); err != nil {
+		return err
+	}
+	never := func(what string) error { return t.run.Decide(o.ctx, policy.Never("in a borrowed tab, %s", what)) }
+	unlock := t.run.lock()
+	foreignFrame := o.session.root.foreignToLoan()
+	foreignBody := !t.tab.loan.covers(cmp.Or(t.tab.logs.request(params.RequestID).URL, params.URL))
+	unlock()
+	switch {
+	case foreignFrame && o.by == byScript:
+		return never("no code may run in a frame of another site, whose cookies and storage are the user's")
+	case foreignBody && (o.method == network.CommandGetResponseBody || o.method == page.CommandGetResourceContent):
+		return never("what another site answered the user can't be read")
+	case o.method == page.CommandGetNavigationHistory && o.by == byScript:
+		return never("the history is the user's; goBack() and goForward() work")
+	case o.method == page.CommandNavigate && params.FrameID != "" && params.FrameID != t.ID():
+		return never("only the whole page may be navigated")
+	case o.method == page.CommandNavigate:
+		return o.permitMove(params.URL)
+	case o.method == page.CommandNavigateToHistoryEntry:
+		return o.permitHistoryEntry(params.EntryID)
+	}
+	return nil
+}
+
+// foreignToLoan reports whether a frame of a borrowed tab belongs to a site that isn't lent.
+func (f *frame) foreignToLoan() bool {
+	for loan := f.tab.loan; loan != nil && f != nil; f = f.parent {
+		// A blank frame belongs to the page that made it.
+		if siteOfURL(f.url) != "" {
+			return !loan.covers(f.url)
+		}
+	}
+	return false
+}
+
+// permitHistoryEntry judges a step that the back-forward cache may serve with no request.
+func (o *outgoing) permitHistoryEntry(id int64) error {
+	var history page.GetNavigationHistoryResult
+	if err := o.tab.Call(o.ctx, page.CommandGetNavigationHistory, nil, &history); err != nil {
+		return err
+	}
+	for _, entry := range history.Entries {
+		if entry.ID == id {
+			return o.permitMove(entry.URL)
+		}
+	}
+	return nil
+}
+
+func (o *outgoing) permitMove(address string) error {
+	t, loan := o.tab, o.tab.tab.loan
+	unlock := t.run.lock()
+	decision := loan.judgeMove(address)
+	unlock()
+	if decision.Allowed() {
+		return nil
+	}
+	if err := t.Decide(o.ctx, decision, Subject{Origin: Origin(address)}); err != nil {
+		return err
+	}
+	defer t.run.lock()()
+	if loan.ending == "" {
+		loan.cover(address)
+	}
+	return nil
+}
+
+func (l *tabLoan) judgeMove(address string) policy.Decision {
+	sp, site := l.space, siteOfURL(address)
+	if site == "" || sp.shownURL(address) != address {
+		return policy.Never("a borrowed tab shows only web pages; openOrReuseTab opens this in a tab of the space's own")
+	}
+	if d := sp.sandbox.mayShow(sp.policy, strings.TrimPrefix(address, "blob:")); !d.Allowed() || l.covers(address) {
+		return d
+	}
+	return sp.policy.MoveTab(string(l.id), site)
+}
+
+// lentDocumentPaused settles a borrowed tab's request for a page of a site that
+// isn't lent. It reports false if the usual rules are to go on with the request.
+func (s *session) lentDocumentPaused(paused pausedRequest, topLevel bool) (settled bool) {
+	t, loan, sp, address := s.tab, s.tab.loan, s.tab.space, paused.Request.URL
+	if loan == nil || paused.Type != network.ResourceTypeDocument || loan.covers(address) || siteOfURL(address) == "" {
+		return false
+	}
+	abort := fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted}
+	if !topLevel {
+		// A script's code could frame any site that the user is signed in to.
+		if sp.logins.scripted {
+			command(s, fetch.FailRequest, abort)
+			sp.notify("blocked", "a frame of %s (a borrowed tab, after a script's code has run)", siteOfURL(address))
+		}
+		return sp.logins.scripted
+	}
+	decision := loan.judgeMove(address)
+	byUser := sp.holder == nil && s.browser.attachment.holdUntil.IsZero() && !sp.logins.scripted
+	if byUser && decision.Verdict == policy.Ask {
+		command(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})
+		t.leaveToUser()
+		return true
+	}
+	refusal := t.admit(decision, Origin(address))
+	if refusal == nil {
+		loan.cover(address)
+		return false
+	}
+	t.main.refuseNavigation(refusal)
+	if refusal.Code == wire.ApprovalRequired {
+		sp.notify("ask", "going to %s waits for `browserctl approve %s`", siteOfURL(address), refusal.Ask)
+	}
+	command(s, fetch.FailRequest, abort)
+	return true
+}
+
+// checkLentPage gives back a tab that has come to show what isn't lent, by a way that makes no request.
+func (t *tab) checkLentPage() {
+	if t.loan != nil && t.closed == nil && t.main.url != blankURL && !t.loan.judgeMove(t.main.url).Allowed() {
+		t.leaveToUser()
+	}
+}
+
+func (t *tab) leaveToUser() {
+	const why = "ended, as the tab went to another site"
+	// Where it went is not for the script to know.
+	t.main.url = ""
+	if t.id == t.loan.id {
+		t.loan.end(why)
+	} else {
+		t.close(t.loan.errOver(why))
+	}
+}
