@@ -33,9 +33,25 @@ func canReopen(address string) bool {
 	return (scheme == "http" || scheme == "https" || scheme == "file") && len(address) <= maxLength
 }
 
+// quitTime is how long a browser that quits may take from closing its first tab to its own end.
+const quitTime = 3 * time.Second
+
+// noteClosing comes before a tab is forgotten, as its closing may prove to be the browser's quitting.
+func (t *tab) noteClosing() {
+	switch saved := &t.space.saved; {
+	case t.dismissed || t.stub:
+		saved.closingBegan = time.Time{}
+	case time.Since(saved.closingBegan) >= quitTime:
+		saved.beforeClosing, saved.closingBegan = t.space.savedTabs(nil), time.Now()
+	}
+}
+
 // noteLoss comes before a space's context is dropped with its browser.
 func (sp *space) noteLoss() {
 	lost := &loss{cause: "the browser ended", tabs: sp.savedTabs(nil), logins: sp.logins.sites(), witness: sp.holder}
+	if time.Since(sp.saved.closingBegan) < quitTime {
+		lost.tabs, sp.saved.closingBegan = sp.saved.beforeClosing, time.Time{}
+	}
 	if sp.lost != nil {
 		lost.logins = append(lost.logins, sp.lost.logins...)
 	}

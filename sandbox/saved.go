@@ -65,6 +65,9 @@ type spaceSaving struct {
 	logins  int
 	lastRef int
 	used    time.Time
+	// beforeClosing holds its tabs as they were at closingBegan, when they began to close by themselves.
+	beforeClosing []savedTab
+	closingBegan  time.Time
 	// needed is the round that must be on disk before a script hears more of the space.
 	needed int
 }

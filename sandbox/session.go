@@ -123,6 +123,7 @@ func (b *browser) detached(event target.EventDetachedFromTarget) {
 		return
 	}
 	if s.root == s.tab.main {
+		s.tab.noteClosing()
 		s.tab.close(tabClosed(s.tab))
 	} else {
 		s.end(ErrInterrupted)

@@ -25,6 +25,8 @@ type tab struct {
 	sessions []*session
 	// closed is why the tab is gone.
 	closed error
+	// dismissed says that a script has closed it.
+	dismissed bool
 	// unused says that we opened it blank, and that nothing has been loaded in it.
 	unused bool
 	// loan is set for a tab of the user's, and for the tabs that it opens.
@@ -263,6 +265,7 @@ func (t Tab) Activate() {
 func (t Tab) Close(ctx context.Context) error {
 	unlock := t.run.lock()
 	err := t.reachable()
+	t.tab.dismissed = err == nil
 	unlock()
 	if err != nil {
 		return err
