@@ -142,6 +142,9 @@ func revealListeners(ctx context.Context, doc sandbox.Document, root proto.Backe
 	if err != nil {
 		return err
 	}
+	if listeners, err = withoutThoseInFrames(ctx, doc, listeners); err != nil {
+		return err
+	}
 	stored, _ := doc.Memo().LoadOrStore(listenersKey{}, &listenerNumbers{})
 	known := stored.(*listenerNumbers)
 	known.Lock()
@@ -177,6 +180,34 @@ func revealListeners(ctx context.Context, doc sandbox.Document, root proto.Backe
 		}
 	}
 	return callPage(ctx, doc, "noteListeners", nil, press, wheel)
+}
+
+// withoutThoseInFrames drops the listeners in frames of the same process. A node
+// has one object in our world: made here, it would be no Element to its own frame's code.
+func withoutThoseInFrames(ctx context.Context, doc sandbox.Document, listeners []*domdebugger.EventListener) ([]*domdebugger.EventListener, error) {
+	foreign := map[proto.BackendNodeID]bool{}
+	for _, child := range doc.Frame.Children() {
+		if len(listeners) == 0 || child.OwnProcess() {
+			continue
+		}
+		inner, err := listenersInFrame(ctx, doc, child)
+		if err != nil && ctx.Err() != nil {
+			return nil, err
+		}
+		for _, listener := range inner {
+			foreign[listener.BackendNodeID] = true
+		}
+	}
+	return slices.DeleteFunc(listeners, func(listener *domdebugger.EventListener) bool { return foreign[listener.BackendNodeID] }), nil
+}
+
+func listenersInFrame(ctx context.Context, parent sandbox.Document, frame sandbox.Frame) ([]*domdebugger.EventListener, error) {
+	var owner dom.GetFrameOwnerResult
+	if err := parent.Call(ctx, dom.CommandGetFrameOwner, dom.GetFrameOwnerParams{FrameID: frame.ID()}, &owner); err != nil {
+		return nil, err
+	}
+	listeners, err := listenersUnder(ctx, parent, owner.BackendNodeID)
+	return slices.DeleteFunc(listeners, func(listener *domdebugger.EventListener) bool { return listener.BackendNodeID == owner.BackendNodeID }), err
 }
 
 // listenersUnder returns the listeners for a press or for the wheel.
