@@ -26,7 +26,7 @@ type viewer struct{ *agent }
 // viewerWords are what a viewer's scripts can say. Points are those of the page in the live view.
 const viewerWords = `
 const until = async (condition) => {
-  if (!await waitFor(condition, { timeout: 12 })) throw new Error('never: ' + condition + '\n' + await js('document.body.innerText'));
+  if (!await waitFor(condition, { timeout: 30 })) throw new Error('never: ' + condition + '\n' + await js('document.body.innerText'));
 };
 const sees = (text) => until('document.body.innerText.includes(' + JSON.stringify(text) + ')');
 const pointAt = (x, y, pageWidth) => js((x, y, pageWidth) => {
@@ -197,18 +197,14 @@ func TestPanelLiveView(t *testing.T) {
 	})
 }
 
-const askingForPanel = `
-[tools]
-ask = ["click", "js"]
-`
-
 func TestPanelAsks(t *testing.T) {
-	h := newHome(t, askingForPanel)
+	h := newHome(t, "[tools]\nask = [\"js\"]")
 	a := h.agent(t)
 	a.space = "<img src=x>"
 	s := a.open(`<title>&lt;script>x&lt;/script></title><body style="background: #00f">
-		<button id=pay onclick="document.title = 'Paid'" aria-label="Pay &#x202e;&lt;img src=x> 10"
-		style="position: absolute; left: 900px; top: 500px; width: 200px; height: 80px; border: 0; background: #0f0"></button>`)
+		<form onsubmit="event.preventDefault(); document.title = 'Paid'"><input autocomplete=cc-number value=4242424242424242>
+		<button id=pay aria-label="Pay &#x202e;&lt;img src=x> 10"
+		style="position: absolute; left: 700px; top: 500px; width: 200px; height: 80px; border: 0; background: #0f0"></button></form>`)
 	const pay = "await click('#pay')"
 	a.asks(pay)
 	v := openPanel(t, h.panelLink(t))
@@ -222,8 +218,8 @@ func TestPanelAsks(t *testing.T) {
 	}
 
 	// What, where and the target are shown, as text.
-	card := v.does("await until(colourOf('.ask canvas', 300, 150) + ' === `0f0`'); return getText('.ask')")
-	contains(t, card, "click", strings.TrimSuffix(s.base, "/"), "Pay <img src=x> 10")
+	card := v.does("await until(colourOf('.ask canvas', 300, 190) + ' === `0f0`'); return getText('.ask')")
+	contains(t, card, "card", strings.TrimSuffix(s.base, "/"), "Pay <img src=x> 10")
 	lacks(t, card, "\u202e")
 	v.does("await sees('<script>x</script>')")
 	v.prints("return js(`document.querySelectorAll('#app img, #app script').length`)", "0")

@@ -12,10 +12,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gobwas/ws"
 	"github.com/gobwas/ws/wsutil"
 
+	"run-browser/internal/daemon"
 	"run-browser/internal/wire"
 )
 
@@ -162,7 +164,7 @@ func TestOnlyThePersonGetsIntoThePanel(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, kind := range []string{"text", "keyDown", "mousePressed", "mouseWheel", "acceptDialog", "reload", "back", "go"} {
+		for _, kind := range []string{"text", "choose", "keyDown", "mousePressed", "mouseWheel", "acceptDialog", "reload", "back", "go"} {
 			socket.order(`{"do": "input", "tab": %s, "input": {"kind": %q, "text": "http://alias.test/"}}`, tab, kind)
 			contains(t, socket.problem(), "the agent has space")
 		}
@@ -255,4 +257,30 @@ func TestANewAskOpensThePanelOnADesktop(t *testing.T) {
 	if all := readFile(t, opened); all != link+"\n" {
 		t.Errorf("it was opened more than once:\n%s", all)
 	}
+}
+
+func TestADaemonWithAnOpenPanelIsNotIdle(t *testing.T) {
+	h := newHome(t, "")
+	ready, proceed, exited := make(chan error), make(chan struct{}), make(chan error, 1)
+	go func() {
+		exited <- daemon.Serve(t.Context(), daemon.Options{
+			Home: h.dir, Executable: binary("run"), Idle: time.Millisecond,
+			Ready: func(err error) { ready <- err; <-proceed },
+		})
+	}()
+	if err := <-ready; err != nil {
+		t.Fatal(err)
+	}
+	host, key := panelParts(t, h.panelLink(t))
+	socket, err := dialPanel(t, host, "http://"+host, key)
+	close(proceed)
+	// The second message is the state again, at the first heartbeat.
+	for i := 0; i < 2 && err == nil; i++ {
+		_, err = wsutil.ReadServerText(socket)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	socket.Close()
+	eventually(t, "the daemon exits once the panel is closed", func() bool { return len(exited) == 1 })
 }

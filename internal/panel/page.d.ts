@@ -46,6 +46,7 @@ interface Ask {
 interface Entry {
   time: string;
   kind: string;
+  run?: string;
   space?: string;
   helper?: string;
   origin?: string;

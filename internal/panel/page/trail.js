@@ -21,6 +21,9 @@ export function extendTrail(added) {
 /** @type {Record<string, string>} */
 const kindNames = { run: 'Script', denial: 'Refused', ask: 'Ask', login: 'Login', person: 'You' };
 
+/** @param {Entry} entry What a script did for a person, such as handing off, is the agent's doing. */
+const titleOf = ({ kind, run, helper }) => kind === 'person' && run ? 'Agent' : kindNames[kind] ?? helper ?? kind;
+
 /** @param {Entry} entry @returns {[text: string, tone: string]} */
 function outcome({ kind, code, effect }) {
   if (kind === 'denial') return ['denied', 'bad'];
@@ -33,7 +36,7 @@ function outcome({ kind, code, effect }) {
 /** @param {string} tag @param {Entry} entry */
 function eventOf(tag, entry) {
   const element = make(tag, 'foreign');
-  element.append(make('strong', '', kindNames[entry.kind] ?? entry.helper ?? entry.kind));
+  element.append(make('strong', '', titleOf(entry)));
   for (const text of [entry.kind in kindNames && entry.helper, entry.detail, entry.target]) {
     if (text) element.append(' ', make('span', 'foreign', text));
   }
@@ -53,7 +56,7 @@ function createRow(entry) {
 export function showTrail() {
   const words = field('trail-filter').value.toLowerCase().split(/\s+/);
   const matching = entries.filter((entry) => {
-    const text = [...Object.values(entry), kindNames[entry.kind], outcome(entry)[0]].join(' ').toLowerCase();
+    const text = [...Object.values(entry), titleOf(entry), outcome(entry)[0]].join(' ').toLowerCase();
     return words.every((word) => text.includes(word));
   });
   reconcile(byId('trail'), matching, createRow, () => {});
