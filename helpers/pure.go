@@ -32,7 +32,7 @@ var pureExport = sync.OnceValues(func() (purejs.Code, error) { return purejs.Rew
 // evaluate returns the code's result as JSON. A function gets the node, unless
 // that is zero, as its first argument. ErrDocumentGone means that the code has changed nothing.
 func (c *call) evaluate(ctx context.Context, code pageCode, doc sandbox.Document, node proto.BackendNodeID) (json.RawMessage, error) {
-	purity := c.run.Purity()
+	purity := doc.Purity()
 	if purity != sandbox.Free {
 		value, err := code.runPure(ctx, doc, node, purity)
 		if !errors.Is(err, sandbox.ErrSideEffect) {
@@ -46,7 +46,7 @@ func (c *call) evaluate(ctx context.Context, code pageCode, doc sandbox.Document
 	}
 	defer done()
 	value, err := code.run(ctx, doc, subject)
-	if refusal, ok := errors.AsType[*wire.Error](err); ok && purity == sandbox.Confined && (refusal.Code == wire.Denied || refusal.Code == wire.ApprovalRequired) {
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && purity == sandbox.Confined && !doc.KnowsPassword() && (refusal.Code == wire.Denied || refusal.Code == wire.ApprovalRequired) {
 		err = refusal.WithHint("Code that only reads the DOM and the page's data runs; this may write, wait, fetch or call the page's functions. %s", refusal.Hint)
 	}
 	return value, err
@@ -74,7 +74,7 @@ func (code pageCode) runPure(ctx context.Context, doc sandbox.Document, node pro
 	}
 	id, world := doc.Main()
 	if purity == sandbox.Confined {
-		if id, world, err = doc.ReadingWorld(ctx); err == nil {
+		if id, world, err = doc.ReadingWorld(ctx); err == nil && !doc.KnowsPassword() {
 			err = copyGlobals(ctx, doc, world, code.globals(rewritten))
 		}
 		if err != nil {

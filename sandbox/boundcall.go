@@ -39,7 +39,7 @@ func (o *outgoing) permitBesideLogins() error {
 		return o.permitResponseBody()
 	case remembered && o.by == byScript && (o.class == policy.Script || strings.HasPrefix(o.method, "Runtime.")):
 		return t.run.refused(wire.Errorf(wire.Denied, "this page's scripts have seen the password, so no code may join them").
-			WithHint("Call reload() first, or read with snapshotText() or getText()."))
+			WithHint("Code that only reads the DOM runs. For more, reload() first."))
 	case o.class == policy.Input || o.class == policy.Script:
 		return t.permitForeignPage(o.ctx)
 	}

@@ -34,12 +34,13 @@ const (
 	Confined
 )
 
-// Purity returns how the run's code is to be tried.
-func (r *Run) Purity() Purity {
-	switch {
-	case !r.Policy().Act(policy.ChangePage).Allowed():
+// Purity returns how the run's code is to be tried in the document.
+func (d Document) Purity() Purity {
+	r := d.Frame.Tab.run
+	switch p := r.Policy(); {
+	case !p.Act(policy.ChangePage).Allowed() || d.KnowsPassword():
 		return Confined
-	case r.options.Script.AwaitAck:
+	case r.options.Script.AwaitAck || len(p.Bound) > 0:
 		return Watched
 	}
 	return Free
@@ -69,6 +70,9 @@ func (d Document) ReadingWorld(ctx context.Context) (runtime.ExecutionContextID,
 func (d Document) CallPure(ctx context.Context, world, function string, subject runtime.RemoteObjectID) (string, error) {
 	if world == "" || world == d.document.uniqueID {
 		return "", ErrDocumentGone
+	}
+	if _, main := d.Main(); world == main && d.KnowsPassword() {
+		return "", ErrSideEffect
 	}
 	// The source goes by evaluate, as callFunctionOn evaluates its declaration unchecked.
 	params := runtime.EvaluateParams{Expression: "(" + function + "\n)", UniqueContextID: world, ThrowOnSideEffect: new(true), Silent: new(true)}

@@ -241,3 +241,10 @@ func (p *passwordTraces) remembered(t *tab) bool {
 		return !d.gone && (d.frame.tab == t || siteOfURL(d.frame.url) == siteOfURL(t.main.url) || siteOfURL(t.main.url) == "")
 	})
 }
+
+// KnowsPassword reports whether the scripts of the document's page could hold a password that login() filled.
+func (d Document) KnowsPassword() bool {
+	t := d.Frame.Tab
+	defer t.run.lock()()
+	return t.tab.space.logins.password.remembered(t.tab)
+}
