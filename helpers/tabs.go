@@ -55,8 +55,12 @@ func listTabs(ctx context.Context, c *call) (any, error) {
 	tabs, err := c.run.Tabs(ctx)
 	list := []sandbox.TabInfo{}
 	for _, tab := range tabs {
+		info, err := tab.Info(ctx)
+		if wire.HasCode(err, wire.BrowserUnavailable) {
+			return nil, err
+		}
 		// A tab may close while it is being listed.
-		if info, err := tab.Info(ctx); err == nil && (isRealPage(info.URL) || c.flag("includeChrome", true)) {
+		if err == nil && (isRealPage(info.URL) || c.flag("includeChrome", true)) {
 			list = append(list, info)
 		}
 	}

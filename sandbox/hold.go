@@ -98,6 +98,7 @@ func (r *Run) take(ctx context.Context, key *SpaceKey, existence Existence) (*sp
 			return nil, err
 		}
 		if taken {
+			sp.learnOfLoss(ctx)
 			sp.applyPolicy(ctx)
 			return sp, nil
 		}

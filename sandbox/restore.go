@@ -6,6 +6,9 @@ import (
 	"strings"
 	"time"
 
+	protobrowser "github.com/chromedp/cdproto/browser"
+	proto "github.com/chromedp/cdproto/cdp"
+
 	"run-browser/internal/config"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
@@ -56,6 +59,28 @@ func (sp *space) noteLoss() {
 		lost.logins = append(lost.logins, sp.lost.logins...)
 	}
 	sp.lost = lost
+}
+
+// learnOfLoss comes when a run gets the space. A browser that has just been
+// killed may keep its pipe for a moment, and that run is not to fail for it.
+func (sp *space) learnOfLoss(ctx context.Context) {
+	const patience = time.Second
+	unlock := sp.sandbox.lock()
+	b := sp.browser
+	unlock()
+	if b == nil || b.process == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if _, err := browserCall(ctx, b, protobrowser.GetVersion, proto.Empty{}); wire.HasCode(err, wire.BrowserUnavailable) {
+		_ = sp.await(ctx, func() bool {
+			if sp.lost != nil {
+				sp.lost.witness = nil
+			}
+			return sp.browser != b
+		})
+	}
 }
 
 // restore brings back the tabs of a space that the run holds, by GET and under the run's rules.

@@ -19,14 +19,14 @@ export default [
   },
   {
     // Scripts that share a scope. Only tsc sees across files, so it finds the undefined names.
-    files: ['helpers/page/**/*.js', 'runtime/**/*.js', 'internal/panel/**/*.js'],
+    files: ['{helpers,sandbox}/page/**/*.js', 'runtime/**/*.js', 'internal/panel/**/*.js'],
     rules: {
       'no-undef': 'off',
       'no-unused-vars': ['error', { ...unused, vars: 'local' }],
     },
   },
   {
-    files: ['helpers/page/**/*.js', 'runtime/**/*.js'],
+    files: ['{helpers,sandbox}/page/**/*.js', 'runtime/**/*.js'],
     languageOptions: { sourceType: 'script' },
   },
   {
