@@ -204,7 +204,7 @@ func TestPanelAsks(t *testing.T) {
 	s := a.open(`<title>&lt;script>x&lt;/script></title><body style="background: #00f">
 		<form onsubmit="event.preventDefault(); document.title = 'Paid'"><input autocomplete=cc-number value=4242424242424242>
 		<button id=pay aria-label="Pay &#x202e;&lt;img src=x> 10"
-		style="position: absolute; left: 700px; top: 500px; width: 200px; height: 80px; border: 0; background: #0f0"></button></form>`)
+		style="position: absolute; left: 540px; top: 500px; width: 200px; height: 80px; border: 0; background: #0f0"></button></form>`)
 	const pay = "await click('#pay')"
 	a.asks(pay)
 	v := openPanel(t, h.panelLink(t))
@@ -218,9 +218,10 @@ func TestPanelAsks(t *testing.T) {
 	}
 
 	// What, where and the target are shown, as text.
-	card := v.does("await until(colourOf('.ask canvas', 300, 190) + ' === `0f0`'); return getText('.ask')")
+	card := v.does("await until(colourOf('.ask canvas', 300, 215) + ' === `0f0`'); return getText('.ask')")
 	contains(t, card, "card", strings.TrimSuffix(s.base, "/"), "Pay <img src=x> 10")
 	lacks(t, card, "\u202e")
+	v.does("await click('.picture'); await until(colourOf('#enlarged canvas', 640, 494) + ' === `ff0`'); await pressKey('Escape')")
 	v.does("await sees('<script>x</script>')")
 	v.prints("return js(`document.querySelectorAll('#app img, #app script').length`)", "0")
 

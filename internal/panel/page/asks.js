@@ -6,6 +6,7 @@ import { announce, byId, clock, fromTemplate, part, reconcile, write } from './d
 
 const stillMs = 800;
 const list = byId('asks');
+const enlarged = /** @type {HTMLDialogElement} */ (byId('enlarged'));
 let armed = false;
 let arming = 0;
 /** @type {EventTarget | null} The button on which a press began before it was armed. */
@@ -25,6 +26,7 @@ export function disarm() {
 
 new ResizeObserver(disarm).observe(list);
 addEventListener('focus', disarm);
+addEventListener('close', disarm, { capture: true });
 document.addEventListener('visibilitychange', disarm);
 
 /** @param {Ask} ask */
@@ -63,7 +65,7 @@ function update(card, ask) {
   const target = [ask.role, ask.name && `“${ask.name}”`].filter(Boolean).join(' ');
   const texts = { what: ask.action, target, where: ask.origin, space: ask.space, when: clock(ask.created), detail: ask.detail };
   for (const [name, text = ''] of Object.entries(texts)) write(part(card, `.${name}`), text);
-  part(card, 'canvas').hidden = !ask.pictured;
+  part(card, '.picture').hidden = !ask.pictured;
 }
 
 /** @param {Ask[]} asks */
@@ -74,34 +76,54 @@ export function showAsks(asks) {
   write(byId('asks-count'), String(asks.length));
 }
 
+/** @param {Picture} picture @param {ImageBitmap} image @returns {HTMLCanvasElement} In CSS pixels, with the target outlined. */
+function outlined({ width, height, target }, image) {
+  const canvas = Object.assign(document.createElement('canvas'), { width, height, role: 'img', ariaLabel: 'The page when the agent asked' });
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+  pen.drawImage(image, 0, 0, width, height);
+  if (target) {
+    const gap = 6;
+    pen.roundRect(target.x - gap, target.y - gap, target.width + 2 * gap, target.height + 2 * gap, gap);
+    Object.assign(pen, { lineWidth: gap, strokeStyle: '#f08c00' }).stroke();
+  }
+  return canvas;
+}
+
 /**
- * Draws the part of the page around an ask's target, and outlines the target.
+ * The part of a page that shows its target with what explains it, which mostly
+ * stands above the target and towards the middle.
+ * @param {Picture} picture
+ * @param {number} shape Its width over its height.
+ * @returns {[x: number, y: number, width: number, height: number]}
+ */
+function surroundings({ width, height, target }, shape) {
+  if (!target) return [0, 0, width, width / shape];
+  const wide = Math.min(Math.max(640, target.width * 1.2, target.height * 1.2 * shape), Math.max(width, height * shape));
+  const high = wide / shape;
+  /** @param {number} low @param {number} value @param {number} top */
+  const clamp = (low, value, top) => Math.max(low, Math.min(value, top));
+  const margin = Math.max(0, Math.min(40, (wide - target.width) / 2));
+  const x = clamp(target.x + target.width + margin - wide, (width - wide) / 2, target.x - margin);
+  const y = target.y - (high - target.height) * 0.8;
+  return [clamp(0, x, width - wide), clamp(0, y, height - high), wide, high];
+}
+
+/**
+ * Shows an ask's target on its card, and the whole page at a press.
  * @param {Picture} picture
  * @param {ImageBitmap} image
  */
-export function showTarget({ of, width, height, target }, image) {
-  const canvas = list.querySelector(`[data-id="${CSS.escape(of)}"] canvas`);
-  const pen = canvas instanceof HTMLCanvasElement && canvas.getContext('2d');
-  if (!pen) return;
-  const shape = canvas.width / canvas.height;
-  const wanted = target ? Math.max(440, target.width * 1.2, target.height * 1.2 * shape) : width;
-  const shown = Math.min(wanted, Math.max(width, height * shape));
-  /** @param {number} middle @param {number} span @param {number} whole */
-  const start = (middle, span, whole) => Math.max(0, Math.min(middle - span / 2, whole - span));
-  const left = target ? start(target.x + target.width / 2, shown, width) : 0;
-  // What explains a control mostly stands above it.
-  const above = target ? Math.max(0, shown / shape - target.height) / 4 : 0;
-  const top = target ? start(target.y + target.height / 2 - above, shown / shape, height) : 0;
-
+export function showTarget(picture, image) {
+  const card = list.querySelector(`[data-id="${CSS.escape(picture.of)}"]`);
+  if (!card) return;
+  const whole = outlined(picture, image);
+  const excerpt = /** @type {HTMLCanvasElement} */ (part(card, 'canvas'));
+  const pen = /** @type {CanvasRenderingContext2D} */ (excerpt.getContext('2d'));
   pen.reset();
-  pen.scale(canvas.width / shown, canvas.width / shown);
-  pen.translate(-left, -top);
   pen.imageSmoothingQuality = 'high';
-  pen.drawImage(image, 0, 0, width, height);
-  if (!target) return;
-  const gap = shown / 100;
-  pen.roundRect(target.x - gap, target.y - gap, target.width + 2 * gap, target.height + 2 * gap, gap * 1.5);
-  pen.lineWidth = gap;
-  pen.strokeStyle = '#f08c00';
-  pen.stroke();
+  pen.drawImage(whole, ...surroundings(picture, excerpt.width / excerpt.height), 0, 0, excerpt.width, excerpt.height);
+  part(card, '.picture').onclick = () => {
+    byId('enlarged-picture').replaceChildren(whole);
+    enlarged.showModal();
+  };
 }
