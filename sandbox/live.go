@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto/target"
@@ -26,6 +27,10 @@ func (s *Sandbox) ListenForPanel() (net.Listener, error) {
 	s.panelPort = listener.Addr().(*net.TCPAddr).Port
 	return listener, nil
 }
+
+// isPanel knows a panel by its title, as one that is reached through a tunnel, or
+// is another daemon's, has any port. A page that claims the title only hides itself.
+func isPanel(info *target.Info) bool { return strings.HasSuffix(info.Title, "run-browser panel") }
 
 // LiveTab describes a tab to a person.
 type LiveTab struct {

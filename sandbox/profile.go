@@ -57,13 +57,13 @@ func (b *browser) readProfile(ctx context.Context, sites, pages []string) ([]log
 	return logins.Group(cookies, stored), err
 }
 
-// foreignTabs describes the browser's web pages that are in no space's context.
+// foreignTabs describes the browser's web pages that are in no space's context, other than a panel.
 func (b *browser) foreignTabs(ctx context.Context) ([]*target.Info, error) {
 	all, err := browserCall(ctx, b, target.GetTargets, target.GetTargetsParams{})
 	defer b.sandbox.lock()()
 	return slices.DeleteFunc(all.TargetInfos, func(info *target.Info) bool {
 		origin, _ := webOrigin(info.URL)
-		return info.Type != "page" || info.Subtype != "" || origin == "" || b.spaces[info.BrowserContextID] != nil
+		return info.Type != "page" || info.Subtype != "" || origin == "" || b.spaces[info.BrowserContextID] != nil || isPanel(info)
 	}), err
 }
 

@@ -284,3 +284,21 @@ func TestADaemonWithAnOpenPanelIsNotIdle(t *testing.T) {
 	socket.Close()
 	eventually(t, "the daemon exits once the panel is closed", func() bool { return len(exited) == 1 })
 }
+
+func TestThePanelsTabIsNeverListedOrLent(t *testing.T) {
+	u := startUserBrowser(t, nil)
+	a := u.attached("auto", "mode = 'full'").agent(t)
+	link := a.home.panelLink(t)
+	host, key := panelParts(t, link)
+	panels := []string{u.open(link), u.open(fmt.Sprintf("http://localhost:%d/?key=%s", tunnel(t, host), key))}
+	other := u.open(serve(t, map[string]string{"page.html": "<title>page</title>"}).base + "page.html")
+	ask := a.asks("await listUserTabs()")
+	for _, tab := range panels {
+		u.until(tab, "document.title.startsWith('(1)')")
+		a.fails(fmt.Sprintf("await borrowTab(%q)", tab), wire.NotFound)
+	}
+	a.home.agrees(t, "approve", ask)
+	listed := a.ok("return listUserTabs()")
+	contains(t, listed, other)
+	lacks(t, listed, append(panels, key)...)
+}
