@@ -138,7 +138,7 @@ func testEveryRoute(t *testing.T, secure bool) {
 	h := newHome(t, namedHosts+fmt.Sprintf("[browser]\nexecutable = %q", launcher(t, flags)))
 	routes, departures := routesIn(t, "routes"), routesIn(t, "departures")
 	page := func(to string) string { return pages.at(pageHost) + "routes/page.html?to=" + to }
-	const untilDone = "if (!await waitFor(() => document.title === 'done', { timeout: 60 })) throw new Error('a route hangs')\n"
+	const untilDone = "if (!await waitFor(() => document.title === 'done', { timeout: 60 })) throw new Error('these hang: ' + await js('document.title'))\n"
 	tryAll := func(space, host string, flags ...string) result {
 		a := h.agent(t)
 		a.space = space
@@ -205,7 +205,9 @@ func TestScriptRoutes(t *testing.T) {
 		"w-browser":    "await browserFetch('TO', { method: 'DELETE' })",
 		"w-link-click": "await js(() => { document.body.innerHTML = '<a href=TO>go</a>' }); await click('a')",
 	} {
-		to := func(host, path string) string { return start + strings.ReplaceAll(script, "TO", target.at(host)+path+name) }
+		to := func(host, path string) string {
+			return start + strings.ReplaceAll(script, "TO", target.at(host)+path+name)
+		}
 		contains(t, a.fails(to("denied.test", "refused/"), wire.Denied).Message, "network.deny")
 		if strings.HasPrefix(name, "w-") {
 			contains(t, a.fails(to("other.test", "refused/"), wire.Denied, "--read-only").Message, "--read-only")
