@@ -162,7 +162,7 @@ func (s *session) restored() {
 		command(s, runtime.Disable, proto.Empty{})
 		command(s, runtime.Enable, proto.Empty{})
 		command(s, target.SetAutoAttach, target.SetAutoAttachParams{})
-		command(s, target.SetAutoAttach, autoAttach("iframe"))
+		command(s, target.SetAutoAttach, autoAttachChildren())
 	})
 }
 

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"slices"
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
@@ -66,6 +67,9 @@ func (b *browser) attached(event target.EventAttachedToTarget) {
 	case sp != nil && (info.Type == sharedWorker || info.Type == serviceWorker):
 		b.attachWorker(sp, s.id)
 		return
+	case slices.Contains(pageThreads, info.Type):
+		command(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
+		return
 	case sp != nil:
 		// A frame whose parent is gone stays paused.
 		return
@@ -93,7 +97,7 @@ func (s *session) enable() {
 		Source: s.browser.sandbox.options.WorldScript, WorldName: worldName, RunImmediately: new(true),
 	})
 	s.interceptChoosers()
-	command(s, target.SetAutoAttach, autoAttach("iframe"))
+	command(s, target.SetAutoAttach, autoAttachChildren())
 	if s.root == s.tab.main {
 		command(s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	}
@@ -105,6 +109,14 @@ func (s *session) enable() {
 func (s *session) enableNetwork() {
 	const responseBuffer = 32 << 20
 	command(s, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(responseBuffer)), MaxPostDataSize: new(int64(1 << 10))})
+}
+
+// pageThreads are the types of target that a page holds back while it is asked
+// to wait for us, whether we attach to them or not. So we do, to let them run.
+var pageThreads = []string{"worker", "worklet", "shared_storage_worklet", "auction_worklet"}
+
+func autoAttachChildren() target.SetAutoAttachParams {
+	return autoAttach(append([]string{"iframe"}, pageThreads...)...)
 }
 
 func autoAttach(targetTypes ...string) target.SetAutoAttachParams {

@@ -45,8 +45,7 @@ var effects = []effect{
 	{main: []string{"savePdf"}, raw: []string{"Page.printToPDF"}},
 	{main: []string{"responseBody"}, raw: []string{"Network.getResponseBody"}},
 	{
-		main:    []string{"js", "jsOn"},
-		special: []string{"runSiteBrowserTool"},
+		main: []string{"js", "jsOn"},
 		raw: []string{
 			"Runtime.evaluate", "Runtime.callFunctionOn", "Runtime.runScript",
 			"Page.addScriptToEvaluateOnNewDocument", "Debugger.evaluateOnCallFrame",
