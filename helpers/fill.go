@@ -144,6 +144,9 @@ func (a *action) fillElement(ctx context.Context, found element, text string, re
 		return nil, err
 	case !holds(after):
 		return nil, lostText(field.doc, after, text)
+	case prepared.Way == "rich" && strings.Contains(text, "\n"):
+		// An editor that has turned lines into blocks may leave its caret short of the end.
+		_ = callPage(ctx, field.doc, "caretToEnd", nil)
 	}
 	return after.shown(replace), nil
 }

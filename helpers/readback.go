@@ -56,7 +56,9 @@ func hasPrefixOnly(got, want string) bool {
 }
 
 // punctuationMatters tells words, where a dot or an @ means something, from numbers and codes that masks group as they like.
-func punctuationMatters(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
+func punctuationMatters(text string) bool {
+	return strings.ContainsFunc(text, unicode.IsLetter) || text != "" && !strings.ContainsFunc(text, unicode.IsDigit)
+}
 
 // essence is what reformatting leaves of a text: no case, width, spacing or grouping.
 func essence(text string, withPunctuation bool) string {

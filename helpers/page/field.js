@@ -230,6 +230,12 @@ function selectIn(field, all) {
 /** @param {number} id */
 api.selectField = (id) => selectIn(/** @type {HTMLElement} */ (liveElement(id)), true);
 
+/** @returns {Promise<void>} */
+api.caretToEnd = () => {
+  getSelection()?.modify('move', 'forward', 'documentboundary');
+  return nextTask();
+};
+
 /**
  * Makes a change that has no keys, and tells the page as the browser would.
  * @param {string} token
