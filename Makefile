@@ -2,7 +2,7 @@ GO ?= go
 # The packages whose goroutines share state. The end-to-end tests drive separate processes.
 RACE_PACKAGES = $(shell $(GO) list ./... | grep -v /internal/e2e)
 
-.PHONY: build demo browser test test-apps test-race lint lint-go lint-js build-macos clean
+.PHONY: docs build demo browser test test-apps test-race lint lint-go lint-js build-macos clean
 
 # Static binaries, in bin/.
 build:
@@ -40,3 +40,7 @@ build-macos:
 
 clean:
 	rm -rf bin dist
+
+# The page that is written from the helper table.
+docs: build
+	bin/run help --markdown > docs/helpers.md

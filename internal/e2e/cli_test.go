@@ -1,0 +1,39 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestCommandLine runs testdata/scripts, each with a daemon of its own. $SITE serves testdata/site.
+func TestCommandLine(t *testing.T) {
+	address := serveExampleSite(t)
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join(repo, "testdata", "scripts"),
+		Setup: func(env *testscript.Env) error {
+			dir, err := os.MkdirTemp(scratch, "home-")
+			h := homeAt(dir)
+			env.Defer(h.stop)
+			env.Vars = append(h.env, "WORK="+env.WorkDir, "SITE="+address)
+			env.Setenv("PATH", binary("")+string(filepath.ListSeparator)+os.Getenv("PATH"))
+			return err
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+	})
+}
+
+// exits is `exec` for a command that must end with a given status: exits STATUS COMMAND...
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	status := "0"
+	if err := ts.Exec(args[1], args[2:]...); err != nil {
+		status = strings.TrimPrefix(err.Error(), "exit status ")
+	}
+	if status != args[0] {
+		ts.Fatalf("want exit status %s, got %s", args[0], strconv.Quote(status))
+	}
+}

@@ -1,0 +1,263 @@
+package e2e
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"run-browser/internal/client"
+	"run-browser/internal/daemon"
+	"run-browser/internal/endpoint"
+	"run-browser/internal/wire"
+)
+
+// pids returns the process ids of the daemon and its browser, and starts both if need be.
+func (a *agent) pids() (daemon, browser int) {
+	a.t.Helper()
+	report := a.cli("doctor").stdout
+	found := regexp.MustCompile(`(?s)daemon +process (\d+).*browser .*process (\d+)`).FindStringSubmatch(report)
+	if found == nil {
+		a.t.Fatalf("doctor names no processes:\n%s", report)
+	}
+	daemon, _ = strconv.Atoi(found[1])
+	browser, _ = strconv.Atoi(found[2])
+	return daemon, browser
+}
+
+// alive reports whether a process runs. One that only waits to be reaped doesn't.
+func alive(pid int) bool {
+	state, _ := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
+	return len(state) > 0 && !strings.HasPrefix(strings.TrimSpace(string(state)), "Z")
+}
+
+// started starts a script, and returns once it has printed its first line.
+func (a *agent) started(script string) *exec.Cmd {
+	a.t.Helper()
+	command := a.command("--space", a.space, "-e", script)
+	stdout, err := command.StdoutPipe()
+	if err == nil {
+		err = command.Start()
+	}
+	if err == nil {
+		_, err = bufio.NewReader(stdout).ReadString('\n')
+	}
+	if err != nil {
+		a.t.Fatal(err)
+	}
+	return command
+}
+
+func TestRacingClientsStartOneDaemon(t *testing.T) {
+	a := newHome(t, "").agent(t)
+	var clients sync.WaitGroup
+	for i := range 8 {
+		clients.Go(func() {
+			if got := a.cli("-e", fmt.Sprintf("await useOrCreateTaskSpace('racer %d')", i)); got.exit != 0 {
+				t.Error(got)
+			}
+		})
+	}
+	clients.Wait()
+	// Had there been two daemons, each would have only some of the spaces.
+	a.prints("return (await listTaskSpaces()).length", "8")
+	if _, err := os.Stat(filepath.Join(a.home.dir, "browser")); err == nil {
+		t.Error("a browser was launched though no script needed one")
+	}
+}
+
+func TestStopReturnsWhenAllIsGone(t *testing.T) {
+	a := newHome(t, "").agent(t)
+	daemonPID, browserPID := a.pids()
+	waiting := a.started("await listTabs(); cliLog('holding'); await wait(60)")
+	if got := a.cli("stop"); got.exit != 0 {
+		t.Fatal(got)
+	}
+	if alive(daemonPID) || alive(browserPID) {
+		t.Errorf("after stop: daemon alive %v, browser alive %v", alive(daemonPID), alive(browserPID))
+	}
+	if _ = waiting.Wait(); waiting.ProcessState.ExitCode() != wire.BrowserUnavailable.Exit() {
+		t.Errorf("the running script ended with %v", waiting.ProcessState)
+	}
+}
+
+func TestAChangedBinaryReplacesTheDaemon(t *testing.T) {
+	a := newHome(t, "").agent(t)
+	old, _ := a.pids()
+	changed := filepath.Join(t.TempDir(), "run")
+	if err := os.WriteFile(changed, []byte(readFile(t, binary("run"))), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	command := a.command("-e", "return 1")
+	command.Path = changed
+	if got := finish(t, command); got.stdout != "1\n" {
+		t.Fatal(got)
+	}
+	eventually(t, "the old daemon exits", func() bool { return !alive(old) })
+}
+
+func TestAnIdleDaemonExitsOnlyWithoutSpaces(t *testing.T) {
+	home := t.TempDir()
+	at, err := client.At(home, binary("run"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	ready, exited := make(chan error, 1), make(chan error, 1)
+	go func() {
+		exited <- daemon.Serve(t.Context(), daemon.Options{Home: home, Executable: binary("run"), Idle: 500 * time.Millisecond, Ready: func(err error) { ready <- err }})
+	}()
+	if err := <-ready; err != nil {
+		t.Fatal(err)
+	}
+	run := func(source string) {
+		if result := at.Run(t.Context(), wire.Script{Source: source}, func(wire.Event) {}); result.Error != nil {
+			t.Fatal(result.Error)
+		}
+	}
+	run("await useOrCreateTaskSpace('kept')")
+	select {
+	case <-exited:
+		t.Fatal("the daemon exited with a space")
+	case <-time.After(1500 * time.Millisecond):
+	}
+	run("await completeTaskSpace('kept', { keep: false })")
+	if err := <-exited; err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestALostOrStaleSocketIsMended(t *testing.T) {
+	a := newHome(t, "").agent(t)
+	at, err := endpoint.Prepare(a.home.dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	writeFile(t, at.Socket(), "left by a daemon that was killed")
+	a.ok("await listTabs()")
+	if info, err := os.Stat(at.Socket()); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the socket is not the user's alone: %v, %v", info, err)
+	}
+	if err := os.Remove(at.Socket()); err != nil {
+		t.Fatal(err)
+	}
+	a.prints("return (await listTaskSpaces()).length", "1")
+}
+
+func TestTheDaemonHoldsNoPipeOfTheShell(t *testing.T) {
+	a := newHome(t, "").agent(t)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	// Output returns only when every holder of the pipe has closed it.
+	shell := exec.CommandContext(ctx, "sh", "-c", `"$0" -e 'return 1' 7>&1 2>&1 | cat`, binary("run"))
+	shell.Env, shell.WaitDelay = a.home.env, time.Second
+	if out, err := shell.Output(); err != nil || string(out) != "1\n" {
+		t.Fatalf("%q, %v", out, err)
+	}
+}
+
+func TestOddHomesWork(t *testing.T) {
+	for _, name := range []string{"내 폴더 with spaces", strings.Repeat("long/", 40) + "home"} {
+		h := homeAt(filepath.Join(t.TempDir(), name))
+		t.Cleanup(h.stop)
+		a := h.agent(t)
+		a.open(`<a download="결과.txt" href="data:,saved">Save</a>`)
+		a.prints("await click('a'); cliLog(await readFile((await waitForDownload()).path))", "saved")
+	}
+}
+
+func TestAnEndedClientFreesItsSpace(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
+		a := newAgent(t)
+		holder := a.started("await listTabs(); cliLog('holding'); for (;;);")
+		if err := holder.Process.Signal(signal); err != nil {
+			t.Fatal(err)
+		}
+		if _ = holder.Wait(); signal == syscall.SIGINT && holder.ProcessState.ExitCode() != 130 {
+			t.Errorf("after Ctrl-C: %v", holder.ProcessState)
+		}
+		a.prints("return await listTabs()", "[]", "--timeout", "30")
+	}
+}
+
+// meeting answers its callers only once that many are waiting.
+func meeting(t *testing.T, callers int) string {
+	var all sync.WaitGroup
+	all.Add(callers)
+	s := serve(t, nil)
+	s.mux.HandleFunc("/meet", func(http.ResponseWriter, *http.Request) {
+		all.Done()
+		all.Wait()
+	})
+	return s.base + "meet"
+}
+
+func TestHelpersOverlap(t *testing.T) {
+	url := meeting(t, 3)
+	newAgent(t).ok(fmt.Sprintf("await Promise.all([serverFetch(%[1]q), fetch(%[1]q), openOrReuseTab(%[1]q)])", url))
+}
+
+func TestSpacesRunInParallel(t *testing.T) {
+	url, a := meeting(t, 2), newAgent(t)
+	script := fmt.Sprintf("await listTabs(); cliLog('holding'); await serverFetch(%q)", url)
+	first := a.started(script)
+	t.Run("other", func(t *testing.T) { newAgent(t).ok(script) })
+	if err := first.Wait(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestRunsInOneSpaceQueue(t *testing.T) {
+	url, a := meeting(t, 2), newAgent(t)
+	first := a.started(fmt.Sprintf("await js('window.order = [1]'); cliLog('holding'); await serverFetch(%q, { timeout: 90 }); await js('order.push(2)')", url))
+	contains(t, a.fails("await listTabs()", wire.Limit, "--timeout", "0.3").Hint, "queued for space")
+
+	second := a.started("cliLog('asking'); await js('order.push(3)')")
+	var spaces []wire.Space
+	if err := json.Unmarshal([]byte(a.cli("spaces", "--json").stdout), &spaces); err != nil {
+		t.Fatal(err)
+	}
+	for _, space := range spaces {
+		if space.Name == a.space && !space.Busy {
+			t.Error("the space is not shown as in use")
+		}
+	}
+	// A run that never uses the space needn't wait for it.
+	a.ok(fmt.Sprintf("await serverFetch(%q)", url))
+	if first.Wait() != nil || second.Wait() != nil {
+		t.Fatal("a queued run failed")
+	}
+	a.prints("return await js('order')", "[1,2,3]")
+}
+
+func TestARunLetsGoWhenItSwitches(t *testing.T) {
+	url, a := meeting(t, 2), newHome(t, "").agent(t)
+	first := a.started(fmt.Sprintf("await listTabs(); await useOrCreateTaskSpace('elsewhere'); cliLog('switched'); await serverFetch(%q)", url))
+	a.ok(fmt.Sprintf("await listTabs(); await serverFetch(%q)", url))
+	if err := first.Wait(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestEndlessPageCodeEndsWithItsScript(t *testing.T) {
+	a := newAgent(t)
+	a.open("<p>Still here</p>")
+	contains(t, a.fails("await js('for (;;);')", wire.Limit, "--timeout", "2").Message, "js() was pending")
+	a.prints("cliLog(await getText('p'))", "Still here")
+}
+
+func TestASourceOverTheLimit(t *testing.T) {
+	a := newAgent(t)
+	a.prints("//"+strings.Repeat("x", wire.MaxSource-20)+"\nreturn 1", "1")
+	contains(t, a.fails("//"+strings.Repeat("x", wire.MaxSource), wire.Limit).Message, "8 MB")
+}
