@@ -131,6 +131,7 @@ func (o *outgoing) beforeSending() {
 	switch {
 	case o.class == policy.Script:
 		o.tab.tab.space.willRunScriptCode()
+		o.tab.ensureCredentials(o.ctx)
 	case o.class == policy.Input && o.by == byScript:
 		o.tab.StopWritingBack()
 	}

@@ -230,6 +230,8 @@ func TestScriptRoutes(t *testing.T) {
 	})
 
 	t.Run("a space's first request", func(t *testing.T) {
+		a := a.home.agent(t)
+		a.prints("await js('1'); return [await networkLog(), await consoleLogs()]", "[[],[]]")
 		for name, script := range map[string]string{
 			"fetch":  "await js(url => fetch(url).then(() => 1, () => 0), 'TO')",
 			"socket": "await js(url => new Promise(done => { new WebSocket(url.replace('http', 'ws')).onclose = () => done() }), 'TO')",

@@ -1,0 +1,63 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/runtime"
+
+	"run-browser/sandbox/internal/cdp"
+)
+
+// ensureCredentials gives a context that has made no request yet the proxy's
+// credentials, by one to a private origin. The browser lets us answer the proxy
+// for any request but a WebSocket, which a script's code may open first.
+func (t Tab) ensureCredentials(ctx context.Context) {
+	sp, s := t.tab.space, t.run.sandbox
+	unlock := s.lock()
+	doc := t.tab.main.document
+	if sp.network.authenticated || t.usable() != nil || t.tab.unproxied() || t.tab.dialog != nil || doc == nil || s.ensureFileServer() != nil {
+		unlock()
+		return
+	}
+	host := strings.ToLower(rand.Text()) + ".localhost"
+	sp.network.fileOrigins[host] = fileOrigin{"", http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})}
+	fetched := command(doc.session, runtime.Evaluate, runtime.EvaluateParams{
+		Expression:      fmt.Sprintf("fetch('http://%s:%d/', { mode: 'no-cors' }).then((answer) => answer.text(), () => '')", host, s.fileServer.port),
+		UniqueContextID: doc.uniqueID, AwaitPromise: new(true),
+	})
+	unlock()
+	// Without them a WebSocket fails, and nothing else.
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	_ = fetched.Wait(ctx, nil)
+
+	defer s.lock()()
+	delete(sp.network.fileOrigins, host)
+	t.tab.logs.forget(host)
+}
+
+// forget removes the sandbox's own requests to a host from the logs.
+func (l *logs) forget(host string) {
+	l.network = slices.DeleteFunc(l.network, func(entry *NetworkEntry) bool {
+		own := strings.Contains(entry.URL, host)
+		if own {
+			delete(l.requests, entry.ID)
+			delete(l.inFlight, entry.ID)
+		}
+		return own
+	})
+	l.events = slices.DeleteFunc(l.events, func(event cdp.Event) bool {
+		own := bytes.Contains(event.Params, []byte(host))
+		if own {
+			l.eventBytes -= len(event.Params)
+		}
+		return own
+	})
+}
