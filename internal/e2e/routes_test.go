@@ -21,9 +21,7 @@ import (
 
 	"github.com/gobwas/ws"
 
-	"run-browser/internal/config"
 	"run-browser/internal/wire"
-	"run-browser/sandbox"
 )
 
 // witness is a loopback server that logs what reaches it, by path, with its protocol.
@@ -91,15 +89,6 @@ func launcher(t *testing.T, flags string) string {
 		t.Fatal(err)
 	}
 	return path
-}
-
-func installedBrowser(t *testing.T) string {
-	t.Helper()
-	found, err := sandbox.FingerprintOf(config.Browser{}, os.Environ())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return append(found.Scripts, found.Binary)[0]
 }
 
 const namedHosts = `
