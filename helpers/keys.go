@@ -119,6 +119,11 @@ func dispatchKey(ctx context.Context, c *call) (any, error) {
 }
 
 func (a *action) press(ctx context.Context, on element, what control, pressed chord) error {
+	if pressed.key.name == "Enter" {
+		if err := on.doc.Frame.Tab.PermitActivation("", pressed.held); err != nil {
+			return err
+		}
+	}
 	if err := a.aboutTo(ctx, pressed.operation(), on, what); err != nil {
 		return err
 	}

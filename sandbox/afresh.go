@@ -266,6 +266,11 @@ func (sp *space) openStubTab(ctx context.Context) (s *session, closeTab func(), 
 		closeTab()
 		return nil, nil, cmp.Or(err, errBrowserLost())
 	}
+	// A renderer crashes if it navigates while it is being set up.
+	if err := s.awaitSetUp(ctx); err != nil {
+		closeTab()
+		return nil, nil, explainCall(err)
+	}
 	return s, closeTab, nil
 }
 

@@ -105,7 +105,7 @@ func (r *Run) attach(ctx context.Context, settings browserSettings) (*browser, e
 	b := r.sandbox.newBrowser(settings)
 	b.attachment = &attachment{endpoint: endpoint, claims: map[target.ID]*claim{}, scratch: map[string]func(cdp.Event){}}
 	b.listen(transport, func() {})
-	b.conn.Send("", target.CommandSetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: target.Filter{{Type: "page"}}})
+	b.conn.Send("", target.CommandSetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: autoAttach("page", sharedWorker, serviceWorker).Filter})
 	if endpoint.Profile == "" {
 		err = b.findWhetherRemote(ctx)
 	}
@@ -184,24 +184,4 @@ func (s *Sandbox) withDebuggingPorts(p policy.Policy) policy.Policy {
 		}
 	}
 	return p
-}
-
-// weakness says what can't be enforced in this browser, or "".
-func (b *browser) weakness() string {
-	switch {
-	case b.attachment == nil:
-		return ""
-	case b.isRemote():
-		return "it can't reach the proxy, so the host rules hold by interception alone: WebSockets, WebRTC, WebTransport, prefetches, " +
-			"and service and shared workers go round them; downloads, uploads and local files are refused"
-	}
-	return "WebRTC can go round the host rules, as only a launch flag stops it; in a borrowed tab so can WebSockets, WebTransport, prefetches, and service and shared workers"
-}
-
-func (b *browser) checkAttached() wire.Check {
-	where := "behind the proxy"
-	if b.isRemote() {
-		where = "remote"
-	}
-	return wire.Check{Name: "browser", OK: true, Detail: fmt.Sprintf("%s, attached at %s, %s", b.version, b.attachment.endpoint, where), Mend: b.weakness()}
 }

@@ -71,17 +71,17 @@ func (b *browser) intercede(event cdp.Event) (taken bool) {
 	return true
 }
 
-// discovered claims a new page of one of our contexts.
+// discovered claims a new page or worker of one of our contexts.
 func (b *browser) discovered(event target.EventTargetCreated) {
 	b.claimFor(b.spaces[event.TargetInfo.BrowserContextID], event.TargetInfo)
 }
 
 func (b *browser) claimFor(sp *space, info *target.Info) {
-	if sp == nil || info.Type != "page" || sp.tab(info.TargetID) != nil || b.attachment.claims[info.TargetID] != nil {
+	if sp == nil || sp.tab(info.TargetID) != nil || b.attachment.claims[info.TargetID] != nil {
 		return
 	}
 	// NewTab stops counting its tab before the claim is through.
-	asked := sp.opening > 0 && info.OpenerID == ""
+	asked := sp.opening > 0 && info.Type == "page" && info.OpenerID == ""
 	var c *claim
 	c = b.claim(info.TargetID, func(session target.SessionID) {
 		if asked {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"context"
 	"strings"
 
 	"github.com/chromedp/cdproto/fetch"
@@ -37,7 +38,7 @@ func (o *outgoing) permitInLentTab() error {
 	unlock()
 	switch {
 	case foreignFrame && o.by == byScript:
-		return never("no code may run in a frame of another site, whose cookies and storage are the user's")
+		return never(noForeignCode)
 	case foreignBody && (o.method == network.CommandGetResponseBody || o.method == page.CommandGetResourceContent):
 		return never("what another site answered the user can't be read")
 	case o.method == page.CommandGetNavigationHistory && o.by == byScript:
@@ -50,6 +51,20 @@ func (o *outgoing) permitInLentTab() error {
 		return o.permitHistoryEntry(params.EntryID)
 	}
 	return nil
+}
+
+const noForeignCode = "no code may run in a frame of another site, whose cookies and storage are the user's"
+
+// permitCodeInLentTab is for a script's code that only reads, which a helper sends as its own.
+func (d Document) permitCodeInLentTab(ctx context.Context) error {
+	r := d.Frame.Tab.run
+	unlock := r.lock()
+	foreign := d.document.frame.foreignToLoan()
+	unlock()
+	if !foreign {
+		return nil
+	}
+	return r.Decide(ctx, policy.Never("in a borrowed tab, %s", noForeignCode))
 }
 
 // foreignToLoan reports whether a frame of a borrowed tab belongs to a site that isn't lent.

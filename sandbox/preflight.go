@@ -39,6 +39,9 @@ func browserID(kind, name string) string {
 
 func (r *Run) preflightBrowser(ctx context.Context, report *wire.Preflight) error {
 	pinned := r.config.Browser
+	if pinned.Connect != "" {
+		return r.preflightAttached(ctx, report)
+	}
 	report.BrowserID, report.Egress = browserID("profile", r.sandbox.options.Home), "proxy"
 	found, err := FingerprintOf(pinned, r.options.Env)
 	if err != nil {

@@ -71,6 +71,9 @@ func (d Document) CallPure(ctx context.Context, world, function string, subject 
 	if world == "" || world == d.document.uniqueID {
 		return "", ErrDocumentGone
 	}
+	if err := d.permitCodeInLentTab(ctx); err != nil {
+		return "", err
+	}
 	if _, main := d.Main(); world == main && d.KnowsPassword() {
 		return "", ErrSideEffect
 	}

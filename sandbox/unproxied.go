@@ -8,6 +8,7 @@ import (
 
 	protobrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
 
 	"run-browser/internal/wire"
@@ -93,34 +94,38 @@ func (sp *space) needFiles() error {
 	return nil
 }
 
-// permitUnproxiedInput refuses the input by which a link opens in a new tab.
-// The browser sends that tab's first request before it can be intercepted.
+// PermitActivation judges a press of a mouse button, or of Enter, before any of it is sent. With
+// the middle button or a modifier, a link opens a tab whose first request can't be intercepted.
+func (t Tab) PermitActivation(button input.MouseButton, modifiers int64) error {
+	unlock := t.run.lock()
+	unproxied := t.tab.unproxied()
+	unlock()
+	if !unproxied || modifiers == 0 && button != input.MouseButtonMiddle {
+		return nil
+	}
+	return t.run.refused(wire.Errorf(wire.Denied, "in a borrowed tab or a remote browser, a middle click, or a click or Enter with a modifier, could open a tab that the rules miss").
+		WithHint("Click plainly, or open the link with openOrReuseTab(url).").WithEffect(wire.None))
+}
+
+// permitUnproxiedInput is PermitActivation for each command, whoever sends it.
 func (o *outgoing) permitUnproxiedInput() error {
 	if !strings.HasPrefix(o.method, "Input.") {
 		return nil
 	}
 	var event struct {
-		Type      string `json:"type"`
-		Button    string `json:"button"`
-		Modifiers int    `json:"modifiers"`
-		Key       string `json:"key"`
-		Text      string `json:"text"`
-		KeyCode   int    `json:"windowsVirtualKeyCode"`
-	}
-	unlock := o.tab.run.lock()
-	unproxied := o.tab.tab.unproxied()
-	unlock()
-	if !unproxied {
-		return nil
+		Type      string            `json:"type"`
+		Button    input.MouseButton `json:"button"`
+		Modifiers int64             `json:"modifiers"`
+		Key       string            `json:"key"`
+		Text      string            `json:"text"`
+		KeyCode   int               `json:"windowsVirtualKeyCode"`
 	}
 	if err := o.decode(&event); err != nil {
 		return err
 	}
 	presses := event.Type == "mousePressed" || event.Type == "mouseReleased" || event.Type == "touchEnd"
-	activates := presses || event.Key == "Enter" || event.Text == "\r" || event.KeyCode == '\r'
-	if !activates || event.Modifiers == 0 && event.Button != "middle" {
-		return nil
+	if presses || event.Key == "Enter" || event.Text == "\r" || event.KeyCode == '\r' {
+		return o.tab.PermitActivation(event.Button, event.Modifiers)
 	}
-	return o.tab.run.refused(wire.Errorf(wire.Denied, "in a borrowed tab or a remote browser, a middle click, or a click or Enter with a modifier, could open a tab that the rules miss").
-		WithHint("Click plainly, or open the link with openOrReuseTab(url)."))
+	return nil
 }

@@ -28,7 +28,7 @@ const FAINTEST_OPACITY = 0.06;
 const SMALLEST_TEXT_PX = 4;
 const FAR_AWAY_PX = 4000;
 const UNREADABLE_BLUR_PX = 6;
-const NEVER_DRAWN = new Set(['noscript', 'defs', 'symbol', 'clipPath', 'mask', 'pattern', 'marker']);
+const NEVER_DRAWN = new Set(['run-browser-loan', 'noscript', 'defs', 'symbol', 'clipPath', 'mask', 'pattern', 'marker']);
 /** Elements whose children are data or fallback, never drawn as they stand. */
 const REPLACED = new Set(['select', 'textarea', 'iframe', 'frame', 'video', 'audio', 'canvas', 'progress', 'meter']);
 

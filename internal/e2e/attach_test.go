@@ -83,8 +83,8 @@ var journeyPages = map[string]string{
 	"bare":  `<div id=box style="height: 99px" onclick="document.title = 'hit'"></div>`,
 	"popup": `<title>popup</title><script>console.log('first words')</script><button onclick="document.title = 'pressed'">press</button>`,
 	"routes": `<img src="http://bad.test:{{port}}/img"><iframe src="http://bad.test:{{port}}/frame"></iframe><a href="http://bad.test:{{port}}/popup" target=_blank>pop</a>` +
-		`<button onclick="open('http://bad.test:{{port}}/open')">open</button><script>var tried = Promise.allSettled([fetch('http://bad.test:{{port}}/fetch'), new Promise(done => {
-			new Worker(URL.createObjectURL(new Blob(["fetch('http://bad.test:{{port}}/worker').finally(() => postMessage(1))"]))).onmessage = done })])</script>`,
+		`<button onclick="open('http://bad.test:{{port}}/open')">open</button><script>Promise.allSettled([fetch('http://bad.test:{{port}}/fetch'), new Promise(done => {
+			new Worker(URL.createObjectURL(new Blob(["fetch('http://bad.test:{{port}}/worker').finally(() => postMessage(1))"]))).onmessage = done })]).then(() => { window.tried = true })</script>`,
 }
 
 // journey needs what our launch flags would see to: input right after a
@@ -156,7 +156,7 @@ func TestAttachingLeavesTheUsersTabsAlone(t *testing.T) {
 // blockedRoutes tries each way to bad.test, and returns what arrived.
 func blockedRoutes(t *testing.T, a *agent, s *namedSite) string {
 	t.Helper()
-	a.ok(fmt.Sprintf(`await gotoAndWait(%q); await js('tried')
+	a.ok(fmt.Sprintf(`await gotoAndWait(%q); if (!await waitFor(() => js('window.tried'), { timeout: 30 })) throw new Error('a route hangs')
 		for (const target of ['text=pop', 'text=open']) await click(target).catch(error => { if (!['denied', 'approval_required'].includes(error.code)) throw error })`,
 		s.at("shop.test", "routes")))
 	return s.log()
@@ -177,8 +177,13 @@ func TestAttachedSpacesObeyTheHostRules(t *testing.T) {
 			contains(t, a.fails(fmt.Sprintf("await serverFetch(%q)", connect+"/json"), wire.Denied).Message, "debugging")
 			a.fails(fmt.Sprintf("await openOrReuseTab('http://localhost:%s/json')", u.port), wire.Denied)
 			contains(t, a.cli("doctor").stdout, name)
+			a.home.agrees(t, "pin")
+			gate := a.cli("preflight").stdout
 			journey(a, s)
-			if name == "remote" {
+			if name != "remote" {
+				contains(t, gate, `"ok":true`, `"egress":"proxy"`, "WebRTC")
+			} else {
+				contains(t, gate, `"ok":false`, `"browser_bound":true`, `"egress":"intercept"`, "WebSockets", "another machine")
 				contains(t, a.cli("doctor").stdout, "WebSockets")
 				writeFile(t, filepath.Join(a.dir, "page.html"), "local")
 				for _, script := range []string{"await click('text=save'); await waitForDownload()", "await uploadFile('input', 'page.html')", "await openOrReuseTab('page.html')"} {

@@ -93,6 +93,7 @@ func TestBorrowingNeedsAPersonForEachTab(t *testing.T) {
 		fmt.Sprintf("await cdp('Page.navigate', { url: %q, frameId: await iframeTarget('inner') })", s.at("mail.test", "whoami")),
 		fmt.Sprintf("await gotoAndWait(%q)", s.at("bad.test", "whoami")),
 		"await click('text=bare', { button: 'middle' })",
+		"await pressKey('Control+Enter')",
 		"await click('text=save'); await waitForDownload()",
 	} {
 		a.fails(script, wire.Denied)
@@ -115,6 +116,9 @@ func TestABorrowedTabObeysTheRules(t *testing.T) {
 	lent := u.open(s.at("shop.test", "start"))
 	a := u.attached("auto", testHosts+`deny = ["bad.test"]`).agent(t)
 	a.borrow(lent, "")
+	contains(t, a.cli("preflight", "--space", a.space).stdout, `"egress":"intercept"`)
+	a.prints("return js('document.title')", `"start"`)
+	a.fails("await js('document.cookie', await iframeTarget('far'))", wire.Denied)
 	a.asks("await js(`document.title = 'changed'`)")
 	a.fails("await click('text=near')", wire.Denied, "--read-only")
 	a.prints(`const { popup } = await click('text=pop'); await switchTab(popup.targetId); await click('text=press')

@@ -18,5 +18,7 @@ type Preflight struct {
 	Columns    []string `json:"columns"`
 	// Egress is "proxy", or "intercept" where requests don't pass the proxy.
 	Egress string `json:"egress"`
+	// Weaker says what an attached browser can't be held to.
+	Weaker string `json:"weaker,omitempty"`
 	Reason string `json:"reason"`
 }

@@ -30,7 +30,6 @@ function showLoan(text, lapseMs) {
   const mark = world.loanMark;
   if (mark.textContent !== text) mark.firstChild.textContent = text;
   if (mark.isConnected) return;
-  // Beside the body, it is no part of what the helpers read.
   document.documentElement.append(mark);
   mark.showPopover();
 }

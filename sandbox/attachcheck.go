@@ -1,0 +1,88 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/chrome"
+	"run-browser/sandbox/policy"
+)
+
+// weakness says what can't be enforced in an attached browser.
+func (a *attachment) weakness() string {
+	if a.remote {
+		return "it can't reach the proxy, so the host rules hold by interception alone: WebSockets, WebRTC, WebTransport, prefetches " +
+			"and the first requests of service and shared workers go round them; downloads, uploads and local files are refused"
+	}
+	return "WebRTC can go round the host rules, as only a launch flag stops it; " +
+		"in a borrowed tab so can WebSockets, WebTransport, prefetches, and service and shared workers"
+}
+
+func (b *browser) checkAttached() wire.Check {
+	a, where := b.attachment, "behind the proxy"
+	if a.remote {
+		where = "remote"
+	}
+	return wire.Check{Name: "browser", OK: true, Detail: fmt.Sprintf("%s, attached at %s, %s", b.version, a.endpoint, where), Mend: a.weakness()}
+}
+
+// preflightAttached hashes the process that answers, as we didn't choose its binary.
+func (r *Run) preflightAttached(ctx context.Context, report *wire.Preflight) error {
+	pinned := r.config.Browser
+	report.Egress = "intercept"
+	if endpoints := chrome.Endpoints(pinned.Connect, r.options.Env); pinned.Connect != chrome.Auto && len(endpoints) > 0 {
+		report.BrowserID = browserID("endpoint", endpoints[0].String())
+	}
+	b, err := r.ensureBrowser(ctx)
+	if err != nil {
+		return err
+	}
+	a := b.attachment
+	if a.endpoint.Profile != "" {
+		report.BrowserID = browserID("profile", a.endpoint.Profile)
+	}
+	pid, err := b.mainProcess(ctx)
+	if err != nil {
+		return err
+	}
+	report.BrowserBound, report.Weaker = true, a.weakness()
+	if a.remote {
+		return errUnhashed("the browser is on another machine")
+	}
+	if !r.hasBorrowedTab() {
+		report.Egress = "proxy"
+	}
+	running := fmt.Sprintf("/proc/%d/exe", pid)
+	if report.Executable, err = os.Readlink(running); err != nil {
+		return errUnhashed("this system doesn't show which binary the attached browser runs")
+	}
+	if report.SHA256, err = HashFile(running); err != nil {
+		return err
+	}
+	switch pinned.SHA256 {
+	case report.SHA256:
+		return nil
+	case "":
+		return errNotPinned("the browser is not pinned")
+	}
+	return wire.Errorf(wire.BrowserUnavailable, "the hash of the attached %s is not browser.sha256", report.Executable).
+		WithHint("A person who trusts it can name it as browser.executable, restart it if it has been updated, and run `browserctl pin`.")
+}
+
+func errUnhashed(why string) error {
+	return wire.Errorf(wire.BrowserUnavailable, "%s, so its hash can't be checked", why).
+		WithHint("A person can remove browser.connect from %s, or have this run without the gate.", policy.ConfigFile)
+}
+
+// hasBorrowedTab reports whether the space that the run would start in has one.
+func (r *Run) hasBorrowedTab() bool {
+	defer r.lock()()
+	if r.next == nil {
+		return false
+	}
+	sp := r.sandbox.findSpace(*r.next)
+	return sp != nil && slices.ContainsFunc(sp.tabs, func(t *tab) bool { return t.loan != nil })
+}
