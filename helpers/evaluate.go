@@ -81,7 +81,7 @@ func (code pageCode) run(ctx context.Context, doc sandbox.Document, subject runt
 	case err != nil:
 		return nil, err
 	case answer.ExceptionDetails != nil:
-		return nil, explainThrown(describeException(answer.ExceptionDetails))
+		return nil, withPageLine(explainThrown(describeException(answer.ExceptionDetails)), answer.ExceptionDetails)
 	}
 	return primitive(answer.Result), nil
 }

@@ -98,6 +98,9 @@ func browserFetch(ctx context.Context, c *call) (any, error) {
 	if _, _, err := c.run.PermitFetch(ctx, request.Method, request.URL); err != nil {
 		return nil, err
 	}
+	if err := c.tab.WillRunCode(ctx); err != nil {
+		return nil, err
+	}
 	var response wire.FetchResponse
 	if err := callPage(ctx, doc, "fetch", &response, request, c.timeout().Milliseconds(), sandbox.MaxBody); err != nil {
 		return nil, err

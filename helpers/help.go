@@ -29,7 +29,7 @@ func outputHelpers() []helper {
 		doc:     "Prints a line: strings as they are, anything else as compact JSON, joined by spaces.",
 		example: "cliLog('tabs:', await listTabs())",
 	}, {
-		name: "help", kind: blocking, params: []param{{"...names", "string", "helpers, groups, or the topics targets, effects and methods"}}, result: "string",
+		name: "help", kind: blocking, params: []param{{"...names", "string", "helpers, groups, a pack's site.tool, or the topics targets, effects and methods"}}, result: "string",
 		doc:     "Returns this manual: an overview, or the entries that you name.",
 		example: "cliLog(help('click', 'targets'))",
 		run: func(_ context.Context, c *call) (any, error) {
@@ -37,7 +37,7 @@ func outputHelpers() []helper {
 			for _, name := range c.rest {
 				names = append(names, textOf(name))
 			}
-			text, _ := Help(names...)
+			text, _ := HelpIn(c.session.library(), names...)
 			return text, nil
 		},
 	}}

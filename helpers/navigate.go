@@ -91,6 +91,9 @@ func openOrReuseTab(ctx context.Context, c *call) (any, error) {
 	})
 	switch {
 	case i >= 0:
+		if err := tabs[i].PermitUse(ctx); err != nil {
+			return nil, err
+		}
 		c.tab, result.Reused = tabs[i], true
 		c.tab.Activate()
 		load, err = awaitLoad(ctx, c, c.flag("wait", true))

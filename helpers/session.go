@@ -18,7 +18,8 @@ import (
 type Session struct {
 	run *sandbox.Run
 	// emit gives an event to the script's caller.
-	emit func(wire.Event)
+	emit  func(wire.Event)
+	sites sites
 
 	mu sync.Mutex
 	// lastQueued is closed once the latest action has its place in its tab's queue.
@@ -47,6 +48,8 @@ type call struct {
 	deadline time.Time
 	// lastReveal is when it last looked for closed shadow roots.
 	lastReveal time.Time
+	// toolEffect is that of all the calls of the site tool that it ran.
+	toolEffect wire.Effect
 	// scrolled says that it is aiming for the second time, after a scroll.
 	scrolled bool
 }
@@ -65,7 +68,7 @@ func (s *Session) Accept(request wire.Call, invoke worker.Invoker) func(context.
 	if c.helper.kind == acting {
 		c.action = s.newAction(c)
 	}
-	return func(ctx context.Context) wire.Reply {
+	return s.withSites(c, func(ctx context.Context) wire.Reply {
 		ctx, trace := sandbox.WithTrace(ctx)
 		if c.action != nil {
 			defer c.action.leaveQueue()
@@ -83,7 +86,7 @@ func (s *Session) Accept(request wire.Call, invoke worker.Invoker) func(context.
 			return c.run.Redact(wire.Reply{Error: failure.WithEffect(effect)})
 		}
 		return c.run.Redact(replyWith(value))
-	}
+	})
 }
 
 func (c *call) perform(ctx context.Context, given []json.RawMessage) (value any, err error) {
@@ -194,6 +197,8 @@ func (c *call) effect(trace *sandbox.Trace, failure *wire.Error) wire.Effect {
 	switch {
 	case c.action != nil:
 		return c.action.effect
+	case c.toolEffect != "":
+		return c.toolEffect
 	case !trace.Acted():
 		return wire.None
 	case failure == nil || failure.Status != 0:

@@ -90,6 +90,7 @@ func groups() []group {
 		{"Fetch, files", slices.Concat(fetchHelpers(), fileHelpers())},
 		{"Spaces", slices.Concat(spaceHelpers(), loginHelpers(), signInHelpers())},
 		{"Person", slices.Concat(personHelpers(), approvalHelpers(), borrowHelpers())},
+		{"Learnings", learningHelpers()},
 	}
 }
 

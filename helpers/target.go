@@ -96,6 +96,7 @@ func (c *call) byRef(ctx context.Context, aimed target) (element, error) {
 		return element{}, wire.Errorf(wire.NotFound, "%s is in tab %s, not in this one", aimed.text, doc.Frame.Tab.ID()).
 			WithHint("Call switchTab with that id first.")
 	}
+	c.session.sites.recorder.usedRef(ctx, aimed.ref(), element{doc, id})
 	return element{doc, id}, nil
 }
 

@@ -100,6 +100,9 @@ func (o *outgoing) permit() (method, error) {
 			return rule, err
 		}
 	}
+	if err := o.confine(rule); err != nil {
+		return rule, err
+	}
 	if err := o.permitBesideLogins(); err != nil {
 		return rule, err
 	}

@@ -101,7 +101,7 @@ func (g pageGate) Permit(to egress.Destination) error {
 	sp := g.space
 	defer sp.sandbox.lock()()
 	sp.logins.reached(to.Host)
-	decision := sp.judge(to, policy.Subresource)
+	decision := policy.Strictest(sp.confined().judgeDial(to.Host, to.Port), sp.judge(to, policy.Subresource))
 	if sp.granted(decision) {
 		decision = policy.Strictest()
 	}
@@ -161,11 +161,13 @@ func (g scriptGate) Permit(to egress.Destination) error {
 	}
 	p := r.sandbox.withOwnPorts(r.policyIn(sp))
 	ownFile := sp != nil && sp.isFileOrigin(to.Host, to.Port)
+	layered := r.confinement.judge(to.Host, to.Port)
+	r.noteReached(to.URL)
 	unlock()
-	if ownFile {
+	if ownFile && layered.Allowed() {
 		return nil
 	}
-	decision := p.Host(request)
+	decision := policy.Strictest(layered, p.Host(request))
 	if decision.Allowed() {
 		return nil
 	}

@@ -54,6 +54,9 @@ func (r *Run) holdAsItIs(ctx context.Context) (*space, error) {
 
 // UseSpace makes a space the run's own, once the runs before it have let go.
 func (r *Run) UseSpace(ctx context.Context, key SpaceKey, existence Existence) (wire.Space, error) {
+	if r.isConfined() {
+		return r.stay(ctx)
+	}
 	if err := r.switching.acquire(ctx); err != nil {
 		return wire.Space{}, err
 	}

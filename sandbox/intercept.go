@@ -35,7 +35,7 @@ func (s *session) intercept() *cdp.Pending {
 
 func (t *tab) interceptsAll() bool {
 	sp := t.space
-	return t.unproxied() || !sp.network.authenticated || sp.policy.Mode() == policy.ReadOnly
+	return t.unproxied() || sp.confined().scripted != nil || !sp.network.authenticated || sp.policy.Mode() == policy.ReadOnly
 }
 
 // updateInterception returns the commands that bring it in line with the policy.
@@ -98,6 +98,11 @@ func (s *session) requestPaused(paused pausedRequest) {
 		return
 	}
 	host, decision := sp.judgeRequest(paused.Request.Method, paused.Request.URL, topLevel)
+	layered, waits := s.judgePaused(paused, topLevel)
+	if waits {
+		return
+	}
+	decision = policy.Strictest(layered, decision)
 	var refusal *wire.Error
 	if topLevel {
 		if paused.Redirected == "" {

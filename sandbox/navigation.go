@@ -25,6 +25,8 @@ type navigation struct {
 	requested time.Time
 	// pending is the loader of a navigation that has begun and not yet committed.
 	pending proto.LoaderID
+	// loader is that of the page.
+	loader proto.LoaderID
 	// parsed and loaded follow DOMContentLoaded and load.
 	parsed, loaded bool
 	status         int
@@ -86,6 +88,7 @@ func (s *session) navigationCommitted(event page.EventFrameNavigated) {
 		f.navigation = navigation{parsed: true, loaded: true}
 		s.restored()
 	}
+	f.navigation.loader = committed.LoaderID
 	entry := s.tab.logs.request(string(committed.LoaderID))
 	f.navigation.status, f.navigation.posted = entry.Status, entry.Method == http.MethodPost
 	if committed.UnreachableURL != "" {

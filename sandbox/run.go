@@ -61,8 +61,11 @@ type Run struct {
 	transport  *egress.Transport
 	effect     wire.Effect
 	// bound holds the sites of every login that it has been near, and secrets their values.
-	bound   []string
-	secrets []*secretSet
+	bound       []string
+	secrets     []*secretSet
+	confinement confinement
+	// reached holds the origins that it has been to.
+	reached map[string]bool
 	// unrecorded holds audit entries that were made under the lock.
 	unrecorded []audit.Entry
 	// lastRefusal is the latest entry of a denial or an ask.

@@ -78,6 +78,8 @@ type space struct {
 	// artifacts counts its screenshots and PDFs.
 	artifacts int
 
+	// told holds the origins and topics that have had their one notice.
+	told map[string]bool
 	// notices wait here while no run holds it.
 	notices []notice
 	changed chan struct{}

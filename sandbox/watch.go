@@ -57,6 +57,7 @@ func (sp *space) adoptPopup(popup *tab, openerID target.ID) {
 	if opener != nil {
 		url, popup.place = opener.happened.popupURL, opener.place
 		opener.happened.popup, opener.happened.popupURL = popup, ""
+		sp.confined().adopt(popup, opener)
 	}
 	if url != blankURL {
 		popup.main.expectNavigation()

@@ -30,6 +30,7 @@ func program() cli.Program {
 		cli.New("logins list|import|forget", "the stored logins that spaces may borrow", runLogins),
 		cli.New("vault list|add|remove|lock|unlock", "the passwords that login() may use", runVault),
 		cli.New("login URL", "opens a window for you to sign in, and stores that login", runLogin),
+		cli.New("review [PACK]", "shows the site notes and tools that no person has read", runReview),
 		cli.New("stop", "ends the daemon and its browser, whoever holds a space", runStop),
 	}}
 }

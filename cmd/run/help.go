@@ -16,7 +16,7 @@ func runHelp(_ context.Context, args []string) error {
 	if err := parseFlags(flags, args, math.MaxInt); err != nil {
 		return err
 	}
-	switch text, known := helpers.Help(flags.Args()...); {
+	switch text, known := helpWithPacks(flags.Args()...); {
 	case *declarations:
 		fmt.Print(helpers.Declarations())
 	case *reference:
@@ -25,7 +25,7 @@ func runHelp(_ context.Context, args []string) error {
 		fmt.Println(text)
 	default:
 		for _, name := range flags.Args() {
-			if text, known := helpers.Help(name); !known {
+			if text, known := helpWithPacks(name); !known {
 				return wire.Errorf(wire.Usage, "%s", text)
 			}
 		}

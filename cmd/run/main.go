@@ -21,6 +21,7 @@ func program() cli.Program {
 		cli.New("repl", "runs lines as you type them", runREPL),
 		cli.New("skill install [--dir FOLDER]", "installs SKILL.md for coding agents", runSkill),
 		cli.New("mcp", "serves the Model Context Protocol on stdio", runMCP),
+		cli.New("learn list|check|save", "site packs: notes and tools for the next visit", runLearn),
 		cli.New("spaces [--json]", "lists the task spaces", runSpaces),
 		cli.New("asks [--json]", "lists what waits for a person's approval", runAsks),
 		cli.New("policy [--json]", "the rules in force, with the source of each", runPolicy),

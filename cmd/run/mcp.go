@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 
-	"run-browser/helpers"
 	"run-browser/internal/mcp"
 )
 
@@ -21,5 +20,5 @@ func runMCP(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return mcp.Serve(ctx, mcp.Options{Daemon: daemon, Script: script, Help: helpers.Help, Version: versionText()})
+	return mcp.Serve(ctx, mcp.Options{Daemon: daemon, Script: script, Help: helpWithPacks, Version: versionText()})
 }

@@ -38,6 +38,7 @@ type daemon struct {
 	build    string
 	sandbox  *sandbox.Sandbox
 	workers  *worker.Pool
+	learner  *helpers.Learner
 	panel    *panel.Panel
 	// stop ends every run; retire only those that wait for a client's next line.
 	stop, retire     context.CancelCauseFunc
@@ -88,6 +89,7 @@ func (d *daemon) start(ctx context.Context) (lock *flock.Flock, err error) {
 		return nil, err
 	}
 	d.workers = worker.NewPool(d.options.Executable, helpers.Setup())
+	d.learner = helpers.NewLearner(d.endpoint.Home, d.workers)
 	d.sandbox, err = sandbox.New(sandbox.Options{
 		Home: d.endpoint.Home, Private: []string{endpoint.SocketFolder()},
 		Helpers: helpers.Names(), WorldScript: helpers.WorldScript(), Env: os.Environ(),

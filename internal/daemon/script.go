@@ -36,6 +36,9 @@ func (d *daemon) runScript(ctx context.Context, p *peer, request wire.Request) {
 	defer e.worker.Kill()
 
 	result := e.execute(ctx, e.script.Source)
+	if result.Error == nil {
+		d.learner.Succeeded(ctx, e.session)
+	}
 	for e.script.Interactive && !e.worker.Ended() {
 		e.run.Yield()
 		p.emit(wire.Event{Result: &result})
@@ -76,6 +79,7 @@ func (d *daemon) prepare(p *peer, request wire.Request) (e *execution, err error
 		return nil, err
 	}
 	e.session = helpers.NewSession(e.run, emit)
+	d.learner.Attend(e.session, e.script)
 	return e, nil
 }
 

@@ -15,6 +15,7 @@ var operations = map[wire.Op]operation{
 	wire.OpStop:      (*daemon).stopAll,
 	wire.OpSpaces:    (*daemon).spaces,
 	wire.OpControl:   (*daemon).control,
+	wire.OpSaveTool:  (*daemon).saveTool,
 	wire.OpDoctor:    (*daemon).doctor,
 	wire.OpPanel:     (*daemon).panelLink,
 	wire.OpVault:     (*daemon).vault,

@@ -18,7 +18,13 @@ import (
 // the terminal showed.
 func (h *home) person(t *testing.T, args []string, answers ...string) result {
 	t.Helper()
-	command := h.command(t.TempDir(), "browserctl", args...)
+	return h.personIn(t, t.TempDir(), args, answers...)
+}
+
+// personIn is person in a given working folder.
+func (h *home) personIn(t *testing.T, dir string, args []string, answers ...string) result {
+	t.Helper()
+	command := h.command(dir, "browserctl", args...)
 	terminal, err := pty.Start(command)
 	if err != nil {
 		t.Fatal(err)

@@ -12,6 +12,7 @@ import (
 type Pattern struct {
 	host      string
 	belowOnly bool
+	exact     bool
 	port      int
 }
 
@@ -59,7 +60,7 @@ func (p Pattern) Match(host string, port int) bool {
 	if p.host == "" || p.port != 0 && p.port != port {
 		return false
 	}
-	return within(host, p.host) && (!p.belowOnly || host != p.host)
+	return within(host, p.host) && (!p.belowOnly || host != p.host) && (!p.exact || host == p.host)
 }
 
 // Host returns the canonical host, without wildcard or port.

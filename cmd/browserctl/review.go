@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"run-browser/internal/cli"
+	"run-browser/internal/terminal"
+	"run-browser/internal/wire"
+	"run-browser/learnings"
+)
+
+func runReview(_ context.Context, args []string) error {
+	flags := newFlags("review")
+	if err := parseFlags(flags, args, 0, 1); err != nil {
+		return err
+	}
+	if err := terminal.Require(); err != nil {
+		return err
+	}
+	library, err := cli.Library()
+	if err != nil {
+		return err
+	}
+	shelf := library.Open()
+	packs := shelf.All()
+	if site := flags.Arg(0); site != "" {
+		if packs = shelf.Named(site); len(packs) == 0 {
+			missing := shelf.Missing(site)
+			missing.Code = wire.Usage
+			return missing
+		}
+	}
+	for _, problem := range shelf.Skipped {
+		fmt.Fprintln(os.Stderr, "skipped", problem)
+	}
+	if packs = slices.DeleteFunc(packs, (*learnings.Pack).Reviewed); len(packs) == 0 {
+		fmt.Println("nothing to review")
+	}
+	var declined error
+	for _, p := range packs {
+		agreed, err := terminal.Confirm(p.ForReview() + "\nA web page may have dictated this. May agents take pack " + p.ID + " as your own word?")
+		if err != nil {
+			return err
+		}
+		if !agreed {
+			declined = wire.Errorf(wire.ApprovalRequired, "the answer was not yes, so pack %s stays unreviewed", p.ID).WithHint("Edit or remove it in %s.", p.Path)
+			continue
+		}
+		if err := library.Approve(p); err != nil {
+			return err
+		}
+		fmt.Println("reviewed", p.ID)
+	}
+	return declined
+}

@@ -1,0 +1,192 @@
+package helpers
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/internal/worker"
+	"run-browser/learnings"
+	"run-browser/sandbox"
+	"run-browser/sandbox/policy"
+)
+
+// The most that a Learner keeps of each.
+const (
+	maxRecordings = 64
+	maxPasswords  = 256
+)
+
+// Learner is the daemon's side of the learnings. All that it keeps is in memory alone.
+type Learner struct {
+	home    string
+	workers *worker.Pool
+
+	mu sync.Mutex
+	// recordings holds each space's last successful script, the latest last. They outlive their spaces.
+	recordings []*recording
+	// passwords holds what scripts have typed into password and card fields.
+	passwords []string
+}
+
+type recording struct {
+	learnings.Recording
+	space   string
+	origins []string
+	// run knows the values of the logins that the script touched.
+	run *sandbox.Run
+}
+
+// NewLearner returns the Learner of a state folder, whose tools run in those workers.
+func NewLearner(home string, workers *worker.Pool) *Learner {
+	return &Learner{home: home, workers: workers}
+}
+
+// Attend gives the session of a script its learnings.
+func (l *Learner) Attend(s *Session, script wire.Script) {
+	s.sites.learner, s.sites.recorder = l, newRecorder(script)
+}
+
+// Succeeded keeps the session's script for Save, if it used a page or the network in a named space.
+func (l *Learner) Succeeded(ctx context.Context, s *Session) {
+	r := s.sites.recorder
+	if r == nil || r.space == "" {
+		return
+	}
+	finished := r.finish(ctx, s.run)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	others := slices.DeleteFunc(l.recordings, func(other *recording) bool { return other.space == r.space })
+	l.recordings = append(others[max(0, len(others)+1-maxRecordings):], finished)
+}
+
+func (l *Learner) runInWorker(ctx context.Context, start wire.Start, host worker.Host) wire.Done {
+	defer l.workers.Refill()
+	return l.workers.Once(ctx, start, host)
+}
+
+// noteTyped learns which of the texts that a call has typed are secrets.
+func (l *Learner) noteTyped(ctx context.Context, c *call) {
+	if c.action == nil || !c.has("text") && !c.has("fields") {
+		return
+	}
+	texts := []string{c.text("text")}
+	for value := range maps.Values(decoded(c.values["fields"], map[string]json.RawMessage{})) {
+		texts = append(texts, textOf(value))
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerGrace)
+	defer cancel()
+	_ = eachDocument(ctx, c.tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
+		reply := sendPage(ctx, doc, "secretValues")
+		return func() error {
+			var values []string
+			err := reply.wait(ctx, &values)
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			for _, value := range values {
+				if slices.Contains(texts, value) && !slices.Contains(l.passwords, value) {
+					l.passwords = append(l.passwords[max(0, len(l.passwords)+1-maxPasswords):], value)
+				}
+			}
+			return err
+		}
+	})
+}
+
+// secretFinder returns what names a secret in a text that a run would have stored, or gives "".
+func (l *Learner) secretFinder(run *sandbox.Run) func(string) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	passwords := slices.Clone(l.passwords)
+	return func(text string) string {
+		if run.RedactText(text) != text {
+			return "a value of a login"
+		}
+		return policy.SecretInText(text, passwords)
+	}
+}
+
+// SavedTool answers wire.OpSaveTool.
+type SavedTool struct {
+	learnings.Saved
+	Space string `json:"space"`
+	// Later is another space, if that has run a script for the site since.
+	Later string `json:"later,omitempty"`
+}
+
+// Save turns a space's last successful script into a tool. work is the caller's working folder, at dir.
+func (l *Learner) Save(ctx context.Context, request wire.SaveTool, work fs.FS, dir string) (SavedTool, error) {
+	chosen, later, err := l.choose(request)
+	if err != nil {
+		return SavedTool{}, err
+	}
+	draft, err := chosen.Draft(request.Tool, request.Description)
+	if err != nil {
+		return SavedTool{}, err
+	}
+	if err := learnings.RefuseSecret("the script", l.secretFinder(chosen.run)(draft.Code+"\n"+request.Description)); err != nil {
+		return SavedTool{}, err
+	}
+	if done := l.runInWorker(ctx, wire.Start{Source: draft.Code, Export: draft.Tool.Callable, CheckOnly: true}, nil); done.Error != nil {
+		return SavedTool{}, wire.Errorf(wire.Usage, "the script doesn't parse as a tool, which is strict code: %s", done.Error.Message)
+	}
+	saved, err := learnings.Library{Home: l.home, Work: work, WorkDir: dir}.Save(request.Site, draft, request.Replace)
+	if failure := wire.AsError(err, wire.Usage); failure != nil && failure.Code == wire.BadArgument {
+		failure.Code = wire.Usage
+	}
+	return SavedTool{saved, chosen.space, later}, err
+}
+
+func (l *Learner) choose(request wire.SaveTool) (chosen *recording, later string, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	host, space := learnings.HostOf(request.Site), cmp.Or(request.Space, "default")
+	var fitting []*recording
+	var names []string
+	for _, r := range l.recordings {
+		r.resolvePlaces()
+		if r.space == space {
+			chosen = r
+		}
+		if host == "" || r.Reached(host) {
+			fitting, names = append(fitting, r), append(names, r.space)
+		}
+	}
+	switch fits := slices.Contains(fitting, chosen); {
+	case fits && request.Space == "" && fitting[len(fitting)-1] != chosen:
+		return chosen, names[len(names)-1], nil
+	case fits:
+		return chosen, "", nil
+	case request.Space == "" && len(fitting) == 1:
+		return fitting[0], "", nil
+	case request.Space == "" && len(fitting) > 1:
+		return nil, "", wire.Errorf(wire.Usage, "several spaces have a script to save: %s", plain.Line(strings.Join(names, ", "), 300)).WithHint("Name one with --space.")
+	case chosen != nil:
+		return nil, "", wire.Errorf(wire.Usage, "the last successful script of space %q didn't use %s: %s", space, host, plain.Line(chosen.Source, 200)).
+			WithHint("Run the script that you mean again, and save it straight after.")
+	}
+	return nil, "", NothingToSave(space)
+}
+
+// resolvePlaces is put off until a save, so that no run pays for it.
+func (r *recording) resolvePlaces() {
+	for _, origin := range r.origins {
+		if at, err := learnings.ParsePlace(origin); err == nil {
+			r.Places = append(r.Places, at)
+		}
+	}
+	r.origins = nil
+}
+
+// NothingToSave is the error for a space that has no recorded script.
+func NothingToSave(space string) error {
+	return wire.Errorf(wire.Usage, "no script has used a page with success in space %q since the daemon started", cmp.Or(space, "default")).
+		WithHint("Run the script, and then save it. Name another space with --space.")
+}

@@ -1,0 +1,207 @@
+package helpers
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/runtime"
+
+	"run-browser/internal/wire"
+	"run-browser/learnings"
+	"run-browser/sandbox/policy"
+)
+
+// maxToolDepth is how many site tools may be inside one another.
+const maxToolDepth = 4
+
+// sites is a session's part in the learnings.
+type sites struct {
+	learner *Learner
+	// recorder is nil for a script that can't be saved.
+	recorder *recorder
+	// within holds the packs of the tools that the session runs in, outermost first.
+	within []string
+
+	mu sync.Mutex
+	// lastTool is closed when the latest tool has ended; since counts the calls that came after it.
+	lastTool chan struct{}
+	since    *sync.WaitGroup
+}
+
+// withSites adds to a call's work all that the learnings need around it.
+func (s *Session) withSites(c *call, work func(context.Context) wire.Reply) func(context.Context) wire.Reply {
+	if c.helper.name == "completeTaskSpace" && len(s.sites.within) > 0 {
+		// The space is its caller's.
+		return func(context.Context) wire.Reply { return replyWith(map[string]bool{"done": false}) }
+	}
+	awaitTurn, done := s.sites.queue(c.helper)
+	return func(ctx context.Context) wire.Reply {
+		defer done()
+		awaitTurn()
+		s.sites.recorder.before(ctx, c)
+		reply := work(ctx)
+		if reply.Error == nil && c.helper.classes != nil {
+			s.sites.recorder.after(c)
+			s.sites.learner.noteTyped(ctx, c)
+			s.announcePacks(ctx)
+		}
+		return reply
+	}
+}
+
+func (h *helper) isSiteTool() bool { return h.name == "runSiteTool" || h.name == "runSiteBrowserTool" }
+
+// reachesOut reports whether a helper could meet a tool's layer, or take the space from under the tool.
+func (h *helper) reachesOut() bool {
+	return h.namesSpace || h.kind != waiting && slices.ContainsFunc(h.classes, func(class policy.Class) bool {
+		return class != policy.Read && class != policy.File
+	})
+}
+
+// queue puts a tool between the calls that reach out before and after it. Its
+// layer lies on the whole space, as nothing tells whose request a page makes.
+func (s *sites) queue(h *helper) (awaitTurn, done func()) {
+	if !h.reachesOut() {
+		return func() {}, func() {}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.since == nil {
+		s.since = &sync.WaitGroup{}
+	}
+	lastTool, since := s.lastTool, s.since
+	// These waits need no context: all of a script's calls are cancelled together.
+	awaitTool := func() { _ = awaitClosed(context.Background(), lastTool) }
+	if !h.isSiteTool() {
+		since.Add(1)
+		return awaitTool, since.Done
+	}
+	ended := make(chan struct{})
+	s.lastTool, s.since = ended, nil
+	return func() { awaitTool(); since.Wait() }, func() { close(ended) }
+}
+
+// asTool finds the call's tool and checks its arguments, and does its work under its pack's layer.
+func (c *call) asTool(ctx context.Context, inBrowser bool, work func(learnings.Entry, json.RawMessage) (any, error)) (any, error) {
+	shelf := c.session.library().Open()
+	tool, err := shelf.Tool(c.text("site"), c.text("tool"), inBrowser)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(shelf.Skipped, func(p learnings.Problem) bool { return p.ID == tool.Pack.ID }) {
+		c.session.nameSkipped(shelf)
+	}
+	args, err := tool.Bind(c.values["args"])
+	if err != nil {
+		return nil, err
+	}
+	if len(c.session.sites.within) >= maxToolDepth {
+		return nil, wire.Errorf(wire.Limit, "site tools are nested more than %d deep", maxToolDepth).WithHint("Look for a tool that calls itself.")
+	}
+	layer, err := c.layerOf(ctx, tool)
+	if err != nil {
+		return nil, err
+	}
+	leave := c.run.Confine(layer)
+	value, err := work(tool, args)
+	effect := leave()
+	if !inBrowser {
+		c.toolEffect = effect
+	}
+	if err != nil {
+		failure := *explain(err)
+		if thrown, ok := errors.AsType[pageException](err); ok {
+			failure.Line, failure.Hint = thrown.line, ""
+		}
+		return nil, tool.Blame(&failure)
+	}
+	return value, nil
+}
+
+func (c *call) layerOf(ctx context.Context, tool learnings.Entry) (policy.HostList, error) {
+	p := tool.Pack
+	if p.Recognize == "" {
+		return p.Layer(nil), nil
+	}
+	tab, err := c.run.Tab(ctx, "")
+	if err != nil && !wire.HasCode(err, wire.NotFound) {
+		return policy.HostList{}, err
+	}
+	if _, onWeb := placeOf(tab); onWeb && p.Reviewed() {
+		if _, err := tab.AwaitParsed(ctx, findTimeout*time.Second); err != nil {
+			return policy.HostList{}, err
+		}
+		if at, _ := placeOf(tab); recognizes(ctx, p, tab) {
+			return p.Layer(&at), nil
+		}
+	}
+	if len(p.Domains) > 0 {
+		return p.Layer(nil), nil
+	}
+	failure := wire.Errorf(wire.Denied, "%s works only from a page that its pack recognizes, and the current tab shows none", tool)
+	if !p.Reviewed() {
+		return policy.HostList{}, failure.WithHint("An unreviewed pack recognizes no page. A person can run `browserctl review`.")
+	}
+	return policy.HostList{}, failure.WithHint("Open one with openOrReuseTab(url) first.")
+}
+
+func runSiteTool(ctx context.Context, c *call) (any, error) {
+	return c.asTool(ctx, false, func(tool learnings.Entry, args json.RawMessage) (any, error) {
+		outer := c.session
+		inner := NewSession(c.run, outer.emit)
+		inner.sites.learner, inner.sites.within = outer.sites.learner, append(slices.Clip(outer.sites.within), tool.Pack.ID)
+		done := outer.sites.learner.runInWorker(ctx, wire.Start{Source: tool.Code(), Export: tool.Callable, Args: args}, inner)
+		if done.Error != nil {
+			if done.Undefined != "" && done.Error.Hint == "" {
+				done.Error.Hint = Suggestion(done.Undefined)
+			}
+			return nil, done.Error
+		}
+		if done.Value == nil {
+			return nothing{}, nil
+		}
+		return done.Value, nil
+	})
+}
+
+func runSiteBrowserTool(ctx context.Context, c *call) (any, error) {
+	return c.asTool(ctx, true, func(tool learnings.Entry, args json.RawMessage) (value any, err error) {
+		if c.tab, err = c.run.Tab(ctx, ""); err != nil {
+			return nil, err
+		}
+		if _, onWeb := placeOf(c.tab); !onWeb {
+			return nil, wire.Errorf(wire.Denied, "the tab shows no page of the pack's domains").WithHint("Open one with openOrReuseTab(url) first.")
+		}
+		if c.values["code"], err = wire.Marshal(wire.Special{Function: tool.Code()}); err != nil {
+			return nil, err
+		}
+		c.rest = []json.RawMessage{args}
+		return js(ctx, c)
+	})
+}
+
+// pageException is the error for what page code threw, with that code's line if it is known.
+type pageException struct {
+	error
+	line int
+}
+
+func (e pageException) Unwrap() error { return e.error }
+
+func withPageLine(failure error, details *runtime.ExceptionDetails) error {
+	line := 0
+	if thrown := details.Exception; thrown != nil {
+		if frame := regexp.MustCompile(`\n    at .*<anonymous>:(\d+):`).FindStringSubmatch(thrown.Description); frame != nil {
+			line, _ = strconv.Atoi(frame[1])
+		} else if thrown.ClassName == "SyntaxError" {
+			line = int(details.LineNumber) + 1
+		}
+	}
+	return pageException{failure, line}
+}

@@ -1,0 +1,265 @@
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"run-browser/internal/wire"
+)
+
+// writePack writes the pack id into root/learnings. A tool's name is its file's, and it takes an optional url and n.
+func writePack(t *testing.T, root, id, domain string, files map[string]string) {
+	t.Helper()
+	notes, tools := []string{}, map[string]map[string]any{"tools": {}, "browser-tools": {}}
+	for file, content := range files {
+		writeFile(t, filepath.Join(root, "learnings", id, file), content)
+		if folder := filepath.Dir(file); folder == "notes" {
+			notes = append(notes, file)
+		} else {
+			tools[folder][strings.TrimSuffix(filepath.Base(file), ".js")] = map[string]any{
+				"description": "Does its job.", "path": file, "callable": map[string]string{"tools": "main"}[folder],
+				"args": map[string]any{"url": map[string]any{"type": "string"}, "n": map[string]any{"type": "integer"}},
+			}
+		}
+	}
+	manifest, _ := json.Marshal(map[string]any{
+		"id": id, "name": "Shop", "domains": []string{domain}, "notes": notes, "nodeTools": tools["tools"], "browserTools": tools["browser-tools"],
+	})
+	writeFile(t, filepath.Join(root, "learnings", id, "manifest.json"), string(manifest))
+}
+
+func nodeTool(body string) string { return "export async function main(ctx, args) {\n" + body + "\n}" }
+
+// counted adds a page at /far, and returns how often it has been asked for.
+func (s *site) counted() *atomic.Int32 {
+	var hits atomic.Int32
+	s.mux.HandleFunc("/far", func(w http.ResponseWriter, _ *http.Request) {
+		hits.Add(1)
+		w.Header().Set("Access-Control-Allow-Origin", "*")
+		w.Header().Set("Cache-Control", "no-store")
+		fmt.Fprint(w, "far")
+	})
+	return &hits
+}
+
+func TestSiteTools(t *testing.T) {
+	a := newAgent(t)
+	s := serve(t, map[string]string{"shop.html": `<!doctype html><h1>Shop</h1><button onclick="this.textContent='Bought'">Buy</button>`})
+	writePack(t, a.dir, "shop", "127.0.0.1", map[string]string{
+		"notes/tips.md":         "Buy with one click.",
+		"tools/title.js":        nodeTool(`await ctx.openOrReuseTab(args.url); ctx.cliLog('inside'); return { title: await ctx.getText('h1'), args }`),
+		"tools/buy.js":          nodeTool("await ctx.click('button')\nawait ctx.click('#receipt', { timeout: 0.1 })"),
+		"tools/again.js":        nodeTool(`return ctx.runSiteTool('shop', 'again')`),
+		"tools/later.js":        nodeTool(`await ctx.page.goto(args.url)`),
+		"tools/wander.js":       nodeTool(`return [(await ctx.useOrCreateTaskSpace('elsewhere')).name, await ctx.completeTaskSpace('TestSiteTools', { keep: false })]`),
+		"browser-tools/read.js": "// Reads.\nasync function(args) { return document.querySelector('h1').textContent.repeat(args.n) };\n",
+		"browser-tools/fail.js": "async function(args) {\n  await 0\n  throw new Error('sold out')\n}",
+	})
+	writeFile(t, filepath.Join(a.dir, "learnings", "torn", "manifest.json"), "{\n\"id\": ")
+	open := fmt.Sprintf("await openOrReuseTab('%sshop.html')\n", s.base)
+
+	first := a.run(open + "await reload()")
+	contains(t, first.stderr, "127.0.0.1 has pack shop (1 note; tools again, buy", "unreviewed", "torn: manifest.json: line 2")
+	if count := strings.Count(first.stderr, "has pack"); count != 1 {
+		t.Errorf("%d notices: %s", count, first)
+	}
+	lacks(t, a.run(open+"await reload()").stderr, "learnings")
+
+	a.prints(fmt.Sprintf("return runSiteTool('shop', 'title', { url: '%sshop.html', n: null })", s.base),
+		fmt.Sprintf("inside\n"+`{"title":"Shop","args":{"url":"%sshop.html"}}`, s.base))
+	a.prints("return runSiteBrowserTool('127.0.0.1', 'read', { n: 2 })", `"ShopShop"`)
+	a.prints("return runSiteTool('shop', 'wander')", `["TestSiteTools",{"done":false}]`)
+	a.prints("const [{ id, domains, nodeTools }] = await siteSkills(); cliLog(id, domains, nodeTools.buy.path)", `shop ["127.0.0.1"] tools/buy.js`)
+	a.prints("return learnContext('example.com')", `{"exists":false,"siteId":null,"siteName":null,"domain":"example.com","knowledge":[],"tools":[]}`)
+
+	failure := a.fails("\n\nawait runSiteTool('shop', 'buy')", wire.NotFound)
+	contains(t, failure.Message, "shop.buy (tools/buy.js:3): nothing matches #receipt")
+	if failure.Line != 3 || failure.Effect != wire.Committed {
+		t.Errorf("want the script's line and the tool's effect, got %+v", failure)
+	}
+	for _, bad := range []struct {
+		call string
+		code wire.Code
+		want string
+	}{
+		{"runSiteBrowserTool('shop', 'fail')", wire.PageError, "shop.fail (browser-tools/fail.js:3): Error: sold out"},
+		{"runSiteTool('shop', 'title', { ulr: 'x' })", wire.BadArgument, "Did you mean url?"},
+		{"runSiteTool('shop', 'title', { n: 1.5 })", wire.BadArgument, "n must be of type integer"},
+		{"runSiteTool('shop', 'read')", wire.BadArgument, "runSiteBrowserTool('shop', 'read'"},
+		{"runSiteTool('shop', 'sell')", wire.NotFound, "Its tools: again, buy"},
+		{"runSiteTool('torn', 'any')", wire.BadArgument, "pack torn is broken"},
+		{"runSiteTool('wikipedia', 'article')", wire.BadArgument, "title is missing"},
+		{"runSiteTool('shop', 'again')", wire.Limit, "nested more than 4 deep"},
+		{"runSiteTool('shop', 'later')", wire.ScriptError, "ctx.openOrReuseTab(url)"},
+	} {
+		failure := a.fails("await "+bad.call, bad.code)
+		contains(t, failure.Message+failure.Hint, bad.want)
+	}
+	a.fails("await runSiteTool('shop', 'buy')", wire.Denied, "--read-only")
+	contains(t, a.ok("cliLog(help('shop.title'))"), "await runSiteTool('shop', 'title', { n?, url? })", "n: integer", "unreviewed")
+}
+
+func TestSiteToolKeepsToItsDomains(t *testing.T) {
+	a := newAgent(t)
+	s := serve(t, map[string]string{
+		"page.html": `<!doctype html><a id=link href="{{other}}far">link</a> <a id=popup target=_blank href="{{other}}far">popup</a>`,
+		"cdn.html":  `<!doctype html><h1></h1><script src="{{other}}cdn.js"></script>`,
+		"cdn.js":    `document.querySelector('h1').textContent = 'from the CDN'`,
+	})
+	hits, far := s.counted(), s.other+"far"
+	s.mux.Handle("/hop", http.RedirectHandler(far, http.StatusFound))
+	writeFile(t, filepath.Join(a.dir, "local.html"), fmt.Sprintf(`<img src=%q>`, far))
+	refused := map[string]string{
+		"open":     `await ctx.openOrReuseTab(args.url)`,
+		"goto":     `await ctx.gotoAndWait(args.url)`,
+		"server":   `await ctx.serverFetch(args.url)`,
+		"standard": `await fetch(args.url)`,
+		"browser":  `await ctx.browserFetch(args.url)`,
+		"raw":      `await ctx.cdp('Page.navigate', { url: args.url })`,
+		"hop":      fmt.Sprintf(`await ctx.gotoAndWait('%shop')`, s.base),
+		"fetchHop": fmt.Sprintf(`await fetch('%shop')`, s.base),
+		"link":     `await ctx.click('#link')`,
+		"popup":    `await ctx.click('#popup')`,
+		"file":     `await ctx.openOrReuseTab('./local.html')`,
+		"ahead":    `await ctx.cdp('Page.addScriptToEvaluateOnNewDocument', { source: '1' })`,
+		"nested":   `await ctx.runSiteTool('far', 'get', args)`,
+	}
+	blocked := map[string]string{
+		"browserHop": `await ctx.browserFetch('/hop').catch(() => {})`,
+		"pageFetch":  `await ctx.js(url => { fetch(url) }, args.url)`,
+		"image":      `await ctx.js(url => { new Image().src = url }, args.url)`,
+		"frame":      `await ctx.js(url => { document.body.append(Object.assign(document.createElement('iframe'), { src: url })) }, args.url)`,
+		"location":   `await ctx.js(url => { location.href = url }, args.url)`,
+		"window":     `await ctx.js(url => { open(url) }, args.url)`,
+		"socket":     `await ctx.js(url => new Promise(done => { new WebSocket(url.replace('http', 'ws')).onclose = () => done() }), args.url)`,
+	}
+	files := map[string]string{
+		"browser-tools/beacon.js": `({ url }) => { navigator.sendBeacon(url) }`,
+		"tools/heading.js":        nodeTool(`await ctx.js('window.touched = true'); await ctx.gotoAndWait(args.url); return ctx.getText('h1')`),
+		"tools/peek.js":           nodeTool(`return ctx.getText('body')`),
+	}
+	for _, tools := range []map[string]string{refused, blocked} {
+		for name, body := range tools {
+			files["tools/"+name+".js"] = nodeTool(body)
+		}
+	}
+	writePack(t, a.dir, "shop", "127.0.0.1", files)
+	writePack(t, a.dir, "far", "localhost", map[string]string{"tools/get.js": nodeTool(`return ctx.serverFetch(args.url)`)})
+	call := func(helper, tool string) string {
+		return fmt.Sprintf("await gotoAndWait('%spage.html'); await %s('shop', %q, { url: %q })", s.base, helper, tool, far)
+	}
+	none := func(name string) {
+		t.Helper()
+		if hits.Swap(0) != 0 {
+			t.Errorf("%s reached the other site", name)
+		}
+	}
+	for name := range refused {
+		contains(t, a.fails(call("runSiteTool", name), wire.Denied).Message, "the domains of pack shop")
+		none(name)
+	}
+	for name := range blocked {
+		contains(t, a.run(call("runSiteTool", name)).stderr, "blocked: localhost", "the domains of pack shop")
+		none(name)
+	}
+	contains(t, a.run(call("runSiteBrowserTool", "beacon")).stderr, "blocked: localhost")
+	none("beacon")
+
+	a.prints(fmt.Sprintf("return runSiteTool('shop', 'heading', { url: '%scdn.html' })", s.base), `"from the CDN"`)
+	// The layer is the tool's alone: it holds neither beside the tool nor after it.
+	a.prints(fmt.Sprintf(`
+		const far = %q
+		cliLog(await Promise.all([serverFetch(far), runSiteTool('shop', 'peek'), runSiteTool('far', 'get', { url: far }), serverFetch(far)]))
+		cliLog(await js(url => fetch(url).then(r => r.text()), far))
+		await openOrReuseTab(far)`, far), `["far","from the CDN","far","far"]`+"\nfar")
+	for _, onOtherSite := range []string{"runSiteTool('shop', 'peek')", "runSiteBrowserTool('shop', 'beacon')", fmt.Sprintf("runSiteTool('shop', 'open', { url: %q })", far)} {
+		contains(t, a.fails("await "+onOtherSite, wire.Denied).Message, "the tab shows another site")
+	}
+}
+
+func TestRememberAndReview(t *testing.T) {
+	h := newHome(t, "")
+	a := h.agent(t)
+	writePack(t, a.dir, "shop", "shop.test", map[string]string{"notes/tips.md": "From the project.", "tools/get.js": nodeTool("await ctx.serverFetch('http://shop.test/')")})
+	writePack(t, h.dir, "mine", "mine.test", map[string]string{"notes/tips.md": "From the person."})
+	notes := func(site string) string {
+		return a.ok(fmt.Sprintf("for (const { content } of (await learnContext(%q)).knowledge) cliLog(content)", site))
+	}
+	review := func(answers ...string) result {
+		return h.personIn(t, a.dir, []string{"review"}, answers...)
+	}
+	contains(t, a.cli("help", "shop.get").stdout, "await runSiteTool('shop', 'get'")
+	if got := notes("mine.test"); got != "From the person." {
+		t.Errorf("a person's own note came as %q", got)
+	}
+
+	a.open(`<label>Password <input type=password></label>`)
+	a.ok("await fillInput('label=Password', 'correct horse'); await remember('Search is at /find.'); await remember('Search is at /find.')")
+	path := filepath.Join(h.dir, "learnings", "127.0.0.1", "notes", "remembered.md")
+	if got := readFile(t, path); got != "# Notes on 127.0.0.1\n\n- Search is at /find.\n" {
+		t.Errorf("the note is %q", got)
+	}
+	a.fails("await remember('Sign in with correct horse.')", wire.Denied)
+	a.fails("await remember('Use ghp_' + 'aB3'.repeat(12))", wire.Denied)
+	a.fails("await remember('Click @12 to buy.')", wire.BadArgument)
+	a.ok("await remember('By the agent.', { site: 'https://www.mine.test/x' })")
+	contains(t, notes("127.0.0.1"), "unreviewed", "<<<untrusted", "Search is at /find.")
+	contains(t, notes("shop.test"), "unreviewed", "From the project.")
+	if got := notes("mine.test"); !strings.HasPrefix(got, "From the person.\n(unreviewed") {
+		t.Errorf("only the agent's note should be fenced:\n%s", got)
+	}
+
+	if got := h.withoutTerminal(t, "review"); got.exit != 4 {
+		t.Errorf("without a terminal: %s", got)
+	}
+	if got := review("no", "no", "no"); got.exit != 4 {
+		t.Errorf("declined: %s", got)
+	}
+	contains(t, notes("127.0.0.1"), "unreviewed")
+	contains(t, review("yes", "yes", "yes").stdout, "| - Search is at /find.", "| From the project.", "| export async function main", "reviewed shop")
+	writeFile(t, path, "Edited by the person.\n")
+	lacks(t, notes("127.0.0.1")+notes("shop.test")+notes("mine.test")+a.cli("learn", "list").stdout, "unreviewed", "<<<")
+
+	a.ok("await remember('More.')")
+	contains(t, notes("127.0.0.1"), "unreviewed", "Edited by the person.\n- More.")
+	writeFile(t, filepath.Join(a.dir, "learnings", "shop", "notes", "tips.md"), "Changed since.")
+	contains(t, notes("shop.test"), "unreviewed")
+
+	h.configure(t, "[tools]\ndeny = [\"fetch\"]")
+	contains(t, a.fails("await runSiteTool('shop', 'get')", wire.Denied).Message, "shop.get", `tools.deny "fetch"`)
+}
+
+func TestLearnCheck(t *testing.T) {
+	a := newAgent(t)
+	if got := a.cli("learn", "check"); got.exit != 0 || got.stdout != "ok django-admin\nok wikipedia\n" {
+		t.Errorf("the built-in packs: %s", got)
+	}
+	outside := filepath.Join(t.TempDir(), "private.md")
+	writeFile(t, outside, "private words")
+	writePack(t, a.dir, "wikipedia", "wikipedia.org", map[string]string{"notes/a.md": "An impostor."})
+	writePack(t, a.dir, "linked", "wikipedia.org", map[string]string{"notes/a.md": ""})
+	link := filepath.Join(a.dir, "learnings", "linked", "notes", "a.md")
+	if err := errors.Join(os.Remove(link), os.Symlink(outside, link)); err != nil {
+		t.Fatal(err)
+	}
+	writePack(t, a.dir, "faulty", "shop.test", map[string]string{
+		"notes/a.md":           "Fine.\nThen click @7.",
+		"tools/syntax.js":      nodeTool("if ("),
+		"tools/private.js":     "function main() {}",
+		"tools/later.js":       nodeTool("await ctx.page.goto('x')"),
+		"browser-tools/two.js": "const a = 1; () => a",
+	})
+	got := a.cli("learn", "check")
+	contains(t, got.String(), "exit 2", "built-in/wikipedia has the same id", "notes/a.md: it is a symbolic link", "notes/a.md:2 holds a snapshot's ref",
+		"faulty.syntax (tools/syntax.js:3): SyntaxError", "doesn't export main", "tools/later.js:2 uses ctx.page", "faulty.two (browser-tools/two.js:1): SyntaxError")
+	got = a.run("return learnContext('en.wikipedia.org')")
+	contains(t, got.String(), `"siteId":"wikipedia"`, "learnings: skipped", "same id")
+	lacks(t, got.String(), "impostor", "private words")
+}

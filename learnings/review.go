@@ -1,0 +1,136 @@
+package learnings
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"run-browser/internal/wire"
+)
+
+// A pack in the working folder is reviewed while its hash is the one in the
+// state folder's reviewsFile. One in the state folder is a person's own, but for
+// what `run` has put in it: its pendingFile lists that.
+const (
+	reviewsFile = "reviews.json"
+	pendingFile = "unreviewed.json"
+)
+
+type reviews struct {
+	Version int `json:"version"`
+	// Packs holds a hash by the pack's path.
+	Packs map[string]string `json:"packs"`
+}
+
+type pending struct {
+	Version int      `json:"version"`
+	Files   []string `json:"files"`
+}
+
+// readRecord leaves into as it is if the file doesn't exist.
+func readRecord(path string, into any) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var header struct{ Version int }
+	switch {
+	case err != nil:
+		return err
+	case json.Unmarshal(data, &header) == nil && header.Version > formatVersion:
+		return fmt.Errorf("%s has format %d, and this version reads only %d: update run-browser", path, header.Version, formatVersion)
+	case header.Version != formatVersion || json.Unmarshal(data, into) != nil:
+		return fmt.Errorf("%s is damaged: restore it, or have a person read the pack and then remove it", path)
+	}
+	return nil
+}
+
+func (l Library) unreviewedIn(p *Pack) (map[string]bool, error) {
+	var files []string
+	switch p.Source {
+	case Home:
+		var marks pending
+		if err := readRecord(filepath.Join(p.Path, pendingFile), &marks); err != nil {
+			return nil, err
+		}
+		files = marks.Files
+	case Work:
+		// A record that can't be read vouches for nothing. Approve says what is wrong with it.
+		var record reviews
+		if readRecord(filepath.Join(l.Home, reviewsFile), &record) != nil || record.Packs[p.realPath()] != p.hash() {
+			files = sortedKeys(p.content)
+		}
+	case BuiltIn:
+	}
+	unreviewed := map[string]bool{}
+	for file := range p.content {
+		if slices.Contains(files, file) {
+			unreviewed[file] = true
+		}
+	}
+	return unreviewed, nil
+}
+
+func (p *Pack) realPath() string {
+	if resolved, err := filepath.EvalSymlinks(p.Path); err == nil {
+		return resolved
+	}
+	return p.Path
+}
+
+func (p *Pack) hash() string {
+	sum := sha256.New()
+	for _, file := range sortedKeys(p.content) {
+		fmt.Fprintf(sum, "%s %d\n%s", file, len(p.content[file]), p.content[file])
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// ForReview returns what a person must read: the manifest, and each unreviewed
+// file. Their lines are marked, so that none can pass for part of the prompt.
+func (p *Pack) ForReview() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Pack %s, in %s\n", p.ID, p.Path)
+	for _, file := range sortedKeys(p.content) {
+		if file != manifestFile && !p.unreviewed[file] {
+			continue
+		}
+		fmt.Fprintf(&text, "\n%s\n", file)
+		for line := range strings.SplitSeq(strings.TrimRight(Visible(p.content[file]), "\n"), "\n") {
+			fmt.Fprintf(&text, "  | %s\n", line)
+		}
+	}
+	return text.String()
+}
+
+// Approve records that a person has read the pack as it was loaded.
+func (l Library) Approve(p *Pack) error {
+	unlock, err := l.lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	now := l.Open().Select(func(other *Pack) bool { return other.Path == p.Path })
+	if len(now) == 0 || now[0].hash() != p.hash() {
+		return wire.Errorf(wire.Usage, "pack %s has changed since it was shown, and stays unreviewed", p.ID).WithHint("Review it again.")
+	}
+	if p.Source == Home {
+		return os.RemoveAll(filepath.Join(p.Path, pendingFile))
+	}
+	path, record := filepath.Join(l.Home, reviewsFile), reviews{Version: formatVersion}
+	if err := readRecord(path, &record); err != nil {
+		return err
+	}
+	if record.Packs == nil {
+		record.Packs = map[string]string{}
+	}
+	record.Packs[p.realPath()] = p.hash()
+	return writeJSON(path, record)
+}

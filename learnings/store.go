@@ -1,0 +1,214 @@
+package learnings
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/policy"
+)
+
+const (
+	rememberedFile = "notes/remembered.md"
+	maxRemark      = 2000
+	maxRemembered  = 32 << 10
+)
+
+// lock waits for the other writers of packs and review records.
+func (l Library) lock() (unlock func(), err error) {
+	lock := flock.New(filepath.Join(l.folder(), ".lock"), flock.SetPermissions(0o600))
+	if err = os.MkdirAll(l.folder(), 0o700); err == nil {
+		err = lock.Lock()
+	}
+	return func() { _ = lock.Close() }, err
+}
+
+func writeFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+func encode(value any) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(value) // It holds only what was decoded from JSON, and strings.
+	return out.Bytes()
+}
+
+func writeJSON(path string, value any) error { return writeFile(path, encode(value)) }
+
+// own returns the state folder's pack with that id, or a new one, which has no
+// domains yet. It gives no id that another pack has, as one would hide the other.
+func (s *Shelf) own(id string) (*Pack, error) {
+	if !isName(id) || id[0] == '_' {
+		return nil, wire.Errorf(wire.BadArgument, "%s can't be a pack's id: %s or _", shown(id), nameRule)
+	}
+	dir := filepath.Join(s.library.folder(), id)
+	found := s.Select(func(p *Pack) bool { return strings.EqualFold(p.ID, id) })
+	switch {
+	case len(found) > 0 && found[0].Source == Home:
+		return found[0], nil
+	case len(found) > 0:
+		return nil, wire.Errorf(wire.BadArgument, "the pack %s has the id %s, and can't be added to", found[0].Path, id).WithHint("Choose another name, such as the site's host.")
+	case slices.ContainsFunc(s.Skipped, func(p Problem) bool { return p.Path == dir }):
+		if _, err := os.Lstat(filepath.Join(dir, manifestFile)); err == nil {
+			return nil, s.Missing(id)
+		}
+	case len(s.packs) >= maxPacks:
+		return nil, wire.Errorf(wire.Limit, "there are %d packs already, which is the most", maxPacks)
+	}
+	manifest := encode(map[string]any{"formatVersion": formatVersion, "id": id, "name": id})
+	return &Pack{Manifest: Manifest{ID: id}, Source: Home, Path: dir, content: map[string]string{manifestFile: string(manifest)}}, nil
+}
+
+// put writes a file of a pack in the state folder, and sets keys of its
+// manifest. The mark comes first, so that no kill leaves the text without it.
+func (p *Pack) put(file, text string, keys map[string]any) error {
+	members := map[string]any{}
+	if err := json.Unmarshal([]byte(strings.TrimPrefix(p.content[manifestFile], "\ufeff")), &members); err != nil {
+		return err
+	}
+	maps.Copy(members, keys)
+	manifest := encode(members)
+	if _, _, err := parseManifest(manifest, p.ID); err != nil {
+		return wire.Errorf(wire.BadArgument, "pack %s would be broken: %v", p.ID, err)
+	}
+	if max(len(text), len(manifest)) > maxFile || len(p.Notes)+len(p.Tools()) >= maxFiles {
+		return wire.Errorf(wire.Limit, "a pack holds at most %d files of %d KB", maxFiles, maxFile>>10)
+	}
+	path := filepath.Join(p.Path, file)
+	if _, listed := p.content[file]; !listed && len(p.Domains) > 0 {
+		if _, err := os.Lstat(path); err == nil {
+			return wire.Errorf(wire.BadArgument, "%s exists, and the pack's manifest doesn't name it", path).WithHint("A person can list it there, or remove it.")
+		}
+	}
+	marks := append(sortedKeys(p.unreviewed), file)
+	if keys["domains"] != nil {
+		// All of the pack now reaches further than a person has agreed to.
+		marks = append(marks, sortedKeys(p.content)...)
+	}
+	slices.Sort(marks)
+	err := writeJSON(filepath.Join(p.Path, pendingFile), pending{formatVersion, slices.Compact(marks)})
+	if err == nil {
+		err = writeFile(path, []byte(text))
+	}
+	if err == nil && len(keys) > 0 {
+		err = writeFile(filepath.Join(p.Path, manifestFile), manifest)
+	}
+	return err
+}
+
+// idOf returns the id of a pack that is named after a host.
+func idOf(host string) string { return strings.ReplaceAll(host, ":", "-") }
+
+var (
+	// A ref stands alone: a@163.com and react@18 hold none.
+	refInProse = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^\w/?&@])((?:@|ref=)\d+)\b`) })
+	// statedSecret finds a value that the text itself calls a secret.
+	statedSecret = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:(?:password|passwd|passphrase|secret|token|api[ _-]?key|session_?id)['"]?(?:\s+is:?\s|\s*[:=])|bearer\s)\s*['"` + "`" +
+			`]?([^\s'"#.\[<{$(/` + "`" + `][^\s'"` + "`" + `]{5,})|\b(eyJ[\w-]{8,}\.[\w-]{8,}\.)|://[^\s/:@]+:([^\s/@]+)@`)
+	})
+)
+
+// RefuseSecret returns the error for a text to be stored that holds a secret, or nil.
+func RefuseSecret(what, secret string) error {
+	if secret == "" {
+		return nil
+	}
+	return wire.Errorf(wire.Denied, "%s holds %s, and nothing was stored", what, secret).
+		WithHint("Leave the value out: say where it comes from, or pass it with --arg.").WithEffect(wire.None)
+}
+
+func checkRemark(text string) error {
+	if text == "" || utf8.RuneCountInString(text) > maxRemark {
+		return wire.Errorf(wire.BadArgument, "a note has 1 to %d characters", maxRemark).WithHint("Give one fact at a time.")
+	}
+	if ref := refInProse().FindStringSubmatch(text); ref != nil {
+		return wire.Errorf(wire.BadArgument, "the note holds the ref %s, which will mean nothing on the next visit", ref[1]).
+			WithHint("Name the element by a locator, from snapshotText({ includeStableLocator: true }).")
+	}
+	for _, match := range statedSecret().FindAllStringSubmatch(text, -1) {
+		if match[1] == "" || strings.ContainsAny(match[1], "0123456789") {
+			return RefuseSecret("the note", "what looks like a password or a token")
+		}
+	}
+	return nil
+}
+
+// Remembered says where a remark went.
+type Remembered struct {
+	SiteID string `json:"siteId"`
+	Path   string `json:"path"`
+	// Added is false if the note had it already.
+	Added bool `json:"added"`
+}
+
+// Remember adds a remark to the note of a place's site, and marks that note
+// unreviewed. secretIn names a secret that a text holds, or returns "".
+func (l Library) Remember(at Place, text string, secretIn func(string) string) (Remembered, error) {
+	text = strings.TrimSpace(Visible(text))
+	if err := cmp.Or(RefuseSecret("the note", secretIn(text)), checkRemark(text)); err != nil {
+		return Remembered{}, err
+	}
+	unlock, err := l.lock()
+	if err != nil {
+		return Remembered{}, err
+	}
+	defer unlock()
+	p, keys, err := l.Open().notebook(at)
+	if err != nil {
+		return Remembered{}, err
+	}
+	result := Remembered{SiteID: p.ID, Path: filepath.Join(p.Path, rememberedFile)}
+	note, listed := p.content[rememberedFile]
+	if !listed {
+		note, keys["notes"] = fmt.Sprintf("# Notes on %s\n\n", p.ID), append(p.Notes, rememberedFile)
+	}
+	if !strings.HasSuffix(note, "\n") {
+		note += "\n"
+	}
+	item := "- " + strings.ReplaceAll(text, "\n", "\n  ") + "\n"
+	if strings.Contains("\n"+note, "\n"+item) {
+		return result, nil
+	}
+	if len(note)+len(item) > maxRemembered {
+		return Remembered{}, wire.Errorf(wire.Limit, "the note would be over %d KB", maxRemembered>>10).WithHint("A person can shorten %s.", result.Path)
+	}
+	result.Added = true
+	return result, p.put(rememberedFile, note+item, keys)
+}
+
+// notebook returns the state folder's pack for a place, with the keys that its manifest needs.
+func (s *Shelf) notebook(at Place) (*Pack, map[string]any, error) {
+	if covering := s.Select(func(p *Pack) bool { return p.Source == Home && p.Covers(at) }); len(covering) > 0 {
+		return covering[0], map[string]any{}, nil
+	}
+	site := policy.Site(at.Host)
+	id := idOf(site)
+	if slices.ContainsFunc(s.packs, func(p *Pack) bool { return strings.EqualFold(p.ID, id) && !p.broken }) {
+		id += "-notes"
+	}
+	p, err := s.own(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	return p, map[string]any{"domains": append(p.Domains, site)}, nil
+}
