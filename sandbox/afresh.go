@@ -209,6 +209,10 @@ func (sp *space) exchangeStorage(ctx context.Context, items logins.Storage) erro
 		return err
 	}
 	defer closeTab()
+	// A page that is sent on its way before its set-up has ended crashes.
+	if err := s.awaitSetUp(ctx); err != nil {
+		return explainCall(err)
+	}
 	command(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true})
 	for origin, added := range items {
 		if err := command(s, page.Navigate, page.NavigateParams{URL: origin + "/"}).Wait(ctx, nil); err != nil {

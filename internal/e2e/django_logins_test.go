@@ -1,0 +1,74 @@
+//go:build apps
+
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// djangoCookies signs in as a person would have, and returns the cookies as a cookies.txt.
+func djangoCookies(t *testing.T, admin, user string) (export string) {
+	t.Helper()
+	jar, _ := cookiejar.New(nil)
+	client := http.Client{Jar: jar}
+	page, err := client.Get(admin + "login/")
+	if err != nil {
+		t.Fatal(err)
+	}
+	page.Body.Close()
+	address := page.Request.URL
+	form := url.Values{"username": {user}, "password": {djangoPassword(user)}, "next": {"/admin/"}, "csrfmiddlewaretoken": {jar.Cookies(address)[0].Value}}
+	if page, err = client.PostForm(address.String(), form); err != nil {
+		t.Fatal(err)
+	}
+	page.Body.Close()
+	for _, cookie := range jar.Cookies(address) {
+		if cookie.Name == "sessionid" {
+			export += "#HttpOnly_"
+		}
+		export += strings.Join([]string{address.Hostname(), "FALSE", "/", "FALSE", "0", cookie.Name, cookie.Value}, "\t") + "\n"
+	}
+	return export
+}
+
+func TestAppDjangoTwoUsersAtOnce(t *testing.T) {
+	admin := serveDjango(t)
+	h := newHome(t, "[logins]\nallow = [\"127.0.0.1\"]")
+	ada, grace, third := h.agent(t), h.agent(t), h.agent(t)
+	ada.space, grace.space, third.space = "ada", "grace", "third"
+	path := filepath.Join(ada.dir, "cookies.txt")
+	writeFile(t, path, djangoCookies(t, admin, "ada"))
+	h.agrees(t, "logins", "import", path)
+	h.savePassword(t, "127.0.0.1", "grace", djangoPassword("grace"))
+	h.savePassword(t, "127.0.0.1", "ada", "not her password")
+	open := fmt.Sprintf("await gotoAndWait(%q);", admin)
+	who := open + "cliLog(await js(() => document.querySelector('#user-tools strong')?.textContent ?? 'nobody'));"
+	borrowed := "await useLogin('127.0.0.1');" + who
+
+	ada.prints(borrowed, "ada")
+	grace.prints(who+signIn("grace")+who, "nobody\nsigned_in\ngrace")
+	ada.prints(who, "ada")
+	contains(t, third.ok(open+"cliLog(await login({ user: 'ada' }), await getText('.errornote'));"+who), `"outcome":"rejected"`, "correct username", "nobody")
+
+	ada.ok("await click('text=Users'); await fillInput('#searchbar', 'grace'); await pressKey('Enter'); await click('loc=role:link[name=\"grace\"]')")
+	ada.asks("await click('text=Log out')")
+	ada.asks("await click('.deletelink')")
+
+	wipe := `await js(() => {
+		localStorage.clear()
+		for (let i = 0; i < 400; i++) document.cookie = 'crowd' + i + '=1; path=/'
+		document.cookie = 'csrftoken=; max-age=0; path=/'
+	});`
+	h.agrees(t, "approve", ada.asks(wipe))
+	ada.ok(wipe)
+	ada.prints("await returnLogin('127.0.0.1');"+who, "nobody")
+	grace.prints(who, "grace")
+	h.stop()
+	ada.prints(borrowed, "ada")
+}
