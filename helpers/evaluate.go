@@ -41,9 +41,6 @@ func (code pageCode) String() string {
 // one, as its first argument. ErrDocumentGone means that the code has not run.
 func (code pageCode) run(ctx context.Context, doc sandbox.Document, subject runtime.RemoteObjectID) (json.RawMessage, error) {
 	ctx = sandbox.WithCode(ctx, code.String())
-	if err := code.noticeCard(ctx, doc); err != nil {
-		return nil, err
-	}
 	_, world := doc.Main()
 	if world == "" {
 		return nil, sandbox.ErrDocumentGone

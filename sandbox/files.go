@@ -37,6 +37,10 @@ func (r *Run) folders() files.Folders {
 	folders.Read, folders.Write = policy.Values(r.config.Rules.ReadFolders), policy.Values(r.config.Rules.WriteFolders)
 	folders.Ledger = s.written
 	defer r.lock()()
+	// A space's downloads are as much its login's as its pages are.
+	if sp := r.selected(); sp != nil {
+		r.bindTo(sp)
+	}
 	if r.space != nil {
 		folders.Space = r.space.folder
 	} else if r.next != nil {

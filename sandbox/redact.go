@@ -91,7 +91,11 @@ func looksSecret(value string, httpOnly bool) bool {
 	return len(value) >= longToken || !only(unicode.IsLetter) && (httpOnly || !only(unicode.IsDigit))
 }
 
+// redact serves a nil set too, which is empty.
 func (s *secretSet) redact(text string) string {
+	if s == nil {
+		return text
+	}
 	s.mu.Lock()
 	if s.replacer == nil {
 		spellings := map[string]bool{}

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -32,6 +33,10 @@ type SignIn struct {
 
 // SignIn runs work with the space to itself, and then removes the traces of the password.
 func (t Tab) SignIn(ctx context.Context, work func(context.Context, *SignIn) error) error {
+	if t.tab.loan != nil {
+		// The user's profile can't be started afresh, and so can't be rid of a script's code.
+		return t.run.refused(wire.Errorf(wire.Denied, "a password is never filled in a borrowed tab").WithHint("Open the sign-in page in a tab of the space's own."))
+	}
 	return t.tab.space.exclusively(ctx, func(ctx context.Context) error {
 		s := &SignIn{tab: t}
 		err := work(ctx, s)
@@ -69,20 +74,25 @@ func (s *SignIn) entryFor(origin, action, user string) (vault.Entry, error) {
 // isPrivate reports whether no one on the network can read or change what passes to the address.
 func (s *SignIn) isPrivate(address string) bool {
 	u, err := policy.ParseURL(address)
-	if err != nil || u.Scheme == "https" {
-		return err == nil
-	}
-	unlock := s.tab.run.lock()
-	route := s.tab.tab.space.route
-	unlock()
-	if route == nil {
+	if err != nil {
 		return false
 	}
-	if dialled, known := route.Dialled(u.Hostname(), policy.Port(u)); known {
-		return dialled.IsLoopback()
+	var dialled netip.Addr
+	unlock := s.tab.run.lock()
+	route, proxied := s.tab.tab.space.route, s.tab.tab.closed == nil && !s.tab.tab.unproxied()
+	unlock()
+	if route != nil && proxied {
+		known := false
+		if dialled, known = route.Dialled(u.Hostname(), policy.Port(u)); !known {
+			dialled, _ = s.tab.run.config.Rules.Mapped(u.Hostname())
+		}
 	}
-	mapped, _ := s.tab.run.config.Rules.Mapped(u.Hostname())
-	return mapped.IsLoopback() || policy.HostZone(u.Hostname()) == policy.Loopback
+	return isPrivateWay(u, dialled)
+}
+
+// isPrivateWay goes by the host's name only where the address is unknown.
+func isPrivateWay(u *url.URL, dialled netip.Addr) bool {
+	return u.Scheme == "https" || dialled.IsLoopback() || !dialled.IsValid() && policy.HostZone(u.Hostname()) == policy.Loopback
 }
 
 // Begin gets the password for a form's origin, and binds the space. It returns the tab

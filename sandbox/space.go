@@ -144,7 +144,7 @@ func (s *Sandbox) Spaces() []wire.Space {
 		info := sp.info()
 		info.Busy, info.Help, info.Caution = sp.holder != nil, sp.helpRequest(), sp.caution()
 		for _, t := range sp.tabs {
-			info.Tabs = append(info.Tabs, plain.Line(t.main.url, 200))
+			info.Tabs = append(info.Tabs, plain.Line(sp.logins.secrets.redact(t.main.url), 200))
 		}
 		for _, limit := range sp.limits {
 			info.Allow = append(info.Allow, hostsOf(limit))
