@@ -89,6 +89,8 @@ func (s *session) enable() {
 	s.intercept()
 	command(s, inspector.Enable, proto.Empty{})
 	command(s, page.Enable, page.EnableParams{})
+	// The page of a tab that a Ctrl-click opened may arrive before its process hears of us, and so untold.
+	s.learnFrames(func() {})
 	s.enableNetwork()
 	command(s, runtime.Enable, proto.Empty{})
 	command(s, log.Enable, proto.Empty{})
