@@ -43,7 +43,7 @@ func (s *session) socketClosed(event socketEvent) {
 }
 
 func (sp *space) cutSockets() {
-	if sp.route == nil || sp.policy.Mode() != policy.ReadOnly {
+	if sp.route == nil || sp.policy.Mode() != policy.ReadOnly || sp.attended() {
 		return
 	}
 	for id, socket := range sp.network.sockets {

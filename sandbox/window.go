@@ -147,8 +147,12 @@ func (sp *space) arrangeWindow(wantsDesk bool) {
 		_ = w.native.AcceptKeyboard(ctx, invited)
 		_, _ = browserCall(ctx, b, target.ActivateTarget, target.ActivateTargetParams{TargetID: front})
 		if held && !invited {
-			// The window manager hears of the browser's request and of ours by different ways.
-			time.Sleep(100 * time.Millisecond)
+			// Once the desk's title has gone, the window manager has had the browser's request.
+			if !wantsDesk {
+				rising, cancel := context.WithTimeout(ctx, windowPatience/2)
+				defer cancel()
+				w.native.AwaitTitleWithout(rising, ": "+sp.name+" - ")
+			}
 			_ = w.native.AcceptKeyboard(ctx, true)
 		}
 	})

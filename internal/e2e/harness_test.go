@@ -88,7 +88,7 @@ func (h *home) configure(t *testing.T, config string) {
 	writeFile(t, filepath.Join(h.dir, "config.toml"), config)
 }
 
-func (h *home) stop() { _ = h.command("/", "run", "stop").Run() }
+func (h *home) stop() { _ = h.command("/", "browserctl", "stop").Run() }
 
 // command prepares a built command in a working folder.
 func (h *home) command(dir, name string, args ...string) *exec.Cmd {

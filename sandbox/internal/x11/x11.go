@@ -12,6 +12,8 @@ import (
 	"github.com/jezek/xgb/xproto"
 )
 
+const pollInterval = 10 * time.Millisecond
+
 // Window is a top-level window on a display.
 type Window struct {
 	display string
@@ -22,7 +24,7 @@ type Window struct {
 func Find(ctx context.Context, display, title string) (*Window, error) {
 	found := &Window{display: display}
 	err := connected(ctx, display, func(conn *xgb.Conn) error {
-		for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+		for ; ctx.Err() == nil; time.Sleep(pollInterval) {
 			clients, err := property(conn, xproto.Setup(conn).DefaultScreen(conn).Root, "_NET_CLIENT_LIST")
 			if err != nil {
 				return err
@@ -61,6 +63,21 @@ func (w *Window) AcceptKeyboard(ctx context.Context, accept bool) error {
 		xgb.Put32(hints, xgb.Get32(hints)|inputFlag)
 		xgb.Put32(hints[4:], input)
 		return xproto.ChangePropertyChecked(conn, xproto.PropModeReplace, w.id, xproto.AtomWmHints, xproto.AtomWmHints, 32, words, hints).Check()
+	})
+}
+
+// AwaitTitleWithout waits until the window's title lacks that text, or ctx ends.
+func (w *Window) AwaitTitleWithout(ctx context.Context, text string) {
+	if w == nil {
+		return
+	}
+	_ = connected(ctx, w.display, func(conn *xgb.Conn) error {
+		for ; ctx.Err() == nil; time.Sleep(pollInterval) {
+			if name, err := property(conn, w.id, "_NET_WM_NAME"); !bytes.Contains(name, []byte(text)) {
+				return err
+			}
+		}
+		return ctx.Err()
 	})
 }
 
