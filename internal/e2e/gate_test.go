@@ -107,12 +107,12 @@ func TestColumns(t *testing.T) {
 }
 
 func TestAudit(t *testing.T) {
-	h := newHome(t, "[tools]\ndeny = [\"hover\"]\nask = [\"pressKey\"]")
+	h := newHome(t, "[tools]\ndeny = [\"hover\"]\nask = [\"reload\"]")
 	a := h.agent(t)
 	s := a.open(`<label>Name <input></label>`)
 	a.ok(`await fillInput('input', 'TYPED'); await waitFor(() => (window.polls = (window.polls ?? 0) + 1) > 3)`)
 	a.fails(`await hover('input')`, wire.Denied)
-	h.agrees(t, "approve", a.asks(`await pressKey('Enter')`))
+	h.agrees(t, "approve", a.asks(`await reload()`))
 	a.ok(`return 1`, "--space", "other")
 
 	read := func(flags ...string) (text string) {
@@ -126,7 +126,7 @@ func TestAudit(t *testing.T) {
 		return text
 	}
 	want := "run start; run none end; run start; action fillInput committed; action waitFor committed; run committed end; " +
-		"run start; denial denied; action hover none denied; run none denied end; run start; ask; action pressKey none approval_required; run none approval_required end; person approved; "
+		"run start; denial denied; action hover none denied; run none denied end; run start; ask; run none approval_required end; person approved; "
 	if got := read("--space", a.space, "--since", "1h"); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -149,7 +149,7 @@ func TestAudit(t *testing.T) {
 }
 
 func TestToolRules(t *testing.T) {
-	h := newHome(t, "[tools]\ndeny = [\"input\", \"Storage.getCookies\", \"Target.*\"]\nallow = [\"Network.getAllCookies\"]")
+	h := newHome(t, "[tools]\ndeny = [\"input\", \"Storage.getCookies\", \"Tracing.*\"]\nallow = [\"Network.getAllCookies\"]")
 	a := h.agent(t)
 	a.open(`<input autofocus><button onclick="document.title = 'hit'">Go</button>`)
 	for _, script := range []string{

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -93,8 +94,8 @@ func launcher(t *testing.T, flags string) string {
 
 const namedHosts = `
 [network]
-deny = ["denied.test"]
-hosts = { "page.test" = "127.0.0.1", "other.test" = "127.0.0.1", "denied.test" = "127.0.0.1" }
+deny = ["denied.site.test"]
+hosts = { "page.site.test" = "127.0.0.1", "other.site.test" = "127.0.0.1", "denied.site.test" = "127.0.0.1" }
 `
 
 // routesIn returns the names in a table of testdata/routes/page.html. Those that write start with w-.
@@ -122,10 +123,14 @@ func testEveryRoute(t *testing.T, secure bool) {
 	flags, pageHost := "--disable-popup-blocking", "localhost"
 	if secure {
 		key := sha256.Sum256(target.Certificate().RawSubjectPublicKeyInfo)
-		flags, pageHost = flags+" --ignore-certificate-errors-spki-list="+base64.StdEncoding.EncodeToString(key[:]), "page.test"
+		flags, pageHost = flags+" --ignore-certificate-errors-spki-list="+base64.StdEncoding.EncodeToString(key[:]), "page.site.test"
 	}
 	h := newHome(t, namedHosts+fmt.Sprintf("[browser]\nexecutable = %q", launcher(t, flags)))
 	routes, departures := routesIn(t, "routes"), routesIn(t, "departures")
+	if !secure {
+		// A browser speculates only over TLS, and through a proxy only within a site.
+		routes = slices.DeleteFunc(routes, func(name string) bool { return name == "speculation" })
+	}
 	page := func(to string) string { return pages.at(pageHost) + "routes/page.html?to=" + to }
 	const untilDone = "if (!await waitFor(() => document.title === 'done', { timeout: 60 })) throw new Error('these hang: ' + await js('document.title'))\n"
 	tryAll := func(space, host string, flags ...string) result {
@@ -137,39 +142,43 @@ func testEveryRoute(t *testing.T, secure bool) {
 			await waitForNetworkIdle({ idleMs: 50 })
 		}`, `["`+strings.Join(departures, `","`)+`"]`, page(to)), append(flags, "--timeout", "300")...)
 		if got.exit != 0 {
-			t.Fatalf("%s: %s", space, got)
+			t.Errorf("%s: %s", space, got)
 		}
 		return got
 	}
 
-	// The refused pages stay open until the control has shown that each route arrives.
-	if got := tryAll("denied", "denied.test"); strings.Count(got.stderr, "blocked:") != 1 || !strings.Contains(got.stderr, "network.deny") {
-		t.Errorf("one notice must name the blocked host and its rule: %s", got)
-	}
-	tryAll("unlisted", "other.test", "--allow", pageHost)
-	tryAll("read-only", "other.test", "--read-only")
+	// The refused pages stay open to the end, and the control starts last.
+	var refusals sync.WaitGroup
+	defer refusals.Wait()
+	refusals.Go(func() {
+		if got := tryAll("denied", "denied.site.test"); strings.Count(got.stderr, "blocked:") != 1 || !strings.Contains(got.stderr, "network.deny") {
+			t.Errorf("one notice must name the blocked host and its rule: %s", got)
+		}
+	})
+	refusals.Go(func() { tryAll("unlisted", "other.site.test", "--allow", pageHost) })
+	refusals.Go(func() { tryAll("read-only", "other.site.test", "--read-only") })
 
 	// Here the page, its workers and a socket are there before the read-only run.
 	later := h.agent(t)
-	later.ok(fmt.Sprintf("await gotoAndWait(%q)\n", page(target.at("other.test")+"before/")) + untilDone +
-		fmt.Sprintf("await js(url => { window.kept = new WebSocket(url) }, %q)", strings.Replace(target.at("other.test"), "http", "ws", 1)+"socket/kept"))
+	later.ok(fmt.Sprintf("await gotoAndWait(%q)\n", page(target.at("other.site.test")+"before/")) + untilDone +
+		fmt.Sprintf("await js(url => { window.kept = new WebSocket(url) }, %q)", strings.Replace(target.at("other.site.test"), "http", "ws", 1)+"socket/kept"))
 	eventually(t, "the socket opens", func() bool { return target.saw("/socket/kept/open") })
 	later.ok(fmt.Sprintf("await gotoAndWait(%q)\nawait waitFor(() => document.title !== 'done', { timeout: 0.2 })\n",
-		page(target.at("other.test")+"before/")+"#"+target.at("other.test")+"later/")+untilDone, "--read-only")
+		page(target.at("other.site.test")+"before/")+"#"+target.at("other.site.test")+"later/")+untilDone, "--read-only")
 	eventually(t, "the read-only run closes the socket", func() bool { return target.saw("/socket/kept/closed") })
 
-	tryAll("control", "other.test")
+	tryAll("control", "other.site.test")
+	refusals.Wait()
 	for _, route := range append(routes, departures...) {
-		writes := strings.HasPrefix(route, "w-")
-		eventually(t, route+" arrives when allowed", func() bool { return target.saw("/control/"+route) && (writes || target.saw("/read-only/"+route)) })
-	}
-	for _, route := range append(routes, departures...) {
-		writes := strings.HasPrefix(route, "w-")
-		for space, refused := range map[string]bool{"denied": true, "unlisted": true, "read-only": writes, "later": writes} {
-			if refused && target.saw("/"+space+"/"+route) {
-				t.Errorf("%s got through in space %s", route, space)
+		t.Run(route, func(t *testing.T) {
+			writes := strings.HasPrefix(route, "w-")
+			eventually(t, "it arrives when allowed", func() bool { return target.saw("/control/"+route) && (writes || target.saw("/read-only/"+route)) })
+			for space, refused := range map[string]bool{"denied": true, "unlisted": true, "read-only": writes, "later": writes} {
+				if refused && target.saw("/"+space+"/"+route) {
+					t.Errorf("it got through in space %s", space)
+				}
 			}
-		}
+		})
 	}
 	if protocol, _ := target.seen.Load("/later/fetch"); protocol != map[bool]string{false: "HTTP/1.1", true: "HTTP/2.0"}[secure] {
 		t.Errorf("a read came by %v", protocol)
@@ -179,8 +188,8 @@ func testEveryRoute(t *testing.T, secure bool) {
 func TestScriptRoutes(t *testing.T) {
 	pages, target := newWitness(t, false), newWitness(t, false)
 	a := newHome(t, namedHosts).agent(t)
-	start := fmt.Sprintf("await gotoAndWait(%q)\n", pages.at("page.test"))
-	hop := pages.at("page.test") + "hop?status=307&to="
+	start := fmt.Sprintf("await gotoAndWait(%q)\n", pages.at("page.site.test"))
+	hop := pages.at("page.site.test") + "hop?status=307&to="
 	for name, script := range map[string]string{
 		"open":         "await openOrReuseTab('TO')",
 		"goto-hop":     "await gotoAndWait('" + hop + "TO')",
@@ -197,11 +206,11 @@ func TestScriptRoutes(t *testing.T) {
 		to := func(host, path string) string {
 			return start + strings.ReplaceAll(script, "TO", target.at(host)+path+name)
 		}
-		contains(t, a.fails(to("denied.test", "refused/"), wire.Denied).Message, "network.deny")
+		contains(t, a.fails(to("denied.site.test", "refused/"), wire.Denied).Message, "network.deny")
 		if strings.HasPrefix(name, "w-") {
-			contains(t, a.fails(to("other.test", "refused/"), wire.Denied, "--read-only").Message, "--read-only")
+			contains(t, a.fails(to("other.site.test", "refused/"), wire.Denied, "--read-only").Message, "--read-only")
 		}
-		a.ok(to("other.test", "control/"))
+		a.ok(to("other.site.test", "control/"))
 		if target.saw("/refused/"+name) || !target.saw("/control/"+name) {
 			t.Errorf("%s: refused arrived %v, control %v", name, target.saw("/refused/"+name), target.saw("/control/"+name))
 		}
@@ -227,25 +236,25 @@ func TestScriptRoutes(t *testing.T) {
 			"data":   "await gotoAndWait('data:text/html,<img src=TO>')",
 			"worker": "await js(url => new Promise(done => { new Worker(URL.createObjectURL(new Blob([`fetch('${url}').finally(() => postMessage(1))`]))).onmessage = () => done() }), 'TO')",
 		} {
-			for _, host := range []string{"denied.test", "other.test"} {
+			for _, host := range []string{"denied.site.test", "other.site.test"} {
 				a.ok(strings.ReplaceAll(script, "TO", target.at(host)+host+"/"+name), "--space", name+host)
 			}
-			if target.saw("/denied.test/"+name) || !target.saw("/other.test/"+name) {
-				t.Errorf("%s: refused arrived %v, control %v", name, target.saw("/denied.test/"+name), target.saw("/other.test/"+name))
+			if target.saw("/denied.site.test/"+name) || !target.saw("/other.site.test/"+name) {
+				t.Errorf("%s: refused arrived %v, control %v", name, target.saw("/denied.site.test/"+name), target.saw("/other.site.test/"+name))
 			}
 		}
 	})
 
 	t.Run("a limit stays on its space", func(t *testing.T) {
 		a := a.home.agent(t)
-		a.ok(start, "--allow", "page.test")
-		fetch := fmt.Sprintf("await serverFetch('%slimit')", target.at("other.test"))
+		a.ok(start, "--allow", "page.site.test")
+		fetch := fmt.Sprintf("await serverFetch('%slimit')", target.at("other.site.test"))
 		for _, script := range []string{fetch, "await useOrCreateTaskSpace('free'); " + fetch} {
 			contains(t, a.fails(script, wire.Denied).Message, "stays on space")
-			a.fails(script, wire.Denied, "--allow", "other.test")
+			a.fails(script, wire.Denied, "--allow", "other.site.test")
 		}
 		a.fails(fmt.Sprintf("await useOrCreateTaskSpace(%q); await useOrCreateTaskSpace('free2'); %s", a.space, fetch), wire.Denied, "--space", "")
-		contains(t, a.cli("policy", "--space", a.space).stdout, "only these hosts", "page.test")
+		contains(t, a.cli("policy", "--space", a.space).stdout, "only these hosts", "page.site.test")
 		if target.saw("/limit") {
 			t.Error("it arrived")
 		}
@@ -256,7 +265,7 @@ func TestScriptRoutes(t *testing.T) {
 	t.Run("a token in a URL", func(t *testing.T) {
 		a := a.home.agent(t)
 		token := "ghp_" + strings.Repeat("aB3", 12)
-		made, offered := target.at("other.test")+"made?t="+token, target.at("other.test")+"offered?t="+token
+		made, offered := target.at("other.site.test")+"made?t="+token, target.at("other.site.test")+"offered?t="+token
 		a.open(fmt.Sprintf("<a href=%q>link</a>", offered))
 		for _, helper := range []string{"serverFetch", "browserFetch", "openOrReuseTab"} {
 			lacks(t, a.fails(fmt.Sprintf("await %s(%q)", helper, made), wire.Denied).Message, token)
