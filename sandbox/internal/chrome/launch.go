@@ -147,6 +147,8 @@ var disabledFeatures = []string{
 	"Translate", "OptimizationHints", "MediaRouter", "DialMediaRouteProvider", "AutofillServerCommunication",
 	// These post reports that no interception sees.
 	"Reporting", "NetworkErrorLogging",
+	// In a process of its own, a sandboxed srcdoc frame runs before its requests can be paused.
+	"IsolateSandboxedIframes",
 	// These change where a navigation goes, or when it takes input.
 	"HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "Prerender2", "PaintHolding",
 	// These start renderers, for each window, that no page uses.
