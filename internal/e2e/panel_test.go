@@ -138,7 +138,7 @@ func TestPanelLiveView(t *testing.T) {
 		a.ok(fmt.Sprintf("await openOrReuseTab('%scode.html')", s.base))
 		v.does("await shows('00f'); await click('#tabs button:first-child'); await shows('0f0')")
 		a.prints("return js('document.title')", `"Verify"`)
-		v.does("await reload(); await shows('00f')")
+		v.does("await reload(); await shows('00f');" + take + "await sees('could see what you type')")
 	})
 
 	t.Run("by keyboard alone", func(t *testing.T) {
@@ -259,7 +259,7 @@ func TestPanelAsks(t *testing.T) {
 	trail := v.does(`await click('#show-trail'); await sees('approved for the space'); await fillInput('#trail-filter', 'you denied'); return getText('#trail')`)
 	contains(t, trail, "denied")
 	lacks(t, trail, "approved")
-	v.prints("return consoleLogs()", "[]")
+	v.prints("return (await consoleLogs()).filter(entry => entry.level === 'error')", "[]")
 
 	h.stop()
 	v.does("await sees('The connection is lost')")

@@ -25,6 +25,8 @@ interface Space {
   /** A script is running in it. */
   busy?: boolean;
   logins?: { site: string; until?: string }[];
+  /** For a person who is about to type in it. */
+  caution?: string;
   help?: { prompt: string };
   tabs?: Tab[];
 }

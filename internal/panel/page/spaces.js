@@ -70,6 +70,7 @@ function showFacts(space) {
   byId('help').hidden = !space.help;
   write(byId('help-prompt'), space.help?.prompt ?? '');
   if (!space.help) field('help-note').value = '';
+  write(byId('caution'), isHeld(space) && space.caution || '');
   const logins = (space.logins ?? []).map(({ site, until }) => ({ id: until ? `${site} until ${clock(until)}` : site }));
   reconcile(byId('logins'), logins, ({ id }) => make('li', 'foreign', id), () => {});
   write(byId('logins-title'), logins.length > 0 ? 'Logins' : 'No logins');
