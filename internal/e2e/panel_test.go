@@ -87,13 +87,16 @@ const livePage = `<title>Start</title><body style="background: #00f; height: 400
 <button style="top: 200px" onclick="window.open('popup.html')">open</button>
 <input type=range style="top: 300px" value=0 onchange="document.title = 'Slid ' + value">
 <select style="top: 400px" onchange="document.title = 'Chose ' + value"><option>Austria<option disabled>Belgium<option>Chile<option>Denmark</select>
-<script>onscroll = () => { document.title = 'Scrolled ' + scrollY }</script>`
+<iframe style="top: 500px" src="{{other}}frame.html"></iframe>
+<script>onmessage = ({ data }) => { document.title = 'Framed ' + data }
+onscroll = () => { document.title = 'Scrolled ' + scrollY }</script>`
 
 func TestPanelLiveView(t *testing.T) {
 	h := newHome(t, "")
 	link := h.panelLink(t)
 	s := serve(t, map[string]string{
 		"code.html": codePrompt, "live.html": livePage,
+		"frame.html": `<input style="height: 30px" oninput="parent.postMessage(value, '*')">`,
 		"popup.html": `<title>Popup</title><body style="background: #0f0" onkeydown="window.close()">`,
 	})
 	// start gives the test the only space, so that the panel shows it.
@@ -152,7 +155,7 @@ func TestPanelLiveView(t *testing.T) {
 		a.prints("return (await pageInfo()).title", `"Typed ok"`)
 	})
 
-	t.Run("an input method, a paste, a drag and the wheel", func(t *testing.T) {
+	t.Run("an input method, a paste, another site's frame, a drag and the wheel", func(t *testing.T) {
 		_, v := start(t, "live.html")
 		v.does(`await click('#show-trail'); await fillInput('#trail-filter', 'pasted ✓'); await pressKey('Control+a'); await pressKey('Control+x')
 			await click('#show-space');` + take + `
@@ -161,6 +164,7 @@ func TestPanelLiveView(t *testing.T) {
 			await cdp('Input.insertText', { text: '日本' })
 			await pressKey('Control+v')
 			await sees('Typed 日本pasted ✓')
+			await click(await pointAt(150, 525)); await pressKey('q'); await sees('Framed q')
 			await dragMouse([await pointAt(108, 322), await pointAt(400, 322)])
 			await sees('Slid 100')
 			const [x, y] = await pointAt(600, 300)
