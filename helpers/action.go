@@ -91,16 +91,16 @@ func (a *action) perform(ctx context.Context) (any, error) {
 	c.startClock()
 	a.origin, a.watch = originOf(c.tab.URL()), c.tab.Watch()
 	value, err := c.helper.run(ctx, c)
+	result := acted{Effect: a.effect, Value: value}
+	if a.effect == wire.Committed && err == nil {
+		result.Outcome, err = a.watch.Settle(ctx, c.seconds("timeout", loadTimeout))
+	}
+	if _, lost := errors.AsType[sandbox.Lost](err); lost {
+		a.effect = wire.Unknown
+	}
 	if a.effect == wire.Unknown {
 		c.tab.SetUnconfirmed(true)
 		return nil, a.unconfirmed(err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	result := acted{Effect: a.effect, Value: value}
-	if a.effect == wire.Committed {
-		result.Outcome, err = a.watch.Settle(ctx, c.seconds("timeout", loadTimeout))
 	}
 	return result, err
 }

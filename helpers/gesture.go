@@ -137,9 +137,10 @@ func (g *gesture) awaitBehindDialog(ctx context.Context, enough func(reports) bo
 	}
 }
 
-// handled reports whether the page is done with the input, or has stopped at a dialog or left because of it.
+// handled reports whether the page is done with the input, or has stopped at a
+// dialog, left or closed because of it. One that hangs or dies over it is not.
 func handled(sent error) bool {
-	return sent == nil || wire.HasCode(sent, wire.DialogOpen) || errors.Is(sent, sandbox.ErrDocumentGone)
+	return sent == nil || wire.HasCode(sent, wire.DialogOpen) || wire.HasCode(sent, wire.NotFound) || errors.Is(sent, sandbox.ErrDocumentGone)
 }
 
 // arrived records that the input reached its target.

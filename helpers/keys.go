@@ -143,7 +143,7 @@ func (a *action) sendKeys(ctx context.Context, to element, commands []command, c
 	sent := g.send(ctx, commands...)
 	seen := g.conclude(ctx, sent, func(r reports) bool { return complete(r) || r.has("astray") })
 	switch {
-	case complete(seen) && (handled(sent) || !seen.has("astray")), (seen.has("key") || seen.has("text")) && handled(sent):
+	case anyInput(seen) && handled(sent):
 		g.arrived()
 	case seen.has("astray") && sent == nil:
 		g.stopped()

@@ -120,7 +120,7 @@ func (a *action) click(ctx context.Context, at aim, m mouse, count int) error {
 	sent := g.send(ctx, commands...)
 	seen := g.conclude(ctx, sent, func(r reports) bool { return r.has("click") || r.has("miss") || r.count("up") == count })
 	switch {
-	case seen.has("click") || seen.has("down") && handled(sent):
+	case seen.has("down") && handled(sent):
 		g.arrived()
 	case seen.has("miss") && !seen.has("down") && sent == nil:
 		g.stopped()

@@ -75,6 +75,9 @@ func (b *browser) downloadBegan(event protobrowser.EventDownloadWillBegin) {
 			}
 		}
 		b.refuseDownload(d, f.tab)
+		if err := haveRoom(filepath.Dir(d.Path)); err != nil && !d.ended {
+			b.cancelDownload(d, err)
+		}
 		sp.announce()
 	}
 }
@@ -126,9 +129,13 @@ func (b *browser) downloadProgressed(event protobrowser.EventDownloadProgress) {
 	case event.State == protobrowser.DownloadProgressStateCanceled:
 		b.endDownload(d, wire.Errorf(wire.NavigationFailed, "the download of %s broke off", d.Name))
 	case max(event.ReceivedBytes, event.TotalBytes) > maxDownloadBytes:
-		b.conn.Send("", protobrowser.CommandCancelDownload, protobrowser.CancelDownloadParams{GUID: d.guid, BrowserContextID: d.space.context})
-		b.endDownload(d, wire.Errorf(wire.Limit, "the download of %s is over %d GB", d.Name, maxDownloadBytes>>30))
+		b.cancelDownload(d, wire.Errorf(wire.Limit, "the download of %s is over %d GB", d.Name, maxDownloadBytes>>30))
 	}
+}
+
+func (b *browser) cancelDownload(d *download, why error) {
+	b.conn.Send("", protobrowser.CommandCancelDownload, protobrowser.CancelDownloadParams{GUID: d.guid, BrowserContextID: d.space.context})
+	b.endDownload(d, why)
 }
 
 func (b *browser) endDownload(d *download, failure error) {

@@ -82,9 +82,22 @@ func (r *Run) ArtifactPath(ctx context.Context, name, extension string) (string,
 	if err != nil {
 		return "", err
 	}
+	if err := haveRoom(sp.folder); err != nil {
+		return "", err
+	}
 	defer r.lock()()
 	sp.artifacts++
 	return filepath.Join(sp.folder, fmt.Sprintf("%s-%s-%d%s", name, time.Now().Format("20060102-150405"), sp.artifacts, extension)), nil
+}
+
+// haveRoom keeps a space's screenshots, and its downloads, from filling the disk unnoticed.
+func haveRoom(folder string) error {
+	const maxFiles = 1000
+	if entries, _ := os.ReadDir(folder); len(entries) >= maxFiles {
+		return wire.Errorf(wire.Limit, "%s holds %d files already, which is the most", folder, maxFiles).
+			WithHint("Use another space, give a screenshot a path of its own, or ask the user to empty the folder.")
+	}
+	return nil
 }
 
 func (sp *space) uploadFolder() string { return filepath.Join(sp.folder, ".uploads") }

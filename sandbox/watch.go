@@ -174,6 +174,12 @@ type Popup struct {
 	URL      string `json:"url"`
 }
 
+// Lost is Settle's error when the page died before it was done with an action,
+// so that nobody knows whether what the action began has left the browser.
+type Lost struct{ error }
+
+func (l Lost) Unwrap() error { return l.error }
+
 // Settle waits, for up to timeout, for the navigations, popup and download
 // that the action began. The error tells of a navigation that failed.
 func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, error) {
@@ -198,6 +204,12 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 	}
 
 	defer w.tab.run.lock()()
+	if t.main.crashed {
+		return Outcome{}, Lost{errCrashed()}
+	}
+	if wire.HasCode(t.closed, wire.BrowserUnavailable) {
+		return Outcome{}, Lost{t.closed}
+	}
 	if !inTime {
 		sp.notify("timeout", "what the action began is still loading after %v", timeout)
 	}
