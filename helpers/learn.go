@@ -70,14 +70,23 @@ func (c *call) packsAsked(ctx context.Context) (at learnings.Place, packs []*lea
 			return at, nil, err
 		}
 	}
-	tab, err := c.run.Tab(ctx, "")
-	if err != nil && !wire.HasCode(err, wire.NotFound) {
+	tab, err := c.tabIfAny(ctx)
+	if err != nil {
 		return at, nil, err
 	}
 	if shown, onWeb := placeOf(tab); onWeb && (!c.has("url") || at == shown || at == learnings.Place{Host: shown.Host}) {
 		at, page = shown, tab
 	}
 	return at, c.session.packsFor(ctx, at, page), nil
+}
+
+// tabIfAny returns the current tab, or the zero Tab in a space that has none.
+func (c *call) tabIfAny(ctx context.Context) (sandbox.Tab, error) {
+	tab, err := c.run.Tab(ctx, "")
+	if wire.HasCode(err, wire.NotFound) {
+		return sandbox.Tab{}, nil
+	}
+	return tab, err
 }
 
 // placeOf takes the zero Tab too.
@@ -159,15 +168,16 @@ func remember(ctx context.Context, c *call) (any, error) {
 }
 
 func (c *call) siteToRemember(ctx context.Context) (learnings.Place, error) {
+	// The run learns the values of the space's logins as it takes the space.
+	tab, err := c.tabIfAny(ctx)
+	if err != nil {
+		return learnings.Place{}, err
+	}
 	if site := c.text("site"); c.has("site") {
 		if named := c.session.library().Open().Named(site); learnings.HostOf(site) == "" && len(named) > 0 && len(named[0].Domains) > 0 {
 			site = strings.TrimPrefix(named[0].Domains[0], "*.")
 		}
 		return learnings.ParsePlace(site)
-	}
-	tab, err := c.run.Tab(ctx, "")
-	if err != nil && !wire.HasCode(err, wire.NotFound) {
-		return learnings.Place{}, err
 	}
 	at, onWeb := placeOf(tab)
 	if !onWeb {

@@ -125,15 +125,13 @@ func (c *call) asTool(ctx context.Context, inBrowser bool, work func(learnings.E
 }
 
 func (c *call) layerOf(ctx context.Context, tool learnings.Entry) (policy.HostList, error) {
-	p := tool.Pack
-	if p.Recognize == "" {
-		return p.Layer(nil), nil
-	}
-	tab, err := c.run.Tab(ctx, "")
-	if err != nil && !wire.HasCode(err, wire.NotFound) {
+	// This also takes the space, whose tabs must not come back from a crash under the layer.
+	tab, err := c.tabIfAny(ctx)
+	if err != nil {
 		return policy.HostList{}, err
 	}
-	if _, onWeb := placeOf(tab); onWeb && p.Reviewed() {
+	p := tool.Pack
+	if _, onWeb := placeOf(tab); onWeb && p.Recognize != "" && p.Reviewed() {
 		if _, err := tab.AwaitParsed(ctx, findTimeout*time.Second); err != nil {
 			return policy.HostList{}, err
 		}

@@ -3,8 +3,10 @@
  * @param {{section?: string}} args
  */
 function readArticle({ section }) {
-  const noise = 'style, script, sup.reference, .mw-editsection, .noprint, .mw-cite-backlink, [style*="display:none"], [style*="display: none"]';
-  const asides = 'table, figure, .thumb, .gallery, .hatnote, .navbox, .sidebar, .toc, #toc, #coordinates';
+  const noise = 'style, script, sup.reference, .mw-editsection, .noprint, #coordinates, .mw-cite-backlink, [style*="display:none"], [style*="display: none"]';
+  const asides = 'table, figure, .thumb, .gallery, .hatnote, .navbox, .sidebar, .toc, #toc';
+  // Where code may only read, one search of the page is far cheaper than a matches() for each element.
+  const skipped = new Set(Array.from(document.querySelectorAll(noise)));
 
   /**
    * @param {Node} node
@@ -14,10 +16,10 @@ function readArticle({ section }) {
   function rawText(node, gap) {
     if (node.nodeType === 3) return node.nodeValue ?? '';
     const element = /** @type {Element} */ (node);
-    if (node.nodeType !== 1 || element.matches(noise)) return '';
-    if (element.matches('.mwe-math-element')) return element.querySelector('img')?.getAttribute('alt') ?? '';
+    if (node.nodeType !== 1 || skipped.has(element)) return '';
+    if (element.getAttribute('class')?.includes('mwe-math-element')) return element.querySelector('img')?.getAttribute('alt') ?? '';
     const inner = Array.from(element.childNodes).map((child) => rawText(child, gap)).join('');
-    return element.matches('br, li, div, p, dd') ? gap + inner + gap : inner;
+    return ['br', 'li', 'div', 'p', 'dd'].includes(element.localName) ? gap + inner + gap : inner;
   }
 
   /** @type {(node: Node, joiner?: string) => string} */
@@ -30,8 +32,8 @@ function readArticle({ section }) {
   const page = { title: textOf(heading), url: location.href };
 
   // Document order gives the sections, however a skin wraps them.
-  const blocks = Array.from(content.querySelectorAll('h2, h3, h4, h5, h6, p, li, dt, dd'))
-    .filter((block) => !block.closest(`${asides}, ${noise}`) && !block.parentElement?.closest('li, dd'))
+  const kinds = 'h2, h3, h4, h5, h6, p, li, dt, dd, pre, div.mwe-math-element';
+  const blocks = Array.from(content.querySelectorAll(`:is(${kinds}):not(#mw-content-text :is(${asides}, ${noise}, ${kinds}) *)`))
     .map((block) => ({ block, level: block.localName[0] === 'h' ? Number(block.localName[1]) : 0 }));
   const headings = blocks.filter(({ level }) => level > 0);
   const sections = headings.map(({ block }) => textOf(block));
