@@ -156,7 +156,7 @@ func TestAttachingLeavesTheUsersTabsAlone(t *testing.T) {
 // blockedRoutes tries each way to bad.test, and returns what arrived.
 func blockedRoutes(t *testing.T, a *agent, s *namedSite) string {
 	t.Helper()
-	a.ok(fmt.Sprintf(`await gotoAndWait(%q); if (!await waitFor(() => js('window.tried'), { timeout: 30 })) throw new Error('a route hangs')
+	a.ok(fmt.Sprintf(`await gotoAndWait(%q); if (!await waitFor(() => window.tried, { timeout: 30 })) throw new Error('a route hangs')
 		for (const target of ['text=pop', 'text=open']) await click(target).catch(error => { if (!['denied', 'approval_required'].includes(error.code)) throw error })`,
 		s.at("shop.test", "routes")))
 	return s.log()

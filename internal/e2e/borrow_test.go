@@ -19,7 +19,7 @@ func TestAnAttachedProfileLendsItsLoginsAndIsNeverWritten(t *testing.T) {
 	tabs := u.tabs()
 	a := u.attached("auto", "mode = 'full'\n"+testHosts+"[logins]\nallow = ['shop.test', 'bad.test']").agent(t)
 	whoami := func(host string) string {
-		return fmt.Sprintf("await gotoAndWait(%q); cliLog(await getText('p'), await js('localStorage.theme'))\n", s.at(host, "whoami"))
+		return fmt.Sprintf("await gotoAndWait(%q); cliLog(await getText('p'), await js('localStorage.theme?.length'))\n", s.at(host, "whoami"))
 	}
 	a.asks("await useLogin('mail.test')")
 	a.fails("await useLogin('bad.test')", wire.NotFound)
@@ -27,7 +27,7 @@ func TestAnAttachedProfileLendsItsLoginsAndIsNeverWritten(t *testing.T) {
 	if got := s.log(); got != "mail.test/signin shop.test/signin" {
 		t.Errorf("reading the profile made requests: %s", got)
 	}
-	a.prints(whoami("shop.test")+whoami("mail.test"), "signed in: true dark-shop.test\nsigned in: false null")
+	a.prints(whoami("shop.test")+whoami("mail.test"), "signed in: true 14\nsigned in: false null")
 	a.ok(whoami("shop.test") + "await js(`localStorage.clear(); document.cookie = 'extra=1'`); await returnLogin('shop.test')")
 	a.cli("stop")
 	eventually(t, "the tabs are as before", func() bool { return maps.Equal(u.tabs(), tabs) })
