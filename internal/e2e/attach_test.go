@@ -83,7 +83,7 @@ var journeyPages = map[string]string{
 	"bare":  `<div id=box style="height: 99px" onclick="document.title = 'hit'"></div>`,
 	"popup": `<title>popup</title><script>console.log('first words')</script><button onclick="document.title = 'pressed'">press</button>`,
 	"routes": `<img src="http://bad.test:{{port}}/img"><iframe src="http://bad.test:{{port}}/frame"></iframe><a href="http://bad.test:{{port}}/popup" target=_blank>pop</a>` +
-		`<button onclick="open('http://bad.test:{{port}}/open')">open</button><script>Promise.allSettled([fetch('http://bad.test:{{port}}/fetch'), new Promise(done => {
+		`<button onclick="window.open('http://bad.test:{{port}}/open')">open</button><script>Promise.allSettled([fetch('http://bad.test:{{port}}/fetch'), new Promise(done => {
 			new Worker(URL.createObjectURL(new Blob(["fetch('http://bad.test:{{port}}/worker').finally(() => postMessage(1))"]))).onmessage = done })]).then(() => { window.tried = true })</script>`,
 }
 

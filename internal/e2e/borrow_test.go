@@ -177,3 +177,10 @@ func TestEveryEndOfALoanLeavesTheTabAsItWas(t *testing.T) {
 	u.call(session, "Page.handleJavaScriptDialog", object{"accept": true, "promptText": "mine"})
 	u.until(lent, "answer === 'mine'")
 }
+
+func TestLoginWindowNeedsATerminalAndADisplay(t *testing.T) {
+	h := newHome(t, "")
+	contains(t, h.withoutTerminal(t, "login", "https://shop.test").String(), "exit 4")
+	contains(t, h.person(t, []string{"login", "https://shop.test"}).String(), "exit 6", "no display", "logins import")
+	contains(t, h.person(t, []string{"login", "file:///etc"}).String(), "exit 2")
+}
