@@ -54,7 +54,8 @@ func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserCo
 	unlock := s.lock()
 	stored := map[*heldLogin][]logins.Cookie{}
 	for _, held := range holding {
-		if held.stored != nil && held.pending == nil {
+		// A person who holds the space may be signing in as someone else.
+		if held.stored != nil && held.pending == nil && sp.control == nil {
 			stored[held] = held.stored
 		}
 	}
