@@ -82,7 +82,7 @@ func (s *SignIn) isPrivate(address string) bool {
 	route, proxied := s.tab.tab.space.route, s.tab.tab.closed == nil && !s.tab.tab.unproxied()
 	unlock()
 	if route != nil && proxied {
-		known := false
+		var known bool
 		if dialled, known = route.Dialled(u.Hostname(), policy.Port(u)); !known {
 			dialled, _ = s.tab.run.config.Rules.Mapped(u.Hostname())
 		}

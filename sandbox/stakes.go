@@ -77,8 +77,9 @@ func (sp *space) holdsCard() bool {
 func (d Document) NoteCard() {
 	t := d.Frame.Tab
 	defer t.run.lock()()
-	others := slices.DeleteFunc(t.tab.steps.cards, func(other *document) bool { return other.gone || other == d.document })
-	t.tab.steps.cards = append(others, d.document)
+	s := &t.tab.steps
+	s.cards = slices.DeleteFunc(s.cards, func(other *document) bool { return other.gone || other == d.document })
+	s.cards = append(s.cards, d.document)
 }
 
 // PermitUse judges input to a control of the document, just before it is sent.

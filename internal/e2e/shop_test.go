@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -57,7 +56,7 @@ func serveShop(t *testing.T, pages map[string]string) *shop {
 	})
 	s.port = server.URL[strings.LastIndex(server.URL, ":")+1:]
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		io.WriteString(w, "<!doctype html><body>"+strings.ReplaceAll(pages[r.URL.Path], "{{port}}", s.port))
+		fmt.Fprint(w, "<!doctype html><body>"+strings.ReplaceAll(pages[r.URL.Path], "{{port}}", s.port))
 	})
 	s.mux.HandleFunc("/who", func(w http.ResponseWriter, r *http.Request) {
 		who := "nobody"
