@@ -45,7 +45,8 @@ var effects = []effect{
 	{main: []string{"savePdf"}, raw: []string{"Page.printToPDF"}},
 	{main: []string{"responseBody"}, raw: []string{"Network.getResponseBody"}},
 	{
-		main: []string{"js", "jsOn"},
+		main:    []string{"js", "jsOn"},
+		special: []string{"runSiteBrowserTool"},
 		raw: []string{
 			"Runtime.evaluate", "Runtime.callFunctionOn", "Runtime.runScript",
 			"Page.addScriptToEvaluateOnNewDocument", "Debugger.evaluateOnCallFrame",

@@ -166,7 +166,8 @@ func (r *rewriter) declared(declaration *js.VarDecl) {
 		}
 		// Each turn of a loop has a `let` of its own, and a bare `var` keeps its value.
 		isLet, isVar := declaration.TokenType == js.LetToken, declaration.TokenType == js.VarToken
-		if declaration.InForInOf || !(isLet && !declaration.InFor || isVar && element.Default != nil) {
+		boxable := isLet && !declaration.InFor || isVar && element.Default != nil
+		if declaration.InForInOf || !boxable {
 			element = nil
 		}
 		r.variable(v).declarations = append(r.variable(v).declarations, element)
