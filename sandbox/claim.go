@@ -161,6 +161,8 @@ func (s *session) restored() {
 	s.learnFrames(func() {
 		command(s, runtime.Disable, proto.Empty{})
 		command(s, runtime.Enable, proto.Empty{})
+		// Disabling has made the page forget this.
+		command(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: worldName})
 		command(s, target.SetAutoAttach, target.SetAutoAttachParams{})
 		command(s, target.SetAutoAttach, autoAttachChildren())
 	})

@@ -67,7 +67,7 @@ func NewLoginWindow(home string, loaded *config.Config, env wire.Env, address st
 // returns those sites. If ctx ends first it stores nothing.
 func (in *LoginWindow) Run(ctx context.Context, finished <-chan struct{}) ([]string, error) {
 	profile := in.options.Profile
-	if err := os.MkdirAll(profile, 0o700); err != nil {
+	if err := makeProfile(profile); err != nil {
 		return nil, wire.Errorf(wire.BrowserUnavailable, "the profile can't be made: %v", err)
 	}
 	only := flock.New(filepath.Join(profile, "signin.lock"))
@@ -105,6 +105,19 @@ func (in *LoginWindow) Run(ctx context.Context, finished <-chan struct{}) ([]str
 		sites = append(sites, login.Site)
 	}
 	return sites, loginStore(in.home).Replace(found...)
+}
+
+// makeProfile gives a profile preferences from the start. One that has none counts
+// as new, and a new one drops its session cookies with its last window.
+func makeProfile(folder string) error {
+	preferences := filepath.Join(folder, "Default", "Preferences")
+	if _, err := os.Stat(preferences); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(preferences), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(preferences, []byte(`{"session": {"restore_on_startup": 1}}`), 0o600)
 }
 
 func (in *LoginWindow) collect(ctx context.Context, b *browser, pages []string) ([]logins.Login, error) {
