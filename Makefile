@@ -1,8 +1,6 @@
 GO ?= go
-# The packages whose goroutines share state. The end-to-end tests drive separate processes.
-RACE_PACKAGES = $(shell $(GO) list ./... | grep -v /internal/e2e)
 
-.PHONY: docs build demo browser test test-apps test-race lint lint-go lint-js build-macos clean
+.PHONY: bench endurance snapshot docs build demo browser test test-apps test-race lint lint-go lint-js build-macos clean
 
 # Static binaries, in bin/.
 build:
@@ -24,8 +22,10 @@ test-apps: browser
 	@scripts/setup.sh apps
 	$(GO) test -timeout 20m -tags apps -run '^TestApp' ./internal/e2e
 
+# Of the end-to-end tests, those whose daemon runs inside the test process.
 test-race: browser
-	$(GO) test -timeout 30m -race $(RACE_PACKAGES)
+	$(GO) test -timeout 30m -race $$($(GO) list ./... | grep -v /internal/e2e)
+	$(GO) test -timeout 30m -race -run '^(TestCases|TestHelpersOverlap|TestSpacesRunInParallel|TestRunsInOneSpaceQueue|TestEnduranceOfManyRunsAndSpaces)$$' ./internal/e2e
 
 lint: lint-go lint-js
 
@@ -44,3 +44,18 @@ clean:
 # The page that is written from the helper table.
 docs: build
 	bin/run help --markdown > docs/helpers.md
+
+# The same work through run and its peers. PAGES holds saved pages; see docs/performance.md.
+PAGES ?= ../shared/pages
+bench: build browser
+	@scripts/setup.sh npm bench/compare
+	@chmod +x bench/compare/node_modules/agent-browser/bin/*
+	$(GO) run ./bench/compare -pages $(PAGES)
+
+# The endurance tests at their full length.
+endurance: browser
+	$(GO) test -timeout 60m -v -run '^TestEndurance' ./internal/e2e -kills 200 -runs 5000
+
+# Archives, a .deb and checksums in dist/, without a tag and without publishing. It needs GoReleaser 2.
+snapshot:
+	goreleaser release --snapshot --clean

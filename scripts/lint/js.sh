@@ -1,5 +1,5 @@
 #!/bin/sh
-# ESLint on all of the project's JavaScript, and tsc on what ships in the binaries.
+# ESLint on all of the project's JavaScript, and tsc on its source.
 set -eu
 cd "$(dirname "$0")/../.."
 
@@ -19,5 +19,6 @@ check page helpers/page
 check runtime runtime
 check panel internal/panel
 check learnings learnings
+check bench bench
 
 exit $status
