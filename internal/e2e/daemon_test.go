@@ -17,8 +17,6 @@ import (
 	"testing"
 	"time"
 
-	"run-browser/internal/client"
-	"run-browser/internal/daemon"
 	"run-browser/internal/endpoint"
 	"run-browser/internal/wire"
 )
@@ -108,18 +106,7 @@ func TestAChangedBinaryReplacesTheDaemon(t *testing.T) {
 }
 
 func TestAnIdleDaemonExitsOnlyWithoutSpaces(t *testing.T) {
-	home := t.TempDir()
-	at, err := client.At(home, binary("run"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	ready, exited := make(chan error, 1), make(chan error, 1)
-	go func() {
-		exited <- daemon.Serve(t.Context(), daemon.Options{Home: home, Executable: binary("run"), Idle: 500 * time.Millisecond, Ready: func(err error) { ready <- err }})
-	}()
-	if err := <-ready; err != nil {
-		t.Fatal(err)
-	}
+	at, exited := daemonInProcess(t, 500*time.Millisecond)
 	run := func(source string) {
 		if result := at.Run(t.Context(), wire.Script{Source: source}, func(wire.Event) {}); result.Error != nil {
 			t.Fatal(result.Error)
