@@ -1,0 +1,25 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    # Debian, because its Chromium is a package and Ubuntu's is a snap.
+    container:
+      image: golang:1.26-bookworm
+      options: --init --shm-size=1g
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: git config --global --add safe.directory "$PWD"
+      - run: bash .ci/run
