@@ -28,7 +28,6 @@ interface Space {
   /** For a person who is about to type in it. */
   caution?: string;
   help?: { prompt: string };
-  caution?: string;
   tabs?: Tab[];
 }
 

@@ -67,8 +67,6 @@ function showFacts(space) {
   write(byId('space-name'), space.name);
   writePill(byId('space-owner'), owner(space));
   write(byId('control'), isHeld(space) ? 'Give back' : 'Take');
-  byId('caution').hidden = !space.caution;
-  write(byId('caution'), space.caution ?? '');
   byId('help').hidden = !space.help;
   write(byId('help-prompt'), space.help?.prompt ?? '');
   if (!space.help) field('help-note').value = '';
