@@ -193,7 +193,7 @@ func HelpIn(library learnings.Library, names ...string) (text string, known bool
 	}
 	entries, known := make([]string, len(names)), true
 	for i, name := range names {
-		found := false
+		var found bool
 		if entries[i], found = Help(name); found {
 			continue
 		}

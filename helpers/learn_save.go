@@ -63,8 +63,8 @@ func (l *Learner) Succeeded(ctx context.Context, s *Session) {
 	finished := r.finish(ctx, s.run)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	others := slices.DeleteFunc(l.recordings, func(other *recording) bool { return other.space == r.space })
-	l.recordings = append(others[max(0, len(others)+1-maxRecordings):], finished)
+	l.recordings = slices.DeleteFunc(l.recordings, func(other *recording) bool { return other.space == r.space })
+	l.recordings = append(l.recordings[max(0, len(l.recordings)+1-maxRecordings):], finished)
 }
 
 func (l *Learner) runInWorker(ctx context.Context, start wire.Start, host worker.Host) wire.Done {

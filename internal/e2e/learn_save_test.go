@@ -39,11 +39,15 @@ func TestLearnSave(t *testing.T) {
 	a.space = "errand"
 	refs := regexp.MustCompile(`@\d+`).FindAllString(a.ok("cliLog(await snapshotText())"), -1)
 	amount, pin, addKimchi, twin, send := refs[0], refs[1], refs[3], refs[5], refs[6]
+	tab := a.ok("cliLog((await currentTab()).targetId)")
 
 	for script, want := range map[string]string{
 		"await click('" + twin + "')":                              "has no stable locator",
 		"await click('@' + " + send[1:] + ")":                      "neither holds as a whole string",
 		"if (!await getText('table')) await click('" + send + "')": "didn't use it",
+
+		"await switchTab('" + tab + "'); await getText('table')":                                                  "names a tab by its id",
+		"await useOrCreateTaskSpace('aside'); await js('1'); await useOrCreateTaskSpace('errand'); await js('1')": "more than one space",
 	} {
 		a.ok(script)
 		refuses(2, want, "shop", "order")

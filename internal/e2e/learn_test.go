@@ -263,3 +263,17 @@ func TestLearnCheck(t *testing.T) {
 	contains(t, got.String(), `"siteId":"wikipedia"`, "learnings: skipped", "same id")
 	lacks(t, got.String(), "impostor", "private words")
 }
+
+func TestLearningsBesideALogin(t *testing.T) {
+	h, s := newHome(t, lendingConfig), serveShop(t, nil)
+	h.storeLogin(t, s, "shop.test", shopSession)
+	a := h.agent(t)
+	writePack(t, a.dir, "shop", "shop.test", map[string]string{
+		"tools/who.js":          nodeTool("await ctx.useLogin('shop.test'); await ctx.openOrReuseTab(args.url); return ctx.getText('p')"),
+		"browser-tools/look.js": "() => document.querySelector('p').innerText",
+		"browser-tools/edit.js": "() => { document.title = 'edited' }",
+	})
+	a.prints(fmt.Sprintf("cliLog(await runSiteTool('shop', 'who', { url: %q }), await runSiteBrowserTool('shop', 'look'))", s.at("shop.test/who")), "session+storage session+storage")
+	a.asks("await runSiteBrowserTool('shop', 'edit')")
+	contains(t, a.fails(fmt.Sprintf("await remember('Send %s.', { site: 'shop.test' })", shopSession), wire.Denied).Message, "a value of a login")
+}
