@@ -206,7 +206,8 @@ function blankCovers() {
  * @returns {boolean}
  */
 function isUnderCover(box, view) {
-  const covers = survey().covers?.get(Math.floor(box.top / PAINTER_BAND_PX));
+  const bands = survey().covers;
+  const covers = bands?.size ? bands.get(Math.floor(box.top / PAINTER_BAND_PX)) : null;
   return Boolean(covers?.some(({ element, box: cover }) => {
     if (box.left < cover.left - 1 || box.right > cover.right + 1 || box.top < cover.top - 2 || box.bottom > cover.bottom + 2) return false;
     const [above, below] = [lineageOf(viewOf(element)), lineageOf(view)];

@@ -117,13 +117,13 @@ function writePlainLink(snapshot, view) {
   const { element } = view;
   const node = element.firstChild;
   const { interactive, urls } = snapshot.request;
-  if (interactive || urls || element.localName !== 'a' || view.display !== 'inline' || !(node instanceof Text) || node.nextSibling) return '';
+  if (interactive || urls || view.tag !== 'a' || view.display !== 'inline' || !(node instanceof Text) || node.nextSibling) return '';
   if (element.getAttributeNames().some((name) => name.startsWith('aria-'))) return '';
   const { data } = node;
   const name = cleanText(data);
   if (!name || !isTextSeen(node, view)) return '';
   // A link that is no wider than its text has none that CSS generates, and widths are the cheaper test.
-  if (Math.abs(element.getBoundingClientRect().width - (view.seenWidth ?? 0)) > 0.1) return '';
+  if (!(Math.abs(/** @type {HTMLElement} */ (element).offsetWidth - (view.seenWidth ?? 0)) <= 1)) return '';
   return `${/^\s/.test(data) ? ' ' : ''}[${name}](${snapshot.list(element, 'link', name)})${/\s$/.test(data) ? ' ' : ''}`;
 }
 
@@ -337,8 +337,7 @@ function writeClickable(snapshot, view, role) {
  * @returns {string | null} null if the element is no picture, player or gauge
  */
 function writeMedia(snapshot, view, role) {
-  const { element } = view;
-  const tag = element.localName;
+  const { element, tag } = view;
   if (tag === 'canvas' || tag === 'video' || tag === 'audio' || tag === 'embed') {
     if (!isBoxSeen(view)) return '';
     const name = shortened(nameOf(element), LONGEST_UNSEEN_NAME);

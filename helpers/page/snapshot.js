@@ -103,7 +103,7 @@ class Snapshot {
   element(view) {
     const { element } = view;
     if (view.gone) return '';
-    if (element.localName === 'br') return '\n';
+    if (view.tag === 'br') return '\n';
     const wasInert = this.inert;
     this.inert ||= element.hasAttribute('inert');
     const role = roleOf(element);
@@ -132,8 +132,8 @@ class Snapshot {
     if (CONTROL_ROLES.has(role) && !this.inert && (role !== 'listbox' || element instanceof HTMLSelectElement)) {
       return writeControl(this, view, role);
     }
-    if (element instanceof HTMLLabelElement && element.control && !this.inert) return writeLabel(this, view, element.control);
-    if (isFrameOwner(element)) {
+    if (view.tag === 'label' && element instanceof HTMLLabelElement && element.control && !this.inert) return writeLabel(this, view, element.control);
+    if (view.tag.endsWith('frame') && isFrameOwner(element)) {
       if (!isPictureSeen(view)) return '';
       this.frames.push(listFrame(view));
       return `\n${frameMark(element)}\n`;
@@ -162,12 +162,12 @@ class Snapshot {
     const startsTable = isTable(role, view);
     if (control) Object.assign(this, { muted: Boolean(this.request.interactive), control: null });
     if (startsTable) Object.assign(this, { cells: null, spans: [] });
-    if (element instanceof HTMLOListElement) this.ordinal = element.reversed && !element.hasAttribute('start') ? element.childElementCount : element.start;
+    if (view.tag === 'ol' && element instanceof HTMLOListElement) this.ordinal = element.reversed && !element.hasAttribute('start') ? element.childElementCount : element.start;
     const text = mark(this.children(view));
     if (control || startsTable || role === 'list') Object.assign(this, { muted, control, cells, spans, ordinal });
 
     if (control) return tidyLines(text).map((line) => `\n${HARD_SPACE.repeat(2)}${line}`).join('');
-    if (element.localName === 'pre' && !muted && text.trim()) return `\`\`\`\n${text}\n\`\`\``;
+    if (view.tag === 'pre' && !muted && text.trim()) return `\`\`\`\n${text}\n\`\`\``;
     if (role && TAGGED_ROLES.test(role) && text.trim()) {
       const name = /^(alert|main|navigation)$/.test(role) ? '' : shortened(nameOf(element), 80);
       const ref = role === 'listbox' ? ` ${this.list(element, role, name)}` : '';
@@ -273,6 +273,7 @@ class Snapshot {
  * @returns {boolean} whether the two would read as one word
  */
 function runTogether(before, after) {
+  if (!before || after.charCodeAt(0) <= 32) return false;
   return /[\p{L}\p{N}\p{Sc}[~]/u.test(after.charAt(0)) && /[^\s([]/.test(before.slice(-1));
 }
 

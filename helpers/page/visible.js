@@ -6,6 +6,7 @@
  * How an element is drawn, given all that it is drawn in.
  * @typedef {object} View
  * @property {Element} element
+ * @property {string} tag its local name, which is dear to ask for again and again
  * @property {View | null} parent
  * @property {CSSStyleDeclaration} style
  * @property {string} display
@@ -99,15 +100,17 @@ function viewIn(parent, element) {
   const style = getComputedStyle(element);
   const display = style.display || 'none';
   const bounds = parent?.inside ?? survey().screen ?? documentArea();
-  const gone = display === 'none' || Boolean(parent?.gone) || NEVER_DRAWN.has(element.localName);
+  const tag = element.localName;
+  const gone = display === 'none' || Boolean(parent?.gone) || NEVER_DRAWN.has(tag);
   // Every view has every property from the start, as objects of one shape are faster.
   view = {
-    element, parent, style, display, gone, opacity: parent?.opacity ?? 1, bounds, inside: bounds, scrolls: false, skipsContent: false,
+    element, tag, parent, style, display, gone, opacity: parent?.opacity ?? 1, bounds, inside: bounds, scrolls: false, skipsContent: false,
     legible: undefined, seenNode: undefined, seenWidth: undefined, keepsLines: undefined, cursor: undefined, groundColour: undefined,
   };
   views.set(element, view);
   if (!gone && display !== 'contents') {
-    applyPosition(view);
+    // A positioned box is never inline.
+    if (display !== 'inline') applyPosition(view);
     applyOpacity(view);
     applyClips(view);
   }
@@ -203,8 +206,8 @@ function applyClips(view) {
     if (overlaps(element.getBoundingClientRect(), view.bounds, 0)) view.inside = EVERYWHERE;
     return;
   }
+  if (style.overflow === 'visible' || givesOverflowToViewport(element)) return;
   const { overflowX: across, overflowY: down } = style;
-  if ((across === 'visible' && down === 'visible') || givesOverflowToViewport(element)) return;
 
   const box = element.getBoundingClientRect();
   const byWheel = wheelListeners.has(element);
@@ -285,19 +288,20 @@ function overlaps(a, b, margin) {
  * @param {View} view
  * @returns {boolean} whether it flows with the text around it
  */
-function isInline({ display, element }) {
-  if (element instanceof SVGElement) return element.localName !== 'text';
-  if (element instanceof MathMLElement && element.localName !== 'math') return true;
+function isInline({ display, element, tag }) {
+  if (display === 'inline') return tag !== 'text';
+  if (!(element instanceof HTMLElement) && tag !== 'math') return tag !== 'text';
   return display.startsWith('inline') || display === 'contents' || display === 'math' || display.startsWith('ruby');
 }
 
 /**
  * An element's children in the flat tree.
  * @param {Element} element
+ * @param {string} [tag]
  * @returns {Node[]}
  */
-function flatChildren(element) {
-  if (element instanceof HTMLSlotElement) {
+function flatChildren(element, tag = element.localName) {
+  if (tag === 'slot' && element instanceof HTMLSlotElement) {
     const assigned = element.assignedNodes();
     if (assigned.length) return assigned;
   }
@@ -311,10 +315,10 @@ function flatChildren(element) {
  * @returns {Node[]} those of its flat children that are laid out in it
  */
 function drawnChildren(view) {
-  const { element } = view;
-  if (view.skipsContent || REPLACED.has(element.localName)) return [];
-  const children = flatChildren(element);
-  return element.localName === 'details' ? children.filter((child) => isDrawnIn(view, child)) : children;
+  const { element, tag } = view;
+  if (view.skipsContent || REPLACED.has(tag)) return [];
+  const children = flatChildren(element, tag);
+  return tag === 'details' ? children.filter((child) => isDrawnIn(view, child)) : children;
 }
 
 /**
@@ -373,10 +377,11 @@ function isTextSeen(node, view) {
     view.legible = standsOut(view);
   }
   const box = textBox(node);
-  if (box.height < SMALLEST_TEXT_PX || !overlaps(box, view.inside, 1.5)) return false;
+  const { x, y, width, height } = box;
+  if (height < SMALLEST_TEXT_PX || !overlaps({ left: x, top: y, right: x + width, bottom: y + height }, view.inside, 1.5)) return false;
   if ((!view.legible && !isOnOtherPaint(box, view)) || isUnderCover(box, view)) return false;
   view.seenNode = node;
-  view.seenWidth = box.width;
+  view.seenWidth = width;
   return true;
 }
 
