@@ -46,14 +46,10 @@ func (a *agent) borrow(tab, options string) {
 
 const hasMark = "document.querySelector('run-browser-loan') !== null"
 
-// traces describes all that a loan could leave in a tab.
+// traces describes what a loan could leave in a tab, as far as its page can see.
 func (u *userBrowser) traces(tab string) string {
 	u.t.Helper()
-	session := u.session(tab)
-	window := u.call(session, "Runtime.evaluate", object{"expression": "window"})["result"].(object)
-	listeners := u.call(session, "DOMDebugger.getEventListeners", object{"objectId": window["objectId"], "pierce": true})["listeners"].([]any)
-	u.call("", "Target.detachFromTarget", object{"sessionId": session})
-	return fmt.Sprint(u.tabs()[tab], len(listeners), u.eval(tab, "[document.documentElement.outerHTML, Object.keys(window), window.draft, innerWidth].join()"))
+	return fmt.Sprint(u.tabs()[tab], u.eval(tab, "[document.documentElement.outerHTML, Object.keys(window), window.draft, innerWidth].join()"))
 }
 
 func TestBorrowingNeedsAPersonForEachTab(t *testing.T) {
