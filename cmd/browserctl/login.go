@@ -18,14 +18,7 @@ func runLogin(ctx context.Context, args []string) error {
 	if err := parseFlags(flags, args, 1, 1); err != nil {
 		return err
 	}
-	if err := terminal.Require(); err != nil {
-		return err
-	}
-	home, err := config.Home()
-	if err != nil {
-		return err
-	}
-	loaded, err := config.Load(home, nil)
+	home, loaded, err := configForPerson()
 	if err != nil {
 		return err
 	}
@@ -51,4 +44,15 @@ func runLogin(ctx context.Context, args []string) error {
 			WithHint("Try again, and finish signing in before you close the window.")
 	}
 	return nil
+}
+
+// configForPerson reads the config for a verb that will need the terminal.
+func configForPerson() (home string, loaded *config.Config, err error) {
+	if err := terminal.Require(); err != nil {
+		return "", nil, err
+	}
+	if home, err = config.Home(); err == nil {
+		loaded, err = config.Load(home, nil)
+	}
+	return home, loaded, err
 }

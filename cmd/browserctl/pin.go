@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"run-browser/internal/config"
-	"run-browser/internal/terminal"
 	"run-browser/sandbox"
 )
 
@@ -14,14 +13,7 @@ func runPin(_ context.Context, args []string) error {
 	if err := parseFlags(newFlags("pin"), args, 0, 0); err != nil {
 		return err
 	}
-	if err := terminal.Require(); err != nil {
-		return err
-	}
-	home, err := config.Home()
-	if err != nil {
-		return err
-	}
-	loaded, err := config.Load(home, nil)
+	home, loaded, err := configForPerson()
 	if err != nil {
 		return err
 	}
