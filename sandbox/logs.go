@@ -272,7 +272,10 @@ func (l *logs) shown() int { return slices.Index(l.network, l.lastCleared) + 1 }
 func (t Tab) ResponseBody(ctx context.Context, id string) ([]byte, error) {
 	l := &t.tab.logs
 	var entry NetworkEntry
-	if err := t.tab.space.await(ctx, func() bool { entry = l.request(id); return l.inFlight[id] == nil || t.tab.space.logins.password.requests[id] || t.stuck() }); err != nil {
+	if err := t.tab.space.await(ctx, func() bool {
+		entry = l.request(id)
+		return l.inFlight[id] == nil || t.tab.space.logins.password.requests[id] || t.stuck()
+	}); err != nil {
 		return nil, err
 	}
 	if entry.session == nil {
