@@ -71,7 +71,10 @@ func (c *call) aimAt(ctx context.Context, aimed target, how aiming) (aim, error)
 			result.outer = append(result.outer, doc)
 		}
 	}
-	err = callPage(ctx, found.doc, "control", &result.control, found.id)
+	var state readiness
+	if err = callPage(ctx, found.doc, "pointedAt", &state, found.id, how.Enabled); err == nil {
+		result.control, err = state.Control, state.pending(found.doc)
+	}
 	return result, replaced(aimed, err)
 }
 
@@ -108,6 +111,10 @@ func (c *call) aimAtElement(ctx context.Context, e element, how aiming) (aim, er
 	}
 	corner, err := origin()
 	result.at = point{outside.Point.X - corner.X, outside.Point.Y - corner.Y}
+	if err == nil && step.OnFrame && !how.CoveredToo {
+		// The input goes to the frame's own document, so that is where it can be confirmed.
+		return c.aimAt(ctx, target{text: "the frame's content", point: &result.at}, how)
+	}
 	return result, err
 }
 
@@ -117,6 +124,8 @@ type aimStep struct {
 	ID       int   `json:"id"`
 	Point    point `json:"point"`
 	Scrolled bool  `json:"scrolled"`
+	// OnFrame says that the point lies on a frame that the element is or holds.
+	OnFrame bool `json:"onFrame"`
 }
 
 // throughFrames carries a point of a frame out to the page, and returns the documents on the way.

@@ -3,6 +3,7 @@ package helpers
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/chromedp/cdproto/input"
@@ -45,6 +46,11 @@ func dragMouse(ctx context.Context, c *call) (any, error) {
 				return err
 			}
 		}
+		if last := len(path) - 1; !slices.ContainsFunc(path, func(stop target) bool { return stop.locator == nil }) {
+			if err := c.openToDrop(ctx, stops[0], stops[last]); err != nil {
+				return replaced(path[last], err)
+			}
+		}
 		d, err = c.action.grab(ctx, path[0], m)
 		return err
 	})
@@ -59,6 +65,20 @@ func dragMouse(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	return nil, d.drop(ctx)
+}
+
+// openToDrop waits while something lies over the end of a drag, and would get the drop.
+// Once the drag has begun, that can't be told from what is dragged.
+func (c *call) openToDrop(ctx context.Context, from, to element) error {
+	dragged := 0
+	if from.doc == to.doc {
+		dragged = from.id
+	}
+	var state readiness
+	if err := callPage(ctx, to.doc, "openToDrop", &state, to.id, dragged); err != nil {
+		return err
+	}
+	return state.pending(to.doc)
 }
 
 // grab presses the button on a target.

@@ -88,6 +88,7 @@ type preparedField struct {
 	readiness
 	ID int `json:"id"`
 	// Way is how its value gets in: "text", "keys" where it needs each one, "rich", or "set".
+	// It is "frame" for a frame, whose field is inside it.
 	Way   string     `json:"way"`
 	Field fieldState `json:"field"`
 	// Text is the text in the form that the field takes.
@@ -119,6 +120,13 @@ func (a *action) fillElement(ctx context.Context, found element, text string, re
 	if err := prepared.pending(found.doc); err != nil {
 		return nil, err
 	}
+	if prepared.Way == "frame" {
+		inner, err := fieldInFrame(ctx, found)
+		if err != nil {
+			return nil, err
+		}
+		return a.fillElement(ctx, inner, text, replace)
+	}
 	field, before, text := element{found.doc, prepared.ID}, prepared.Field, prepared.Text
 	if err := a.aboutTo(ctx, sandbox.Editing, field, prepared.Control); err != nil {
 		return nil, err
@@ -149,6 +157,17 @@ func (a *action) fillElement(ctx context.Context, found element, text string, re
 		_ = callPage(ctx, field.doc, "caretToEnd", nil)
 	}
 	return after.shown(replace), nil
+}
+
+func fieldInFrame(ctx context.Context, owner element) (field element, err error) {
+	frame, err := frameIn(ctx, owner)
+	if err != nil {
+		return field, err
+	}
+	if field.doc, err = frame.Document(ctx); err == nil {
+		err = callPage(ctx, field.doc, "soleField", &field.id)
+	}
+	return field, err
 }
 
 // showThroughFrames brings a field of a frame into view, and waits while the page around the frame covers it.

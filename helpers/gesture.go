@@ -124,6 +124,11 @@ func (g *gesture) conclude(ctx context.Context, sent error, enough func(reports)
 	if found.has("download") {
 		watch.ExpectDownload()
 	}
+	for _, report := range found {
+		if field, refused := strings.CutPrefix(report, "invalid "); refused {
+			g.action.call.run.Notify("input", "the form was not sent, because of %s", expandRefs(g.guarded[0], field))
+		}
+	}
 	return found
 }
 

@@ -137,13 +137,18 @@ func (a *action) press(ctx context.Context, on element, what control, pressed ch
 func (a *action) sendKeys(ctx context.Context, to element, commands []command, complete func(reports) bool) (astray bool, err error) {
 	g := a.newGesture()
 	defer g.abandon(ctx)
-	if err := g.guard(ctx, to.doc, "guardKeys", to.id).wait(ctx, nil); err != nil {
+	var pickerOpen bool
+	if err := g.guard(ctx, to.doc, "guardKeys", to.id).wait(ctx, &pickerOpen); err != nil {
 		return false, err
+	}
+	forPicker := pickerOpen && to.id == 0
+	if pickerOpen && !forPicker {
+		commands = append(keyboard()["escape"].strokes(0, nil), commands...)
 	}
 	sent := g.send(ctx, commands...)
 	seen := g.conclude(ctx, sent, func(r reports) bool { return complete(r) || r.has("astray") })
 	switch {
-	case anyInput(seen) && handled(sent):
+	case (anyInput(seen) || forPicker) && handled(sent):
 		g.arrived()
 	case seen.has("astray") && sent == nil:
 		g.stopped()

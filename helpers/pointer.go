@@ -110,7 +110,7 @@ func (a *action) click(ctx context.Context, at aim, m mouse, count int) error {
 	}
 	g := a.newGesture()
 	defer g.abandon(ctx)
-	if err := g.guardAim(ctx, at, "guardPress"); err != nil {
+	if err := g.guardAim(ctx, at, "guardClick"); err != nil {
 		return replaced(target{text: "the target"}, err)
 	}
 	commands := []command{m.move(at.at, false)}
@@ -120,6 +120,9 @@ func (a *action) click(ctx context.Context, at aim, m mouse, count int) error {
 	sent := g.send(ctx, commands...)
 	seen := g.conclude(ctx, sent, func(r reports) bool { return r.has("click") || r.has("miss") || r.count("up") == count })
 	switch {
+	case seen.has("redrawn") && !seen.has("click") && sent == nil:
+		g.stopped()
+		return notYetBecause(wire.Errorf(wire.Timeout, "the page replaces the target as the button goes down, so it got no click").WithHint("Try again."))
 	case seen.has("down") && handled(sent):
 		g.arrived()
 	case seen.has("miss") && !seen.has("down") && sent == nil:

@@ -19,6 +19,13 @@ func kept(want, before, got string) bool {
 	if wanted, isAmount := amount(want); isAmount && strings.ContainsAny(want, ".-") {
 		return readsAs(got, wanted)
 	}
+	if whole, cents, _ := strings.Cut(want, ","); whole != "" && len(cents) > 0 && len(cents) <= 2 && isDigits(whole+cents) {
+		wanted, _ := amount(whole + "." + cents)
+		return readsAs(got, wanted)
+	}
+	if !strings.ContainsFunc(want, unicode.IsDigit) && countWords(got) < countWords(want) {
+		return false
+	}
 	strict := punctuationMatters(want)
 	wantedMarks, oldMarks, gotMarks := essence(want, strict), essence(before, strict), essence(got, strict)
 	switch {
@@ -47,6 +54,11 @@ func gained(before, got, text string) bool {
 		return false
 	}
 	return strings.Contains(now, added) && (added == "" || got != before)
+}
+
+// countWords tells words that were run together from a code that was grouped anew.
+func countWords(text string) int {
+	return len(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Pd, r) }))
 }
 
 // hasPrefixOnly allows a country or trunk code before a phone number.

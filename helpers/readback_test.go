@@ -16,6 +16,8 @@ func TestKept(t *testing.T) {
 		{"1234.5", "", "1.234,50 €", true},
 		{"1234", "", "1,234.00", true},
 		{"70", "", "70 kg", true},
+		{"12,5", "", "12,50 €", true},
+		{"Ada Lovelace", "", "ada-lovelace", true},
 		{"03092027", "", "03/09/2027", true},
 		{"sw1a1aa", "", "SW1A 1AA", true},
 		{" padded ", "", "padded", true},
@@ -24,6 +26,9 @@ func TestKept(t *testing.T) {
 		{"", "+1 (555) 010-1999", "+1 (___) ___-____", true},
 
 		{"123456", "", "1234", false},
+		{"12,50", "", "1250", false},
+		{"Ada Lovelace", "", "AdaLovelace", false},
+		{"Jean-Luc", "", "JeanLuc", false},
 		{"12.50", "", "1250", false},
 		{"-5", "", "5", false},
 		{"5", "", "50", false},

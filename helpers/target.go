@@ -77,8 +77,7 @@ func (c *call) locate(ctx context.Context, aimed target, how search) (element, e
 	case len(matches) == 0:
 		return element{}, notYet(func(ctx context.Context) *wire.Error { return c.notFound(ctx, aimed) })
 	case hidden && !how.hiddenToo:
-		return element{}, notYetBecause(wire.Errorf(wire.NotFound, "%s matches only what is hidden", aimed.text).
-			WithHint("Open the menu, tab or section that holds it first; snapshotText() shows what is visible."))
+		return element{}, notYet(func(ctx context.Context) *wire.Error { return onlyHidden(ctx, aimed, matches[0]) })
 	case aimed.nth != nil:
 		return nthMatch(aimed, matches)
 	case len(matches) > 1 && !how.several:
@@ -283,6 +282,12 @@ func describe(ctx context.Context, elements []element) string {
 		}
 	}
 	return strings.Join(names, "; ")
+}
+
+func onlyHidden(ctx context.Context, aimed target, match element) *wire.Error {
+	hint := "See what is visible with snapshotText()."
+	_ = callPage(ctx, match.doc, "howToShow", &hint, match.id)
+	return wire.Errorf(wire.NotFound, "%s matches only what is hidden", aimed.text).WithHint("%s", expandRefs(match.doc, hint))
 }
 
 func ambiguous(ctx context.Context, aimed target, matches []element) *wire.Error {

@@ -68,8 +68,26 @@ function waitUntilEnabled(element) {
  */
 function waitUntilShown(element) {
   if (element instanceof HTMLOptionElement) throw new Failure('bad_argument', `${described(element)} is in a native list`, 'Use selectOption(list, label).');
-  return waitBecause('not_found', `${described(element)} is hidden`, 'Open the menu, tab or section that holds it first; snapshotText() shows what is visible.');
+  return waitBecause('not_found', `${described(element)} is hidden`, howToShow(element));
 }
+
+/**
+ * @param {Element} element one that is hidden
+ * @returns {string} a hint
+ */
+function howToShow(element) {
+  const list = element.closest('option')?.closest('select');
+  if (list) return `It is an option: use selectOption('${refMark(list)}', label).`;
+  const summary = element.closest('details:not([open])')?.querySelector('summary');
+  if (summary && isLaidOut(summary)) return `Click ${described(summary)} first.`;
+  return 'Open or hover the menu, row or section that holds it first; snapshotText() shows what is visible.';
+}
+
+/**
+ * @param {number} id
+ * @returns {string}
+ */
+api.howToShow = (id) => howToShow(liveElement(id));
 
 /**
  * Resolves at the next frame, or soon where frames aren't drawn.
@@ -147,7 +165,19 @@ function reaches(element, hit) {
   if (holds(element, hit)) return true;
   // A link in a label is not the label.
   if (labelsOf(element).some((label) => holds(label, hit)) && controlOf(hit) === element) return true;
-  return element instanceof HTMLLabelElement && hit === element.control;
+  return (element instanceof HTMLLabelElement && hit === element.control) || isPictureOf(element, hit);
+}
+
+/**
+ * Whether hit is what a page draws over a transparent checkbox or radio button, in its place.
+ * @param {Element} box
+ * @param {Element} hit
+ * @returns {boolean}
+ */
+function isPictureOf(box, hit) {
+  if (!box.matches('input:is([type=checkbox], [type=radio])') || getComputedStyle(box).opacity !== '0') return false;
+  const { width, height } = hit.getBoundingClientRect();
+  return Math.max(width, height) <= 64 && !!box.parentElement?.contains(hit) && !CONTROL_ROLES.has(roleOf(controlOf(hit)));
 }
 
 /**
@@ -228,6 +258,9 @@ function waitUntilUncovered(element, point) {
   for (let outer = /** @type {Element | null} */ (hit); outer && !holds(outer, element); outer = parentOf(outer)) {
     if (/fixed|sticky|absolute/.test(getComputedStyle(outer).position)) cover = outer;
   }
+  if (cover.matches('a[href], button')) {
+    return waitBecause('covered', `${described(element)} is covered by ${described(cover)}`, `If that stands for it, as a card's link does, click ${refMark(cover)}.`);
+  }
   const buttons = [...cover.querySelectorAll('button, [role=button], a[href]')].filter(isLaidOut).slice(0, 3).map(described);
   return waitBecause('covered', `${described(element)} is covered by ${described(cover)}`,
     buttons.length > 0 ? `Deal with the cover first. It has: ${buttons.join('; ')}.` : 'Close the cover first, or wait until it is gone.');
@@ -248,7 +281,7 @@ function pointerTarget(element) {
  * @param {number} id
  * @param {{offset?: Point, enabled?: boolean, suspect?: boolean, hurried?: boolean, coveredToo?: boolean}} how
  *   offset is from the top left corner; hurried doesn't wait for it to stand still
- * @returns {Promise<Wait | {point: Point, scrolled: boolean, id: number, control: Control}>}
+ * @returns {Promise<Wait | {point: Point, scrolled: boolean, id: number, onFrame: boolean, control: Control}>}
  */
 api.aim = async (id, { offset, enabled, suspect = false, hurried, coveredToo }) => {
   const element = pointerTarget(liveElement(id));
@@ -276,7 +309,7 @@ api.aim = async (id, { offset, enabled, suspect = false, hurried, coveredToo }) 
   const hit = /** @type {Element} */ (hitAt(found));
   const reached = reaches(element, hit) ? hit : element;
   if (enabled && isDisabled(reached)) return waitUntilEnabled(reached);
-  return { point: found, scrolled, id: idOf(element), control: controlInfo(reached) };
+  return { point: found, scrolled, id: idOf(element), onFrame: isFrameOwner(reached), control: controlInfo(reached) };
 };
 
 /**
@@ -291,6 +324,22 @@ function isOtherControl(element, hit) {
   if (control === element || !CONTROL_ROLES.has(roleOf(control)) || !holds(element, control) || !element.contains(control)) return false;
   return !(element instanceof HTMLLabelElement && element.control === control) && visibleText(element) !== visibleText(control);
 }
+
+/**
+ * @param {number} id where a drag is to end
+ * @param {number} draggedId what is dragged, or 0 if that is in another document
+ * @returns {Wait | object}
+ */
+api.openToDrop = (id, draggedId) => {
+  const [zone, dragged] = [liveElement(id), elementOf(draggedId)];
+  // A zone may take the pointer only during a drag.
+  if (!isLaidOut(zone) || getComputedStyle(zone).pointerEvents === 'none') return {};
+  const { found } = scrollUntil(zone, () => centreOf(zone), () => pointsOn(zone).find((point) => {
+    const hit = hitAt(point);
+    return reaches(zone, hit) || (!!dragged && holds(dragged, hit));
+  }) ?? null);
+  return found ? {} : waitUntilUncovered(zone, pointsOn(zone)[0]);
+};
 
 /**
  * Carries a point of a frame out into this document, and scrolls until it is on top here too.
@@ -320,7 +369,11 @@ api.aimThrough = async (id, inside, { suspect = false, hurried, coveredToo }) =>
 api.screenOrigin = () => ({ x: screenBox().left, y: screenBox().top });
 
 /**
- * @param {number} id
- * @returns {Control}
+ * @param {number} id what lies at a point that the script gave
+ * @param {boolean} enabled whether it must be
+ * @returns {Wait | {control: Control}}
  */
-api.control = (id) => controlInfo(liveElement(id));
+api.pointedAt = (id, enabled) => {
+  const element = liveElement(id);
+  return enabled && isDisabled(element) ? waitUntilEnabled(element) : { control: controlInfo(element) };
+};

@@ -168,6 +168,12 @@ api.isListOpen = (id) => {
 };
 
 /**
+ * The labels of the options that a list offered beside the wanted one, if it takes only one.
+ * @type {WeakMap<Element, string[]>}
+ */
+const rivalLabels = new WeakMap();
+
+/**
  * @param {number} id
  * @param {string} wanted
  * @returns {Wait | object} Go's customOption
@@ -179,6 +185,7 @@ api.findOption = (id, wanted) => {
   if (!option) return waitForOption(list, options, wanted);
   let multiple = false;
   for (let outer = parentOf(option); outer; outer = parentOf(outer)) multiple ||= outer.getAttribute('aria-multiselectable') === 'true';
+  rivalLabels.set(list, multiple ? [] : options.map(optionLabel).filter((label) => label && label !== optionLabel(option)));
   return { id: idOf(option), label: optionLabel(option), selected: multiple && option.getAttribute('aria-selected') === 'true' };
 };
 
@@ -200,5 +207,6 @@ api.readCustomList = (id, optionId, label) => {
     if (outer !== document.body && (shut || !holds(outer, option))) words.push(visibleText(outer));
   }
   const shows = words.some((text) => text !== '' && (foldCase(text).includes(foldCase(label)) || (text.length > 1 && label.startsWith(text))));
-  return { chosen: marked || shows, described: described(list) };
+  const showsRival = !!rivalLabels.get(list)?.includes(words[0] || visibleText(list));
+  return { chosen: marked || (shows && !showsRival), described: described(list) };
 };

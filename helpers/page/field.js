@@ -27,7 +27,14 @@ function textFieldOf(element) {
     if (isTextInput(candidate) || isEditableRoot(candidate)) return /** @type {HTMLElement} */ (candidate);
   }
   if (element instanceof HTMLElement && element.isContentEditable) return element.closest('[contenteditable]:not([contenteditable=false])');
-  if (element.matches('body, html, form, input, select')) return null;
+  return element.matches('body, html, form, input, select') ? null : soleFieldIn(element);
+}
+
+/**
+ * @param {Element} element
+ * @returns {HTMLElement | null}
+ */
+function soleFieldIn(element) {
   const inside = selectAll('input, textarea, [contenteditable]', element).filter((inner) => (isTextInput(inner) || isEditableRoot(inner)) && isLaidOut(inner));
   return inside.length === 1 ? /** @type {HTMLElement} */ (inside[0]) : null;
 }
@@ -142,7 +149,9 @@ function decorates(field, hit) {
     if (/fixed|sticky/.test(getComputedStyle(outer).position)) return false;
   }
   const [own, other] = [field.getBoundingClientRect(), hit.getBoundingClientRect()];
-  return own.width < 20 || other.height <= own.height * 2.5;
+  const blotsOut = other.width > own.width * 1.2 && other.height > own.height * 1.2
+    && getComputedStyle(hit).backgroundColor !== 'rgba(0, 0, 0, 0)' && getComputedStyle(field).opacity !== '0';
+  return own.width < 20 || (other.height <= own.height * 2.5 && !blotsOut);
 }
 
 /**
@@ -183,6 +192,7 @@ function notAField(element) {
  */
 api.prepareField = (id, text, replace) => {
   const element = liveElement(id);
+  if (isFrameOwner(element)) return { way: 'frame' };
   const field = textFieldOf(element);
   if (!field) {
     const { code, message, hint } = notAField(element);
@@ -190,6 +200,8 @@ api.prepareField = (id, text, replace) => {
     if (element.hasAttribute('contenteditable')) return waitBecause(code, message, hint);
     throw notAField(element);
   }
+  // To keep autofill out, pages leave a field read-only until it has the focus.
+  if (field.matches('[readonly][onfocus]') && !bringToHand(field)) field.focus({ preventScroll: true });
   if (!isDisabled(field) && field.matches('[readonly], [aria-readonly=true]')) {
     return waitBecause('not_editable', `${described(field)} is read-only`, 'If it opens a picker, click it and choose there.');
   }
@@ -202,6 +214,12 @@ api.prepareField = (id, text, replace) => {
   }
   selectIn(field, replace);
   return { id: idOf(field), way: wayInto(field), field: stateOf(field), text: fittedText, control: controlInfo(field) };
+};
+
+/** @returns {number} what a frame stands for: its editor, or its only field */
+api.soleField = () => {
+  const page = document.body ?? document.documentElement;
+  return idOf(isEditableRoot(page) ? page : soleFieldIn(page) ?? page);
 };
 
 /**

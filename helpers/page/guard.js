@@ -17,31 +17,62 @@ let liftGuard = () => {};
  * @param {string} token tells this guard's reports from any other's
  * @param {string[]} moreTypes events to watch beside those of listen.js
  * @param {(event: Event, tell: (what: string) => void) => void} watch
+ * @param {() => void} [onLift]
  */
-function setGuard(token, moreTypes, watch) {
+function setGuard(token, moreTypes, watch, onLift) {
   liftGuard();
   const expiry = performance.now() + GUARD_LIFE_MS;
   /** @type {(what: string) => void} */
   const tell = (what) => world.report(`${token} ${what}`);
+  const watchForm = formWatcher(tell);
   /** @type {Watcher} */
   const watcher = (event) => {
     if (performance.now() > expiry) liftGuard();
-    else if (event.isTrusted) watch(event, tell);
+    else if (event.isTrusted) {
+      if (event.type !== 'invalid') watch(event, tell);
+      watchForm(event);
+    }
   };
   /** @type {(event: Event) => void} */
   const onNavigate = (event) => {
     if (/** @type {{downloadRequest?: string | null}} */ (event).downloadRequest != null) tell('download');
   };
   const history = /** @type {{navigation?: EventTarget}} */ (/** @type {unknown} */ (window)).navigation;
+  const types = [...moreTypes, 'invalid'];
   world.listenToInput?.();
   world.onInput = watcher;
-  for (const type of moreTypes) addEventListener(type, watcher, true);
+  for (const type of types) addEventListener(type, watcher, true);
   history?.addEventListener('navigate', onNavigate);
   liftGuard = () => {
     world.onInput = null;
-    for (const type of moreTypes) removeEventListener(type, watcher, true);
+    onLift?.();
+    for (const type of types) removeEventListener(type, watcher, true);
     history?.removeEventListener('navigate', onNavigate);
     liftGuard = () => {};
+  };
+}
+
+/**
+ * Reports `invalid` and the first field for which the browser refuses to send a form. Its own bubble is no part of the page.
+ * @param {(what: string) => void} tell
+ * @returns {Watcher}
+ */
+function formWatcher(tell) {
+  /** @type {HTMLFormElement | null} */
+  let sending = null;
+  return (event) => {
+    if (event.type === 'click' || (event instanceof KeyboardEvent && event.type === 'keypress' && event.key === 'Enter')) {
+      const receiver = receiverOf(event);
+      const control = /** @type {HTMLInputElement | null} */ (receiver && controlOf(receiver));
+      const submits = control?.matches(event.type === 'click' ? ':is(button, input):not([formnovalidate])' : 'input')
+        && (event.type !== 'click' || /^(submit|image)$/.test(control.type));
+      sending = (submits && control?.form) || null;
+    }
+    const field = /** @type {HTMLInputElement} */ (event.target);
+    if (event.type !== 'invalid' || !sending || field.form !== sending || sending.hasAttribute('novalidate')) return;
+    sending = null;
+    // The browser's words may quote the value.
+    tell(`invalid ${described(field)}: ${isSecretField(field) ? 'it is empty or invalid' : shortened(cleanText(field.validationMessage), 160)}`);
   };
 }
 
@@ -71,29 +102,84 @@ function focusedElement() {
 }
 
 /**
- * Guards a click. It reports `down` and `up` for each press on the element, `click`
- * when the click event gets there, and `miss` for a press that it has stopped.
+ * Guards a press. It reports `down` and `up` for each one on the element, `click` when the click
+ * event gets there, `miss` for a press that it has stopped, and `redrawn` if leaving a field
+ * made the page put a twin in the element's place, which no click event reaches.
  * @param {string} token
  * @param {number} id the element; 0 stops every press, in a frame that only holds the target's
  * @param {boolean} anyElement whether a point was aimed at, whatever is there
+ * @param {boolean} [isClick] whether the release is for the same element
  */
-api.guardPress = (token, id, anyElement) => {
+api.guardPress = (token, id, anyElement, isClick = false) => {
   const element = id ? liveElement(id) : null;
   let stopping = false;
   let pressed = false;
-  setGuard(token, [], (event, tell) => {
+  let outlivedPress = false;
+  /** @type {ReturnType<typeof holdPointer> | null} */
+  let hold = null;
+  setGuard(token, isClick ? ['change', 'blur', 'focus'] : [], (event, tell) => {
+    if (/^(change|blur|focus)$/.test(event.type)) {
+      outlivedPress ||= pressed && event.type !== 'focus' && !!element?.isConnected;
+      hold?.check();
+    }
     if (!(event instanceof MouseEvent)) return;
     const onTarget = () => anyElement || (!!element && reaches(element, receiverOf(event)));
     if (event.type === 'pointerdown') {
       pressed = true;
       stopping ||= !onTarget() || (!anyElement && !!element && isDisabled(element));
       tell(stopping ? 'miss' : 'down');
+      if (isClick && element && !stopping && !anyElement) hold = holdPointer(element, /** @type {PointerEvent} */ (event));
     }
     if (stopping) swallow(event);
-    else if (pressed && event.type === 'pointerup') tell('up');
-    else if (pressed && /^(click|auxclick|contextmenu)$/.test(event.type) && onTarget()) tell('click');
-  });
+    else if (pressed && event.type === 'pointerup') {
+      hold?.end();
+      hold = null;
+      if (outlivedPress && element && !element.isConnected && isInTwin(element, receiverOf(event))) tell('redrawn');
+      tell('up');
+    } else if (pressed && /^(click|auxclick|contextmenu)$/.test(event.type) && onTarget()) tell('click');
+  }, () => hold?.end());
 };
+
+/**
+ * As guardPress, for a press that is let go on the spot.
+ * @param {string} token
+ * @param {number} id
+ * @param {boolean} anyElement
+ */
+api.guardClick = (token, id, anyElement) => api.guardPress(token, id, anyElement, true);
+
+/**
+ * Keeps the release and the click for an element that a press moves or covers, as when
+ * the field that loses the focus shows a message. They would else go to what is there now.
+ * @param {Element} element
+ * @param {PointerEvent} press
+ * @returns {{check: () => void, end: () => void}}
+ */
+function holdPointer(element, press) {
+  const receiver = receiverOf(press);
+  const check = () => {
+    if (!element.isConnected || reaches(element, hitAt({ x: press.clientX, y: press.clientY }))) return;
+    observer.disconnect();
+    try {
+      (receiver?.isConnected ? receiver : element).setPointerCapture(press.pointerId);
+    } catch {
+      // The page has locked the pointer, or the button is up already.
+    }
+  };
+  const observer = new MutationObserver(check);
+  for (const root of new Set([document, element.getRootNode()])) observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  return { check, end: () => observer.disconnect() };
+}
+
+/**
+ * @param {Element} element
+ * @param {Element | null} hit
+ * @returns {boolean} whether hit lies in a copy of element
+ */
+function isInTwin(element, hit) {
+  while (hit && (hit.localName !== element.localName || hit.id !== element.id || hit.textContent !== element.textContent)) hit = parentOf(hit);
+  return hit !== null;
+}
 
 /**
  * Reports `over` or `miss` for where the pointer arrives.
@@ -114,6 +200,7 @@ api.guardHover = (token, id, anyElement) => {
  * text, and `astray` for what it has stopped from landing outside the element.
  * @param {string} token
  * @param {number} id the element, or 0 if the focus may move
+ * @returns {boolean} whether the browser's own list or picker is open, which takes keys out of the page's sight
  */
 api.guardKeys = (token, id) => {
   const element = id ? liveElement(id) : null;
@@ -130,6 +217,8 @@ api.guardKeys = (token, id) => {
       tell('text');
     }
   });
+  return CSS.supports('selector(:open)') && [document, focusedElement()?.getRootNode()]
+    .some((root) => !!(/** @type {ParentNode | undefined} */ (root)?.querySelector('select:open, input:open')));
 };
 
 /**

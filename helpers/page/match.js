@@ -20,7 +20,10 @@ api.match = (locator, within, preferFields) => {
   const pool = shown.length > 0 ? shown : all;
   const tier = pool.reduce((least, match) => Math.min(least, match.tier), 100);
   const best = pool.filter((match) => match.tier === tier).map((match) => match.element);
-  const usable = best.length > 1 && shown.length > 0 ? inReach(best) : best;
+  let usable = best.length > 1 && shown.length > 0 ? inReach(best) : best;
+  // Where a field is wanted, a heading with its label's words is no rival.
+  const fields = preferFields && locator.kind === 'text' ? usable.filter((element) => controlOf(element).matches(FIELD_SELECTOR)) : [];
+  if (fields.length > 0) usable = fields;
   return { rank: tier, hidden: shown.length === 0, ids: (usable.length > 0 ? usable : best).map(idOf) };
 };
 
