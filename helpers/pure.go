@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -78,7 +77,7 @@ func (code pageCode) runPure(ctx context.Context, doc sandbox.Document, node pro
 	id, world := doc.Main()
 	if purity == sandbox.Confined {
 		if id, world, err = doc.ReadingWorld(ctx); err == nil && !doc.KnowsPassword() {
-			err = copyGlobals(ctx, doc, world, code.globals(rewritten))
+			err = code.furnish(ctx, doc, world, rewritten)
 		}
 		if err != nil {
 			return nil, err
@@ -152,6 +151,14 @@ func jsString(text string) string {
 	return string(quoted)
 }
 
+// furnish gives the reading world copies of the page's data that the code may read.
+func (code pageCode) furnish(ctx context.Context, doc sandbox.Document, world string, rewritten purejs.Code) error {
+	if err := copyGlobals(ctx, doc, world, code.globals(rewritten)); err != nil {
+		return err
+	}
+	return copyProperties(ctx, doc, world, code.properties(rewritten))
+}
+
 // globals returns the names that the code may look up on the window.
 func (code pageCode) globals(rewritten purejs.Code) []string {
 	names := rewritten.Globals
@@ -168,18 +175,9 @@ type builtInsKey struct{}
 
 // copyGlobals gives the reading world copies of those of the names that are the page's own globals.
 func copyGlobals(ctx context.Context, doc sandbox.Document, world string, names []string) error {
-	memo, known := doc.Memo().Load(builtInsKey{})
-	if !known {
-		list, err := doc.CallPure(ctx, world, "() => [window, EventTarget.prototype, Object.prototype].flatMap(Object.getOwnPropertyNames).join()", "")
-		if err != nil {
-			return err
-		}
-		memo, _ = doc.Memo().LoadOrStore(builtInsKey{}, strings.Split(list, ","))
-	}
-	builtIns, _ := memo.([]string)
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(builtIns, name) })
-	if len(names) == 0 {
-		return nil
+	names, err := withoutKnown(ctx, doc, world, builtInsKey{}, "[window, EventTarget.prototype, Object.prototype]", names)
+	if err != nil || len(names) == 0 {
+		return err
 	}
 	var lookUps strings.Builder
 	for _, name := range names {

@@ -20,6 +20,8 @@ type Code struct {
 	Function string
 	// Globals are the names that it may look up on the window.
 	Globals []string
+	// Names are its strings and property names, any of which it may look up on an element.
+	Names []string
 	// Indexes says that it looks up names on the window that it works out itself.
 	Indexes bool
 	// WasAsync says that it has lost its promises, so that it may throw where the original wouldn't.
@@ -54,6 +56,7 @@ func Rewrite(source string, isFunction bool, standIns []string) (Code, error) {
 			r.globals[name] = true
 		}
 	}
+	r.code.Names = slices.Compact(slices.Sorted(slices.Values(r.names)))
 	r.code.Globals = slices.Sorted(maps.Keys(r.globals))
 	// An async function could hand a thenable to a job that runs after the check.
 	// Spelt so, the word is the same in a string or a name, and is no keyword.

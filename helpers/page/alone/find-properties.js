@@ -1,0 +1,23 @@
+// Runs in the page's own world, under the side-effect check.
+
+/**
+ * Gathers the nodes' properties of those names, for pack.js.
+ * @param {(visit: (owner: object, node: Node, index: number) => void) => Node[]} walkElements
+ * @param {string[]} names
+ * @returns {{count: number, found: [number, string, object][]}} each property, with its node's index and name
+ */
+function findProperties(walkElements, names) {
+  /** @type {[number, string, object][]} */
+  const found = [];
+  const nodes = walkElements((owner, node, index) => {
+    for (const name of names) {
+      const property = Object.getOwnPropertyDescriptor(owner, name);
+      if (!property) continue;
+      const holder = /** @type {any} */ ({});
+      // The window can't be copied, so it stands for a getter or a method.
+      holder[name] = owner === node && 'value' in property ? property.value : window;
+      found.push([index, node.nodeName, holder]);
+    }
+  });
+  return { count: nodes.length, found };
+}
