@@ -31,6 +31,12 @@ func approvalHelpers() []helper {
 // permit applies [tools] to the helper. An ask about one that works on a page is tied to that page's origin.
 func (c *call) permit(ctx context.Context) error {
 	h := c.helper
+	switch {
+	case h.name == "cdp": // It is judged by the method that it sends.
+		return nil
+	case h.classes == nil:
+		return c.run.Decide(ctx, c.run.Policy().NamedTool(h.name))
+	}
 	decision := c.run.Policy().Tool(h.name, h.classes...)
 	if decision.Verdict != policy.Ask {
 		return c.run.Decide(ctx, decision)

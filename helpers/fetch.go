@@ -102,8 +102,10 @@ func browserFetch(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	var response wire.FetchResponse
-	if err := callPage(ctx, doc, "fetch", &response, request, c.timeout().Milliseconds(), sandbox.MaxBody); err != nil {
-		return nil, err
+	endWatch := doc.WatchFetch(ctx, request.URL)
+	err = callPage(ctx, doc, "fetch", &response, request, c.timeout().Milliseconds(), sandbox.MaxBody)
+	if refusal := endWatch(); err != nil {
+		return nil, cmp.Or(refusal, err)
 	}
 	return bodyText(response)
 }

@@ -94,10 +94,8 @@ func (c *call) perform(ctx context.Context, given []json.RawMessage) (value any,
 	if c.arguments, err = h.bind(given); err != nil {
 		return nil, err
 	}
-	if h.classes != nil {
-		if err := c.permit(ctx); err != nil {
-			return nil, err
-		}
+	if err := c.permit(ctx); err != nil {
+		return nil, err
 	}
 	if h.kind == acting {
 		return c.action.perform(ctx)

@@ -9,6 +9,7 @@ import (
 
 	protobrowser "github.com/chromedp/cdproto/browser"
 	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/target"
 
 	"run-browser/internal/config"
 	"run-browser/internal/wire"
@@ -36,6 +37,9 @@ type browser struct {
 	sessions  map[string]*session
 	workers   map[string]*worker
 	downloads map[string]*download
+	// surplus holds the tabs that were closed at once, as their space was full.
+	surplus       map[target.ID]bool
+	watchesUnheld bool
 }
 
 // browserSettings is what the config says of the browser, in a form that can be compared.
@@ -85,6 +89,7 @@ func (s *Sandbox) newBrowser(settings browserSettings) *browser {
 	return &browser{
 		sandbox: s, settings: settings, gone: make(chan struct{}),
 		spaces: map[proto.BrowserContextID]*space{}, sessions: map[string]*session{}, downloads: map[string]*download{},
+		surplus: map[target.ID]bool{},
 	}
 }
 

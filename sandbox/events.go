@@ -16,6 +16,10 @@ func (b *browser) handleEvent(event cdp.Event) {
 		handle(b, event)
 		return
 	}
+	if event.Session == "" && event.Method == "Fetch.requestPaused" {
+		on((*browser).documentPaused)(b, event)
+		return
+	}
 	if w := b.workers[event.Session]; w != nil {
 		w.handle(event)
 		return

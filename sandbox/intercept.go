@@ -35,7 +35,7 @@ func (s *session) intercept() *cdp.Pending {
 
 func (t *tab) interceptsAll() bool {
 	sp := t.space
-	return t.unproxied() || sp.confined().scripted != nil || !sp.network.authenticated || sp.policy.Mode() == policy.ReadOnly
+	return t.unproxied() || len(t.fetches) > 0 || sp.confined().scripted != nil || !sp.network.authenticated || sp.policy.Mode() == policy.ReadOnly
 }
 
 // updateInterception returns the commands that bring it in line with the policy.
@@ -94,7 +94,8 @@ func (s *session) requestPaused(paused pausedRequest) {
 		return
 	}
 	topLevel := paused.Type == network.ResourceTypeDocument && paused.FrameID == string(t.id)
-	if s.lentDocumentPaused(paused, topLevel) {
+	t.intercepted = t.intercepted || topLevel && s.id != ""
+	if s.lentDocumentPaused(paused, topLevel) || s.fetchHopPaused(paused) {
 		return
 	}
 	host, decision := sp.judgeRequest(paused.Request.Method, paused.Request.URL, topLevel)

@@ -54,6 +54,7 @@ func (b *browser) attached(event target.EventAttachedToTarget) {
 			return
 		}
 		if len(sp.tabs) >= maxTabs {
+			b.surplus[info.TargetID] = true
 			b.conn.Send("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: info.TargetID})
 			command(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
 			sp.notify("popup", "closed, as a space holds at most %d tabs", maxTabs)

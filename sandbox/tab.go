@@ -35,6 +35,9 @@ type tab struct {
 	stub bool
 	// unconfirmed says that an action's effect is unknown, and that the script hasn't looked since.
 	unconfirmed bool
+	// intercepted says that its own interception has seen one of its navigations.
+	intercepted bool
+	fetches     []*pageFetch
 
 	dialog *Dialog
 	// blocked is closed when a dialog that waits for an answer opens.

@@ -95,15 +95,26 @@ func (sp *space) needFiles() error {
 }
 
 // PermitActivation judges a press of a mouse button, or of Enter, before any of it is sent. With
-// the middle button or a modifier, a link opens a tab whose first request can't be intercepted.
+// the middle button or a modifier, a link opens a tab whose first request only a launched browser lets us intercept.
 func (t Tab) PermitActivation(button input.MouseButton, modifiers int64) error {
-	unlock := t.run.lock()
-	unproxied := t.tab.unproxied()
-	unlock()
-	if !unproxied || modifiers == 0 && button != input.MouseButtonMiddle {
+	if modifiers == 0 && button != input.MouseButtonMiddle {
 		return nil
 	}
-	return t.run.refused(wire.Errorf(wire.Denied, "in a borrowed tab or a remote browser, a middle click, or a click or Enter with a modifier, could open a tab that the rules miss").
+	unlock := t.run.lock()
+	b, where := t.tab.main.session.browser, ""
+	b.watchUnheldTabs()
+	switch {
+	case t.tab.closed != nil:
+	case t.tab.unproxied():
+		where = "in a borrowed tab or a remote browser"
+	case b.attachment != nil && t.run.judgesNavigations():
+		where = "with a login or a site tool in an attached browser"
+	}
+	unlock()
+	if where == "" {
+		return nil
+	}
+	return t.run.refused(wire.Errorf(wire.Denied, "%s, a middle click, or a click or Enter with a modifier, could open a tab that the rules miss", where).
 		WithHint("Click plainly, or open the link with openOrReuseTab(url).").WithEffect(wire.None))
 }
 

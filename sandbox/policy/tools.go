@@ -35,6 +35,15 @@ func (p Policy) Tool(name string, classes ...Class) Decision {
 	return d
 }
 
+// NamedTool decides on a helper of no class, such as one that chooses a space.
+// Only an entry with its name holds for it, and tools.default doesn't.
+func (p Policy) NamedTool(name string) Decision {
+	if found := p.listedTool(name, nil); found.listed() {
+		return found.decide("tool:"+name, name)
+	}
+	return allowed()
+}
+
 func (p Policy) listedTool(name string, classes []Class) finding {
 	tools := p.Rules.Tools
 	isUnlisted := func(class Class) bool {
