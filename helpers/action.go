@@ -17,6 +17,8 @@ type action struct {
 	watch  *sandbox.Watch
 	// origin and control say, for the audit log, what was acted on.
 	origin, control string
+	// secrets are the passwords and card details that it has typed.
+	secrets []string
 
 	// An action takes its place in its tab's queue once the script's previous one has taken its own.
 	previousQueued, queued chan struct{}

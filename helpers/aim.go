@@ -38,6 +38,8 @@ type aiming struct {
 	Hurried bool `json:"hurried"`
 	// CoveredToo takes a point that something else lies over.
 	CoveredToo bool `json:"coveredToo"`
+	// Press is the token of a click, whose guard is then set in the same round trip where that can be.
+	Press string `json:"press,omitempty"`
 }
 
 // aim is a point of the screen at which the pointer would hit an element.
@@ -47,6 +49,8 @@ type aim struct {
 	control control
 	// anyElement says that the script named the point, not the element.
 	anyElement bool
+	// guarded says that the guard for aiming.Press is set.
+	guarded bool
 	// outer holds the documents around the element's, from the inside out.
 	outer []sandbox.Document
 }
@@ -56,14 +60,19 @@ const motionPatience = 2 * time.Second
 
 // aimAt finds a target, and brings it into view. What waiting may mend is a notYet.
 func (c *call) aimAt(ctx context.Context, aimed target, how aiming) (aim, error) {
+	if aimed.locator != nil {
+		how.Offset, how.Hurried = aimed.point, how.Hurried || c.outOfPatience()
+		var step aimStep
+		found, err := c.locateFor(ctx, aimed, search{}, "aim", &step, how)
+		if err != nil {
+			return aim{}, replaced(aimed, err)
+		}
+		result, err := c.aimFrom(ctx, found, step, how)
+		return result, replaced(aimed, err)
+	}
 	found, err := c.locate(ctx, aimed, search{})
 	if err != nil {
 		return aim{}, err
-	}
-	if aimed.locator != nil {
-		how.Offset = aimed.point
-		result, err := c.aimAtElement(ctx, found, how)
-		return result, replaced(aimed, err)
 	}
 	result := aim{element: found, at: *aimed.point, anyElement: true}
 	for frame, inner := found.doc.Frame.Parent(); inner; frame, inner = frame.Parent() {
@@ -87,16 +96,24 @@ func replaced(aimed target, err error) error {
 }
 
 func (c *call) aimAtElement(ctx context.Context, e element, how aiming) (aim, error) {
-	how.Hurried = how.Hurried || time.Since(c.deadline.Add(-c.timeout())) > min(motionPatience, c.timeout()*3/4)
+	how.Hurried = how.Hurried || c.outOfPatience()
 	var step aimStep
-	origin := c.screenOrigin(ctx)
 	if err := callPage(ctx, e.doc, "aim", &step, e.id, how); err != nil {
 		return aim{}, err
 	}
+	return c.aimFrom(ctx, e, step, how)
+}
+
+func (c *call) outOfPatience() bool {
+	return time.Since(c.deadline.Add(-c.timeout())) > min(motionPatience, c.timeout()*3/4)
+}
+
+// aimFrom carries on from what the element's own document has answered.
+func (c *call) aimFrom(ctx context.Context, e element, step aimStep, how aiming) (aim, error) {
 	if err := step.pending(e.doc); err != nil {
 		return aim{}, err
 	}
-	result := aim{element: element{e.doc, step.ID}, control: step.Control}
+	result := aim{element: element{e.doc, step.ID}, control: step.Control, guarded: step.Guarded}
 	outside, outer, err := c.throughFrames(ctx, e.doc.Frame, step.Point, how)
 	if err != nil {
 		return aim{}, err
@@ -106,10 +123,11 @@ func (c *call) aimAtElement(ctx context.Context, e element, how aiming) (aim, er
 	if scrolled && !how.Hurried && !c.scrolled {
 		return c.aimAfterScroll(ctx, e, how)
 	}
-	if scrolled {
-		origin = c.screenOrigin(ctx)
+	// In a page that is zoomed as on a phone, the screen shows only a part of the viewport.
+	var corner point
+	if c.tab.Mobile() {
+		err = c.callMain(ctx, "screenOrigin", &corner)
 	}
-	corner, err := origin()
 	result.at = point{outside.Point.X - corner.X, outside.Point.Y - corner.Y}
 	if err == nil && step.OnFrame && !how.CoveredToo {
 		// The input goes to the frame's own document, so that is where it can be confirmed.
@@ -126,6 +144,7 @@ type aimStep struct {
 	Scrolled bool  `json:"scrolled"`
 	// OnFrame says that the point lies on a frame that the element is or holds.
 	OnFrame bool `json:"onFrame"`
+	Guarded bool `json:"guarded"`
 }
 
 // throughFrames carries a point of a frame out to the page, and returns the documents on the way.
@@ -163,21 +182,11 @@ func (c *call) aimAfterScroll(ctx context.Context, e element, how aiming) (aim, 
 	return c.aimAtElement(ctx, e, how)
 }
 
-// screenOrigin asks, without waiting, where the screen lies in a page that is zoomed as on a phone.
-func (c *call) screenOrigin(ctx context.Context) func() (point, error) {
-	doc, ready := c.tab.MainFrame().ReadyDocument()
-	if !ready || !c.tab.Mobile() {
-		return func() (point, error) { return point{}, nil }
-	}
-	reply := sendPage(ctx, doc, "screenOrigin")
-	return func() (corner point, err error) {
-		err = reply.wait(ctx, &corner)
-		return corner, err
-	}
-}
-
 // guardAim sets a pointer guard on the target, and one that stops everything in each document around it.
 func (g *gesture) guardAim(ctx context.Context, at aim, entry string) error {
+	if at.guarded {
+		return nil
+	}
 	replies := []pageReply{g.guard(ctx, at.doc, entry, at.id, at.anyElement)}
 	for _, doc := range at.outer {
 		replies = append(replies, g.guard(ctx, doc, entry, 0, false))

@@ -93,41 +93,44 @@ type preparedField struct {
 	Field fieldState `json:"field"`
 	// Text is the text in the form that the field takes.
 	Text string `json:"text"`
+	// PickerOpen says that a list or picker of the browser's would take the keys.
+	PickerOpen bool `json:"pickerOpen"`
 }
 
 func (a *action) fill(ctx context.Context, aimed target, text string, replace bool) (value any, err error) {
-	c := a.call
+	text = strings.ReplaceAll(text, "\r\n", "\n")
 	err = a.attempt(ctx, func(ctx context.Context) error {
-		found, err := c.locate(ctx, aimed, search{field: true})
+		g := a.newGesture()
+		defer g.abandon(ctx)
+		var prepared preparedField
+		found, err := a.call.locateFor(ctx, aimed, search{field: true}, "prepareField", &prepared, text, replace, g.token)
+		for err == nil && prepared.Way == "frame" {
+			prepared = preparedField{}
+			if found, err = fieldInFrame(ctx, found); err == nil {
+				err = callPage(ctx, found.doc, "prepareField", &prepared, found.id, text, replace, g.token)
+			}
+		}
 		if err == nil {
-			value, err = a.fillElement(ctx, found, strings.ReplaceAll(text, "\r\n", "\n"), replace)
+			err = prepared.pending(found.doc)
+		}
+		if err == nil {
+			g.guarded = append(g.guarded, found.doc)
+			value, err = a.fillPrepared(ctx, g, element{found.doc, prepared.ID}, prepared, replace)
 		}
 		return replaced(aimed, err)
 	})
 	return value, err
 }
 
-func (a *action) fillElement(ctx context.Context, found element, text string, replace bool) (any, error) {
-	if found.doc.Frame != a.call.tab.MainFrame() {
-		if err := a.showThroughFrames(ctx, found); err != nil {
+// fillPrepared fills a field that has the focus, and g's guard.
+func (a *action) fillPrepared(ctx context.Context, g *gesture, field element, prepared preparedField, replace bool) (any, error) {
+	if field.doc.Frame != a.call.tab.MainFrame() {
+		if err := a.showThroughFrames(ctx, field); err != nil {
 			return nil, err
 		}
 	}
-	var prepared preparedField
-	if err := callPage(ctx, found.doc, "prepareField", &prepared, found.id, text, replace); err != nil {
-		return nil, err
-	}
-	if err := prepared.pending(found.doc); err != nil {
-		return nil, err
-	}
-	if prepared.Way == "frame" {
-		inner, err := fieldInFrame(ctx, found)
-		if err != nil {
-			return nil, err
-		}
-		return a.fillElement(ctx, inner, text, replace)
-	}
-	field, before, text := element{found.doc, prepared.ID}, prepared.Field, prepared.Text
+	before, text := prepared.Field, prepared.Text
+	a.noteTyped(before, text)
 	if err := a.aboutTo(ctx, sandbox.Editing, field, prepared.Control); err != nil {
 		return nil, err
 	}
@@ -143,7 +146,7 @@ func (a *action) fillElement(ctx context.Context, found element, text string, re
 		}
 		return gained(before.Value, after.Value, text)
 	}
-	after, there, err := a.enterText(ctx, field, fillCommands(prepared.Way, text, replace))
+	after, there, err := a.enterText(ctx, g, field, fillCommands(prepared.Way, text, replace), prepared.PickerOpen)
 	if there && !holds(after) && replace && prepared.Way != "rich" && after.Focused && len(text) <= maxKeystrokes {
 		after, there, err = a.retype(ctx, field, text)
 	}
@@ -201,9 +204,10 @@ func fillCommands(way, text string, replace bool) []command {
 	return typing(text, 1)
 }
 
-func (a *action) enterText(ctx context.Context, field element, commands []command) (after fieldState, there bool, err error) {
+func (a *action) enterText(ctx context.Context, g *gesture, field element, commands []command, pickerOpen bool) (after fieldState, there bool, err error) {
 	before := a.effect
-	astray, err := a.sendKeys(ctx, field, commands, anyInput)
+	g.field = field.id
+	astray, err := g.sendKeys(ctx, commands, anyInput, pickerOpen)
 	if err != nil {
 		return after, false, err
 	}
@@ -211,8 +215,19 @@ func (a *action) enterText(ctx context.Context, field element, commands []comman
 		return after, false, notYetBecause(wire.Errorf(wire.NotEditable, "the page takes the focus away from the field, so nothing was typed").
 			WithHint("Click the field, and see with snapshotText() what opens."))
 	}
+	if read := g.fieldAfter.Load(); read != nil {
+		a.noteTyped(*read, read.Value)
+		return *read, true, nil
+	}
 	after, there = a.readBack(ctx, field)
 	return after, there, nil
+}
+
+// noteTyped keeps a text that went into a password or card field, so that no note or tool stores it.
+func (a *action) noteTyped(field fieldState, text string) {
+	if (field.Password || field.Card) && text != "" {
+		a.secrets = append(a.secrets, text)
+	}
 }
 
 // retype is for a mask that takes no pasted text: it empties the field, and gives the page a moment after each key.

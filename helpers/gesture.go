@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"run-browser/internal/wire"
@@ -27,6 +28,9 @@ type gesture struct {
 	// before is the action's effect before this gesture.
 	before wire.Effect
 	lifted bool
+	// field, if set, is read into fieldAfter as the guard is lifted.
+	field      int
+	fieldAfter atomic.Pointer[fieldState]
 }
 
 func (a *action) newGesture() *gesture {
@@ -49,7 +53,7 @@ func (g *gesture) abandon(ctx context.Context) {
 func (g *gesture) lift(ctx context.Context) (replies []pageReply) {
 	g.lifted = true
 	for _, doc := range g.guarded {
-		replies = append(replies, sendPage(ctx, doc, "liftGuard"))
+		replies = append(replies, sendPage(ctx, doc, "liftGuard", g.field))
 	}
 	return replies
 }
@@ -113,7 +117,10 @@ func (g *gesture) conclude(ctx context.Context, sent error, enough func(reports)
 		go func() {
 			defer cancel()
 			for _, reply := range replies {
-				_ = reply.wait(waiting, nil)
+				var field *fieldState
+				if reply.wait(waiting, &field) == nil {
+					g.fieldAfter.Store(field)
+				}
 			}
 		}()
 		watch.Await(waiting, time.Hour, func(seen sandbox.Seen) bool { return seen.Navigating && enough(g.reportsIn(seen)) })

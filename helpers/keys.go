@@ -137,11 +137,17 @@ func (a *action) press(ctx context.Context, on element, what control, pressed ch
 func (a *action) sendKeys(ctx context.Context, to element, commands []command, complete func(reports) bool) (astray bool, err error) {
 	g := a.newGesture()
 	defer g.abandon(ctx)
+	g.field = to.id
 	var pickerOpen bool
 	if err := g.guard(ctx, to.doc, "guardKeys", to.id).wait(ctx, &pickerOpen); err != nil {
 		return false, err
 	}
-	forPicker := pickerOpen && to.id == 0
+	return g.sendKeys(ctx, commands, complete, pickerOpen)
+}
+
+// sendKeys shuts a picker that is open before it types into g's field. With no field, the keys are for the picker.
+func (g *gesture) sendKeys(ctx context.Context, commands []command, complete func(reports) bool, pickerOpen bool) (astray bool, err error) {
+	forPicker := pickerOpen && g.field == 0
 	if pickerOpen && !forPicker {
 		commands = append(keyboard()["escape"].strokes(0, nil), commands...)
 	}
@@ -232,6 +238,7 @@ func (a *action) typeAt(ctx context.Context, at focus, text string) (any, error)
 	if err := a.aboutTo(ctx, how, at.element, at.Control); err != nil {
 		return nil, err
 	}
+	a.noteTyped(at.Field, text)
 	keyed := maxKeystrokes
 	if at.Takes == "keys" {
 		keyed = len(text)
@@ -240,6 +247,7 @@ func (a *action) typeAt(ctx context.Context, at focus, text string) (any, error)
 		return nil, err
 	}
 	after, there := a.readBack(ctx, at.element)
+	a.noteTyped(after, after.Value)
 	switch {
 	case !there:
 		return nil, nil

@@ -3,9 +3,7 @@ package helpers
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -72,32 +70,18 @@ func (l *Learner) runInWorker(ctx context.Context, start wire.Start, host worker
 	return l.workers.Once(ctx, start, host)
 }
 
-// noteTyped learns which of the texts that a call has typed are secrets.
-func (l *Learner) noteTyped(ctx context.Context, c *call) {
-	if c.action == nil || !c.has("text") && !c.has("fields") {
+// noteTyped remembers the secrets that a call has typed.
+func (l *Learner) noteTyped(c *call) {
+	if c.action == nil {
 		return
 	}
-	texts := []string{c.text("text")}
-	for value := range maps.Values(decoded(c.values["fields"], map[string]json.RawMessage{})) {
-		texts = append(texts, textOf(value))
-	}
-	ctx, cancel := context.WithTimeout(ctx, answerGrace)
-	defer cancel()
-	_ = eachDocument(ctx, c.tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
-		reply := sendPage(ctx, doc, "secretValues")
-		return func() error {
-			var values []string
-			err := reply.wait(ctx, &values)
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			for _, value := range values {
-				if slices.Contains(texts, value) && !slices.Contains(l.passwords, value) {
-					l.passwords = append(l.passwords[max(0, len(l.passwords)+1-maxPasswords):], value)
-				}
-			}
-			return err
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, secret := range c.action.secrets {
+		if !slices.Contains(l.passwords, secret) {
+			l.passwords = append(l.passwords[max(0, len(l.passwords)+1-maxPasswords):], secret)
 		}
-	})
+	}
 }
 
 // secretFinder returns what names a secret in a text that a run would have stored, or gives "".

@@ -48,7 +48,7 @@ func (s *Session) withSites(c *call, work func(context.Context) wire.Reply) func
 		reply := work(ctx)
 		if reply.Error == nil && c.helper.classes != nil {
 			s.sites.recorder.after(c)
-			s.sites.learner.noteTyped(ctx, c)
+			s.sites.learner.noteTyped(c)
 			s.announcePacks(ctx)
 		}
 		return reply

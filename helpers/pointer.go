@@ -92,24 +92,28 @@ func click(ctx context.Context, c *call, count float64) error {
 func (a *action) clickWhenReady(ctx context.Context, m mouse, count int, aimAt func(context.Context, aiming) (aim, error)) error {
 	how := aiming{Enabled: true}
 	return a.attempt(ctx, func(ctx context.Context) error {
+		g := a.newGesture()
+		defer g.abandon(ctx)
+		how.Press = g.token
 		at, err := aimAt(ctx, how)
+		if at.guarded {
+			g.guarded = append(g.guarded, at.doc)
+		}
 		if err != nil {
 			return err
 		}
 		how.Suspect = true
-		return a.click(ctx, at, m, count)
+		return a.click(ctx, g, at, m, count)
 	})
 }
 
-func (a *action) click(ctx context.Context, at aim, m mouse, count int) error {
+func (a *action) click(ctx context.Context, g *gesture, at aim, m mouse, count int) error {
 	if err := at.doc.Frame.Tab.PermitActivation(m.button, m.modifiers); err != nil {
 		return err
 	}
 	if err := a.aboutTo(ctx, sandbox.Pressing, at.element, at.control); err != nil {
 		return err
 	}
-	g := a.newGesture()
-	defer g.abandon(ctx)
 	if err := g.guardAim(ctx, at, "guardClick"); err != nil {
 		return replaced(target{text: "the target"}, err)
 	}

@@ -86,6 +86,27 @@ func (c *call) locate(ctx context.Context, aimed target, how search) (element, e
 	return matches[0], nil
 }
 
+// locateFor is locate followed by callPage on what it finds. Where a page of one
+// frame has just one match, which is usual, that takes a single round trip.
+func (c *call) locateFor(ctx context.Context, aimed target, how search, entry string, result any, args ...any) (element, error) {
+	doc, ready := c.tab.MainFrame().ReadyDocument()
+	if ready && aimed.locator != nil && aimed.locator.Kind != "ref" && aimed.within == nil && aimed.nth == nil && len(c.tab.Frames()) == 1 {
+		sole := struct {
+			ID     int `json:"id"`
+			Result any `json:"result"`
+		}{Result: result}
+		err := callPage(ctx, doc, "onSoleMatch", &sole, append([]any{aimed.locator, how.field, entry}, args...)...)
+		if err != nil || sole.ID != 0 {
+			return element{doc, sole.ID}, err
+		}
+	}
+	found, err := c.locate(ctx, aimed, how)
+	if err == nil {
+		err = callPage(ctx, found.doc, entry, result, append([]any{found.id}, args...)...)
+	}
+	return found, err
+}
+
 func (c *call) byRef(ctx context.Context, aimed target) (element, error) {
 	doc, id, err := c.run.Element(ctx, aimed.ref())
 	if err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"runtime/debug"
 	"syscall"
 
 	"run-browser/internal/config"
@@ -21,6 +22,8 @@ func runDaemon(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// The heap is small and its garbage is much, so collecting at each doubling would be all the time.
+	debug.SetGCPercent(300)
 	syscall.CloseOnExec(endpoint.ReadyFD)
 	starter := os.NewFile(endpoint.ReadyFD, "starter")
 	return daemon.Serve(ctx, daemon.Options{

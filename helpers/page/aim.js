@@ -279,11 +279,11 @@ function pointerTarget(element) {
 /**
  * Finds a point at which the pointer would hit an element, and scrolls to it if need be.
  * @param {number} id
- * @param {{offset?: Point, enabled?: boolean, suspect?: boolean, hurried?: boolean, coveredToo?: boolean}} how
+ * @param {{offset?: Point, enabled?: boolean, suspect?: boolean, hurried?: boolean, coveredToo?: boolean, press?: string}} how
  *   offset is from the top left corner; hurried doesn't wait for it to stand still
- * @returns {Promise<Wait | {point: Point, scrolled: boolean, id: number, onFrame: boolean, control: Control}>}
+ * @returns {Promise<Wait | {point: Point, scrolled: boolean, guarded: boolean, id: number, onFrame: boolean, control: Control}>}
  */
-api.aim = async (id, { offset, enabled, suspect = false, hurried, coveredToo }) => {
+api.aim = async (id, { offset, enabled, suspect = false, hurried, coveredToo, press }) => {
   const element = pointerTarget(liveElement(id));
   if (!isLaidOut(element)) return waitUntilShown(element);
   if (enabled && isDisabled(element)) return waitUntilEnabled(element);
@@ -309,7 +309,11 @@ api.aim = async (id, { offset, enabled, suspect = false, hurried, coveredToo }) 
   const hit = /** @type {Element} */ (hitAt(found));
   const reached = reaches(element, hit) ? hit : element;
   if (enabled && isDisabled(reached)) return waitUntilEnabled(reached);
-  return { point: found, scrolled, id: idOf(element), onFrame: isFrameOwner(reached), control: controlInfo(reached) };
+  // After a scroll, and in or on a frame, there is more aiming to do first.
+  const onFrame = isFrameOwner(reached);
+  const guarded = !!press && !scrolled && !onFrame && window === top;
+  if (guarded) api.guardClick(press, idOf(element), false);
+  return { point: found, scrolled, guarded, id: idOf(element), onFrame, control: controlInfo(reached) };
 };
 
 /**

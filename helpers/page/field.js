@@ -188,9 +188,10 @@ function notAField(element) {
  * @param {number} id
  * @param {string} text
  * @param {boolean} replace
+ * @param {string} token of the guard to set for its keys
  * @returns {Wait | object} Go's preparedField
  */
-api.prepareField = (id, text, replace) => {
+api.prepareField = (id, text, replace, token) => {
   const element = liveElement(id);
   if (isFrameOwner(element)) return { way: 'frame' };
   const field = textFieldOf(element);
@@ -213,7 +214,8 @@ api.prepareField = (id, text, replace) => {
     return waitBecause('not_editable', `${described(field)} doesn't keep the focus`, 'Click it, and see with snapshotText() what opens.');
   }
   selectIn(field, replace);
-  return { id: idOf(field), way: wayInto(field), field: stateOf(field), text: fittedText, control: controlInfo(field) };
+  const pickerOpen = api.guardKeys(token, idOf(field));
+  return { pickerOpen, id: idOf(field), way: wayInto(field), field: stateOf(field), text: fittedText, control: controlInfo(field) };
 };
 
 /** @returns {number} what a frame stands for: its editor, or its only field */

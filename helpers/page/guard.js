@@ -235,23 +235,24 @@ api.guardDrop = (token) => {
 
 /** @returns {Promise<void>} */
 function nextTask() {
-  // A frame without scripts runs no timers.
-  const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {
-    port1.onmessage = () => resolve();
-    setTimeout(() => port2.postMessage(null));
-    AbortSignal.timeout(50).onabort = () => resolve();
+    // The second timer comes after any that the page's handlers have yet to set.
+    setTimeout(() => setTimeout(resolve));
+    // A frame without scripts runs no timers.
+    if (window !== top || origin === 'null') AbortSignal.timeout(50).onabort = () => resolve();
   });
 }
 
 /**
  * Lifts the guard once the page has done what it put off to its next task, such as leaving.
- * @returns {Promise<void>}
+ * @param {number} field one to read back then, or 0
+ * @returns {Promise<unknown>}
  */
-api.liftGuard = async () => {
+api.liftGuard = async (field) => {
   const lift = liftGuard;
   await nextTask();
   if (liftGuard === lift) lift();
+  return elementOf(field) && api.readField(field);
 };
 
 /** @returns {Promise<void>} */

@@ -108,7 +108,3 @@ function quotableText(element) {
 function isQuotable(text) {
   return text !== '' && text.length <= 80 && text === cleanText(text) && !/["\\]|@\d|<<</.test(text);
 }
-
-/** @returns {string[]} what stands in the password and card fields */
-api.secretValues = () =>
-  /** @type {HTMLInputElement[]} */ (selectAll('input', document)).filter((field) => field.value !== '' && isSecretField(field)).map((field) => field.value);

@@ -28,6 +28,19 @@ api.match = (locator, within, preferFields) => {
 };
 
 /**
+ * Calls another entry point on a locator's match, if there is one that is visible and no other.
+ * @param {Locator} locator
+ * @param {boolean} preferFields
+ * @param {string} entry
+ * @param {...unknown} args
+ * @returns {Promise<{id: number, result?: unknown}>}
+ */
+api.onSoleMatch = async (locator, preferFields, entry, ...args) => {
+  const { hidden, ids } = /** @type {{hidden: boolean, ids: number[]}} */ (api.match(locator, 0, preferFields));
+  return hidden || ids.length !== 1 ? { id: 0 } : { id: ids[0], result: await api[entry](ids[0], ...args) };
+};
+
+/**
  * Leaves out twins that are transparent, off the page, inert or behind a modal.
  * @param {Element[]} elements
  * @returns {Element[]}

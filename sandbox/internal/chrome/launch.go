@@ -151,6 +151,8 @@ var disabledFeatures = []string{
 	"IsolateSandboxedIframes",
 	// These change where a navigation goes, or when it takes input.
 	"HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "Prerender2", "PaintHolding",
+	// This holds a page's tasks back until the frame after an input.
+	"DeferRendererTasksAfterInput",
 	// These start renderers, for each window, that no page uses.
 	"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI", "WebUIReloadButton",
 	"PreloadTopChromeWebUI", "SpareRendererForSitePerProcess",
