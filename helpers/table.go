@@ -160,6 +160,11 @@ func Names() []string {
 	return names
 }
 
+// Governed returns the helpers that a rule can hold for: those whose calls reach the daemon.
+func Governed() []string {
+	return slices.DeleteFunc(Names(), func(name string) bool { return lookUp(name).kind == inWorker })
+}
+
 // Setup tells a worker which globals to define.
 func Setup() wire.Setup {
 	return wire.Setup{Helpers: namesOf(plainly, onTab, reading, waiting, acting), Blocking: namesOf(blocking)}

@@ -132,6 +132,10 @@ func (o *outgoing) beforeSending() {
 	case o.class == policy.Script:
 		o.tab.tab.space.willRunScriptCode()
 		o.tab.ensureCredentials(o.ctx)
+		if o.method == page.CommandAddScriptToEvaluateOnNewDocument {
+			defer o.tab.run.lock()()
+			o.tab.tab.scriptsEachPage = true
+		}
 	case o.class == policy.Input && o.by == byScript:
 		o.tab.StopWritingBack()
 	}

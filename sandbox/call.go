@@ -70,9 +70,9 @@ func (t Tab) send(ctx context.Context, s *session, by author, method string, par
 	}
 	if o.class == policy.Input || o.class == policy.Script {
 		s.browser.holdPopups()
-		if t.run.judgesNavigations() {
-			s.browser.watchUnheldTabs()
-		}
+	}
+	if t.run.judgesNavigations() {
+		s.browser.watchUnheldTabs()
 	}
 	reply.pending = s.browser.conn.Send(s.id, method, o.params)
 	if o.class == policy.Input {

@@ -211,6 +211,28 @@ func (sp *space) markSignIns(c *control, hasNewCookie func(string) bool) {
 			}
 		}
 	}
+	for _, t := range sp.tabs {
+		if sp.logins.bySite[siteOfURL(t.main.url)] != nil {
+			t.notePersonsPage()
+		}
+	}
+}
+
+// notePersonsPage counts as seen the hosts of a page that began during a person's visit, which its logs
+// cover. A script's code of before has gone with its own page, and isn't to cut the site off from its parts.
+func (t *tab) notePersonsPage() {
+	if t.scriptsEachPage || t.logs.request(string(t.main.navigation.loader)).URL == "" {
+		return
+	}
+	loaders := map[proto.LoaderID]bool{}
+	for _, f := range t.frames {
+		loaders[f.navigation.loader] = f.navigation.loader != ""
+	}
+	for _, entry := range t.logs.network {
+		if u, err := policy.ParseURL(entry.URL); err == nil && loaders[entry.loader] {
+			t.space.logins.seen[u.Hostname()] = true
+		}
+	}
 }
 
 // endVisit makes the pages the agent's again, with no record of what the person did in them.

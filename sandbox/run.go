@@ -101,6 +101,25 @@ func (s *Sandbox) Begin(options RunOptions) (*Run, error) {
 	return r, nil
 }
 
+// Reload reads the config again, for a run that executes one script after another. No call may be under way.
+func (r *Run) Reload() error {
+	s := r.sandbox
+	loaded, err := config.Load(s.options.Home, s.toolNames)
+	if err != nil {
+		return err
+	}
+	s.noteConfig(loaded)
+	unlock := r.lock()
+	transport := r.transport
+	r.config, r.transport = loaded, nil
+	unlock()
+	if transport != nil {
+		transport.Close()
+	}
+	r.noteEndpoints()
+	return nil
+}
+
 func (s *Sandbox) newRun(options RunOptions, loaded *config.Config) *Run {
 	r := &Run{
 		sandbox: s, id: strings.ToLower(rand.Text()[:10]), options: options, config: loaded,

@@ -37,7 +37,9 @@ type tab struct {
 	unconfirmed bool
 	// intercepted says that its own interception has seen one of its navigations.
 	intercepted bool
-	fetches     []*pageFetch
+	// scriptsEachPage says that a script's code runs in every page that it loads.
+	scriptsEachPage bool
+	fetches         []*pageFetch
 
 	dialog *Dialog
 	// blocked is closed when a dialog that waits for an answer opens.

@@ -92,7 +92,7 @@ func (d *daemon) start(ctx context.Context) (lock *flock.Flock, err error) {
 	d.learner = helpers.NewLearner(d.endpoint.Home, d.workers)
 	d.sandbox, err = sandbox.New(sandbox.Options{
 		Home: d.endpoint.Home, Private: []string{endpoint.SocketFolder()},
-		Helpers: helpers.Names(), WorldScript: helpers.WorldScript(), Env: os.Environ(),
+		Helpers: helpers.Governed(), WorldScript: helpers.WorldScript(), Env: os.Environ(),
 	})
 	if wire.HasCode(err, wire.Usage) {
 		return nil, errors.Join(err, lock.Close())

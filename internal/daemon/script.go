@@ -45,6 +45,10 @@ func (d *daemon) runScript(ctx context.Context, p *peer, request wire.Request) {
 		select {
 		case line := <-p.lines:
 			p.emit(wire.Event{Taken: true})
+			if err := e.run.Reload(); err != nil {
+				result = wire.Result{Error: wire.AsError(err, wire.Usage), Effect: wire.None}
+				continue
+			}
 			result = e.execute(ctx, line)
 		case <-ctx.Done():
 			e.run.End()

@@ -28,6 +28,7 @@ func TestAnAttachedProfileLendsItsLoginsAndIsNeverWritten(t *testing.T) {
 		t.Errorf("reading the profile made requests: %s", got)
 	}
 	a.prints(whoami("shop.test")+whoami("mail.test"), "signed in: true 14\nsigned in: false null")
+	contains(t, a.fails("await click('p', { button: 'middle' })", wire.Denied).Message, "attached browser")
 	a.ok(whoami("shop.test") + "await js(`localStorage.clear(); document.cookie = 'extra=1'`); await returnLogin('shop.test')")
 	a.cli("stop")
 	eventually(t, "the tabs are as before", func() bool { return maps.Equal(u.tabs(), tabs) })

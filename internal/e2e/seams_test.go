@@ -34,10 +34,14 @@ func TestALoginBindsTabsOfModifiedClicksAndRedirectsOfFetches(t *testing.T) {
 	redirected := func(host string) string {
 		return fmt.Sprintf("cliLog(await browserFetch(%q))", "/hop?to="+s.at("shop.test/hop?to="+s.at(host+"/open")))
 	}
-	const middleClick = "const { popup } = await click('#hop', { button: 'middle' }); await waitForUrl('/hopped', { tab: popup.targetId })"
+	// On a busy machine the new tab's request may come after the action has ended.
+	opening := func(action string) string {
+		return "const tab = (await " + action + ").popup.targetId; do await waitForLoad({ tab }); while (!(await pageInfo({ tab })).url.includes('//other.test'))"
+	}
+	middleClick := opening("click('#hop', { button: 'middle' })")
 	for _, script := range []string{
-		"await click('#fake')", "await click('#away', { modifiers: ['ControlOrMeta'] })", "await click('#away', { modifiers: ['Shift'] })",
-		"await click('button', { modifiers: ['ControlOrMeta'] })", "await dispatchKey('#away', 'ControlOrMeta+Enter')", middleClick, redirected("other.test"),
+		opening("click('#fake')"), opening("click('#away', { modifiers: ['ControlOrMeta'] })"), opening("click('#away', { modifiers: ['Shift'] })"),
+		opening("click('button', { modifiers: ['ControlOrMeta'] })"), opening("dispatchKey('#away', 'ControlOrMeta+Enter')"), middleClick, redirected("other.test"),
 	} {
 		a.asks(script)
 	}
@@ -47,7 +51,7 @@ func TestALoginBindsTabsOfModifiedClicksAndRedirectsOfFetches(t *testing.T) {
 	if s.got("GET other.test")+s.got("POST other.test") != 0 {
 		t.Errorf("the server got %v", s.hits)
 	}
-	a.prints("const { popup } = await click('#own', { button: 'middle' }); cliLog(await getText('p', { tab: popup.targetId }))", "session+storage")
+	a.prints("const { popup } = await click('#own', { button: 'middle' }); cliLog(await getText('p', { tab: popup.targetId, timeout: 20 }))", "session+storage")
 	a.prints(redirected("sso.test"), "open")
 	for path, script := range map[string]string{"open": redirected("other.test"), "hopped": middleClick} {
 		h.agrees(t, "approve", a.asks(script))
@@ -68,4 +72,47 @@ func TestToolRulesHoldForHelpersOfNoClass(t *testing.T) {
 	h.agrees(t, "approve", a.asks(create))
 	a.prints(create, `"fresh"`)
 	a.prints("return (await switchTaskSpace('fresh')).name", `"fresh"`)
+	h.configure(t, "[tools]\ndeny = [\"cliLog\"]")
+	contains(t, a.run("cliLog(1)").String(), "exit 2", "cliLog")
+}
+
+func TestAnEditOfTheConfigHoldsForTheREPLsNextLine(t *testing.T) {
+	h := newHome(t, "")
+	pages := serve(t, map[string]string{"page.html": "Shop"})
+	s := onScreen(t, h.agent(t).command("repl", "--arg", "url="+pages.base+"page.html"))
+	s.expect("> ")
+	s.press("const page = await serverFetch(args.url); page\r", "\"Shop\"\r\n> ")
+	h.configure(t, "[network]\ndeny = [\"127.0.0.1\"]")
+	s.press("await serverFetch(args.url)\r", "denied")
+	s.expect("> ")
+	h.configure(t, "mood = 1")
+	s.press("page\r", "config.toml:1")
+	s.expect("> ")
+	h.configure(t, "")
+	s.press("page\r", "\"Shop\"")
+}
+
+func TestASiteKeepsItsOwnHostsAfterAPersonsSignIn(t *testing.T) {
+	h := newHome(t, shopHosts)
+	s := serveShop(t, map[string]string{
+		"/enter": `<script>fetch('/typed').then(() => { document.cookie = 'session=1'; location = '/home?first' })</script>`,
+		"/home":  `<script>for (const host of ['cdn', ...location.search === '?first' ? [] : ['other']]) document.write('<img src=//' + host + '.test:{{port}}/' + location.search + '>')</script>`,
+	})
+	typed := make(chan struct{})
+	s.mux.HandleFunc("/typed", func(_ http.ResponseWriter, r *http.Request) {
+		select {
+		case <-typed:
+		case <-r.Context().Done():
+		}
+	})
+	a := h.agent(t)
+	a.ok(s.visit("shop.test/enter") + fmt.Sprintf("await js(url => { setInterval(() => fetch(url, { mode: 'no-cors' }), 5) }, %q)", s.at("other.test/planted")))
+	a.isTaken()
+	close(typed)
+	eventually(t, "the page after the sign-in loads its picture", func() bool { return s.got("cdn.test/?first") > 0 })
+	h.agrees(t, "resume", a.space)
+	a.ok(s.visit("shop.test/home?second"))
+	if s.got("cdn.test/?second") != 1 || s.got("other.test/?second") != 0 {
+		t.Errorf("the server got %v", s.hits)
+	}
 }
