@@ -190,7 +190,8 @@ func navigate(ctx context.Context, c *call, address string, wait bool) (loaded, 
 // giveUp stops a navigation that has had no answer, as it would hold up every later call.
 func giveUp(ctx context.Context, c *call, address string) error {
 	c.tab.Send(ctx, page.CommandStopLoading, nil)
-	return wire.Errorf(wire.Timeout, "%s did not answer within %v", plain.Line(address, 200), c.timeout()).WithHint("Pass a longer { timeout }.")
+	return wire.Errorf(wire.Timeout, "%s did not answer within %v", plain.Line(address, 200), c.timeout()).
+		WithHint("Pass a longer { timeout }. If it is this tab's page that hangs, reload() or closeTab() first.")
 }
 
 func awaitLoad(ctx context.Context, c *call, wait bool) (loaded, error) {
@@ -225,6 +226,10 @@ func travel(ctx context.Context, c *call, step int) (any, error) {
 }
 
 func reload(ctx context.Context, c *call) (any, error) {
+	// A page in an endless loop never lets the next one in. One that is leaving answers nothing either.
+	if doc, ready := c.tab.MainFrame().ReadyDocument(); ready && c.tab.AwaitCommit(ctx, 0) == nil {
+		interruptIfBusy(ctx, doc)
+	}
 	if c.tab.Posted() {
 		address, _, _ := strings.Cut(c.tab.URL(), "#")
 		return navigate(ctx, c, address, true)
