@@ -162,6 +162,9 @@ func (a *action) selectOption(ctx context.Context, aimed target, wanted []string
 	}
 	known := a.awaitState(ctx, func(ctx context.Context) (bool, error) {
 		err := callPage(ctx, list.doc, "readList", &state, list.id, state.Indexes)
+		if wire.HasCode(err, wire.StaleRef) {
+			err = a.readRedrawnList(ctx, aimed, wanted, &state)
+		}
 		return state.Chosen, err
 	})
 	if !known {
@@ -171,6 +174,23 @@ func (a *action) selectOption(ctx context.Context, aimed target, wanted []string
 		return nil, undoneChoice(list, state, wanted)
 	}
 	return state.Value, nil
+}
+
+// readRedrawnList reads the list that the target names now, if that offers the same choice.
+func (a *action) readRedrawnList(ctx context.Context, aimed target, wanted []string, state *listState) error {
+	list, err := a.call.locate(ctx, aimed, search{field: true, hiddenToo: true})
+	if err != nil {
+		return err
+	}
+	var now listState
+	if err := callPage(ctx, list.doc, "prepareList", &now, list.id, wanted); err != nil {
+		return err
+	}
+	if !now.Native {
+		return sandbox.ErrDocumentGone
+	}
+	state.Chosen, state.Value, state.Described = now.Chosen, now.Value, now.Described
+	return nil
 }
 
 func undoneChoice(list element, state listState, wanted []string) error {

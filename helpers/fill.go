@@ -220,6 +220,9 @@ func (a *action) enterText(ctx context.Context, g *gesture, field element, comma
 		return *read, true, nil
 	}
 	after, there = a.readBack(ctx, field)
+	if astray && !there && !a.watch.Seen().Navigating && !field.doc.Gone() && a.call.tab.Dialog() == nil {
+		return after, false, wire.Errorf(wire.Rejected, "the page removed the field before it had all of the text").WithHint("See snapshotText() for what took its place.")
+	}
 	return after, there, nil
 }
 

@@ -253,6 +253,8 @@ func (a *action) typeAt(ctx context.Context, at focus, text string) (any, error)
 		return nil, nil
 	case after.Focused && !gained(at.Field.Kept, after.Value, text):
 		return nil, lostText(at.doc, after, text)
+	case !after.Focused && !gained(at.Field.Kept, after.Value, text):
+		a.call.run.Notify("input", "the page moved the focus on from %s, and the rest of the text went with it", expandRefs(at.doc, after.Described))
 	}
 	return after.shown(false), nil
 }

@@ -193,7 +193,18 @@ function pointsOn(element) {
     return width >= 1 && height >= 1 ? [{ left, top, width, height }] : [];
   });
   const spots = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.5, 0.2], [0.5, 0.8], [0.08, 0.15], [0.92, 0.15], [0.08, 0.85], [0.92, 0.85], [0.5, 0.03], [0.5, 0.97]];
-  return spots.flatMap(([x, y]) => parts.map((part) => ({ x: part.left + part.width * x, y: part.top + part.height * y })));
+  const inBoxes = spots.flatMap(([x, y]) => parts.map((part) => ({ x: part.left + part.width * x, y: part.top + part.height * y })));
+  return element instanceof SVGGeometryElement ? [...inBoxes, ...pointsAlong(element)] : inBoxes;
+}
+
+/**
+ * @param {SVGGeometryElement} shape
+ * @returns {Point[]} points of its outline, which is all there is of a ring or a curve
+ */
+function pointsAlong(shape) {
+  const [length, toScreen] = [shape.getTotalLength(), shape.getScreenCTM()];
+  if (!length || !toScreen) return [];
+  return [0.5, 0.3, 0.7, 0.1, 0.9].map((share) => shape.getPointAtLength(length * share).matrixTransform(toScreen)).map(({ x, y }) => ({ x, y }));
 }
 
 /**
@@ -237,6 +248,20 @@ function centreOf(element) {
 }
 
 /**
+ * @param {Element} element
+ * @param {Point} point
+ * @returns {boolean} whether a box around it cuts that point off
+ */
+function isClippedAt(element, { x, y }) {
+  for (let inner = element, outer = parentOf(inner); outer && outer !== document.body; inner = outer, outer = parentOf(outer)) {
+    if (/fixed|absolute/.test(getComputedStyle(inner).position)) return false;
+    const box = outer.getBoundingClientRect();
+    if (getComputedStyle(outer).overflow !== 'visible' && (x < box.left || x > box.right || y < box.top || y > box.bottom)) return true;
+  }
+  return false;
+}
+
+/**
  * Names what keeps the pointer from an element.
  * @param {Element} element
  * @param {Point | undefined} point
@@ -244,12 +269,12 @@ function centreOf(element) {
  */
 function waitUntilUncovered(element, point) {
   const hit = point && hitAt(point);
-  if (!hit) return waitBecause('not_found', `${described(element)} lies outside the page, where no scrolling reaches`, 'Open the menu or panel that holds it first.');
+  if (!point || !hit) return waitBecause('not_found', `${described(element)} lies outside the page, where no scrolling reaches`, 'Open the menu or panel that holds it first.');
   const modal = activeModal();
   if (modal && !holds(modal, element)) {
     return waitBecause('covered', `${described(element)} is behind ${described(modal)}`, 'Answer or close the dialog first; snapshotText() shows it.');
   }
-  if (holds(hit, element)) {
+  if (holds(hit, element) || isClippedAt(element, point)) {
     const why = element.closest('[inert]') ? 'is inert' : getComputedStyle(element).pointerEvents === 'none' ? 'has pointer-events: none' : 'is clipped away';
     return waitBecause('covered', `${described(element)} ${why}, so the pointer hits ${described(hit)}`, 'The page has switched it off or folded it away. See snapshotText().');
   }

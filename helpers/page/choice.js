@@ -46,7 +46,7 @@ api.isList = (id) => {
 };
 
 /**
- * The option that a label or value names: exactly, else but for case, else the only one that holds it.
+ * The option that a label or value names: exactly, or else but for case.
  * @template {Element} T
  * @param {T[]} options
  * @param {string} wanted
@@ -75,11 +75,13 @@ function optionLabel(option) {
  */
 function waitForOption(list, options, wanted) {
   const labels = options.map(optionLabel).filter(Boolean);
-  const start = foldCase(cleanText(wanted)).slice(0, 3);
-  const likeliest = labels.length > 12 ? [...new Set([...labels.filter((label) => foldCase(label).includes(start)), ...labels])] : labels;
-  const shown = likeliest.slice(0, 12).map((label) => JSON.stringify(shortened(label, 30))).join(', ');
+  const sought = foldCase(cleanText(wanted));
+  const near = [sought, ...sought.split(' '), sought.slice(0, 3)].flatMap((part) => labels.filter((label) => foldCase(label).includes(part)));
+  const likeliest = labels.length > 12 ? [...new Set([...near, ...labels])] : labels;
+  let room = 400;
+  const shown = likeliest.slice(0, 12).map((label) => JSON.stringify(shortened(label, 80))).filter((label) => (room -= label.length) > 0);
   return waitBecause('not_found', `${described(list)} has no option ${JSON.stringify(shortened(cleanText(wanted), 60))}`,
-    labels.length > 0 ? `Options: ${shown}${labels.length > 12 ? ` and ${labels.length - 12} more` : ''}.` : 'It shows none. If it filters as you type, use fillInput first.');
+    labels.length > 0 ? `Options: ${shown.join(', ')}${labels.length > shown.length ? ` and ${labels.length - shown.length} more` : ''}.` : 'It shows none. If it filters as you type, use fillInput first.');
 }
 
 /**

@@ -82,20 +82,27 @@ function editorText(editor) {
  * @param {number} id
  * @returns {object}
  */
-api.readField = (id) => {
-  const field = elementOf(id) ?? successorOf(id);
-  return stateOf(/** @type {HTMLElement} */ (field));
-};
+api.readField = (id) => stateOf(liveField(id));
 
 /**
- * The field that took the place, and the focus, of one that the page has drawn anew.
+ * A field, or the one that took its place when the page drew it anew: its like with the focus, or the only one of its id or name.
  * @param {number} id
- * @returns {Element}
+ * @returns {HTMLElement | undefined}
  */
-function successorOf(id) {
-  const [old, focused] = [elementsById[id - 1]?.deref(), focusedElement()];
-  const same = old && focused && ['id', 'name', 'type'].every((name) => old.getAttribute(name) === focused.getAttribute(name));
-  return same && isTextInput(focused) ? focused : liveElement(id);
+function fieldOrSuccessor(id) {
+  const old = /** @type {HTMLElement | undefined} */ (elementsById[id - 1]?.deref());
+  if (!old || old.isConnected) return old;
+  const alike = selectAll('input, textarea', document).filter(isTextInput)
+    .filter((field) => ['id', 'name', 'type'].every((name) => old.getAttribute(name) === field.getAttribute(name)));
+  return alike.find((field) => field === focusedElement()) ?? (alike.length === 1 && old.matches('[id], [name]') ? alike[0] : undefined);
+}
+
+/**
+ * @param {number} id
+ * @returns {HTMLElement}
+ */
+function liveField(id) {
+  return fieldOrSuccessor(id) ?? /** @type {HTMLElement} */ (liveElement(id));
 }
 
 /**
@@ -248,7 +255,7 @@ function selectIn(field, all) {
 }
 
 /** @param {number} id */
-api.selectField = (id) => selectIn(/** @type {HTMLElement} */ (liveElement(id)), true);
+api.selectField = (id) => selectIn(liveField(id), true);
 
 /** @returns {Promise<void>} */
 api.caretToEnd = () => {

@@ -14,6 +14,10 @@ function boxesOf(element) {
   if (own.length > 0) return own;
   if (element instanceof HTMLAreaElement) return areaBoxes(element);
   const style = getComputedStyle(element);
+  if (element instanceof SVGGeometryElement && style.stroke !== 'none') {
+    // A level or upright line has no area but its stroke's.
+    return [...element.getClientRects()].map(({ x, y, width, height }) => new DOMRect(x - 1, y - 1, width + 2, height + 2));
+  }
   if (style.display === 'none' || (style.display !== 'contents' && style.overflow !== 'visible')) return [];
   // A box with no size of its own still shows what is in it.
   return [...flatChildren(element)].flatMap((child) => {
@@ -45,7 +49,7 @@ function areaBoxes(area) {
  * @returns {boolean}
  */
 function isLaidOut(element) {
-  if (element instanceof HTMLOptionElement && element.closest('select')?.size === 0) return false;
+  if (element instanceof HTMLOptionElement && element.closest('select:not([multiple])')?.matches(':not([size]), [size="0"], [size="1"]')) return false;
   const boxless = element instanceof HTMLAreaElement || getComputedStyle(element).display === 'contents';
   return (boxless || element.checkVisibility({ visibilityProperty: true })) && boxesOf(element).length > 0;
 }

@@ -203,11 +203,11 @@ api.guardHover = (token, id, anyElement) => {
  * @returns {boolean} whether the browser's own list or picker is open, which takes keys out of the page's sight
  */
 api.guardKeys = (token, id) => {
-  const element = id ? liveElement(id) : null;
+  const element = id ? liveField(id) : null;
   let gotText = false;
   setGuard(token, [], (event, tell) => {
     if (!/^(keydown|keypress|beforeinput)$/.test(event.type)) return;
-    if (element && !holds(element, receiverOf(event))) {
+    if (element && !holds(fieldOrSuccessor(id) ?? element, receiverOf(event))) {
       swallow(event);
       tell('astray');
     } else if (event.type === 'keydown') {
