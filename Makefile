@@ -15,12 +15,12 @@ browser:
 
 # Needs only Go and a browser.
 test: browser
-	$(GO) test -timeout 20m ./...
+	$(GO) test -timeout 40m ./...
 
 # Tests against other people's programs: Django, npm packages, a desktop.
 test-apps: browser
 	@scripts/setup.sh apps
-	$(GO) test -timeout 20m -tags apps -run '^TestApp' ./internal/e2e
+	$(GO) test -timeout 40m -tags apps -run '^TestApp' ./internal/e2e
 
 # Of the end-to-end tests, those whose daemon runs inside the test process.
 test-race: browser

@@ -20,9 +20,7 @@ const (
 	maxData       = 8 * maxHeap
 	maxCallDepth  = 10_000
 	maxValueDepth = 1000
-	// maxPendingCalls keeps a loop that never awaits from flooding the daemon.
-	maxPendingCalls = 10_000
-	watchInterval   = 10 * time.Millisecond
+	watchInterval = 10 * time.Millisecond
 )
 
 func limitProcess() {

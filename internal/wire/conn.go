@@ -16,6 +16,8 @@ import (
 const (
 	// MaxSource is the size of the longest script, in bytes.
 	MaxSource = 8 << 20
+	// MaxPendingCalls keeps a loop that never awaits from flooding the daemon.
+	MaxPendingCalls = 10_000
 	// MaxMessage is the size of the longest message, in bytes.
 	MaxMessage = 96 << 20
 

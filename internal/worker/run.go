@@ -12,10 +12,7 @@ import (
 	"run-browser/internal/wire"
 )
 
-const (
-	maxPendingCalls = 2000
-	maxOutput       = 64 << 20
-)
+const maxOutput = 64 << 20
 
 // Host is what a script runs against.
 type Host interface {
@@ -110,10 +107,10 @@ func (r *run) handle(ctx context.Context, message wire.FromWorker) *wire.Error {
 }
 
 func (r *run) startCall(ctx context.Context, call wire.Call) *wire.Error {
-	if _, reused := r.calls[call.ID]; reused || len(r.calls) >= maxPendingCalls {
+	if _, reused := r.calls[call.ID]; reused || len(r.calls) >= wire.MaxPendingCalls {
 		return &wire.Error{
 			Code: wire.Limit, Line: call.Line,
-			Message: fmt.Sprintf("more than %d helper calls are pending at once", maxPendingCalls),
+			Message: fmt.Sprintf("more than %d helper calls are pending at once", wire.MaxPendingCalls),
 			Hint:    "Is an await missing in a loop?",
 		}
 	}
