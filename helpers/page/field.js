@@ -133,6 +133,9 @@ function fitted(field, text, replace) {
   if (field instanceof HTMLInputElement && text.includes('\n')) {
     throw refusal('has one line, and the text has a line break', "Leave it out. To send the form, use pressKey('Enter').");
   }
+  // The browser gives a domain in other letters back in its ASCII form.
+  const [, mailbox, domain] = (field.type === 'email' && /^(.+@)([\p{L}\p{N}.-]+)$/u.exec(text)) || [];
+  if (domain && /\P{ASCII}/u.test(domain)) return mailbox + (URL.parse(`http://${domain}`)?.hostname ?? domain);
   // A mask may drop the separators of a number.
   const length = (/\p{L}/u.test(text) ? text : text.replace(/[\s().+/-]/g, '')).length + (replace ? 0 : field.value.length);
   if (field.maxLength >= 0 && length > field.maxLength && field.type !== 'number') {

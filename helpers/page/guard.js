@@ -158,7 +158,7 @@ api.guardClick = (token, id, anyElement) => api.guardPress(token, id, anyElement
 function holdPointer(element, press) {
   const receiver = receiverOf(press);
   const check = () => {
-    if (!element.isConnected || reaches(element, hitAt({ x: press.clientX, y: press.clientY }))) return;
+    if (!isLaidOut(element) || reaches(element, hitAt({ x: press.clientX, y: press.clientY }))) return;
     observer.disconnect();
     try {
       (receiver?.isConnected ? receiver : element).setPointerCapture(press.pointerId);
