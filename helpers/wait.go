@@ -123,7 +123,7 @@ func waitForElement(ctx context.Context, c *call) (any, error) {
 			return gone, "nothing matches " + aimed.text, nil
 		case err != nil:
 			return false, "", err
-		case mustShow && !(shown && frameIsShown(ctx, found.doc.Frame)):
+		case mustShow && (!shown || !frameIsShown(ctx, found.doc.Frame)):
 			return gone, aimed.text + " is hidden", nil
 		}
 		return !gone, aimed.text + " is still there", nil

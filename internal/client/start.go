@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -63,7 +64,7 @@ func (c *Client) spawn(ctx context.Context) error {
 	keepDescriptorsFromChildren()
 	daemon := exec.Command(c.executable, endpoint.DaemonArg)
 	daemon.Dir = "/"
-	daemon.Env = append(c.Env[:len(c.Env):len(c.Env)], "RUN_HOME="+c.endpoint.Home)
+	daemon.Env = append(slices.Clip(c.Env), "RUN_HOME="+c.endpoint.Home)
 	daemon.Stderr = log
 	daemon.ExtraFiles = []*os.File{readyEnd}
 	daemon.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
