@@ -13,7 +13,11 @@ func (r *Run) Checks(ctx context.Context) []wire.Check {
 	if !r.config.Found {
 		config.Detail = "the defaults, as there is no " + r.config.Path
 	}
-	return []wire.Check{config, r.checkBrowser(ctx)}
+	checks := []wire.Check{config, r.checkBrowser(ctx)}
+	if err := haveDiskSpace(r.sandbox.options.Home, 0); err != nil {
+		checks = append(checks, wire.Fault("disk", err))
+	}
+	return checks
 }
 
 func (r *Run) checkBrowser(ctx context.Context) wire.Check {

@@ -127,7 +127,12 @@ func (b *browser) downloadProgressed(event protobrowser.EventDownloadProgress) {
 		}
 		b.endDownload(d, err)
 	case event.State == protobrowser.DownloadProgressStateCanceled:
-		b.endDownload(d, wire.Errorf(wire.NavigationFailed, "the download of %s broke off", d.Name))
+		// The browser doesn't say why.
+		failure := wire.Errorf(wire.NavigationFailed, "the download of %s broke off", d.Name)
+		if err := haveDiskSpace(b.sandbox.options.Home, max(event.ReceivedBytes, event.TotalBytes)); err != nil {
+			failure = wire.AsError(fmt.Errorf("%s: %w", failure.Message, err), wire.Limit)
+		}
+		b.endDownload(d, failure)
 	case max(event.ReceivedBytes, event.TotalBytes) > maxDownloadBytes:
 		b.cancelDownload(d, wire.Errorf(wire.Limit, "the download of %s is over %d GB", d.Name, maxDownloadBytes>>30))
 	}

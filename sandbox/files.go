@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"run-browser/internal/wire"
@@ -96,6 +97,16 @@ func haveRoom(folder string) error {
 	if entries, _ := os.ReadDir(folder); len(entries) >= maxFiles {
 		return wire.Errorf(wire.Limit, "%s holds %d files already, which is the most", folder, maxFiles).
 			WithHint("Use another space, give a screenshot a path of its own, or ask the user to empty the folder.")
+	}
+	return nil
+}
+
+// haveDiskSpace fails if a folder's disk can't take so many bytes, and a little more.
+func haveDiskSpace(folder string, bytes float64) error {
+	const little = 1 << 20
+	var disk syscall.Statfs_t
+	if syscall.Statfs(folder, &disk) == nil && float64(disk.Bavail)*float64(disk.Bsize) < bytes+little {
+		return fmt.Errorf("%s: %w", folder, syscall.ENOSPC)
 	}
 	return nil
 }

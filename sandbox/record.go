@@ -11,7 +11,7 @@ import (
 // record appends an entry that belongs to no run. A failure goes to the daemon's log.
 func (s *Sandbox) record(entry audit.Entry) {
 	if err := s.audit.Append(entry); err != nil {
-		fmt.Fprintln(os.Stderr, "the audit log can't be written:", err)
+		fmt.Fprintln(os.Stderr, err)
 	}
 }
 
@@ -52,7 +52,7 @@ func (r *Run) Audit(entry audit.Entry) {
 	for _, entry := range entries {
 		entry.Run = r.id
 		if err := r.sandbox.audit.Append(entry); err != nil {
-			r.Notify("audit", "the log can't be written: %v", err)
+			r.auditFailed.Do(func() { r.Notify("audit", "%v", err) })
 			return
 		}
 	}

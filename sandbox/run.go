@@ -43,6 +43,8 @@ type Run struct {
 
 	acting    sync.Mutex
 	announced bool
+	// auditFailed tells just once that the log can't be written.
+	auditFailed sync.Once
 
 	// The sandbox's lock guards the rest.
 

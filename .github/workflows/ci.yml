@@ -14,7 +14,8 @@ jobs:
     # Debian, because its Chromium is a package and Ubuntu's is a snap.
     container:
       image: golang:1.26-bookworm
-      options: --init --shm-size=1g
+      # One test mounts a small disk, to fill it.
+      options: --init --shm-size=1g --cap-add SYS_ADMIN --security-opt apparmor=unconfined
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4

@@ -89,7 +89,7 @@ func (l *Log) Append(e Entry) error {
 		written, err = l.tryAppend(append(line, '\n'))
 	}
 	if err != nil {
-		return fmt.Errorf("writing the audit log: %w", err)
+		return fmt.Errorf("the audit log can't be written: %w", err)
 	}
 	return nil
 }
@@ -131,7 +131,10 @@ func (l *Log) tryAppend(line []byte) (written bool, err error) {
 			line = slices.Concat([]byte("\n"), line) // end a torn line
 		}
 	}
-	_, err = file.Write(line)
+	if _, err = file.Write(line); err != nil {
+		// A full disk takes a part of the line.
+		_ = file.Truncate(info.Size())
+	}
 	return true, err
 }
 

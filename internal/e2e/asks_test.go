@@ -139,10 +139,10 @@ func TestAsks(t *testing.T) {
 			t.Fatal("the waiter didn't start", err)
 		}
 		var first, last string
-		fmt.Fscanln(out, &first)
+		_, _ = fmt.Fscanln(out, &first)
 		a.ok("await listTabs()")
 		h.agrees(t, "approve", id)
-		fmt.Fscanln(out, &last)
+		_, _ = fmt.Fscanln(out, &last)
 		if err := waiter.Wait(); err != nil || first+last != "waiting1" {
 			t.Errorf("the waiter printed %q and %q: %v", first, last, err)
 		}

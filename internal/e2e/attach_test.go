@@ -9,9 +9,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -66,15 +64,6 @@ func (s *namedSite) log() string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(s.asked), func(path string) bool { return strings.HasSuffix(path, ".ico") }), " ")
 }
 
-func (a *agent) daemonPID() int {
-	a.t.Helper()
-	pid, err := strconv.Atoi(regexp.MustCompile(`process (\d+), on`).FindStringSubmatch(a.cli("doctor").stdout)[1])
-	if err != nil {
-		a.t.Fatal(err)
-	}
-	return pid
-}
-
 var journeyPages = map[string]string{
 	"start": `<title>start</title><a href="http://mail.test:{{port}}/bare">bare</a> <a href=popup target=_blank>pop</a> <a href=report.csv>save</a>
 		<iframe src=inner></iframe><input type=file>`,
@@ -127,7 +116,7 @@ func TestAttachingLeavesTheUsersTabsAlone(t *testing.T) {
 	contains(t, a.cli("doctor").stdout, "attached at", "behind the proxy", "WebRTC")
 
 	// With the daemon halted, a tab that waited for it would never load.
-	daemon := a.daemonPID()
+	daemon := a.pidOf("daemon")
 	_ = syscall.Kill(daemon, syscall.SIGSTOP)
 	t.Cleanup(func() { _ = syscall.Kill(daemon, syscall.SIGCONT) })
 	u.call("", "Target.closeTarget", object{"targetId": u.open(s.at("shop.test", "new"))})

@@ -149,7 +149,7 @@ func TestEveryEndOfALoanLeavesTheTabAsItWas(t *testing.T) {
 		{"expiry", func() { a.borrow(lent, "seconds: 0.5") }},
 		{"the space's end", func() { a.ok(fmt.Sprintf("await completeTaskSpace(%q, { keep: false })", a.space)) }},
 		{"run stop", func() { a.cli("stop") }},
-		{"a killed daemon", func() { _ = syscall.Kill(a.daemonPID(), syscall.SIGKILL) }},
+		{"a killed daemon", func() { a.signalProcess("daemon", syscall.SIGKILL) }},
 	} {
 		a.borrow(lent, "")
 		a.ok("await emulate({ width: 333, height: 333 }); await snapshotText(); await hover('text=near')")

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,7 +20,7 @@ func TestCommandLine(t *testing.T) {
 			dir, err := os.MkdirTemp(scratch, "home-")
 			h := homeAt(dir)
 			env.Defer(h.stop)
-			env.Vars = append(h.env, "WORK="+env.WorkDir, "SITE="+address)
+			env.Vars = append(slices.Clip(h.env), "WORK="+env.WorkDir, "SITE="+address)
 			env.Setenv("PATH", binary("")+string(filepath.ListSeparator)+os.Getenv("PATH"))
 			return err
 		},

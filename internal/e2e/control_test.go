@@ -1,32 +1,14 @@
 package e2e
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"run-browser/internal/wire"
 )
-
-// begin starts a script in the agent's space, and returns what waits for its end.
-func (a *agent) begin(script string, flags ...string) (wait func() result) {
-	a.t.Helper()
-	var stdout, stderr bytes.Buffer
-	command := a.command(append([]string{"--space", a.space, "-e", script}, flags...)...)
-	command.Stdout, command.Stderr = &stdout, &stderr
-	if err := command.Start(); err != nil {
-		a.t.Fatal(err)
-	}
-	a.t.Cleanup(func() { _ = command.Process.Kill() })
-	return func() result {
-		_ = command.Wait()
-		return result{stdout.String(), stderr.String(), command.ProcessState.ExitCode()}
-	}
-}
 
 // listed returns the agent's space as `run spaces` has it, or a zero one.
 func (a *agent) listed() wire.Space {
@@ -55,13 +37,6 @@ func (a *agent) isTaken() {
 	if got := a.home.withoutTerminal(a.t, "take", a.space); got.exit != 0 {
 		a.t.Fatal(got)
 	}
-}
-
-// counter counts the requests for a path, which it answers with nothing.
-func (s *site) counter(pattern string) *atomic.Int32 {
-	count := &atomic.Int32{}
-	s.mux.HandleFunc(pattern, func(http.ResponseWriter, *http.Request) { count.Add(1) })
-	return count
 }
 
 func TestNothingThatTheAgentDoesEndsAPersonsHold(t *testing.T) {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,8 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -20,42 +17,6 @@ import (
 	"run-browser/internal/endpoint"
 	"run-browser/internal/wire"
 )
-
-// pids returns the process ids of the daemon and its browser, and starts both if need be.
-func (a *agent) pids() (daemon, browser int) {
-	a.t.Helper()
-	report := a.cli("doctor").stdout
-	found := regexp.MustCompile(`(?s)daemon +process (\d+).*browser .*process (\d+)`).FindStringSubmatch(report)
-	if found == nil {
-		a.t.Fatalf("doctor names no processes:\n%s", report)
-	}
-	daemon, _ = strconv.Atoi(found[1])
-	browser, _ = strconv.Atoi(found[2])
-	return daemon, browser
-}
-
-// alive reports whether a process runs. One that only waits to be reaped doesn't.
-func alive(pid int) bool {
-	state, _ := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
-	return len(state) > 0 && !strings.HasPrefix(strings.TrimSpace(string(state)), "Z")
-}
-
-// started starts a script, and returns once it has printed its first line.
-func (a *agent) started(script string) *exec.Cmd {
-	a.t.Helper()
-	command := a.command("--space", a.space, "-e", script)
-	stdout, err := command.StdoutPipe()
-	if err == nil {
-		err = command.Start()
-	}
-	if err == nil {
-		_, err = bufio.NewReader(stdout).ReadString('\n')
-	}
-	if err != nil {
-		a.t.Fatal(err)
-	}
-	return command
-}
 
 func TestRacingClientsStartOneDaemon(t *testing.T) {
 	a := newHome(t, "").agent(t)
@@ -77,13 +38,13 @@ func TestRacingClientsStartOneDaemon(t *testing.T) {
 
 func TestStopReturnsWhenAllIsGone(t *testing.T) {
 	a := newHome(t, "").agent(t)
-	daemonPID, browserPID := a.pids()
+	daemonPID, browserPID := a.pidOf("daemon"), a.pidOf("browser")
 	waiting := a.started("await listTabs(); cliLog('holding'); await wait(60)")
 	if got := a.cli("stop"); got.exit != 0 {
 		t.Fatal(got)
 	}
-	if alive(daemonPID) || alive(browserPID) {
-		t.Errorf("after stop: daemon alive %v, browser alive %v", alive(daemonPID), alive(browserPID))
+	if alive(t, daemonPID) || alive(t, browserPID) {
+		t.Errorf("after stop: daemon alive %v, browser alive %v", alive(t, daemonPID), alive(t, browserPID))
 	}
 	if _ = waiting.Wait(); waiting.ProcessState.ExitCode() != wire.BrowserUnavailable.Exit() {
 		t.Errorf("the running script ended with %v", waiting.ProcessState)
@@ -92,7 +53,7 @@ func TestStopReturnsWhenAllIsGone(t *testing.T) {
 
 func TestAChangedBinaryReplacesTheDaemon(t *testing.T) {
 	a := newHome(t, "").agent(t)
-	old, _ := a.pids()
+	old := a.pidOf("daemon")
 	changed := filepath.Join(t.TempDir(), "run")
 	if err := os.WriteFile(changed, []byte(readFile(t, binary("run"))), 0o700); err != nil {
 		t.Fatal(err)
@@ -102,7 +63,7 @@ func TestAChangedBinaryReplacesTheDaemon(t *testing.T) {
 	if got := finish(t, command); got.stdout != "1\n" {
 		t.Fatal(got)
 	}
-	eventually(t, "the old daemon exits", func() bool { return !alive(old) })
+	eventually(t, "the old daemon exits", func() bool { return !alive(t, old) })
 }
 
 func TestAnIdleDaemonExitsOnlyWithoutSpaces(t *testing.T) {
@@ -114,8 +75,8 @@ func TestAnIdleDaemonExitsOnlyWithoutSpaces(t *testing.T) {
 	}
 	run("await useOrCreateTaskSpace('kept')")
 	select {
-	case <-exited:
-		t.Fatal("the daemon exited with a space")
+	case err := <-exited:
+		t.Fatal("the daemon exited with a space:", err)
 	case <-time.After(1500 * time.Millisecond):
 	}
 	run("await completeTaskSpace('kept', { keep: false })")

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bufio"
-	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -13,16 +12,12 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
 	"run-browser/internal/audit"
-	"run-browser/internal/client"
-	"run-browser/internal/daemon"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -32,42 +27,6 @@ var (
 	killSeed = flag.Uint64("seed", 1, "decides whom it kills, and when")
 	runCount = flag.Int("runs", 300, "how many scripts the endurance test runs in one daemon")
 )
-
-type process struct {
-	pid, parent int
-	command     string
-}
-
-func processes(t *testing.T) (all []process) {
-	out, err := exec.Command("ps", "-A", "-ww", "-o", "pid=,ppid=,stat=,args=").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for line := range strings.Lines(string(out)) {
-		if fields := strings.Fields(line); len(fields) > 3 && !strings.HasPrefix(fields[2], "Z") {
-			pid, _ := strconv.Atoi(fields[0])
-			parent, _ := strconv.Atoi(fields[1])
-			all = append(all, process{pid, parent, line})
-		}
-	}
-	return all
-}
-
-// descendants returns the processes below one whose command holds part.
-func descendants(t *testing.T, ancestor int, part string) (pids []int) {
-	all, family := processes(t), []int{ancestor}
-	for i := 0; i < len(family); i++ {
-		for _, p := range all {
-			if p.parent == family[i] {
-				family = append(family, p.pid)
-				if strings.Contains(p.command, part) {
-					pids = append(pids, p.pid)
-				}
-			}
-		}
-	}
-	return pids
-}
 
 const (
 	ordersInARound = 6
@@ -88,7 +47,8 @@ func TestEnduranceOfKills(t *testing.T) {
 	h, s := newHome(t, lendingConfig), serveShop(t, map[string]string{"/": form, "/order": form})
 	h.storeLogin(t, s, "shop.test", shopSession)
 	h.savePassword(t, "shop.test", "ada", "correct horse")
-	stored := h.withoutTerminal(t, "vault", "list").stdout
+	// A new daemon finds the vault locked.
+	stored := strings.Replace(h.withoutTerminal(t, "vault", "list").stdout, "\nunlocked", "\nlocked", 1)
 	a := h.agent(t)
 	random := rand.New(rand.NewPCG(*killSeed, 0))
 	effects, started := map[string]string{}, map[int]bool{}
@@ -96,25 +56,15 @@ func TestEnduranceOfKills(t *testing.T) {
 	for round := range *kills {
 		// This is also the next run after the last kill, with no manual step between.
 		a.prints("await useLogin('shop.test');"+s.who("shop.test"), "session+storage")
-		daemonPID, browserPID := a.pids()
+		daemonPID := a.pidOf("daemon")
 		workload := a.command("--space", a.space, "--arg", "url="+s.at("shop.test"), "--arg", fmt.Sprint("round=", round),
 			"--arg", fmt.Sprint("count=", ordersInARound), "--timeout", "60", "-e", ordering)
-		victim := []string{"client", "worker", "renderer", "browser", "daemon"}[round%5]
-		afterLines, delay := 1+random.IntN(2*ordersInARound-2), time.Duration(random.IntN(30_000))*time.Microsecond
-		lines := killDuring(t, workload, afterLines, func() {
+		victim := victims[round%len(victims)]
+		lines := killDuring(t, workload, 1+random.IntN(2*ordersInARound-2), func() {
 			for _, pid := range append(descendants(t, daemonPID, ""), daemonPID) {
 				started[pid] = true
 			}
-		}, func() {
-			victims := map[string][]int{"client": {workload.Process.Pid}, "browser": {browserPID}, "daemon": {daemonPID}}[victim]
-			if victims == nil {
-				victims = descendants(t, daemonPID, map[string]string{"worker": "__worker", "renderer": "--type=renderer"}[victim])
-			}
-			<-time.After(delay)
-			for _, pid := range victims {
-				_ = syscall.Kill(pid, syscall.SIGKILL)
-			}
-		})
+		}, func() { strike(t, random, victim, workload, daemonPID) })
 		if output := strings.Join(lines, "\n"); strings.Contains(output, "time limit") || strings.Contains(output, "goroutine") {
 			t.Errorf("round %d, %s killed:\n%s", round, victim, output)
 		}
@@ -131,7 +81,7 @@ func TestEnduranceOfKills(t *testing.T) {
 	for id, effect := range effects {
 		counts[effect]++
 		arrived := s.got("POST shop.test/order?id=" + id + "&")
-		if arrived > 1 || effect == "committed" && arrived == 0 || effect == "none" && arrived > 0 {
+		if !effectFits(effect, arrived) {
 			t.Errorf("order %s was reported as %s, and arrived %d times", id, effect, arrived)
 		}
 		contains(t, notes, "Order "+id+" is next.")
@@ -151,6 +101,55 @@ func TestEnduranceOfKills(t *testing.T) {
 	eventually(t, "no process is left", func() bool {
 		return !slices.ContainsFunc(processes(t), func(p process) bool { return started[p.pid] && ours.MatchString(p.command) })
 	})
+}
+
+var victims = []string{"client", "worker", "renderer", "browser", "daemon"}
+
+// strike kills one of the victims, at a random moment soon.
+func strike(t *testing.T, random *rand.Rand, victim string, client *exec.Cmd, daemonPID int) {
+	<-time.After(time.Duration(random.IntN(30_000)) * time.Microsecond)
+	if victim == "client" {
+		_ = client.Process.Kill()
+	} else {
+		killPart(t, daemonPID, victim)
+	}
+}
+
+// TestEnduranceOfABatch kills once in each sitting of a batch, which gains rows between them.
+func TestEnduranceOfABatch(t *testing.T) {
+	const rowsInARound = 3
+	a, desk, random := newHome(t, "").agent(t), newOrderDesk(t), rand.New(rand.NewPCG(*killSeed, 1))
+	rows := 0
+	for round := range max(*kills/4, len(victims)) {
+		daemonPID, due := a.pidOf("daemon"), rows+1+random.IntN(rowsInARound-1)
+		rows += rowsInARound
+		batch := a.command(desk.orders(a, rows, "--out", "out.jsonl", "--jobs", "2", "--resume")...)
+		startBatch(t, batch)
+		eventually(t, "the batch gets to its new rows", func() bool { return desk.count("look", due)[due-1] != '0' })
+		strike(t, random, victims[round%len(victims)], batch, daemonPID)
+		_ = batch.Wait()
+	}
+	a.cli(desk.orders(a, rows, "--out", "out.jsonl", "--resume")...)
+
+	verdicts, counts := strings.Fields(rowVerdicts(t, readFile(t, filepath.Join(a.dir, "out.jsonl")))), map[string]int{}
+	if len(verdicts) != rows {
+		t.Fatalf("%d rows have these results: %v", rows, verdicts)
+	}
+	for i, arrived := range desk.count("order", rows) {
+		_, effect, _ := strings.Cut(verdicts[i], "/")
+		if counts[effect]++; !effectFits(effect, int(arrived-'0')) {
+			t.Errorf("%s arrived %c times", verdicts[i], arrived)
+		}
+	}
+	t.Logf("%d rows by their effect: %v", rows, counts)
+	if counts["committed"] == 0 {
+		t.Error("the batch never got anything done")
+	}
+}
+
+// effectFits reports whether an effect is true of an order that arrived so many times.
+func effectFits(effect string, arrived int) bool {
+	return arrived == 0 && effect != "committed" || arrived == 1 && effect != "none"
 }
 
 // killDuring returns all that a command prints. It calls begun at the first line, and kill after so many.
@@ -173,30 +172,6 @@ func killDuring(t *testing.T, command *exec.Cmd, afterLines int, begun, kill fun
 	}
 	_ = command.Wait()
 	return lines
-}
-
-// daemonInProcess serves a new home from this process, whose goroutines and heap a test can then count.
-func daemonInProcess(t *testing.T, idle time.Duration) (at *client.Client, exited <-chan error) {
-	h := homeAt(t.TempDir())
-	at, err := client.At(h.dir, binary("run"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	at.Env, at.Dir = h.env, t.TempDir()
-	ready, done := make(chan error, 1), make(chan error, 1)
-	ctx, cancel := context.WithCancel(context.Background())
-	go func() {
-		defer close(done)
-		done <- daemon.Serve(ctx, daemon.Options{Home: h.dir, Executable: binary("run"), Idle: idle, Ready: func(err error) { ready <- err }})
-	}()
-	t.Cleanup(func() {
-		cancel()
-		<-done
-	})
-	if err := <-ready; err != nil {
-		t.Fatal(err)
-	}
-	return at, done
 }
 
 type usage struct{ goroutines, descriptors, heapKB int }
@@ -268,8 +243,8 @@ func TestCapsGiveAClearRefusal(t *testing.T) {
 func TestACrashLeavesAnActionUnknown(t *testing.T) {
 	a := newHome(t, "").agent(t)
 	pages := a.open(`<button onclick="const request = new XMLHttpRequest(); request.open('GET', '/busy', false); request.send()">Go</button>`)
-	for _, victim := range []string{"--type=renderer", "--remote-debugging-pipe"} {
-		daemonPID, _ := a.pids()
+	for _, victim := range []string{"renderer", "browser"} {
+		daemonPID := a.pidOf("daemon")
 		arrived, killed := make(chan struct{}), make(chan struct{})
 		a.ok(fmt.Sprintf("await gotoAndWait(%q); await js(path => document.body.innerHTML = document.body.innerHTML.replace('/busy', path), %q)", pages.base+"page.html", "/"+victim))
 		pages.mux.HandleFunc("/"+victim, func(http.ResponseWriter, *http.Request) {
@@ -279,9 +254,7 @@ func TestACrashLeavesAnActionUnknown(t *testing.T) {
 		go func() {
 			defer close(killed)
 			<-arrived
-			for _, pid := range descendants(t, daemonPID, victim) {
-				_ = syscall.Kill(pid, syscall.SIGKILL)
-			}
+			killPart(t, daemonPID, victim)
 		}()
 		if failure := a.fails("await click('button', { timeout: 60 })", wire.EffectUnknown); failure.Effect != wire.Unknown {
 			t.Errorf("%s: %+v", victim, failure)

@@ -143,7 +143,7 @@ func TestAudit(t *testing.T) {
 	folder := filepath.Join(h.dir, "audit")
 	os.RemoveAll(folder)
 	writeFile(t, folder, "in the way")
-	if got := a.run("return 1"); !strings.Contains(got.stderr, "audit: the log can't be written") {
+	if got := a.run("return 1"); !strings.Contains(got.stderr, "audit: the audit log can't be written") {
 		t.Errorf("a log that fails must say so: %s", got)
 	}
 }

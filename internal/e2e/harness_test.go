@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -16,6 +17,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -79,7 +81,12 @@ func newHome(t *testing.T, config string) *home {
 	if config != "" {
 		h.configure(t, config)
 	}
-	t.Cleanup(h.stop)
+	t.Cleanup(func() {
+		h.stop()
+		if log, _ := os.ReadFile(filepath.Join(h.dir, "daemon.log")); bytes.Contains(log, []byte("goroutine ")) {
+			t.Errorf("the daemon crashed:\n%s", log)
+		}
+	})
 	return h
 }
 
@@ -158,6 +165,39 @@ func (a *agent) run(script string, flags ...string) result {
 	command := a.command(append([]string{"--space", a.space}, flags...)...)
 	command.Stdin = strings.NewReader(script)
 	return finish(a.t, command)
+}
+
+// begin starts a script in the agent's space, and returns what waits for its end.
+func (a *agent) begin(script string, flags ...string) (wait func() result) {
+	a.t.Helper()
+	var stdout, stderr bytes.Buffer
+	command := a.command(append([]string{"--space", a.space, "-e", script}, flags...)...)
+	command.Stdout, command.Stderr = &stdout, &stderr
+	if err := command.Start(); err != nil {
+		a.t.Fatal(err)
+	}
+	a.t.Cleanup(func() { _ = command.Process.Kill() })
+	return func() result {
+		_ = command.Wait()
+		return result{stdout.String(), stderr.String(), command.ProcessState.ExitCode()}
+	}
+}
+
+// started starts a script, and returns once it has printed its first line.
+func (a *agent) started(script string) *exec.Cmd {
+	a.t.Helper()
+	command := a.command("--space", a.space, "-e", script)
+	stdout, err := command.StdoutPipe()
+	if err == nil {
+		err = command.Start()
+	}
+	if err == nil {
+		_, err = bufio.NewReader(stdout).ReadString('\n')
+	}
+	if err != nil {
+		a.t.Fatal(err)
+	}
+	return command
 }
 
 func finish(t *testing.T, command *exec.Cmd) result {
@@ -239,6 +279,17 @@ func serve(t *testing.T, files map[string]string) *site {
 		fmt.Fprint(w, strings.NewReplacer("{{base}}", s.base, "{{other}}", s.other).Replace(content))
 	})
 	return s
+}
+
+// counter counts the requests for a path, which it answers for any origin with an empty page.
+func (s *site) counter(pattern string) *atomic.Int32 {
+	count := &atomic.Int32{}
+	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) {
+		count.Add(1)
+		w.Header().Set("Access-Control-Allow-Origin", "*")
+		w.Header().Set("Cache-Control", "no-store")
+	})
+	return count
 }
 
 // contains fails the test unless text holds each part.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"run-browser/internal/wire"
@@ -36,18 +35,6 @@ func writePack(t *testing.T, root, id, domain string, files map[string]string) {
 }
 
 func nodeTool(body string) string { return "export async function main(ctx, args) {\n" + body + "\n}" }
-
-// counted adds a page at /far, and returns how often it has been asked for.
-func (s *site) counted() *atomic.Int32 {
-	var hits atomic.Int32
-	s.mux.HandleFunc("/far", func(w http.ResponseWriter, _ *http.Request) {
-		hits.Add(1)
-		w.Header().Set("Access-Control-Allow-Origin", "*")
-		w.Header().Set("Cache-Control", "no-store")
-		fmt.Fprint(w, "far")
-	})
-	return &hits
-}
 
 func TestSiteTools(t *testing.T) {
 	a := newAgent(t)
@@ -113,7 +100,7 @@ func TestSiteToolKeepsToItsDomains(t *testing.T) {
 		"cdn.html":  `<!doctype html><h1></h1><script src="{{other}}cdn.js"></script>`,
 		"cdn.js":    `document.querySelector('h1').textContent = 'from the CDN'`,
 	})
-	hits, far := s.counted(), s.other+"far"
+	hits, far := s.counter("/far"), s.other+"far"
 	s.mux.Handle("/hop", http.RedirectHandler(far, http.StatusFound))
 	writeFile(t, filepath.Join(a.dir, "local.html"), fmt.Sprintf(`<img src=%q>`, far))
 	refused := map[string]string{

@@ -16,28 +16,10 @@ import (
 	"github.com/creack/pty"
 )
 
-// virtualScreen starts an X display with a window manager, and returns its DISPLAY entry.
+// virtualScreen starts a desktop that belongs to no home, and returns its DISPLAY entry.
 func virtualScreen(t *testing.T) string {
-	t.Helper()
-	start := func(command *exec.Cmd) {
-		if err := command.Start(); err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() {
-			_ = command.Process.Signal(syscall.SIGTERM)
-			_ = command.Wait()
-		})
-	}
-	server := exec.Command("Xvfb", "-displayfd", "1", "-screen", "0", "1400x1000x24", "-nolisten", "tcp")
-	output, _ := server.StdoutPipe()
-	start(server)
-	number, _ := bufio.NewReader(output).ReadString('\n')
-	display := "DISPLAY=:" + strings.TrimSpace(number)
-	manager := exec.Command("openbox")
-	manager.Env = []string{display, "HOME=" + t.TempDir()}
-	start(manager)
-	eventually(t, "the window manager runs", func() bool { return xdotoolSucceeds(display, "get_num_desktops") })
-	return display
+	env := newDesktop(t, homeAt(t.TempDir())).env
+	return env[len(env)-1]
 }
 
 func xdotoolSucceeds(display string, args ...string) bool {

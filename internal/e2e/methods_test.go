@@ -28,8 +28,10 @@ func realMethods(t *testing.T) (names []string) {
 	if err := browser.Start(); err != nil {
 		t.Fatal(err)
 	}
-	defer browser.Wait()
-	defer syscall.Kill(-browser.Process.Pid, syscall.SIGKILL)
+	defer func() {
+		_ = syscall.Kill(-browser.Process.Pid, syscall.SIGKILL)
+		_ = browser.Wait()
+	}()
 	var port string
 	eventually(t, "the browser listens", func() (whole bool) {
 		content, _ := os.ReadFile(filepath.Join(profile, "DevToolsActivePort"))

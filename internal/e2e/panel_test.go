@@ -60,22 +60,6 @@ func (v viewer) does(format string, args ...any) string {
 	return v.ok(viewerWords + fmt.Sprintf(format, args...))
 }
 
-// meanwhile starts a script, and returns what waits for its end.
-func (a *agent) meanwhile(script string) (end func() result) {
-	a.t.Helper()
-	var stdout, stderr strings.Builder
-	command := a.command("--space", a.space, "-e", script)
-	command.Stdout, command.Stderr = &stdout, &stderr
-	if err := command.Start(); err != nil {
-		a.t.Fatal(err)
-	}
-	a.t.Cleanup(func() { _ = command.Process.Kill() })
-	return func() result {
-		_ = command.Wait()
-		return result{stdout.String(), stderr.String(), command.ProcessState.ExitCode()}
-	}
-}
-
 const codePrompt = `<title>Verify</title><body style="background: #00f">
 <form onsubmit="event.preventDefault(); document.title = code.value === '491 Ab7' ? 'Signed in' : 'Wrong: ' + code.value">
 <input id=code style="position: absolute; left: 600px; top: 300px; width: 100px; height: 20px"></form>`
@@ -115,7 +99,7 @@ func TestPanelLiveView(t *testing.T) {
 
 	t.Run("a person types the code that the agent lacks", func(t *testing.T) {
 		a, v := start(t, "code.html")
-		end := a.meanwhile("cliLog(await requestHelp('Type the code from your phone', { targets: ['#code'], timeout: 90 }), (await pageInfo()).title)")
+		end := a.begin("cliLog(await requestHelp('Type the code from your phone', { targets: ['#code'], timeout: 90 }), (await pageInfo()).title)")
 		v.does(`await sees('Type the code from your phone')
 			await click(await pointAt(650, 310))
 			for (const key of ['4', '9', '1', 'Space', 'Shift+A', 'b', '8', 'Backspace', '7', 'Enter']) await pressKey(key)
@@ -126,7 +110,7 @@ func TestPanelLiveView(t *testing.T) {
 		}
 		lacks(t, a.cli("audit", "--json").stdout, "491 Ab7")
 
-		end = a.meanwhile("return (await requestHelp('Solve this', { timeout: 90 })).outcome")
+		end = a.begin("return (await requestHelp('Solve this', { timeout: 90 })).outcome")
 		v.does("await sees('Solve this'); await click('#help-cancel')")
 		contains(t, end().stdout, "cancelled")
 	})

@@ -4,10 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -15,24 +12,6 @@ import (
 
 	"run-browser/internal/wire"
 )
-
-// signalProcess signals the home's own "daemon" or "browser", and returns when it is gone.
-func (a *agent) signalProcess(which string, signal syscall.Signal) {
-	a.t.Helper()
-	report := a.cli("doctor").stdout
-	found := regexp.MustCompile(`(?m)^\W*\w*\s+` + which + `\b.*process (\d+)`).FindStringSubmatch(report)
-	if found == nil {
-		a.t.Fatalf("doctor names no process of the %s:\n%s", which, report)
-	}
-	pid, _ := strconv.Atoi(found[1])
-	if err := syscall.Kill(pid, signal); err != nil {
-		a.t.Fatal(err)
-	}
-	eventually(a.t, "the "+which+" exited", func() bool {
-		state, err := exec.Command("ps", "-o", "stat=", "-p", found[1]).Output()
-		return err != nil || strings.HasPrefix(strings.TrimSpace(string(state)), "Z")
-	})
-}
 
 // replaceBinary has another build of `run` take the daemon's place.
 func (a *agent) replaceBinary() {

@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"syscall"
 )
 
 // Code names a kind of failure. Scripts see it as error.code.
@@ -105,13 +106,16 @@ func (e *Error) WithEffect(effect Effect) *Error {
 }
 
 // AsError returns the Error in err's chain, or else err's text under the
-// fallback code. It returns nil for nil.
+// fallback code; for a full disk, under Limit. It returns nil for nil.
 func AsError(err error, fallback Code) *Error {
 	if err == nil {
 		return nil
 	}
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
+	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return &Error{Code: Limit, Message: err.Error(), Hint: "The disk is full. Ask the user to free some space."}
 	}
 	return &Error{Code: fallback, Message: err.Error()}
 }

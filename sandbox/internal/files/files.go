@@ -7,6 +7,7 @@ package files
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -126,7 +127,7 @@ func failure(path string, err error) error {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		err = errno
 	}
-	return wire.Errorf(wire.BadArgument, "can't use %s: %v", path, err)
+	return wire.AsError(fmt.Errorf("can't use %s: %w", path, err), wire.BadArgument)
 }
 
 // locate finds a folder that admits the path. What it answers doesn't depend
