@@ -7,7 +7,7 @@ builds:
     binary: run
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    ldflags: [-s -w -X main.version={{ .Version }}]
+    ldflags: ["-s -w -X main.version={{ .Version }}"]
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     mod_timestamp: "{{ .CommitTimestamp }}"

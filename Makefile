@@ -36,7 +36,7 @@ lint-js:
 	@scripts/lint/js.sh
 
 build-macos:
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build ./...
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build -trimpath ./...
 
 clean:
 	rm -rf bin dist

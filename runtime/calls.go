@@ -86,8 +86,7 @@ func (m *machine) callBlocking(name string, args []goja.Value) goja.Value {
 func (m *machine) sendCall(call *pendingCall, name string, args []goja.Value) {
 	if len(m.calls) >= wire.MaxPendingCalls {
 		// A rejection wouldn't stop a loop that never awaits.
-		flood := atLine(wire.Errorf(wire.Limit, "more than %d helper calls are pending", wire.MaxPendingCalls).
-			WithHint("Await each call, or a few at a time."), call.line)
+		flood := wire.TooManyCalls(call.line)
 		m.vm.Interrupt(flood)
 		m.end(&wire.Done{Error: flood})
 		panic(m.failure(flood))

@@ -114,7 +114,7 @@ func (s *session) requestPaused(paused pausedRequest) {
 	}
 	switch {
 	case topLevel && refusal == nil:
-		t.heading = max(t.heading, placeOf(paused.Request.URL))
+		t.heading, t.main.navigation.failure = max(t.heading, placeOf(paused.Request.URL)), nil
 		fallthrough
 	case !topLevel && (decision.Allowed() || sp.granted(decision)):
 		s.proceed(paused, topLevel)

@@ -65,7 +65,11 @@ func loadsPage(url string) bool {
 
 func (s *session) navigationStarted(event page.EventFrameStartedNavigating) {
 	if f := s.tab.frames[event.FrameID]; f != nil {
-		f.navigation.requested, f.navigation.pending, f.navigation.failure = time.Time{}, event.LoaderID, nil
+		f.navigation.requested, f.navigation.pending = time.Time{}, event.LoaderID
+		// The refusal of an unheld tab's first request can overtake the news of its start.
+		if s.tab.intercepted || !s.tab.happened.refused {
+			f.navigation.failure = nil
+		}
 		s.tab.unused = false
 	}
 }

@@ -130,3 +130,11 @@ func HasCode(err error, code Code) bool {
 func SourceTooLong() *Error {
 	return Errorf(Limit, "the script is over %d MB", MaxSource>>20).WithHint("Put its data in a file, and use readFile.")
 }
+
+// TooManyCalls is the error for the call, at a line, that would pass MaxPendingCalls.
+func TooManyCalls(line int) *Error {
+	return &Error{
+		Code: Limit, Line: line, Message: fmt.Sprintf("more than %d helper calls are pending", MaxPendingCalls),
+		Hint: "Is an await missing in a loop? Await each call, or a few at a time.",
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -108,11 +107,7 @@ func (r *run) handle(ctx context.Context, message wire.FromWorker) *wire.Error {
 
 func (r *run) startCall(ctx context.Context, call wire.Call) *wire.Error {
 	if _, reused := r.calls[call.ID]; reused || len(r.calls) >= wire.MaxPendingCalls {
-		return &wire.Error{
-			Code: wire.Limit, Line: call.Line,
-			Message: fmt.Sprintf("more than %d helper calls are pending at once", wire.MaxPendingCalls),
-			Hint:    "Is an await missing in a loop?",
-		}
+		return wire.TooManyCalls(call.Line)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	r.calls[call.ID] = pendingCall{call.Name, call.Line, cancel}
