@@ -145,6 +145,7 @@ func (a *action) attempt(ctx context.Context, try func(context.Context) error) e
 		if err := c.tab.Blocked(); err != nil {
 			return err
 		}
+		c.tab.AwaitDrawn(ctx)
 		err := try(ctx)
 		if err != nil && a.effect == wire.Unknown {
 			final = err

@@ -2,6 +2,9 @@ package sandbox
 
 import (
 	"context"
+	"time"
+
+	"github.com/chromedp/cdproto/page"
 
 	"run-browser/sandbox/policy"
 )
@@ -13,4 +16,25 @@ func (r *Run) PermitInput(ctx context.Context) error {
 		return err
 	}
 	return r.WillAct(ctx)
+}
+
+// AwaitDrawn comes before input. Without our launch flags, a browser takes none until
+// a new page's first frame, which it holds back for half a second if that has no text.
+func (t Tab) AwaitDrawn(ctx context.Context) {
+	const patience = 3 * time.Second
+	unlock := t.run.lock()
+	n, s := &t.tab.main.navigation, t.tab.main.session
+	loader, wanted := n.loader, n.undrawn && !t.stuck()
+	unlock()
+	if !wanted {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	// No event tells of that frame, but a picture waits for it.
+	err := command(s, page.CaptureScreenshot, page.CaptureScreenshotParams{Format: page.CaptureScreenshotFormatJpeg, Quality: new(int64(1))}).Wait(ctx, nil)
+	defer t.run.lock()()
+	if n.loader == loader && (err == nil || n.loaded) {
+		n.undrawn = false
+	}
 }

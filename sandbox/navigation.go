@@ -32,6 +32,8 @@ type navigation struct {
 	status         int
 	// posted says that the page answered a POST, and errorPage that it is the browser's own.
 	posted, errorPage bool
+	// undrawn says that the page may not have been drawn yet, in a browser that drops input until then.
+	undrawn bool
 	// failure is why the last navigation reached no page.
 	failure *wire.Error
 }
@@ -111,7 +113,7 @@ func (s *session) navigationCommitted(event page.EventFrameNavigated) {
 	if at := placeOf(cmp.Or(committed.UnreachableURL, committed.URL)); at != nowhere {
 		s.tab.place = at
 	}
-	s.tab.heading = nowhere
+	s.tab.heading, f.navigation.undrawn = nowhere, s.browser.attachment != nil
 	s.tab.admission.commit()
 	s.tab.happened.navigations++
 	s.tab.logs.abandonRequests(committed.LoaderID)
