@@ -41,6 +41,9 @@ func work(link *link) {
 	_ = checkMemory() // its first call is slow, and no script waits yet
 	confined, unconfined := confine.Process()
 	link.post(wire.FromWorker{Ready: &wire.Ready{Confined: confined, Unconfined: unconfined}})
+	if link.empty() {
+		rehearse()
+	}
 	for {
 		start := link.next(nil).Start
 		if start == nil {
@@ -53,6 +56,14 @@ func work(link *link) {
 		}
 		link.finish(done)
 	}
+}
+
+// rehearse runs a script in a VM of its own, with nobody listening, so that
+// the real one finds the code that it needs in memory.
+func rehearse() {
+	deaf := &link{conn: wire.NewConn(nil, io.Discard), queue: []wire.ToWorker{{Reply: &wire.Reply{ID: 1, Value: []byte(`{"a":1}`)}}}}
+	done, _ := newMachine(deaf, &wire.Setup{Helpers: []string{"helper"}}).execute(&wire.Start{Source: "return await helper('a', { b: 1 })"})
+	deaf.finish(done)
 }
 
 // link is the worker's end of the wire. Its queue has no bound, so that the
@@ -84,6 +95,12 @@ func (l *link) receive() {
 		default:
 		}
 	}
+}
+
+func (l *link) empty() bool {
+	l.queueMu.Lock()
+	defer l.queueMu.Unlock()
+	return len(l.queue) == 0
 }
 
 // take removes the oldest message that is wanted; nil wants any.
