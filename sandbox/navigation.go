@@ -53,6 +53,9 @@ func (s *session) navigationRequested(event page.EventFrameRequestedNavigation) 
 	case f == nil || !loadsPage(event.URL):
 	case event.Disposition == page.ClientNavigationDispositionCurrentTab:
 		f.expectNavigation()
+		if f == s.tab.main {
+			s.tab.upset = time.Now()
+		}
 	case event.Disposition == page.ClientNavigationDispositionDownload:
 		s.tab.expect(&s.tab.happened.downloadExpected)
 	default:
@@ -231,7 +234,13 @@ func (t Tab) Navigate(ctx, answering context.Context, address string) (download 
 		return false, err
 	}
 	var result page.NavigateResult
-	if err := t.Send(ctx, page.CommandNavigate, page.NavigateParams{URL: address}).Wait(answering, &result); err != nil {
+	began := time.Now()
+	err = t.Send(ctx, page.CommandNavigate, page.NavigateParams{URL: address}).Wait(answering, &result)
+	if t.displaced(answering, began, result, err) {
+		result = page.NavigateResult{}
+		err = t.Send(ctx, page.CommandNavigate, page.NavigateParams{URL: address}).Wait(answering, &result)
+	}
+	if err != nil {
 		return false, err
 	}
 	if result.IsDownload {
@@ -255,6 +264,21 @@ func (t Tab) Navigate(ctx, answering context.Context, address string) (download 
 		address = entry.URL
 	}
 	return false, t.tab.space.explainFailure(address, result.ErrorText)
+}
+
+// displaced reports whether a navigation got no answer only because of the page
+// that it was to replace. The news of that may come after the abort.
+func (t Tab) displaced(ctx context.Context, began time.Time, result page.NavigateResult, err error) bool {
+	unlock := t.run.lock()
+	crashed := wire.HasCode(err, wire.PageError) && t.tab.upset.After(began)
+	aborted := result.ErrorText == "net::ERR_ABORTED" && !result.IsDownload &&
+		t.tab.main.navigation.failure == nil && t.tab.logs.request(string(result.LoaderID)).Status == 0
+	unlock()
+	if !aborted {
+		return crashed
+	}
+	upset, _ := t.tab.space.awaitFor(ctx, startGrace, func() bool { return t.tab.upset.After(began.Add(-startGrace)) })
+	return upset
 }
 
 func navigationFailed(url, cause string) *wire.Error {

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"slices"
+	"time"
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
@@ -168,7 +169,7 @@ func (s *session) crashed(proto.Empty) {
 		s.browser.conn.Fail(s.id, ErrInterrupted)
 		return
 	}
-	s.tab.dialog = nil
+	s.tab.dialog, s.tab.upset = nil, time.Now()
 	s.tab.removeChildren(s.root)
 	s.browser.conn.Fail(s.id, errCrashed())
 	s.tab.space.notify("crash", "the page in tab %s crashed; reload() brings it back", s.tab.id)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/target"
@@ -37,6 +38,8 @@ type tab struct {
 	unconfirmed bool
 	// intercepted says that its own interception has seen one of its navigations.
 	intercepted bool
+	// upset is when its page last asked to go elsewhere, or crashed. Either aborts a navigation of ours.
+	upset time.Time
 	// scriptsEachPage says that a script's code runs in every page that it loads.
 	scriptsEachPage bool
 	fetches         []*pageFetch

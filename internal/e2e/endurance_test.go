@@ -52,6 +52,8 @@ func TestEnduranceOfKills(t *testing.T) {
 	a := h.agent(t)
 	random := rand.New(rand.NewPCG(*killSeed, 0))
 	effects, started := map[string]string{}, map[int]bool{}
+	var last string
+	defer func() { t.Log("the last was", last) }()
 
 	for round := range *kills {
 		// This is also the next run after the last kill, with no manual step between.
@@ -60,13 +62,14 @@ func TestEnduranceOfKills(t *testing.T) {
 		workload := a.command("--space", a.space, "--arg", "url="+s.at("shop.test"), "--arg", fmt.Sprint("round=", round),
 			"--arg", fmt.Sprint("count=", ordersInARound), "--timeout", "60", "-e", ordering)
 		victim := victims[round%len(victims)]
+		last = fmt.Sprintf("round %d, %s killed", round, victim)
 		lines := killDuring(t, workload, 1+random.IntN(2*ordersInARound-2), func() {
 			for _, pid := range append(descendants(t, daemonPID, ""), daemonPID) {
 				started[pid] = true
 			}
 		}, func() { strike(t, random, victim, workload, daemonPID) })
 		if output := strings.Join(lines, "\n"); strings.Contains(output, "time limit") || strings.Contains(output, "goroutine") {
-			t.Errorf("round %d, %s killed:\n%s", round, victim, output)
+			t.Errorf("%s:\n%s", last, output)
 		}
 		for _, line := range lines {
 			if effect, id, _ := strings.Cut(line, " "); slices.Contains([]string{"trying", "committed", "none", "unknown"}, effect) {
