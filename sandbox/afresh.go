@@ -257,7 +257,7 @@ func (sp *space) openStubTab(ctx context.Context) (s *session, closeTab func(), 
 	closeTab = func() {
 		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), carryPatience)
 		defer cancel()
-		b.conn.Send("", target.CommandCloseTarget, target.CloseTargetParams(created))
+		b.closeTarget(created.TargetID)
 		_ = sp.await(closing, func() bool { return sp.tab(created.TargetID) == nil })
 	}
 	err = sp.await(ctx, func() bool {

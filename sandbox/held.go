@@ -15,7 +15,6 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/storage"
-	"github.com/chromedp/cdproto/target"
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
@@ -239,7 +238,7 @@ func (t *tab) notePersonsPage() {
 func (sp *space) endVisit(c *control) {
 	for _, t := range sp.tabs {
 		if isBrowserPage(t.main.url) {
-			sp.browser.conn.Send("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: t.id})
+			sp.browser.closeTarget(t.id)
 		}
 		t.logs, t.happened = newLogs(), happenings{}
 		if earlier, found := c.agentLogs[t]; found {

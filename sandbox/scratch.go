@@ -96,5 +96,5 @@ func (p *scratchPage) listen(handle func(cdp.Event)) {
 func (p *scratchPage) close() {
 	defer p.browser.sandbox.lock()()
 	delete(p.browser.attachment.scratch, p.session)
-	p.browser.conn.Send("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: p.id})
+	p.browser.closeTarget(p.id)
 }

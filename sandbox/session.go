@@ -56,7 +56,7 @@ func (b *browser) attached(event target.EventAttachedToTarget) {
 		}
 		if len(sp.tabs) >= maxTabs {
 			b.surplus[info.TargetID] = true
-			b.conn.Send("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: info.TargetID})
+			b.closeTarget(info.TargetID)
 			command(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
 			sp.notify("popup", "closed, as a space holds at most %d tabs", maxTabs)
 			return

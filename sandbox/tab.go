@@ -8,6 +8,7 @@ import (
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/target"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
@@ -283,10 +284,29 @@ func (t Tab) Close(ctx context.Context) error {
 		_, err := t.run.ReturnTab(ctx, t.ID())
 		return err
 	}
-	if _, err := browserCall(ctx, t.session().browser, target.CloseTarget, target.CloseTargetParams{TargetID: t.tab.id}); err != nil {
-		return err
+	t.session().browser.closeTarget(t.tab.id)
+	closed, err := t.tab.space.awaitFor(ctx, closePatience, func() bool { return t.tab.closed != nil })
+	if err == nil && !closed {
+		return wire.Errorf(wire.Timeout, "tab %s did not close within %v", t.ID(), closePatience).WithHint("Go on in another tab, or complete the space.")
 	}
-	return t.tab.space.await(ctx, func() bool { return t.tab.closed != nil })
+	return err
+}
+
+const closePatience = 20 * time.Second
+
+// closeTarget returns at once, and asks again until the browser knows no such
+// target: it forgets the request if the tab's next page arrives meanwhile.
+func (b *browser) closeTarget(id target.ID) {
+	giveUp := time.Now().Add(closePatience)
+	var ask func()
+	ask = func() {
+		b.conn.SendThen("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: id}, func(answer jsontext.Value) {
+			if answer != nil && time.Now().Before(giveUp) {
+				time.AfterFunc(time.Second, ask)
+			}
+		})
+	}
+	ask()
 }
 
 // Unconfirmed reports whether an action's effect is unknown, with no look at the tab since.

@@ -240,7 +240,7 @@ func (t *tab) leaveLoan() (finish func()) {
 		if t.id == t.loan.id {
 			t.loan.end("ended")
 		} else if t.main.url == blankURL {
-			b.conn.Send("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: t.id})
+			b.closeTarget(t.id)
 		}
 		var cleanings []*cdp.Pending
 		for _, d := range documents {
