@@ -95,7 +95,7 @@ func TestValuesArriveAsWritten(t *testing.T) {
 		{"a.csv", "http://a.test\nhttp://b.test\n", `{"value":"http://a.test"} {"value":"http://b.test"}`},
 		{"a.txt", " kimchi \n\n[draft] \"miso\n", `{"value":"kimchi"} {"value":"[draft] \"miso"}`},
 		{"a.txt", "http://a.test/1,2\nhttp://a.test/3,4", `{"value":"http://a.test/1,2"} {"value":"http://a.test/3,4"}`},
-		{"a.json", `["x", 12345678901234567890]`, `{"value":"x"} {"value":12345678901234567890}`},
+		{"a.json", `["12345678901234567890", 9007199254740992, -0, 1.10]`, `{"value":"12345678901234567890"} {"value":9007199254740992} {"value":-0} {"value":1.10}`},
 		{"a.jsonl", `{"tags": [1, null]}`, `{"tags":[1,null]}`},
 	} {
 		if got, err := read(c.name, c.text, Options{}); err != nil || got != c.want {
@@ -139,6 +139,8 @@ func TestWhatIsAmbiguousNamesItsLineAndCause(t *testing.T) {
 		{name: "a.json", text: "[\n{\"a\":1},\n{\"a\":2,\n}\n]", want: "line 4: this is not JSON"},
 		{name: "a.json", text: "[\n{\"a\":1},\n{\"a\"", want: "line 3: the file ends"},
 		{name: "a.json", text: "[{\"a\":1}", want: "line 1: the file ends"},
+		{name: "a.json", text: "[1,\n9007199254740993]", want: `line 2: this row's number "9007199254740993" would reach the script rounded`},
+		{name: "a.jsonl", text: `{"a":{"ids":[-1234567890123456789]}}`, want: `line 1: this row's number "-1234567890123456789"`},
 		{name: "a.json", text: "[1]\n[2]", want: "line 2: more follows"},
 		{name: "a.json", text: "[\n[1]]", want: `line 2: "[1]" is not a row`},
 		{name: "a.json", text: `{"rows":[{"a":1}]}`, want: `wrapper around the rows in "rows"`},

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
+	"strings"
 )
 
 const jsonSpace = " \t\n"
@@ -74,6 +76,10 @@ func (r *reader) emitJSON(value json.RawMessage, line int) error {
 	if err := json.Compact(&compact, value); err != nil {
 		return err
 	}
+	if whole := roundedInteger(value); whole != "" {
+		return &lineError{line, "this row's number " + excerpt(whole) + " would reach the script rounded, as JavaScript can't hold all its digits",
+			"Put it in double quotes, so that it arrives as a string."}
+	}
 	switch value[0] {
 	case '{':
 		return r.emit(compact.Bytes())
@@ -81,6 +87,23 @@ func (r *reader) emitJSON(value json.RawMessage, line int) error {
 		return &lineError{line, excerpt(compact.String()) + " is not a row", `A row is an object, such as {"url": "…"}, or one string or number.`}
 	}
 	return r.emit(fmt.Appendf(nil, `{%q:%s}`, valueKey, value))
+}
+
+// roundedInteger returns the first whole number that a script would see with other digits, such as a 64-bit id.
+func roundedInteger(value json.RawMessage) string {
+	tokens := json.NewDecoder(bytes.NewReader(value))
+	tokens.UseNumber()
+	for {
+		token, err := tokens.Token()
+		if err != nil {
+			return ""
+		}
+		if number, ok := token.(json.Number); ok && !strings.ContainsAny(number.String(), ".eE") {
+			if held, _ := number.Float64(); strconv.FormatFloat(held, 'f', -1, 64) != number.String() {
+				return number.String()
+			}
+		}
+	}
 }
 
 // nextLine is the line of the first value after the last whole row.
