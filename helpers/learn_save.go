@@ -119,7 +119,7 @@ func (l *Learner) Save(ctx context.Context, request wire.SaveTool, work fs.FS, d
 		return SavedTool{}, err
 	}
 	if done := l.runInWorker(ctx, wire.Start{Source: draft.Code, Export: draft.Tool.Callable, CheckOnly: true}, nil); done.Error != nil {
-		return SavedTool{}, wire.Errorf(wire.Usage, "the script doesn't parse as a tool, which is strict code: %s", done.Error.Message)
+		return SavedTool{}, wire.Errorf(wire.Usage, "the script doesn't parse as a tool: %s", done.Error.Message)
 	}
 	saved, err := learnings.Library{Home: l.home, Work: work, WorkDir: dir}.Save(request.Site, draft, request.Replace)
 	if failure := wire.AsError(err, wire.Usage); failure != nil && failure.Code == wire.BadArgument {

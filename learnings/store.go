@@ -146,7 +146,9 @@ func checkRemark(text string) error {
 			WithHint("Name the element by a locator, from snapshotText({ includeStableLocator: true }).")
 	}
 	for _, match := range statedSecret().FindAllStringSubmatch(text, -1) {
-		if match[1] == "" || strings.ContainsAny(match[1], "0123456789") {
+		// "The password is required" is prose, and "Password: label=Password" gives a locator.
+		given := strings.ContainsAny(strings.TrimSuffix(match[0], match[1]), ":='\"`") && !strings.Contains(match[1], "=")
+		if match[1] == "" || given || strings.ContainsAny(match[1], "0123456789") {
 			return RefuseSecret("the note", "what looks like a password or a token")
 		}
 	}

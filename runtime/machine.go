@@ -38,12 +38,13 @@ type machine struct {
 
 // run is the state of one Start.
 type run struct {
-	source    string
-	body      *goja.Promise
-	calls     map[int]*pendingCall
-	handles   map[int]goja.Callable
-	timers    timerQueue
-	leftovers leftovers
+	source      string
+	interactive bool
+	body        *goja.Promise
+	calls       map[int]*pendingCall
+	handles     map[int]goja.Callable
+	timers      timerQueue
+	leftovers   leftovers
 	// promiseSites is the Program's.
 	promiseSites map[file.Position]bool
 	unhandled    []*goja.Promise
@@ -98,7 +99,7 @@ func newMachine(link *link, setup *wire.Setup) *machine {
 // execute runs one Start to its end. After a fault of the VM or a memory
 // limit the machine is not usable.
 func (m *machine) execute(start *wire.Start) (done *wire.Done, usable bool) {
-	m.run = &run{source: start.Source, calls: map[int]*pendingCall{}, handles: map[int]goja.Callable{}}
+	m.run = &run{source: start.Source, interactive: start.Interactive, calls: map[int]*pendingCall{}, handles: map[int]goja.Callable{}}
 	m.vm.SetAsyncContextTracker(&m.leftovers)
 	m.watchdog.wake()
 	defer m.watchdog.rest()
@@ -217,7 +218,11 @@ func (m *machine) conclude() {
 		return
 	}
 	var value json.RawMessage
-	if result := m.body.Result(); !goja.IsUndefined(result) {
+	switch result := m.body.Result(); {
+	case m.interactive && (goja.IsNaN(result) || goja.IsInfinity(result) || goja.IsBigInt(result)):
+		// JSON would show these as null or as a string.
+		m.cliLog(goja.FunctionCall{Arguments: []goja.Value{result}})
+	case !goja.IsUndefined(result):
 		value = json.RawMessage(m.show(result))
 	}
 	m.end(&wire.Done{Value: value, Notice: m.leftovers.notice(&m.timers)})

@@ -197,6 +197,11 @@ func TestInteractive(t *testing.T) {
 	} {
 		w.run(wire.Start{Source: step[0], Interactive: true}).wantValue(t, step[1])
 	}
+	for source, want := range map[string]string{"0/0": "NaN\n", "-1/0": "-Infinity\n", "10n": "10\n"} {
+		if got := w.run(wire.Start{Source: source, Interactive: true}); got.output != want || got.Value != nil {
+			t.Errorf("%s printed %q, with the value %s", source, got.output, got.Value)
+		}
+	}
 	w.run(wire.Start{Source: "const a =\nnull.x", Interactive: true}).wantError(t, wire.ScriptError, 2, "TypeError")
 	w.run(wire.Start{Source: "(function r() { r() })()", Interactive: true}).wantError(t, wire.Limit, 1, "stack")
 	w.run(wire.Start{Source: "await echo(a)", Interactive: true}).wantValue(t, "2")
@@ -219,7 +224,7 @@ func TestExport(t *testing.T) {
 		export {
 			hidden as later, // é
 		};
-		export default async (ctx, {n}) => n + 1`
+		export default async (ctx, {n}) => { undeclared = n + 1; return undeclared }`
 	run := func(name string) outcome {
 		return startWorker(t).run(wire.Start{Source: module, Export: name, Args: json.RawMessage(`{"n":1}`)})
 	}

@@ -68,7 +68,8 @@ func Compile(start *wire.Start) (*Program, *Failure) {
 		return nil, failure
 	}
 	sites := instrument(parsed, text)
-	code, err := goja.CompileAST(parsed.tree, start.Export != "")
+	// A tool is no stricter than a script, so that a saved one does what it did.
+	code, err := goja.CompileAST(parsed.tree, false)
 	if err != nil {
 		return nil, explain(text, err)
 	}
