@@ -5,7 +5,10 @@
 set -eu
 
 root=$(cd "$(dirname "$0")/.." && pwd)
-run=$(command -v "${1:-$root/bin/run}") || {
+# A release archive has run at its top; a clone has it in bin/.
+usual=$root/bin/run
+[ ! -f "$root/run" ] || usual=$root/run
+run=$(command -v "${1:-$usual}") || {
   echo "${1:-bin/run} is not a program. Try: make demo" >&2
   exit 1
 }
