@@ -95,21 +95,6 @@ func (f *passwordFile) set(entry Entry, password Secret) error {
 	return f.write(passwords)
 }
 
-// prune drops an open file's passwords that no entry refers to. With no entries
-// at all the index may have been lost, and they stay.
-func (f *passwordFile) prune(entries []Entry) error {
-	kept := map[string]Secret{}
-	for _, entry := range entries {
-		if password, ok := f.passwords[entry.key()]; ok && entry.Source == File {
-			kept[entry.key()] = password
-		}
-	}
-	if len(kept) == len(f.passwords) || len(entries) == 0 {
-		return nil
-	}
-	return f.write(kept)
-}
-
 func (f *passwordFile) delete() error {
 	f.close()
 	if err := os.Remove(f.path); err != nil && !errors.Is(err, fs.ErrNotExist) {

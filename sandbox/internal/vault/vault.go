@@ -3,8 +3,8 @@
 package vault
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -71,11 +71,6 @@ type Vault struct {
 	file     passwordFile
 }
 
-type index struct {
-	Version int     `json:"version"`
-	Entries []Entry `json:"entries"`
-}
-
 // Open returns the vault in a folder of its own, which the first change creates.
 // The folder's path keeps its keychain items apart from any other vault's.
 func Open(dir string) *Vault {
@@ -88,8 +83,7 @@ func Open(dir string) *Vault {
 
 // List returns the entries by site and user, locked or not.
 func (v *Vault) List() ([]Entry, error) {
-	stored := index{Entries: []Entry{}}
-	err := privatefile.ReadJSON(v.indexPath(), formatVersion, &stored)
+	stored, err := v.readIndex()
 	return stored.Entries, err
 }
 
@@ -202,12 +196,12 @@ func (v *Vault) Lock() {
 
 // Unlock lasts until Lock. A wrong passphrase is a wire.Denied error.
 func (v *Vault) Unlock(passphrase Secret) error {
-	return v.change(func(entries []Entry) error {
+	return v.change(func(listed index) error {
 		if v.file.exists() {
 			if err := v.file.open(passphrase); err != nil {
 				return err
 			}
-			if err := v.file.prune(entries); err != nil {
+			if err := v.reconcile(listed); err != nil {
 				return err
 			}
 		}
@@ -253,64 +247,63 @@ func (v *Vault) put(ctx context.Context, entry Entry, store func() error) error 
 	if entry.Site == "" || strings.Contains(entry.Site, " ") || entry.User == "" {
 		return wire.Errorf(wire.Usage, "An entry needs a site and a user.").WithHint("browserctl vault add SITE --user NAME")
 	}
-	return v.change(func(entries []Entry) error {
+	return v.change(func(listed index) error {
 		if err := store(); err != nil {
 			return err
 		}
 		var replaced Entry
-		if i := slices.IndexFunc(entries, func(e Entry) bool { return e.key() == entry.key() }); i >= 0 {
-			replaced, entries[i] = entries[i], entry
+		if i := listed.find(entry.key()); i >= 0 {
+			replaced, listed.Entries[i] = listed.Entries[i], entry
 		} else {
-			entries = append(entries, entry)
+			listed.Entries = append(listed.Entries, entry)
 		}
-		if err := v.writeIndex(entries); err != nil {
+		if err := v.writeIndex(listed); err != nil {
 			return err
 		}
 		v.unlocked = true
 		if replaced.Source == Keychain && entry.Source != Keychain {
-			return v.keychain.remove(ctx, replaced)
+			return errors.Join(v.reconcile(listed), v.keychain.remove(ctx, replaced))
 		}
-		return v.file.prune(entries)
+		return v.reconcile(listed)
 	})
 }
 
 // Remove deletes an entry from Find, locked or not. A locked file keeps the
 // encrypted password until the next Unlock, or goes with its last entry.
 func (v *Vault) Remove(ctx context.Context, entry Entry) error {
-	return v.change(func(entries []Entry) error {
-		entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.key() == entry.key() })
-		if err := v.writeIndex(entries); err != nil {
+	return v.change(func(listed index) error {
+		listed.Entries = slices.DeleteFunc(listed.Entries, func(e Entry) bool { return e.key() == entry.key() })
+		if v.file.exists() {
+			listed.Removed = append(listed.Removed, entry.key())
+		}
+		if err := v.writeIndex(listed); err != nil {
 			return err
 		}
 		switch {
 		case entry.Source == Keychain:
 			return v.keychain.remove(ctx, entry)
-		case entry.Source == File && !slices.ContainsFunc(entries, func(e Entry) bool { return e.Source == File }):
-			return v.file.delete()
+		case entry.Source == File && !slices.ContainsFunc(listed.Entries, func(e Entry) bool { return e.Source == File }):
+			if err := v.file.delete(); err != nil {
+				return err
+			}
+			return v.writeIndex(index{Entries: listed.Entries})
 		}
-		return v.file.prune(entries)
+		return v.reconcile(listed)
 	})
 }
 
 // change runs with the folder and the vault's memory to itself.
-func (v *Vault) change(apply func([]Entry) error) error {
+func (v *Vault) change(apply func(index) error) error {
 	unlock, err := privatefile.Lock(v.dir)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	entries, err := v.List()
+	listed, err := v.readIndex()
 	if err != nil {
 		return err
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return apply(entries)
-}
-
-func (v *Vault) indexPath() string { return filepath.Join(v.dir, "entries.json") }
-
-func (v *Vault) writeIndex(entries []Entry) error {
-	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.key(), b.key()) })
-	return privatefile.WriteJSON(v.indexPath(), index{formatVersion, entries})
+	return apply(listed)
 }

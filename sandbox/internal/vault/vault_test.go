@@ -103,6 +103,22 @@ func TestFileVault(t *testing.T) {
 	expect(t, "with its last entry gone", v.NeedToUnlock(), NoPassphrase)
 }
 
+func TestALostIndexLosesNoPasswordOfTheFile(t *testing.T) {
+	for name, next := range map[string]func(*Vault) error{
+		"nothing":    func(*Vault) error { return nil },
+		"a password": func(v *Vault) error { return v.Add(t.Context(), site, "bob", NewSecret("pw"), phrase) },
+		"a command":  func(v *Vault) error { return v.AddCommand(t.Context(), site, "bob", []string{"echo", "pw"}) },
+	} {
+		v := openWith(t.TempDir(), nil)
+		expect(t, "adding", v.Add(t.Context(), site, "ann lee", NewSecret("hunter2"), phrase), nil)
+		v.Lock()
+		expect(t, "losing the index", os.Remove(v.indexPath()), nil)
+		expect(t, "adding "+name, next(v), nil)
+		expect(t, "unlocking", v.Unlock(phrase), nil)
+		expect(t, "after adding "+name, read(v, WhileUnlocked, "ann lee"), "hunter2")
+	}
+}
+
 func TestAccess(t *testing.T) {
 	v := openWith(t.TempDir(), memoryKeychain{})
 	expect(t, "with a keychain", v.NeedToAdd(t.Context()), NoPassphrase)
@@ -128,6 +144,7 @@ func TestReplacingAnEntryRemovesItsPassword(t *testing.T) {
 	expect(t, "replacing", v.AddCommand(t.Context(), site, "ann", []string{"echo", "new"}), nil)
 	expect(t, "items", len(keys), 0)
 	expect(t, "the password", read(v, Always, ""), "new")
+	expect(t, "the name that stored items have", systemKeychain{"/a"}.service(), "run-browser 6a50dc8584134c7d")
 	expect(t, "two vaults share items", systemKeychain{"/a"}.service() == systemKeychain{"/b"}.service(), false)
 }
 
