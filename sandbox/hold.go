@@ -112,9 +112,7 @@ func (r *Run) choose(key *SpaceKey, existence Existence) (sp *space, err error) 
 	s := r.sandbox
 	if key == nil {
 		if r.throwaway == nil || r.throwaway.ended {
-			if r.throwaway, err = s.addSpace("run-" + strings.ToLower(rand.Text()[:8])); err == nil {
-				r.throwaway.throwaway = true
-			}
+			r.throwaway, err = s.addSpace("run-"+strings.ToLower(rand.Text()[:8]), true)
 		}
 		return r.throwaway, err
 	}
@@ -132,7 +130,7 @@ func (r *Run) choose(key *SpaceKey, existence Existence) (sp *space, err error) 
 		return nil, wire.Errorf(wire.NotFound, "there is no space %v", *key).
 			WithHint("Spaces: [%s]. useOrCreateTaskSpace(name) makes one.", plain.Line(strings.Join(names, ", "), 300))
 	}
-	return s.addSpace(key.Name)
+	return s.addSpace(key.Name, false)
 }
 
 // seize puts the space under the run's policy, and leaves the run's --allow on it for good.

@@ -92,7 +92,7 @@ func (s *Sandbox) loadSpaces() error {
 }
 
 func (s *Sandbox) loadSpace(entry savedSpace) error {
-	sp, err := s.addSpace(entry.Name)
+	sp, err := s.newSpace(entry.Name, false)
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,8 @@ import (
 const (
 	defaultSpace = "default"
 	maxSpaces    = 64
+	// maxAllSpaces leaves a batch its throwaway spaces, however many others there are.
+	maxAllSpaces = 2 * maxSpaces
 	maxSpaceName = 200
 )
 
@@ -85,17 +87,26 @@ type space struct {
 	changed chan struct{}
 }
 
-func (s *Sandbox) addSpace(name string) (*space, error) {
+// addSpace makes a space for a run, within the caps.
+func (s *Sandbox) addSpace(name string, throwaway bool) (*space, error) {
+	count, most := len(s.spaces), maxAllSpaces
+	if !throwaway {
+		count, most = len(slices.DeleteFunc(slices.Clone(s.spaces), func(sp *space) bool { return sp.throwaway })), maxSpaces
+	}
+	if count >= most {
+		return nil, wire.Errorf(wire.Limit, "there are %d spaces already, which is the most", count).
+			WithHint("End one with completeTaskSpace(name, { keep: false }); see listTaskSpaces().")
+	}
+	return s.newSpace(name, throwaway)
+}
+
+func (s *Sandbox) newSpace(name string, throwaway bool) (*space, error) {
 	if name == "" || name != plain.Line(name, maxSpaceName) {
 		return nil, wire.Errorf(wire.BadArgument, "a space's name is one line of 1 to %d characters, with no spaces around it", maxSpaceName)
 	}
-	if len(s.spaces) >= maxSpaces {
-		return nil, wire.Errorf(wire.Limit, "there are %d spaces already, which is the most", maxSpaces).
-			WithHint("End one with completeTaskSpace(name, { keep: false }); see listTaskSpaces().")
-	}
 	s.lastSpaceID++
 	sp := &space{
-		sandbox: s, id: s.lastSpaceID, name: name, folder: s.spaceFolder(name),
+		sandbox: s, id: s.lastSpaceID, name: name, folder: s.spaceFolder(name), throwaway: throwaway,
 		creating: newTurn(), refs: map[int]element{}, network: newSpaceNetwork(),
 	}
 	s.spaces = append(s.spaces, sp)
