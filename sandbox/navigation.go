@@ -147,6 +147,7 @@ func (s *session) navigatedWithinDocument(event page.EventNavigatedWithinDocumen
 // stoppedLoading also ends a navigation that never commits: a download, a 204, a refusal.
 func (s *session) stoppedLoading(event page.EventFrameStoppedLoading) {
 	if f := s.tab.frames[event.FrameID]; f != nil {
+		s.noteCutShort(f)
 		f.navigation.pending, f.navigation.parsed, f.navigation.loaded = "", true, true
 	}
 }

@@ -164,6 +164,7 @@ func (s *session) end(cause error) {
 func (s *session) crashed(proto.Empty) {
 	s.contextsCleared(proto.Empty{})
 	s.root.crashed = true
+	s.noteCutShort(s.root)
 	s.root.navigation = navigation{}
 	if s.root != s.tab.main {
 		s.browser.conn.Fail(s.id, ErrInterrupted)

@@ -20,6 +20,8 @@ const loadPatience = 2 * time.Second
 // happenings is what a tab has done since the last Watch began.
 type happenings struct {
 	navigations int
+	// cutShort holds the sessions in which a navigation ended without a page.
+	cutShort []*session
 	// refused says that policy stopped a navigation of the tab.
 	refused  bool
 	dialog   *Dialog
@@ -203,8 +205,10 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 		return Outcome{}, err
 	}
 
+	died := w.diedOnTheWay(ctx)
+
 	defer w.tab.run.lock()()
-	if t.main.crashed {
+	if t.main.crashed || died {
 		return Outcome{}, Lost{errCrashed()}
 	}
 	if wire.HasCode(t.closed, wire.BrowserUnavailable) {
@@ -234,6 +238,31 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 		return outcome, failure
 	}
 	return outcome, nil
+}
+
+// noteCutShort comes before a frame's navigation is dropped.
+func (s *session) noteCutShort(f *frame) {
+	if h := &s.tab.happened; f.navigation.underWay() && !slices.Contains(h.cutShort, s) {
+		h.cutShort = append(h.cutShort, s)
+	}
+}
+
+// diedOnTheWay reports whether a navigation ended because its renderer did. The
+// browser tells of the end first, as for a 204, so only a round trip can tell them apart.
+func (w *Watch) diedOnTheWay(ctx context.Context) bool {
+	unlock := w.tab.run.lock()
+	h := w.tab.tab.happened
+	unlock()
+	if h.navigations > 0 || h.cutShort == nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, loadPatience)
+	defer cancel()
+	for _, s := range h.cutShort {
+		_ = w.tab.send(ctx, s, byHelper, page.CommandGetFrameTree, nil).Wait(ctx, nil)
+	}
+	defer w.tab.run.lock()()
+	return slices.ContainsFunc(h.cutShort, func(s *session) bool { return s.root.crashed })
 }
 
 // addMoving adds the frames that the action has set in motion.

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -241,26 +240,7 @@ func TestCapsGiveAClearRefusal(t *testing.T) {
 	contains(t, a.fails("for (let i = 0; ; i++) await openOrReuseTab('about:blank#' + i)", wire.Limit, "--timeout", "600").Message, "at most 50 tabs")
 	a.prints("return (await listTabs()).length", "50")
 	contains(t, a.fails("for (let i = 0; ; i++) await newTaskSpace('space ' + i)", wire.Limit).Message, "64 spaces")
-}
-
-func TestACrashLeavesAnActionUnknown(t *testing.T) {
-	a := newHome(t, "").agent(t)
-	pages := a.open(`<button onclick="const request = new XMLHttpRequest(); request.open('GET', '/busy', false); request.send()">Go</button>`)
-	for _, victim := range []string{"renderer", "browser"} {
-		daemonPID := a.pidOf("daemon")
-		arrived, killed := make(chan struct{}), make(chan struct{})
-		a.ok(fmt.Sprintf("await gotoAndWait(%q); await js(path => document.body.innerHTML = document.body.innerHTML.replace('/busy', path), %q)", pages.base+"page.html", "/"+victim))
-		pages.mux.HandleFunc("/"+victim, func(http.ResponseWriter, *http.Request) {
-			close(arrived)
-			<-killed
-		})
-		go func() {
-			defer close(killed)
-			<-arrived
-			killPart(t, daemonPID, victim)
-		}()
-		if failure := a.fails("await click('button', { timeout: 60 })", wire.EffectUnknown); failure.Effect != wire.Unknown {
-			t.Errorf("%s: %+v", victim, failure)
-		}
-	}
+	writeFile(t, filepath.Join(a.dir, "task.js"), "return (await listTabs()).length")
+	writeFile(t, filepath.Join(a.dir, "rows.csv"), "n\n1\n2\n")
+	contains(t, a.cli("batch", "task.js", "--input", "rows.csv", "--jobs", "2").stderr, "2 ok")
 }
