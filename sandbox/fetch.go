@@ -26,7 +26,7 @@ const (
 )
 
 // Fetch makes a request from outside the browser, with none of its cookies.
-// Each hop of a redirect passes the address rules.
+// Each hop of a redirect passes the rules for addresses and methods.
 func (r *Run) Fetch(ctx context.Context, request wire.FetchRequest) (wire.FetchResponse, error) {
 	method := strings.ToUpper(cmp.Or(request.Method, http.MethodGet))
 	u, _, err := r.PermitFetch(ctx, method, request.URL)
@@ -66,7 +66,8 @@ func (r *Run) Fetch(ctx context.Context, request wire.FetchRequest) (wire.FetchR
 			return fetchFailed(u, "it redirects to something that is not a URL")
 		}
 		next.URL = canonical
-		return nil
+		_, err = r.permitMethod(ctx, next.Method, canonical)
+		return err
 	}}
 	response, err := client.Do(outgoing)
 	if err != nil {
@@ -100,11 +101,16 @@ func (r *Run) PermitFetch(ctx context.Context, method, address string) (u *url.U
 	if u, err = r.permitURL(ctx, address, policy.ScriptFetch); err != nil {
 		return nil, false, err
 	}
+	writes, err = r.permitMethod(ctx, method, u)
+	return u, writes, err
+}
+
+func (r *Run) permitMethod(ctx context.Context, method string, u *url.URL) (writes bool, err error) {
 	p := r.Policy()
 	if err := r.Decide(ctx, p.Request(method, u)); err != nil || p.IsRead(method, u) {
-		return u, false, err
+		return false, err
 	}
-	return u, true, r.WillAct(ctx)
+	return true, r.WillAct(ctx)
 }
 
 func (r *Run) spaceHasLimits() bool {

@@ -116,3 +116,22 @@ func TestASiteKeepsItsOwnHostsAfterAPersonsSignIn(t *testing.T) {
 		t.Errorf("the server got %v", s.hits)
 	}
 }
+
+func TestReadOnlyJudgesEachHopOfAPostThatCountsAsARead(t *testing.T) {
+	h, s := newHome(t, lendingConfig+`read_posts = ["/query", "/moved"]`), serveShop(t, map[string]string{"/query": "answer"})
+	s.mux.HandleFunc("/moved", func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, r.URL.Query().Get("to"), http.StatusTemporaryRedirect)
+	})
+	h.storeLogin(t, s, "shop.test", shopSession)
+	a := h.visitor(t)
+	a.ok(borrow + s.visit("shop.test/who"))
+	for _, helper := range []string{"serverFetch", "browserFetch"} {
+		post := func(to string) string {
+			return fmt.Sprintf("return %s(%q, { method: 'POST', body: 'x' })", helper, s.at("shop.test/moved?to="+to))
+		}
+		contains(t, a.run(post("/query"), "--read-only").stdout, "answer")
+		if got := a.run(post("/order"), "--read-only"); got.exit == 0 || s.got("POST shop.test/order") != 0 {
+			t.Errorf("%s: %s\nthe server got %v", helper, got, s.hits)
+		}
+	}
+}
