@@ -103,6 +103,7 @@ func TestSavedSpacesOfFormat1(t *testing.T) {
 
 	writeFile(t, path, sample[:len(sample)/2])
 	contains(t, a.fails("await listTabs()", wire.Usage).Message, "spaces.json is damaged")
+	contains(t, a.cli("spaces").stderr, "spaces.json is damaged")
 
 	// The agent's space has long expired; the person's two never do.
 	writeFile(t, path, sample)
