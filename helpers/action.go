@@ -7,6 +7,7 @@ import (
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
+	"run-browser/sandbox/policy"
 )
 
 // action is the state of a call that sends input.
@@ -91,7 +92,7 @@ func (a *action) perform(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	c.startClock()
-	a.origin, a.watch = originOf(c.tab.URL()), c.tab.Watch()
+	a.origin, a.watch = policy.Origin(c.tab.URL()), c.tab.Watch()
 	value, err := c.helper.run(ctx, c)
 	result := acted{Effect: a.effect, Value: value}
 	if a.effect == wire.Committed && err == nil {

@@ -11,6 +11,7 @@ import (
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
+	"run-browser/sandbox/policy"
 )
 
 // command is a CDP command that is yet to be sent.
@@ -177,7 +178,7 @@ type control = sandbox.Control
 // aboutTo comes just before input is sent to an element. All input passes here.
 func (a *action) aboutTo(ctx context.Context, how sandbox.Operation, e element, what control) error {
 	a.control = strings.TrimSuffix(what.Role+" "+what.Name, " ")
-	if origin := originOf(e.doc.Frame.URL()); strings.HasPrefix(origin, "http") {
+	if origin := policy.Origin(e.doc.Frame.URL()); strings.HasPrefix(origin, "http") {
 		a.origin = origin
 	}
 	return e.doc.PermitUse(ctx, how, what)

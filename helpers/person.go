@@ -2,7 +2,6 @@ package helpers
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"run-browser/internal/wire"
@@ -53,24 +52,6 @@ func personHelpers() []helper {
 }
 
 var personTimeout = param{"timeout", "Seconds", "by default, and at most, nearly all that --timeout leaves the script"}
-
-// performAdmitted is perform, but fails with user_in_control if a person holds
-// the run's space, or takes it before the call has ended.
-func (c *call) performAdmitted(ctx context.Context, given []json.RawMessage) (value any, err error) {
-	defer c.run.AwaitSaved()
-	if c.helper.namesSpace || c.helper.kind == blocking {
-		return c.perform(ctx, given)
-	}
-	ctx, leave := c.run.Admit(ctx)
-	defer leave()
-	if !wire.HasCode(context.Cause(ctx), wire.UserInControl) {
-		value, err = c.perform(ctx, given)
-	}
-	if cause := context.Cause(ctx); wire.HasCode(cause, wire.UserInControl) {
-		return nil, cause
-	}
-	return value, err
-}
 
 func (c *call) optionalSpaceKey() *sandbox.SpaceKey {
 	if !c.has("nameOrId") {

@@ -218,20 +218,12 @@ func (c *call) record(effect wire.Effect, failure *wire.Error) {
 	if c.action != nil {
 		entry.Origin, entry.Target = c.action.origin, c.action.control
 	} else if c.tab != (sandbox.Tab{}) {
-		entry.Origin = originOf(c.tab.URL())
+		entry.Origin = policy.Origin(c.tab.URL())
 	}
 	if failure != nil {
 		entry.Code = failure.Code
 	}
 	c.run.Audit(entry)
-}
-
-func originOf(address string) string {
-	u, err := policy.ParseURL(address)
-	if err != nil {
-		return ""
-	}
-	return u.Scheme + "://" + u.Host
 }
 
 // nothing is the result of a helper that resolves to undefined.
@@ -248,4 +240,22 @@ func replyWith(value any) wire.Reply {
 	}
 	_, binary := value.([]byte)
 	return wire.Reply{Value: encoded, Binary: binary}
+}
+
+// performAdmitted is perform, but fails with user_in_control if a person holds
+// the run's space, or takes it before the call has ended.
+func (c *call) performAdmitted(ctx context.Context, given []json.RawMessage) (value any, err error) {
+	defer c.run.AwaitSaved()
+	if c.helper.namesSpace || c.helper.kind == blocking {
+		return c.perform(ctx, given)
+	}
+	ctx, leave := c.run.Admit(ctx)
+	defer leave()
+	if !wire.HasCode(context.Cause(ctx), wire.UserInControl) {
+		value, err = c.perform(ctx, given)
+	}
+	if cause := context.Cause(ctx); wire.HasCode(cause, wire.UserInControl) {
+		return nil, cause
+	}
+	return value, err
 }

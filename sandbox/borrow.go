@@ -134,7 +134,7 @@ func (r *Run) borrow(ctx context.Context, sp *space, id target.ID, duration time
 		r.Notify("tab", "a loan lasts %v at most [logins.minutes in %s]", r.config.LongestLoan, policy.ConfigFile)
 	}
 	lasts := min(cmp.Or(duration, usualTabLoan), r.config.LongestLoan)
-	subject := Subject{Origin: Origin(info.URL), Code: "for " + lasts.String() + ":", URL: info.Title}
+	subject := Subject{Origin: policy.Origin(info.URL), Code: "for " + lasts.String() + ":", URL: info.Title}
 	if err := r.DecideOn(ctx, policy.Strictest(showable, p.BorrowTab(string(id), site, lasts)), subject); err != nil {
 		return nil, err
 	}

@@ -82,7 +82,7 @@ func (t Tab) PermitVisit(ctx context.Context, u *url.URL) error {
 	if kind == risk.None {
 		return nil
 	}
-	subject := Subject{Origin: Origin(u.String()), Role: "address", Name: cmp.Or(u.RequestURI(), "/"), URL: u.String()}
+	subject := Subject{Origin: policy.Origin(u.String()), Role: "address", Name: cmp.Or(u.RequestURI(), "/"), URL: u.String()}
 	return t.Decide(ctx, consequence(p, kind, "opening "+subject.Name), subject)
 }
 

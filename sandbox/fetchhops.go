@@ -33,7 +33,7 @@ func (d Document) WatchFetch(ctx context.Context, address string) (end func() er
 	}
 	f := &pageFetch{
 		gate:     scriptGate{ctx: ctx, run: t.run, purpose: policy.ScriptFetch, dials: true},
-		document: d.document, origin: Origin(address), hops: map[fetch.RequestID]bool{},
+		document: d.document, origin: policy.Origin(address), hops: map[fetch.RequestID]bool{},
 	}
 	t.tab.fetches = append(t.tab.fetches, f)
 	updates := sp.updateInterception()
@@ -62,7 +62,7 @@ func (s *session) fetchHopPaused(paused pausedRequest) (taken bool) {
 	}
 	if paused.Redirected == "" {
 		for _, f := range t.fetches {
-			if f.origin == Origin(paused.Request.URL) {
+			if f.origin == policy.Origin(paused.Request.URL) {
 				f.hops[paused.RequestID] = true
 			}
 		}

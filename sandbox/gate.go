@@ -172,7 +172,7 @@ func (g scriptGate) Permit(to egress.Destination) error {
 		return nil
 	}
 	address := cmp.Or(to.URL, g.address)
-	err := r.DecideOn(g.ctx, decision, Subject{Origin: Origin(address), URL: address})
+	err := r.DecideOn(g.ctx, decision, Subject{Origin: policy.Origin(address), URL: address})
 	if err == nil && g.dials {
 		defer r.lock()()
 		r.sandbox.spend(traceOf(g.ctx), decision.Key)

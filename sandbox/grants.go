@@ -144,21 +144,9 @@ func (t Tab) Decide(ctx context.Context, decision policy.Decision, subject Subje
 		return nil
 	}
 	if subject.Tab = t; subject.Origin == "" {
-		subject.Origin = Origin(t.URL())
+		subject.Origin = policy.Origin(t.URL())
 	}
 	return t.run.DecideOn(ctx, decision, subject)
-}
-
-// Origin returns the origin of a page's URL, or its scheme if it has none.
-func Origin(address string) string {
-	u, err := policy.ParseURL(strings.TrimPrefix(address, "blob:"))
-	switch {
-	case err != nil:
-		return ""
-	case u.Host == "":
-		return u.Scheme + ":"
-	}
-	return u.Scheme + "://" + u.Host
 }
 
 // EndCall uses up the grants that a helper call has claimed. A call that got
@@ -231,7 +219,7 @@ func (t *tab) admit(d policy.Decision, address string) *wire.Error {
 	if slices.Contains(t.admission.underWay, d.Key) {
 		return nil
 	}
-	subject := Subject{Origin: Origin(address), URL: address}
+	subject := Subject{Origin: policy.Origin(address), URL: address}
 	a := s.grant(sp.asker, d, subject, func(a *ask) bool { return !a.spent })
 	if a == nil {
 		refusal, entry := s.raise(sp.asker, d, subject)

@@ -100,7 +100,7 @@ func (o *outgoing) permitMove(address string) error {
 	if decision.Allowed() {
 		return nil
 	}
-	if err := t.Decide(o.ctx, decision, Subject{Origin: Origin(address)}); err != nil {
+	if err := t.Decide(o.ctx, decision, Subject{Origin: policy.Origin(address)}); err != nil {
 		return err
 	}
 	defer t.run.lock()()
@@ -144,7 +144,7 @@ func (s *session) lentDocumentPaused(paused pausedRequest, topLevel bool) (settl
 		t.leaveToUser()
 		return true
 	}
-	refusal := t.admit(decision, Origin(address))
+	refusal := t.admit(decision, policy.Origin(address))
 	if refusal == nil {
 		loan.cover(address)
 		return false

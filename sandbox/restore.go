@@ -12,6 +12,7 @@ import (
 	"run-browser/internal/config"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/policy"
 )
 
 // reopenPatience is how long a run waits for the pages of a space that comes back.
@@ -130,7 +131,7 @@ func (r *Run) reopenLost(ctx context.Context, sp *space, lost *loss) error {
 			return context.Cause(ctx)
 		}
 		if err != nil {
-			lost.failed = append(lost.failed, fmt.Sprintf("%s (%s)", Origin(former.URL), wire.AsError(err, wire.Timeout).Code))
+			lost.failed = append(lost.failed, fmt.Sprintf("%s (%s)", policy.Origin(former.URL), wire.AsError(err, wire.Timeout).Code))
 		} else if lost.opened++; former.Current {
 			current = t
 		}

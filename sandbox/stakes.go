@@ -111,7 +111,7 @@ func (d Document) PermitUse(ctx context.Context, how Operation, control Control)
 	case kind != risk.None:
 		decision = consequence(p, kind, fmt.Sprintf("%s %q", control.Role, control.Name))
 	}
-	subject := Subject{Origin: Origin(d.Frame.URL()), Role: control.Role, Name: control.Name, URL: stakes.Href, Box: stakes.Box}
+	subject := Subject{Origin: policy.Origin(d.Frame.URL()), Role: control.Role, Name: control.Name, URL: stakes.Href, Box: stakes.Box}
 	if err := t.Decide(ctx, decision, subject); err != nil {
 		return err
 	}

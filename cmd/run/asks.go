@@ -2,42 +2,12 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 
-	"run-browser/internal/client"
 	"run-browser/internal/report"
 	"run-browser/internal/wire"
 )
 
 func runAsks(ctx context.Context, args []string) error {
 	return list(ctx, args, "asks", wire.OpAsks, func(ask wire.Ask) { fmt.Print(report.Ask(ask)) })
-}
-
-// list is a subcommand that prints what the daemon has of a kind. With no daemon there is none.
-func list[T any](ctx context.Context, args []string, kind string, op wire.Op, show func(T)) error {
-	flags := newFlags(kind)
-	asJSON := flags.Bool("json", false, "print a JSON array")
-	if err := parseFlags(flags, args, 0); err != nil {
-		return err
-	}
-	daemon, err := connect()
-	if err != nil {
-		return err
-	}
-	items := []T{}
-	if err := daemon.Query(ctx, op, nil, &items); err != nil && !errors.Is(err, client.ErrNoDaemon) {
-		return err
-	}
-	if *asJSON {
-		return report.JSON(os.Stdout, items)
-	}
-	if len(items) == 0 {
-		fmt.Println("no", kind)
-	}
-	for _, item := range items {
-		show(item)
-	}
-	return nil
 }

@@ -68,7 +68,7 @@ func TestDefaults(t *testing.T) {
 
 func TestVersion1(t *testing.T) {
 	c := must(Load(homeWith(t, sample()), toolNames))
-	if want := (Browser{"/usr/bin/chromium", "ab12", "cd34", new(false), "auto", ""}); !reflect.DeepEqual(c.Browser, want) {
+	if want := (Browser{"/usr/bin/chromium", "ab12", "cd34", new(false), "auto", "ef56"}); !reflect.DeepEqual(c.Browser, want) {
 		t.Errorf("got %+v", c.Browser)
 	}
 	if c.Vault != VaultNever || c.Help || c.SpaceIdle != 30*time.Second || c.LongestLoan != 15*time.Minute {

@@ -75,10 +75,7 @@ func withheld(failure *wire.Error, rule, ask string) *wire.Error {
 		Code: wire.ScriptError, Message: "the message is withheld by --columns", Line: failure.Line, Status: failure.Status,
 		Hint: "Catch the error and return error.code in a column, or try the script on a page that may be shown.",
 	}
-	if failure.Code.Exit() != 1 || slices.Contains([]wire.Code{
-		wire.NotFound, wire.Ambiguous, wire.StaleRef, wire.Covered, wire.Disabled, wire.NotEditable, wire.Rejected,
-		wire.DialogOpen, wire.NavigationFailed, wire.PageError, wire.HTTPError, wire.Timeout, wire.BadArgument,
-	}, failure.Code) {
+	if failure.Code.Known() {
 		shown.Code = failure.Code
 	}
 	if slices.Contains([]wire.Effect{wire.None, wire.Committed, wire.Unknown}, failure.Effect) {

@@ -28,15 +28,6 @@ func (d *daemon) preflight(ctx context.Context, request wire.Request) (any, erro
 	return report, nil
 }
 
-func (d *daemon) policy(_ context.Context, request wire.Request) (any, error) {
-	run, err := d.begin(request)
-	if err != nil {
-		return nil, err
-	}
-	defer run.End()
-	return run.Outlook().Describe(), nil
-}
-
 // passGate runs the preflight, if the script's flags ask for it.
 func (e *execution) passGate(ctx context.Context) *wire.Error {
 	if !e.script.Gate && e.script.ExpectBrowser == "" {

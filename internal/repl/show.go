@@ -16,10 +16,10 @@ func shown(value json.RawMessage) string {
 	return printable(string(value))
 }
 
-// printable drops the control codes by which a page's text could drive the terminal.
+// printable drops the control codes by which a page's text could drive the terminal, or reorder what it shows.
 func printable(text string) string {
 	return strings.Map(func(letter rune) rune {
-		if unicode.IsControl(letter) && letter != '\n' && letter != '\t' {
+		if unicode.In(letter, unicode.Cc, unicode.Bidi_Control) && letter != '\n' && letter != '\t' {
 			return -1
 		}
 		return letter

@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"syscall"
 )
 
@@ -35,6 +36,14 @@ const (
 	Limit              Code = "limit"
 	Cancelled          Code = "cancelled" // by Ctrl-C, or by an MCP client
 )
+
+// Known reports whether the code is one of ours, and not one that a script made up.
+func (c Code) Known() bool {
+	return c.Exit() != 1 || slices.Contains([]Code{
+		ScriptError, NotFound, Ambiguous, StaleRef, Covered, Disabled, NotEditable, Rejected,
+		DialogOpen, NavigationFailed, PageError, HTTPError, Timeout, BadArgument,
+	}, c)
+}
 
 // Exit returns the exit status of a run that ends with the code.
 func (c Code) Exit() int {

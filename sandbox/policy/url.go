@@ -17,16 +17,6 @@ import (
 // canonical. Hand on the result's String, never raw: it has one reading.
 func ParseURL(raw string) (*url.URL, error) {
 	parsed, err := whatwg.Parse(strings.ToValidUTF8(raw, "\uFFFD"))
-	return convertURL(raw, parsed, err)
-}
-
-// ResolveURL is ParseURL for a reference that may be relative to base.
-func ResolveURL(base, ref string) (*url.URL, error) {
-	parsed, err := whatwg.ParseRef(strings.ToValidUTF8(base, "\uFFFD"), strings.ToValidUTF8(ref, "\uFFFD"))
-	return convertURL(ref, parsed, err)
-}
-
-func convertURL(raw string, parsed *whatwg.Url, err error) (*url.URL, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%.200q is not a valid absolute URL", raw)
 	}
@@ -178,4 +168,16 @@ func Scheme(u *url.URL) Decision {
 		}
 	}
 	return Never("%.40s: URLs can't be opened", u.Scheme)
+}
+
+// Origin returns the origin of a page's URL, or its scheme if it has none.
+func Origin(address string) string {
+	u, err := ParseURL(strings.TrimPrefix(address, "blob:"))
+	switch {
+	case err != nil:
+		return ""
+	case u.Host == "":
+		return u.Scheme + ":"
+	}
+	return u.Scheme + "://" + u.Host
 }

@@ -40,9 +40,6 @@ func TestParseURL(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", raw, got, want)
 		}
 	}
-	if u, err := ResolveURL("https://a.com/x/y", `/\B.com./z`); err != nil || u.String() != "https://b.com/z" {
-		t.Errorf("got %v, %v", u, err)
-	}
 }
 
 var hostCases = map[string]string{

@@ -100,7 +100,7 @@ func TestReadAndWriteStayInTheirFolders(t *testing.T) {
 		} else if err == nil && resolved != top+"/"+text {
 			t.Errorf("reading %q: got %q from %s", c.path, text, resolved)
 		}
-		change, _ := f.Plan(c.path)
+		change, _ := planned(f, c.path)
 		written, err := f.WriteFile(c.path, []byte(strings.TrimPrefix(change.Path, top+"/")), approveAll)
 		if codeOf(err) != c.write {
 			t.Errorf("writing %q: got %v, want %q", c.path, err, c.write)
@@ -116,7 +116,7 @@ func TestHomeAndRootAreNoWorkingFolder(t *testing.T) {
 	for _, folder := range []string{f.Home, top + "/link", top, "/"} {
 		f.Work, f.Temp = folder, folder
 		_, readErr := f.Resolve(top + "/home/notes.txt")
-		_, writeErr := f.Plan(top + "/home/new.txt")
+		_, writeErr := planned(f, top+"/home/new.txt")
 		if codeOf(readErr) != wire.Denied || codeOf(writeErr) != wire.Denied || !strings.Contains(readErr.Error(), "home or root") {
 			t.Errorf("in %s: got %v and %v", folder, readErr, writeErr)
 		}
@@ -161,7 +161,7 @@ func TestPlanTellsWhatAFileIs(t *testing.T) {
 		"docs/agents.MD": instructions, "SKILL.md": instructions, "plain.txt": instructions, "CLAUDE.md": instructions,
 		"a.txt": {Foreign: true}, "tool": {Code: true, Foreign: true},
 	} {
-		got, err := f.Plan(name)
+		got, err := planned(f, name)
 		if got.Path = ""; err != nil || got != want {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
@@ -198,7 +198,7 @@ func TestLedger(t *testing.T) {
 	_, f := machine(t)
 	expectForeign := func(path string, want bool) {
 		t.Helper()
-		if change, err := f.Plan(path); err != nil || change.Foreign != want {
+		if change, err := planned(f, path); err != nil || change.Foreign != want {
 			t.Errorf("got %+v, %v", change, err)
 		}
 	}
@@ -277,4 +277,9 @@ func TestHandler(t *testing.T) {
 			t.Errorf("%s: got %s", target, got)
 		}
 	}
+}
+
+func planned(f Folders, path string) (policy.FileChange, error) {
+	_, change, _, err := f.plan(path)
+	return change, err
 }

@@ -13,12 +13,6 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// Plan says what writing a path would change, and writes nothing.
-func (f Folders) Plan(path string) (policy.FileChange, error) {
-	_, change, _, err := f.plan(path)
-	return change, err
-}
-
 // WriteFile replaces or makes a file in one step, with its parent folders, and
 // returns its real path. Before it touches anything it calls approve, whose
 // error it returns.
