@@ -128,6 +128,18 @@ func TestResumesFormatVersion1(t *testing.T) {
 	}
 }
 
+func TestResumesTablesOfFormatVersion1(t *testing.T) {
+	for _, name := range []string{"batch-v1.csv", "batch-v1.tsv"} {
+		sample, out := "../../testdata/formats/"+name, filepath.Join(t.TempDir(), name)
+		write(t, out, contents(t, sample))
+		write(t, JournalPath(out), contents(t, JournalPath(sample)))
+		attempt{Batch: Batch{Out: out, Resume: true}, rows: "1 2 3"}.mustRun(t, 3)
+		if got := contents(t, out); !strings.HasPrefix(got, contents(t, sample)) {
+			t.Errorf("%s became %q", name, got)
+		}
+	}
+}
+
 func TestRowsRunAgainOnlyWhenAsked(t *testing.T) {
 	out := version1(t)
 	attempt{Batch: Batch{Out: out, Resume: true}, rows: "1 2 3"}.mustRun(t)
