@@ -61,7 +61,7 @@ func (h *helper) bind(given []json.RawMessage) (arguments, error) {
 	case len(given) == 0:
 		return a, nil
 	case len(given) > 1 || jsonType(given[0]) != "object":
-		return a, h.misuse("it got an argument too many: %s", brief(given[len(given)-1]))
+		return a, h.misshapen("it got an argument too many: %s", brief(given[len(given)-1]))
 	}
 	return a, h.bindOptions(a, given[0])
 }
@@ -101,7 +101,7 @@ func (h *helper) unknownOption(name string) error {
 
 func (h *helper) check(p param, value json.RawMessage) error {
 	if !accepts(p.typ, value) {
-		return h.misuse("%s must be %s, not %s", p.key(), p.typ, brief(value))
+		return h.misshapen("%s must be %s, not %s", p.key(), p.typ, brief(value))
 	}
 	if p.typ != "Seconds" {
 		return nil
@@ -123,6 +123,17 @@ func inSecondsNotMs(name string, given float64) *wire.Error {
 func (h *helper) misuse(format string, args ...any) *wire.Error {
 	failure := wire.Errorf(wire.BadArgument, h.name+": "+format, args...)
 	return failure.WithHint("Call it as %s.", h.signature())
+}
+
+// misshapen is misuse for an argument in the wrong form, which an example shows better than a signature.
+func (h *helper) misshapen(format string, args ...any) *wire.Error {
+	failure := h.misuse(format, args...)
+	for line := range strings.Lines(h.example) {
+		if strings.Contains(line, h.name+"(") {
+			return failure.WithHint("%s Example: %s", failure.Hint, strings.TrimSpace(line))
+		}
+	}
+	return failure
 }
 
 // aliases gives the named types that arguments have, in the forms that accepts knows.

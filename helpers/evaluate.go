@@ -148,7 +148,7 @@ func explainThrown(text string) *wire.Error {
 	failure := wire.Errorf(wire.PageError, "%s", text).WithEffect(wire.Committed)
 	switch {
 	case strings.HasPrefix(text, "ReferenceError"):
-		return failure.WithHint("This code runs in the page, without the script's variables and helpers. Pass values: js((a, b) => ..., a, b).")
+		return failure.WithHint("This code runs in the page, without the script's variables and helpers. Pass values: js((a, b) => ..., a, b), or an element: jsOn(target, el => ...).")
 	case strings.Contains(text, "of null"):
 		return failure.WithHint("Did a selector match nothing? Wait for it with waitForElement, or look with snapshotText().")
 	}

@@ -13,7 +13,7 @@ func fileHelpers() []helper {
 	return []helper{{
 		name: "readFile", classes: usesFiles, result: "string | Buffer", errors: []wire.Code{wire.NotFound, wire.Denied},
 		params:  []param{{"path", "string", ""}, {"encoding?", "'utf8' | 'utf-8' | 'base64' | 'buffer'", "utf8 by default"}},
-		options: []param{{"encoding", "'utf8' | 'utf-8' | 'base64' | 'buffer'", "the same"}},
+		options: []param{{"encoding", "'utf8' | 'utf-8' | 'base64' | 'buffer'", "also as an option"}},
 		doc:     "Reads a file of up to 32 MB in the working folder, or one that the space downloaded.",
 		example: "await writeFile('list.txt', 'kimchi')\ncliLog(await readFile('list.txt'))",
 		run:     readFile,

@@ -29,7 +29,7 @@ func outputHelpers() []helper {
 		doc:     "Prints a line: strings as they are, anything else as compact JSON, joined by spaces.",
 		example: "cliLog('tabs:', await listTabs())",
 	}, {
-		name: "help", kind: blocking, params: []param{{"...names", "string", "helpers, groups, a pack's site.tool, or the topics targets, effects and methods"}}, result: "string",
+		name: "help", kind: blocking, params: []param{{"...names", "string", "helpers, groups, a pack's site.tool, or the topics targets, effects, types and methods"}}, result: "string",
 		doc:     "Returns this manual: an overview, or the entries that you name.",
 		example: "cliLog(help('click', 'targets'))",
 		run: func(_ context.Context, c *call) (any, error) {
@@ -105,6 +105,9 @@ func entry(name string) string {
 	}
 	if h := lookUp(name); h != nil && h.kind != hidden {
 		return h.entry()
+	}
+	if name == "types" || strings.Contains(typesText, "\ntype "+name+" =") || strings.Contains(typesText, "\ninterface "+name+" ") {
+		return strings.TrimSpace(typesText)
 	}
 	var lines []string
 	for _, h := range documented() {
@@ -196,6 +199,7 @@ func Reference() string {
 	var out strings.Builder
 	out.WriteString("# Helpers\n\n`run help --markdown` writes this page; `run help NAME` shows one entry.\n")
 	fmt.Fprintf(&out, "\n```text\n%s\n%s```\n", targetsText, effectsText)
+	fmt.Fprintf(&out, "\n## Types\n\n```ts\n%s```\n", typesText)
 	last := ""
 	for _, h := range documented() {
 		if h.group != last {

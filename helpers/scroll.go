@@ -23,7 +23,7 @@ func scrollHelpers() []helper {
 	}, {
 		name: "scrollBy", classes: reads, kind: reading, result: position, errors: targetErrors,
 		params:  []param{{"dy?", "number", "900 by default"}},
-		options: []param{{"dx", "number", ""}, {"dy", "number", "the same"}, within},
+		options: []param{{"dx", "number", ""}, {"dy", "number", "also as an option"}, within},
 		doc:     "Scrolls the page, or its main box if the page itself doesn't scroll, and returns the new position. The effect is none if nothing moved.",
 		example: "const { y, atBottom } = await scrollBy(500)",
 		run: func(ctx context.Context, c *call) (any, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"run-browser/helpers"
 	"run-browser/internal/wire"
@@ -25,7 +26,9 @@ func runHelp(_ context.Context, args []string) error {
 		fmt.Println(text)
 	default:
 		for _, name := range flags.Args() {
-			if text, known := helpWithPacks(name); !known {
+			if text, known := helpWithPacks(name); !known && slices.Contains(program().Names(), name) {
+				return wire.Errorf(wire.Usage, "%s is a command, not a helper", name).WithHint("See `run %s --help`.", name)
+			} else if !known {
 				return wire.Errorf(wire.Usage, "%s", text)
 			}
 		}
