@@ -24,6 +24,7 @@ test-apps: browser
 
 # Of the end-to-end tests, those whose daemon runs inside the test process.
 test-race: browser
+	@scripts/setup.sh toolchain
 	$(GO) test -timeout 30m -race $$($(GO) list ./... | grep -v /internal/e2e)
 	$(GO) test -timeout 30m -race -run '^(TestCases|TestHelpersOverlap|TestSpacesRunInParallel|TestRunsInOneSpaceQueue|TestEnduranceOfManyRunsAndSpaces)$$' ./internal/e2e
 
@@ -46,7 +47,7 @@ docs: build
 	bin/run help --markdown > docs/helpers.md
 
 # The same work through run and its peers. PAGES holds saved pages; see docs/performance.md.
-PAGES ?= ../shared/pages
+PAGES ?= bench/pages
 bench: build browser
 	@scripts/setup.sh npm bench/compare
 	@chmod +x bench/compare/node_modules/agent-browser/bin/*

@@ -18,7 +18,7 @@ import (
 var (
 	binary  = flag.String("run", "bin/run", "the run binary")
 	folder  = flag.String("peers", "bench/compare", "the folder with peer.js and the peers' packages")
-	pages   = flag.String("pages", "../shared/pages", "a folder with wikipedia-new-zealand.html")
+	pages   = flag.String("pages", "bench/pages", "a folder with wikipedia-new-zealand.html")
 	rounds  = flag.Int("rounds", 11, "timed rounds of each piece of work, after one to warm up")
 	only    = flag.String("work", "form,click,snapshot,cold,images", "the work to do")
 	against = flag.String("tools", "agent-browser,playwright,puppeteer,cdp", "the peers")

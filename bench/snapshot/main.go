@@ -41,7 +41,7 @@ func main() {
 	flag.StringVar(&b.run, "run", "bin/run", "the run binary")
 	flag.StringVar(&b.peer, "peer", "", "an agent-browser binary to compare with, set up through its own variables")
 	flag.IntVar(&b.rounds, "rounds", 7, "timed snapshots of each page")
-	pages := flag.String("pages", "../shared/pages", "a folder of .html files")
+	pages := flag.String("pages", "bench/pages", "a folder of .html files")
 	flag.Parse()
 	if err := b.all(*pages); err != nil {
 		fmt.Fprintln(os.Stderr, "snapshot:", err)
