@@ -281,13 +281,14 @@ func serve(t *testing.T, files map[string]string) *site {
 	return s
 }
 
-// counter counts the requests for a path, which it answers for any origin with an empty page.
+// counter counts the requests for a path, which it answers for any origin with the path's name.
 func (s *site) counter(pattern string) *atomic.Int32 {
 	count := &atomic.Int32{}
-	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) {
+	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		count.Add(1)
 		w.Header().Set("Access-Control-Allow-Origin", "*")
 		w.Header().Set("Cache-Control", "no-store")
+		fmt.Fprint(w, r.URL.Path[1:])
 	})
 	return count
 }
