@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -83,6 +84,12 @@ func newHome(t *testing.T, config string) *home {
 	}
 	t.Cleanup(func() {
 		h.stop()
+		// The browser of a killed daemon writes to its profile until it has exited.
+		eventually(t, "the home's browsers have exited", func() bool {
+			return !slices.ContainsFunc(processes(t), func(p process) bool {
+				return strings.Contains(p.command, "--user-data-dir="+filepath.Join(h.dir, "browser"))
+			})
+		})
 		if log, _ := os.ReadFile(filepath.Join(h.dir, "daemon.log")); bytes.Contains(log, []byte("goroutine ")) {
 			t.Errorf("the daemon crashed:\n%s", log)
 		}
