@@ -53,7 +53,8 @@ func (s *Session) exchange(ctx context.Context, message any, onEvent func(wire.E
 			acted = true
 			onEvent(event)
 			if ctx.Err() == nil {
-				err = s.conn.Send(wire.Followup{Ack: true})
+				// A daemon that needs no answer may have finished and hung up, with the result still to be read.
+				_ = s.conn.Send(wire.Followup{Ack: true})
 			}
 		default:
 			onEvent(event)

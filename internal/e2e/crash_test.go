@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"testing"
 
+	"run-browser/internal/client"
 	"run-browser/internal/wire"
 )
 
@@ -44,5 +45,26 @@ func TestACrashWhileAFormIsSentLeavesTheClickUnknown(t *testing.T) {
 		a.prints("cliLog((await click('#empty')).effect)", "committed")
 		a.fails("await click('#held')", wire.EffectUnknown)
 		a.ok(fmt.Sprintf("await gotoAndWait(%q); await snapshotText()", pages.base+"page.html"))
+	}
+}
+
+func TestASlowClientGetsTheResultOfARunThatActed(t *testing.T) {
+	h := newHome(t, "")
+	a := h.agent(t)
+	at, err := client.At(h.dir, binary("run"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	at.Env, at.Dir = h.env, a.dir
+	a.open("<p>Here")
+	result := at.Run(t.Context(), wire.Script{Source: "return js('window.n = 7')", Space: a.space}, func(event wire.Event) {
+		if event.Acting {
+			// This run queues behind the first, and the daemon has then hung up before the client reads on.
+			a.ok("await listTabs()")
+			h.stop()
+		}
+	})
+	if result.Error != nil || string(result.Value) != "7" {
+		t.Errorf("got %s, %v", result.Value, result.Error)
 	}
 }
