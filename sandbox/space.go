@@ -25,7 +25,7 @@ import (
 const (
 	defaultSpace = "default"
 	maxSpaces    = 64
-	// maxAllSpaces leaves a batch its throwaway spaces, however many others there are.
+	// maxAllSpaces stops only throwaway spaces, and leaves room for a batch when the named ones are at their cap.
 	maxAllSpaces = 2 * maxSpaces
 	maxSpaceName = 200
 )
@@ -91,13 +91,22 @@ type space struct {
 func (s *Sandbox) addSpace(name string, throwaway bool) (*space, error) {
 	count, most := len(s.spaces), maxAllSpaces
 	if !throwaway {
-		count, most = len(slices.DeleteFunc(slices.Clone(s.spaces), func(sp *space) bool { return sp.throwaway })), maxSpaces
+		count, most = s.countNamedSpaces(), maxSpaces
 	}
 	if count >= most {
 		return nil, wire.Errorf(wire.Limit, "there are %d spaces already, which is the most", count).
 			WithHint("End one with completeTaskSpace(name, { keep: false }); see listTaskSpaces().")
 	}
 	return s.newSpace(name, throwaway)
+}
+
+func (s *Sandbox) countNamedSpaces() (count int) {
+	for _, sp := range s.spaces {
+		if !sp.throwaway {
+			count++
+		}
+	}
+	return count
 }
 
 func (s *Sandbox) newSpace(name string, throwaway bool) (*space, error) {

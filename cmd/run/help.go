@@ -26,11 +26,14 @@ func runHelp(_ context.Context, args []string) error {
 		fmt.Println(text)
 	default:
 		for _, name := range flags.Args() {
-			if text, known := helpWithPacks(name); !known && slices.Contains(program().Names(), name) {
-				return wire.Errorf(wire.Usage, "%s is a command, not a helper", name).WithHint("See `run %s --help`.", name)
-			} else if !known {
-				return wire.Errorf(wire.Usage, "%s", text)
+			text, known := helpWithPacks(name)
+			if known {
+				continue
 			}
+			if slices.Contains(program().Names(), name) {
+				return wire.Errorf(wire.Usage, "%s is a command, not a helper", name).WithHint("See `run %s --help`.", name)
+			}
+			return wire.Errorf(wire.Usage, "%s", text)
 		}
 	}
 	return nil

@@ -109,8 +109,13 @@ func failure(code wire.Code, effect wire.Effect) Outcome {
 // version1 copies the stored sample: row 1 is done, row 2 failed, row 3 was acting.
 func version1(t *testing.T) string {
 	t.Helper()
-	const sample = "../../testdata/formats/batch-v1.jsonl"
-	out := filepath.Join(t.TempDir(), "out.jsonl")
+	return copyOfResults(t, "../../testdata/formats/batch-v1.jsonl")
+}
+
+// copyOfResults copies a results file with its journal, and returns the copy's path.
+func copyOfResults(t *testing.T, sample string) string {
+	t.Helper()
+	out := filepath.Join(t.TempDir(), "out"+filepath.Ext(sample))
 	write(t, out, contents(t, sample))
 	write(t, JournalPath(out), contents(t, JournalPath(sample)))
 	return out
@@ -130,9 +135,8 @@ func TestResumesFormatVersion1(t *testing.T) {
 
 func TestResumesTablesOfFormatVersion1(t *testing.T) {
 	for _, name := range []string{"batch-v1.csv", "batch-v1.tsv"} {
-		sample, out := "../../testdata/formats/"+name, filepath.Join(t.TempDir(), name)
-		write(t, out, contents(t, sample))
-		write(t, JournalPath(out), contents(t, JournalPath(sample)))
+		sample := "../../testdata/formats/" + name
+		out := copyOfResults(t, sample)
 		attempt{Batch: Batch{Out: out, Resume: true}, rows: "1 2 3"}.mustRun(t, 3)
 		if got := contents(t, out); !strings.HasPrefix(got, contents(t, sample)) {
 			t.Errorf("%s became %q", name, got)

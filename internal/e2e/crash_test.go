@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"testing"
 
-	"run-browser/internal/client"
 	"run-browser/internal/wire"
 )
 
@@ -51,11 +50,7 @@ func TestACrashWhileAFormIsSentLeavesTheClickUnknown(t *testing.T) {
 func TestASlowClientGetsTheResultOfARunThatActed(t *testing.T) {
 	h := newHome(t, "")
 	a := h.agent(t)
-	at, err := client.At(h.dir, binary("run"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	at.Env, at.Dir = h.env, a.dir
+	at := h.client(t, a.dir)
 	a.open("<p>Here")
 	result := at.Run(t.Context(), wire.Script{Source: "return js('window.n = 7')", Space: a.space}, func(event wire.Event) {
 		if event.Acting {

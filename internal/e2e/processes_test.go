@@ -89,14 +89,21 @@ func killPart(t *testing.T, daemonPID int, part string) {
 	}
 }
 
-// daemonInProcess serves a new home from this process, whose goroutines and heap a test can then count.
-func daemonInProcess(t *testing.T, idle time.Duration) (at *client.Client, exited <-chan error) {
-	h := homeAt(t.TempDir())
+// client talks to the home's daemon from this process, as run would from dir.
+func (h *home) client(t *testing.T, dir string) *client.Client {
+	t.Helper()
 	at, err := client.At(h.dir, binary("run"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	at.Env, at.Dir = h.env, t.TempDir()
+	at.Env, at.Dir = h.env, dir
+	return at
+}
+
+// daemonInProcess serves a new home from this process, whose goroutines and heap a test can then count.
+func daemonInProcess(t *testing.T, idle time.Duration) (at *client.Client, exited <-chan error) {
+	h := homeAt(t.TempDir())
+	at = h.client(t, t.TempDir())
 	ready, done := make(chan error, 1), make(chan error, 1)
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
