@@ -358,7 +358,8 @@ func (s *signIn) eraseEchoes(ctx context.Context) {
 	// A word that a fresh page has too is no echo. Only a page that stays is a danger.
 	if err != nil {
 		s.tab.Send(ctx, page.CommandStopLoading, nil)
-		_ = s.tab.Close(ctx)
+		// A frozen page has used up ctx, and no call may come before it is gone.
+		_ = s.tab.Close(context.WithoutCancel(ctx))
 	}
 }
 

@@ -74,6 +74,7 @@ func (t Tab) send(ctx context.Context, s *session, by author, method string, par
 	if t.run.judgesNavigations() {
 		s.browser.watchUnheldTabs()
 	}
+	s.repeatRefused()
 	reply.pending = s.browser.conn.Send(s.id, method, o.params)
 	if o.class == policy.Input {
 		t.tab.space.sentInput(reply.pending)

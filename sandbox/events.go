@@ -29,6 +29,7 @@ func (b *browser) handleEvent(event cdp.Event) {
 		b.deskOf(event.Session).handleEvent(event)
 		return
 	}
+	s.repeatRefused()
 	if handle := sessionHandlers[event.Method]; handle != nil {
 		handle(s, event)
 		s.tab.space.announce()

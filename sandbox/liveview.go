@@ -92,13 +92,13 @@ func (t *tab) updateScreencast() {
 	s := t.main.session
 	command(s, page.StopScreencast, proto.Empty{})
 	if len(t.screencast.views) > 0 {
-		command(s, page.StartScreencast, page.StartScreencastParams{
+		insist(s, page.StartScreencast, page.StartScreencastParams{
 			Format: page.StartScreencastFormatJpeg, Quality: new(int64(quality)),
 			MaxWidth: longestSide, MaxHeight: longestSide, SendLastFrame: new(true),
-		})
+		}, t.updateScreencast)
 	} else if t.space.onDesktop() || s.browser.attachment != nil {
 		// A tab behind the desk, or behind another, has no animation frames without one.
-		command(s, page.StartScreencast, page.StartScreencastParams{MaxWidth: 1, MaxHeight: 1})
+		insist(s, page.StartScreencast, page.StartScreencastParams{MaxWidth: 1, MaxHeight: 1}, t.updateScreencast)
 	}
 }
 

@@ -33,6 +33,8 @@ type session struct {
 	root    *frame
 	// setUp is the last command of the session's set-up.
 	setUp *cdp.Pending
+	// refused holds, by method, how to repeat what insist could not get done.
+	refused map[string]func()
 	// interceptsAll says that every request is paused, not only documents.
 	interceptsAll bool
 	dead          bool

@@ -201,8 +201,7 @@ func (s *SignIn) end(failure error) {
 	t, sp := s.tab.tab, s.tab.tab.space
 	unlock := s.tab.run.lock()
 	if t.closed == nil {
-		// Going back or forward could send the form again, or show an answer that repeats it.
-		command(t.main.session, page.ResetNavigationHistory, proto.Empty{})
+		t.forgetHistory()
 	}
 	sp.logins.password.end(sp.tabs)
 	unlock()
@@ -211,6 +210,11 @@ func (s *SignIn) end(failure error) {
 		entry.Code = wire.AsError(failure, wire.PageError).Code
 	}
 	s.tab.run.Audit(entry)
+}
+
+// forgetHistory follows a sign-in: going back or forward could send the form again, or show an answer that repeats it.
+func (t *tab) forgetHistory() {
+	insist(t.main.session, page.ResetNavigationHistory, proto.Empty{}, t.forgetHistory)
 }
 
 // passwordTraces is where a space's pages may have left a password.

@@ -1,0 +1,109 @@
+package e2e
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/gobwas/ws"
+	"github.com/gobwas/ws/wsutil"
+
+	"run-browser/internal/wire"
+)
+
+// stallsCommit freezes its page once a request for /next has come, so that the next page can't commit.
+const stallsCommit = `<script>fetch('/leaving').then(() => {
+	const request = new XMLHttpRequest()
+	request.open('GET', '/frozen', false)
+	request.send()
+})</script>`
+
+// stallCommit serves what stallsCommit needs. The commit of /next goes on at release.
+func stallCommit(t *testing.T, mux *http.ServeMux) (release func()) {
+	leaving, frozen, released := make(chan struct{}), make(chan struct{}), make(chan struct{})
+	step := func(path string, reached func(), next <-chan struct{}) {
+		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+			reached()
+			select {
+			case <-next:
+			case <-r.Context().Done():
+			}
+			fmt.Fprint(w, "<!doctype html><title>Next</title><p>Here")
+		})
+	}
+	closing := func(c chan struct{}) func() { return sync.OnceFunc(func() { close(c) }) }
+	step("/leaving", func() {}, leaving)
+	step("/next", closing(leaving), frozen)
+	step("/frozen", closing(frozen), released)
+	release = closing(released)
+	t.Cleanup(release)
+	return release
+}
+
+// refusedInCommit is a script's test of whether a commit is under way.
+const refusedInCommit = "await cdp('Page.getNavigationHistory').then(() => false, () => true)"
+
+func TestALiveViewThatBeginsDuringACommitGetsItsPicture(t *testing.T) {
+	h := newHome(t, "")
+	host, key := panelParts(t, h.panelLink(t))
+	panel, err := dialPanel(t, host, "http://"+host, key)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, a := serve(t, map[string]string{"page.html": stallsCommit}), h.agent(t)
+	release := stallCommit(t, s.mux)
+	tab := strings.TrimSpace(a.ok(fmt.Sprintf(`await gotoAndWait('%[1]spage.html')
+		cliLog((await currentTab()).targetId)
+		await cdp('Page.navigate', { url: '%[1]snext' })
+		while (!%[2]s);`, s.base, refusedInCommit)))
+
+	// Orders are obeyed in turn, and so are commands: the browser gets the view's before the commit ends.
+	panel.order(`{"do":"watch","tab":%q}`, tab)
+	panel.order(`{"do":"nothing"}`)
+	panel.problem()
+	a.prints("return "+refusedInCommit, "true")
+	release()
+
+	_ = panel.WriteCloser.(net.Conn).SetReadDeadline(time.Now().Add(time.Minute))
+	for {
+		message, op, err := wsutil.ReadServerData(panel)
+		if err != nil {
+			t.Fatal("no picture came:", err)
+		}
+		if op == ws.OpBinary && bytes.Contains(message, []byte(tab)) {
+			return
+		}
+	}
+}
+
+// loginTimesOut signs in on a page that is to hang, and returns its agent.
+func loginTimesOut(t *testing.T, s *shop) *agent {
+	h := newHome(t, lendingConfig)
+	h.savePassword(t, "shop.test", "ada", shopPassword)
+	a := h.visitor(t)
+	a.fails(s.visit("shop.test/form")+"await login({ timeout: 5 })", wire.Timeout)
+	return a
+}
+
+func TestALoginThatEndsDuringACommitEmptiesTheHistory(t *testing.T) {
+	s := serveShop(t, map[string]string{
+		"/form":  strings.Replace(signInForm, "/session", "/hop?to=http://sso.test:{{port}}/relay", 1),
+		"/relay": stallsCommit + "<script>location = '/next'</script>",
+	})
+	release := stallCommit(t, s.mux)
+	a := loginTimesOut(t, s)
+	a.prints("return "+refusedInCommit, "true")
+	release()
+	a.prints("await waitForLoad(); cliLog(...(await cdp('Page.getNavigationHistory')).entries.map(entry => entry.url))", s.at("sso.test/next"))
+}
+
+func TestAFrozenPageThatGotAPasswordIsClosedBeforeLoginEnds(t *testing.T) {
+	s := serveShop(t, map[string]string{"/form": strings.Replace(signInForm, "/session", "/next", 1) + stallsCommit})
+	stallCommit(t, s.mux)
+	loginTimesOut(t, s).prints("return listTabs()", "[]")
+}
