@@ -68,6 +68,7 @@ func (s *Sandbox) answer(key SpaceKey, result HelpResult) error {
 	c := sp.control
 	c.present = true
 	unlock()
+	sp.awaitInputs()
 	result.Note = plain.Line(result.Note, maxNote)
 	if sp.restoreAgent(c, result, func() bool { return true }) {
 		sp.recordPerson("gave control back")

@@ -40,8 +40,8 @@ type LiveInput struct {
 	Repeat   bool   `json:"repeat"`
 }
 
-// SendLive passes a person's input to a tab, if they hold its space. Inputs
-// arrive in the order of the calls, and none waits for the page.
+// SendLive passes a person's input to a tab, if they hold its space, and doesn't wait for the page. Mouse,
+// keys and text arrive in the order of the calls. A dialog's answer and a navigation go ahead of them.
 func (s *Sandbox) SendLive(ctx context.Context, tabID string, in LiveInput) error {
 	if in.Kind == "choose" {
 		return s.chooseInMenu(tabID, in.Index)
@@ -59,12 +59,34 @@ func (s *Sandbox) SendLive(ctx context.Context, tabID string, in LiveInput) erro
 	if in.Kind != "mouseMoved" {
 		t.space.control.present = true
 	}
-	session := t.main.session
-	sent := session.browser.conn.Send(session.id, method, params)
-	if in.Kind == "mouseReleased" || in.Kind == "keyUp" {
-		t.findMenu(sent)
+	if strings.HasPrefix(method, "Input.") {
+		return t.queueInput(func() func(context.Context) { return t.sendInput(in, method, params) })
 	}
+	if method != page.CommandHandleJavaScriptDialog {
+		// What still waits was meant for the page that they leave.
+		t.inputs.waiting = nil
+	}
+	t.main.session.browser.conn.Send(t.main.session.id, method, params)
 	return nil
+}
+
+// sendInput is the sender of a person's mouse event, key or text.
+func (t *tab) sendInput(in LiveInput, method string, params any) (await func(context.Context)) {
+	sent := t.main.session.browser.conn.Send(t.main.session.id, method, params)
+	switch {
+	case in.Kind == "mouseReleased", in.Kind == "keyUp":
+		t.findMenu(sent)
+	case in.Kind == "mouseMoved", in.Kind == "mouseWheel":
+		// These move no focus, and the browser answers them only once a frame.
+		return nil
+	case in.Kind == "keyDown" && in.Key == "Tab":
+		return func(ctx context.Context) {
+			if sent.Wait(ctx, nil) == nil {
+				t.awaitFocus(ctx)
+			}
+		}
+	}
+	return untilAnswered(sent)
 }
 
 // heldTab finds a tab whose space a person holds.

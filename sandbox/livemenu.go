@@ -86,9 +86,10 @@ func (t *tab) findMenu(input *cdp.Pending) {
 func (s *Sandbox) chooseInMenu(tabID string, index int) error {
 	defer s.lock()()
 	t, err := s.heldTab(tabID)
-	if err == nil && t.openMenu() != nil {
-		callMenu(t.screencast.menu.document, &index)
-		t.screencast.menu = nil
+	if err != nil || t.openMenu() == nil {
+		return err
 	}
-	return err
+	d := t.screencast.menu.document
+	t.screencast.menu = nil
+	return t.queueInput(func() func(context.Context) { return untilAnswered(callMenu(d, &index)) })
 }

@@ -57,6 +57,7 @@ type tab struct {
 	happened       happenings
 	logs           logs
 	screencast     screencast
+	inputs         inputQueue
 }
 
 func (sp *space) addTab(s *session, info *target.Info) {

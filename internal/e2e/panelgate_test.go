@@ -75,6 +75,20 @@ func (s panelSocket) problem() string {
 	}
 }
 
+// awaits reads until a message of the daemon's holds part.
+func (s panelSocket) awaits(part string) {
+	s.t.Helper()
+	for {
+		text, err := wsutil.ReadServerText(s)
+		if err != nil {
+			s.t.Fatal(err)
+		}
+		if strings.Contains(string(text), part) {
+			return
+		}
+	}
+}
+
 // tunnel forwards another local port to host, as ssh -L does.
 func tunnel(t *testing.T, host string) (port int) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -1,0 +1,168 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+// Each field of these pages is 100 pixels below the last. A page stalls at the event that its query names.
+const (
+	stallScript = `<style>body > * { position: fixed; left: 0; width: 200px; height: 50px; margin: 0; border: 0 }</style>
+<script>addEventListener(location.search.slice(1), () => {
+	const request = new XMLHttpRequest();
+	request.open('GET', '/stall', false);
+	request.send();
+}, { once: true })</script>`
+	outerFields = stallScript + `<input id=outer style="top: 0"><iframe style="top: 100px"></iframe>
+<button style="top: 200px" onmousedown="outer.value = confirm('Sure?')">ask</button>
+<script>document.querySelector('iframe').src = '{{other}}inner.html?' + location.hash.slice(1)</script>`
+	innerField = stallScript + `<input id=inner style="top: 0">`
+)
+
+// hands is a person's input to one tab, sent as fast as the panel's socket takes it.
+type hands struct {
+	panelSocket
+	tab, space string
+}
+
+func (p hands) input(fields string, args ...any) {
+	p.t.Helper()
+	p.order(`{"do": "input", "tab": %s, "input": {%s}}`, p.tab, fmt.Sprintf(fields, args...))
+}
+
+func (p hands) click(y int) {
+	p.t.Helper()
+	p.input(`"kind": "mousePressed", "x": 20, "y": %d, "button": "left", "buttons": 1, "clicks": 1`, y)
+	p.input(`"kind": "mouseReleased", "x": 20, "y": %d, "button": "left", "clicks": 1`, y)
+}
+
+func (p hands) press(key, text string, keyCode int) {
+	p.t.Helper()
+	p.input(`"kind": "keyDown", "key": %q, "text": %q, "keyCode": %d`, key, text, keyCode)
+	p.input(`"kind": "keyUp", "key": %q, "keyCode": %d`, key, keyCode)
+}
+
+// problems returns once the daemon has obeyed all earlier orders, with what it said against them.
+func (p hands) problems() (all string) {
+	p.t.Helper()
+	p.order(`{"do": "dance"}`)
+	for next := p.problem(); !strings.Contains(next, "dance"); next = p.problem() {
+		all += next
+	}
+	return all
+}
+
+func (p hands) obeyed() {
+	p.t.Helper()
+	if problems := p.problems(); problems != "" {
+		p.t.Fatal(problems)
+	}
+}
+
+func (p hands) giveBack() {
+	p.t.Helper()
+	p.order(`{"do": "giveBack", "space": %s}`, p.space)
+	p.obeyed()
+}
+
+func TestLiveInputKeepsItsOrder(t *testing.T) {
+	h := newHome(t, "")
+	host, key := panelParts(t, h.panelLink(t))
+	// start leaves the focus in the outer field. stalled waits until the page has stalled, and returns what ends that.
+	start := func(t *testing.T, stalls string) (a *agent, p hands, stalled func() (resume func())) {
+		s := serve(t, map[string]string{"outer.html": outerFields, "inner.html": innerField})
+		arrived, resumed := make(chan struct{}, 1), make(chan struct{})
+		s.mux.HandleFunc("/stall", func(_ http.ResponseWriter, r *http.Request) {
+			arrived <- struct{}{}
+			select {
+			case <-resumed:
+			case <-r.Context().Done():
+			}
+		})
+		a = h.agent(t)
+		p.tab = a.ok(fmt.Sprintf("await gotoAndWait(%q); await hover('#inner'); await click('#outer'); return (await currentTab()).targetId", s.base+"outer.html"+stalls))
+		p.space = a.ok(fmt.Sprintf("return (await useOrCreateTaskSpace(%q)).id", a.space))
+		var err error
+		if p.panelSocket, err = dialPanel(t, host, "http://"+host, key); err != nil {
+			t.Fatal(err)
+		}
+		p.order(`{"do": "take", "space": %s}`, p.space)
+		return a, p, func() func() {
+			p.obeyed()
+			eventually(t, "the page stalls", func() bool { return len(arrived) == 1 })
+			return func() { close(resumed) }
+		}
+	}
+	const values = "return [await getText('#outer'), await getText('#inner')]"
+
+	t.Run("keys and text follow a click into another site's frame", func(t *testing.T) {
+		a, p, stalled := start(t, "#mousedown")
+		p.click(120)
+		p.press("q", "q", 81)
+		p.input(`"kind": "text", "text": "pasted"`)
+		stalled()()
+		p.giveBack()
+		a.prints(values, `["","qpasted"]`)
+	})
+
+	t.Run("a click follows the keys before it", func(t *testing.T) {
+		a, p, stalled := start(t, "?keydown")
+		p.press("a", "a", 65)
+		p.press("b", "b", 66)
+		p.click(120)
+		p.press("c", "c", 67)
+		p.click(20)
+		p.press("End", "", 35)
+		p.press("d", "d", 68)
+		stalled()()
+		p.giveBack()
+		a.prints(values, `["abd","c"]`)
+	})
+
+	t.Run("keys follow a Tab into the frame", func(t *testing.T) {
+		a, p, stalled := start(t, "?keydown")
+		p.press("Tab", "", 9)
+		p.press("q", "q", 81)
+		stalled()()
+		p.giveBack()
+		a.prints(values, `["","q"]`)
+	})
+
+	t.Run("a dialog's answer doesn't wait for the click that opened it", func(t *testing.T) {
+		a, p, _ := start(t, "")
+		p.click(220)
+		p.awaits("Sure?")
+		p.input(`"kind": "acceptDialog"`)
+		p.giveBack()
+		a.prints(values, `["true",""]`)
+	})
+
+	t.Run("a page that hangs fills the queue, and a reload empties it", func(t *testing.T) {
+		_, p, stalled := start(t, "?keydown")
+		p.press("a", "a", 65)
+		defer stalled()()
+		for range 600 {
+			p.press("b", "b", 66)
+		}
+		contains(t, p.problems(), "isn't taking input", "reload")
+		p.input(`"kind": "reload"`)
+		for range 100 {
+			p.press("c", "c", 67)
+		}
+		p.obeyed()
+	})
+
+	t.Run("a page that hangs can be given back, and gets no input after that", func(t *testing.T) {
+		a, p, stalled := start(t, "?keydown")
+		p.press("a", "a", 65)
+		resume := stalled()
+		for range 20 {
+			p.input(`"kind": "text", "text": "b"`)
+		}
+		p.giveBack()
+		resume()
+		lacks(t, a.ok("await typeText('the agent types on'); return getText('#outer')"), "bbbbb")
+	})
+}
