@@ -129,6 +129,9 @@ func (a *action) press(ctx context.Context, on element, what control, pressed ch
 	}
 	commands := pressed.commands(runtime.GOOS)
 	_, err := a.sendKeys(ctx, element{doc: on.doc}, commands, func(r reports) bool { return r.count("key") >= len(commands)/2 })
+	if err == nil && pressed.key.name == "Tab" {
+		a.call.tab.AwaitFocus(ctx)
+	}
 	return err
 }
 
