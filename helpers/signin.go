@@ -351,16 +351,21 @@ func (s *signIn) eraseEchoes(ctx context.Context) {
 	if !s.echoed(ctx) {
 		return
 	}
-	s.run.Notify("login", "the page repeated the password, so it was loaded again")
 	address, _, _ := strings.Cut(s.tab.URL(), "#")
 	s.startClock()
 	_, err := navigate(ctx, s.call, address, true)
 	// A word that a fresh page has too is no echo. Only a page that stays is a danger.
-	if err != nil {
-		s.tab.Send(ctx, page.CommandStopLoading, nil)
-		// A frozen page has used up ctx, and no call may come before it is gone.
-		_ = s.tab.Close(context.WithoutCancel(ctx))
+	if err == nil {
+		s.run.Notify("login", "the page repeated the password, so it was loaded again")
+		return
 	}
+	s.tab.Send(ctx, page.CommandStopLoading, nil)
+	// A frozen page has used up ctx, and no call may come before it is gone.
+	if err := s.tab.Close(context.WithoutCancel(ctx)); err != nil {
+		s.run.Notify("login", "tab %s may hold the password, and could be neither loaded again nor closed: %s", s.tab.ID(), wire.AsError(err, wire.PageError).Message)
+		return
+	}
+	s.run.Notify("login", "tab %s may have held the password and could not be loaded again, so it was closed", s.tab.ID())
 }
 
 // echoed reports whether a page of the site holds the password. One that can't be asked counts as holding it.

@@ -81,13 +81,14 @@ func TestALiveViewThatBeginsDuringACommitGetsItsPicture(t *testing.T) {
 	}
 }
 
-// loginTimesOut signs in on a page that is to hang, and returns its agent.
-func loginTimesOut(t *testing.T, s *shop) *agent {
+// loginTimesOut signs in on a page that is to hang, and returns its agent and all that the run said.
+func loginTimesOut(t *testing.T, s *shop) (a *agent, said string) {
 	h := newHome(t, lendingConfig)
 	h.savePassword(t, "shop.test", "ada", shopPassword)
-	a := h.visitor(t)
-	a.fails(s.visit("shop.test/form")+"await login({ timeout: 5 })", wire.Timeout)
-	return a
+	a = h.visitor(t)
+	r := a.run(s.visit("shop.test/form") + "await login({ timeout: 5 }).catch(error => cliLog('failed with', error.code))")
+	contains(t, r.stdout, "failed with "+string(wire.Timeout))
+	return a, r.stdout + r.stderr
 }
 
 func TestALoginThatEndsDuringACommitEmptiesTheHistory(t *testing.T) {
@@ -96,7 +97,7 @@ func TestALoginThatEndsDuringACommitEmptiesTheHistory(t *testing.T) {
 		"/relay": stallsCommit + "<script>location = '/next'</script>",
 	})
 	release := stallCommit(t, s.mux)
-	a := loginTimesOut(t, s)
+	a, _ := loginTimesOut(t, s)
 	a.prints("return "+refusedInCommit, "true")
 	release()
 	a.prints("await waitForLoad(); cliLog(...(await cdp('Page.getNavigationHistory')).entries.map(entry => entry.url))", s.at("sso.test/next"))
@@ -105,5 +106,8 @@ func TestALoginThatEndsDuringACommitEmptiesTheHistory(t *testing.T) {
 func TestAFrozenPageThatGotAPasswordIsClosedBeforeLoginEnds(t *testing.T) {
 	s := serveShop(t, map[string]string{"/form": strings.Replace(signInForm, "/session", "/next", 1) + stallsCommit})
 	stallCommit(t, s.mux)
-	loginTimesOut(t, s).prints("return listTabs()", "[]")
+	a, said := loginTimesOut(t, s)
+	a.prints("return listTabs()", "[]")
+	contains(t, said, "could not be loaded again, so it was closed")
+	lacks(t, said, "so it was loaded again")
 }
