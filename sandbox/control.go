@@ -87,6 +87,9 @@ func (sp *space) restoreAgent(c *control, result HelpResult, may func() bool) (r
 	if c.present {
 		sp.markSignIns(c, hasNewCookie)
 	}
+	for _, t := range sp.tabs {
+		t.inputs.drop()
+	}
 	sp.control, sp.lastUsed = nil, time.Now()
 	sp.endVisit(c)
 	if c.help != nil {

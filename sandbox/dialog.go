@@ -32,6 +32,7 @@ func (s *session) dialogOpened(event page.EventJavascriptDialogOpening) {
 		return
 	}
 	t.dialog = dialog
+	t.inputs.drop()
 	close(t.blocked)
 	t.blocked = make(chan struct{})
 	t.space.notify("dialog", "%s %q is open; answer with handleDialog({ accept })", dialog.Type, dialog.Message)

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -40,11 +41,22 @@ type LiveInput struct {
 	Repeat   bool   `json:"repeat"`
 }
 
+// press names the key or button that an input presses or releases, if any.
+func (in LiveInput) press() (name string, pressed bool) {
+	switch in.Kind {
+	case "mousePressed", "mouseReleased":
+		return "button " + in.Button, in.Kind == "mousePressed"
+	case "keyDown", "keyUp":
+		return "key " + cmp.Or(in.Code, in.Key), in.Kind == "keyDown"
+	}
+	return "", false
+}
+
 // SendLive passes a person's input to a tab, if they hold its space, and doesn't wait for the page. Mouse,
 // keys and text arrive in the order of the calls. A dialog's answer and a navigation go ahead of them.
 func (s *Sandbox) SendLive(ctx context.Context, tabID string, in LiveInput) error {
 	if in.Kind == "choose" {
-		return s.chooseInMenu(tabID, in.Index)
+		return s.chooseInMenu(tabID, in)
 	}
 	method, params, err := s.liveCommand(ctx, tabID, in)
 	if err != nil || method == "" {
@@ -60,11 +72,13 @@ func (s *Sandbox) SendLive(ctx context.Context, tabID string, in LiveInput) erro
 		t.space.control.present = true
 	}
 	if strings.HasPrefix(method, "Input.") {
-		return t.queueInput(func() func(context.Context) { return t.sendInput(in, method, params) })
+		return t.queueInput(in, func() func(context.Context) { return t.sendInput(in, method, params) })
 	}
-	if method != page.CommandHandleJavaScriptDialog {
+	if method == page.CommandHandleJavaScriptDialog {
+		t.inputs.answered = t.dialog
+	} else {
 		// What still waits was meant for the page that they leave.
-		t.inputs.waiting = nil
+		t.inputs.drop()
 	}
 	t.main.session.browser.conn.Send(t.main.session.id, method, params)
 	return nil

@@ -82,8 +82,8 @@ func (t *tab) findMenu(input *cdp.Pending) {
 	}()
 }
 
-// chooseInMenu closes the tab's open <select> with the option of that index.
-func (s *Sandbox) chooseInMenu(tabID string, index int) error {
+// chooseInMenu closes the tab's open <select> with the chosen option.
+func (s *Sandbox) chooseInMenu(tabID string, choice LiveInput) error {
 	defer s.lock()()
 	t, err := s.heldTab(tabID)
 	if err != nil || t.openMenu() == nil {
@@ -91,5 +91,11 @@ func (s *Sandbox) chooseInMenu(tabID string, index int) error {
 	}
 	d := t.screencast.menu.document
 	t.screencast.menu = nil
-	return t.queueInput(func() func(context.Context) { return untilAnswered(callMenu(d, &index)) })
+	return t.queueInput(choice, func() func(context.Context) {
+		// A later document may have the id of one that has gone.
+		if d.gone {
+			return nil
+		}
+		return untilAnswered(callMenu(d, &choice.Index))
+	})
 }

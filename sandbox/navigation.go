@@ -110,6 +110,7 @@ func (s *session) navigationCommitted(event page.EventFrameNavigated) {
 	if f != s.tab.main {
 		return
 	}
+	s.tab.inputs.forget()
 	if s.tab.checkLentPage(); s.tab.closed != nil {
 		return
 	}

@@ -173,6 +173,7 @@ func (s *session) crashed(proto.Empty) {
 		return
 	}
 	s.tab.dialog, s.tab.upset = nil, time.Now()
+	s.tab.inputs.forget()
 	s.tab.removeChildren(s.root)
 	s.browser.conn.Fail(s.id, errCrashed())
 	s.tab.space.notify("crash", "the page in tab %s crashed; reload() brings it back", s.tab.id)

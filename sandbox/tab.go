@@ -64,6 +64,7 @@ func (sp *space) addTab(s *session, info *target.Info) {
 	t := &tab{
 		id: info.TargetID, space: sp, frames: map[proto.FrameID]*frame{},
 		blocked: make(chan struct{}), emulation: sp.emulation, logs: newLogs(),
+		inputs: inputQueue{down: map[string]bool{}},
 	}
 	if t.loan = s.browser.loanFor(info); t.loan != nil {
 		t.emulation = Emulation{}

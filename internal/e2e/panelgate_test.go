@@ -78,10 +78,13 @@ func (s panelSocket) problem() string {
 // awaits reads until a message of the daemon's holds part.
 func (s panelSocket) awaits(part string) {
 	s.t.Helper()
+	conn := s.WriteCloser.(net.Conn)
+	_ = conn.SetReadDeadline(time.Now().Add(time.Minute))
+	defer func() { _ = conn.SetReadDeadline(time.Time{}) }()
 	for {
 		text, err := wsutil.ReadServerText(s)
 		if err != nil {
-			s.t.Fatal(err)
+			s.t.Fatalf("no message held %q: %v", part, err)
 		}
 		if strings.Contains(string(text), part) {
 			return

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -15,9 +16,11 @@ const (
 	request.open('GET', '/stall', false);
 	request.send();
 }, { once: true })</script>`
-	outerFields = stallScript + `<input id=outer style="top: 0"><iframe style="top: 100px"></iframe>
+	outerFields = stallScript + `<input id=outer style="top: 0" onmouseup="this.title += 'up '" oninput="history.replaceState(null, '', '#typed-' + value)">
+<iframe style="top: 100px"></iframe>
 <button style="top: 200px" onmousedown="outer.value = confirm('Sure?')">ask</button>
-<script>document.querySelector('iframe').src = '{{other}}inner.html?' + location.hash.slice(1)</script>`
+<script>document.querySelector('iframe').src = '{{other}}inner.html?' + location.hash.slice(1)</script>
+<script>new EventSource('/leave').onmessage = () => { location = 'inner.html' }</script>`
 	innerField = stallScript + `<input id=inner style="top: 0">`
 )
 
@@ -25,6 +28,9 @@ const (
 type hands struct {
 	panelSocket
 	tab, space string
+	// address is the page's, and leave has the page go to another by itself.
+	address string
+	leave   func()
 }
 
 func (p hands) input(fields string, args ...any) {
@@ -81,8 +87,18 @@ func TestLiveInputKeepsItsOrder(t *testing.T) {
 			case <-r.Context().Done():
 			}
 		})
+		left := make(chan struct{})
+		p.address, p.leave = s.base+"outer.html"+stalls, func() { close(left) }
+		s.mux.HandleFunc("/leave", func(w http.ResponseWriter, _ *http.Request) {
+			select {
+			case <-left:
+				w.Header().Set("Content-Type", "text/event-stream")
+				fmt.Fprint(w, "data: now\n\n")
+			case <-t.Context().Done():
+			}
+		})
 		a = h.agent(t)
-		p.tab = a.ok(fmt.Sprintf("await gotoAndWait(%q); await hover('#inner'); await click('#outer'); return (await currentTab()).targetId", s.base+"outer.html"+stalls))
+		p.tab = a.ok(fmt.Sprintf("await gotoAndWait(%q); await hover('#inner'); await click('#outer'); return (await currentTab()).targetId", p.address))
 		p.space = a.ok(fmt.Sprintf("return (await useOrCreateTaskSpace(%q)).id", a.space))
 		var err error
 		if p.panelSocket, err = dialPanel(t, host, "http://"+host, key); err != nil {
@@ -139,14 +155,78 @@ func TestLiveInputKeepsItsOrder(t *testing.T) {
 		a.prints(values, `["true",""]`)
 	})
 
-	t.Run("a page that hangs fills the queue, and a reload empties it", func(t *testing.T) {
+	t.Run("clicks behind a dialog are not kept for later", func(t *testing.T) {
+		a, p, _ := start(t, "")
+		p.click(220)
+		p.click(220)
+		p.awaits("Sure?")
+		p.click(220)
+		p.input(`"kind": "acceptDialog"`)
+		p.click(120)
+		p.input(`"kind": "text", "text": "after"`)
+		p.giveBack()
+		a.prints(values, `["true","after"]`)
+	})
+
+	t.Run("what waits doesn't reach the next page", func(t *testing.T) {
+		a, p, stalled := start(t, "#mousedown")
+		p.click(120)
+		for range 20 {
+			p.click(20)
+			p.input(`"kind": "text", "text": "secret"`)
+		}
+		defer stalled()()
+		p.leave()
+		p.awaits("/inner.html")
+		p.giveBack()
+		a.prints("return [await getText('#inner')]", `[""]`)
+	})
+
+	t.Run("a button is released though the rest is dropped", func(t *testing.T) {
+		a, p, stalled := start(t, "?keydown")
+		p.input(`"kind": "mousePressed", "x": 20, "y": 20, "button": "left", "buttons": 1, "clicks": 1`)
+		p.press("Shift", "", 16)
+		p.input(`"kind": "mouseReleased", "x": 20, "y": 20, "button": "left", "clicks": 1`)
+		p.input(`"kind": "text", "text": "dropped"`)
+		resume := stalled()
+		p.input(`"kind": "go", "text": %q`, p.address+"#further")
+		p.obeyed()
+		resume()
+		p.giveBack()
+		a.ok("await waitForElement('[title=\"up up \"]')")
+		a.prints(values, `["",""]`)
+	})
+
+	t.Run("a frame that hangs doesn't stop input to the rest of the page", func(t *testing.T) {
+		_, p, stalled := start(t, "#mousedown")
+		p.click(120)
+		defer stalled()()
+		p.click(20)
+		p.input(`"kind": "text", "text": "on"`)
+		p.awaits("#typed-on")
+	})
+
+	t.Run("a moving pointer doesn't fill the queue", func(t *testing.T) {
 		_, p, stalled := start(t, "?keydown")
 		p.press("a", "a", 65)
+		defer stalled()()
+		for x := range 1500 {
+			p.input(`"kind": "mouseMoved", "x": %d, "y": 20`, x%200)
+		}
+		p.obeyed()
+	})
+
+	t.Run("a page that hangs fills the queue, and a reload empties it", func(t *testing.T) {
+		_, p, stalled := start(t, "?keydown")
+		p.input(`"kind": "keyDown", "key": "Shift", "keyCode": 16`)
 		defer stalled()()
 		for range 600 {
 			p.press("b", "b", 66)
 		}
 		contains(t, p.problems(), "isn't taking input", "reload")
+		// A full queue still takes the release of a key that is down.
+		p.input(`"kind": "keyUp", "key": "Shift", "keyCode": 16`)
+		p.obeyed()
 		p.input(`"kind": "reload"`)
 		for range 100 {
 			p.press("c", "c", 67)
@@ -163,6 +243,10 @@ func TestLiveInputKeepsItsOrder(t *testing.T) {
 		}
 		p.giveBack()
 		resume()
-		lacks(t, a.ok("await typeText('the agent types on'); return getText('#outer')"), "bbbbb")
+		// One more is sent, unanswered, for each 5 seconds that the page hung.
+		typed := a.ok("await typeText('the agent types on'); cliLog(await getText('#outer'))")
+		if !regexp.MustCompile(`^[ab]{1,5}the agent types on$`).MatchString(typed) {
+			t.Errorf("the field has %q", typed)
+		}
 	})
 }
