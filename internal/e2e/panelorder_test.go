@@ -193,7 +193,7 @@ func TestLiveInputKeepsItsOrder(t *testing.T) {
 		p.obeyed()
 		resume()
 		p.giveBack()
-		a.ok("await waitForElement('[title=\"up up \"]')")
+		a.prints("return waitForElement('[title=\"up up \"]')", "true")
 		a.prints(values, `["",""]`)
 	})
 
