@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"run-browser/internal/client"
-	"run-browser/internal/report"
+	"run-browser/internal/app/client"
+	"run-browser/internal/app/report"
 	"run-browser/internal/terminal"
 	"run-browser/internal/wire"
 )

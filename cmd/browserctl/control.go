@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"run-browser/internal/client"
+	"run-browser/internal/app/client"
 	"run-browser/internal/terminal"
 	"run-browser/internal/wire"
 )

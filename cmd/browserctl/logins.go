@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"run-browser/internal/cli"
-	"run-browser/internal/client"
-	"run-browser/internal/report"
+	"run-browser/internal/app/cli"
+	"run-browser/internal/app/client"
+	"run-browser/internal/app/report"
 	"run-browser/internal/terminal"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"

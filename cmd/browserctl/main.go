@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"run-browser/internal/cli"
-	"run-browser/internal/client"
+	"run-browser/internal/app/cli"
+	"run-browser/internal/app/client"
+	"run-browser/internal/app/report"
 	"run-browser/internal/endpoint"
-	"run-browser/internal/report"
 	"run-browser/internal/suggest"
 	"run-browser/internal/terminal"
 	"run-browser/internal/wire"

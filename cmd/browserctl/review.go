@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"run-browser/internal/cli"
+	"run-browser/internal/app/cli"
 	"run-browser/internal/terminal"
 	"run-browser/internal/wire"
 	"run-browser/learnings"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"run-browser/internal/report"
+	"run-browser/internal/app/report"
 	"run-browser/internal/wire"
 )
 

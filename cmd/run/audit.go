@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"run-browser/internal/app/report"
 	"run-browser/internal/audit"
 	"run-browser/internal/config"
-	"run-browser/internal/report"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"run-browser/internal/batch"
-	"run-browser/internal/batch/input"
-	"run-browser/internal/report"
+	"run-browser/internal/app/batch"
+	"run-browser/internal/app/batch/input"
+	"run-browser/internal/app/report"
 	"run-browser/internal/wire"
 )
 

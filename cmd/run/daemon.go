@@ -6,8 +6,8 @@ import (
 	"runtime/debug"
 	"syscall"
 
+	"run-browser/internal/app/daemon"
 	"run-browser/internal/config"
-	"run-browser/internal/daemon"
 	"run-browser/internal/endpoint"
 	"run-browser/internal/wire"
 )

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"run-browser/helpers"
-	"run-browser/internal/cli"
-	"run-browser/internal/client"
-	"run-browser/internal/report"
+	"run-browser/internal/app/cli"
+	"run-browser/internal/app/client"
+	"run-browser/internal/app/report"
 	"run-browser/internal/wire"
 	"run-browser/internal/worker"
 	"run-browser/learnings"

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"run-browser/internal/cli"
-	"run-browser/internal/client"
+	"run-browser/internal/app/cli"
+	"run-browser/internal/app/client"
 	"run-browser/internal/endpoint"
 	"run-browser/runtime"
 )

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"run-browser/internal/mcp"
+	"run-browser/internal/app/mcp"
 )
 
 func runMCP(ctx context.Context, args []string) error {

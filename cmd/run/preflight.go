@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"run-browser/internal/report"
+	"run-browser/internal/app/report"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/policy"
 )

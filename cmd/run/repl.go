@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 
 	"run-browser/helpers"
-	"run-browser/internal/repl"
+	"run-browser/internal/app/repl"
 )
 
 func runREPL(ctx context.Context, args []string) error {

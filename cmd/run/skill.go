@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	runbrowser "run-browser"
-	"run-browser/internal/skill"
+	"run-browser/internal/app/skill"
 	"run-browser/internal/wire"
 )
 

@@ -18,7 +18,7 @@ func TestImportsPointDown(t *testing.T) {
 	under := func(path string, roots ...string) bool {
 		return slices.ContainsFunc(roots, func(root string) bool { return strings.HasPrefix(path+"/", root+"/") })
 	}
-	layers := []string{"cmd", "internal/daemon", "helpers", "sandbox", "sandbox/policy"}
+	layers := []string{"cmd", "internal/app/daemon", "helpers", "sandbox", "sandbox/policy"}
 	layerOf := func(path string) (layer int) {
 		layer = -1
 		for i, root := range layers {

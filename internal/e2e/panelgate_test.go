@@ -17,7 +17,7 @@ import (
 	"github.com/gobwas/ws"
 	"github.com/gobwas/ws/wsutil"
 
-	"run-browser/internal/daemon"
+	"run-browser/internal/app/daemon"
 	"run-browser/internal/wire"
 )
 

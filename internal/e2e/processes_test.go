@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"run-browser/internal/client"
-	"run-browser/internal/daemon"
+	"run-browser/internal/app/client"
+	"run-browser/internal/app/daemon"
 )
 
 type process struct {

@@ -5,7 +5,7 @@ package e2e
 import (
 	"context"
 
-	"run-browser/internal/daemon"
+	"run-browser/internal/app/daemon"
 )
 
 // serveSharedHome runs the shared home's daemon in this process, where the race detector sees it.

@@ -19,7 +19,7 @@ export default [
   },
   {
     // Scripts that share a scope. Only tsc sees across files, so it finds the undefined names.
-    files: ['{helpers,sandbox}/page/**/*.js', 'runtime/**/*.js', 'internal/panel/**/*.js'],
+    files: ['{helpers,sandbox}/page/**/*.js', 'runtime/**/*.js', 'internal/app/panel/**/*.js'],
     rules: {
       'no-undef': 'off',
       'no-unused-vars': ['error', { ...unused, vars: 'local' }],

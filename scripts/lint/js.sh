@@ -17,7 +17,7 @@ check() {
 }
 check page helpers/page
 check runtime runtime
-check panel internal/panel
+check panel internal/app/panel
 check learnings learnings
 check bench bench
 

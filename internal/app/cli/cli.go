@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"run-browser/internal/report"
+	"run-browser/internal/app/report"
 	"run-browser/internal/wire"
 )
 

@@ -3,7 +3,7 @@ package daemon
 import (
 	"context"
 
-	"run-browser/internal/panel"
+	"run-browser/internal/app/panel"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )

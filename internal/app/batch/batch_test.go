@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"run-browser/internal/batch/input"
+	"run-browser/internal/app/batch/input"
 	"run-browser/internal/wire"
 )
 
@@ -109,7 +109,7 @@ func failure(code wire.Code, effect wire.Effect) Outcome {
 // version1 copies the stored sample: row 1 is done, row 2 failed, row 3 was acting.
 func version1(t *testing.T) string {
 	t.Helper()
-	return copyOfResults(t, "../../testdata/formats/batch-v1.jsonl")
+	return copyOfResults(t, "../../../testdata/formats/batch-v1.jsonl")
 }
 
 // copyOfResults copies a results file with its journal, and returns the copy's path.
@@ -135,7 +135,7 @@ func TestResumesFormatVersion1(t *testing.T) {
 
 func TestResumesTablesOfFormatVersion1(t *testing.T) {
 	for _, name := range []string{"batch-v1.csv", "batch-v1.tsv"} {
-		sample := "../../testdata/formats/" + name
+		sample := "../../../testdata/formats/" + name
 		out := copyOfResults(t, sample)
 		attempt{Batch: Batch{Out: out, Resume: true}, rows: "1 2 3"}.mustRun(t, 3)
 		if got := contents(t, out); !strings.HasPrefix(got, contents(t, sample)) {

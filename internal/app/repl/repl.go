@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/term"
 
-	"run-browser/internal/client"
-	"run-browser/internal/report"
+	"run-browser/internal/app/client"
+	"run-browser/internal/app/report"
 	"run-browser/internal/wire"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"run-browser/internal/batch/input"
+	"run-browser/internal/app/batch/input"
 	"run-browser/internal/wire"
 )
 

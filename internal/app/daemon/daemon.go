@@ -12,8 +12,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"run-browser/helpers"
+	"run-browser/internal/app/panel"
 	"run-browser/internal/endpoint"
-	"run-browser/internal/panel"
 	"run-browser/internal/wire"
 	"run-browser/internal/worker"
 	"run-browser/sandbox"

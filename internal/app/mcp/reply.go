@@ -7,7 +7,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"run-browser/internal/report"
+	"run-browser/internal/app/report"
 	"run-browser/internal/wire"
 )
 

@@ -6,9 +6,9 @@ import (
 	"math"
 	"strings"
 
-	"run-browser/internal/client"
+	"run-browser/internal/app/client"
+	"run-browser/internal/app/report"
 	"run-browser/internal/plain"
-	"run-browser/internal/report"
 	"run-browser/internal/wire"
 )
 

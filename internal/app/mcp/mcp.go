@@ -10,7 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"run-browser/internal/client"
+	"run-browser/internal/app/client"
 	"run-browser/internal/wire"
 )
 
