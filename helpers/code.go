@@ -139,7 +139,7 @@ func jsOn(ctx context.Context, c *call) (any, error) {
 }
 
 func rawCDP(ctx context.Context, c *call) (any, error) {
-	if err := c.run.PermitMethod(ctx, c.text("method")); err != nil {
+	if err := c.run.CheckMethod(ctx, c.text("method")); err != nil {
 		return nil, err
 	}
 	if err := c.tabOrBlank(ctx); err != nil {

@@ -91,11 +91,11 @@ func browserFetch(ctx context.Context, c *call) (any, error) {
 		}
 	}
 	if u, err := policy.ParseURL(request.URL); err == nil && c.run.Policy().IsRead(request.Method, u) {
-		if err := c.tab.PermitVisit(ctx, u); err != nil {
+		if err := c.tab.CheckVisit(ctx, u); err != nil {
 			return nil, err
 		}
 	}
-	if _, _, err := c.run.PermitFetch(ctx, request.Method, request.URL); err != nil {
+	if _, _, err := c.run.CheckFetch(ctx, request.Method, request.URL); err != nil {
 		return nil, err
 	}
 	if err := c.tab.WillRunCode(ctx); err != nil {

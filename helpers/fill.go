@@ -270,7 +270,7 @@ func (a *action) setValue(ctx context.Context, field element, text string) (any,
 
 // changeInPage calls page code that sets a value and tells the page, which is input like any other.
 func (a *action) changeInPage(ctx context.Context, doc sandbox.Document, entry string, args ...any) error {
-	if err := a.call.run.PermitInput(ctx); err != nil {
+	if err := a.call.run.CheckSyntheticInput(ctx); err != nil {
 		return err
 	}
 	g := a.newGesture()

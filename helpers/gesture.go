@@ -181,5 +181,5 @@ func (a *action) aboutTo(ctx context.Context, how sandbox.Operation, e element, 
 	if origin := policy.Origin(e.doc.Frame.URL()); strings.HasPrefix(origin, "http") {
 		a.origin = origin
 	}
-	return e.doc.PermitUse(ctx, how, what)
+	return e.doc.CheckInput(ctx, how, what)
 }

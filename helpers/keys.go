@@ -120,7 +120,7 @@ func dispatchKey(ctx context.Context, c *call) (any, error) {
 
 func (a *action) press(ctx context.Context, on element, what control, pressed chord) error {
 	if pressed.key.name == "Enter" {
-		if err := on.doc.Frame.Tab.PermitActivation("", pressed.held); err != nil {
+		if err := on.doc.Frame.Tab.CheckActivation("", pressed.held); err != nil {
 			return err
 		}
 	}

@@ -124,7 +124,7 @@ func recognizes(ctx context.Context, p *learnings.Pack, tab sandbox.Tab) bool {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	doc, err := tab.MainFrame().Document(ctx)
-	if err != nil || !tab.WithinLayer() {
+	if err != nil || !tab.WithinToolDomains() {
 		return false
 	}
 	selector, _ := wire.Marshal(p.Recognize)

@@ -108,7 +108,7 @@ func (c *call) asTool(ctx context.Context, inBrowser bool, work func(learnings.E
 	if err != nil {
 		return nil, err
 	}
-	leave := c.run.Confine(layer)
+	leave := c.run.EnterSiteTool(layer)
 	value, err := work(tool, args)
 	effect := leave()
 	if !inBrowser {

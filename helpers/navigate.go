@@ -91,7 +91,7 @@ func openOrReuseTab(ctx context.Context, c *call) (any, error) {
 	})
 	switch {
 	case i >= 0:
-		if err := tabs[i].PermitUse(ctx); err != nil {
+		if err := tabs[i].CheckToolDomain(ctx); err != nil {
 			return nil, err
 		}
 		c.tab, result.Reused = tabs[i], true
@@ -113,7 +113,7 @@ func openOrReuseTab(ctx context.Context, c *call) (any, error) {
 
 // openTab leaves no tab behind if the page doesn't come.
 func openTab(ctx context.Context, c *call, address string) (load loaded, err error) {
-	if err := c.run.PermitNavigation(ctx, address); err != nil {
+	if err := c.run.CheckNavigation(ctx, address); err != nil {
 		return load, err
 	}
 	if c.tab, err = c.run.NewTab(ctx); err != nil {

@@ -108,7 +108,7 @@ func (a *action) clickWhenReady(ctx context.Context, m mouse, count int, aimAt f
 }
 
 func (a *action) click(ctx context.Context, g *gesture, at aim, m mouse, count int) error {
-	if err := at.doc.Frame.Tab.PermitActivation(m.button, m.modifiers); err != nil {
+	if err := at.doc.Frame.Tab.CheckActivation(m.button, m.modifiers); err != nil {
 		return err
 	}
 	if err := a.aboutTo(ctx, sandbox.Pressing, at.element, at.control); err != nil {

@@ -14,7 +14,7 @@ func requestHelp(ctx context.Context, c *call) (any, error) {
 	if strings.TrimSpace(c.text("prompt")) == "" {
 		return nil, c.helper.misuse("the prompt is empty; say what the user is to do")
 	}
-	watcher, err := c.run.Watcher(ctx)
+	watcher, err := c.run.ReadOnlyObserver(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -24,48 +24,48 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// carryPatience bounds each step of moving a space to a fresh context.
-const carryPatience = 20 * time.Second
+// resetTimeout bounds each step of moving a space to a fresh context.
+const resetTimeout = 20 * time.Second
 
 //go:embed page/storage.js
 var storageScript string
 
-// formerTab is a tab of a context that has been replaced.
-type formerTab struct {
+// tabToReopen is a tab of a context that has been replaced.
+type tabToReopen struct {
 	url       string
 	emulation Emulation
 	current   bool
 }
 
-// ridOfScriptCode starts the space afresh if a script's code may be running in it.
-func (r *Run) ridOfScriptCode(ctx context.Context, sp *space) {
+// resetIfScripted starts the space afresh if a script's code may be running in it.
+func (r *Run) resetIfScripted(ctx context.Context, sp *space) {
 	unlock := r.lock()
 	scripted := sp.logins.scripted
 	unlock()
 	if scripted {
-		sp.startAfresh(ctx, nil)
+		sp.resetContext(ctx, nil)
 		r.Notify("login", "a script's code had run in space %q, so it started afresh: its tabs load again, with new ids and refs", sp.name)
 	}
 }
 
-// startAfresh ends the space's context. The next one, which furnish makes, gets
+// resetContext ends the space's context. The next one, which furnish makes, gets
 // its logins and the addresses of its tabs, but for those of the sites that end.
 // It must run exclusively.
-func (sp *space) startAfresh(ctx context.Context, ending []string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), carryPatience)
+func (sp *space) resetContext(ctx context.Context, ending []string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resetTimeout)
 	defer cancel()
 	cookies := sp.syncLogins(ctx)
 	l := &sp.logins
 	unlock := sp.sandbox.lock()
 	for _, t := range sp.tabs {
 		if siteOfURL(t.main.url) != "" && t.loan == nil {
-			l.reopen = append(l.reopen, formerTab{t.main.url, t.emulation, t == sp.current})
+			l.reopen = append(l.reopen, tabToReopen{t.main.url, t.emulation, t == sp.current})
 		}
 	}
-	l.reopen = slices.DeleteFunc(l.reopen, func(t formerTab) bool { return slices.Contains(ending, siteOfURL(t.url)) })
-	carried := map[*heldLogin]*logins.Login{}
+	l.reopen = slices.DeleteFunc(l.reopen, func(t tabToReopen) bool { return slices.Contains(ending, siteOfURL(t.url)) })
+	carried := map[*siteLogin]*logins.Login{}
 	for site, held := range l.bySite {
-		if held.pending != nil || held.ofTab || slices.Contains(ending, site) {
+		if held.pending != nil || held.fromUserTab || slices.Contains(ending, site) {
 			continue
 		}
 		login := &logins.Login{Site: site, Storage: logins.Storage{}}
@@ -88,12 +88,12 @@ func (sp *space) startAfresh(ctx context.Context, ending []string) {
 		held.pending = login
 	}
 	for site, err := range failures {
-		sp.notify("login", "the local storage of %s was lost: %v", site, err)
+		sp.notifyLocked("login", "the local storage of %s was lost: %v", site, err)
 	}
 	b, id := sp.browser, sp.context
-	sp.dropContext(wire.Errorf(wire.NotFound, "the tab is gone, as the logins of space %q changed", sp.name).WithHint("See listTabs()."))
+	sp.dropContextLocked(wire.Errorf(wire.NotFound, "the tab is gone, as the logins of space %q changed", sp.name).WithHint("See listTabs()."))
 	l.scripted = false
-	clear(l.seen)
+	clear(l.hostsBeforeScript)
 	clear(sp.network.fileOrigins)
 	unlock()
 	if b != nil {
@@ -102,10 +102,10 @@ func (sp *space) startAfresh(ctx context.Context, ending []string) {
 	}
 }
 
-// furnish puts the pending logins into the space's context, and opens its former tabs again.
-func (r *Run) furnish(ctx context.Context, sp *space) error {
+// restoreLogins puts the pending logins into the space's context, and opens its former tabs again.
+func (r *Run) restoreLogins(ctx context.Context, sp *space) error {
 	unlock := r.lock()
-	pending := map[*heldLogin]*logins.Login{}
+	pending := map[*siteLogin]*logins.Login{}
 	for _, held := range sp.logins.bySite {
 		if held.pending != nil {
 			pending[held] = held.pending
@@ -113,7 +113,7 @@ func (r *Run) furnish(ctx context.Context, sp *space) error {
 	}
 	unlock()
 	for held, login := range pending {
-		if err := r.install(ctx, sp, login); err != nil {
+		if err := r.installLogin(ctx, sp, login); err != nil {
 			return err
 		}
 		unlock := r.lock()
@@ -124,12 +124,12 @@ func (r *Run) furnish(ctx context.Context, sp *space) error {
 	return context.Cause(ctx)
 }
 
-func (r *Run) install(ctx context.Context, sp *space, login *logins.Login) error {
+func (r *Run) installLogin(ctx context.Context, sp *space, login *logins.Login) error {
 	b, id, err := r.browserContext(ctx, sp)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, carryPatience, wire.Errorf(wire.Timeout, "the browser did not take the login of %s in time", login.Site))
+	ctx, cancel := context.WithTimeoutCause(ctx, resetTimeout, wire.Errorf(wire.Timeout, "the browser did not take the login of %s in time", login.Site))
 	defer cancel()
 	if len(login.Cookies) > 0 {
 		_, err := browserCall(ctx, b, storage.SetCookies, storage.SetCookiesParams{Cookies: logins.ToCDP(login.Cookies), BrowserContextID: id})
@@ -162,13 +162,13 @@ func (r *Run) reopenTabs(ctx context.Context, sp *space) {
 	}
 }
 
-func (r *Run) reopenTab(ctx context.Context, sp *space, was formerTab) (Tab, error) {
+func (r *Run) reopenTab(ctx context.Context, sp *space, was tabToReopen) (Tab, error) {
 	u, err := policy.ParseURL(was.url)
 	if err != nil {
 		return Tab{}, err
 	}
 	unlock := r.lock()
-	decision := sp.judge(egress.Destination{Host: u.Hostname(), Port: policy.Port(u)}, policy.Navigation)
+	decision := sp.decideHostLocked(egress.Destination{Host: u.Hostname(), Port: policy.Port(u)}, policy.Navigation)
 	unlock()
 	if decision.Verdict == policy.Ask {
 		return Tab{}, wire.Errorf(wire.Denied, "that needs approval")
@@ -180,7 +180,7 @@ func (r *Run) reopenTab(ctx context.Context, sp *space, was formerTab) (Tab, err
 	if err != nil {
 		return t, err
 	}
-	loading, cancel := context.WithTimeout(ctx, carryPatience)
+	loading, cancel := context.WithTimeout(ctx, resetTimeout)
 	defer cancel()
 	if e := was.emulation; e.Width != 0 || e.ColorScheme != "" || e.Locale != "" || e.Block != nil {
 		err = t.Emulate(loading, false, func(fresh *Emulation) { *fresh = e })
@@ -189,7 +189,7 @@ func (r *Run) reopenTab(ctx context.Context, sp *space, was formerTab) (Tab, err
 		_, err = t.Navigate(loading, loading, was.url)
 	}
 	if err == nil {
-		_, err = t.AwaitParsed(ctx, carryPatience)
+		_, err = t.AwaitParsed(ctx, resetTimeout)
 	}
 	if err != nil {
 		_ = t.Close(context.WithoutCancel(ctx))
@@ -211,12 +211,12 @@ func (sp *space) exchangeStorage(ctx context.Context, items logins.Storage) erro
 	defer closeTab()
 	// A page that is sent on its way before its set-up has ended crashes.
 	if err := s.awaitSetUp(ctx); err != nil {
-		return explainCall(err)
+		return translateError(err)
 	}
-	command(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true})
+	sendInternal(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true})
 	for origin, added := range items {
-		if err := command(s, page.Navigate, page.NavigateParams{URL: origin + "/"}).Wait(ctx, nil); err != nil {
-			return explainCall(err)
+		if err := sendInternal(s, page.Navigate, page.NavigateParams{URL: origin + "/"}).Wait(ctx, nil); err != nil {
+			return translateError(err)
 		}
 		arguments, err := cdp.Marshal([]any{origin, added})
 		if err != nil {
@@ -224,8 +224,8 @@ func (sp *space) exchangeStorage(ctx context.Context, items logins.Storage) erro
 		}
 		var answer runtime.EvaluateResult
 		evaluation := runtime.EvaluateParams{Expression: storageScript + "\nexchangeStorage(..." + string(arguments) + ")", ReturnByValue: new(true)}
-		if err := command(s, runtime.Evaluate, evaluation).Wait(ctx, &answer); err != nil {
-			return explainCall(err)
+		if err := sendInternal(s, runtime.Evaluate, evaluation).Wait(ctx, &answer); err != nil {
+			return translateError(err)
 		}
 		all := map[string]string{}
 		if answer.ExceptionDetails != nil || cdp.Unmarshal(answer.Result.Value, &all) != nil {
@@ -255,13 +255,13 @@ func (sp *space) openStubTab(ctx context.Context) (s *session, closeTab func(), 
 		return nil, nil, err
 	}
 	closeTab = func() {
-		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), carryPatience)
+		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), resetTimeout)
 		defer cancel()
 		b.closeTarget(created.TargetID)
-		_ = sp.await(closing, func() bool { return sp.tab(created.TargetID) == nil })
+		_ = sp.await(closing, func() bool { return sp.tabLocked(created.TargetID) == nil })
 	}
 	err = sp.await(ctx, func() bool {
-		if t := sp.tab(created.TargetID); t != nil {
+		if t := sp.tabLocked(created.TargetID); t != nil {
 			t.stub, s = true, t.main.session
 		}
 		return s != nil || sp.browser != b
@@ -273,14 +273,14 @@ func (sp *space) openStubTab(ctx context.Context) (s *session, closeTab func(), 
 	// A renderer crashes if it navigates while it is being set up.
 	if err := s.awaitSetUp(ctx); err != nil {
 		closeTab()
-		return nil, nil, explainCall(err)
+		return nil, nil, translateError(err)
 	}
 	return s, closeTab, nil
 }
 
-// answerStub gives a stub tab an empty page, which asks for no icon.
-func (s *session) answerStub(request fetch.RequestID) {
-	command(s, fetch.FulfillRequest, fetch.FulfillRequestParams{
+// answerStubLocked gives a stub tab an empty page, which asks for no icon.
+func (s *session) answerStubLocked(request fetch.RequestID) {
+	sendInternal(s, fetch.FulfillRequest, fetch.FulfillRequestParams{
 		RequestID: request, ResponseCode: http.StatusOK, Body: []byte("<!doctype html><link rel=icon href=data:,>"),
 		ResponseHeaders: []*fetch.HeaderEntry{{Name: "Content-Type", Value: "text/html"}},
 	})

@@ -79,7 +79,7 @@ type askBook struct {
 	watcher func(wire.Ask)
 }
 
-func (b *askBook) announce() {
+func (b *askBook) broadcast() {
 	if b.changed != nil {
 		close(b.changed)
 		b.changed = nil
@@ -96,7 +96,7 @@ func (b *askBook) nextChange() <-chan struct{} {
 func (b *askBook) drop(gone func(*ask) bool) {
 	before := len(b.all)
 	if b.all = slices.DeleteFunc(b.all, gone); len(b.all) != before {
-		b.announce()
+		b.broadcast()
 	}
 }
 
@@ -157,7 +157,7 @@ func (s *Sandbox) Answer(id string, approve, forSpace bool) error {
 	if approve && (forSpace || a.Shared) {
 		a.lasting, a.Expires, entry.Detail = true, time.Now().Add(lastingLife), "approved for the space"
 	}
-	s.asks.announce()
+	s.asks.broadcast()
 	unlock()
 	s.record(entry)
 	return nil
@@ -171,9 +171,9 @@ func (a *ask) entry(kind audit.Kind, detail string) audit.Entry {
 	return audit.Entry{Kind: kind, Space: a.Space, Origin: a.Origin, Target: target, Rule: a.Rule, Ask: a.ID, Detail: detail}
 }
 
-// raise returns the refusal for an Ask that no grant covers, with the entry
+// raiseLocked returns the refusal for an Ask that no grant covers, with the entry
 // for the audit log. It opens an ask unless a person has just denied the same.
-func (s *Sandbox) raise(asker asker, d policy.Decision, subject Subject) (*wire.Error, audit.Entry) {
+func (s *Sandbox) raiseLocked(asker asker, d policy.Decision, subject Subject) (*wire.Error, audit.Entry) {
 	q, code, scope := questionOf(d, subject), sha256.Sum256([]byte(subject.Code)), asker.scopeFor(d)
 	a := s.asks.find(func(a *ask) bool {
 		return a.scope == scope && a.question == q && a.code == code && (a.state == askOpen || a.state == askDenied)
@@ -197,11 +197,11 @@ func (s *Sandbox) raise(asker asker, d policy.Decision, subject Subject) (*wire.
 	if a.tab = subject.Tab.tab; a.tab != nil {
 		a.Tab = string(a.tab.id)
 	}
-	a.photograph()
+	a.takeScreenshotLocked()
 	if isNew && s.asks.watcher != nil {
 		go s.asks.watcher(a.Ask)
 	}
-	s.asks.announce()
+	s.asks.broadcast()
 
 	refusal := wire.AsError(d.Err(), wire.ApprovalRequired)
 	refusal.Ask = a.ID
@@ -255,7 +255,7 @@ func (r *Run) answerTo(id string) (<-chan struct{}, error) {
 	case a == nil:
 		return nil, wire.NoSuchAsk(id).WithHint("It has expired, or its space has ended. Repeat the call for a new one.")
 	case a.state == askOpen:
-		r.letGo()
+		r.releaseSpaceLocked()
 		return book.nextChange(), nil
 	case a.approved:
 		return nil, nil

@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	// consentPatience is the longest that one run waits for a browser's answer.
-	consentPatience = 60 * time.Second
-	// detachPatience is how long we wait for an attached browser to drop what is ours.
-	detachPatience = 3 * time.Second
+	// consentTimeout is the longest that one run waits for a browser's answer.
+	consentTimeout = 60 * time.Second
+	// detachTimeout is how long we wait for an attached browser to drop what is ours.
+	detachTimeout = 3 * time.Second
 )
 
 // attachment is what we know of a browser that we didn't launch. All in it
@@ -32,20 +32,20 @@ type attachment struct {
 	// remote says that it can't reach this machine's loopback, and so not the proxy or our files.
 	remote bool
 
-	// claims holds the pages that we are attaching to.
-	claims map[target.ID]*claim
+	// attaching holds the pages that we are attaching to.
+	attaching map[target.ID]*pendingAttach
 	// holdUntil, unless zero, is how long new pages are held until we have seen whose they are.
-	holdUntil time.Time
-	loans     []*tabLoan
+	pauseUntil time.Time
+	loans      []*tabLoan
 	// returns holds a channel for each tab that we are leaving, which is closed once we have.
 	returns []chan struct{}
-	// scratch takes the events of hidden pages, by session.
-	scratch map[string]func(cdp.Event)
+	// hiddenPages takes the events of hidden pages, by session.
+	hiddenPages map[string]func(cdp.Event)
 }
 
-// dialling is a connection on its way. It outlives the run that began it, as
+// pendingConnection is a connection on its way. It outlives the run that began it, as
 // each new one would ask the user for consent again.
-type dialling struct {
+type pendingConnection struct {
 	connect string
 	cancel  context.CancelFunc
 	done    chan struct{}
@@ -55,7 +55,7 @@ type dialling struct {
 	err       error
 }
 
-func (d *dialling) abandon() {
+func (d *pendingConnection) abandon() {
 	if d == nil {
 		return
 	}
@@ -69,29 +69,29 @@ func (d *dialling) abandon() {
 // dial needs the launching turn.
 func (r *Run) dial(ctx context.Context, connect string) (cdp.Transport, chrome.Endpoint, error) {
 	s := r.sandbox
-	if s.dialling == nil || s.dialling.connect != connect {
-		s.dialling.abandon()
+	if s.connecting == nil || s.connecting.connect != connect {
+		s.connecting.abandon()
 		lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		d := &dialling{connect: connect, cancel: cancel, done: make(chan struct{})}
-		s.dialling = d
+		d := &pendingConnection{connect: connect, cancel: cancel, done: make(chan struct{})}
+		s.connecting = d
 		go func() {
 			defer close(d.done)
 			defer cancel()
 			d.transport, d.endpoint, d.err = chrome.Connect(lasting, chrome.Endpoints(connect, r.options.Env))
 		}()
 	}
-	d := s.dialling
+	d := s.connecting
 	notice := time.AfterFunc(time.Second, func() {
 		r.Notify("browser", "waiting for it to answer; if it asks whether to allow remote debugging, the user must choose Allow")
 	})
 	defer notice.Stop()
 	select {
 	case <-d.done:
-		s.dialling = nil
+		s.connecting = nil
 		return d.transport, d.endpoint, d.err
 	case <-ctx.Done():
 		return nil, chrome.Endpoint{}, context.Cause(ctx)
-	case <-time.After(min(consentPatience, r.Timeout()*3/4)):
+	case <-time.After(min(consentTimeout, r.Timeout()*3/4)):
 		return nil, chrome.Endpoint{}, wire.Errorf(wire.BrowserUnavailable, "the browser of browser.connect has not let us in yet").
 			WithHint("Ask the user to choose Allow in the browser's prompt about remote debugging, which stays open; then run again.")
 	}
@@ -103,14 +103,14 @@ func (r *Run) attach(ctx context.Context, settings browserSettings) (*browser, e
 		return nil, err
 	}
 	b := r.sandbox.newBrowser(settings)
-	b.attachment = &attachment{endpoint: endpoint, claims: map[target.ID]*claim{}, scratch: map[string]func(cdp.Event){}}
+	b.attachment = &attachment{endpoint: endpoint, attaching: map[target.ID]*pendingAttach{}, hiddenPages: map[string]func(cdp.Event){}}
 	b.listen(transport, func() {})
 	b.conn.Send("", target.CommandSetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: autoAttach("page", sharedWorker, serviceWorker).Filter})
 	if endpoint.Profile == "" {
-		err = b.findWhetherRemote(ctx)
+		err = b.detectRemote(ctx)
 	}
 	if err == nil {
-		err = b.greet(ctx)
+		err = b.handshake(ctx)
 	}
 	if err == nil {
 		return b, nil
@@ -128,12 +128,12 @@ func (b *browser) detach() {
 	unlock := b.sandbox.lock()
 	contexts := slices.Collect(maps.Keys(b.spaces))
 	unlock()
-	b.lost()
+	b.onDisconnect()
 	var disposals []*cdp.Pending
 	for _, id := range contexts {
 		disposals = append(disposals, b.dispose(id))
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), detachPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), detachTimeout)
 	defer cancel()
 	b.awaitReturns(ctx)
 	for _, disposal := range disposals {
@@ -168,7 +168,7 @@ func (r *Run) noteEndpoints() {
 	r.sandbox.endpoints = endpoints
 }
 
-func (s *Sandbox) withDebuggingPorts(p policy.Policy) policy.Policy {
+func (s *Sandbox) withDebuggingPortsLocked(p policy.Policy) policy.Policy {
 	endpoints := slices.Clip(s.endpoints)
 	if s.browser != nil && s.browser.attachment != nil {
 		endpoints = append(endpoints, s.browser.attachment.endpoint)

@@ -11,8 +11,8 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// weakness says what can't be enforced in an attached browser.
-func (a *attachment) weakness() string {
+// limitations says what can't be enforced in an attached browser.
+func (a *attachment) limitations() string {
 	if a.remote {
 		return "it can't reach the proxy, so the host rules hold by interception alone: WebSockets, WebRTC, WebTransport, prefetches " +
 			"and the first requests of service and shared workers go round them; downloads, uploads and local files are refused"
@@ -26,7 +26,7 @@ func (b *browser) checkAttached() wire.Check {
 	if a.remote {
 		where = "remote"
 	}
-	return wire.Check{Name: "browser", OK: true, Detail: fmt.Sprintf("%s, attached at %s, %s", b.version, a.endpoint, where), Mend: a.weakness()}
+	return wire.Check{Name: "browser", OK: true, Detail: fmt.Sprintf("%s, attached at %s, %s", b.version, a.endpoint, where), Mend: a.limitations()}
 }
 
 // preflightAttached hashes the process that answers, as we didn't choose its binary.
@@ -48,7 +48,7 @@ func (r *Run) preflightAttached(ctx context.Context, report *wire.Preflight) err
 	if err != nil {
 		return err
 	}
-	report.BrowserBound, report.Weaker = true, a.weakness()
+	report.BrowserBound, report.Weaker = true, a.limitations()
 	if a.remote {
 		return errUnhashed("the browser is on another machine")
 	}
@@ -83,6 +83,6 @@ func (r *Run) hasBorrowedTab() bool {
 	if r.next == nil {
 		return false
 	}
-	sp := r.sandbox.findSpace(*r.next)
+	sp := r.sandbox.findSpaceLocked(*r.next)
 	return sp != nil && slices.ContainsFunc(sp.tabs, func(t *tab) bool { return t.loan != nil })
 }

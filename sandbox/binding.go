@@ -14,11 +14,11 @@ import (
 
 // spaceLogins is what a space holds of the user's logins, and what follows from that.
 type spaceLogins struct {
-	bySite map[string]*heldLogin
+	bySite map[string]*siteLogin
 	// scripted says that script-supplied code has run in the space's context, and
 	// seen holds the hosts that it had reached with a login before that.
-	scripted bool
-	seen     map[string]bool
+	scripted          bool
+	hostsBeforeScript map[string]bool
 	// secrets outlive the logins, as a download may hold them.
 	secrets  *secretSet
 	password passwordTraces
@@ -28,16 +28,16 @@ type spaceLogins struct {
 	// syncing is held while its cookies are read and written back.
 	syncing sync.Mutex
 	// reopen holds the tabs that a fresh context is yet to get.
-	reopen []formerTab
+	reopen []tabToReopen
 }
 
-// heldLogin is one site's login in one space.
-type heldLogin struct {
+// siteLogin is one site's login in one space.
+type siteLogin struct {
 	site string
 	// approved says that [logins] let the space have it, and lent that it is a copy of the user's.
 	approved, lent bool
-	// ofTab says that only a borrowed tab is signed in, and nothing in the space's context.
-	ofTab bool
+	// fromUserTab says that only a borrowed tab is signed in, and nothing in the space's context.
+	fromUserTab bool
 	// until is zero for a login that lasts as long as the space.
 	until time.Time
 	timer *time.Timer
@@ -49,67 +49,67 @@ type heldLogin struct {
 	pending *logins.Login
 }
 
-func (l *spaceLogins) sites() []string { return slices.Sorted(maps.Keys(l.bySite)) }
+func (l *spaceLogins) sitesLocked() []string { return slices.Sorted(maps.Keys(l.bySite)) }
 
-func (l *spaceLogins) info() (list []wire.HeldLogin) {
-	for _, site := range l.sites() {
+func (l *spaceLogins) infoLocked() (list []wire.HeldLogin) {
+	for _, site := range l.sitesLocked() {
 		list = append(list, wire.HeldLogin{Site: site, Until: l.bySite[site].until.UTC().Truncate(time.Second)})
 	}
 	return list
 }
 
-// markLogin binds the space to a site that it is signed in to by other means
+// bindLoginLocked binds the space to a site that it is signed in to by other means
 // than a loan. Nothing of that site is written back from then on. Like all that
 // doesn't take a context here, it needs the lock.
-func (sp *space) markLogin(site string) *heldLogin {
+func (sp *space) bindLoginLocked(site string) *siteLogin {
 	l := &sp.logins
 	held := l.bySite[site]
 	if held == nil {
 		if l.bySite == nil {
-			l.bySite, l.seen, l.secrets = map[string]*heldLogin{}, map[string]bool{}, &secretSet{}
+			l.bySite, l.hostsBeforeScript, l.secrets = map[string]*siteLogin{}, map[string]bool{}, &secretSet{}
 		}
-		held = &heldLogin{site: site, origins: map[string]bool{}}
+		held = &siteLogin{site: site, origins: map[string]bool{}}
 		l.bySite[site] = held
-		sp.loginsChanged()
+		sp.loginsChangedLocked()
 	}
-	held.stored, held.ofTab = nil, false
+	held.stored, held.fromUserTab = nil, false
 	return held
 }
 
-// unmarkLogin unbinds the space from a site, and removes nothing from its context.
-func (sp *space) unmarkLogin(site string) {
+// unbindLoginLocked unbinds the space from a site, and removes nothing from its context.
+func (sp *space) unbindLoginLocked(site string) {
 	if held := sp.logins.bySite[site]; held != nil {
 		if held.timer != nil {
 			held.timer.Stop()
 		}
 		delete(sp.logins.bySite, site)
-		sp.loginsChanged()
+		sp.loginsChangedLocked()
 	}
 }
 
-// dropLogins serves a space whose context is gone for good.
-func (sp *space) dropLogins(why string) {
-	for _, site := range sp.logins.sites() {
-		sp.unmarkLogin(site)
-		sp.recordLogin(site, why)
+// dropLoginsLocked serves a space whose context is gone for good.
+func (sp *space) dropLoginsLocked(why string) {
+	for _, site := range sp.logins.sitesLocked() {
+		sp.unbindLoginLocked(site)
+		sp.recordLoginLocked(site, why)
 	}
 	sp.logins.reopen = nil
 }
 
-func (sp *space) loginsChanged() {
-	sp.policy.Logins = sp.logins.sites()
-	if r := sp.holder; r != nil {
-		r.bindTo(sp)
-		sp.policy = r.policyIn(sp)
+func (sp *space) loginsChangedLocked() {
+	sp.policy.Logins = sp.logins.sitesLocked()
+	if r := sp.lessee; r != nil {
+		r.bindToLocked(sp)
+		sp.policy = r.policyInLocked(sp)
 	}
 	if sp.policy.Rules != nil {
-		sp.updateInterception()
+		sp.updateInterceptionLocked()
 	}
-	sp.announce()
+	sp.broadcastLocked()
 }
 
-// bindTo binds the run to the space's logins for good, in whatever space it goes on.
-func (r *Run) bindTo(sp *space) {
+// bindToLocked binds the run to the space's logins for good, in whatever space it goes on.
+func (r *Run) bindToLocked(sp *space) {
 	for site := range sp.logins.bySite {
 		if !slices.Contains(r.bound, site) {
 			r.bound = append(r.bound, site)
@@ -120,20 +120,20 @@ func (r *Run) bindTo(sp *space) {
 	}
 }
 
-func (sp *space) recordLogin(site, what string) {
+func (sp *space) recordLoginLocked(site, what string) {
 	entry := audit.Entry{Kind: audit.KindLogin, Space: sp.name, Target: site, Detail: what}
-	if sp.holder != nil {
-		entry.Run = sp.holder.id
+	if sp.lessee != nil {
+		entry.Run = sp.lessee.id
 	}
 	// These are rare, and must not be lost to a daemon that is stopping.
 	sp.sandbox.record(entry)
 }
 
-// reached notes a host that the space's own pages have loaded from.
-func (l *spaceLogins) reached(host string) {
+// noteHostLocked notes a host that the space's own pages have loaded from.
+func (l *spaceLogins) noteHostLocked(host string) {
 	const maxHosts = 10_000
-	if len(l.bySite) > 0 && !l.scripted && len(l.seen) < maxHosts {
-		l.seen[host] = true
+	if len(l.bySite) > 0 && !l.scripted && len(l.hostsBeforeScript) < maxHosts {
+		l.hostsBeforeScript[host] = true
 	}
 }
 
@@ -142,7 +142,7 @@ func (sp *space) willRunScriptCode() {
 	unlock := sp.sandbox.lock()
 	first, route, bound := !sp.logins.scripted, sp.route, len(sp.policy.Bound) > 0
 	sp.logins.scripted = true
-	sp.logins.stopWritingBack()
+	sp.logins.stopWritingBackLocked()
 	unlock()
 	if first && bound && route != nil {
 		route.Recheck()
@@ -171,7 +171,7 @@ func (sp *space) exclusively(ctx context.Context, work func(context.Context) err
 	defer func() {
 		defer sp.sandbox.lock()()
 		l.changing = false
-		sp.announce()
+		sp.broadcastLocked()
 	}()
 	return work(context.WithValue(ctx, changeKey{}, sp))
 }

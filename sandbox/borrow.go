@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	usualTabLoan = 15 * time.Minute
-	// wakePatience is how long a user's tab may take to answer.
-	wakePatience = 10 * time.Second
+	defaultTabLoan = 15 * time.Minute
+	// wakeTimeout is how long a user's tab may take to answer.
+	wakeTimeout = 10 * time.Second
 )
 
 // UserTab describes one of the user's own tabs.
@@ -44,13 +44,13 @@ func (r *Run) UserTabs(ctx context.Context) ([]UserTab, error) {
 	}
 	all, err := b.foreignTabs(ctx)
 	defer r.lock()()
-	p, list := r.policyIn(r.held()), []UserTab{}
+	p, list := r.policyInLocked(r.leasedSpaceLocked()), []UserTab{}
 	for _, info := range all {
-		if !r.sandbox.mayShow(p, info.URL).Allowed() {
+		if !r.sandbox.decideUserPageLocked(p, info.URL).Allowed() {
 			continue
 		}
 		t := UserTab{TargetID: string(info.TargetID), ID: string(info.TargetID), Title: plain.Line(info.Title, 300), URL: plain.Line(info.URL, 2000)}
-		if loan := b.loanOf(info.TargetID); loan != nil {
+		if loan := b.loanOfLocked(info.TargetID); loan != nil {
 			t.BorrowedBy = loan.space.name
 		}
 		list = append(list, t)
@@ -66,13 +66,13 @@ func (r *Run) needUserBrowser() error {
 		WithHint(`Use useLogin(site) and a tab of your own. Or a person can set connect = "auto" under [browser] in %s.`, policy.ConfigFile)
 }
 
-// mayShow denies a page that no approval can lend: one whose host or login is denied, or our own panel.
-func (s *Sandbox) mayShow(p policy.Policy, address string) policy.Decision {
+// decideUserPageLocked denies a page that no approval can lend: one whose host or login is denied, or our own panel.
+func (s *Sandbox) decideUserPageLocked(p policy.Policy, address string) policy.Decision {
 	u, err := policy.ParseURL(address)
 	if err != nil {
 		return policy.Never("the tab shows no web page")
 	}
-	host := s.withOwnPorts(p).Host(policy.HostRequest{Host: u.Hostname(), Port: policy.Port(u), Purpose: policy.Navigation, PortNamed: true})
+	host := s.withOwnPortsLocked(p).Host(policy.HostRequest{Host: u.Hostname(), Port: policy.Port(u), Purpose: policy.Navigation, PortNamed: true})
 	if d := policy.Strictest(host, p.Login(u.Hostname())); d.Verdict == policy.Deny {
 		return d
 	}
@@ -85,7 +85,7 @@ func (r *Run) BorrowTab(ctx context.Context, id string, duration time.Duration) 
 	if err := r.needUserBrowser(); err != nil {
 		return Tab{}, time.Time{}, err
 	}
-	sp, err := r.hold(ctx)
+	sp, err := r.acquireSpace(ctx)
 	if err != nil {
 		return Tab{}, time.Time{}, err
 	}
@@ -121,8 +121,8 @@ func (r *Run) borrow(ctx context.Context, sp *space, id target.ID, duration time
 	}
 	info, site := all[i], siteOfURL(all[i].URL)
 	unlock := r.lock()
-	p, loan, alone := r.policyIn(sp), b.loanOf(id), !slices.ContainsFunc(sp.tabs, func(t *tab) bool { return t.loan != nil })
-	showable := r.sandbox.mayShow(p, info.URL)
+	p, loan, alone := r.policyInLocked(sp), b.loanOfLocked(id), !slices.ContainsFunc(sp.tabs, func(t *tab) bool { return t.loan != nil })
+	showable := r.sandbox.decideUserPageLocked(p, info.URL)
 	unlock()
 	if loan != nil && loan.space != sp {
 		return nil, errLentElsewhere(loan)
@@ -133,7 +133,7 @@ func (r *Run) borrow(ctx context.Context, sp *space, id target.ID, duration time
 	if duration > r.config.LongestLoan {
 		r.Notify("tab", "a loan lasts %v at most [logins.minutes in %s]", r.config.LongestLoan, policy.ConfigFile)
 	}
-	lasts := min(cmp.Or(duration, usualTabLoan), r.config.LongestLoan)
+	lasts := min(cmp.Or(duration, defaultTabLoan), r.config.LongestLoan)
 	subject := Subject{Origin: policy.Origin(info.URL), Code: "for " + lasts.String() + ":", URL: info.Title}
 	if err := r.DecideOn(ctx, policy.Strictest(showable, p.BorrowTab(string(id), site, lasts)), subject); err != nil {
 		return nil, err
@@ -146,9 +146,9 @@ func (r *Run) borrow(ctx context.Context, sp *space, id target.ID, duration time
 		return loan, nil
 	}
 	if alone {
-		r.ridOfScriptCode(ctx, sp)
+		r.resetIfScripted(ctx, sp)
 	}
-	if err := r.furnish(ctx, sp); err != nil {
+	if err := r.restoreLogins(ctx, sp); err != nil {
 		return nil, err
 	}
 	if b, _, err = r.browserContext(ctx, sp); err != nil {
@@ -168,23 +168,23 @@ func errLentElsewhere(loan *tabLoan) error {
 
 // ReturnTab ends the loan of a tab, and reports whether the run's space had it.
 func (r *Run) ReturnTab(ctx context.Context, id string) (bool, error) {
-	sp, err := r.hold(ctx)
+	sp, err := r.acquireSpace(ctx)
 	if err != nil {
 		return false, err
 	}
 	unlock := r.lock()
 	t := sp.current
 	if id != "" {
-		t = sp.tab(target.ID(id))
+		t = sp.tabLocked(target.ID(id))
 	}
 	if t == nil || t.loan == nil {
 		unlock()
 		return false, nil
 	}
 	if t.id == t.loan.id {
-		t.loan.end("returned")
+		t.loan.endLocked("returned")
 	} else {
-		t.close(t.loan.errOver("returned"))
+		t.closeLocked(t.loan.errEnded("returned"))
 	}
 	unlock()
 	t.loan.browser.awaitReturns(ctx)

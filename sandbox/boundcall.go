@@ -19,35 +19,35 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// permitBesideLogins applies to a command what follows from the logins of its run and its space.
-func (o *outgoing) permitBesideLogins() error {
+// checkLoginRules applies to a command what follows from the logins of its run and its space.
+func (o *outgoing) checkLoginRules() error {
 	t, sp := o.tab, o.tab.tab.space
 	unlock := t.run.lock()
-	bound, remembered := len(t.run.bound) > 0, sp.logins.password.remembered(t.tab)
+	bound, remembered := len(t.run.bound) > 0, sp.logins.password.knownToPageLocked(t.tab)
 	unlock()
 	switch {
 	case o.method == page.CommandNavigate:
-		return o.permitDestination()
+		return o.checkDestination()
 	case o.method == page.CommandHandleJavaScriptDialog && o.class == policy.Input && o.by == byHelper:
-		if err := t.permitAccepting(o.ctx); err != nil || !bound {
+		if err := t.checkDialogAccept(o.ctx); err != nil || !bound {
 			return err
 		}
-		return t.permitForeignPage(o.ctx)
+		return t.checkForeignPage(o.ctx)
 	case !bound:
 		return nil
 	case o.method == network.CommandGetResponseBody:
-		return o.permitResponseBody()
+		return o.checkResponseBody()
 	case remembered && o.by == byScript && (o.class == policy.Script || strings.HasPrefix(o.method, "Runtime.")):
 		return t.run.refused(wire.Errorf(wire.Denied, "this page's scripts have seen the password, so no code may join them").
 			WithHint("Code that only reads the DOM runs. For more, reload() first."))
 	case o.class == policy.Input || o.class == policy.Script:
-		return t.permitForeignPage(o.ctx)
+		return t.checkForeignPage(o.ctx)
 	}
 	return nil
 }
 
-// permitDestination counts a local file as a script's code, since a script can write one.
-func (o *outgoing) permitDestination() error {
+// checkDestination counts a local file as a script's code, since a script can write one.
+func (o *outgoing) checkDestination() error {
 	var params page.NavigateParams
 	if err := o.decode(&params); err != nil {
 		return err
@@ -58,10 +58,10 @@ func (o *outgoing) permitDestination() error {
 	}
 	t, sp := o.tab, o.tab.tab.space
 	unlock := t.run.lock()
-	isFile, shown := sp.isFileOrigin(u.Hostname(), policy.Port(u)), sp.shownURL(params.URL)
+	isFile, shown := sp.isFileOriginLocked(u.Hostname(), policy.Port(u)), sp.shownURLLocked(params.URL)
 	unlock()
 	if !isFile {
-		return t.PermitVisit(o.ctx, u)
+		return t.CheckVisit(o.ctx, u)
 	}
 	if p := t.run.Policy(); len(p.Logins) > 0 {
 		if err := t.Decide(o.ctx, p.Act(policy.ChangePage), Subject{Origin: "file:", Code: shown}); err != nil {
@@ -72,8 +72,8 @@ func (o *outgoing) permitDestination() error {
 	return nil
 }
 
-// PermitVisit asks before a login's cookies go to an address that looks as if it signs out or deletes.
-func (t Tab) PermitVisit(ctx context.Context, u *url.URL) error {
+// CheckVisit asks before a login's cookies go to an address that looks as if it signs out or deletes.
+func (t Tab) CheckVisit(ctx context.Context, u *url.URL) error {
 	p := t.run.Policy()
 	if !slices.Contains(p.Logins, policy.Site(u.Hostname())) {
 		return nil
@@ -83,17 +83,17 @@ func (t Tab) PermitVisit(ctx context.Context, u *url.URL) error {
 		return nil
 	}
 	subject := Subject{Origin: policy.Origin(u.String()), Role: "address", Name: cmp.Or(u.RequestURI(), "/"), URL: u.String()}
-	return t.Decide(ctx, consequence(p, kind, "opening "+subject.Name), subject)
+	return t.Decide(ctx, decideRiskyStep(p, kind, "opening "+subject.Name), subject)
 }
 
-// consequence is the decision on a step that seems to do that, in words that name it.
-func consequence(p policy.Policy, kind risk.Kind, step string) policy.Decision {
+// decideRiskyStep is the decision on a step that seems to do that, in words that name it.
+func decideRiskyStep(p policy.Policy, kind risk.Kind, step string) policy.Decision {
 	decision := p.Act(policy.Consequential)
 	decision.Reason = strings.Replace(decision.Reason, string(policy.Consequential), fmt.Sprintf("%.120s may %s, which", step, kind), 1)
 	return decision
 }
 
-func (o *outgoing) permitResponseBody() error {
+func (o *outgoing) checkResponseBody() error {
 	var params network.GetResponseBodyParams
 	if err := o.decode(&params); err != nil {
 		return err
@@ -107,9 +107,9 @@ func (o *outgoing) permitResponseBody() error {
 	return nil
 }
 
-// permitForeignPage keeps a bound run from handing anything to a page of another
+// checkForeignPage keeps a bound run from handing anything to a page of another
 // site, in a tab that was open before the run was bound.
-func (t Tab) permitForeignPage(ctx context.Context) error {
+func (t Tab) checkForeignPage(ctx context.Context) error {
 	address := t.URL()
 	u, err := policy.ParseURL(strings.TrimPrefix(address, "blob:"))
 	if err != nil || siteOfURL(address) == "" {
@@ -117,7 +117,7 @@ func (t Tab) permitForeignPage(ctx context.Context) error {
 	}
 	unlock := t.run.lock()
 	sp := t.tab.space
-	decision := sp.judge(egress.Destination{Host: u.Hostname(), Port: policy.Port(u)}, policy.Navigation)
+	decision := sp.decideHostLocked(egress.Destination{Host: u.Hostname(), Port: policy.Port(u)}, policy.Navigation)
 	passes := decision.Verdict != policy.Ask || slices.Contains(t.tab.admission.page, decision.Key)
 	unlock()
 	if passes {
@@ -131,7 +131,7 @@ func (o *outgoing) beforeSending() {
 	switch {
 	case o.class == policy.Script:
 		o.tab.tab.space.willRunScriptCode()
-		o.tab.ensureCredentials(o.ctx)
+		o.tab.ensureProxyAuth(o.ctx)
 		if o.method == page.CommandAddScriptToEvaluateOnNewDocument {
 			defer o.tab.run.lock()()
 			o.tab.tab.scriptsEachPage = true
@@ -141,9 +141,9 @@ func (o *outgoing) beforeSending() {
 	}
 }
 
-// withoutPassword takes the body from a request's event once a password has been
+// withoutPasswordLocked takes the body from a request's event once a password has been
 // used: it holds that in spellings that no redaction knows.
-func (p *passwordTraces) withoutPassword(event cdp.Event) cdp.Event {
+func (p *passwordTraces) withoutPasswordLocked(event cdp.Event) cdp.Event {
 	if !p.used || event.Method != "Network.requestWillBeSent" {
 		return event
 	}

@@ -37,9 +37,9 @@ type browser struct {
 	sessions  map[string]*session
 	workers   map[string]*worker
 	downloads map[string]*download
-	// surplus holds the tabs that were closed at once, as their space was full.
-	surplus       map[target.ID]bool
-	watchesUnheld bool
+	// overLimit holds the tabs that were closed at once, as their space was full.
+	overLimit                map[target.ID]bool
+	interceptsAtBrowserLevel bool
 }
 
 // browserSettings is what the config says of the browser, in a form that can be compared.
@@ -89,7 +89,7 @@ func (s *Sandbox) newBrowser(settings browserSettings) *browser {
 	return &browser{
 		sandbox: s, settings: settings, gone: make(chan struct{}),
 		spaces: map[proto.BrowserContextID]*space{}, sessions: map[string]*session{}, downloads: map[string]*download{},
-		surplus: map[target.ID]bool{},
+		overLimit: map[target.ID]bool{},
 	}
 }
 
@@ -99,7 +99,7 @@ func (b *browser) listen(transport cdp.Transport, cleanUp func()) {
 	b.sandbox.background.Go(func() {
 		defer close(b.gone)
 		b.conn.Listen(b.handleEvent)
-		b.lost()
+		b.onDisconnect()
 		cleanUp()
 	})
 }
@@ -113,7 +113,7 @@ func (b *browser) shutDown() {
 	<-b.gone
 }
 
-func (b *browser) greet(ctx context.Context) error {
+func (b *browser) handshake(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
 	version, err := browserCall(ctx, b, protobrowser.GetVersion, proto.Empty{})
@@ -130,19 +130,19 @@ func (b *browser) greet(ctx context.Context) error {
 	return nil
 }
 
-// lost empties the spaces of a browser that is gone. Their next use starts another, and brings their tabs back.
-func (b *browser) lost() {
+// onDisconnect empties the spaces of a browser that is gone. Their next use starts another, and brings their tabs back.
+func (b *browser) onDisconnect() {
 	defer b.sandbox.lock()()
 	if b.sandbox.browser == b {
 		b.sandbox.browser = nil
 	}
 	for _, d := range b.downloads {
-		b.endDownload(d, errBrowserLost())
+		b.endDownloadLocked(d, errBrowserLost())
 	}
 	for _, sp := range b.spaces {
-		sp.noteLoss()
-		sp.dropContext(errBrowserLost())
-		sp.dropLogins("ended with the browser")
+		sp.noteLossLocked()
+		sp.dropContextLocked(errBrowserLost())
+		sp.dropLoginsLocked("ended with the browser")
 	}
 	b.spaces = nil
 }
@@ -156,11 +156,11 @@ func errBrowserLost() error {
 func browserCall[P, R any](ctx context.Context, b *browser, method proto.Command[P, R], params P) (R, error) {
 	var result R
 	err := b.conn.Send("", method.Method, params).Wait(ctx, &result)
-	return result, explainCall(err)
+	return result, translateError(err)
 }
 
-// explainCall turns the connection's errors into those of scripts.
-func explainCall(err error) error {
+// translateError turns the connection's errors into those of scripts.
+func translateError(err error) error {
 	if errors.Is(err, cdp.ErrClosed) {
 		return errBrowserLost()
 	}

@@ -48,14 +48,14 @@ func (t Tab) send(ctx context.Context, s *session, by author, method string, par
 	if err != nil {
 		return Reply{refusal: err}
 	}
-	rule, err := o.permit()
+	rule, err := o.check()
 	if err != nil {
 		return Reply{refusal: err}
 	}
 	o.beforeSending()
 
 	defer t.run.lock()()
-	if err := t.usable(); err != nil && (!rule.inBrowser || !t.tab.main.crashed || t.reachable() != nil) {
+	if err := t.checkUsableLocked(); err != nil && (!rule.inBrowser || !t.tab.main.crashed || t.checkReachableLocked() != nil) {
 		return Reply{refusal: err}
 	}
 	if s.dead || t.tab.space.logins.changes != changes {
@@ -69,21 +69,21 @@ func (t Tab) send(ctx context.Context, s *session, by author, method string, par
 		reply.blocked = t.tab.blocked
 	}
 	if o.class == policy.Input || o.class == policy.Script {
-		s.browser.holdPopups()
+		s.browser.pauseNewTabsLocked()
 	}
-	if t.run.judgesNavigations() {
-		s.browser.watchUnheldTabs()
+	if t.run.restrictsNavigationLocked() {
+		s.browser.interceptAtBrowserLevelLocked()
 	}
-	s.repeatRefused()
+	s.retryRejectedLocked()
 	reply.pending = s.browser.conn.Send(s.id, method, o.params)
 	if o.class == policy.Input {
-		t.tab.space.sentInput(reply.pending)
+		t.tab.space.sentInputLocked(reply.pending)
 	}
 	return reply
 }
 
-// permit applies the method table and the policy.
-func (o *outgoing) permit() (method, error) {
+// check applies the method table and the policy.
+func (o *outgoing) check() (method, error) {
 	run := o.tab.run
 	rule, err := lookUpMethod(o.method, o.by)
 	if err != nil {
@@ -93,10 +93,10 @@ func (o *outgoing) permit() (method, error) {
 	if o.by == byHelper && o.class == policy.Script {
 		o.class = policy.Read
 	}
-	if err := o.permitInLentTab(); err != nil {
+	if err := o.checkBorrowedTab(); err != nil {
 		return rule, err
 	}
-	if err := o.permitUnproxiedInput(); err != nil {
+	if err := o.checkModifiedInput(); err != nil {
 		return rule, err
 	}
 	if rule.check != nil {
@@ -104,10 +104,10 @@ func (o *outgoing) permit() (method, error) {
 			return rule, err
 		}
 	}
-	if err := o.confine(rule); err != nil {
+	if err := o.checkToolScope(rule); err != nil {
 		return rule, err
 	}
-	if err := o.permitBesideLogins(); err != nil {
+	if err := o.checkLoginRules(); err != nil {
 		return rule, err
 	}
 	p := run.Policy()
@@ -135,23 +135,23 @@ func (o *outgoing) decode(params any) error {
 	return nil
 }
 
-// reachable says why the run can't use the tab at all.
-func (t Tab) reachable() error {
+// checkReachableLocked says why the run can't use the tab at all.
+func (t Tab) checkReachableLocked() error {
 	switch sp := t.tab.space; {
 	case t.tab.closed != nil:
 		return t.tab.closed
-	case sp == t.run.visits:
-	case sp.control != nil:
-		return sp.errHeld()
-	case sp.holder != t.run:
+	case sp == t.run.observes:
+	case sp.takeover != nil:
+		return sp.errUserInControlLocked()
+	case sp.lessee != t.run:
 		return errLeft(sp)
 	}
 	return nil
 }
 
-// usable says why the tab's page can't be used.
-func (t Tab) usable() error {
-	if err := t.reachable(); err != nil {
+// checkUsableLocked says why the tab's page can't be used.
+func (t Tab) checkUsableLocked() error {
+	if err := t.checkReachableLocked(); err != nil {
 		return err
 	}
 	if t.tab.main.crashed {
@@ -193,10 +193,10 @@ func (r Reply) Wait(ctx context.Context, result any) error {
 			return err
 		}
 	}
-	err := explainCall(r.pending.Wait(ctx, result))
+	err := translateError(r.pending.Wait(ctx, result))
 	if errors.Is(err, ErrDocumentGone) {
 		defer r.tab.run.lock()()
-		if unusable := r.tab.usable(); unusable != nil {
+		if unusable := r.tab.checkUsableLocked(); unusable != nil {
 			return unusable
 		}
 	}
@@ -227,8 +227,8 @@ func (d Document) CallForScript(ctx context.Context, method string, params, resu
 	return d.Frame.Tab.send(ctx, d.document.session, byScript, method, params).Wait(ctx, result)
 }
 
-// PermitMethod refuses a method that the script may not name, before any tab is opened for it.
-func (r *Run) PermitMethod(ctx context.Context, method string) error {
+// CheckMethod refuses a method that the script may not name, before any tab is opened for it.
+func (r *Run) CheckMethod(ctx context.Context, method string) error {
 	rule, err := lookUpMethod(method, byScript)
 	if err != nil {
 		return r.refused(err)
@@ -249,5 +249,5 @@ func (t Tab) Raw(ctx context.Context, method string, params []byte) ([]byte, err
 	if err := t.send(ctx, t.session(), byScript, method, jsontext.Value(params)).Wait(ctx, &result); err != nil {
 		return nil, err
 	}
-	return withoutCredentials(result)
+	return stripAuthHeaders(result)
 }

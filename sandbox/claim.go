@@ -17,158 +17,158 @@ import (
 // the sessions that it made. So in an attached browser it is on only while our
 // pages may open a popup, and we attach to our pages by name.
 
-// holdTime outlasts the five seconds for which input lets a page open a popup.
-const holdTime = 7 * time.Second
+// pauseDuration outlasts the five seconds for which input lets a page open a popup.
+const pauseDuration = 7 * time.Second
 
-// claim is our attaching to one page.
-type claim struct {
-	attaching *cdp.Pending
+// pendingAttach is our attaching to one page.
+type pendingAttach struct {
+	reply *cdp.Pending
 	// sessions are all that have been attached to it meanwhile, ours among them.
 	sessions []target.SessionID
-	// held says that one of them keeps the page from starting.
-	held bool
+	// paused says that one of them keeps the page from starting.
+	paused bool
 }
 
-// claim attaches to a page, and has take set the session up before the page goes on.
-func (b *browser) claim(id target.ID, take func(target.SessionID)) *claim {
-	c := &claim{}
-	b.attachment.claims[id] = c
+// attachToLocked attaches to a page, and has take set the session up before the page goes on.
+func (b *browser) attachToLocked(id target.ID, take func(target.SessionID)) *pendingAttach {
+	c := &pendingAttach{}
+	b.attachment.attaching[id] = c
 	params := target.AttachToTargetParams{TargetID: id, Flatten: new(true)}
-	c.attaching = b.conn.SendThen("", target.CommandAttachToTarget, params, func(answer jsontext.Value) {
+	c.reply = b.conn.SendThen("", target.CommandAttachToTarget, params, func(answer jsontext.Value) {
 		defer b.sandbox.lock()()
-		delete(b.attachment.claims, id)
+		delete(b.attachment.attaching, id)
 		var result target.AttachToTargetResult
 		if cdp.Unmarshal(answer, &result) == nil {
 			take(result.SessionID)
 		}
 		for _, other := range without(c.sessions, result.SessionID) {
-			b.release(other)
+			b.resumeAndDetachLocked(other)
 		}
 	})
 	return c
 }
 
-// release lets a page go on without us.
-func (b *browser) release(session target.SessionID) {
+// resumeAndDetachLocked lets a page go on without us.
+func (b *browser) resumeAndDetachLocked(session target.SessionID) {
 	b.conn.Send(string(session), runtime.CommandRunIfWaitingForDebugger, proto.Empty{})
 	b.conn.Send("", target.CommandDetachFromTarget, target.DetachFromTargetParams{SessionID: session})
 }
 
-// intercede takes the events of an attached browser that are about no tab of ours yet.
-func (b *browser) intercede(event cdp.Event) (taken bool) {
-	switch handle := b.attachment.scratch[event.Session]; {
+// routeAttachEventLocked takes the events of an attached browser that are about no tab of ours yet.
+func (b *browser) routeAttachEventLocked(event cdp.Event) (taken bool) {
+	switch handle := b.attachment.hiddenPages[event.Session]; {
 	case handle != nil:
 		handle(event)
 	case event.Session != "":
 		return false
 	case event.Method == "Target.targetCreated":
-		on((*browser).discovered)(b, event)
+		on((*browser).onTargetCreatedLocked)(b, event)
 	case event.Method == "Target.attachedToTarget":
-		on((*browser).offered)(b, event)
+		on((*browser).onAttachedToTargetLocked)(b, event)
 	default:
 		return false
 	}
 	return true
 }
 
-// discovered claims a new page or worker of one of our contexts.
-func (b *browser) discovered(event target.EventTargetCreated) {
-	b.claimFor(b.spaces[event.TargetInfo.BrowserContextID], event.TargetInfo)
+// onTargetCreatedLocked claims a new page or worker of one of our contexts.
+func (b *browser) onTargetCreatedLocked(event target.EventTargetCreated) {
+	b.attachToSpaceLocked(b.spaces[event.TargetInfo.BrowserContextID], event.TargetInfo)
 }
 
-func (b *browser) claimFor(sp *space, info *target.Info) {
-	if sp == nil || sp.tab(info.TargetID) != nil || b.attachment.claims[info.TargetID] != nil {
+func (b *browser) attachToSpaceLocked(sp *space, info *target.Info) {
+	if sp == nil || sp.tabLocked(info.TargetID) != nil || b.attachment.attaching[info.TargetID] != nil {
 		return
 	}
 	// NewTab stops counting its tab before the claim is through.
 	asked := sp.opening > 0 && info.Type == "page" && info.OpenerID == ""
-	var c *claim
-	c = b.claim(info.TargetID, func(session target.SessionID) {
+	var c *pendingAttach
+	c = b.attachToLocked(info.TargetID, func(session target.SessionID) {
 		if asked {
 			sp.opening++
 			defer func() { sp.opening-- }()
 		}
-		b.attached(target.EventAttachedToTarget{SessionID: session, TargetInfo: info, WaitingForDebugger: asked || c.held})
+		b.attachedLocked(target.EventAttachedToTarget{SessionID: session, TargetInfo: info, WaitingForDebugger: asked || c.paused})
 	})
 }
 
-// offered deals with a session that auto-attach or a claim has made.
-func (b *browser) offered(event target.EventAttachedToTarget) {
+// onAttachedToTargetLocked deals with a session that auto-attach or a claim has made.
+func (b *browser) onAttachedToTargetLocked(event target.EventAttachedToTarget) {
 	// A borrowed tab's popup is ours only if it is held: any other, the user has opened.
 	if event.WaitingForDebugger {
-		b.claimFor(b.spaceOf(event.TargetInfo), event.TargetInfo)
+		b.attachToSpaceLocked(b.spaceOfLocked(event.TargetInfo), event.TargetInfo)
 	}
-	c := b.attachment.claims[event.TargetInfo.TargetID]
+	c := b.attachment.attaching[event.TargetInfo.TargetID]
 	if c == nil {
-		b.release(event.SessionID)
+		b.resumeAndDetachLocked(event.SessionID)
 		return
 	}
-	c.sessions, c.held = append(c.sessions, event.SessionID), c.held || event.WaitingForDebugger
+	c.sessions, c.paused = append(c.sessions, event.SessionID), c.paused || event.WaitingForDebugger
 }
 
-// holdPopups comes before any command that could let a page open a popup.
-func (b *browser) holdPopups() {
+// pauseNewTabsLocked comes before any command that could let a page open a popup.
+func (b *browser) pauseNewTabsLocked() {
 	a := b.attachment
 	if a == nil {
 		return
 	}
-	if a.holdUntil.IsZero() {
+	if a.pauseUntil.IsZero() {
 		b.conn.Send("", target.CommandSetAutoAttach, autoAttach("page"))
-		time.AfterFunc(holdTime, b.stopHolding)
+		time.AfterFunc(pauseDuration, b.stopPausingNewTabs)
 	}
-	a.holdUntil = time.Now().Add(holdTime)
+	a.pauseUntil = time.Now().Add(pauseDuration)
 }
 
-func (b *browser) stopHolding() {
+func (b *browser) stopPausingNewTabs() {
 	defer b.sandbox.lock()()
 	a := b.attachment
 	// Nothing else stands in the way of a remote browser's popups, and its popup blocker may be off.
-	if time.Now().Before(a.holdUntil) || len(a.claims) > 0 || a.remote && len(b.sessions) > 0 {
+	if time.Now().Before(a.pauseUntil) || len(a.attaching) > 0 || a.remote && len(b.sessions) > 0 {
 		if b.spaces != nil {
-			time.AfterFunc(max(time.Until(a.holdUntil), time.Second), b.stopHolding)
+			time.AfterFunc(max(time.Until(a.pauseUntil), time.Second), b.stopPausingNewTabs)
 		}
 		return
 	}
-	a.holdUntil = time.Time{}
+	a.pauseUntil = time.Time{}
 	b.conn.Send("", target.CommandSetAutoAttach, target.SetAutoAttachParams{Flatten: new(true)})
 }
 
-// start sets a session up. A page that is running already has frames that no event will tell of.
-func (s *session) start(fresh bool) {
+// startLocked sets a session up. A page that is running already has frames that no event will tell of.
+func (s *session) startLocked(fresh bool) {
 	if s.browser.attachment == nil {
-		s.enable()
+		s.enableLocked()
 		return
 	}
 	if s.browser.isRemote() {
-		s.browser.holdPopups()
+		s.browser.pauseNewTabsLocked()
 	}
 	if s.root == s.tab.main {
 		// A prerendered page would load unseen, and then take the tab's place.
-		command(s, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{})
-		defer s.tab.updateScreencast()
+		sendInternal(s, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{})
+		defer s.tab.updateScreencastLocked()
 	}
 	if fresh {
-		s.enable()
+		s.enableLocked()
 		return
 	}
-	s.intercept()
-	s.setUp = command(s, page.Enable, page.EnableParams{})
-	s.learnFrames(s.enable)
+	s.interceptLocked()
+	s.setUp = sendInternal(s, page.Enable, page.EnableParams{})
+	s.loadFrameTreeLocked(s.enableLocked)
 }
 
-// restored catches up with a page that has come out of the back-forward cache, frames and all.
-func (s *session) restored() {
-	s.learnFrames(func() {
-		command(s, runtime.Disable, proto.Empty{})
-		command(s, runtime.Enable, proto.Empty{})
+// onCacheRestoreLocked catches up with a page that has come out of the back-forward cache, frames and all.
+func (s *session) onCacheRestoreLocked() {
+	s.loadFrameTreeLocked(func() {
+		sendInternal(s, runtime.Disable, proto.Empty{})
+		sendInternal(s, runtime.Enable, proto.Empty{})
 		// Disabling has made the page forget this.
-		command(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: worldName})
-		command(s, target.SetAutoAttach, target.SetAutoAttachParams{})
-		command(s, target.SetAutoAttach, autoAttachChildren())
+		sendInternal(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: worldName})
+		sendInternal(s, target.SetAutoAttach, target.SetAutoAttachParams{})
+		sendInternal(s, target.SetAutoAttach, autoAttachChildren())
 	})
 }
 
-func (s *session) learnFrames(then func()) {
+func (s *session) loadFrameTreeLocked(then func()) {
 	s.browser.conn.SendThen(s.id, page.CommandGetFrameTree, nil, func(answer jsontext.Value) {
 		defer s.browser.sandbox.lock()()
 		if s.dead {
@@ -176,22 +176,22 @@ func (s *session) learnFrames(then func()) {
 		}
 		var result page.GetFrameTreeResult
 		if cdp.Unmarshal(answer, &result) == nil {
-			s.learn(result.FrameTree, s.root)
+			s.addFrameTreeLocked(result.FrameTree, s.root)
 		}
 		then()
-		s.tab.space.announce()
+		s.tab.space.broadcastLocked()
 	})
 }
 
-func (s *session) learn(tree *page.FrameTree, f *frame) {
+func (s *session) addFrameTreeLocked(tree *page.FrameTree, f *frame) {
 	f.session = s
 	if tree.Frame.URL != "" && tree.Frame.URL != ":" && !f.navigation.errorPage {
-		f.url = s.tab.space.shownURL(tree.Frame.URL + tree.Frame.URLFragment)
+		f.url = s.tab.space.shownURLLocked(tree.Frame.URL + tree.Frame.URLFragment)
 	}
 	if f == s.tab.main {
-		s.tab.place = max(s.tab.place, placeOf(tree.Frame.URL))
+		s.tab.zone = max(s.tab.zone, zoneOf(tree.Frame.URL))
 	}
 	for _, child := range tree.ChildFrames {
-		s.learn(child, s.tab.ensureFrame(child.Frame.ID, f))
+		s.addFrameTreeLocked(child, s.tab.ensureFrameLocked(child.Frame.ID, f))
 	}
 }

@@ -15,15 +15,15 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// confinement holds a run to the hosts of the site tools that it is in. A page
+// toolScope holds a run to the hosts of the site tools that it is in. A page
 // still loads its own parts from anywhere. Once a tool's code has run in it,
 // its requests could be that code's, and it keeps to the hosts that it has used.
-type confinement struct {
+type toolScope struct {
 	// layers has one entry for each tool, outermost first.
 	layers   []policy.HostList
 	scripted map[*tab]*scriptedPage
-	// passed holds the other hosts that pages may reach, for the proxy, which can't tell tabs apart.
-	passed map[string]bool
+	// allowedHosts holds the other hosts that pages may reach, for the proxy, which can't tell tabs apart.
+	allowedHosts map[string]bool
 }
 
 // scriptedPage is a page in which a tool's code has run.
@@ -35,21 +35,21 @@ type scriptedPage struct {
 	shared bool
 }
 
-// Confine holds the run to the layer's hosts as well, until leave, which returns
+// EnterSiteTool holds the run to the layer's hosts as well, until leave, which returns
 // the effect of all that was done meanwhile. Calls must nest.
-func (r *Run) Confine(layer policy.HostList) (leave func() wire.Effect) {
+func (r *Run) EnterSiteTool(layer policy.HostList) (leave func() wire.Effect) {
 	defer r.lock()()
-	c := &r.confinement
+	c := &r.toolScope
 	c.layers = append(c.layers, layer)
 	before := r.effect
 	r.effect = wire.None
 	return func() wire.Effect {
-		r.awaitJudged()
+		r.awaitToolRequests()
 		unlock := r.lock()
 		if c.layers = c.layers[:len(c.layers)-1]; len(c.layers) == 0 {
-			*c = confinement{}
-			if sp := r.held(); sp != nil {
-				sp.updateInterception()
+			*c = toolScope{}
+			if sp := r.leasedSpaceLocked(); sp != nil {
+				sp.updateInterceptionLocked()
 			}
 		}
 		effect := r.effect
@@ -59,51 +59,51 @@ func (r *Run) Confine(layer policy.HostList) (leave func() wire.Effect) {
 	}
 }
 
-// awaitJudged gives what a tool has set in motion the time to meet its layer.
-func (r *Run) awaitJudged() {
+// awaitToolRequests gives what a tool has set in motion the time to meet its layer.
+func (r *Run) awaitToolRequests() {
 	unlock := r.lock()
-	sp := r.held()
+	sp := r.leasedSpaceLocked()
 	unlock()
 	if sp != nil {
-		_, _ = sp.awaitFor(context.Background(), startGrace, func() bool { return !slices.ContainsFunc(sp.tabs, r.confinement.awaits) })
+		_, _ = sp.awaitFor(context.Background(), startGrace, func() bool { return !slices.ContainsFunc(sp.tabs, r.toolScope.hasPendingWorkLocked) })
 	}
 }
 
-func (c *confinement) awaits(t *tab) bool {
-	if t.main.navigation.underWay() || t.happened.popup == nil && time.Since(t.happened.popupExpected) < startGrace {
+func (c *toolScope) hasPendingWorkLocked(t *tab) bool {
+	if t.main.navigation.inProgressLocked() || t.events.popup == nil && time.Since(t.events.popupExpected) < startGrace {
 		return true
 	}
-	scripted := c.scriptedIn(t)
+	scripted := c.scriptedInLocked(t)
 	if scripted == nil {
 		return false
 	}
 	for _, f := range t.frames {
-		if f.navigation.underWay() {
+		if f.navigation.inProgressLocked() {
 			return true
 		}
 	}
 	for _, entry := range t.logs.inFlight {
-		if host, decision := c.judgeURL(entry.URL); host != "" && !decision.Allowed() && !scripted.hosts[host] {
+		if host, decision := c.decideURLLocked(entry.URL); host != "" && !decision.Allowed() && !scripted.hosts[host] {
 			return true
 		}
 	}
 	return false
 }
 
-// confined returns the confinement of the space's holder, or else an empty one.
-func (sp *space) confined() *confinement {
-	if sp.holder == nil {
-		return &confinement{}
+// toolScopeLocked returns the confinement of the space's holder, or else an empty one.
+func (sp *space) toolScopeLocked() *toolScope {
+	if sp.lessee == nil {
+		return &toolScope{}
 	}
-	return &sp.holder.confinement
+	return &sp.lessee.toolScope
 }
 
-func (r *Run) isConfined() bool {
+func (r *Run) inSiteTool() bool {
 	defer r.lock()()
-	return len(r.confinement.layers) > 0
+	return len(r.toolScope.layers) > 0
 }
 
-func (c *confinement) judge(host string, port int) policy.Decision {
+func (c *toolScope) decideHostLocked(host string, port int) policy.Decision {
 	decision := policy.Strictest()
 	for _, layer := range c.layers {
 		decision = policy.Strictest(decision, layer.Host(host, port))
@@ -111,31 +111,31 @@ func (c *confinement) judge(host string, port int) policy.Decision {
 	return decision
 }
 
-// judgeURL returns no host for a URL that isn't of the web, and allows only a blank page of those.
-func (c *confinement) judgeURL(address string) (host string, decision policy.Decision) {
+// decideURLLocked returns no host for a URL that isn't of the web, and allows only a blank page of those.
+func (c *toolScope) decideURLLocked(address string) (host string, decision policy.Decision) {
 	if len(c.layers) == 0 || strings.HasPrefix(address, blankURL) {
 		return "", policy.Strictest()
 	}
 	u, err := policy.ParseURL(strings.TrimPrefix(address, "blob:"))
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return "", c.refusal("a site tool may use only web pages of its pack's domains")
+		return "", c.refusalLocked("a site tool may use only web pages of its pack's domains")
 	}
-	return hostAndPort(u.Hostname(), policy.Port(u)), c.judge(u.Hostname(), policy.Port(u))
+	return hostAndPort(u.Hostname(), policy.Port(u)), c.decideHostLocked(u.Hostname(), policy.Port(u))
 }
 
-func (c *confinement) refusal(reason string) policy.Decision {
+func (c *toolScope) refusalLocked(reason string) policy.Decision {
 	return policy.Decision{Verdict: policy.Deny, Rule: c.layers[len(c.layers)-1].Label, Reason: reason}
 }
 
-// judgeDial decides for the proxy. It sees what interception misses, such as a WebSocket.
-func (c *confinement) judgeDial(host string, port int) policy.Decision {
-	if c.scripted == nil || c.passed[hostAndPort(host, port)] {
+// decideDialLocked decides for the proxy. It sees what interception misses, such as a WebSocket.
+func (c *toolScope) decideDialLocked(host string, port int) policy.Decision {
+	if c.scripted == nil || c.allowedHosts[hostAndPort(host, port)] {
 		return policy.Strictest()
 	}
-	return c.judge(host, port)
+	return c.decideHostLocked(host, port)
 }
 
-func (c *confinement) scriptedIn(t *tab) *scriptedPage {
+func (c *toolScope) scriptedInLocked(t *tab) *scriptedPage {
 	scripted, onWeb := c.scripted[t], strings.HasPrefix(t.main.url, "http")
 	if scripted != nil && (scripted.shared || !onWeb || scripted.loader == t.main.navigation.loader) {
 		return scripted
@@ -143,30 +143,30 @@ func (c *confinement) scriptedIn(t *tab) *scriptedPage {
 	return nil
 }
 
-func (c *confinement) adopt(popup, opener *tab) {
-	if scripted := c.scriptedIn(opener); scripted != nil {
+func (c *toolScope) inheritFromOpenerLocked(popup, opener *tab) {
+	if scripted := c.scriptedInLocked(opener); scripted != nil {
 		scripted.shared, c.scripted[popup] = true, scripted
 	}
 }
 
-// judgePaused decides on a tab's request. If the decision must wait, the request comes round again.
-func (s *session) judgePaused(paused pausedRequest, topLevel bool) (decision policy.Decision, waits bool) {
-	t, c := s.tab, s.tab.space.confined()
-	host, decision := c.judgeURL(paused.Request.URL)
-	switch scripted := c.scriptedIn(t); {
+// decideToolRequestLocked decides on a tab's request. If the decision must wait, the request comes round again.
+func (s *session) decideToolRequestLocked(paused pausedRequest, topLevel bool) (decision policy.Decision, waits bool) {
+	t, c := s.tab, s.tab.space.toolScopeLocked()
+	host, decision := c.decideURLLocked(paused.Request.URL)
+	switch scripted := c.scriptedInLocked(t); {
 	case topLevel:
-		t.space.holder.noteReached(paused.Request.URL)
+		t.space.lessee.noteReachedLocked(paused.Request.URL)
 		return decision, false
 	case decision.Allowed() || host == "" || c.scripted == nil:
 	case scripted == nil || scripted.hosts[host]:
-		c.passed[host] = true
+		c.allowedHosts[host] = true
 	case t.main.navigation.pending != "" && isPreloaded(paused.Type):
 		// The next page's first requests may overtake the news that it has come.
 		t.space.sandbox.background.Go(func() {
 			_ = t.space.await(context.Background(), func() bool { return t.main.navigation.pending == "" || t.closed != nil })
 			defer t.space.sandbox.lock()()
 			if t.closed == nil && !s.dead {
-				s.requestPaused(paused)
+				s.requestPausedLocked(paused)
 			}
 		})
 		return decision, true
@@ -181,9 +181,9 @@ func isPreloaded(kind network.ResourceType) bool {
 	return kind == network.ResourceTypeStylesheet || kind == network.ResourceTypeScript || kind == network.ResourceTypeImage || kind == network.ResourceTypeFont
 }
 
-// PermitUse refuses a tab whose page lies outside the domains of the site tool that the run is in.
-func (t Tab) PermitUse(ctx context.Context) error {
-	decision := t.judgeUse()
+// CheckToolDomain refuses a tab whose page lies outside the domains of the site tool that the run is in.
+func (t Tab) CheckToolDomain(ctx context.Context) error {
+	decision := t.decideToolDomain()
 	if decision.Allowed() {
 		return nil
 	}
@@ -191,27 +191,27 @@ func (t Tab) PermitUse(ctx context.Context) error {
 	return wire.AsError(t.Decide(ctx, decision, Subject{}), wire.Denied).WithHint("Open a page of the pack's domains first.")
 }
 
-// WithinLayer reports whether PermitUse would pass, and records no refusal.
-func (t Tab) WithinLayer() bool { return t.judgeUse().Allowed() }
+// WithinToolDomains reports whether PermitUse would pass, and records no refusal.
+func (t Tab) WithinToolDomains() bool { return t.decideToolDomain().Allowed() }
 
-func (t Tab) judgeUse() policy.Decision {
+func (t Tab) decideToolDomain() policy.Decision {
 	defer t.run.lock()()
 	if t.tab.stub {
 		return policy.Strictest()
 	}
-	_, decision := t.run.confinement.judgeURL(t.tab.main.url)
+	_, decision := t.run.toolScope.decideURLLocked(t.tab.main.url)
 	return decision
 }
 
-// confine applies a site tool's layer to a command.
-func (o *outgoing) confine(rule method) error {
+// checkToolScope applies a site tool's layer to a command.
+func (o *outgoing) checkToolScope(rule method) error {
 	run := o.tab.run
 	switch isCode := o.class == policy.Script; {
-	case !run.isConfined():
+	case !run.inSiteTool():
 		return nil
 	case isCode && (rule.inBrowser || o.method == page.CommandAddScriptToEvaluateOnNewDocument):
 		unlock := run.lock()
-		refusal := run.confinement.refusal("a site tool may not put code into a page that is yet to load")
+		refusal := run.toolScope.refusalLocked("a site tool may not put code into a page that is yet to load")
 		unlock()
 		return run.Decide(o.ctx, refusal)
 	case rule.inBrowser && o.class != policy.Input:
@@ -219,27 +219,27 @@ func (o *outgoing) confine(rule method) error {
 	case isCode:
 		return o.tab.WillRunCode(o.ctx)
 	}
-	return o.tab.PermitUse(o.ctx)
+	return o.tab.CheckToolDomain(o.ctx)
 }
 
 // WillRunCode comes before the tab's page makes requests on a script's behalf.
 // In a site tool, it returns once those requests will be judged.
 func (t Tab) WillRunCode(ctx context.Context) error {
-	if err := t.PermitUse(ctx); err != nil {
+	if err := t.CheckToolDomain(ctx); err != nil {
 		return err
 	}
 	unlock := t.run.lock()
-	c := &t.run.confinement
-	if len(c.layers) == 0 || c.scriptedIn(t.tab) != nil {
+	c := &t.run.toolScope
+	if len(c.layers) == 0 || c.scriptedInLocked(t.tab) != nil {
 		unlock()
 		return nil
 	}
 	if c.scripted == nil {
-		c.scripted, c.passed = map[*tab]*scriptedPage{}, map[string]bool{}
+		c.scripted, c.allowedHosts = map[*tab]*scriptedPage{}, map[string]bool{}
 	}
-	c.scripted[t.tab] = &scriptedPage{loader: t.tab.main.navigation.loader, hosts: t.tab.hostsOfPage()}
-	maps.Copy(c.passed, c.scripted[t.tab].hosts)
-	updates := t.tab.space.updateInterception()
+	c.scripted[t.tab] = &scriptedPage{loader: t.tab.main.navigation.loader, hosts: t.tab.hostsOfPageLocked()}
+	maps.Copy(c.allowedHosts, c.scripted[t.tab].hosts)
+	updates := t.tab.space.updateInterceptionLocked()
 	unlock()
 	// A page that doesn't answer in this time gets the update before the code all the same.
 	ctx, cancel := context.WithTimeout(ctx, startGrace)
@@ -250,8 +250,8 @@ func (t Tab) WillRunCode(ctx context.Context) error {
 	return nil
 }
 
-// hostsOfPage returns the hosts that the tab's page has loaded from.
-func (t *tab) hostsOfPage() map[string]bool {
+// hostsOfPageLocked returns the hosts that the tab's page has loaded from.
+func (t *tab) hostsOfPageLocked() map[string]bool {
 	hosts := map[string]bool{}
 	for _, entry := range slices.Backward(t.logs.network) {
 		if u, err := policy.ParseURL(entry.URL); err == nil && entry.Error == "" {
@@ -264,12 +264,12 @@ func (t *tab) hostsOfPage() map[string]bool {
 	return hosts
 }
 
-// stay is what choosing a space comes to in a site tool, which works in its caller's.
-func (r *Run) stay(ctx context.Context) (wire.Space, error) {
-	sp, err := r.hold(ctx)
+// currentSpaceInfo is what choosing a space comes to in a site tool, which works in its caller's.
+func (r *Run) currentSpaceInfo(ctx context.Context) (wire.Space, error) {
+	sp, err := r.acquireSpace(ctx)
 	if err != nil {
 		return wire.Space{}, err
 	}
 	defer r.lock()()
-	return sp.info(), nil
+	return sp.infoLocked(), nil
 }

@@ -13,15 +13,15 @@ import (
 // maxNote bounds what a person tells the agent, and what the agent asks of a person.
 const maxNote = 1000
 
-// control is a person's hold on a space. A space without one is the agent's.
-type control struct {
+// takeover is a person's hold on a space. A space without one is the agent's.
+type takeover struct {
 	// ownership is wire.Delegated or wire.UserOwned.
 	ownership string
 	// help is the request that a script is waiting on.
 	help *Help
 	// present says that a person has shown up: by taking the space, or by input in one of its pages.
 	present bool
-	visit
+	takeoverState
 }
 
 // The methods of Sandbox in this file are a person's acts. No script may reach them.
@@ -29,21 +29,21 @@ type control struct {
 // Take gives the person control of a space, and ends the calls that are pending on it.
 func (s *Sandbox) Take(key SpaceKey) error {
 	unlock := s.lock()
-	sp, err := s.personsSpace(key)
+	sp, err := s.findAnySpaceLocked(key)
 	if err != nil {
 		unlock()
 		return err
 	}
-	sp.cede(&control{ownership: wire.Delegated})
-	sp.control.present = true
-	if help := sp.control.help; help != nil {
+	sp.handToUserLocked(&takeover{ownership: wire.Delegated})
+	sp.takeover.present = true
+	if help := sp.takeover.help; help != nil {
 		help.lent = false
 	}
-	sp.arrangeWindow(false)
-	sp.reopenForPerson()
+	sp.arrangeWindowLocked(false)
+	sp.reopenForUserLocked()
 	unlock()
 	sp.awaitSaved()
-	sp.recordPerson("took control")
+	sp.auditUserAction("took control")
 	return nil
 }
 
@@ -60,45 +60,45 @@ func (s *Sandbox) CancelHelp(key SpaceKey, note string) error {
 
 func (s *Sandbox) answer(key SpaceKey, result HelpResult) error {
 	unlock := s.lock()
-	sp, err := s.personsSpace(key)
-	if err != nil || sp.control == nil {
+	sp, err := s.findAnySpaceLocked(key)
+	if err != nil || sp.takeover == nil {
 		unlock()
 		return err
 	}
-	c := sp.control
+	c := sp.takeover
 	c.present = true
 	unlock()
 	sp.awaitInputs()
 	result.Note = plain.Line(result.Note, maxNote)
-	if sp.restoreAgent(c, result, func() bool { return true }) {
-		sp.recordPerson("gave control back")
+	if sp.returnToAgent(c, result, func() bool { return true }) {
+		sp.auditUserAction("gave control back")
 	}
 	return nil
 }
 
-// restoreAgent ends a person's hold, if it still stands and may holds under the lock.
-func (sp *space) restoreAgent(c *control, result HelpResult, may func() bool) (restored bool) {
+// returnToAgent ends a person's hold, if it still stands and may holds under the lock.
+func (sp *space) returnToAgent(c *takeover, result HelpResult, may func() bool) (restored bool) {
 	hasNewCookie := sp.newCookies(c)
 	unlock := sp.sandbox.lock()
-	if sp.control != c || sp.ended || !may() {
+	if sp.takeover != c || sp.ended || !may() {
 		unlock()
 		return false
 	}
 	if c.present {
-		sp.markSignIns(c, hasNewCookie)
+		sp.markSignInsLocked(c, hasNewCookie)
 	}
 	for _, t := range sp.tabs {
 		t.inputs.drop()
 	}
-	sp.control, sp.lastUsed = nil, time.Now()
-	sp.endVisit(c)
+	sp.takeover, sp.lastUsed = nil, time.Now()
+	sp.endTakeoverLocked(c)
 	if c.help != nil {
 		c.help.result = result
 	} else if result.Note != "" {
-		sp.notify("person", "the user gave space %q back, with the note: %s", sp.name, result.Note)
+		sp.notifyLocked("person", "the user gave space %q back, with the note: %s", sp.name, result.Note)
 	}
-	sp.saveBeforeReply()
-	sp.announce()
+	sp.saveBeforeReplyLocked()
+	sp.broadcastLocked()
 	unlock()
 	sp.applyPolicy(context.Background())
 	sp.awaitSaved()
@@ -108,26 +108,26 @@ func (sp *space) restoreAgent(c *control, result HelpResult, may func() bool) (r
 // EndSpace closes a space, whoever has it, and returns when its pages are gone.
 func (s *Sandbox) EndSpace(key SpaceKey) error {
 	unlock := s.lock()
-	sp, err := s.personsSpace(key)
+	sp, err := s.findAnySpaceLocked(key)
 	if err != nil {
 		unlock()
 		return err
 	}
-	sp.interrupt(errEndedByPerson(sp))
-	wait := sp.end()
+	sp.interruptLocked(errEndedByUser(sp))
+	wait := sp.endLocked()
 	unlock()
 	wait(context.Background())
 	sp.awaitSaved()
-	sp.recordPerson("ended the space")
+	sp.auditUserAction("ended the space")
 	return nil
 }
 
-// personsSpace is findSpace for a person, who also sees throwaway spaces.
-func (s *Sandbox) personsSpace(key SpaceKey) (*space, error) {
+// findAnySpaceLocked is findSpace for a person, who also sees throwaway spaces.
+func (s *Sandbox) findAnySpaceLocked(key SpaceKey) (*space, error) {
 	if s.saving.stopped || s.closed {
 		return nil, wire.Errorf(wire.BrowserUnavailable, "the daemon is stopping")
 	}
-	if sp := s.findSpace(key); sp != nil {
+	if sp := s.findSpaceLocked(key); sp != nil {
 		return sp, nil
 	}
 	if i := slices.IndexFunc(s.spaces, key.names); i >= 0 {
@@ -140,39 +140,39 @@ func (k SpaceKey) names(sp *space) bool {
 	return sp.name == k.Name || sp.id == k.ID || SpaceKey{ID: sp.id}.String() == k.Name
 }
 
-func (sp *space) recordPerson(what string) {
+func (sp *space) auditUserAction(what string) {
 	sp.sandbox.record(audit.Entry{Kind: audit.KindPerson, Space: sp.name, Detail: what})
 }
 
-// cede makes the space the person's, unless it is already.
-func (sp *space) cede(c *control) {
-	if sp.control != nil {
+// handToUserLocked makes the space the person's, unless it is already.
+func (sp *space) handToUserLocked(c *takeover) {
+	if sp.takeover != nil {
 		return
 	}
-	sp.control = c
+	sp.takeover = c
 	if sp.throwaway {
 		// It must now outlive its run, and so keeps that run's limits itself.
 		sp.throwaway, sp.limits = false, sp.policy.Only
 	}
-	sp.interrupt(sp.errHeld())
-	if sp.holder != nil {
-		sp.holder.letGo()
+	sp.interruptLocked(sp.errUserInControlLocked())
+	if sp.lessee != nil {
+		sp.lessee.releaseSpaceLocked()
 	}
-	sp.beginVisit()
-	sp.saveBeforeReply()
-	sp.announce()
+	sp.beginTakeoverLocked()
+	sp.saveBeforeReplyLocked()
+	sp.broadcastLocked()
 }
 
-func (sp *space) ownership() string {
-	if sp.control == nil {
+func (sp *space) ownershipLocked() string {
+	if sp.takeover == nil {
 		return wire.AgentOwned
 	}
-	return sp.control.ownership
+	return sp.takeover.ownership
 }
 
-// errHeld is the end of a run that wants a space which a person holds.
-func (sp *space) errHeld() *wire.Error {
-	if sp.ownership() == wire.UserOwned {
+// errUserInControlLocked is the end of a run that wants a space which a person holds.
+func (sp *space) errUserInControlLocked() *wire.Error {
+	if sp.ownershipLocked() == wire.UserOwned {
 		return wire.Errorf(wire.UserInControl, "space %q was left to the user, who has control of it", sp.name).
 			WithHint("Stop and ask the user, who can give it back with `browserctl resume %d`. For another task, use another space: useOrCreateTaskSpace(name).", sp.id)
 	}
@@ -181,12 +181,12 @@ func (sp *space) errHeld() *wire.Error {
 			"waitForAgentControl(%[1]d) waits for that.", sp.id)
 }
 
-func errEndedByPerson(sp *space) *wire.Error {
+func errEndedByUser(sp *space) *wire.Error {
 	return wire.Errorf(wire.UserInControl, "the user ended space %q", sp.name).WithHint("Stop and ask the user before you start the task again.")
 }
 
-// admitted is a helper call that is under way.
-type admitted struct {
+// activeCall is a helper call that is under way.
+type activeCall struct {
 	run *Run
 	end context.CancelCauseFunc
 }
@@ -195,10 +195,10 @@ type admitted struct {
 // holds that space. The context ends, with user_in_control, when a person takes it.
 func (r *Run) Admit(ctx context.Context) (admittedCtx context.Context, leave func()) {
 	ctx, end := context.WithCancelCause(ctx)
-	call, s := &admitted{r, end}, r.sandbox
+	call, s := &activeCall{r, end}, r.sandbox
 	defer r.lock()()
-	if sp := r.selected(); sp != nil && sp.control != nil && sp != r.left {
-		end(sp.errHeld())
+	if sp := r.selectedSpaceLocked(); sp != nil && sp.takeover != nil && sp != r.left {
+		end(sp.errUserInControlLocked())
 	}
 	s.calls[call] = true
 	return ctx, func() {
@@ -208,23 +208,23 @@ func (r *Run) Admit(ctx context.Context) (admittedCtx context.Context, leave fun
 	}
 }
 
-// selected returns the space that the run's next call would work in, if it exists.
-func (r *Run) selected() *space {
+// selectedSpaceLocked returns the space that the run's next call would work in, if it exists.
+func (r *Run) selectedSpaceLocked() *space {
 	switch {
-	case r.space != nil && (r.space.holder == r || slices.Contains(r.space.waiting, r)):
+	case r.space != nil && (r.space.lessee == r || slices.Contains(r.space.waiting, r)):
 		return r.space
 	case r.next != nil:
-		return r.sandbox.findSpace(*r.next)
+		return r.sandbox.findSpaceLocked(*r.next)
 	case r.throwaway != nil && !r.throwaway.ended:
 		return r.throwaway
 	}
 	return nil
 }
 
-// interrupt ends the calls that work in the space, or queue for it.
-func (sp *space) interrupt(cause error) {
+// interruptLocked ends the calls that work in the space, or queue for it.
+func (sp *space) interruptLocked(cause error) {
 	for call := range sp.sandbox.calls {
-		if call.run.selected() == sp {
+		if call.run.selectedSpaceLocked() == sp {
 			call.end(cause)
 		}
 	}
@@ -234,8 +234,8 @@ func (sp *space) interrupt(cause error) {
 // The run ends with the error of the first such call, and the gravest effect of all.
 func (r *Run) CutOff(effect wire.Effect) {
 	defer r.lock()()
-	if r.cutOff != wire.Unknown && effect != wire.None {
-		r.cutOff = effect
+	if r.interruptedEffect != wire.Unknown && effect != wire.None {
+		r.interruptedEffect = effect
 	}
 }
 
@@ -243,14 +243,14 @@ func (r *Run) CutOff(effect wire.Effect) {
 func (s *Sandbox) Stop(byPerson bool) error {
 	unlock := s.lock()
 	for _, sp := range s.spaces {
-		if sp.control != nil && !byPerson {
+		if sp.takeover != nil && !byPerson {
 			unlock()
 			return wire.Errorf(wire.UserInControl, "the user has control of space %q, so nothing was stopped", sp.name).
 				WithHint("Ask the user, who can give it back with `browserctl resume %d`, or end everything with `browserctl stop`.", sp.id)
 		}
 	}
 	s.saving.stopped = true
-	round := s.saveSoon()
+	round := s.saveSoonLocked()
 	unlock()
 	s.awaitRound(round)
 	return nil

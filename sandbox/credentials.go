@@ -15,20 +15,20 @@ import (
 	"run-browser/sandbox/internal/cdp"
 )
 
-// ensureCredentials gives a context that has made no request yet the proxy's
+// ensureProxyAuth gives a context that has made no request yet the proxy's
 // credentials, by one to a private origin. The browser lets us answer the proxy
 // for any request but a WebSocket, which a script's code may open first.
-func (t Tab) ensureCredentials(ctx context.Context) {
+func (t Tab) ensureProxyAuth(ctx context.Context) {
 	sp, s := t.tab.space, t.run.sandbox
 	unlock := s.lock()
 	doc := t.tab.main.document
-	if sp.network.authenticated || t.usable() != nil || t.tab.unproxied() || t.tab.dialog != nil || doc == nil || s.ensureFileServer() != nil {
+	if sp.network.authenticated || t.checkUsableLocked() != nil || t.tab.unproxiedLocked() || t.tab.dialog != nil || doc == nil || s.ensureFileServerLocked() != nil {
 		unlock()
 		return
 	}
 	host := strings.ToLower(rand.Text()) + ".localhost"
 	sp.network.fileOrigins[host] = fileOrigin{"", http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})}
-	fetched := command(doc.session, runtime.Evaluate, runtime.EvaluateParams{
+	fetched := sendInternal(doc.session, runtime.Evaluate, runtime.EvaluateParams{
 		Expression:      fmt.Sprintf("fetch('http://%s:%d/', { mode: 'no-cors' }).then((answer) => answer.text(), () => '')", host, s.fileServer.port),
 		UniqueContextID: doc.uniqueID, AwaitPromise: new(true),
 	})

@@ -27,10 +27,10 @@ func ownScript(name string) string {
 	return string(source)
 }
 
-// desk is our own tab in a space's window, with the buttons that take and give
+// controlTab is our own tab in a space's window, with the buttons that take and give
 // back. It is none of the space's tabs, so no script can send it input, and no
 // page has opened it or can load in it.
-type desk struct {
+type controlTab struct {
 	// session has no tab.
 	session
 	space   *space
@@ -39,8 +39,8 @@ type desk struct {
 	world   runtime.ExecutionContextID
 }
 
-// personView is what the desk and a page's banner show.
-type personView struct {
+// takeoverView is what the desk and a page's banner show.
+type takeoverView struct {
 	Name      string `json:"name"`
 	Ownership string `json:"ownership"`
 	Prompt    string `json:"prompt"`
@@ -51,53 +51,53 @@ type personView struct {
 	Banner bool `json:"banner"`
 }
 
-func (sp *space) personView() personView {
-	view := personView{Name: sp.name, Ownership: sp.ownership(), Caution: sp.caution(), Banner: sp.onDesktop()}
-	if help := sp.helpRequest(); help != nil {
+func (sp *space) takeoverViewLocked() takeoverView {
+	view := takeoverView{Name: sp.name, Ownership: sp.ownershipLocked(), Caution: sp.cautionLocked(), Banner: sp.onDesktopLocked()}
+	if help := sp.helpRequestLocked(); help != nil {
 		view.Prompt = help.Prompt
 	}
 	return view
 }
 
-// adoptDesk takes a new page as the desk, if that is what it is.
-func (sp *space) adoptDesk(s *session, info *target.Info) bool {
-	if !sp.window.awaitsDesk || sp.window.desk != nil || info.OpenerID != "" {
+// adoptControlTabLocked takes a new page as the desk, if that is what it is.
+func (sp *space) adoptControlTabLocked(s *session, info *target.Info) bool {
+	if !sp.window.expectsControlTab || sp.window.controlTab != nil || info.OpenerID != "" {
 		return false
 	}
-	sp.window.desk = &desk{session: *s, space: sp, context: sp.context, id: info.TargetID}
-	command(s, fetch.Enable, fetch.EnableParams{})
-	command(s, page.Enable, page.EnableParams{})
-	command(s, runtime.Enable, proto.Empty{})
-	command(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: worldName})
-	command(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
+	sp.window.controlTab = &controlTab{session: *s, space: sp, context: sp.context, id: info.TargetID}
+	sendInternal(s, fetch.Enable, fetch.EnableParams{})
+	sendInternal(s, page.Enable, page.EnableParams{})
+	sendInternal(s, runtime.Enable, proto.Empty{})
+	sendInternal(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: worldName})
+	sendInternal(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
 		Source: ownScript("desk.js"), WorldName: worldName, RunImmediately: new(true),
 	})
-	command(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
+	sendInternal(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
 	return true
 }
 
-func (b *browser) deskOf(sessionID string) *desk {
+func (b *browser) controlTabOfLocked(sessionID string) *controlTab {
 	for _, sp := range b.spaces {
-		if d := sp.window.desk; d != nil && d.session.id == sessionID {
+		if d := sp.window.controlTab; d != nil && d.session.id == sessionID {
 			return d
 		}
 	}
 	return nil
 }
 
-func (d *desk) handleEvent(event cdp.Event) {
+func (d *controlTab) handleEventLocked(event cdp.Event) {
 	switch {
 	case d == nil:
 	case event.Method == "Runtime.bindingCalled":
-		on((*desk).pressed)(d, event)
+		on((*controlTab).pressedLocked)(d, event)
 	case event.Method == "Fetch.requestPaused":
-		on(func(d *desk, paused pausedRequest) {
-			command(&d.session, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted})
+		on(func(d *controlTab, paused pausedRequest) {
+			sendInternal(&d.session, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted})
 		})(d, event)
 	}
 }
 
-func (d *desk) pressed(event runtime.EventBindingCalled) {
+func (d *controlTab) pressedLocked(event runtime.EventBindingCalled) {
 	var press struct {
 		Button string `json:"button"`
 		Note   string `json:"note"`
@@ -108,8 +108,8 @@ func (d *desk) pressed(event runtime.EventBindingCalled) {
 	}
 	if press.Button == "" {
 		d.world = event.ExecutionContextID
-		d.render("")
-		d.space.announce()
+		d.renderLocked("")
+		d.space.broadcastLocked()
 		return
 	}
 	// These fail only for a space that is gone, and its desk with it.
@@ -127,27 +127,27 @@ func (d *desk) pressed(event runtime.EventBindingCalled) {
 	})
 }
 
-func (d *desk) render(title string) {
+func (d *controlTab) renderLocked(title string) {
 	if d == nil || d.world == 0 {
 		return
 	}
-	view := d.space.personView()
+	view := d.space.takeoverViewLocked()
 	view.Title = title
 	encoded, _ := cdp.Marshal(view)
-	command(&d.session, runtime.Evaluate, runtime.EvaluateParams{Expression: fmt.Sprintf("render(%s)", encoded), ContextID: d.world})
+	sendInternal(&d.session, runtime.Evaluate, runtime.EvaluateParams{Expression: fmt.Sprintf("render(%s)", encoded), ContextID: d.world})
 }
 
-// closed ends a space that was left to the person, once they have closed its whole window.
-func (d *desk) closed() {
+// closedLocked ends a space that was left to the person, once they have closed its whole window.
+func (d *controlTab) closedLocked() {
 	if d == nil {
 		return
 	}
 	sp, s := d.space, d.space.sandbox
-	sp.window.desk = nil
+	sp.window.controlTab = nil
 	// By then the window's other tabs have gone too, or the whole browser has.
 	time.AfterFunc(time.Second, func() {
 		unlock := s.lock()
-		done := sp.ownership() == wire.UserOwned && sp.browser == d.browser && sp.context == d.context && len(sp.tabs) == 0
+		done := sp.ownershipLocked() == wire.UserOwned && sp.browser == d.browser && sp.context == d.context && len(sp.tabs) == 0
 		unlock()
 		if done {
 			_ = s.EndSpace(SpaceKey{ID: sp.id})

@@ -18,27 +18,27 @@ type Dialog struct {
 	defaultText string
 }
 
-// dialogOpened accepts a dialog that has only one useful answer, unless a person
+// dialogOpenedLocked accepts a dialog that has only one useful answer, unless a person
 // holds the space or has their own tab to themselves.
 // Any other blocks its page until it is answered.
-func (s *session) dialogOpened(event page.EventJavascriptDialogOpening) {
+func (s *session) dialogOpenedLocked(event page.EventJavascriptDialogOpening) {
 	t := s.tab
 	dialog := &Dialog{Type: string(event.Type), Message: plain.Line(event.Message, 500), defaultText: event.DefaultPrompt}
-	t.happened.dialog, t.logs.lastDialog = dialog, dialog
-	attended := t.space.control != nil || t.loan != nil && t.space.holder == nil
+	t.events.dialog, t.logs.lastDialog = dialog, dialog
+	attended := t.space.takeover != nil || t.loan != nil && t.space.lessee == nil
 	if !attended && (event.Type == page.DialogTypeAlert || event.Type == page.DialogTypeBeforeunload) {
-		command(s, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
-		t.space.notify("dialog", "%s %q was accepted", dialog.Type, dialog.Message)
+		sendInternal(s, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
+		t.space.notifyLocked("dialog", "%s %q was accepted", dialog.Type, dialog.Message)
 		return
 	}
 	t.dialog = dialog
 	t.inputs.drop()
 	close(t.blocked)
 	t.blocked = make(chan struct{})
-	t.space.notify("dialog", "%s %q is open; answer with handleDialog({ accept })", dialog.Type, dialog.Message)
+	t.space.notifyLocked("dialog", "%s %q is open; answer with handleDialog({ accept })", dialog.Type, dialog.Message)
 }
 
-func (s *session) dialogClosed(proto.Empty) { s.tab.dialog = nil }
+func (s *session) dialogClosedLocked(proto.Empty) { s.tab.dialog = nil }
 
 func (d *Dialog) blocks() error {
 	return wire.Errorf(wire.DialogOpen, "a %s dialog blocks the page: %q", d.Type, plain.Line(d.Message, 200)).

@@ -45,7 +45,7 @@ type element struct {
 	number   int
 }
 
-func (s *session) contextCreated(event runtime.EventExecutionContextCreated) {
+func (s *session) contextCreatedLocked(event runtime.EventExecutionContextCreated) {
 	var owner struct {
 		FrameID   proto.FrameID `json:"frameId"`
 		IsDefault bool          `json:"isDefault"`
@@ -64,34 +64,34 @@ func (s *session) contextCreated(event runtime.EventExecutionContextCreated) {
 	case event.Context.Name == readingWorld && f.document != nil:
 		f.document.reading = created
 	case event.Context.Name == worldName && (f.document == nil || f.document.uniqueID != created.uniqueID):
-		f.dropDocument()
+		f.dropDocumentLocked()
 		f.document = &document{executionContext: created, frame: f, refs: map[int]int{}}
-		if s.tab.space.control != nil {
-			f.showControl()
+		if s.tab.space.takeover != nil {
+			f.showControlLocked()
 		}
 	}
 }
 
-func (s *session) contextDestroyed(event runtime.EventExecutionContextDestroyed) {
-	s.tab.dropContexts(func(c executionContext) bool { return c.uniqueID == event.ExecutionContextUniqueID })
+func (s *session) contextDestroyedLocked(event runtime.EventExecutionContextDestroyed) {
+	s.tab.dropContextsLocked(func(c executionContext) bool { return c.uniqueID == event.ExecutionContextUniqueID })
 }
 
-func (s *session) contextsCleared(proto.Empty) {
-	s.tab.dropContexts(func(c executionContext) bool { return c.session == s })
+func (s *session) contextsClearedLocked(proto.Empty) {
+	s.tab.dropContextsLocked(func(c executionContext) bool { return c.session == s })
 }
 
-func (t *tab) dropContexts(matches func(executionContext) bool) {
+func (t *tab) dropContextsLocked(matches func(executionContext) bool) {
 	for _, f := range t.frames {
 		if matches(f.world) {
 			f.world = executionContext{}
 		}
 		if f.document != nil && matches(f.document.executionContext) {
-			f.dropDocument()
+			f.dropDocumentLocked()
 		}
 	}
 }
 
-func (f *frame) dropDocument() {
+func (f *frame) dropDocumentLocked() {
 	if f.document == nil {
 		return
 	}
@@ -150,7 +150,7 @@ func (d Document) Ref(number int) int {
 	if !known {
 		sp := d.Frame.Tab.tab.space
 		sp.lastRef++
-		sp.reserveRefs()
+		sp.reserveRefsLocked()
 		ref = sp.lastRef
 		d.document.refs[number] = ref
 		if !d.document.gone {
@@ -162,7 +162,7 @@ func (d Document) Ref(number int) int {
 
 // Element returns the document and element number behind a ref of the run's space.
 func (r *Run) Element(ctx context.Context, ref int) (Document, int, error) {
-	sp, err := r.hold(ctx)
+	sp, err := r.acquireSpace(ctx)
 	if err != nil {
 		return Document{}, 0, err
 	}

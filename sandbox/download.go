@@ -44,8 +44,8 @@ type downloads struct {
 	served bool
 }
 
-// mark notes that an action begins.
-func (d *downloads) mark() {
+// markLocked notes that an action begins.
+func (d *downloads) markLocked() {
 	d.served = false
 	for _, earlier := range d.unclaimed {
 		earlier.recent = false
@@ -54,31 +54,31 @@ func (d *downloads) mark() {
 
 func (sp *space) incomingFolder() string { return filepath.Join(sp.folder, ".incoming") }
 
-func (b *browser) downloadBegan(event protobrowser.EventDownloadWillBegin) {
+func (b *browser) downloadBeganLocked(event protobrowser.EventDownloadWillBegin) {
 	for _, sp := range b.spaces {
-		f := sp.frame(event.FrameID)
+		f := sp.frameLocked(event.FrameID)
 		// With no run in the space, a borrowed tab's download is the user's own.
-		if f == nil || f.tab.loan != nil && sp.holder == nil {
+		if f == nil || f.tab.loan != nil && sp.lessee == nil {
 			continue
 		}
 		d := &download{guid: event.GUID, space: sp, recent: true}
 		d.Name = safeFileName(event.SuggestedFilename)
-		d.Path = b.freePath(filepath.Join(sp.folder, "downloads", d.Name))
+		d.Path = b.freePathLocked(filepath.Join(sp.folder, "downloads", d.Name))
 		b.downloads[d.guid] = d
 		sp.downloads.unclaimed = append(sp.downloads.unclaimed, d)
 		if len(sp.downloads.unclaimed) > maxDownloads {
 			sp.downloads.unclaimed = sp.downloads.unclaimed[1:]
 		}
 		for _, t := range sp.tabs {
-			if t == f.tab || t.happened.popup == f.tab {
-				t.happened.download = d
+			if t == f.tab || t.events.popup == f.tab {
+				t.events.download = d
 			}
 		}
-		b.refuseDownload(d, f.tab)
+		b.refuseDownloadLocked(d, f.tab)
 		if err := haveRoom(filepath.Dir(d.Path)); err != nil && !d.ended {
-			b.cancelDownload(d, err)
+			b.cancelDownloadLocked(d, err)
 		}
-		sp.announce()
+		sp.broadcastLocked()
 	}
 }
 
@@ -95,8 +95,8 @@ func safeFileName(suggested string) string {
 	return name
 }
 
-// freePath numbers a path until no file has it, or is about to.
-func (b *browser) freePath(wanted string) string {
+// freePathLocked numbers a path until no file has it, or is about to.
+func (b *browser) freePathLocked(wanted string) string {
 	extension := filepath.Ext(wanted)
 	for n, path := 2, wanted; ; n++ {
 		_, err := os.Lstat(path)
@@ -111,7 +111,7 @@ func (b *browser) freePath(wanted string) string {
 	}
 }
 
-func (b *browser) downloadProgressed(event protobrowser.EventDownloadProgress) {
+func (b *browser) downloadProgressedLocked(event protobrowser.EventDownloadProgress) {
 	d := b.downloads[event.GUID]
 	if d == nil {
 		return
@@ -125,40 +125,40 @@ func (b *browser) downloadProgressed(event protobrowser.EventDownloadProgress) {
 		if err != nil {
 			err = wire.Errorf(wire.Limit, "the download of %s can't be saved: %v", d.Name, err)
 		}
-		b.endDownload(d, err)
+		b.endDownloadLocked(d, err)
 	case event.State == protobrowser.DownloadProgressStateCanceled:
 		// The browser doesn't say why.
 		failure := wire.Errorf(wire.NavigationFailed, "the download of %s broke off", d.Name)
 		if err := haveDiskSpace(b.sandbox.options.Home, max(event.ReceivedBytes, event.TotalBytes)); err != nil {
 			failure = wire.AsError(fmt.Errorf("%s: %w", failure.Message, err), wire.Limit)
 		}
-		b.endDownload(d, failure)
+		b.endDownloadLocked(d, failure)
 	case max(event.ReceivedBytes, event.TotalBytes) > maxDownloadBytes:
-		b.cancelDownload(d, wire.Errorf(wire.Limit, "the download of %s is over %d GB", d.Name, maxDownloadBytes>>30))
+		b.cancelDownloadLocked(d, wire.Errorf(wire.Limit, "the download of %s is over %d GB", d.Name, maxDownloadBytes>>30))
 	}
 }
 
-func (b *browser) cancelDownload(d *download, why error) {
+func (b *browser) cancelDownloadLocked(d *download, why error) {
 	b.conn.Send("", protobrowser.CommandCancelDownload, protobrowser.CancelDownloadParams{GUID: d.guid, BrowserContextID: d.space.context})
-	b.endDownload(d, why)
+	b.endDownloadLocked(d, why)
 }
 
-func (b *browser) endDownload(d *download, failure error) {
+func (b *browser) endDownloadLocked(d *download, failure error) {
 	delete(b.downloads, d.guid)
 	d.ended, d.failure = true, failure
 	if failure != nil {
-		d.space.notify("download", "%s", wire.AsError(failure, wire.PageError).Message)
+		d.space.notifyLocked("download", "%s", wire.AsError(failure, wire.PageError).Message)
 	} else {
-		d.space.notify("download", "saved %s", d.Path)
+		d.space.notifyLocked("download", "saved %s", d.Path)
 	}
-	d.space.announce()
+	d.space.broadcastLocked()
 }
 
 // AwaitDownload returns the next finished download of the run's space that no
 // call has returned yet. One from before the last action comes only after that
 // action's own, or when the timeout has passed without one.
 func (r *Run) AwaitDownload(ctx context.Context, timeout time.Duration) (Download, error) {
-	sp, err := r.hold(ctx)
+	sp, err := r.acquireSpace(ctx)
 	if err != nil {
 		return Download{}, err
 	}

@@ -28,7 +28,7 @@ type Emulation struct {
 // Emulate changes the tab's emulation, and if told to that of the tabs that its space opens later.
 func (t Tab) Emulate(ctx context.Context, laterTabs bool, change func(*Emulation)) error {
 	unlock := t.run.lock()
-	if err := t.usable(); err != nil {
+	if err := t.checkUsableLocked(); err != nil {
 		unlock()
 		return err
 	}
@@ -39,12 +39,12 @@ func (t Tab) Emulate(ctx context.Context, laterTabs bool, change func(*Emulation
 	t.tab.emulated = true
 	var commands []*cdp.Pending
 	for _, s := range t.tab.sessions {
-		commands = append(append(commands, s.intercept()), s.emulate()...)
+		commands = append(append(commands, s.interceptLocked()), s.emulateLocked()...)
 	}
 	unlock()
 	for _, sent := range commands {
 		if err := sent.Wait(ctx, nil); err != nil {
-			return explainCall(err)
+			return translateError(err)
 		}
 	}
 	return nil
@@ -56,7 +56,7 @@ func (t Tab) Mobile() bool {
 	return t.tab.emulation.Mobile
 }
 
-func (s *session) emulate() []*cdp.Pending {
+func (s *session) emulateLocked() []*cdp.Pending {
 	e := s.tab.emulation
 	if !s.tab.emulated && e.Width == 0 && e.ColorScheme == "" && e.Locale == "" {
 		return nil
@@ -68,21 +68,21 @@ func (s *session) emulate() []*cdp.Pending {
 		agent = cmp.Or(agent, s.browser.userAgent)
 	}
 	// This fails where another frame of the same process has set the locale already.
-	command(s, emulation.SetLocaleOverride, emulation.SetLocaleOverrideParams{Locale: e.Locale})
+	sendInternal(s, emulation.SetLocaleOverride, emulation.SetLocaleOverrideParams{Locale: e.Locale})
 	commands := []*cdp.Pending{
-		command(s, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: agent, AcceptLanguage: e.Locale}),
-		command(s, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		sendInternal(s, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: agent, AcceptLanguage: e.Locale}),
+		sendInternal(s, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: e.ColorScheme}},
 		}),
 	}
 	if s.root != s.tab.main {
 		return commands
 	}
-	commands = append(commands, command(s, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: e.Mobile}))
+	commands = append(commands, sendInternal(s, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: e.Mobile}))
 	if e.Width == 0 {
-		return append(commands, command(s, emulation.ClearDeviceMetricsOverride, proto.Empty{}))
+		return append(commands, sendInternal(s, emulation.ClearDeviceMetricsOverride, proto.Empty{}))
 	}
-	return append(commands, command(s, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{
+	return append(commands, sendInternal(s, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{
 		Width: e.Width, Height: e.Height, DeviceScaleFactor: e.Scale, Mobile: e.Mobile,
 	}))
 }

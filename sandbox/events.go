@@ -9,7 +9,7 @@ import (
 func (b *browser) handleEvent(event cdp.Event) {
 	b.sandbox.mu.Lock()
 	defer b.sandbox.mu.Unlock()
-	if b.attachment != nil && b.intercede(event) {
+	if b.attachment != nil && b.routeAttachEventLocked(event) {
 		return
 	}
 	if handle := browserHandlers[event.Method]; handle != nil {
@@ -17,72 +17,72 @@ func (b *browser) handleEvent(event cdp.Event) {
 		return
 	}
 	if event.Session == "" && event.Method == "Fetch.requestPaused" {
-		on((*browser).documentPaused)(b, event)
+		on((*browser).documentPausedLocked)(b, event)
 		return
 	}
 	if w := b.workers[event.Session]; w != nil {
-		w.handle(event)
+		w.handleLocked(event)
 		return
 	}
 	s := b.sessions[event.Session]
 	if s == nil {
-		b.deskOf(event.Session).handleEvent(event)
+		b.controlTabOfLocked(event.Session).handleEventLocked(event)
 		return
 	}
-	s.repeatRefused()
+	s.retryRejectedLocked()
 	if handle := sessionHandlers[event.Method]; handle != nil {
 		handle(s, event)
-		s.tab.space.announce()
+		s.tab.space.broadcastLocked()
 	}
-	s.tab.logs.keep(s.tab.space.logins.password.withoutPassword(event))
+	s.tab.logs.keep(s.tab.space.logins.password.withoutPasswordLocked(event))
 }
 
 var browserHandlers = map[string]func(*browser, cdp.Event){
-	"Target.attachedToTarget":   on((*browser).attached),
-	"Target.detachedFromTarget": on((*browser).detached),
-	"Page.screencastFrame":      (*browser).screencastFrame,
-	"Browser.downloadWillBegin": on((*browser).downloadBegan),
-	"Browser.downloadProgress":  on((*browser).downloadProgressed),
+	"Target.attachedToTarget":   on((*browser).attachedLocked),
+	"Target.detachedFromTarget": on((*browser).detachedLocked),
+	"Page.screencastFrame":      (*browser).screencastFrameLocked,
+	"Browser.downloadWillBegin": on((*browser).downloadBeganLocked),
+	"Browser.downloadProgress":  on((*browser).downloadProgressedLocked),
 }
 
 var sessionHandlers = map[string]func(*session, cdp.Event){
-	"Inspector.targetCrashed":            on((*session).crashed),
-	"Inspector.targetReloadedAfterCrash": on((*session).recovered),
+	"Inspector.targetCrashed":            on((*session).crashedLocked),
+	"Inspector.targetReloadedAfterCrash": on((*session).recoveredLocked),
 
-	"Page.frameAttached":            on((*session).frameAttached),
-	"Page.frameDetached":            on((*session).frameDetached),
-	"Page.frameRequestedNavigation": on((*session).navigationRequested),
-	"Page.frameStartedNavigating":   on((*session).navigationStarted),
-	"Page.frameNavigated":           on((*session).navigationCommitted),
-	"Page.navigatedWithinDocument":  on((*session).navigatedWithinDocument),
-	"Page.frameStoppedLoading":      on((*session).stoppedLoading),
-	"Page.domContentEventFired":     on((*session).parsed),
-	"Page.loadEventFired":           on((*session).loaded),
-	"Page.windowOpen":               on((*session).windowOpened),
-	"Page.javascriptDialogOpening":  on((*session).dialogOpened),
-	"Page.javascriptDialogClosed":   on((*session).dialogClosed),
-	"Page.fileChooserOpened":        on((*session).chooserOpened),
-	"Input.dragIntercepted":         on((*session).dragIntercepted),
+	"Page.frameAttached":            on((*session).frameAttachedLocked),
+	"Page.frameDetached":            on((*session).frameDetachedLocked),
+	"Page.frameRequestedNavigation": on((*session).navigationRequestedLocked),
+	"Page.frameStartedNavigating":   on((*session).navigationStartedLocked),
+	"Page.frameNavigated":           on((*session).navigationCommittedLocked),
+	"Page.navigatedWithinDocument":  on((*session).navigatedWithinDocumentLocked),
+	"Page.frameStoppedLoading":      on((*session).stoppedLoadingLocked),
+	"Page.domContentEventFired":     on((*session).parsedLocked),
+	"Page.loadEventFired":           on((*session).loadedLocked),
+	"Page.windowOpen":               on((*session).windowOpenedLocked),
+	"Page.javascriptDialogOpening":  on((*session).dialogOpenedLocked),
+	"Page.javascriptDialogClosed":   on((*session).dialogClosedLocked),
+	"Page.fileChooserOpened":        on((*session).chooserOpenedLocked),
+	"Input.dragIntercepted":         on((*session).dragInterceptedLocked),
 
-	"Runtime.executionContextCreated":   on((*session).contextCreated),
-	"Runtime.executionContextDestroyed": on((*session).contextDestroyed),
-	"Runtime.executionContextsCleared":  on((*session).contextsCleared),
-	"Runtime.bindingCalled":             on((*session).reported),
-	"Runtime.consoleAPICalled":          on((*session).consoleCalled),
-	"Runtime.exceptionThrown":           on((*session).exceptionThrown),
-	"Log.entryAdded":                    on((*session).browserLogged),
+	"Runtime.executionContextCreated":   on((*session).contextCreatedLocked),
+	"Runtime.executionContextDestroyed": on((*session).contextDestroyedLocked),
+	"Runtime.executionContextsCleared":  on((*session).contextsClearedLocked),
+	"Runtime.bindingCalled":             on((*session).reportedLocked),
+	"Runtime.consoleAPICalled":          on((*session).consoleCalledLocked),
+	"Runtime.exceptionThrown":           on((*session).exceptionThrownLocked),
+	"Log.entryAdded":                    on((*session).browserLoggedLocked),
 
-	"Network.requestWillBeSent": on((*session).requestSent),
-	"Network.responseReceived":  on((*session).responseReceived),
-	"Network.loadingFinished":   on((*session).requestFinished),
-	"Network.loadingFailed":     on((*session).requestFailed),
+	"Network.requestWillBeSent": on((*session).requestSentLocked),
+	"Network.responseReceived":  on((*session).responseReceivedLocked),
+	"Network.loadingFinished":   on((*session).requestFinishedLocked),
+	"Network.loadingFailed":     on((*session).requestFailedLocked),
 
-	"Network.webSocketCreated":                  on((*session).socketCreated),
-	"Network.webSocketWillSendHandshakeRequest": on((*session).socketShaking),
-	"Network.webSocketClosed":                   on((*session).socketClosed),
+	"Network.webSocketCreated":                  on((*session).socketCreatedLocked),
+	"Network.webSocketWillSendHandshakeRequest": on((*session).socketHandshakeLocked),
+	"Network.webSocketClosed":                   on((*session).socketClosedLocked),
 
-	"Fetch.requestPaused": on((*session).requestPaused),
-	"Fetch.authRequired":  on((*session).authRequired),
+	"Fetch.requestPaused": on((*session).requestPausedLocked),
+	"Fetch.authRequired":  on((*session).authRequiredLocked),
 }
 
 // on adapts a handler of a decoded event. An event that doesn't decode is

@@ -29,7 +29,7 @@ const (
 // Each hop of a redirect passes the rules for addresses and methods.
 func (r *Run) Fetch(ctx context.Context, request wire.FetchRequest) (wire.FetchResponse, error) {
 	method := strings.ToUpper(cmp.Or(request.Method, http.MethodGet))
-	u, _, err := r.PermitFetch(ctx, method, request.URL)
+	u, _, err := r.CheckFetch(ctx, method, request.URL)
 	if err != nil {
 		return wire.FetchResponse{}, err
 	}
@@ -66,7 +66,7 @@ func (r *Run) Fetch(ctx context.Context, request wire.FetchRequest) (wire.FetchR
 			return fetchFailed(u, "it redirects to something that is not a URL")
 		}
 		next.URL = canonical
-		_, err = r.permitMethod(ctx, next.Method, canonical)
+		_, err = r.checkHTTPMethod(ctx, next.Method, canonical)
 		return err
 	}}
 	response, err := client.Do(outgoing)
@@ -89,23 +89,23 @@ func (r *Run) Fetch(ctx context.Context, request wire.FetchRequest) (wire.FetchR
 	}, nil
 }
 
-// PermitFetch judges a request that a script wants to make, here or from a
+// CheckFetch judges a request that a script wants to make, here or from a
 // page, and reports whether it may change something.
-func (r *Run) PermitFetch(ctx context.Context, method, address string) (u *url.URL, writes bool, err error) {
+func (r *Run) CheckFetch(ctx context.Context, method, address string) (u *url.URL, writes bool, err error) {
 	// The limits that stay on a space hold for a fetch too, even as a run's first call.
-	if r.spaceHasLimits() || r.needsOffer(address) {
-		if _, err := r.hold(ctx); err != nil {
+	if r.spaceHasLimits() || r.containsSecret(address) {
+		if _, err := r.acquireSpace(ctx); err != nil {
 			return nil, false, err
 		}
 	}
-	if u, err = r.permitURL(ctx, address, policy.ScriptFetch); err != nil {
+	if u, err = r.checkURL(ctx, address, policy.ScriptFetch); err != nil {
 		return nil, false, err
 	}
-	writes, err = r.permitMethod(ctx, method, u)
+	writes, err = r.checkHTTPMethod(ctx, method, u)
 	return u, writes, err
 }
 
-func (r *Run) permitMethod(ctx context.Context, method string, u *url.URL) (writes bool, err error) {
+func (r *Run) checkHTTPMethod(ctx context.Context, method string, u *url.URL) (writes bool, err error) {
 	p := r.Policy()
 	if err := r.Decide(ctx, p.Request(method, u)); err != nil || p.IsRead(method, u) {
 		return false, err
@@ -118,7 +118,7 @@ func (r *Run) spaceHasLimits() bool {
 	if r.next == nil {
 		return false
 	}
-	sp := r.sandbox.findSpace(*r.next)
+	sp := r.sandbox.findSpaceLocked(*r.next)
 	return sp != nil && len(sp.limits)+len(sp.logins.bySite) > 0
 }
 

@@ -36,7 +36,7 @@ func (d Document) WatchFetch(ctx context.Context, address string) (end func() er
 		document: d.document, origin: policy.Origin(address), hops: map[fetch.RequestID]bool{},
 	}
 	t.tab.fetches = append(t.tab.fetches, f)
-	updates := sp.updateInterception()
+	updates := sp.updateInterceptionLocked()
 	unlock()
 	for _, update := range updates {
 		// If this fails, so does the fetch.
@@ -47,14 +47,14 @@ func (d Document) WatchFetch(ctx context.Context, address string) (end func() er
 		// One that the script has given up on may still be on its way, for as long as its document lives.
 		if ctx.Err() == nil {
 			t.tab.fetches = without(t.tab.fetches, f)
-			sp.updateInterception()
+			sp.updateInterceptionLocked()
 		}
 		return f.refusal
 	}
 }
 
-// fetchHopPaused takes a redirect of a watched fetch. If that is allowed, the request comes round again.
-func (s *session) fetchHopPaused(paused pausedRequest) (taken bool) {
+// fetchHopPausedLocked takes a redirect of a watched fetch. If that is allowed, the request comes round again.
+func (s *session) fetchHopPausedLocked(paused pausedRequest) (taken bool) {
 	t := s.tab
 	t.fetches = slices.DeleteFunc(t.fetches, func(f *pageFetch) bool { return f.document.gone })
 	if paused.Type != network.ResourceTypeXHR && paused.Type != network.ResourceTypeFetch {
@@ -84,13 +84,13 @@ func (s *session) fetchHopPaused(paused pausedRequest) (taken bool) {
 		switch {
 		case s.dead:
 		case err == nil:
-			s.requestPaused(paused)
+			s.requestPausedLocked(paused)
 		default:
 			for _, f := range owners {
 				// The first request has had its answer, so whatever it writes is written.
 				f.refusal = wire.AsError(err, wire.Denied).WithEffect(wire.Committed)
 			}
-			command(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonBlockedByClient})
+			sendInternal(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonBlockedByClient})
 		}
 	}()
 	return true

@@ -28,7 +28,7 @@ type fileOrigin struct {
 	handler http.Handler
 }
 
-func (s *Sandbox) ensureFileServer() error {
+func (s *Sandbox) ensureFileServerLocked() error {
 	if s.fileServer != nil {
 		return nil
 	}
@@ -61,18 +61,18 @@ func (s *Sandbox) serveFile(w http.ResponseWriter, request *http.Request) {
 	handler.ServeHTTP(w, request)
 }
 
-func (sp *space) isFileOrigin(host string, port int) bool {
+func (sp *space) isFileOriginLocked(host string, port int) bool {
 	_, found := sp.network.fileOrigins[host]
 	return found && port == sp.sandbox.fileServer.port
 }
 
-// shownURL gives a page of a private origin the file: URL that it stands for.
-func (sp *space) shownURL(address string) string {
+// shownURLLocked gives a page of a private origin the file: URL that it stands for.
+func (sp *space) shownURLLocked(address string) string {
 	if len(sp.network.fileOrigins) == 0 {
 		return address
 	}
 	u, err := url.Parse(address)
-	if err != nil || !sp.isFileOrigin(u.Hostname(), policy.Port(u)) {
+	if err != nil || !sp.isFileOriginLocked(u.Hostname(), policy.Port(u)) {
 		return address
 	}
 	shown := *u
@@ -141,7 +141,7 @@ func (r *Run) loadableURL(ctx context.Context, sp *space, address string) (strin
 		return "", err
 	}
 	defer r.lock()()
-	if err := r.sandbox.ensureFileServer(); err != nil {
+	if err := r.sandbox.ensureFileServerLocked(); err != nil {
 		return "", err
 	}
 	host := strings.ToLower(rand.Text()) + ".localhost"

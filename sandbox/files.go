@@ -39,15 +39,15 @@ func (r *Run) folders() files.Folders {
 	folders.Ledger = s.written
 	defer r.lock()()
 	// A space's downloads are as much its login's as its pages are.
-	if sp := r.selected(); sp != nil {
-		r.bindTo(sp)
+	if sp := r.selectedSpaceLocked(); sp != nil {
+		r.bindToLocked(sp)
 	}
 	if r.space != nil {
 		folders.Space = r.space.folder
 	} else if r.next != nil {
 		folders.Space = s.spaceFolder(r.next.Name)
 	}
-	if r.sandbox.personHoldsFolder(folders.Space) {
+	if r.sandbox.userControlsFolderLocked(folders.Space) {
 		folders.Space = ""
 	}
 	return folders
@@ -79,7 +79,7 @@ func (r *Run) WriteFile(path string, data []byte) (string, error) {
 
 // ArtifactPath returns a new path in the space's own folder, such as that of a screenshot.
 func (r *Run) ArtifactPath(ctx context.Context, name, extension string) (string, error) {
-	sp, err := r.hold(ctx)
+	sp, err := r.acquireSpace(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -20,7 +20,7 @@ func (t Tab) AwaitFocus(ctx context.Context) { t.tab.awaitFocus(ctx) }
 // awaitFocus waits for the focus to land. Tab hands it from one frame's process to the next by
 // messages that the key's answer doesn't wait for. A round trip to each process sees it through one such hop.
 func (t *tab) awaitFocus(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, inputPatience)
+	ctx, cancel := context.WithTimeout(ctx, inputTimeout)
 	defer cancel()
 	unlock := t.space.sandbox.lock()
 	// Its search may enter and leave each frame once, and find nothing.
@@ -48,17 +48,17 @@ func (t *tab) awaitFocus(ctx context.Context) {
 // lookForFocus asks each document, unless the page is in no state to answer.
 func (t *tab) lookForFocus() (looks []*cdp.Pending) {
 	defer t.space.sandbox.lock()()
-	if t.closed != nil || t.dialog != nil || t.main.navigation.underWay() {
+	if t.closed != nil || t.dialog != nil || t.main.navigation.inProgressLocked() {
 		return nil
 	}
 	for _, f := range t.frames {
 		if d := f.document; d != nil {
-			looks = append(looks, command(d.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
+			looks = append(looks, sendInternal(d.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
 				FunctionDeclaration: hasFocusScript, ExecutionContextID: d.id, ReturnByValue: new(true),
 			}))
 		} else if f.session.root == f && !f.crashed {
 			// It has no world of ours to ask, but the focus may pass through its process.
-			looks = append(looks, command(f.session, page.GetFrameTree, proto.Empty{}))
+			looks = append(looks, sendInternal(f.session, page.GetFrameTree, proto.Empty{}))
 		}
 	}
 	return looks

@@ -24,7 +24,7 @@ type frame struct {
 	document *document
 }
 
-func (t *tab) ensureFrame(id proto.FrameID, parent *frame) *frame {
+func (t *tab) ensureFrameLocked(id proto.FrameID, parent *frame) *frame {
 	f := t.frames[id]
 	if f == nil {
 		f = &frame{id: id, tab: t, parent: parent}
@@ -37,21 +37,21 @@ func (t *tab) ensureFrame(id proto.FrameID, parent *frame) *frame {
 	return f
 }
 
-func (t *tab) removeFrame(f *frame) {
-	t.removeChildren(f)
-	f.dropDocument()
+func (t *tab) removeFrameLocked(f *frame) {
+	t.removeChildrenLocked(f)
+	f.dropDocumentLocked()
 	f.navigation = navigation{}
 	f.parent.children = without(f.parent.children, f)
 	delete(t.frames, f.id)
 }
 
-func (t *tab) removeChildren(f *frame) {
+func (t *tab) removeChildrenLocked(f *frame) {
 	for _, child := range slices.Clone(f.children) {
-		t.removeFrame(child)
+		t.removeFrameLocked(child)
 	}
 }
 
-func (sp *space) frame(id proto.FrameID) *frame {
+func (sp *space) frameLocked(id proto.FrameID) *frame {
 	for _, t := range sp.tabs {
 		if f := t.frames[id]; f != nil {
 			return f
@@ -60,16 +60,16 @@ func (sp *space) frame(id proto.FrameID) *frame {
 	return nil
 }
 
-func (s *session) frameAttached(event page.EventFrameAttached) {
+func (s *session) frameAttachedLocked(event page.EventFrameAttached) {
 	if parent := s.tab.frames[event.ParentFrameID]; parent != nil {
-		s.tab.ensureFrame(event.FrameID, parent).session = s
+		s.tab.ensureFrameLocked(event.FrameID, parent).session = s
 	}
 }
 
-func (s *session) frameDetached(event page.EventFrameDetached) {
+func (s *session) frameDetachedLocked(event page.EventFrameDetached) {
 	// A swap only moves the frame to another process.
 	if f := s.tab.frames[event.FrameID]; f != nil && f.parent != nil && event.Reason != page.FrameDetachedReasonSwap {
-		s.tab.removeFrame(f)
+		s.tab.removeFrameLocked(f)
 	}
 }
 
@@ -154,7 +154,7 @@ func (f Frame) ReadyDocument() (Document, bool) {
 
 func (f Frame) currentDocument() (*document, *session, error) {
 	defer f.Tab.run.lock()()
-	if err := f.Tab.usable(); err != nil {
+	if err := f.Tab.checkUsableLocked(); err != nil {
 		return nil, nil, err
 	}
 	if f.Tab.tab.frames[f.frame.id] != f.frame || f.frame.session.root.crashed {

@@ -35,50 +35,50 @@ func newSpaceNetwork() spaceNetwork {
 	return spaceNetwork{namedPorts: map[int]bool{}, fileOrigins: map[string]fileOrigin{}, sockets: map[network.RequestID]*secureSocket{}}
 }
 
-// place is where a tab is, as far as the loopback rule cares.
-type place int
+// zone is where a tab is, as far as the loopback rule cares.
+type zone int
 
 const (
-	nowhere place = iota
-	onLoopback
-	elsewhere
+	zoneNone zone = iota
+	zoneLoopback
+	zoneRemote
 )
 
-func placeOf(address string) place {
+func zoneOf(address string) zone {
 	u, err := url.Parse(strings.TrimPrefix(address, "blob:"))
 	switch {
 	case err != nil:
-		return elsewhere
+		return zoneRemote
 	case u.Scheme == "about":
-		return nowhere
+		return zoneNone
 	case u.Host != "" && policy.HostZone(u.Hostname()) == policy.Loopback:
-		return onLoopback
+		return zoneLoopback
 	}
-	return elsewhere
+	return zoneRemote
 }
 
-// tabsOnLoopback counts a tab as elsewhere from the first hop that leaves
+// tabsOnLoopbackLocked counts a tab as elsewhere from the first hop that leaves
 // loopback, so that no public page can redirect to a port of its choice.
-func (sp *space) tabsOnLoopback() bool {
-	farthest := nowhere
+func (sp *space) tabsOnLoopbackLocked() bool {
+	farthest := zoneNone
 	for _, t := range sp.tabs {
-		farthest = max(farthest, t.place, t.heading)
+		farthest = max(farthest, t.zone, t.pendingZone)
 	}
-	return farthest == onLoopback
+	return farthest == zoneLoopback
 }
 
-func (sp *space) judge(to egress.Destination, purpose policy.Purpose) policy.Decision {
-	if sp.isFileOrigin(to.Host, to.Port) {
+func (sp *space) decideHostLocked(to egress.Destination, purpose policy.Purpose) policy.Decision {
+	if sp.isFileOriginLocked(to.Host, to.Port) {
 		return policy.Strictest()
 	}
-	return sp.waiveAsk(sp.sandbox.withOwnPorts(sp.policy).Host(policy.HostRequest{
+	return sp.waiveAskLocked(sp.sandbox.withOwnPortsLocked(sp.policy).Host(policy.HostRequest{
 		Host: to.Host, Port: to.Port, Addr: to.Addr, Purpose: purpose,
-		PortNamed: sp.network.namedPorts[to.Port], TabsOnLoopback: sp.tabsOnLoopback(),
-		Scripted: sp.logins.scripted, Seen: sp.logins.seen[to.Host],
+		PortNamed: sp.network.namedPorts[to.Port], TabsOnLoopback: sp.tabsOnLoopbackLocked(),
+		Scripted: sp.logins.scripted, Seen: sp.logins.hostsBeforeScript[to.Host],
 	}))
 }
 
-func (s *Sandbox) withOwnPorts(p policy.Policy) policy.Policy {
+func (s *Sandbox) withOwnPortsLocked(p policy.Policy) policy.Policy {
 	p.OwnPorts = []int{s.proxy.Port()}
 	if s.panelPort != 0 {
 		p.OwnPorts = append(p.OwnPorts, s.panelPort)
@@ -86,7 +86,7 @@ func (s *Sandbox) withOwnPorts(p policy.Policy) policy.Policy {
 	if s.fileServer != nil {
 		p.OwnPorts = append(p.OwnPorts, s.fileServer.port)
 	}
-	return s.withDebuggingPorts(p)
+	return s.withDebuggingPortsLocked(p)
 }
 
 // pageGate judges, for the proxy, every request of a space's pages.
@@ -100,28 +100,28 @@ func (g pageGate) Alias(host string) (netip.Addr, bool) {
 func (g pageGate) Permit(to egress.Destination) error {
 	sp := g.space
 	defer sp.sandbox.lock()()
-	sp.logins.reached(to.Host)
-	decision := policy.Strictest(sp.confined().judgeDial(to.Host, to.Port), sp.judge(to, policy.Subresource))
-	if sp.granted(decision) {
+	sp.logins.noteHostLocked(to.Host)
+	decision := policy.Strictest(sp.toolScopeLocked().decideDialLocked(to.Host, to.Port), sp.decideHostLocked(to, policy.Subresource))
+	if sp.grantedLocked(decision) {
 		decision = policy.Strictest()
 	}
 	// Only here does a navigation learn that its name leads to a private address.
-	if t := sp.tabHeadingTo(hostAndPort(to.Host, to.Port)); t != nil && decision.Verdict == policy.Ask {
-		if refusal := t.admit(decision, t.admission.address); refusal != nil {
+	if t := sp.tabNavigatingToLocked(hostAndPort(to.Host, to.Port)); t != nil && decision.Verdict == policy.Ask {
+		if refusal := t.admitLocked(decision, t.admission.address); refusal != nil {
 			return refusal
 		}
 		decision = policy.Strictest()
 	}
 	if u, err := policy.ParseURL(to.URL); err == nil && decision.Allowed() {
-		decision = sp.judgeMethod(to.Method, u)
+		decision = sp.decideMethodLocked(to.Method, u)
 	}
 	if !decision.Allowed() {
-		sp.blocked(hostAndPort(to.Host, to.Port), decision)
+		sp.blockedLocked(hostAndPort(to.Host, to.Port), decision)
 	}
 	return decision.Err()
 }
 
-func (sp *space) tabHeadingTo(host string) *tab {
+func (sp *space) tabNavigatingToLocked(host string) *tab {
 	for _, t := range sp.tabs {
 		if t.admission.goal == host && t.main.navigation.pending != "" {
 			return t
@@ -154,15 +154,15 @@ func (g scriptGate) Alias(host string) (netip.Addr, bool) { return g.run.config.
 func (g scriptGate) Permit(to egress.Destination) error {
 	r := g.run
 	unlock := r.lock()
-	sp := r.held()
+	sp := r.leasedSpaceLocked()
 	request := policy.HostRequest{Host: to.Host, Port: to.Port, Addr: to.Addr, Purpose: g.purpose, PortNamed: r.namedPorts[to.Port]}
 	if sp != nil {
-		request.TabsOnLoopback = sp.tabsOnLoopback()
+		request.TabsOnLoopback = sp.tabsOnLoopbackLocked()
 	}
-	p := r.sandbox.withOwnPorts(r.policyIn(sp))
-	ownFile := sp != nil && sp.isFileOrigin(to.Host, to.Port)
-	layered := r.confinement.judge(to.Host, to.Port)
-	r.noteReached(to.URL)
+	p := r.sandbox.withOwnPortsLocked(r.policyInLocked(sp))
+	ownFile := sp != nil && sp.isFileOriginLocked(to.Host, to.Port)
+	layered := r.toolScope.decideHostLocked(to.Host, to.Port)
+	r.noteReachedLocked(to.URL)
 	unlock()
 	if ownFile && layered.Allowed() {
 		return nil
@@ -175,20 +175,20 @@ func (g scriptGate) Permit(to egress.Destination) error {
 	err := r.DecideOn(g.ctx, decision, Subject{Origin: policy.Origin(address), URL: address})
 	if err == nil && g.dials {
 		defer r.lock()()
-		r.sandbox.spend(traceOf(g.ctx), decision.Key)
+		r.sandbox.spendLocked(traceOf(g.ctx), decision.Key)
 	}
 	return err
 }
 
-// permitURL parses and judges a URL that the script gave. The proxy judges its
+// checkURL parses and judges a URL that the script gave. The proxy judges its
 // host again, by the address that it dials.
-func (r *Run) permitURL(ctx context.Context, address string, purpose policy.Purpose) (*url.URL, error) {
+func (r *Run) checkURL(ctx context.Context, address string, purpose policy.Purpose) (*url.URL, error) {
 	u, err := policy.ParseURL(address)
 	if err != nil {
 		return nil, wire.Errorf(wire.BadArgument, "%q is not a URL", plain.Line(address, 100)).WithHint("Give it whole, as in https://example.com/page.")
 	}
 	web := u.Scheme == "http" || u.Scheme == "https"
-	decision := policy.Strictest(policy.Scheme(u), r.leak(ctx, u))
+	decision := policy.Strictest(policy.Scheme(u), r.decideSecretInURL(ctx, u))
 	if decision.Allowed() && !web && (purpose != policy.Navigation || u.Scheme == "file") {
 		decision = policy.Never("a %s: URL can't be used here; readFile reads a file, and openOrReuseTab shows one", u.Scheme)
 	}
@@ -204,15 +204,15 @@ func (r *Run) permitURL(ctx context.Context, address string, purpose policy.Purp
 		return nil, err
 	}
 	defer r.lock()()
-	if sp := r.held(); sp != nil && named {
+	if sp := r.leasedSpaceLocked(); sp != nil && named {
 		sp.network.namedPorts[port] = true
 	}
 	return u, nil
 }
 
-// explainFailure names the cause of a failed navigation. Of a failure at the
+// explainFailureLocked names the cause of a failed navigation. Of a failure at the
 // proxy, the browser knows only that there was one.
-func (sp *space) explainFailure(address, browserError string) *wire.Error {
+func (sp *space) explainFailureLocked(address, browserError string) *wire.Error {
 	const recent = 30 * time.Second
 	atProxy := slices.ContainsFunc([]string{"TUNNEL", "PROXY", "MULTIPLE_CONTENT_LENGTH"}, func(sign string) bool {
 		return strings.Contains(browserError, sign)
@@ -226,10 +226,10 @@ func (sp *space) explainFailure(address, browserError string) *wire.Error {
 			return navigationFailed(address, unreachable.Cause).WithHint("Check the address, and that its server is running.")
 		}
 	}
-	failure := navigationFailed(sp.shownURL(address), strings.TrimPrefix(browserError, "net::"))
+	failure := navigationFailed(sp.shownURLLocked(address), strings.TrimPrefix(browserError, "net::"))
 	switch {
 	case browserError == "":
-		return navigationFailed(sp.shownURL(address), "the browser shows its error page")
+		return navigationFailed(sp.shownURLLocked(address), "the browser shows its error page")
 	case strings.Contains(browserError, "ERR_ABORTED"):
 		return failure.WithHint("The server sent no page, or another navigation took its place.")
 	case strings.Contains(browserError, "ERR_CERT"):

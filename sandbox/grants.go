@@ -41,12 +41,12 @@ type asker struct {
 	group, run string
 }
 
-func (r *Run) askerIn(sp *space) asker {
+func (r *Run) askerInLocked(sp *space) asker {
 	script := r.options.Script
 	a := asker{group: script.Group, run: r.id}
 	if sp == nil || sp.ended {
 		if sp = nil; r.next != nil {
-			sp, a.scope.space = r.sandbox.findSpace(*r.next), r.next.Name
+			sp, a.scope.space = r.sandbox.findSpaceLocked(*r.next), r.next.Name
 		}
 	}
 	switch {
@@ -81,8 +81,8 @@ func questionOf(d policy.Decision, subject Subject) question {
 	return question{d.Key, subject.Origin, subject.Role, subject.Name}
 }
 
-// grant returns a grant that covers an Ask and is usable, a lasting one first.
-func (s *Sandbox) grant(asker asker, d policy.Decision, subject Subject, usable func(*ask) bool) *ask {
+// grantLocked returns a grant that covers an Ask and is usable, a lasting one first.
+func (s *Sandbox) grantLocked(asker asker, d policy.Decision, subject Subject, usable func(*ask) bool) *ask {
 	q, scope := questionOf(d, subject), asker.scopeFor(d)
 	covers := func(a *ask) bool {
 		return a.state == askGranted && a.question == q && (a.scope == scope || a.scope == askScope{run: asker.run})
@@ -118,10 +118,10 @@ func (r *Run) DecideOn(ctx context.Context, decision policy.Decision, subject Su
 	}
 	trace, s := traceOf(ctx), r.sandbox
 	unlock := r.lock()
-	asker := r.askerIn(r.space)
-	a := s.grant(asker, decision, subject, func(a *ask) bool { return a.user == nil || a.user == trace })
+	asker := r.askerInLocked(r.space)
+	a := s.grantLocked(asker, decision, subject, func(a *ask) bool { return a.user == nil || a.user == trace })
 	if a == nil {
-		refusal, entry := s.raise(asker, decision, subject)
+		refusal, entry := s.raiseLocked(asker, decision, subject)
 		unlock()
 		r.Audit(entry)
 		return refusal
@@ -168,8 +168,8 @@ func (r *Run) EndCall(trace *Trace, failure *wire.Error) {
 	}
 }
 
-// spend notes that a request has gone out on the call's grant for a host.
-func (s *Sandbox) spend(trace *Trace, key string) {
+// spendLocked notes that a request has gone out on the call's grant for a host.
+func (s *Sandbox) spendLocked(trace *Trace, key string) {
 	for _, a := range s.asks.all {
 		a.spent = a.spent || trace != nil && a.user == trace && a.key == key
 	}
@@ -195,23 +195,23 @@ func (t Tab) admitNext(ctx context.Context, key string) {
 	defer t.run.lock()()
 	if t.run.sandbox.asks.find(func(a *ask) bool { return a.user == trace && a.key == key }) != nil {
 		t.tab.admission.next = key
-		t.run.sandbox.spend(trace, key)
+		t.run.sandbox.spendLocked(trace, key)
 	}
 }
 
-func (a *admission) begin() {
+func (a *admission) beginLocked() {
 	if a.underWay = nil; a.next != "" {
 		a.underWay, a.next = []string{a.next}, ""
 	}
 }
 
-func (a *admission) commit() {
+func (a *admission) commitLocked() {
 	a.page = slices.DeleteFunc(a.underWay, func(key string) bool { return key != policy.HostKey(a.goal) })
 	a.underWay, a.goal = nil, ""
 }
 
-// admit settles a decision on a hop of the tab's navigation, which no call may be waiting for.
-func (t *tab) admit(d policy.Decision, address string) *wire.Error {
+// admitLocked settles a decision on a hop of the tab's navigation, which no call may be waiting for.
+func (t *tab) admitLocked(d policy.Decision, address string) *wire.Error {
 	sp, s := t.space, t.space.sandbox
 	if d.Verdict != policy.Ask {
 		return wire.AsError(d.Err(), wire.Denied)
@@ -220,10 +220,10 @@ func (t *tab) admit(d policy.Decision, address string) *wire.Error {
 		return nil
 	}
 	subject := Subject{Origin: policy.Origin(address), URL: address}
-	a := s.grant(sp.asker, d, subject, func(a *ask) bool { return !a.spent })
+	a := s.grantLocked(sp.asker, d, subject, func(a *ask) bool { return !a.spent })
 	if a == nil {
-		refusal, entry := s.raise(sp.asker, d, subject)
-		sp.record(entry)
+		refusal, entry := s.raiseLocked(sp.asker, d, subject)
+		sp.recordLocked(entry)
 		return refusal
 	}
 	if !a.lasting {
@@ -235,9 +235,9 @@ func (t *tab) admit(d policy.Decision, address string) *wire.Error {
 	return nil
 }
 
-// granted reports whether a grant covers an Ask about what a page loads. Such a
+// grantedLocked reports whether a grant covers an Ask about what a page loads. Such a
 // request opens no ask, and uses up no grant.
-func (sp *space) granted(d policy.Decision) bool {
+func (sp *space) grantedLocked(d policy.Decision) bool {
 	if d.Verdict != policy.Ask {
 		return false
 	}
@@ -246,15 +246,15 @@ func (sp *space) granted(d policy.Decision) bool {
 			return true
 		}
 	}
-	a := sp.sandbox.grant(sp.asker, d, Subject{}, func(a *ask) bool { return a.user != nil })
+	a := sp.sandbox.grantLocked(sp.asker, d, Subject{}, func(a *ask) bool { return a.user != nil })
 	if a != nil && !a.lasting {
 		a.spent = true
 	}
 	return a != nil
 }
 
-// dropAsks ends the asks and grants of a space that has ended.
-func (sp *space) dropAsks() {
+// dropAsksLocked ends the asks and grants of a space that has ended.
+func (sp *space) dropAsksLocked() {
 	sp.sandbox.asks.drop(func(a *ask) bool {
 		return a.scope == askScope{space: sp.name} || sp.throwaway && a.scope == askScope{run: sp.asker.run}
 	})

@@ -21,8 +21,8 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// visit is what a space's pages go through while a person holds it.
-type visit struct {
+// takeoverState is what a space's pages go through while a person holds it.
+type takeoverState struct {
 	// listening says that the last of the agent's input has arrived, so that any more is the person's.
 	listening bool
 	// agentLogs are put back afterwards, in the place of what the person's work has logged.
@@ -35,30 +35,30 @@ type visit struct {
 	typedIn map[string]bool
 }
 
-// beginVisit readies the pages for the person who has just got the space.
-func (sp *space) beginVisit() {
-	c := sp.control
-	c.visit = visit{agentLogs: map[*tab]logs{}, shown: map[*tab][]string{}, used: map[*tab]bool{}, typedIn: map[string]bool{}}
+// beginTakeoverLocked readies the pages for the person who has just got the space.
+func (sp *space) beginTakeoverLocked() {
+	c := sp.takeover
+	c.takeoverState = takeoverState{agentLogs: map[*tab]logs{}, shown: map[*tab][]string{}, used: map[*tab]bool{}, typedIn: map[string]bool{}}
 	if sp.browser != nil {
-		c.cookiesBefore = sp.askForCookies()
+		c.cookiesBefore = sp.askForCookiesLocked()
 	}
 	for _, t := range sp.tabs {
 		c.agentLogs[t], t.logs = t.logs, newLogs()
 		for _, s := range t.sessions {
-			s.interceptChoosers()
-			command(s, input.SetInterceptDrags, input.SetInterceptDragsParams{})
+			s.interceptChoosersLocked()
+			sendInternal(s, input.SetInterceptDrags, input.SetInterceptDragsParams{})
 		}
 	}
-	sp.listenAfterInput(c)
-	sp.showControl()
+	sp.listenAfterInputLocked(c)
+	sp.showControlLocked()
 }
 
-// sentInput remembers an input command until it is answered. A gesture may go on for long.
-func (sp *space) sentInput(sent *cdp.Pending) {
+// sentInputLocked remembers an input command until it is answered. A gesture may go on for long.
+func (sp *space) sentInputLocked(sent *cdp.Pending) {
 	sp.input = append(slices.DeleteFunc(sp.input, isDone), sent)
 }
 
-func (sp *space) listenAfterInput(c *control) {
+func (sp *space) listenAfterInputLocked(c *takeover) {
 	underWay := slices.DeleteFunc(slices.Clone(sp.input), isDone)
 	if c.listening = len(underWay) == 0; c.listening {
 		return
@@ -74,50 +74,50 @@ func (sp *space) listenAfterInput(c *control) {
 	}()
 }
 
-func (s *session) interceptChoosers() {
-	command(s, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: s.tab.space.control == nil})
+func (s *session) interceptChoosersLocked() {
+	sendInternal(s, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: s.tab.space.takeover == nil})
 }
 
-// showControl brings the window and each page in line with who has the space.
-func (sp *space) showControl() {
-	sp.showControlInPlace()
-	sp.arrangeWindow(false)
+// showControlLocked brings the window and each page in line with who has the space.
+func (sp *space) showControlLocked() {
+	sp.showControlInPlaceLocked()
+	sp.arrangeWindowLocked(false)
 }
 
-// showControlInPlace leaves the tab in front that is.
-func (sp *space) showControlInPlace() {
-	sp.window.desk.render("")
+// showControlInPlaceLocked leaves the tab in front that is.
+func (sp *space) showControlInPlaceLocked() {
+	sp.window.controlTab.renderLocked("")
 	for _, t := range sp.tabs {
 		for _, f := range t.frames {
-			f.showControl()
+			f.showControlLocked()
 		}
 	}
 }
 
-func (f *frame) showControl() {
+func (f *frame) showControlLocked() {
 	if f.document == nil {
 		return
 	}
 	code := "globalThis.showHeld?.(null)"
-	if sp := f.tab.space; sp.control != nil {
-		view, _ := cdp.Marshal(sp.personView())
+	if sp := f.tab.space; sp.takeover != nil {
+		view, _ := cdp.Marshal(sp.takeoverViewLocked())
 		code = fmt.Sprintf("%s\nshowHeld(%s)", ownScript("held.js"), view)
 	}
-	command(f.document.session, runtime.Evaluate, runtime.EvaluateParams{Expression: code, UniqueContextID: f.document.uniqueID})
+	sendInternal(f.document.session, runtime.Evaluate, runtime.EvaluateParams{Expression: code, UniqueContextID: f.document.uniqueID})
 }
 
-// caution is for a person who is about to type in the space.
-func (sp *space) caution() string {
-	if sp.control == nil || !sp.logins.scripted {
+// cautionLocked is for a person who is about to type in the space.
+func (sp *space) cautionLocked() string {
+	if sp.takeover == nil || !sp.logins.scripted {
 		return ""
 	}
 	return "The agent has run its own code in this space. That code could see what you type here."
 }
 
-// personReported takes a report of held.js, and says whether it was one.
-func (t *tab) personReported(report string) bool {
+// handleTakeoverReportLocked takes a report of held.js, and says whether it was one.
+func (t *tab) handleTakeoverReportLocked(report string) bool {
 	what, ours := strings.CutPrefix(report, "person:")
-	c, site := t.space.control, siteOfURL(t.main.url)
+	c, site := t.space.takeover, siteOfURL(t.main.url)
 	switch {
 	case !ours || c == nil:
 	case what == "shown":
@@ -125,7 +125,7 @@ func (t *tab) personReported(report string) bool {
 			c.shown[t] = append(c.shown[t], site)
 		}
 	case what == "desk":
-		t.space.arrangeWindow(true)
+		t.space.arrangeWindowLocked(true)
 	case c.listening:
 		c.present, c.used[t] = true, true
 		c.typedIn[site] = c.typedIn[site] || what == "typed"
@@ -133,36 +133,36 @@ func (t *tab) personReported(report string) bool {
 	return ours
 }
 
-// attended says that a person is at work in the space. Holding it is not
+// userPresentLocked says that a person is at work in the space. Holding it is not
 // enough: a script could else lift its own limits by handing off to nobody.
-func (sp *space) attended() bool { return sp.control != nil && sp.control.present }
+func (sp *space) userPresentLocked() bool { return sp.takeover != nil && sp.takeover.present }
 
-// waiveAsk lets a person who is at work in the space go where they would be asked about.
-func (sp *space) waiveAsk(decision policy.Decision) policy.Decision {
-	if decision.Verdict == policy.Ask && sp.attended() {
+// waiveAskLocked lets a person who is at work in the space go where they would be asked about.
+func (sp *space) waiveAskLocked(decision policy.Decision) policy.Decision {
+	if decision.Verdict == policy.Ask && sp.userPresentLocked() {
 		return policy.Strictest()
 	}
 	return decision
 }
 
-// judgeMethod keeps read-only mode, which is a limit on the agent, from stopping a person's sign-in.
-func (sp *space) judgeMethod(method string, u *url.URL) policy.Decision {
-	if sp.attended() {
+// decideMethodLocked keeps read-only mode, which is a limit on the agent, from stopping a person's sign-in.
+func (sp *space) decideMethodLocked(method string, u *url.URL) policy.Decision {
+	if sp.userPresentLocked() {
 		return policy.Strictest()
 	}
 	return sp.policy.Request(method, u)
 }
 
-// tellsOfPages reports whether a kind of notice would tell the agent what a person is doing.
-func tellsOfPages(kind string) bool {
+// revealsUserActivity reports whether a kind of notice would tell the agent what a person is doing.
+func revealsUserActivity(kind string) bool {
 	return slices.Contains([]string{"dialog", "popup", "http", "ask"}, kind)
 }
 
-func (s *Sandbox) personHoldsFolder(folder string) bool {
-	return slices.ContainsFunc(s.spaces, func(sp *space) bool { return sp.control != nil && sp.folder == folder })
+func (s *Sandbox) userControlsFolderLocked(folder string) bool {
+	return slices.ContainsFunc(s.spaces, func(sp *space) bool { return sp.takeover != nil && sp.folder == folder })
 }
 
-func (sp *space) askForCookies() *cdp.Pending {
+func (sp *space) askForCookiesLocked() *cdp.Pending {
 	return sp.browser.conn.Send("", storage.CommandGetCookies, storage.GetCookiesParams{BrowserContextID: sp.context})
 }
 
@@ -175,15 +175,15 @@ type siteCookie struct {
 
 // newCookies returns a test of whether a site has set a cookie since the visit
 // began. If the browser doesn't say, every site has.
-func (sp *space) newCookies(c *control) func(site string) bool {
-	ctx, cancel := context.WithTimeout(context.Background(), windowPatience)
+func (sp *space) newCookies(c *takeover) func(site string) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), windowTimeout)
 	defer cancel()
 	unlock := sp.sandbox.lock()
 	if sp.browser == nil {
 		unlock()
 		return func(string) bool { return false }
 	}
-	asked := sp.askForCookies()
+	asked := sp.askForCookiesLocked()
 	unlock()
 	var before, after struct {
 		Cookies []siteCookie `json:"cookies"`
@@ -199,27 +199,27 @@ func (sp *space) newCookies(c *control) func(site string) bool {
 	}
 }
 
-// markSignIns counts as a login each site that the person may have signed in
+// markSignInsLocked counts as a login each site that the person may have signed in
 // to: one that they typed in, or that set a cookie in a tab that they used.
-func (sp *space) markSignIns(c *control, hasNewCookie func(string) bool) {
+func (sp *space) markSignInsLocked(c *takeover, hasNewCookie func(string) bool) {
 	for t, sites := range c.shown {
 		for _, site := range sites {
 			if site != "" && (c.typedIn[site] || (c.used[t] || t == sp.current) && hasNewCookie(site)) {
-				sp.markLogin(site)
-				sp.recordLogin(site, "used by the person")
+				sp.bindLoginLocked(site)
+				sp.recordLoginLocked(site, "used by the person")
 			}
 		}
 	}
 	for _, t := range sp.tabs {
 		if sp.logins.bySite[siteOfURL(t.main.url)] != nil {
-			t.notePersonsPage()
+			t.noteUserPageHostsLocked()
 		}
 	}
 }
 
-// notePersonsPage counts as seen the hosts of a page that began during a person's visit, which its logs
+// noteUserPageHostsLocked counts as seen the hosts of a page that began during a person's visit, which its logs
 // cover. A script's code of before has gone with its own page, and isn't to cut the site off from its parts.
-func (t *tab) notePersonsPage() {
+func (t *tab) noteUserPageHostsLocked() {
 	if t.scriptsEachPage || t.logs.request(string(t.main.navigation.loader)).URL == "" {
 		return
 	}
@@ -229,32 +229,32 @@ func (t *tab) notePersonsPage() {
 	}
 	for _, entry := range t.logs.network {
 		if u, err := policy.ParseURL(entry.URL); err == nil && loaders[entry.loader] {
-			t.space.logins.seen[u.Hostname()] = true
+			t.space.logins.hostsBeforeScript[u.Hostname()] = true
 		}
 	}
 }
 
-// endVisit makes the pages the agent's again, with no record of what the person did in them.
-func (sp *space) endVisit(c *control) {
+// endTakeoverLocked makes the pages the agent's again, with no record of what the person did in them.
+func (sp *space) endTakeoverLocked(c *takeover) {
 	for _, t := range sp.tabs {
 		if isBrowserPage(t.main.url) {
 			sp.browser.closeTarget(t.id)
 		}
-		t.logs, t.happened = newLogs(), happenings{}
+		t.logs, t.events = newLogs(), actionEvents{}
 		if earlier, found := c.agentLogs[t]; found {
 			t.logs = earlier
 			clear(t.logs.inFlight)
 		}
 		for _, s := range t.sessions {
 			// The browser keeps bodies and messages too.
-			command(s, network.Disable, proto.Empty{})
-			s.enableNetwork()
-			command(s, runtime.DiscardConsoleEntries, proto.Empty{})
-			command(s, log.Clear, proto.Empty{})
-			s.interceptChoosers()
+			sendInternal(s, network.Disable, proto.Empty{})
+			s.enableNetworkLocked()
+			sendInternal(s, runtime.DiscardConsoleEntries, proto.Empty{})
+			sendInternal(s, log.Clear, proto.Empty{})
+			s.interceptChoosersLocked()
 		}
 	}
-	sp.showControl()
+	sp.showControlLocked()
 }
 
 // isBrowserPage reports whether a person has opened one of the browser's own pages, which no script may use.

@@ -31,17 +31,17 @@ type HelpResult struct {
 type Help struct {
 	wire.HelpRequest
 	// lent says that the person has the space only for this request, and has not taken it.
-	lent    bool
-	result  HelpResult
-	space   *space
-	control *control
+	lent     bool
+	result   HelpResult
+	space    *space
+	takeover *takeover
 }
 
-func (sp *space) helpRequest() *wire.HelpRequest {
-	if sp.control == nil || sp.control.help == nil {
+func (sp *space) helpRequestLocked() *wire.HelpRequest {
+	if sp.takeover == nil || sp.takeover.help == nil {
 		return nil
 	}
-	return new(sp.control.help.HelpRequest)
+	return new(sp.takeover.help.HelpRequest)
 }
 
 // MayAskForHelp is false where the config says that no person is there.
@@ -55,34 +55,34 @@ func (r *Run) HandOff(ctx context.Context, key *SpaceKey) error {
 			return err
 		}
 	}
-	_, err := r.cede(ctx, &control{ownership: wire.Delegated}, "handed off")
+	_, err := r.handToUser(ctx, &takeover{ownership: wire.Delegated}, "handed off")
 	return err
 }
 
-func (r *Run) cede(ctx context.Context, c *control, why string) (*space, error) {
-	sp, err := r.hold(ctx)
+func (r *Run) handToUser(ctx context.Context, c *takeover, why string) (*space, error) {
+	sp, err := r.acquireSpace(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return sp, r.cedeHeld(sp, c, why)
+	return sp, r.handLeasedToUser(sp, c, why)
 }
 
-func (r *Run) cedeHeld(sp *space, c *control, why string) error {
+func (r *Run) handLeasedToUser(sp *space, c *takeover, why string) error {
 	unlock := r.lock()
 	switch {
 	case sp.ended:
 		unlock()
 		return errSpaceEnded(sp)
-	case sp.control != nil:
+	case sp.takeover != nil:
 		defer unlock()
-		return sp.errHeld()
+		return sp.errUserInControlLocked()
 	}
 	if c.ownership == wire.UserOwned {
 		r.left = sp
 	}
-	sp.cede(c)
+	sp.handToUserLocked(c)
 	where := "in its window"
-	if !sp.onDesktop() {
+	if !sp.onDesktopLocked() {
 		where = "in the panel (`browserctl panel`), as it has no window"
 	}
 	unlock()
@@ -96,20 +96,20 @@ func (r *Run) cedeHeld(sp *space, c *control, why string) error {
 // the given one, which for a nil key is the same.
 func (r *Run) AwaitAgentControl(ctx context.Context, key *SpaceKey, timeout time.Duration) error {
 	unlock := r.lock()
-	sp, err := r.named(key)
-	if err == nil && sp.control != nil {
-		r.letGo()
+	sp, err := r.findByKeyLocked(key)
+	if err == nil && sp.takeover != nil {
+		r.releaseSpaceLocked()
 	}
 	unlock()
 	if err != nil {
 		return err
 	}
-	inTime, err := sp.awaitFor(ctx, timeout, func() bool { return sp.control == nil || sp.ended })
+	inTime, err := sp.awaitFor(ctx, timeout, func() bool { return sp.takeover == nil || sp.ended })
 	defer r.lock()()
 	switch {
 	case err != nil:
 	case sp.ended:
-		err = errEndedByPerson(sp)
+		err = errEndedByUser(sp)
 	case !inTime:
 		err = wire.Errorf(wire.Timeout, "the user still has control of space %q after %v", sp.name, timeout.Round(time.Second/10)).
 			WithHint("Stop, and ask the user to say when they have given it back.")
@@ -117,22 +117,22 @@ func (r *Run) AwaitAgentControl(ctx context.Context, key *SpaceKey, timeout time
 	return err
 }
 
-func (r *Run) named(key *SpaceKey) (*space, error) {
+func (r *Run) findByKeyLocked(key *SpaceKey) (*space, error) {
 	if key != nil {
-		return r.choose(key, MustExist)
+		return r.resolveSpaceLocked(key, MustExist)
 	}
-	if sp := r.selected(); sp != nil {
+	if sp := r.selectedSpaceLocked(); sp != nil {
 		return sp, nil
 	}
-	return r.choose(r.next, MustExist)
+	return r.resolveSpaceLocked(r.next, MustExist)
 }
 
 // AskForHelp lends the run's space to the person. Its result must be ended.
 func (r *Run) AskForHelp(ctx context.Context, prompt string, timeout time.Duration) (*Help, error) {
 	h := &Help{lent: true, HelpRequest: wire.HelpRequest{Prompt: plain.Line(prompt, maxNote), Deadline: time.Now().Add(timeout)}}
-	h.control = &control{ownership: wire.Delegated, help: h}
+	h.takeover = &takeover{ownership: wire.Delegated, help: h}
 	var err error
-	h.space, err = r.cede(ctx, h.control, "asked for help")
+	h.space, err = r.handToUser(ctx, h.takeover, "asked for help")
 	return h, err
 }
 
@@ -142,7 +142,7 @@ func (h *Help) Await(ctx context.Context, longest time.Duration) (HelpResult, er
 	_, err := sp.awaitFor(ctx, longest, func() bool { return h.result.Outcome != "" || sp.ended })
 	defer sp.sandbox.lock()()
 	if err == nil && h.result.Outcome == "" && sp.ended {
-		err = errEndedByPerson(sp)
+		err = errEndedByUser(sp)
 	}
 	return h.result, err
 }
@@ -153,52 +153,52 @@ func (h *Help) Complete() {
 	unlock := h.space.sandbox.lock()
 	lent := h.lent
 	unlock()
-	if lent && h.space.restoreAgent(h.control, HelpResult{Outcome: Completed}, func() bool { return h.lent }) {
-		h.space.recordPerson("did what was asked")
+	if lent && h.space.returnToAgent(h.takeover, HelpResult{Outcome: Completed}, func() bool { return h.lent }) {
+		h.space.auditUserAction("did what was asked")
 	}
 }
 
 // End withdraws a request that has no answer, and returns its result. The space
 // goes back to the agent only if nobody came: a person at work keeps it.
 func (h *Help) End() HelpResult {
-	sp, c := h.space, h.control
+	sp, c := h.space, h.takeover
 	unlock := sp.sandbox.lock()
 	result := h.result
 	unlock()
 	if result.Outcome != "" {
 		return result
 	}
-	if sp.restoreAgent(c, HelpResult{Outcome: TimedOut}, func() bool { return !c.present }) {
-		sp.recordPerson("didn't come")
+	if sp.returnToAgent(c, HelpResult{Outcome: TimedOut}, func() bool { return !c.present }) {
+		sp.auditUserAction("didn't come")
 	}
 	defer sp.sandbox.lock()()
 	if h.result.Outcome == "" {
 		h.result.Outcome, c.help = TimedOut, nil
-		sp.showControlInPlace()
-		sp.announce()
+		sp.showControlInPlaceLocked()
+		sp.broadcastLocked()
 	}
 	return h.result
 }
 
-// Watcher returns a run that can read the run's space, and only read it, also
+// ReadOnlyObserver returns a run that can read the run's space, and only read it, also
 // while a person holds it. No script may get it, or anything that it reads.
-func (r *Run) Watcher(ctx context.Context) (*Run, error) {
-	sp, err := r.hold(ctx)
+func (r *Run) ReadOnlyObserver(ctx context.Context) (*Run, error) {
+	sp, err := r.acquireSpace(ctx)
 	if err != nil {
 		return nil, err
 	}
-	watcher := r.standIn(sp)
+	watcher := r.observerRun(sp)
 	watcher.options.Script.ReadOnly = true
 	return watcher, nil
 }
 
-// standIn returns a run under the same rules that works in the space without
+// observerRun returns a run under the same rules that works in the space without
 // holding it. It has no caller, and needs no End.
-func (r *Run) standIn(sp *space) *Run {
+func (r *Run) observerRun(sp *space) *Run {
 	options := r.options
 	options.Notice, options.Acting = func(string) {}, func(context.Context) error { return nil }
 	other := r.sandbox.newRun(options, r.config)
-	other.id, other.limits, other.space, other.visits = r.id, r.limits, sp, sp
+	other.id, other.limits, other.space, other.observes = r.id, r.limits, sp, sp
 	return other
 }
 

@@ -22,101 +22,101 @@ const (
 	MustBeNew
 )
 
-// hold returns the run's space, and takes it if this is its first use.
-func (r *Run) hold(ctx context.Context) (*space, error) {
-	if r.visits != nil {
-		return r.visits, nil
+// acquireSpace returns the run's space, and takes it if this is its first use.
+func (r *Run) acquireSpace(ctx context.Context) (*space, error) {
+	if r.observes != nil {
+		return r.observes, nil
 	}
-	sp, err := r.holdAsItIs(ctx)
+	sp, err := r.acquireLease(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.settleLogins(ctx, sp); err != nil {
+	if err := r.refreshLogins(ctx, sp); err != nil {
 		return nil, err
 	}
 	return sp, r.restore(ctx, sp)
 }
 
-func (r *Run) holdAsItIs(ctx context.Context) (*space, error) {
+func (r *Run) acquireLease(ctx context.Context) (*space, error) {
 	if err := r.switching.acquire(ctx); err != nil {
 		return nil, err
 	}
 	defer r.switching.release()
 	unlock := r.lock()
 	sp, next := r.space, r.next
-	held := sp != nil && sp.holder == r
+	held := sp != nil && sp.lessee == r
 	unlock()
 	if held {
 		return sp, nil
 	}
-	return r.take(ctx, next, UseOrCreate)
+	return r.waitForLease(ctx, next, UseOrCreate)
 }
 
 // UseSpace makes a space the run's own, once the runs before it have let go.
 func (r *Run) UseSpace(ctx context.Context, key SpaceKey, existence Existence) (wire.Space, error) {
-	if r.isConfined() {
-		return r.stay(ctx)
+	if r.inSiteTool() {
+		return r.currentSpaceInfo(ctx)
 	}
 	if err := r.switching.acquire(ctx); err != nil {
 		return wire.Space{}, err
 	}
 	defer r.switching.release()
-	sp, err := r.take(ctx, &key, existence)
+	sp, err := r.waitForLease(ctx, &key, existence)
 	if err != nil {
 		return wire.Space{}, err
 	}
 	defer r.lock()()
 	r.next = &SpaceKey{Name: sp.name}
-	return sp.info(), nil
+	return sp.infoLocked(), nil
 }
 
-// take queues for a space; for a nil key, for the run's throwaway one. A run
+// waitForLease queues for a space; for a nil key, for the run's throwaway one. A run
 // holds nothing while it queues, so two runs can never wait for each other.
-func (r *Run) take(ctx context.Context, key *SpaceKey, existence Existence) (*space, error) {
+func (r *Run) waitForLease(ctx context.Context, key *SpaceKey, existence Existence) (*space, error) {
 	for {
 		unlock := r.lock()
-		sp, err := r.choose(key, existence)
-		if err == nil && sp.control != nil {
-			err = sp.errHeld()
+		sp, err := r.resolveSpaceLocked(key, existence)
+		if err == nil && sp.takeover != nil {
+			err = sp.errUserInControlLocked()
 		}
-		if err != nil || sp.holder == r {
+		if err != nil || sp.lessee == r {
 			unlock()
 			return sp, err
 		}
-		r.letGo()
+		r.releaseSpaceLocked()
 		r.space = sp
 		sp.waiting = append(sp.waiting, r)
 		unlock()
 
-		err = sp.await(ctx, func() bool { return sp.ended || sp.control != nil || sp.holder == nil && sp.waiting[0] == r })
+		err = sp.await(ctx, func() bool { return sp.ended || sp.takeover != nil || sp.lessee == nil && sp.waiting[0] == r })
 		unlock = r.lock()
 		sp.waiting = without(sp.waiting, r)
-		sp.announce()
-		taken := err == nil && !sp.ended && sp.control == nil
+		sp.broadcastLocked()
+		taken := err == nil && !sp.ended && sp.takeover == nil
 		if taken {
-			r.seize(sp)
+			r.grantLeaseLocked(sp)
 		}
 		unlock()
 		if err != nil {
 			return nil, err
 		}
 		if taken {
-			sp.learnOfLoss(ctx)
+			sp.detectBrowserLoss(ctx)
 			sp.applyPolicy(ctx)
 			return sp, nil
 		}
 	}
 }
 
-func (r *Run) choose(key *SpaceKey, existence Existence) (sp *space, err error) {
+func (r *Run) resolveSpaceLocked(key *SpaceKey, existence Existence) (sp *space, err error) {
 	s := r.sandbox
 	if key == nil {
 		if r.throwaway == nil || r.throwaway.ended {
-			r.throwaway, err = s.addSpace("run-"+strings.ToLower(rand.Text()[:8]), true)
+			r.throwaway, err = s.addSpaceLocked("run-"+strings.ToLower(rand.Text()[:8]), true)
 		}
 		return r.throwaway, err
 	}
-	sp = s.findSpace(*key)
+	sp = s.findSpaceLocked(*key)
 	switch {
 	case sp != nil && existence == MustBeNew:
 		return nil, wire.Errorf(wire.BadArgument, "space %v exists already", *key).WithHint("Use it with useOrCreateTaskSpace, or choose another name.")
@@ -130,43 +130,43 @@ func (r *Run) choose(key *SpaceKey, existence Existence) (sp *space, err error) 
 		return nil, wire.Errorf(wire.NotFound, "there is no space %v", *key).
 			WithHint("Spaces: [%s]. useOrCreateTaskSpace(name) makes one.", plain.Line(strings.Join(names, ", "), 300))
 	}
-	return s.addSpace(key.Name, false)
+	return s.addSpaceLocked(key.Name, false)
 }
 
-// seize puts the space under the run's policy, and leaves the run's --allow on it for good.
-func (r *Run) seize(sp *space) {
-	sp.holder = r
-	r.bindTo(sp)
+// grantLeaseLocked puts the space under the run's policy, and leaves the run's --allow on it for good.
+func (r *Run) grantLeaseLocked(sp *space) {
+	sp.lessee = r
+	r.bindToLocked(sp)
 	for _, limit := range r.limits {
 		same := func(other policy.HostList) bool { return slices.Equal(other.Patterns, limit.Patterns) }
 		if !sp.throwaway && !slices.ContainsFunc(sp.limits, same) {
 			limit.Label += ", which stays on space " + SpaceKey{Name: sp.name}.String() + " until it ends"
 			sp.limits = append(sp.limits, limit)
-			sp.saveBeforeReply()
+			sp.saveBeforeReplyLocked()
 		}
 	}
-	r.comeUnder(sp)
-	sp.policy, sp.asker = r.policyIn(sp), r.askerIn(sp)
+	r.inheritAllowlistLocked(sp)
+	sp.policy, sp.asker = r.policyInLocked(sp), r.askerInLocked(sp)
 	for _, waiting := range sp.notices {
 		r.notices.add(waiting)
 	}
 	sp.notices = nil
 }
 
-func (r *Run) letGo() {
-	if sp := r.space; sp != nil && sp.holder == r {
-		sp.holder, sp.lastUsed = nil, time.Now()
+func (r *Run) releaseSpaceLocked() {
+	if sp := r.space; sp != nil && sp.lessee == r {
+		sp.lessee, sp.lastUsed = nil, time.Now()
 		if sp.lost != nil {
-			sp.lost.witness = nil
+			sp.lost.runAtLoss = nil
 		}
-		sp.announce()
+		sp.broadcastLocked()
 	}
 }
 
 // Yield lets others use the run's space until the run next needs it.
 func (r *Run) Yield() {
 	defer r.lock()()
-	r.letGo()
+	r.releaseSpaceLocked()
 }
 
 // Queued returns the name of the space that the run is waiting for, or "".
@@ -184,7 +184,7 @@ func (r *Run) Spaces() []wire.Space {
 	list := []wire.Space{}
 	for _, sp := range r.sandbox.spaces {
 		if !sp.throwaway {
-			list = append(list, sp.info())
+			list = append(list, sp.infoLocked())
 		}
 	}
 	return list
@@ -196,21 +196,21 @@ func (r *Run) CompleteSpace(ctx context.Context, key SpaceKey, keep bool) error 
 		return err
 	}
 	defer r.switching.release()
-	sp, err := r.take(ctx, &key, MustExist)
+	sp, err := r.waitForLease(ctx, &key, MustExist)
 	if err != nil {
 		return err
 	}
 	if keep {
-		return r.cedeHeld(sp, &control{ownership: wire.UserOwned}, "left to the person")
+		return r.handLeasedToUser(sp, &takeover{ownership: wire.UserOwned}, "left to the person")
 	}
 	unlock := r.lock()
-	if sp.control != nil {
+	if sp.takeover != nil {
 		defer unlock()
-		return sp.errHeld()
+		return sp.errUserInControlLocked()
 	}
-	r.letGo()
+	r.releaseSpaceLocked()
 	r.space = nil
-	wait := sp.end()
+	wait := sp.endLocked()
 	unlock()
 	wait(ctx)
 	sp.awaitSaved()

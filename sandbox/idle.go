@@ -22,16 +22,16 @@ func (s *Sandbox) ExpireIdle() {
 	}
 	defer s.lock()()
 	for _, sp := range slices.Clone(s.spaces) {
-		if sp.holder != nil || len(sp.waiting) > 0 {
+		if sp.lessee != nil || len(sp.waiting) > 0 {
 			sp.lastUsed = time.Now()
 		}
 		switch {
-		case sp.throwaway || sp.control != nil || s.closed:
-		case sp.holder == nil && len(sp.waiting) == 0 && s.spaceIdle > 0 && time.Since(sp.lastUsed) > s.spaceIdle:
-			sp.expire()
+		case sp.throwaway || sp.takeover != nil || s.closed:
+		case sp.lessee == nil && len(sp.waiting) == 0 && s.spaceIdle > 0 && time.Since(sp.lastUsed) > s.spaceIdle:
+			sp.expireLocked()
 		case sp.lastUsed.Sub(sp.saved.used) > usedPrecision:
 			sp.saved.used = sp.lastUsed
-			s.saveSoon()
+			s.saveSoonLocked()
 		}
 	}
 }
@@ -41,23 +41,23 @@ func (s *Sandbox) noteConfig(loaded *config.Config) {
 	s.spaceIdle = loaded.SpaceIdle
 }
 
-func (sp *space) expire() {
+func (sp *space) expireLocked() {
 	s := sp.sandbox
-	sp.record(audit.Entry{Kind: audit.KindRun, Detail: "space expired"})
+	sp.recordLocked(audit.Entry{Kind: audit.KindRun, Detail: "space expired"})
 	s.expired = append(s.expired[max(0, len(s.expired)-maxSpaces):], sp.name)
-	wait := sp.end()
+	wait := sp.endLocked()
 	s.background.Go(func() { wait(context.Background()) })
 }
 
-// begin readies a new space for saving, and tells of an expired one whose name it has.
-func (sp *space) begin() {
+// initLocked readies a new space for saving, and tells of an expired one whose name it has.
+func (sp *space) initLocked() {
 	s := sp.sandbox
-	sp.window.changing = newTurn()
+	sp.window.changing = newCtxMutex()
 	sp.lastUsed = time.Now()
 	sp.saved.used, sp.saved.lastRef = sp.lastUsed, refReserve
-	sp.saveBeforeReply()
+	sp.saveBeforeReplyLocked()
 	if slices.Contains(s.expired, sp.name) {
 		s.expired = without(s.expired, sp.name)
-		sp.notify("expired", "space %q was closed after %v unused; this is a new one, without its tabs and logins", sp.name, s.spaceIdle)
+		sp.notifyLocked("expired", "space %q was closed after %v unused; this is a new one, without its tabs and logins", sp.name, s.spaceIdle)
 	}
 }

@@ -45,14 +45,14 @@ func (i LoginImport) Store(home string) error {
 		return err
 	}
 	for _, login := range i.parsed.Logins {
-		if err := audit.New(AuditFolder(home)).Append(keptEntry(login.Site, "imported the login")); err != nil {
+		if err := audit.New(AuditFolder(home)).Append(userAuditEntry(login.Site, "imported the login")); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func keptEntry(site, what string) audit.Entry {
+func userAuditEntry(site, what string) audit.Entry {
 	return audit.Entry{Kind: audit.KindPerson, Target: site, Detail: what}
 }
 
@@ -62,7 +62,7 @@ func ForgetLogin(home, site string) (bool, error) {
 	if err != nil || !found {
 		return false, err
 	}
-	return true, audit.New(AuditFolder(home)).Append(keptEntry(site, "forgot the login"))
+	return true, audit.New(AuditFolder(home)).Append(userAuditEntry(site, "forgot the login"))
 }
 
 // RecallLogin ends every loan of a site's login.
@@ -73,7 +73,7 @@ func (s *Sandbox) RecallLogin(ctx context.Context, site string) error {
 		return held == nil || !held.lent
 	})
 	for _, sp := range borrowers {
-		sp.notify("login", "the user has taken back the login of %s, and its pages are closed", site)
+		sp.notifyLocked("login", "the user has taken back the login of %s, and its pages are closed", site)
 	}
 	unlock()
 	for _, sp := range borrowers {
@@ -116,7 +116,7 @@ func (s *Sandbox) Vault(ctx context.Context, request wire.VaultRequest) (state w
 		return state, err
 	}
 	if done != "" {
-		s.record(keptEntry(request.Site, done))
+		s.record(userAuditEntry(request.Site, done))
 	}
 	entries, err := v.List()
 	state.Locked, state.Entries = v.Locked() || !v.Unlocked(), []wire.VaultEntry{}

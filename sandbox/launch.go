@@ -41,15 +41,15 @@ func (s *Sandbox) launch(ctx context.Context, settings browserSettings, env wire
 		_ = os.RemoveAll(profile)
 	})
 	b.conn.Send("", target.CommandSetAutoAttach, autoAttach("page", sharedWorker, serviceWorker))
-	if err := b.greetLaunched(ctx); err != nil {
+	if err := b.handshakeLaunched(ctx); err != nil {
 		return nil, err
 	}
 	return b, nil
 }
 
-// greetLaunched stops a browser that doesn't answer, and says why it didn't.
-func (b *browser) greetLaunched(ctx context.Context) error {
-	if b.greet(ctx) == nil {
+// handshakeLaunched stops a browser that doesn't answer, and says why it didn't.
+func (b *browser) handshakeLaunched(ctx context.Context) error {
+	if b.handshake(ctx) == nil {
 		return nil
 	}
 	b.shutDown()

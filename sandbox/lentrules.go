@@ -16,8 +16,8 @@ import (
 // A borrowed tab lives in the user's profile, among all their logins. What
 // follows keeps a script to the sites that a person has lent it.
 
-// permitInLentTab applies to a command what follows from its tab being the user's.
-func (o *outgoing) permitInLentTab() error {
+// checkBorrowedTab applies to a command what follows from its tab being the user's.
+func (o *outgoing) checkBorrowedTab() error {
 	t := o.tab
 	if t.tab.loan == nil {
 		return nil
@@ -33,8 +33,8 @@ func (o *outgoing) permitInLentTab() error {
 	}
 	never := func(what string) error { return t.run.Decide(o.ctx, policy.Never("in a borrowed tab, %s", what)) }
 	unlock := t.run.lock()
-	foreignFrame := o.session.root.foreignToLoan()
-	foreignBody := !t.tab.loan.covers(cmp.Or(t.tab.logs.request(params.RequestID).URL, params.URL))
+	foreignFrame := o.session.root.foreignToLoanLocked()
+	foreignBody := !t.tab.loan.coversLocked(cmp.Or(t.tab.logs.request(params.RequestID).URL, params.URL))
 	unlock()
 	switch {
 	case foreignFrame && o.by == byScript:
@@ -46,20 +46,20 @@ func (o *outgoing) permitInLentTab() error {
 	case o.method == page.CommandNavigate && params.FrameID != "" && params.FrameID != t.ID():
 		return never("only the whole page may be navigated")
 	case o.method == page.CommandNavigate:
-		return o.permitMove(params.URL)
+		return o.checkBorrowedNavigation(params.URL)
 	case o.method == page.CommandNavigateToHistoryEntry:
-		return o.permitHistoryEntry(params.EntryID)
+		return o.checkHistoryEntry(params.EntryID)
 	}
 	return nil
 }
 
 const noForeignCode = "no code may run in a frame of another site, whose cookies and storage are the user's"
 
-// permitCodeInLentTab is for a script's code that only reads, which a helper sends as its own.
-func (d Document) permitCodeInLentTab(ctx context.Context) error {
+// checkCodeInBorrowedTab is for a script's code that only reads, which a helper sends as its own.
+func (d Document) checkCodeInBorrowedTab(ctx context.Context) error {
 	r := d.Frame.Tab.run
 	unlock := r.lock()
-	foreign := d.document.frame.foreignToLoan()
+	foreign := d.document.frame.foreignToLoanLocked()
 	unlock()
 	if !foreign {
 		return nil
@@ -67,35 +67,35 @@ func (d Document) permitCodeInLentTab(ctx context.Context) error {
 	return r.Decide(ctx, policy.Never("in a borrowed tab, %s", noForeignCode))
 }
 
-// foreignToLoan reports whether a frame of a borrowed tab belongs to a site that isn't lent.
-func (f *frame) foreignToLoan() bool {
+// foreignToLoanLocked reports whether a frame of a borrowed tab belongs to a site that isn't lent.
+func (f *frame) foreignToLoanLocked() bool {
 	for loan := f.tab.loan; loan != nil && f != nil; f = f.parent {
 		// A blank frame belongs to the page that made it.
 		if siteOfURL(f.url) != "" {
-			return !loan.covers(f.url)
+			return !loan.coversLocked(f.url)
 		}
 	}
 	return false
 }
 
-// permitHistoryEntry judges a step that the back-forward cache may serve with no request.
-func (o *outgoing) permitHistoryEntry(id int64) error {
+// checkHistoryEntry judges a step that the back-forward cache may serve with no request.
+func (o *outgoing) checkHistoryEntry(id int64) error {
 	var history page.GetNavigationHistoryResult
 	if err := o.tab.Call(o.ctx, page.CommandGetNavigationHistory, nil, &history); err != nil {
 		return err
 	}
 	for _, entry := range history.Entries {
 		if entry.ID == id {
-			return o.permitMove(entry.URL)
+			return o.checkBorrowedNavigation(entry.URL)
 		}
 	}
 	return nil
 }
 
-func (o *outgoing) permitMove(address string) error {
+func (o *outgoing) checkBorrowedNavigation(address string) error {
 	t, loan := o.tab, o.tab.tab.loan
 	unlock := t.run.lock()
-	decision := loan.judgeMove(address)
+	decision := loan.decideNavigationLocked(address)
 	unlock()
 	if decision.Allowed() {
 		return nil
@@ -104,73 +104,73 @@ func (o *outgoing) permitMove(address string) error {
 		return err
 	}
 	defer t.run.lock()()
-	if loan.ending == "" {
-		loan.cover(address)
+	if loan.endReason == "" {
+		loan.coverLocked(address)
 	}
 	return nil
 }
 
-func (l *tabLoan) judgeMove(address string) policy.Decision {
+func (l *tabLoan) decideNavigationLocked(address string) policy.Decision {
 	sp, site := l.space, siteOfURL(address)
-	if site == "" || sp.shownURL(address) != address {
+	if site == "" || sp.shownURLLocked(address) != address {
 		return policy.Never("a borrowed tab shows only web pages; openOrReuseTab opens this in a tab of the space's own")
 	}
-	if d := sp.sandbox.mayShow(sp.policy, strings.TrimPrefix(address, "blob:")); !d.Allowed() || l.covers(address) {
+	if d := sp.sandbox.decideUserPageLocked(sp.policy, strings.TrimPrefix(address, "blob:")); !d.Allowed() || l.coversLocked(address) {
 		return d
 	}
 	return sp.policy.MoveTab(string(l.id), site)
 }
 
-// lentDocumentPaused settles a borrowed tab's request for a page of a site that
+// borrowedDocumentPausedLocked settles a borrowed tab's request for a page of a site that
 // isn't lent. It reports false if the usual rules are to go on with the request.
-func (s *session) lentDocumentPaused(paused pausedRequest, topLevel bool) (settled bool) {
+func (s *session) borrowedDocumentPausedLocked(paused pausedRequest, topLevel bool) (settled bool) {
 	t, loan, sp, address := s.tab, s.tab.loan, s.tab.space, paused.Request.URL
-	if loan == nil || paused.Type != network.ResourceTypeDocument || loan.covers(address) || siteOfURL(address) == "" {
+	if loan == nil || paused.Type != network.ResourceTypeDocument || loan.coversLocked(address) || siteOfURL(address) == "" {
 		return false
 	}
 	abort := fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted}
 	if !topLevel {
 		// A script's code could frame any site that the user is signed in to.
 		if sp.logins.scripted {
-			command(s, fetch.FailRequest, abort)
-			sp.notify("blocked", "a frame of %s (a borrowed tab, after a script's code has run)", siteOfURL(address))
+			sendInternal(s, fetch.FailRequest, abort)
+			sp.notifyLocked("blocked", "a frame of %s (a borrowed tab, after a script's code has run)", siteOfURL(address))
 		}
 		return sp.logins.scripted
 	}
-	decision := loan.judgeMove(address)
-	byUser := sp.holder == nil && s.browser.attachment.holdUntil.IsZero() && !sp.logins.scripted
+	decision := loan.decideNavigationLocked(address)
+	byUser := sp.lessee == nil && s.browser.attachment.pauseUntil.IsZero() && !sp.logins.scripted
 	if byUser && decision.Verdict == policy.Ask {
-		command(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})
-		t.leaveToUser()
+		sendInternal(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})
+		t.leaveToUserLocked()
 		return true
 	}
-	refusal := t.admit(decision, policy.Origin(address))
+	refusal := t.admitLocked(decision, policy.Origin(address))
 	if refusal == nil {
-		loan.cover(address)
+		loan.coverLocked(address)
 		return false
 	}
-	t.main.refuseNavigation(refusal)
+	t.main.refuseNavigationLocked(refusal)
 	if refusal.Code == wire.ApprovalRequired {
-		sp.notify("ask", "going to %s waits for `browserctl approve %s`", siteOfURL(address), refusal.Ask)
+		sp.notifyLocked("ask", "going to %s waits for `browserctl approve %s`", siteOfURL(address), refusal.Ask)
 	}
-	command(s, fetch.FailRequest, abort)
+	sendInternal(s, fetch.FailRequest, abort)
 	return true
 }
 
-// checkLentPage gives back a tab that has come to show what isn't lent, by a way that makes no request.
-func (t *tab) checkLentPage() {
-	if t.loan != nil && t.closed == nil && t.main.url != blankURL && !t.loan.judgeMove(t.main.url).Allowed() {
-		t.leaveToUser()
+// checkBorrowedPageLocked gives back a tab that has come to show what isn't lent, by a way that makes no request.
+func (t *tab) checkBorrowedPageLocked() {
+	if t.loan != nil && t.closed == nil && t.main.url != blankURL && !t.loan.decideNavigationLocked(t.main.url).Allowed() {
+		t.leaveToUserLocked()
 	}
 }
 
-func (t *tab) leaveToUser() {
+func (t *tab) leaveToUserLocked() {
 	const why = "ended, as the tab went to another site"
 	// Where it went is not for the script to know.
 	t.main.url = ""
 	if t.id == t.loan.id {
-		t.loan.end(why)
+		t.loan.endLocked(why)
 	} else {
-		t.close(t.loan.errOver(why))
+		t.closeLocked(t.loan.errEnded(why))
 	}
 }

@@ -7,12 +7,12 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// limitsIn returns the --allow lists that hold for the run in a space, which may
+// limitsInLocked returns the --allow lists that hold for the run in a space, which may
 // be nil: its own, and those on each living space that it has named or been in.
 // So what it has read under a limit can't be taken elsewhere by a switch.
-func (r *Run) limitsIn(sp *space) []policy.HostList {
+func (r *Run) limitsInLocked(sp *space) []policy.HostList {
 	if sp == nil && r.next != nil {
-		sp = r.sandbox.findSpace(*r.next)
+		sp = r.sandbox.findSpaceLocked(*r.next)
 	}
 	var limits []policy.HostList
 	if sp != nil {
@@ -26,25 +26,25 @@ func (r *Run) limitsIn(sp *space) []policy.HostList {
 	return append(limits, r.limits...)
 }
 
-// comeUnder keeps the limits of a space, which may be nil, on the run.
-func (r *Run) comeUnder(sp *space) {
+// inheritAllowlistLocked keeps the limits of a space, which may be nil, on the run.
+func (r *Run) inheritAllowlistLocked(sp *space) {
 	if sp != nil && len(sp.limits) > 0 && !slices.Contains(r.limited, sp) {
 		r.limited = append(r.limited, sp)
 	}
 }
 
-// Outlook is Policy for the space that the run will start in, without taking that.
-func (r *Run) Outlook() policy.Policy {
+// StartingPolicy is Policy for the space that the run will start in, without taking that.
+func (r *Run) StartingPolicy() policy.Policy {
 	defer r.lock()()
 	if r.next == nil {
-		return r.policyIn(nil)
+		return r.policyInLocked(nil)
 	}
-	return r.policyIn(r.sandbox.findSpace(*r.next))
+	return r.policyInLocked(r.sandbox.findSpaceLocked(*r.next))
 }
 
-// blocked tells of a page's request that was refused.
-func (sp *space) blocked(host string, decision policy.Decision) {
-	if sp.holder != nil && sp.holder.notices.addBlocked(host, decision.Rule) {
-		sp.record(audit.Entry{Kind: audit.KindDenial, Target: host, Rule: decision.Rule, Detail: "a page's request"})
+// blockedLocked tells of a page's request that was refused.
+func (sp *space) blockedLocked(host string, decision policy.Decision) {
+	if sp.lessee != nil && sp.lessee.notices.addBlocked(host, decision.Rule) {
+		sp.recordLocked(audit.Entry{Kind: audit.KindDenial, Target: host, Rule: decision.Rule, Detail: "a page's request"})
 	}
 }

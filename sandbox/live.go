@@ -61,7 +61,7 @@ func (s *Sandbox) LiveTabs(ctx context.Context) map[int][]LiveTab {
 		for _, t := range sp.tabs {
 			live := LiveTab{
 				ID: string(t.id), Title: plain.Line(titles[t.id], maxTitle), URL: plain.Line(t.main.url, maxURL),
-				Current: t == sp.current, Crashed: t.main.crashed, Menu: t.openMenu(),
+				Current: t == sp.current, Crashed: t.main.crashed, Menu: t.openMenuLocked(),
 			}
 			if t.dialog != nil {
 				live.Dialog = &LiveDialog{*t.dialog, plain.Line(t.dialog.defaultText, maxURL)}
@@ -90,13 +90,13 @@ func (s *Sandbox) tabTitles(ctx context.Context) map[target.ID]string {
 	return titles
 }
 
-// liveTab finds a tab in any space.
-func (s *Sandbox) liveTab(id string) (*tab, error) {
-	i := slices.IndexFunc(s.spaces, func(sp *space) bool { return sp.tab(target.ID(id)) != nil })
+// liveTabLocked finds a tab in any space.
+func (s *Sandbox) liveTabLocked(id string) (*tab, error) {
+	i := slices.IndexFunc(s.spaces, func(sp *space) bool { return sp.tabLocked(target.ID(id)) != nil })
 	if i < 0 {
 		return nil, wire.Errorf(wire.NotFound, "that tab is closed")
 	}
-	return s.spaces[i].tab(target.ID(id)), nil
+	return s.spaces[i].tabLocked(target.ID(id)), nil
 }
 
 // AttendedDesktop reports whether a window can open, and the config says that a person may be there.

@@ -63,16 +63,16 @@ func (s *Sandbox) SendLive(ctx context.Context, tabID string, in LiveInput) erro
 		return err
 	}
 	defer s.lock()()
-	t, err := s.heldTab(tabID)
+	t, err := s.userControlledTabLocked(tabID)
 	if err != nil {
 		return err
 	}
 	// A pointer that only passes over the view is no sign that the person has come.
 	if in.Kind != "mouseMoved" {
-		t.space.control.present = true
+		t.space.takeover.present = true
 	}
 	if strings.HasPrefix(method, "Input.") {
-		return t.queueInput(in, func() func(context.Context) { return t.sendInput(in, method, params) })
+		return t.queueInputLocked(in, func() func(context.Context) { return t.sendInputLocked(in, method, params) })
 	}
 	if method == page.CommandHandleJavaScriptDialog {
 		t.inputs.answered = t.dialog
@@ -84,12 +84,12 @@ func (s *Sandbox) SendLive(ctx context.Context, tabID string, in LiveInput) erro
 	return nil
 }
 
-// sendInput is the sender of a person's mouse event, key or text.
-func (t *tab) sendInput(in LiveInput, method string, params any) (await func(context.Context)) {
+// sendInputLocked is the sender of a person's mouse event, key or text.
+func (t *tab) sendInputLocked(in LiveInput, method string, params any) (await func(context.Context)) {
 	sent := t.main.session.browser.conn.Send(t.main.session.id, method, params)
 	switch {
 	case in.Kind == "mouseReleased", in.Kind == "keyUp":
-		t.findMenu(sent)
+		t.findMenuLocked(sent)
 	case in.Kind == "mouseMoved", in.Kind == "mouseWheel":
 		// These move no focus, and the browser answers them only once a frame.
 		return nil
@@ -103,10 +103,10 @@ func (t *tab) sendInput(in LiveInput, method string, params any) (await func(con
 	return untilAnswered(sent)
 }
 
-// heldTab finds a tab whose space a person holds.
-func (s *Sandbox) heldTab(id string) (*tab, error) {
-	t, err := s.liveTab(id)
-	if err == nil && t.space.control == nil {
+// userControlledTabLocked finds a tab whose space a person holds.
+func (s *Sandbox) userControlledTabLocked(id string) (*tab, error) {
+	t, err := s.liveTabLocked(id)
+	if err == nil && t.space.takeover == nil {
 		return nil, wire.Errorf(wire.Denied, "the agent has space %q", t.space.name).WithHint("Take it first.")
 	}
 	return t, err
@@ -175,16 +175,16 @@ func (in LiveInput) editingCommand() string {
 
 func (s *Sandbox) historyStep(ctx context.Context, tabID string, step int) (method string, params any, err error) {
 	unlock := s.lock()
-	t, err := s.heldTab(tabID)
+	t, err := s.userControlledTabLocked(tabID)
 	if err != nil {
 		unlock()
 		return "", nil, err
 	}
-	sent := command(t.main.session, page.GetNavigationHistory, proto.Empty{})
+	sent := sendInternal(t.main.session, page.GetNavigationHistory, proto.Empty{})
 	unlock()
 	var history page.GetNavigationHistoryResult
 	if err := sent.Wait(ctx, &history); err != nil {
-		return "", nil, explainCall(err)
+		return "", nil, translateError(err)
 	}
 	to := int(history.CurrentIndex) + step
 	if to < 0 || to >= len(history.Entries) {
@@ -200,10 +200,10 @@ func (s *Sandbox) liveAddress(tabID, typed string) (string, error) {
 		return "", wire.Errorf(wire.BadArgument, "%q is not a web address", plain.Line(typed, 100))
 	}
 	defer s.lock()()
-	t, err := s.heldTab(tabID)
+	t, err := s.userControlledTabLocked(tabID)
 	if err != nil {
 		return "", err
 	}
-	_, decision := t.space.judgeRequest("GET", u.String(), true)
+	_, decision := t.space.decideURLLocked("GET", u.String(), true)
 	return u.String(), decision.Err()
 }

@@ -23,14 +23,14 @@ type MenuOption struct {
 
 // menu is what was found after one input of a person's.
 type menu struct {
-	// control is the hold under which it was opened, and document has the <select>.
-	control  *control
+	// takeover is the hold under which it was opened, and document has the <select>.
+	takeover *takeover
 	document *document
 	options  []MenuOption
 }
 
-func (t *tab) openMenu() []MenuOption {
-	if m := t.screencast.menu; m != nil && m.control == t.space.control && m.document != nil && !m.document.gone {
+func (t *tab) openMenuLocked() []MenuOption {
+	if m := t.screencast.menu; m != nil && m.takeover == t.space.takeover && m.document != nil && !m.document.gone {
 		return m.options
 	}
 	return nil
@@ -39,14 +39,14 @@ func (t *tab) openMenu() []MenuOption {
 // callMenu runs page/menu.js. A nil choice only looks.
 func callMenu(d *document, choice *int) *cdp.Pending {
 	encoded, _ := cdp.Marshal(choice)
-	return command(d.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
+	return sendInternal(d.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
 		FunctionDeclaration: menuScript, Arguments: []*runtime.CallArgument{{Value: encoded}}, ExecutionContextID: d.id, ReturnByValue: new(true),
 	})
 }
 
-// findMenu looks for an open <select> in each frame, once the page has had an input.
-func (t *tab) findMenu(input *cdp.Pending) {
-	s, found := t.space.sandbox, &menu{control: t.space.control}
+// findMenuLocked looks for an open <select> in each frame, once the page has had an input.
+func (t *tab) findMenuLocked(input *cdp.Pending) {
+	s, found := t.space.sandbox, &menu{takeover: t.space.takeover}
 	t.screencast.menu = found
 	go func() {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
@@ -85,13 +85,13 @@ func (t *tab) findMenu(input *cdp.Pending) {
 // chooseInMenu closes the tab's open <select> with the chosen option.
 func (s *Sandbox) chooseInMenu(tabID string, choice LiveInput) error {
 	defer s.lock()()
-	t, err := s.heldTab(tabID)
-	if err != nil || t.openMenu() == nil {
+	t, err := s.userControlledTabLocked(tabID)
+	if err != nil || t.openMenuLocked() == nil {
 		return err
 	}
 	d := t.screencast.menu.document
 	t.screencast.menu = nil
-	return t.queueInput(choice, func() func(context.Context) {
+	return t.queueInputLocked(choice, func() func(context.Context) {
 		// A later document may have the id of one that has gone.
 		if d.gone {
 			return nil

@@ -11,8 +11,8 @@ import (
 
 const (
 	maxQueuedInputs = 1000
-	// inputPatience bounds the wait for an input's answer, which a frame that hangs or goes never gives.
-	inputPatience = 5 * time.Second
+	// inputTimeout bounds the wait for an input's answer, which a frame that hangs or goes never gives.
+	inputTimeout = 5 * time.Second
 )
 
 // inputQueue passes a person's inputs to a tab, each after the page has taken the last. The
@@ -39,12 +39,12 @@ func untilAnswered(sent *cdp.Pending) func(context.Context) {
 	return func(ctx context.Context) { _ = sent.Wait(ctx, nil) }
 }
 
-// queueInput ignores input behind a dialog, as a browser's window does.
-func (t *tab) queueInput(in LiveInput, send sender) error {
+// queueInputLocked ignores input behind a dialog, as a browser's window does.
+func (t *tab) queueInputLocked(in LiveInput, send sender) error {
 	q, next := &t.inputs, queuedInput{in, send}
 	last := len(q.waiting) - 1
 	switch {
-	case t.showsDialog():
+	case t.showsDialogLocked():
 		q.sendIfOwed(next)
 		return nil
 	case in.Kind == "mouseMoved" && last >= 0 && q.waiting[last].Kind == in.Kind:
@@ -55,13 +55,13 @@ func (t *tab) queueInput(in LiveInput, send sender) error {
 	}
 	q.waiting = append(q.waiting, next)
 	if !q.busy {
-		t.sendQueued()
+		t.sendQueuedLocked()
 	}
 	return nil
 }
 
-// showsDialog reports whether a dialog waits for the person's answer.
-func (t *tab) showsDialog() bool { return t.dialog != nil && t.dialog != t.inputs.answered }
+// showsDialogLocked reports whether a dialog waits for the person's answer.
+func (t *tab) showsDialogLocked() bool { return t.dialog != nil && t.dialog != t.inputs.answered }
 
 // endsPress reports whether an input releases what the sent and the waiting ones leave pressed.
 func (q *inputQueue) endsPress(in LiveInput) bool {
@@ -107,8 +107,8 @@ func (q *inputQueue) forget() {
 	clear(q.down)
 }
 
-// sendQueued sends up to the first input that must be waited for, and goes on after its answer.
-func (t *tab) sendQueued() {
+// sendQueuedLocked sends up to the first input that must be waited for, and goes on after its answer.
+func (t *tab) sendQueuedLocked() {
 	q := &t.inputs
 	var await func(context.Context)
 	for await == nil && len(q.waiting) > 0 {
@@ -122,19 +122,19 @@ func (t *tab) sendQueued() {
 		return
 	}
 	go func() {
-		ctx, cancel := context.WithTimeout(context.Background(), inputPatience)
+		ctx, cancel := context.WithTimeout(context.Background(), inputTimeout)
 		defer cancel()
 		await(ctx)
 		defer t.space.sandbox.lock()()
-		if t.sendQueued(); !q.busy {
-			t.space.announce()
+		if t.sendQueuedLocked(); !q.busy {
+			t.space.broadcastLocked()
 		}
 	}()
 }
 
 // awaitInputs lets a person's last inputs reach their pages, ahead of the end of their hold.
 func (sp *space) awaitInputs() {
-	_, _ = sp.awaitFor(context.Background(), inputPatience, func() bool {
-		return !slices.ContainsFunc(sp.tabs, func(t *tab) bool { return t.inputs.busy && !t.showsDialog() })
+	_, _ = sp.awaitFor(context.Background(), inputTimeout, func() bool {
+		return !slices.ContainsFunc(sp.tabs, func(t *tab) bool { return t.inputs.busy && !t.showsDialogLocked() })
 	})
 }

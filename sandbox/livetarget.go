@@ -27,24 +27,24 @@ func (s *Sandbox) AskPicture(id string) *TargetPicture {
 	return nil
 }
 
-// photograph asks for the picture at once, ahead of whatever the script does
+// takeScreenshotLocked asks for the picture at once, ahead of whatever the script does
 // next. One that may be of a later page is dropped: none is better than a wrong one.
-func (a *ask) photograph() {
-	const quality, patience = 80, 10 * time.Second
+func (a *ask) takeScreenshotLocked() {
+	const quality, maxWait = 80, 10 * time.Second
 	t := a.tab
 	if a.photographing || t == nil || t.closed != nil || t.dialog != nil || t.main.document == nil || t.main.url == blankURL {
 		return
 	}
 	a.photographing = true
 	document, picture := t.main.document, &TargetPicture{Target: a.Box}
-	size := command(document.session, runtime.Evaluate, runtime.EvaluateParams{
+	size := sendInternal(document.session, runtime.Evaluate, runtime.EvaluateParams{
 		Expression: "({ width: innerWidth, height: innerHeight })", ContextID: document.id, ReturnByValue: new(true),
 	})
-	shot := command(document.session, page.CaptureScreenshot, page.CaptureScreenshotParams{
+	shot := sendInternal(document.session, page.CaptureScreenshot, page.CaptureScreenshotParams{
 		Format: page.CaptureScreenshotFormatJpeg, Quality: new(int64(quality)),
 	})
 	go func() {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		ctx, cancel := context.WithTimeout(context.Background(), maxWait)
 		defer cancel()
 		var measured struct {
 			Result struct {

@@ -38,14 +38,14 @@ type View struct {
 // View starts a live view of a tab, which must be closed.
 func (s *Sandbox) View(tabID string) (*View, error) {
 	defer s.lock()()
-	t, err := s.liveTab(tabID)
+	t, err := s.liveTabLocked(tabID)
 	if err != nil {
 		return nil, err
 	}
 	v := &View{tab: t, fresh: make(chan struct{}, 1)}
 	t.screencast.views = append(t.screencast.views, v)
 	if len(t.screencast.views) == 1 {
-		t.updateScreencast()
+		t.updateScreencastLocked()
 	} else if t.screencast.latest != nil {
 		v.fresh <- struct{}{}
 	}
@@ -58,7 +58,7 @@ func (v *View) Close() {
 	defer t.space.sandbox.lock()()
 	if t.screencast.views = without(t.screencast.views, v); len(t.screencast.views) == 0 {
 		t.screencast.latest, t.screencast.drawn = nil, 0
-		t.updateScreencast()
+		t.updateScreencastLocked()
 	}
 }
 
@@ -86,24 +86,24 @@ func (v *View) Next(ctx context.Context) (Picture, error) {
 	return Picture{frame.Data, m.DeviceWidth / m.PageScaleFactor, m.DeviceHeight / m.PageScaleFactor}, nil
 }
 
-// updateScreencast is the one place that starts and stops a tab's screencast, as a session has only one.
-func (t *tab) updateScreencast() {
+// updateScreencastLocked is the one place that starts and stops a tab's screencast, as a session has only one.
+func (t *tab) updateScreencastLocked() {
 	const quality, longestSide = 75, 1600
 	s := t.main.session
-	command(s, page.StopScreencast, proto.Empty{})
+	sendInternal(s, page.StopScreencast, proto.Empty{})
 	if len(t.screencast.views) > 0 {
-		insist(s, page.StartScreencast, page.StartScreencastParams{
+		sendWithRetryLocked(s, page.StartScreencast, page.StartScreencastParams{
 			Format: page.StartScreencastFormatJpeg, Quality: new(int64(quality)),
 			MaxWidth: longestSide, MaxHeight: longestSide, SendLastFrame: new(true),
-		}, t.updateScreencast)
-	} else if t.space.onDesktop() || s.browser.attachment != nil {
+		}, t.updateScreencastLocked)
+	} else if t.space.onDesktopLocked() || s.browser.attachment != nil {
 		// A tab behind the desk, or behind another, has no animation frames without one.
-		insist(s, page.StartScreencast, page.StartScreencastParams{MaxWidth: 1, MaxHeight: 1}, t.updateScreencast)
+		sendWithRetryLocked(s, page.StartScreencast, page.StartScreencastParams{MaxWidth: 1, MaxHeight: 1}, t.updateScreencastLocked)
 	}
 }
 
-// screencastFrame goes to the views alone: a script's events never hold a frame.
-func (b *browser) screencastFrame(event cdp.Event) {
+// screencastFrameLocked goes to the views alone: a script's events never hold a frame.
+func (b *browser) screencastFrameLocked(event cdp.Event) {
 	var frame struct {
 		SessionID int64 `json:"sessionId"`
 		Metadata  struct {
@@ -114,7 +114,7 @@ func (b *browser) screencastFrame(event cdp.Event) {
 	if s == nil || len(s.tab.screencast.views) == 0 || cdp.Unmarshal(event.Params, &frame) != nil {
 		return
 	}
-	command(s, page.ScreencastFrameAck, page.ScreencastFrameAckParams{SessionID: frame.SessionID})
+	sendInternal(s, page.ScreencastFrameAck, page.ScreencastFrameAckParams{SessionID: frame.SessionID})
 	// Frames are encoded in parallel, so one may be overtaken. A greater lag is a clock that was set back.
 	const longestLag = 5
 	cast := &s.tab.screencast

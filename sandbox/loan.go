@@ -75,7 +75,7 @@ func (r *Run) UseLogins(ctx context.Context, given []string, duration time.Durat
 	}
 	slices.Sort(sites)
 	sites = slices.Compact(sites)
-	sp, err := r.hold(ctx)
+	sp, err := r.acquireSpace(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (r *Run) UseLogins(ctx context.Context, given []string, duration time.Durat
 			return err
 		}
 		defer r.lock()()
-		loans = slices.DeleteFunc(sp.logins.info(), func(held wire.HeldLogin) bool { return !slices.Contains(sites, held.Site) })
+		loans = slices.DeleteFunc(sp.logins.infoLocked(), func(held wire.HeldLogin) bool { return !slices.Contains(sites, held.Site) })
 		return nil
 	})
 	return loans, err
@@ -129,24 +129,24 @@ func (r *Run) lend(ctx context.Context, sp *space, sites []string, duration time
 		copies[i].Site = site
 	}
 	if len(fresh) > 0 {
-		r.ridOfScriptCode(ctx, sp)
+		r.resetIfScripted(ctx, sp)
 	}
 
 	unlock = r.lock()
-	if sp.holder != r {
+	if sp.lessee != r {
 		unlock()
 		return errLeft(sp)
 	}
 	for _, login := range copies {
-		sp.receive(login, source)
+		sp.addLoanLocked(login, source)
 	}
 	for _, site := range sites {
 		if held := sp.logins.bySite[site]; held != nil && (duration > 0 || slices.Contains(fresh, site)) {
-			sp.limitLogin(held, lasts)
+			sp.setLoginExpiryLocked(held, lasts)
 		}
 	}
 	unlock()
-	if err := r.furnish(ctx, sp); err != nil {
+	if err := r.restoreLogins(ctx, sp); err != nil {
 		_ = sp.endLogins(context.WithoutCancel(ctx), "failed", fresh...)
 		return err
 	}
@@ -159,9 +159,9 @@ func errLeft(sp *space) error {
 		WithHint("Await each call before you switch spaces.")
 }
 
-// receive binds the space before the login's first cookie is in it.
-func (sp *space) receive(login logins.Login, source loginSource) {
-	held := sp.markLogin(login.Site)
+// addLoanLocked binds the space before the login's first cookie is in it.
+func (sp *space) addLoanLocked(login logins.Login, source loginSource) {
+	held := sp.bindLoginLocked(login.Site)
 	held.approved, held.lent, held.pending = true, true, &login
 	if _, ours := source.(storedLogins); ours {
 		held.stored = login.Cookies
@@ -170,39 +170,39 @@ func (sp *space) receive(login logins.Login, source loginSource) {
 		held.origins[origin] = true
 	}
 	sp.logins.secrets.addLogin(login)
-	sp.recordLogin(login.Site, "lent")
+	sp.recordLoginLocked(login.Site, "lent")
 	if slices.ContainsFunc(sp.tabs, func(t *tab) bool { return siteOfURL(t.main.url) == login.Site }) {
-		sp.notify("login", "the open pages of %s were loaded without the login; reload() them", login.Site)
+		sp.notifyLocked("login", "the open pages of %s were loaded without the login; reload() them", login.Site)
 	}
 }
 
-// limitLogin ends the login after that time, whether or not a run holds the space.
-func (sp *space) limitLogin(held *heldLogin, lasts time.Duration) {
+// setLoginExpiryLocked ends the login after that time, whether or not a run holds the space.
+func (sp *space) setLoginExpiryLocked(held *siteLogin, lasts time.Duration) {
 	if held.timer != nil {
 		held.timer.Stop()
 	}
 	// Without its monotonic reading, the time also passes while the machine sleeps.
 	held.until = time.Now().Add(lasts).Round(0)
-	held.timer = time.AfterFunc(lasts, func() { _ = sp.endOverdueLogins(context.Background(), held) })
+	held.timer = time.AfterFunc(lasts, func() { _ = sp.endExpiredLogins(context.Background(), held) })
 }
 
-// endOverdueLogins ends the logins whose time is up. That of ringing is, whatever the clock says.
-func (sp *space) endOverdueLogins(ctx context.Context, ringing *heldLogin) error {
+// endExpiredLogins ends the logins whose time is up. That of ringing is, whatever the clock says.
+func (sp *space) endExpiredLogins(ctx context.Context, ringing *siteLogin) error {
 	return sp.exclusively(ctx, func(ctx context.Context) error {
 		unlock := sp.sandbox.lock()
-		overdue := sp.logins.overdue()
+		overdue := sp.logins.expiredSitesLocked()
 		if ringing != nil && sp.logins.bySite[ringing.site] == ringing && !slices.Contains(overdue, ringing.site) {
 			ringing.timer.Reset(time.Until(ringing.until))
 		}
 		for _, site := range overdue {
-			sp.notify("login", "the loan of %s has ended, and its pages are closed; useLogin(%q) borrows it again", site, site)
+			sp.notifyLocked("login", "the loan of %s has ended, and its pages are closed; useLogin(%q) borrows it again", site, site)
 		}
 		unlock()
 		return sp.endLogins(ctx, "expired", overdue...)
 	})
 }
 
-func (l *spaceLogins) overdue() (sites []string) {
+func (l *spaceLogins) expiredSitesLocked() (sites []string) {
 	for site, held := range l.bySite {
 		if !held.until.IsZero() && time.Until(held.until) <= 0 {
 			sites = append(sites, site)
@@ -217,7 +217,7 @@ func (r *Run) ReturnLogin(ctx context.Context, given string) (had bool, err erro
 	if err != nil {
 		return false, err
 	}
-	sp, err := r.hold(ctx)
+	sp, err := r.acquireSpace(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -237,29 +237,29 @@ func (sp *space) endLogins(ctx context.Context, why string, sites ...string) err
 		if len(sites) == 0 {
 			return nil
 		}
-		sp.startAfresh(ctx, sites)
+		sp.resetContext(ctx, sites)
 		defer sp.sandbox.lock()()
 		for _, site := range sites {
-			sp.unmarkLogin(site)
-			sp.recordLogin(site, why)
+			sp.unbindLoginLocked(site)
+			sp.recordLoginLocked(site, why)
 		}
 		if len(sp.logins.reopen) > 0 {
-			sp.notify("login", "space %q started afresh without %s; its other tabs load again, with new ids and refs", sp.name, strings.Join(sites, ", "))
+			sp.notifyLocked("login", "space %q started afresh without %s; its other tabs load again, with new ids and refs", sp.name, strings.Join(sites, ", "))
 		}
 		return nil
 	})
 }
 
-// settleLogins comes before each use of a space. It ends the logins that are
+// refreshLogins comes before each use of a space. It ends the logins that are
 // overdue or now denied, and furnishes a fresh context.
-func (r *Run) settleLogins(ctx context.Context, sp *space) error {
+func (r *Run) refreshLogins(ctx context.Context, sp *space) error {
 	if ctx.Value(changeKey{}) == sp {
 		return nil
 	}
 	var denied []string
 	due, l := false, &sp.logins
 	err := sp.await(ctx, func() bool {
-		denied, due = nil, len(l.reopen) > 0 || len(l.overdue()) > 0
+		denied, due = nil, len(l.reopen) > 0 || len(l.expiredSitesLocked()) > 0
 		for site, held := range l.bySite {
 			due = due || held.pending != nil
 			if held.approved && sp.policy.Login(site).Verdict == policy.Deny {
@@ -275,10 +275,10 @@ func (r *Run) settleLogins(ctx context.Context, sp *space) error {
 		r.Notify("login", "the loan of %s has ended, as [logins] in %s now denies it", site, policy.ConfigFile)
 	}
 	return sp.exclusively(ctx, func(ctx context.Context) error {
-		if err := cmp.Or(sp.endOverdueLogins(ctx, nil), sp.endLogins(ctx, "denied", denied...)); err != nil {
+		if err := cmp.Or(sp.endExpiredLogins(ctx, nil), sp.endLogins(ctx, "denied", denied...)); err != nil {
 			return err
 		}
-		return r.furnish(ctx, sp)
+		return r.restoreLogins(ctx, sp)
 	})
 }
 

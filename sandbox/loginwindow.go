@@ -155,9 +155,9 @@ func openProfile(ctx context.Context, options chrome.Options, handle func(cdp.Ev
 	}
 	b := new(Sandbox).newBrowser(browserSettings{})
 	b.process = process
-	b.attachment = &attachment{claims: map[target.ID]*claim{}, scratch: map[string]func(cdp.Event){"": handle}}
+	b.attachment = &attachment{attaching: map[target.ID]*pendingAttach{}, hiddenPages: map[string]func(cdp.Event){"": handle}}
 	b.listen(process.Transport, process.Stop)
-	return b, b.greetLaunched(ctx)
+	return b, b.handshakeLaunched(ctx)
 }
 
 // shownPages follows the person's tabs without attaching to any.

@@ -86,7 +86,7 @@ func (l *logs) addConsole(level, text, url string, line int64) {
 	l.console = append(l.console, ConsoleEntry{level, plain.Line(text, maxLogText), plain.Line(url, 300), line})
 }
 
-func (s *session) consoleCalled(event runtime.EventConsoleAPICalled) {
+func (s *session) consoleCalledLocked(event runtime.EventConsoleAPICalled) {
 	words := make([]string, len(event.Args))
 	for i, argument := range event.Args {
 		words[i] = describeValue(argument)
@@ -98,7 +98,7 @@ func (s *session) consoleCalled(event runtime.EventConsoleAPICalled) {
 	s.tab.logs.addConsole(string(event.Type), strings.Join(words, " "), url, line)
 }
 
-func (s *session) exceptionThrown(event runtime.EventExceptionThrown) {
+func (s *session) exceptionThrownLocked(event runtime.EventExceptionThrown) {
 	details := event.ExceptionDetails
 	text := details.Text
 	if details.Exception != nil {
@@ -108,7 +108,7 @@ func (s *session) exceptionThrown(event runtime.EventExceptionThrown) {
 	s.tab.logs.addConsole("error", text, details.URL, details.LineNumber+1)
 }
 
-func (s *session) browserLogged(event log.EventEntryAdded) {
+func (s *session) browserLoggedLocked(event log.EventEntryAdded) {
 	if event.Entry.Level != log.EntryLevelVerbose {
 		s.tab.logs.addConsole(string(event.Entry.Level), event.Entry.Text, event.Entry.URL, 0)
 	}
@@ -171,8 +171,8 @@ type networkResponse struct {
 	MimeType string `json:"mimeType"`
 }
 
-func (s *session) requestSent(event networkEvent) {
-	s.tab.space.logins.noteRequest(event)
+func (s *session) requestSentLocked(event networkEvent) {
+	s.tab.space.logins.noteRequestLocked(event)
 	l := &s.tab.logs
 	if hop := l.requests[event.RequestID]; hop != nil && event.RedirectResponse != nil {
 		hop.Status = event.RedirectResponse.Status
@@ -198,23 +198,23 @@ func (s *session) requestSent(event networkEvent) {
 	}
 }
 
-func (s *session) responseReceived(event networkEvent) {
+func (s *session) responseReceivedLocked(event networkEvent) {
 	if entry := s.tab.logs.requests[event.RequestID]; entry != nil {
 		entry.Status, entry.MimeType = event.Response.Status, event.Response.MimeType
 		if entry.MimeType == "text/event-stream" {
-			s.requestFinished(event)
+			s.requestFinishedLocked(event)
 		}
 	}
 }
 
-func (s *session) requestFailed(event networkEvent) {
+func (s *session) requestFailedLocked(event networkEvent) {
 	if entry := s.tab.logs.requests[event.RequestID]; entry != nil {
 		entry.Error = event.ErrorText
 	}
-	s.requestFinished(event)
+	s.requestFinishedLocked(event)
 }
 
-func (s *session) requestFinished(event networkEvent) {
+func (s *session) requestFinishedLocked(event networkEvent) {
 	l := &s.tab.logs
 	if entry := l.inFlight[event.RequestID]; entry != nil {
 		// A frame's page is asked for by one process and arrives in another.
@@ -274,7 +274,7 @@ func (t Tab) ResponseBody(ctx context.Context, id string) ([]byte, error) {
 	var entry NetworkEntry
 	if err := t.tab.space.await(ctx, func() bool {
 		entry = l.request(id)
-		return l.inFlight[id] == nil || t.tab.space.logins.password.requests[id] || t.stuck()
+		return l.inFlight[id] == nil || t.tab.space.logins.password.requests[id] || t.blockedLocked()
 	}); err != nil {
 		return nil, err
 	}
@@ -318,7 +318,7 @@ func (t Tab) AwaitIdle(ctx context.Context, quiet, timeout time.Duration) (idle 
 		}
 		if since != timed {
 			timed = since
-			t.tab.space.announceAfter(quiet - time.Since(since))
+			t.tab.space.broadcastAfterLocked(quiet - time.Since(since))
 		}
 		return time.Since(since) >= quiet
 	})

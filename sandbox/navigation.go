@@ -38,28 +38,28 @@ type navigation struct {
 	failure *wire.Error
 }
 
-func (n *navigation) underWay() bool {
+func (n *navigation) inProgressLocked() bool {
 	return n.pending != "" || !n.requested.IsZero() && time.Since(n.requested) < startGrace
 }
 
-func (f *frame) expectNavigation() {
+func (f *frame) expectNavigationLocked() {
 	f.navigation.requested = time.Now()
-	f.tab.space.announceAfter(startGrace)
+	f.tab.space.broadcastAfterLocked(startGrace)
 }
 
-func (s *session) navigationRequested(event page.EventFrameRequestedNavigation) {
+func (s *session) navigationRequestedLocked(event page.EventFrameRequestedNavigation) {
 	f := s.tab.frames[event.FrameID]
 	switch {
 	case f == nil || !loadsPage(event.URL):
 	case event.Disposition == page.ClientNavigationDispositionCurrentTab:
-		f.expectNavigation()
+		f.expectNavigationLocked()
 		if f == s.tab.main {
-			s.tab.upset = time.Now()
+			s.tab.interruptedAt = time.Now()
 		}
 	case event.Disposition == page.ClientNavigationDispositionDownload:
-		s.tab.expect(&s.tab.happened.downloadExpected)
+		s.tab.expectLocked(&s.tab.events.downloadExpected)
 	default:
-		s.windowOpened(page.EventWindowOpen{URL: event.URL})
+		s.windowOpenedLocked(page.EventWindowOpen{URL: event.URL})
 	}
 }
 
@@ -68,26 +68,26 @@ func loadsPage(url string) bool {
 	return scheme == "http" || scheme == "https" || scheme == "blob" || scheme == "about"
 }
 
-func (s *session) navigationStarted(event page.EventFrameStartedNavigating) {
+func (s *session) navigationStartedLocked(event page.EventFrameStartedNavigating) {
 	if f := s.tab.frames[event.FrameID]; f != nil {
 		f.navigation.requested, f.navigation.pending = time.Time{}, event.LoaderID
 		// The refusal of an unheld tab's first request can overtake the news of its start.
-		if s.tab.intercepted || !s.tab.happened.refused {
+		if s.tab.intercepted || !s.tab.events.refused {
 			f.navigation.failure = nil
 		}
 		s.tab.unused = false
 	}
 }
 
-func (s *session) navigationCommitted(event page.EventFrameNavigated) {
+func (s *session) navigationCommittedLocked(event page.EventFrameNavigated) {
 	committed := event.Frame
 	f := s.tab.frames[committed.ID]
 	if f == nil {
 		return
 	}
-	s.tab.removeChildren(f)
+	s.tab.removeChildrenLocked(f)
 	f.session, f.crashed = s, false
-	f.url = s.tab.space.shownURL(committed.URL + committed.URLFragment)
+	f.url = s.tab.space.shownURLLocked(committed.URL + committed.URLFragment)
 	previous := f.navigation
 	f.navigation = navigation{}
 	if previous.pending != committed.LoaderID {
@@ -95,45 +95,45 @@ func (s *session) navigationCommitted(event page.EventFrameNavigated) {
 	}
 	if event.Type == page.NavigationTypeBackForwardCacheRestore {
 		f.navigation = navigation{parsed: true, loaded: true}
-		s.restored()
+		s.onCacheRestoreLocked()
 	}
 	f.navigation.loader = committed.LoaderID
 	entry := s.tab.logs.request(string(committed.LoaderID))
 	f.navigation.status, f.navigation.posted = entry.Status, entry.Method == http.MethodPost
 	if committed.UnreachableURL != "" {
-		f.url = s.tab.space.shownURL(committed.UnreachableURL)
+		f.url = s.tab.space.shownURLLocked(committed.UnreachableURL)
 		f.navigation.errorPage, f.navigation.failure = true, previous.failure
 		if previous.failure == nil && entry.Status < 400 {
-			f.navigation.failure = s.tab.space.explainFailure(committed.UnreachableURL, entry.Error)
+			f.navigation.failure = s.tab.space.explainFailureLocked(committed.UnreachableURL, entry.Error)
 		}
 	}
 	if f != s.tab.main {
 		return
 	}
 	s.tab.inputs.forget()
-	if s.tab.checkLentPage(); s.tab.closed != nil {
+	if s.tab.checkBorrowedPageLocked(); s.tab.closed != nil {
 		return
 	}
-	if at := placeOf(cmp.Or(committed.UnreachableURL, committed.URL)); at != nowhere {
-		s.tab.place = at
+	if at := zoneOf(cmp.Or(committed.UnreachableURL, committed.URL)); at != zoneNone {
+		s.tab.zone = at
 	}
-	s.tab.heading, f.navigation.undrawn = nowhere, s.browser.attachment != nil
-	s.tab.admission.commit()
-	s.tab.happened.navigations++
+	s.tab.pendingZone, f.navigation.undrawn = zoneNone, s.browser.attachment != nil
+	s.tab.admission.commitLocked()
+	s.tab.events.navigations++
 	s.tab.logs.abandonRequests(committed.LoaderID)
 	if f.navigation.status >= 400 && f.navigation.failure == nil {
-		s.tab.space.notify("http", "%d from %s", f.navigation.status, f.url)
+		s.tab.space.notifyLocked("http", "%d from %s", f.navigation.status, f.url)
 	}
 }
 
-func (s *session) navigatedWithinDocument(event page.EventNavigatedWithinDocument) {
+func (s *session) navigatedWithinDocumentLocked(event page.EventNavigatedWithinDocument) {
 	f := s.tab.frames[event.FrameID]
 	if f == nil {
 		return
 	}
-	url := s.tab.space.shownURL(event.URL)
+	url := s.tab.space.shownURLLocked(event.URL)
 	if f == s.tab.main && url != f.url {
-		s.tab.happened.navigations++
+		s.tab.events.navigations++
 	}
 	f.url = url
 	// A page may call pushState while a real navigation is on its way.
@@ -145,16 +145,16 @@ func (s *session) navigatedWithinDocument(event page.EventNavigatedWithinDocumen
 	}
 }
 
-// stoppedLoading also ends a navigation that never commits: a download, a 204, a refusal.
-func (s *session) stoppedLoading(event page.EventFrameStoppedLoading) {
+// stoppedLoadingLocked also ends a navigation that never commits: a download, a 204, a refusal.
+func (s *session) stoppedLoadingLocked(event page.EventFrameStoppedLoading) {
 	if f := s.tab.frames[event.FrameID]; f != nil {
-		s.noteCutShort(f)
+		s.noteAbortedLocked(f)
 		f.navigation.pending, f.navigation.parsed, f.navigation.loaded = "", true, true
 	}
 }
 
-func (s *session) parsed(proto.Empty) { s.root.navigation.parsed = true }
-func (s *session) loaded(proto.Empty) { s.root.navigation.loaded = true }
+func (s *session) parsedLocked(proto.Empty) { s.root.navigation.parsed = true }
+func (s *session) loadedLocked(proto.Empty) { s.root.navigation.loaded = true }
 
 // Load is where a navigation stands.
 type Load struct {
@@ -168,33 +168,33 @@ type Load struct {
 // the timeout passes. The error tells of a navigation that failed.
 func (t Tab) AwaitLoad(ctx context.Context, timeout time.Duration) (Load, error) {
 	n := &t.tab.main.navigation
-	_, err := t.tab.space.awaitFor(ctx, timeout, func() bool { return t.stuck() || n.loaded && !n.underWay() })
+	_, err := t.tab.space.awaitFor(ctx, timeout, func() bool { return t.blockedLocked() || n.loaded && !n.inProgressLocked() })
 	if err != nil {
 		return Load{}, err
 	}
 	defer t.run.lock()()
-	if err := t.usable(); err != nil {
+	if err := t.checkUsableLocked(); err != nil {
 		return Load{}, err
 	}
-	if n.failure != nil && (n.errorPage || t.tab.happened.refused) {
+	if n.failure != nil && (n.errorPage || t.tab.events.refused) {
 		return Load{}, n.failure
 	}
-	return Load{URL: t.tab.main.url, Status: n.status, Loaded: n.loaded && !n.underWay()}, nil
+	return Load{URL: t.tab.main.url, Status: n.status, Loaded: n.loaded && !n.inProgressLocked()}, nil
 }
 
 // AwaitParsed waits until no navigation is on its way and the page is parsed,
 // and reports whether that came about within the timeout.
 func (t Tab) AwaitParsed(ctx context.Context, timeout time.Duration) (bool, error) {
 	n := &t.tab.main.navigation
-	return t.tab.space.awaitFor(ctx, timeout, func() bool { return t.stuck() || n.parsed && !n.underWay() })
+	return t.tab.space.awaitFor(ctx, timeout, func() bool { return t.blockedLocked() || n.parsed && !n.inProgressLocked() })
 }
 
-// stuck reports whether waiting for the page is of no use.
-func (t Tab) stuck() bool { return t.usable() != nil || t.tab.dialog != nil }
+// blockedLocked reports whether waiting for the page is of no use.
+func (t Tab) blockedLocked() bool { return t.checkUsableLocked() != nil || t.tab.dialog != nil }
 
 // AwaitCommit waits until no navigation is on its way.
 func (t Tab) AwaitCommit(ctx context.Context, timeout time.Duration) error {
-	inTime, err := t.tab.space.awaitFor(ctx, timeout, func() bool { return t.reachable() != nil || !t.tab.main.navigation.underWay() })
+	inTime, err := t.tab.space.awaitFor(ctx, timeout, func() bool { return t.checkReachableLocked() != nil || !t.tab.main.navigation.inProgressLocked() })
 	if err == nil && !inTime {
 		return wire.Errorf(wire.Timeout, "the page did not arrive in time").WithHint("Pass a longer { timeout }.")
 	}
@@ -204,7 +204,7 @@ func (t Tab) AwaitCommit(ctx context.Context, timeout time.Duration) error {
 // ExpectNavigation makes the waits allow for a navigation that is about to begin.
 func (t Tab) ExpectNavigation() {
 	defer t.run.lock()()
-	t.tab.main.expectNavigation()
+	t.tab.main.expectNavigationLocked()
 }
 
 // Failed reports whether the tab has crashed, or shows the browser's error page.
@@ -219,12 +219,12 @@ func (t Tab) Posted() bool {
 	return t.tab.main.navigation.posted
 }
 
-// PermitNavigation judges a result of Address, before any tab is opened for it.
-func (r *Run) PermitNavigation(ctx context.Context, address string) error {
+// CheckNavigation judges a result of Address, before any tab is opened for it.
+func (r *Run) CheckNavigation(ctx context.Context, address string) error {
 	if strings.HasPrefix(address, "file:") {
 		return nil
 	}
-	_, err := r.permitURL(ctx, address, policy.Navigation)
+	_, err := r.checkURL(ctx, address, policy.Navigation)
 	return err
 }
 
@@ -238,7 +238,7 @@ func (t Tab) Navigate(ctx, answering context.Context, address string) (download 
 	var result page.NavigateResult
 	began := time.Now()
 	err = t.Send(ctx, page.CommandNavigate, page.NavigateParams{URL: address}).Wait(answering, &result)
-	if t.displaced(answering, began, result, err) {
+	if t.abortedByOldPage(answering, began, result, err) {
 		result = page.NavigateResult{}
 		err = t.Send(ctx, page.CommandNavigate, page.NavigateParams{URL: address}).Wait(answering, &result)
 	}
@@ -247,7 +247,7 @@ func (t Tab) Navigate(ctx, answering context.Context, address string) (download 
 	}
 	if result.IsDownload {
 		defer t.run.lock()()
-		t.tab.expect(&t.tab.happened.downloadExpected)
+		t.tab.expectLocked(&t.tab.events.downloadExpected)
 		return true, nil
 	}
 	// An error status with an empty body is still an answer.
@@ -265,21 +265,21 @@ func (t Tab) Navigate(ctx, answering context.Context, address string) (download 
 	if entry.URL != "" {
 		address = entry.URL
 	}
-	return false, t.tab.space.explainFailure(address, result.ErrorText)
+	return false, t.tab.space.explainFailureLocked(address, result.ErrorText)
 }
 
-// displaced reports whether a navigation got no answer only because of the page
+// abortedByOldPage reports whether a navigation got no answer only because of the page
 // that it was to replace. The news of that may come after the abort.
-func (t Tab) displaced(ctx context.Context, began time.Time, result page.NavigateResult, err error) bool {
+func (t Tab) abortedByOldPage(ctx context.Context, began time.Time, result page.NavigateResult, err error) bool {
 	unlock := t.run.lock()
-	crashed := wire.HasCode(err, wire.PageError) && t.tab.upset.After(began)
+	crashed := wire.HasCode(err, wire.PageError) && t.tab.interruptedAt.After(began)
 	aborted := result.ErrorText == "net::ERR_ABORTED" && !result.IsDownload &&
 		t.tab.main.navigation.failure == nil && t.tab.logs.request(string(result.LoaderID)).Status == 0
 	unlock()
 	if !aborted {
 		return crashed
 	}
-	upset, _ := t.tab.space.awaitFor(ctx, startGrace, func() bool { return t.tab.upset.After(began.Add(-startGrace)) })
+	upset, _ := t.tab.space.awaitFor(ctx, startGrace, func() bool { return t.tab.interruptedAt.After(began.Add(-startGrace)) })
 	return upset
 }
 

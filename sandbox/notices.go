@@ -19,14 +19,14 @@ func newNotice(kind, format string, args ...any) notice {
 	return notice{kind, plain.Line(fmt.Sprintf(format, args...), 600)}
 }
 
-// notify tells the run that holds the space, or else the next one.
-func (sp *space) notify(kind, format string, args ...any) {
-	if sp.control != nil && tellsOfPages(kind) {
+// notifyLocked tells the run that holds the space, or else the next one.
+func (sp *space) notifyLocked(kind, format string, args ...any) {
+	if sp.takeover != nil && revealsUserActivity(kind) {
 		return
 	}
 	n := newNotice(kind, format, args...)
-	if sp.holder != nil {
-		sp.holder.notices.add(n)
+	if sp.lessee != nil {
+		sp.lessee.notices.add(n)
 	} else if len(sp.notices) < maxNotices {
 		sp.notices = append(sp.notices, n)
 	}

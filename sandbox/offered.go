@@ -16,29 +16,29 @@ import (
 //go:embed page/links-to.js
 var linksToScript string
 
-// leak decides on a URL that may carry a secret. One that a page of the space
+// decideSecretInURL decides on a URL that may carry a secret. One that a page of the space
 // has loaded or links to isn't of the script's making, and passes.
-func (r *Run) leak(ctx context.Context, u *url.URL) policy.Decision {
-	decision := policy.Leak(u, r.secretsBeyond(policy.Site(u.Hostname())))
-	if !decision.Allowed() && r.offered(ctx, u) {
+func (r *Run) decideSecretInURL(ctx context.Context, u *url.URL) policy.Decision {
+	decision := policy.Leak(u, r.secretsOfOtherSites(policy.Site(u.Hostname())))
+	if !decision.Allowed() && r.pageLinksTo(ctx, u) {
 		return policy.Strictest()
 	}
 	return decision
 }
 
-// needsOffer reports whether a URL can pass only if a page offers it.
-func (r *Run) needsOffer(address string) bool {
+// containsSecret reports whether a URL can pass only if a page offers it.
+func (r *Run) containsSecret(address string) bool {
 	u, err := policy.ParseURL(address)
-	return err == nil && !policy.Leak(u, r.secretsBeyond(policy.Site(u.Hostname()))).Allowed()
+	return err == nil && !policy.Leak(u, r.secretsOfOtherSites(policy.Site(u.Hostname()))).Allowed()
 }
 
-func (r *Run) offered(ctx context.Context, u *url.URL) bool {
+func (r *Run) pageLinksTo(ctx context.Context, u *url.URL) bool {
 	// A page that is too busy to answer has offered nothing.
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	var tabs []Tab
 	unlock := r.lock()
-	if sp := r.held(); sp != nil {
+	if sp := r.leasedSpaceLocked(); sp != nil {
 		for _, t := range sp.tabs {
 			tabs = append(tabs, Tab{r, t})
 		}
@@ -76,7 +76,7 @@ func (f Frame) linksTo(ctx context.Context, u *url.URL) bool {
 		return false
 	}
 	var answer runtime.CallFunctionOnResult
-	err = command(doc.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
+	err = sendInternal(doc.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
 		FunctionDeclaration: linksToScript, UniqueContextID: doc.uniqueID, Arguments: []*runtime.CallArgument{{Value: []byte(address)}},
 	}).Wait(ctx, &answer)
 	return err == nil && string(answer.Result.Value) == "true"

@@ -42,9 +42,9 @@ func checkWorld(o *outgoing) error {
 	}
 
 	unlock := o.tab.run.lock()
-	own := params.UniqueContextID == "" || o.session.hasWorld(func(c executionContext) bool { return c.uniqueID == params.UniqueContextID })
+	own := params.UniqueContextID == "" || o.session.hasWorldLocked(func(c executionContext) bool { return c.uniqueID == params.UniqueContextID })
 	for _, id := range ids {
-		own = own && (id == 0 || o.session.hasWorld(func(c executionContext) bool { return c.id == id }))
+		own = own && (id == 0 || o.session.hasWorldLocked(func(c executionContext) bool { return c.id == id }))
 	}
 	unlock()
 	if !own {
@@ -73,9 +73,9 @@ func contextOf(objectID string) runtime.ExecutionContextID {
 	return -1
 }
 
-func (s *session) hasWorld(matches func(executionContext) bool) bool {
+func (s *session) hasWorldLocked(matches func(executionContext) bool) bool {
 	for _, f := range s.tab.frames {
-		if f.world.session == s && matches(f.world) && !f.foreignToLoan() {
+		if f.world.session == s && matches(f.world) && !f.foreignToLoanLocked() {
 			return true
 		}
 	}
@@ -114,7 +114,7 @@ func checkNavigate(o *outgoing) error {
 	if err := o.decode(&params); err != nil {
 		return err
 	}
-	u, err := o.tab.run.permitURL(o.ctx, params.URL, policy.Navigation)
+	u, err := o.tab.run.checkURL(o.ctx, params.URL, policy.Navigation)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 
 // Preflight checks each fact of the gate. The error is the first that fails or can't be confirmed.
 func (r *Run) Preflight(ctx context.Context) (wire.Preflight, error) {
-	report := wire.Preflight{Permission: r.Outlook().Mode().Permission(), Columns: r.options.Script.Columns}
+	report := wire.Preflight{Permission: r.StartingPolicy().Mode().Permission(), Columns: r.options.Script.Columns}
 	// Each step runs whatever the other finds, so that the report is as whole as can be.
 	browserFault := r.preflightBrowser(ctx, &report)
 	if expected := r.options.Script.ExpectBrowser; expected != "" && expected != report.BrowserID {

@@ -91,7 +91,7 @@ func cookieOrigin(c logins.Cookie) string {
 // readLocalStorage visits each origin in a hidden page that we answer ourselves,
 // so that no server hears of it and none of a site's code runs.
 func (b *browser) readLocalStorage(ctx context.Context, origins []string) (logins.Storage, error) {
-	hidden, err := b.openScratch(ctx, "")
+	hidden, err := b.openHiddenPage(ctx, "")
 	if err != nil {
 		return nil, err
 	}

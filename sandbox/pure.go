@@ -71,7 +71,7 @@ func (d Document) CallPure(ctx context.Context, world, function string, subject 
 	if world == "" || world == d.document.uniqueID {
 		return "", ErrDocumentGone
 	}
-	if err := d.permitCodeInLentTab(ctx); err != nil {
+	if err := d.checkCodeInBorrowedTab(ctx); err != nil {
 		return "", err
 	}
 	if _, main := d.Main(); world == main && d.KnowsPassword() {

@@ -15,13 +15,13 @@ func (s *Sandbox) record(entry audit.Entry) {
 	}
 }
 
-// record appends an entry about the space's pages, from under the lock. A run
+// recordLocked appends an entry about the space's pages, from under the lock. A run
 // that holds the space writes it before its own next entry.
-func (sp *space) record(entry audit.Entry) {
+func (sp *space) recordLocked(entry audit.Entry) {
 	s := sp.sandbox
 	entry.Space, entry.Time = sp.name, time.Now()
-	if sp.holder != nil {
-		sp.holder.unrecorded = append(sp.holder.unrecorded, entry)
+	if sp.lessee != nil {
+		sp.lessee.unrecorded = append(sp.lessee.unrecorded, entry)
 	} else if !s.closed {
 		s.background.Go(func() { s.record(entry) })
 	}

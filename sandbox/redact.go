@@ -120,8 +120,8 @@ func (s *secretSet) redact(text string) string {
 	return replacer.Replace(text)
 }
 
-// secretsBeyond returns the values that the run could know, but for a site's own.
-func (r *Run) secretsBeyond(site string) (values []string) {
+// secretsOfOtherSites returns the values that the run could know, but for a site's own.
+func (r *Run) secretsOfOtherSites(site string) (values []string) {
 	for _, set := range r.secretSets() {
 		set.mu.Lock()
 		for value, owner := range set.sites {

@@ -15,16 +15,16 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// reopenPatience is how long a run waits for the pages of a space that comes back.
-const reopenPatience = 30 * time.Second
+// reopenTimeout is how long a run waits for the pages of a space that comes back.
+const reopenTimeout = 30 * time.Second
 
 // loss is what a space had when its browser or its daemon went.
 type loss struct {
 	cause  string
 	tabs   []savedTab
 	logins []string
-	// witness is the run that held the space then. It must not go on in fresh pages as if they were its own.
-	witness *Run
+	// runAtLoss is the run that held the space then. It must not go on in fresh pages as if they were its own.
+	runAtLoss *Run
 	// reopening says that the tabs are being opened again.
 	reopening bool
 	opened    int
@@ -40,19 +40,19 @@ func canReopen(address string) bool {
 // quitTime is how long a browser that quits may take from closing its first tab to its own end.
 const quitTime = 3 * time.Second
 
-// noteClosing comes before a tab is forgotten, as its closing may prove to be the browser's quitting.
-func (t *tab) noteClosing() {
+// noteClosingLocked comes before a tab is forgotten, as its closing may prove to be the browser's quitting.
+func (t *tab) noteClosingLocked() {
 	switch saved := &t.space.saved; {
-	case t.dismissed || t.stub:
+	case t.closedByScript || t.stub:
 		saved.closingBegan = time.Time{}
 	case time.Since(saved.closingBegan) >= quitTime:
-		saved.beforeClosing, saved.closingBegan = t.space.savedTabs(nil), time.Now()
+		saved.beforeClosing, saved.closingBegan = t.space.savedTabsLocked(nil), time.Now()
 	}
 }
 
-// noteLoss comes before a space's context is dropped with its browser.
-func (sp *space) noteLoss() {
-	lost := &loss{cause: "the browser ended", tabs: sp.savedTabs(nil), logins: sp.logins.sites(), witness: sp.holder}
+// noteLossLocked comes before a space's context is dropped with its browser.
+func (sp *space) noteLossLocked() {
+	lost := &loss{cause: "the browser ended", tabs: sp.savedTabsLocked(nil), logins: sp.logins.sitesLocked(), runAtLoss: sp.lessee}
 	if time.Since(sp.saved.closingBegan) < quitTime {
 		lost.tabs, sp.saved.closingBegan = sp.saved.beforeClosing, time.Time{}
 	}
@@ -62,22 +62,22 @@ func (sp *space) noteLoss() {
 	sp.lost = lost
 }
 
-// learnOfLoss comes when a run gets the space. A browser that has just been
+// detectBrowserLoss comes when a run gets the space. A browser that has just been
 // killed may keep its pipe for a moment, and that run is not to fail for it.
-func (sp *space) learnOfLoss(ctx context.Context) {
-	const patience = time.Second
+func (sp *space) detectBrowserLoss(ctx context.Context) {
+	const maxWait = time.Second
 	unlock := sp.sandbox.lock()
 	b := sp.browser
 	unlock()
 	if b == nil || b.process == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
 	if _, err := browserCall(ctx, b, protobrowser.GetVersion, proto.Empty{}); wire.HasCode(err, wire.BrowserUnavailable) {
 		_ = sp.await(ctx, func() bool {
 			if sp.lost != nil {
-				sp.lost.witness = nil
+				sp.lost.runAtLoss = nil
 			}
 			return sp.browser != b
 		})
@@ -88,7 +88,7 @@ func (sp *space) learnOfLoss(ctx context.Context) {
 func (r *Run) restore(ctx context.Context, sp *space) error {
 	var lost *loss
 	err := sp.await(ctx, func() bool {
-		if lost = sp.lost; lost == nil || lost.witness == r || ctx.Value(changeKey{}) == sp {
+		if lost = sp.lost; lost == nil || lost.runAtLoss == r || ctx.Value(changeKey{}) == sp {
 			lost = nil
 			return true
 		}
@@ -99,17 +99,17 @@ func (r *Run) restore(ctx context.Context, sp *space) error {
 	if err != nil || lost == nil {
 		return err
 	}
-	err = r.standIn(sp).reopenLost(ctx, sp, lost)
+	err = r.observerRun(sp).reopenLost(ctx, sp, lost)
 	defer r.lock()()
 	lost.reopening = false
 	if err == nil && sp.lost == lost {
 		sp.lost = nil
-		sp.notify("restored", "%s", lost.explain(sp.name))
-		if sp.control != nil {
-			sp.arrangeWindow(false)
+		sp.notifyLocked("restored", "%s", lost.explain(sp.name))
+		if sp.takeover != nil {
+			sp.arrangeWindowLocked(false)
 		}
 	}
-	sp.announce()
+	sp.broadcastLocked()
 	return err
 }
 
@@ -121,12 +121,12 @@ func (r *Run) reopenLost(ctx context.Context, sp *space, lost *loss) error {
 	if _, _, err := r.browserContext(ctx, sp); err != nil {
 		return err
 	}
-	loading, cancel := context.WithTimeout(ctx, reopenPatience)
+	loading, cancel := context.WithTimeout(ctx, reopenTimeout)
 	defer cancel()
 	var current Tab
 	for len(lost.tabs) > 0 {
 		former := lost.tabs[0]
-		t, err := r.reopenTab(loading, sp, formerTab{url: former.URL})
+		t, err := r.reopenTab(loading, sp, tabToReopen{url: former.URL})
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -156,8 +156,8 @@ func (l *loss) explain(name string) string {
 	return text
 }
 
-// reopenForPerson brings back the tabs of a space that a person takes, as no run can. It returns at once.
-func (sp *space) reopenForPerson() {
+// reopenForUserLocked brings back the tabs of a space that a person takes, as no run can. It returns at once.
+func (sp *space) reopenForUserLocked() {
 	s := sp.sandbox
 	if sp.lost == nil || s.closed {
 		return
@@ -167,9 +167,9 @@ func (sp *space) reopenForPerson() {
 		if err != nil {
 			return
 		}
-		r := s.newRun(RunOptions{Env: s.options.Env}, loaded).standIn(sp)
+		r := s.newRun(RunOptions{Env: s.options.Env}, loaded).observerRun(sp)
 		unlock := s.lock()
-		sp.policy, sp.asker = r.policyIn(sp), r.askerIn(sp)
+		sp.policy, sp.asker = r.policyInLocked(sp), r.askerInLocked(sp)
 		unlock()
 		ctx, cancel := context.WithTimeout(context.Background(), launchTimeout)
 		defer cancel()

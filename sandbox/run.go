@@ -39,7 +39,7 @@ type Run struct {
 	limits  []policy.HostList
 	notices notices
 	// switching is held while the run waits for a space, and opening while it opens a first tab.
-	switching, opening turn
+	switching, opening ctxMutex
 
 	acting    sync.Mutex
 	announced bool
@@ -54,18 +54,18 @@ type Run struct {
 	next             *SpaceKey
 	// left is the space that it has completed and left to the person.
 	left *space
-	// visits is set for a stand-in, which works in that space without holding it.
-	visits   *space
+	// observes is set for a stand-in, which works in that space without holding it.
+	observes *space
 	deadline time.Time
-	// cutOff is the gravest effect of the calls that a person's taking over has ended.
-	cutOff     wire.Effect
-	namedPorts map[int]bool
-	transport  *egress.Transport
-	effect     wire.Effect
+	// interruptedEffect is the gravest effect of the calls that a person's taking over has ended.
+	interruptedEffect wire.Effect
+	namedPorts        map[int]bool
+	transport         *egress.Transport
+	effect            wire.Effect
 	// bound holds the sites of every login that it has been near, and secrets their values.
-	bound       []string
-	secrets     []*secretSet
-	confinement confinement
+	bound     []string
+	secrets   []*secretSet
+	toolScope toolScope
 	// reached holds the origins that it has been to.
 	reached map[string]bool
 	// unrecorded holds audit entries that were made under the lock.
@@ -98,7 +98,7 @@ func (s *Sandbox) Begin(options RunOptions) (*Run, error) {
 	r.noteEndpoints()
 	if script.Space != "" {
 		defer r.lock()()
-		r.comeUnder(s.findSpace(SpaceKey{Name: script.Space}))
+		r.inheritAllowlistLocked(s.findSpaceLocked(SpaceKey{Name: script.Space}))
 	}
 	return r, nil
 }
@@ -126,7 +126,7 @@ func (s *Sandbox) newRun(options RunOptions, loaded *config.Config) *Run {
 	r := &Run{
 		sandbox: s, id: strings.ToLower(rand.Text()[:10]), options: options, config: loaded,
 		notices:   notices{counts: map[string]int{}},
-		switching: newTurn(), opening: newTurn(), namedPorts: map[int]bool{}, effect: wire.None,
+		switching: newCtxMutex(), opening: newCtxMutex(), namedPorts: map[int]bool{}, effect: wire.None,
 	}
 	r.notices.deliver = func(line string) { options.Notice(r.RedactText(line)) }
 	return r
@@ -138,10 +138,10 @@ func (r *Run) Conclude(failure *wire.Error) wire.Effect {
 	r.notices.finish()
 	unlock := r.lock()
 	effect := r.effect
-	if failure != nil && failure.Code == wire.UserInControl && r.cutOff != "" {
-		failure.Effect = r.cutOff
+	if failure != nil && failure.Code == wire.UserInControl && r.interruptedEffect != "" {
+		failure.Effect = r.interruptedEffect
 	}
-	r.effect, r.cutOff = wire.None, ""
+	r.effect, r.interruptedEffect = wire.None, ""
 	unlock()
 	r.acting.Lock()
 	r.announced = false
@@ -159,11 +159,11 @@ func (r *Run) Conclude(failure *wire.Error) wire.Effect {
 func (r *Run) End() {
 	r.SyncLogins(context.Background())
 	unlock := r.lock()
-	r.letGo()
+	r.releaseSpaceLocked()
 	transport := r.transport
 	wait := func(context.Context) {}
 	if sp := r.throwaway; sp != nil && sp.throwaway && !sp.ended {
-		wait = r.throwaway.end()
+		wait = r.throwaway.endLocked()
 	}
 	unlock()
 	wait(context.Background())
@@ -179,9 +179,9 @@ func (r *Run) Timeout() time.Duration {
 
 func (r *Run) lock() (unlock func()) { return r.sandbox.lock() }
 
-// held returns the space that the run holds, or nil.
-func (r *Run) held() *space {
-	if r.space != nil && (r.space.holder == r || r.space == r.visits) {
+// leasedSpaceLocked returns the space that the run holds, or nil.
+func (r *Run) leasedSpaceLocked() *space {
+	if r.space != nil && (r.space.lessee == r || r.space == r.observes) {
 		return r.space
 	}
 	return nil
@@ -190,13 +190,13 @@ func (r *Run) held() *space {
 // Policy returns the rules that hold for the run now.
 func (r *Run) Policy() policy.Policy {
 	defer r.lock()()
-	return r.policyIn(r.held())
+	return r.policyInLocked(r.leasedSpaceLocked())
 }
 
-func (r *Run) policyIn(sp *space) policy.Policy {
-	p := policy.Policy{Rules: r.config.Rules, ReadOnly: r.options.Script.ReadOnly, Only: r.limitsIn(sp), Bound: slices.Clip(r.bound)}
+func (r *Run) policyInLocked(sp *space) policy.Policy {
+	p := policy.Policy{Rules: r.config.Rules, ReadOnly: r.options.Script.ReadOnly, Only: r.limitsInLocked(sp), Bound: slices.Clip(r.bound)}
 	if sp != nil {
-		p.Logins, p.Card = sp.logins.sites(), sp.holdsCard()
+		p.Logins, p.Card = sp.logins.sitesLocked(), sp.hasCardLocked()
 	}
 	return p
 }

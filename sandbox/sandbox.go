@@ -41,9 +41,9 @@ type Sandbox struct {
 	proxy     *egress.Proxy
 	vault     *vault.Vault
 	// launching is held while the browser is started or stopped.
-	launching turn
-	// dialling belongs to whoever holds launching.
-	dialling *dialling
+	launching ctxMutex
+	// connecting belongs to whoever holds launching.
+	connecting *pendingConnection
 	// background counts the goroutines that Close waits for.
 	background sync.WaitGroup
 
@@ -61,7 +61,7 @@ type Sandbox struct {
 	// spaceIdle is the config's, as the last run read it; expired names the latest spaces that it has ended.
 	spaceIdle time.Duration
 	expired   []string
-	calls     map[*admitted]bool
+	calls     map[*activeCall]bool
 	closed    bool
 }
 
@@ -78,8 +78,8 @@ func New(options Options) (*Sandbox, error) {
 		written:   files.NewLedger(filepath.Join(options.Home, "written")),
 		proxy:     proxy,
 		vault:     vault.Open(filepath.Join(options.Home, "vault")),
-		launching: newTurn(),
-		calls:     map[*admitted]bool{},
+		launching: newCtxMutex(),
+		calls:     map[*activeCall]bool{},
 	}
 	if err := s.loadSpaces(); err != nil {
 		return nil, errors.Join(err, proxy.Close())
@@ -102,7 +102,7 @@ func (s *Sandbox) Close() error {
 	s.closed = true
 	b, server := s.browser, s.fileServer
 	unlock()
-	s.dialling.abandon()
+	s.connecting.abandon()
 	s.launching.release()
 	if b != nil {
 		b.shutDown()
@@ -121,12 +121,12 @@ func (s *Sandbox) lock() (unlock func()) {
 	return s.mu.Unlock
 }
 
-// turn is a mutex that can be given up on.
-type turn chan struct{}
+// ctxMutex is a mutex that can be given up on.
+type ctxMutex chan struct{}
 
-func newTurn() turn { return make(turn, 1) }
+func newCtxMutex() ctxMutex { return make(ctxMutex, 1) }
 
-func (t turn) acquire(ctx context.Context) error {
+func (t ctxMutex) acquire(ctx context.Context) error {
 	select {
 	case t <- struct{}{}:
 		return nil
@@ -135,4 +135,4 @@ func (t turn) acquire(ctx context.Context) error {
 	}
 }
 
-func (t turn) release() { <-t }
+func (t ctxMutex) release() { <-t }

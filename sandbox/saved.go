@@ -82,7 +82,7 @@ func (s *Sandbox) loadSpaces() error {
 	defer s.lock()()
 	s.saving.frozen = true
 	for _, entry := range saved.Spaces {
-		if err := s.loadSpace(entry); err != nil {
+		if err := s.loadSpaceLocked(entry); err != nil {
 			return wire.Errorf(wire.Usage, "%s is damaged: %s", path, wire.AsError(err, wire.Usage).Message).WithHint("Move it away to start afresh.")
 		}
 		saved.LastID = max(saved.LastID, entry.ID)
@@ -91,8 +91,8 @@ func (s *Sandbox) loadSpaces() error {
 	return nil
 }
 
-func (s *Sandbox) loadSpace(entry savedSpace) error {
-	sp, err := s.newSpace(entry.Name, false)
+func (s *Sandbox) loadSpaceLocked(entry savedSpace) error {
+	sp, err := s.newSpaceLocked(entry.Name, false)
 	if err != nil {
 		return err
 	}
@@ -109,22 +109,22 @@ func (s *Sandbox) loadSpace(entry savedSpace) error {
 	switch entry.Ownership {
 	case wire.AgentOwned:
 	case wire.Delegated, wire.UserOwned:
-		sp.cede(&control{ownership: entry.Ownership})
+		sp.handToUserLocked(&takeover{ownership: entry.Ownership})
 	default:
 		return fmt.Errorf("space %d has no known owner", entry.ID)
 	}
 	return nil
 }
 
-func (s *Sandbox) snapshot() savedSpaces {
+func (s *Sandbox) snapshotLocked() savedSpaces {
 	saved := savedSpaces{Version: savedVersion, LastID: s.lastSpaceID, Spaces: []savedSpace{}}
 	for _, sp := range s.spaces {
 		if sp.throwaway || s.saving.stopped {
 			continue
 		}
 		entry := savedSpace{
-			ID: sp.id, Name: sp.name, Ownership: sp.ownership(), Tabs: sp.savedTabs(nil),
-			Logins: sp.logins.sites(), LastRef: sp.saved.lastRef, Used: sp.lastUsed.UTC().Truncate(time.Second),
+			ID: sp.id, Name: sp.name, Ownership: sp.ownershipLocked(), Tabs: sp.savedTabsLocked(nil),
+			Logins: sp.logins.sitesLocked(), LastRef: sp.saved.lastRef, Used: sp.lastUsed.UTC().Truncate(time.Second),
 		}
 		if sp.lost != nil {
 			entry.Logins = append(entry.Logins, sp.lost.logins...)
@@ -144,8 +144,8 @@ func hostsOf(limit policy.HostList) (hosts []string) {
 	return hosts
 }
 
-// savedTabs appends the tabs that a GET can bring back.
-func (sp *space) savedTabs(tabs []savedTab) []savedTab {
+// savedTabsLocked appends the tabs that a GET can bring back.
+func (sp *space) savedTabsLocked(tabs []savedTab) []savedTab {
 	if sp.lost != nil {
 		tabs = append(tabs, sp.lost.tabs...)
 	}
@@ -157,30 +157,30 @@ func (sp *space) savedTabs(tabs []savedTab) []savedTab {
 	return tabs
 }
 
-// saveIfChanged runs at each event, and costs a comparison unless a tab has moved.
-func (sp *space) saveIfChanged() {
+// saveIfChangedLocked runs at each event, and costs a comparison unless a tab has moved.
+func (sp *space) saveIfChangedLocked() {
 	if sp.throwaway {
 		return
 	}
 	var few [8]savedTab
-	if tabs := sp.savedTabs(few[:0]); !slices.Equal(tabs, sp.saved.tabs) || len(sp.logins.bySite) != sp.saved.logins {
+	if tabs := sp.savedTabsLocked(few[:0]); !slices.Equal(tabs, sp.saved.tabs) || len(sp.logins.bySite) != sp.saved.logins {
 		sp.saved.tabs, sp.saved.logins = append(sp.saved.tabs[:0], tabs...), len(sp.logins.bySite)
-		sp.sandbox.saveSoon()
+		sp.sandbox.saveSoonLocked()
 	}
 }
 
-// reserveRefs keeps the saved ref ahead of those given out, so that none is given again after a crash.
-func (sp *space) reserveRefs() {
+// reserveRefsLocked keeps the saved ref ahead of those given out, so that none is given again after a crash.
+func (sp *space) reserveRefsLocked() {
 	if sp.lastRef >= sp.saved.lastRef {
 		sp.saved.lastRef = sp.lastRef + refReserve
-		sp.saveBeforeReply()
+		sp.saveBeforeReplyLocked()
 	}
 }
 
-// saveBeforeReply is for what no crash may undo: an id, an owner, a limit, an end.
-func (sp *space) saveBeforeReply() {
+// saveBeforeReplyLocked is for what no crash may undo: an id, an owner, a limit, an end.
+func (sp *space) saveBeforeReplyLocked() {
 	if !sp.throwaway {
-		sp.saved.needed = sp.sandbox.saveSoon()
+		sp.saved.needed = sp.sandbox.saveSoonLocked()
 	}
 }
 
@@ -214,8 +214,8 @@ func (s *Sandbox) awaitRound(round int) {
 	}
 }
 
-// saveSoon has the spaces written in the background, and returns the round that will hold them as they are now.
-func (s *Sandbox) saveSoon() (round int) {
+// saveSoonLocked has the spaces written in the background, and returns the round that will hold them as they are now.
+func (s *Sandbox) saveSoonLocked() (round int) {
 	if s.saving.frozen {
 		return 0
 	}
@@ -230,14 +230,14 @@ func (s *Sandbox) saveSoon() (round int) {
 func (s *Sandbox) keepSaving() {
 	for more := true; more; {
 		unlock := s.lock()
-		round, saved := s.saving.wanted, s.snapshot()
+		round, saved := s.saving.wanted, s.snapshotLocked()
 		unlock()
 		// The daemon's lock keeps other writers away.
 		err := privatefile.WriteJSON(endpoint.SavedSpaces(s.options.Home), saved)
 
 		unlock = s.lock()
 		if err != nil {
-			s.saveFailed(err)
+			s.saveFailedLocked(err)
 		}
 		close(s.saving.wrote)
 		s.saving.done, s.saving.wrote = round, nil
@@ -248,12 +248,12 @@ func (s *Sandbox) keepSaving() {
 	}
 }
 
-func (s *Sandbox) saveFailed(err error) {
+func (s *Sandbox) saveFailedLocked(err error) {
 	message := wire.AsError(err, wire.Usage).Message
 	fmt.Fprintln(os.Stderr, message)
 	for _, sp := range s.spaces {
 		if sp.saved.needed > s.saving.done {
-			sp.notify("save", "a crash would lose the owner and limits of space %q: %s", sp.name, message)
+			sp.notifyLocked("save", "a crash would lose the owner and limits of space %q: %s", sp.name, message)
 		}
 	}
 }

@@ -16,9 +16,9 @@ import (
 	"run-browser/sandbox/internal/cdp"
 )
 
-// findWhetherRemote tries whether the browser can use a proxy on our loopback.
+// detectRemote tries whether the browser can use a proxy on our loopback.
 // Its address doesn't tell: a tunnel or a container is on loopback too.
-func (b *browser) findWhetherRemote(ctx context.Context) error {
+func (b *browser) detectRemote(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
@@ -41,7 +41,7 @@ func (b *browser) findWhetherRemote(ctx context.Context) error {
 		return err
 	}
 	defer b.dispose(created.BrowserContextID)
-	hidden, err := b.openScratch(ctx, created.BrowserContextID)
+	hidden, err := b.openHiddenPage(ctx, created.BrowserContextID)
 	if err != nil {
 		return err
 	}
@@ -54,47 +54,47 @@ func (b *browser) findWhetherRemote(ctx context.Context) error {
 	return nil
 }
 
-// scratchPage is a page of our own in an attached browser, with no tab and no history.
-type scratchPage struct {
+// hiddenPage is a page of our own in an attached browser, with no tab and no history.
+type hiddenPage struct {
 	browser *browser
 	id      target.ID
 	session string
 }
 
-// openScratch opens one in a context, or for "" in the user's profile.
-func (b *browser) openScratch(ctx context.Context, in proto.BrowserContextID) (*scratchPage, error) {
+// openHiddenPage opens one in a context, or for "" in the user's profile.
+func (b *browser) openHiddenPage(ctx context.Context, in proto.BrowserContextID) (*hiddenPage, error) {
 	created, err := browserCall(ctx, b, target.CreateTarget, target.CreateTargetParams{
 		URL: blankURL, BrowserContextID: in, Hidden: new(true), Background: new(true),
 	})
 	if err != nil {
 		return nil, err
 	}
-	p := &scratchPage{browser: b, id: created.TargetID}
+	p := &hiddenPage{browser: b, id: created.TargetID}
 	attached := make(chan string, 1)
 	unlock := b.sandbox.lock()
-	c := b.claim(p.id, func(session target.SessionID) { attached <- string(session) })
+	c := b.attachToLocked(p.id, func(session target.SessionID) { attached <- string(session) })
 	unlock()
-	if err := c.attaching.Wait(ctx, nil); err != nil {
+	if err := c.reply.Wait(ctx, nil); err != nil {
 		p.close()
-		return nil, explainCall(err)
+		return nil, translateError(err)
 	}
 	p.session = <-attached
 	return p, nil
 }
 
 // Call sends a command to the page.
-func (p *scratchPage) Call(ctx context.Context, method string, params, result any) error {
-	return explainCall(p.browser.conn.Send(p.session, method, params).Wait(ctx, result))
+func (p *hiddenPage) Call(ctx context.Context, method string, params, result any) error {
+	return translateError(p.browser.conn.Send(p.session, method, params).Wait(ctx, result))
 }
 
 // listen hands the page's events to handle, which must not wait.
-func (p *scratchPage) listen(handle func(cdp.Event)) {
+func (p *hiddenPage) listen(handle func(cdp.Event)) {
 	defer p.browser.sandbox.lock()()
-	p.browser.attachment.scratch[p.session] = handle
+	p.browser.attachment.hiddenPages[p.session] = handle
 }
 
-func (p *scratchPage) close() {
+func (p *hiddenPage) close() {
 	defer p.browser.sandbox.lock()()
-	delete(p.browser.attachment.scratch, p.session)
+	delete(p.browser.attachment.hiddenPages, p.session)
 	p.browser.closeTarget(p.id)
 }

@@ -27,9 +27,9 @@ func scriptMaySee(method string) bool {
 	}
 }
 
-// withoutCredentials removes cookie and authorization headers from a result or
+// stripAuthHeaders removes cookie and authorization headers from a result or
 // an event, and the raw header texts that would repeat them.
-func withoutCredentials(value jsontext.Value) ([]byte, error) {
+func stripAuthHeaders(value jsontext.Value) ([]byte, error) {
 	var out bytes.Buffer
 	decoder := jsontext.NewDecoder(bytes.NewReader(value), jsontext.AllowInvalidUTF8(true))
 	encoder := jsontext.NewEncoder(&out, jsontext.AllowInvalidUTF8(true))
@@ -77,7 +77,7 @@ func (t Tab) DrainEvents() []Event {
 	unlock()
 	events := make([]Event, 0, len(kept))
 	for _, event := range kept {
-		if params, err := withoutCredentials(event.Params); err == nil && len(params) > 0 {
+		if params, err := stripAuthHeaders(event.Params); err == nil && len(params) > 0 {
 			events = append(events, Event{event.Method, params})
 		}
 	}

@@ -33,88 +33,88 @@ type session struct {
 	root    *frame
 	// setUp is the last command of the session's set-up.
 	setUp *cdp.Pending
-	// refused holds, by method, how to repeat what insist could not get done.
-	refused map[string]func()
+	// rejected holds, by method, how to repeat what insist could not get done.
+	rejected map[string]func()
 	// interceptsAll says that every request is paused, not only documents.
 	interceptsAll bool
 	dead          bool
 }
 
-// command sends one of the sandbox's own commands, which no script can influence.
-func command[P, R any](s *session, method proto.Command[P, R], params P) *cdp.Pending {
+// sendInternal sends one of the sandbox's own commands, which no script can influence.
+func sendInternal[P, R any](s *session, method proto.Command[P, R], params P) *cdp.Pending {
 	return s.browser.conn.Send(s.id, method.Method, params)
 }
 
-// attached adopts a new tab or frame of a space. It is paused until set up, so
+// attachedLocked adopts a new tab or frame of a space. It is paused until set up, so
 // that none of its requests or scripts comes first.
-func (b *browser) attached(event target.EventAttachedToTarget) {
+func (b *browser) attachedLocked(event target.EventAttachedToTarget) {
 	info := event.TargetInfo
 	s := &session{id: string(event.SessionID), browser: b}
-	sp := b.spaceOf(info)
+	sp := b.spaceOfLocked(info)
 	switch {
 	case sp != nil && info.Type == "page":
-		if b.loanFor(info) == nil && sp.adoptDesk(s, info) {
+		if b.loanForLocked(info) == nil && sp.adoptControlTabLocked(s, info) {
 			return
 		}
 		if len(sp.tabs) >= maxTabs {
-			b.surplus[info.TargetID] = true
+			b.overLimit[info.TargetID] = true
 			b.closeTarget(info.TargetID)
-			command(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
-			sp.notify("popup", "closed, as a space holds at most %d tabs", maxTabs)
+			sendInternal(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
+			sp.notifyLocked("popup", "closed, as a space holds at most %d tabs", maxTabs)
 			return
 		}
-		sp.addTab(s, info)
-	case sp != nil && info.Type == "iframe" && sp.frame(info.ParentFrameID) != nil:
-		parent := sp.frame(info.ParentFrameID)
+		sp.addTabLocked(s, info)
+	case sp != nil && info.Type == "iframe" && sp.frameLocked(info.ParentFrameID) != nil:
+		parent := sp.frameLocked(info.ParentFrameID)
 		s.tab = parent.tab
-		s.root = s.tab.ensureFrame(proto.FrameID(info.TargetID), parent)
+		s.root = s.tab.ensureFrameLocked(proto.FrameID(info.TargetID), parent)
 	case sp != nil && (info.Type == sharedWorker || info.Type == serviceWorker):
-		b.attachWorker(sp, s.id)
+		b.attachWorkerLocked(sp, s.id)
 		return
 	case slices.Contains(pageThreads, info.Type):
-		command(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
+		sendInternal(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
 		return
 	case sp != nil:
 		// A frame whose parent is gone stays paused.
 		return
 	default:
-		command(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
+		sendInternal(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
 		b.conn.Send("", target.CommandDetachFromTarget, target.DetachFromTargetParams{SessionID: event.SessionID})
 		return
 	}
 	b.sessions[s.id] = s
 	s.tab.sessions = append(s.tab.sessions, s)
 	s.root.session = s
-	s.start(event.WaitingForDebugger)
-	sp.announce()
+	s.startLocked(event.WaitingForDebugger)
+	sp.broadcastLocked()
 }
 
-func (s *session) enable() {
-	s.intercept()
-	command(s, inspector.Enable, proto.Empty{})
-	command(s, page.Enable, page.EnableParams{})
+func (s *session) enableLocked() {
+	s.interceptLocked()
+	sendInternal(s, inspector.Enable, proto.Empty{})
+	sendInternal(s, page.Enable, page.EnableParams{})
 	// The page of a tab that a Ctrl-click opened may arrive before its process hears of us, and so untold.
-	s.learnFrames(func() {})
-	s.enableNetwork()
-	command(s, runtime.Enable, proto.Empty{})
-	command(s, log.Enable, proto.Empty{})
-	command(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: worldName})
-	command(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
+	s.loadFrameTreeLocked(func() {})
+	s.enableNetworkLocked()
+	sendInternal(s, runtime.Enable, proto.Empty{})
+	sendInternal(s, log.Enable, proto.Empty{})
+	sendInternal(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: worldName})
+	sendInternal(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
 		Source: s.browser.sandbox.options.WorldScript, WorldName: worldName, RunImmediately: new(true),
 	})
-	s.interceptChoosers()
-	command(s, target.SetAutoAttach, autoAttachChildren())
+	s.interceptChoosersLocked()
+	sendInternal(s, target.SetAutoAttach, autoAttachChildren())
 	if s.root == s.tab.main {
-		command(s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+		sendInternal(s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	}
-	s.emulate()
-	s.enableWindow()
-	s.setUp = command(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
+	s.emulateLocked()
+	s.enableWindowLocked()
+	s.setUp = sendInternal(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
 }
 
-func (s *session) enableNetwork() {
+func (s *session) enableNetworkLocked() {
 	const responseBuffer = 32 << 20
-	command(s, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(responseBuffer)), MaxPostDataSize: new(int64(1 << 10))})
+	sendInternal(s, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(responseBuffer)), MaxPostDataSize: new(int64(1 << 10))})
 }
 
 // pageThreads are the types of target that a page holds back while it is asked
@@ -133,53 +133,53 @@ func autoAttach(targetTypes ...string) target.SetAutoAttachParams {
 	return params
 }
 
-func (b *browser) detached(event target.EventDetachedFromTarget) {
-	b.workerDetached(event)
+func (b *browser) detachedLocked(event target.EventDetachedFromTarget) {
+	b.workerDetachedLocked(event)
 	s := b.sessions[string(event.SessionID)]
 	if s == nil {
-		b.deskOf(string(event.SessionID)).closed()
+		b.controlTabOfLocked(string(event.SessionID)).closedLocked()
 		return
 	}
 	if s.root == s.tab.main {
-		s.tab.noteClosing()
-		s.tab.close(tabClosed(s.tab))
+		s.tab.noteClosingLocked()
+		s.tab.closeLocked(tabClosed(s.tab))
 	} else {
-		s.end(ErrInterrupted)
+		s.endLocked(ErrInterrupted)
 		// The frame may have moved back into its parent's process.
 		if s.root.session == s {
 			s.root.session = s.root.parent.session
 		}
 	}
-	s.tab.space.announce()
+	s.tab.space.broadcastLocked()
 }
 
-// end forgets the session, and fails its pending commands.
-func (s *session) end(cause error) {
+// endLocked forgets the session, and fails its pending commands.
+func (s *session) endLocked(cause error) {
 	s.dead = true
 	delete(s.browser.sessions, s.id)
 	s.tab.sessions = without(s.tab.sessions, s)
-	s.contextsCleared(proto.Empty{})
+	s.contextsClearedLocked(proto.Empty{})
 	s.browser.conn.Fail(s.id, cause)
 }
 
-// crashed fails what is pending, as a crashed renderer never answers.
-func (s *session) crashed(proto.Empty) {
-	s.contextsCleared(proto.Empty{})
+// crashedLocked fails what is pending, as a crashed renderer never answers.
+func (s *session) crashedLocked(proto.Empty) {
+	s.contextsClearedLocked(proto.Empty{})
 	s.root.crashed = true
-	s.noteCutShort(s.root)
+	s.noteAbortedLocked(s.root)
 	s.root.navigation = navigation{}
 	if s.root != s.tab.main {
 		s.browser.conn.Fail(s.id, ErrInterrupted)
 		return
 	}
-	s.tab.dialog, s.tab.upset = nil, time.Now()
+	s.tab.dialog, s.tab.interruptedAt = nil, time.Now()
 	s.tab.inputs.forget()
-	s.tab.removeChildren(s.root)
+	s.tab.removeChildrenLocked(s.root)
 	s.browser.conn.Fail(s.id, errCrashed())
-	s.tab.space.notify("crash", "the page in tab %s crashed; reload() brings it back", s.tab.id)
+	s.tab.space.notifyLocked("crash", "the page in tab %s crashed; reload() brings it back", s.tab.id)
 }
 
-func (s *session) recovered(proto.Empty) { s.root.crashed = false }
+func (s *session) recoveredLocked(proto.Empty) { s.root.crashed = false }
 
 func errCrashed() error {
 	return wire.Errorf(wire.PageError, "the tab has crashed").WithHint("Call reload(), or closeTab().")

@@ -62,24 +62,24 @@ func (s *SignIn) entryFor(origin, action, user string) (vault.Entry, error) {
 	if err != nil {
 		return entry, err
 	}
-	if !s.isPrivate(origin) {
+	if !s.isSecure(origin) {
 		return entry, policy.Never("a password is filled only over HTTPS or on loopback, and the form is at %s", origin).Err()
 	}
-	if strings.HasPrefix(action, "http") && (siteOfURL(action) != site || !s.isPrivate(action)) {
+	if strings.HasPrefix(action, "http") && (siteOfURL(action) != site || !s.isSecure(action)) {
 		return entry, policy.Never("the form would send the password of %s to %s", site, plain.Line(action, 100)).Err()
 	}
 	return entry, nil
 }
 
-// isPrivate reports whether no one on the network can read or change what passes to the address.
-func (s *SignIn) isPrivate(address string) bool {
+// isSecure reports whether no one on the network can read or change what passes to the address.
+func (s *SignIn) isSecure(address string) bool {
 	u, err := policy.ParseURL(address)
 	if err != nil {
 		return false
 	}
 	var dialled netip.Addr
 	unlock := s.tab.run.lock()
-	route, proxied := s.tab.tab.space.route, s.tab.tab.closed == nil && !s.tab.tab.unproxied()
+	route, proxied := s.tab.tab.space.route, s.tab.tab.closed == nil && !s.tab.tab.unproxiedLocked()
 	unlock()
 	if route != nil && proxied {
 		var known bool
@@ -87,11 +87,11 @@ func (s *SignIn) isPrivate(address string) bool {
 			dialled, _ = s.tab.run.config.Rules.Mapped(u.Hostname())
 		}
 	}
-	return isPrivateWay(u, dialled)
+	return isSecureConnection(u, dialled)
 }
 
-// isPrivateWay goes by the host's name only where the address is unknown.
-func isPrivateWay(u *url.URL, dialled netip.Addr) bool {
+// isSecureConnection goes by the host's name only where the address is unknown.
+func isSecureConnection(u *url.URL, dialled netip.Addr) bool {
 	return u.Scheme == "https" || dialled.IsLoopback() || !dialled.IsValid() && policy.HostZone(u.Hostname()) == policy.Loopback
 }
 
@@ -102,15 +102,15 @@ func (s *SignIn) Begin(ctx context.Context, origin, user string) (_ Tab, err err
 	if s.entry, err = s.entryFor(origin, "", user); err != nil {
 		return Tab{}, err
 	}
-	if err := s.permit(ctx); err != nil {
+	if err := s.checkAccess(ctx); err != nil {
 		return Tab{}, err
 	}
 	if s.password, err = r.sandbox.vault.Password(ctx, vault.Access(r.config.Vault), s.entry); err != nil {
 		return Tab{}, err
 	}
 	s.tab.Activate()
-	r.ridOfScriptCode(ctx, sp)
-	if err := r.furnish(ctx, sp); err != nil {
+	r.resetIfScripted(ctx, sp)
+	if err := r.restoreLogins(ctx, sp); err != nil {
 		return Tab{}, err
 	}
 	if s.tab, err = r.Tab(ctx, ""); err != nil {
@@ -119,11 +119,11 @@ func (s *SignIn) Begin(ctx context.Context, origin, user string) (_ Tab, err err
 	sp.syncLogins(ctx)
 
 	defer r.lock()()
-	held := sp.markLogin(s.entry.Site)
+	held := sp.bindLoginLocked(s.entry.Site)
 	held.origins[origin] = true
 	if !held.approved {
 		held.approved = true
-		sp.limitLogin(held, r.config.LongestLoan)
+		sp.setLoginExpiryLocked(held, r.config.LongestLoan)
 	}
 	if password := s.password.Reveal(); len(password) >= shortestPassword {
 		sp.logins.secrets.add(s.entry.Site, password)
@@ -131,8 +131,8 @@ func (s *SignIn) Begin(ctx context.Context, origin, user string) (_ Tab, err err
 	return s.tab, nil
 }
 
-// permit looks at the vault's lock first, so that no approval is used up in vain.
-func (s *SignIn) permit(ctx context.Context) error {
+// checkAccess looks at the vault's lock first, so that no approval is used up in vain.
+func (s *SignIn) checkAccess(ctx context.Context) error {
 	r, site := s.tab.run, s.entry.Site
 	p := r.Policy()
 	decision := p.Login(site)
@@ -175,13 +175,13 @@ func (s *SignIn) Credentials(ctx context.Context, doc Document, origin, action s
 		return "", "", policy.Never("a script's code may be watching the page").Err()
 	}
 	s.filled, s.origin = doc.document, origin
-	sp.logins.password.begin(doc.document)
+	sp.logins.password.beginLocked(doc.document)
 	return s.entry.User, s.password.Reveal(), nil
 }
 
 // PasswordFor returns the password if the frame is one that could have been filled with it.
 func (s *SignIn) PasswordFor(frame Frame) (string, bool) {
-	if address := frame.URL(); !s.Covers(address) || !s.isPrivate(address) {
+	if address := frame.URL(); !s.Covers(address) || !s.isSecure(address) {
 		return "", false
 	}
 	return s.password.Reveal(), true
@@ -192,7 +192,7 @@ func (s *SignIn) PasswordFor(frame Frame) (string, bool) {
 func (s *SignIn) Clear() {
 	defer s.tab.run.lock()()
 	if d := s.filled; d != nil && !d.gone {
-		command(d.session, runtime.Evaluate, runtime.EvaluateParams{Expression: "dispatch('clearSignIn')", UniqueContextID: d.uniqueID})
+		sendInternal(d.session, runtime.Evaluate, runtime.EvaluateParams{Expression: "dispatch('clearSignIn')", UniqueContextID: d.uniqueID})
 	}
 }
 
@@ -201,9 +201,9 @@ func (s *SignIn) end(failure error) {
 	t, sp := s.tab.tab, s.tab.tab.space
 	unlock := s.tab.run.lock()
 	if t.closed == nil {
-		t.forgetHistory()
+		t.forgetHistoryLocked()
 	}
-	sp.logins.password.end(sp.tabs)
+	sp.logins.password.endLocked(sp.tabs)
 	unlock()
 	entry := audit.Entry{Kind: audit.KindLogin, Helper: "login", Origin: s.origin, Target: s.entry.Site, Detail: strings.TrimSpace("password used " + s.Outcome)}
 	if failure != nil {
@@ -212,9 +212,9 @@ func (s *SignIn) end(failure error) {
 	s.tab.run.Audit(entry)
 }
 
-// forgetHistory follows a sign-in: going back or forward could send the form again, or show an answer that repeats it.
-func (t *tab) forgetHistory() {
-	insist(t.main.session, page.ResetNavigationHistory, proto.Empty{}, t.forgetHistory)
+// forgetHistoryLocked follows a sign-in: going back or forward could send the form again, or show an answer that repeats it.
+func (t *tab) forgetHistoryLocked() {
+	sendWithRetryLocked(t.main.session, page.ResetNavigationHistory, proto.Empty{}, t.forgetHistoryLocked)
 }
 
 // passwordTraces is where a space's pages may have left a password.
@@ -227,7 +227,7 @@ type passwordTraces struct {
 	documents []*document
 }
 
-func (p *passwordTraces) begin(d *document) {
+func (p *passwordTraces) beginLocked(d *document) {
 	if p.requests == nil {
 		p.requests = map[string]bool{}
 	}
@@ -235,8 +235,8 @@ func (p *passwordTraces) begin(d *document) {
 	p.documents = append(slices.DeleteFunc(p.documents, func(d *document) bool { return d.gone }), d)
 }
 
-// end removes from the tabs' logs what the pages may have said of the password, in whatever spelling.
-func (p *passwordTraces) end(tabs []*tab) {
+// endLocked removes from the tabs' logs what the pages may have said of the password, in whatever spelling.
+func (p *passwordTraces) endLocked(tabs []*tab) {
 	p.filled = false
 	for _, t := range tabs {
 		t.logs.console, t.logs.events, t.logs.eventBytes = nil, nil, 0
@@ -248,9 +248,9 @@ func (p *passwordTraces) end(tabs []*tab) {
 	}
 }
 
-// remembered reports whether a page that got a password is still open. Every
+// knownToPageLocked reports whether a page that got a password is still open. Every
 // page of the space may have a way to its scripts, as its opener or its frame.
-func (p *passwordTraces) remembered(t *tab) bool {
+func (p *passwordTraces) knownToPageLocked(t *tab) bool {
 	return slices.ContainsFunc(p.documents, func(d *document) bool {
 		return !d.gone && (d.frame.tab == t || siteOfURL(d.frame.url) == siteOfURL(t.main.url) || siteOfURL(t.main.url) == "")
 	})
@@ -260,5 +260,5 @@ func (p *passwordTraces) remembered(t *tab) bool {
 func (d Document) KnowsPassword() bool {
 	t := d.Frame.Tab
 	defer t.run.lock()()
-	return t.tab.space.logins.password.remembered(t.tab)
+	return t.tab.space.logins.password.knownToPageLocked(t.tab)
 }

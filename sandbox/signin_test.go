@@ -20,7 +20,7 @@ func TestAPasswordNeedsHTTPSOrLoopback(t *testing.T) {
 			t.Fatal(err)
 		}
 		dialled, _ := netip.ParseAddr(row.dialled)
-		if got := isPrivateWay(u, dialled); got != row.want {
+		if got := isSecureConnection(u, dialled); got != row.want {
 			t.Errorf("%+v: got %v", row, got)
 		}
 	}

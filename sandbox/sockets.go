@@ -15,11 +15,11 @@ const maxSockets = 1000
 type secureSocket struct {
 	host string
 	port int
-	// shaken says that its handshake has been sent.
-	shaken bool
+	// handshakeSent says that its handshake has been sent.
+	handshakeSent bool
 }
 
-func (s *session) socketCreated(event network.EventWebSocketCreated) {
+func (s *session) socketCreatedLocked(event network.EventWebSocketCreated) {
 	sockets := s.tab.space.network.sockets
 	if u, err := policy.ParseURL(event.URL); err == nil && u.Scheme == "wss" && len(sockets) < maxSockets {
 		sockets[event.RequestID] = &secureSocket{host: u.Hostname(), port: policy.Port(u)}
@@ -30,24 +30,24 @@ type socketEvent struct {
 	RequestID network.RequestID `json:"requestId"`
 }
 
-func (s *session) socketShaking(event socketEvent) {
+func (s *session) socketHandshakeLocked(event socketEvent) {
 	sp := s.tab.space
 	if socket := sp.network.sockets[event.RequestID]; socket != nil {
-		socket.shaken = true
-		sp.cutSockets()
+		socket.handshakeSent = true
+		sp.cutSocketsLocked()
 	}
 }
 
-func (s *session) socketClosed(event socketEvent) {
+func (s *session) socketClosedLocked(event socketEvent) {
 	delete(s.tab.space.network.sockets, event.RequestID)
 }
 
-func (sp *space) cutSockets() {
-	if sp.route == nil || sp.policy.Mode() != policy.ReadOnly || sp.attended() {
+func (sp *space) cutSocketsLocked() {
+	if sp.route == nil || sp.policy.Mode() != policy.ReadOnly || sp.userPresentLocked() {
 		return
 	}
 	for id, socket := range sp.network.sockets {
-		if socket.shaken {
+		if socket.handshakeSent {
 			sp.route.Cut(socket.host, socket.port)
 			delete(sp.network.sockets, id)
 		}

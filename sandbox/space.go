@@ -41,11 +41,11 @@ type space struct {
 	throwaway bool
 	ended     bool
 
-	// holder is the run that works in it; waiting are those that queue for it.
-	holder  *Run
+	// lessee is the run that works in it; waiting are those that queue for it.
+	lessee  *Run
 	waiting []*Run
-	// control is set while a person holds it, and no run does then.
-	control *control
+	// takeover is set while a person holds it, and no run does then.
+	takeover *takeover
 	// input holds the input commands that the browser may not have answered yet.
 	input    []*cdp.Pending
 	lastUsed time.Time
@@ -62,7 +62,7 @@ type space struct {
 	logins  spaceLogins
 
 	// creating is held while its context is made, which is at its first tab.
-	creating turn
+	creating ctxMutex
 	browser  *browser
 	context  proto.BrowserContextID
 	route    *egress.Route
@@ -80,27 +80,27 @@ type space struct {
 	// artifacts counts its screenshots and PDFs.
 	artifacts int
 
-	// told holds the origins and topics that have had their one notice.
-	told map[string]bool
+	// notified holds the origins and topics that have had their one notice.
+	notified map[string]bool
 	// notices wait here while no run holds it.
 	notices []notice
 	changed chan struct{}
 }
 
-// addSpace makes a space for a run, within the caps.
-func (s *Sandbox) addSpace(name string, throwaway bool) (*space, error) {
+// addSpaceLocked makes a space for a run, within the caps.
+func (s *Sandbox) addSpaceLocked(name string, throwaway bool) (*space, error) {
 	count, most := len(s.spaces), maxAllSpaces
 	if !throwaway {
-		count, most = s.countNamedSpaces(), maxSpaces
+		count, most = s.countNamedSpacesLocked(), maxSpaces
 	}
 	if count >= most {
 		return nil, wire.Errorf(wire.Limit, "there are %d spaces already, which is the most", count).
 			WithHint("End one with completeTaskSpace(name, { keep: false }); see listTaskSpaces().")
 	}
-	return s.newSpace(name, throwaway)
+	return s.newSpaceLocked(name, throwaway)
 }
 
-func (s *Sandbox) countNamedSpaces() (count int) {
+func (s *Sandbox) countNamedSpacesLocked() (count int) {
 	for _, sp := range s.spaces {
 		if !sp.throwaway {
 			count++
@@ -109,17 +109,17 @@ func (s *Sandbox) countNamedSpaces() (count int) {
 	return count
 }
 
-func (s *Sandbox) newSpace(name string, throwaway bool) (*space, error) {
+func (s *Sandbox) newSpaceLocked(name string, throwaway bool) (*space, error) {
 	if name == "" || name != plain.Line(name, maxSpaceName) {
 		return nil, wire.Errorf(wire.BadArgument, "a space's name is one line of 1 to %d characters, with no spaces around it", maxSpaceName)
 	}
 	s.lastSpaceID++
 	sp := &space{
 		sandbox: s, id: s.lastSpaceID, name: name, folder: s.spaceFolder(name), throwaway: throwaway,
-		creating: newTurn(), refs: map[int]element{}, network: newSpaceNetwork(),
+		creating: newCtxMutex(), refs: map[int]element{}, network: newSpaceNetwork(),
 	}
 	s.spaces = append(s.spaces, sp)
-	sp.begin()
+	sp.initLocked()
 	return sp, nil
 }
 
@@ -144,7 +144,7 @@ func (k SpaceKey) String() string {
 	return fmt.Sprintf("%q", plain.Line(k.Name, 60))
 }
 
-func (s *Sandbox) findSpace(key SpaceKey) *space {
+func (s *Sandbox) findSpaceLocked(key SpaceKey) *space {
 	for _, matches := range []func(*space) bool{
 		func(sp *space) bool { return sp.name == key.Name },
 		func(sp *space) bool { return sp.id == key.ID || fmt.Sprint(sp.id) == key.Name },
@@ -161,8 +161,8 @@ func (s *Sandbox) Spaces() []wire.Space {
 	defer s.lock()()
 	list := []wire.Space{}
 	for _, sp := range s.spaces {
-		info := sp.info()
-		info.Busy, info.Help, info.Caution = sp.holder != nil, sp.helpRequest(), sp.caution()
+		info := sp.infoLocked()
+		info.Busy, info.Help, info.Caution = sp.lessee != nil, sp.helpRequestLocked(), sp.cautionLocked()
 		for _, t := range sp.tabs {
 			info.Tabs = append(info.Tabs, plain.Line(sp.logins.secrets.redact(t.main.url), 200))
 		}
@@ -174,8 +174,8 @@ func (s *Sandbox) Spaces() []wire.Space {
 	return list
 }
 
-func (sp *space) info() wire.Space {
-	return wire.Space{ID: sp.id, Name: sp.name, Ownership: sp.ownership(), Logins: sp.logins.info()}
+func (sp *space) infoLocked() wire.Space {
+	return wire.Space{ID: sp.id, Name: sp.name, Ownership: sp.ownershipLocked(), Logins: sp.logins.infoLocked()}
 }
 
 // browserContext returns the space's context, and makes it if need be.
@@ -217,32 +217,32 @@ func (r *Run) browserContext(ctx context.Context, sp *space) (*browser, proto.Br
 	return b, id, nil
 }
 
-// dropContext forgets the space's context, with its tabs, and cuts it off from the network.
-func (sp *space) dropContext(cause error) {
+// dropContextLocked forgets the space's context, with its tabs, and cuts it off from the network.
+func (sp *space) dropContextLocked(cause error) {
 	if sp.browser == nil {
 		return
 	}
 	for _, t := range slices.Clone(sp.tabs) {
-		t.close(cause)
+		t.closeLocked(cause)
 	}
 	delete(sp.browser.spaces, sp.context)
 	// Closing waits for requests that may be waiting for the lock that we hold.
 	sp.sandbox.background.Go(sp.route.Close)
 	sp.browser, sp.context, sp.route = nil, "", nil
 	sp.network.authenticated = false
-	sp.announce()
+	sp.broadcastLocked()
 }
 
-// end removes the space, and returns what waits until its pages are gone.
-func (sp *space) end() (wait func(context.Context)) {
+// endLocked removes the space, and returns what waits until its pages are gone.
+func (sp *space) endLocked() (wait func(context.Context)) {
 	b, id := sp.browser, sp.context
-	lastSync := sp.parting()
-	sp.ended, sp.holder = true, nil
+	lastSync := sp.detachLoginsLocked()
+	sp.ended, sp.lessee = true, nil
 	sp.sandbox.spaces = without(sp.sandbox.spaces, sp)
-	sp.saveBeforeReply()
-	sp.dropContext(errSpaceEnded(sp))
-	sp.dropAsks()
-	sp.announce()
+	sp.saveBeforeReplyLocked()
+	sp.dropContextLocked(errSpaceEnded(sp))
+	sp.dropAsksLocked()
+	sp.broadcastLocked()
 	return func(ctx context.Context) {
 		lastSync(ctx)
 		if b != nil {
@@ -260,24 +260,24 @@ func errSpaceEnded(sp *space) error {
 	return wire.Errorf(wire.NotFound, "space %q has ended", sp.name).WithHint("Choose one with useOrCreateTaskSpace(name).")
 }
 
-// announce wakes all that wait for a change in the space.
-func (sp *space) announce() {
-	sp.saveIfChanged()
+// broadcastLocked wakes all that wait for a change in the space.
+func (sp *space) broadcastLocked() {
+	sp.saveIfChangedLocked()
 	if sp.changed != nil {
 		close(sp.changed)
 		sp.changed = nil
 	}
 }
 
-// announceAfter serves conditions that time alone can make true.
-func (sp *space) announceAfter(delay time.Duration) {
+// broadcastAfterLocked serves conditions that time alone can make true.
+func (sp *space) broadcastAfterLocked(delay time.Duration) {
 	time.AfterFunc(delay, func() {
 		defer sp.sandbox.lock()()
-		sp.announce()
+		sp.broadcastLocked()
 	})
 }
 
-func (sp *space) nextChange() <-chan struct{} {
+func (sp *space) nextChangeLocked() <-chan struct{} {
 	if sp.changed == nil {
 		sp.changed = make(chan struct{})
 	}
@@ -292,7 +292,7 @@ func (sp *space) await(ctx context.Context, done func() bool) error {
 			unlock()
 			return nil
 		}
-		changed := sp.nextChange()
+		changed := sp.nextChangeLocked()
 		unlock()
 		select {
 		case <-changed:

@@ -55,8 +55,8 @@ const (
 	Deleting                  // the Delete key
 )
 
-// steps is what a tab's earlier input means for its next.
-type steps struct {
+// riskState is what a tab's earlier input means for its next.
+type riskState struct {
 	// cards are the documents that card details have been put in.
 	cards []*document
 	// approved is what the last control seemed to do, which a person then allowed.
@@ -64,12 +64,12 @@ type steps struct {
 	approved risk.Kind
 }
 
-func (s *steps) holdCard() bool {
+func (s *riskState) hasCardLocked() bool {
 	return slices.ContainsFunc(s.cards, func(d *document) bool { return !d.gone })
 }
 
-func (sp *space) holdsCard() bool {
-	return slices.ContainsFunc(sp.tabs, func(t *tab) bool { return t.steps.holdCard() })
+func (sp *space) hasCardLocked() bool {
+	return slices.ContainsFunc(sp.tabs, func(t *tab) bool { return t.risk.hasCardLocked() })
 }
 
 // NoteCard records that the document has card details, or is about to get them. From then
@@ -77,20 +77,20 @@ func (sp *space) holdsCard() bool {
 func (d Document) NoteCard() {
 	t := d.Frame.Tab
 	defer t.run.lock()()
-	s := &t.tab.steps
+	s := &t.tab.risk
 	s.cards = slices.DeleteFunc(s.cards, func(other *document) bool { return other.gone || other == d.document })
 	s.cards = append(s.cards, d.document)
 }
 
-// PermitUse judges input to a control of the document, just before it is sent.
-func (d Document) PermitUse(ctx context.Context, how Operation, control Control) error {
+// CheckInput judges input to a control of the document, just before it is sent.
+func (d Document) CheckInput(ctx context.Context, how Operation, control Control) error {
 	t, stakes := d.Frame.Tab, control.Stakes
 	if stakes.CardOnPage || stakes.IsCard && how != Pointing {
 		d.NoteCard()
 	}
 	p := t.run.Policy()
 	if len(p.Bound) > 0 {
-		if err := t.permitForeignPage(ctx); err != nil {
+		if err := t.checkForeignPage(ctx); err != nil {
 			return err
 		}
 	}
@@ -102,28 +102,28 @@ func (d Document) PermitUse(ctx context.Context, how Operation, control Control)
 	}
 
 	unlock := t.run.lock()
-	cardInTab, approved := t.tab.steps.holdCard(), t.tab.steps.approved
+	cardInTab, approved := t.tab.risk.hasCardLocked(), t.tab.risk.approved
 	unlock()
 	kind, decision := control.kind(how, approved), policy.Strictest()
 	switch {
 	case control.submitsCard(kind, cardInTab):
 		kind, decision = risk.Pay, p.Act(policy.SubmitCard)
 	case kind != risk.None:
-		decision = consequence(p, kind, fmt.Sprintf("%s %q", control.Role, control.Name))
+		decision = decideRiskyStep(p, kind, fmt.Sprintf("%s %q", control.Role, control.Name))
 	}
 	subject := Subject{Origin: policy.Origin(d.Frame.URL()), Role: control.Role, Name: control.Name, URL: stakes.Href, Box: stakes.Box}
 	if err := t.Decide(ctx, decision, subject); err != nil {
 		return err
 	}
-	t.took(kind, stakes.Form != nil && stakes.Form.Password)
+	t.noteRiskyStep(kind, stakes.Form != nil && stakes.Form.Password)
 	return nil
 }
 
-func (t Tab) took(kind risk.Kind, sendsPassword bool) {
+func (t Tab) noteRiskyStep(kind risk.Kind, sendsPassword bool) {
 	defer t.run.lock()()
-	t.tab.steps.approved = kind
+	t.tab.risk.approved = kind
 	if kind == risk.SignOut || sendsPassword {
-		t.tab.space.logins.stopWritingBack()
+		t.tab.space.logins.stopWritingBackLocked()
 	}
 }
 
@@ -197,10 +197,10 @@ func (c Control) submitsCard(kind risk.Kind, cardInTab bool) bool {
 	return cardInTab && (kind == risk.Pay || kind == risk.Send || !isLink && risk.GoesAhead(name))
 }
 
-// permitAccepting judges a yes to the tab's dialog by its question.
-func (t Tab) permitAccepting(ctx context.Context) error {
+// checkDialogAccept judges a yes to the tab's dialog by its question.
+func (t Tab) checkDialogAccept(ctx context.Context) error {
 	unlock := t.run.lock()
-	dialog, approved := t.tab.dialog, t.tab.steps.approved
+	dialog, approved := t.tab.dialog, t.tab.risk.approved
 	unlock()
 	p := t.run.Policy()
 	if dialog == nil || approved != risk.None || len(p.Logins) == 0 && !p.Card {
@@ -210,13 +210,13 @@ func (t Tab) permitAccepting(ctx context.Context) error {
 	if kind == risk.None {
 		return nil
 	}
-	decision := consequence(p, kind, fmt.Sprintf("accepting %q", dialog.Message))
+	decision := decideRiskyStep(p, kind, fmt.Sprintf("accepting %q", dialog.Message))
 	if p.Card && kind == risk.Pay {
 		decision = p.Act(policy.SubmitCard)
 	}
 	if err := t.Decide(ctx, decision, Subject{Role: dialog.Type, Name: dialog.Message}); err != nil {
 		return err
 	}
-	t.took(risk.None, kind == risk.SignOut)
+	t.noteRiskyStep(risk.None, kind == risk.SignOut)
 	return nil
 }

@@ -27,8 +27,8 @@ type tab struct {
 	sessions []*session
 	// closed is why the tab is gone.
 	closed error
-	// dismissed says that a script has closed it.
-	dismissed bool
+	// closedByScript says that a script has closed it.
+	closedByScript bool
 	// unused says that we opened it blank, and that nothing has been loaded in it.
 	unused bool
 	// loan is set for a tab of the user's, and for the tabs that it opens.
@@ -39,8 +39,8 @@ type tab struct {
 	unconfirmed bool
 	// intercepted says that its own interception has seen one of its navigations.
 	intercepted bool
-	// upset is when its page last asked to go elsewhere, or crashed. Either aborts a navigation of ours.
-	upset time.Time
+	// interruptedAt is when its page last asked to go elsewhere, or crashed. Either aborts a navigation of ours.
+	interruptedAt time.Time
 	// scriptsEachPage says that a script's code runs in every page that it loads.
 	scriptsEachPage bool
 	fetches         []*pageFetch
@@ -50,31 +50,31 @@ type tab struct {
 	blocked   chan struct{}
 	emulation Emulation
 	emulated  bool
-	// place is where its page is, and heading where its navigation has been so far.
-	place, heading place
-	admission      admission
-	steps          steps
-	happened       happenings
-	logs           logs
-	screencast     screencast
-	inputs         inputQueue
+	// zone is where its page is, and heading where its navigation has been so far.
+	zone, pendingZone zone
+	admission         admission
+	risk              riskState
+	events            actionEvents
+	logs              logs
+	screencast        screencast
+	inputs            inputQueue
 }
 
-func (sp *space) addTab(s *session, info *target.Info) {
+func (sp *space) addTabLocked(s *session, info *target.Info) {
 	t := &tab{
 		id: info.TargetID, space: sp, frames: map[proto.FrameID]*frame{},
 		blocked: make(chan struct{}), emulation: sp.emulation, logs: newLogs(),
 		inputs: inputQueue{down: map[string]bool{}},
 	}
-	if t.loan = s.browser.loanFor(info); t.loan != nil {
+	if t.loan = s.browser.loanForLocked(info); t.loan != nil {
 		t.emulation = Emulation{}
 	}
-	t.main = t.ensureFrame(proto.FrameID(info.TargetID), nil)
+	t.main = t.ensureFrameLocked(proto.FrameID(info.TargetID), nil)
 	t.main.url = blankURL
 	t.main.navigation.parsed, t.main.navigation.loaded = true, true
 	s.tab, s.root = t, t.main
 	if info.OpenerID != "" || sp.opening == 0 {
-		sp.adoptPopup(t, info.OpenerID)
+		sp.adoptPopupLocked(t, info.OpenerID)
 	}
 	sp.tabs = append(sp.tabs, t)
 	if sp.current == nil {
@@ -82,11 +82,11 @@ func (sp *space) addTab(s *session, info *target.Info) {
 	}
 }
 
-func (t *tab) close(cause error) {
-	defer t.leaveLoan()()
+func (t *tab) closeLocked(cause error) {
+	defer t.leaveLoanLocked()()
 	t.closed = cause
 	for _, s := range slices.Clone(t.sessions) {
-		s.end(cause)
+		s.endLocked(cause)
 	}
 	sp := t.space
 	sp.tabs = without(sp.tabs, t)
@@ -127,7 +127,7 @@ type TabInfo struct {
 
 // Tabs returns the tabs of the run's space, oldest first.
 func (r *Run) Tabs(ctx context.Context) ([]Tab, error) {
-	sp, err := r.hold(ctx)
+	sp, err := r.acquireSpace(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +141,7 @@ func (r *Run) Tabs(ctx context.Context) ([]Tab, error) {
 
 // Tab returns the space's tab with that id, or for "" its current tab.
 func (r *Run) Tab(ctx context.Context, id string) (Tab, error) {
-	sp, err := r.hold(ctx)
+	sp, err := r.acquireSpace(ctx)
 	if err != nil {
 		return Tab{}, err
 	}
@@ -166,7 +166,7 @@ func (r *Run) Tab(ctx context.Context, id string) (Tab, error) {
 
 // NewTab returns a blank tab that nothing has been loaded in, and makes it current.
 func (r *Run) NewTab(ctx context.Context) (Tab, error) {
-	sp, err := r.hold(ctx)
+	sp, err := r.acquireSpace(ctx)
 	if err != nil {
 		return Tab{}, err
 	}
@@ -195,7 +195,7 @@ func (r *Run) NewTab(ctx context.Context) (Tab, error) {
 		return Tab{}, err
 	}
 	var t *tab
-	if err := sp.await(ctx, func() bool { t = sp.tab(created.TargetID); return t != nil || sp.browser != b }); err != nil {
+	if err := sp.await(ctx, func() bool { t = sp.tabLocked(created.TargetID); return t != nil || sp.browser != b }); err != nil {
 		return Tab{}, err
 	}
 	if t == nil {
@@ -203,7 +203,7 @@ func (r *Run) NewTab(ctx context.Context) (Tab, error) {
 	}
 	handle := Tab{r, t}
 	handle.Activate()
-	return handle, explainCall(handle.session().awaitSetUp(ctx))
+	return handle, translateError(handle.session().awaitSetUp(ctx))
 }
 
 // TabOrBlank is Tab, but opens a blank tab in a space that has none.
@@ -223,7 +223,7 @@ func (r *Run) TabOrBlank(ctx context.Context, id string) (Tab, error) {
 	return t, err
 }
 
-func (sp *space) tab(id target.ID) *tab {
+func (sp *space) tabLocked(id target.ID) *tab {
 	for _, t := range sp.tabs {
 		if t.id == id {
 			return t
@@ -275,8 +275,8 @@ func (t Tab) Activate() {
 // Close closes the tab, and returns when it is gone. A borrowed tab is given back instead.
 func (t Tab) Close(ctx context.Context) error {
 	unlock := t.run.lock()
-	err := t.reachable()
-	t.tab.dismissed = err == nil
+	err := t.checkReachableLocked()
+	t.tab.closedByScript = err == nil
 	unlock()
 	if err != nil {
 		return err
@@ -287,19 +287,19 @@ func (t Tab) Close(ctx context.Context) error {
 		return err
 	}
 	t.session().browser.closeTarget(t.tab.id)
-	closed, err := t.tab.space.awaitFor(ctx, closePatience, func() bool { return t.tab.closed != nil })
+	closed, err := t.tab.space.awaitFor(ctx, closeTimeout, func() bool { return t.tab.closed != nil })
 	if err == nil && !closed {
-		return wire.Errorf(wire.Timeout, "tab %s did not close within %v", t.ID(), closePatience).WithHint("Go on in another tab, or complete the space.")
+		return wire.Errorf(wire.Timeout, "tab %s did not close within %v", t.ID(), closeTimeout).WithHint("Go on in another tab, or complete the space.")
 	}
 	return err
 }
 
-const closePatience = 20 * time.Second
+const closeTimeout = 20 * time.Second
 
 // closeTarget returns at once, and asks again until the browser knows no such
 // target: it forgets the request if the tab's next page arrives meanwhile.
 func (b *browser) closeTarget(id target.ID) {
-	giveUp := time.Now().Add(closePatience)
+	giveUp := time.Now().Add(closeTimeout)
 	var ask func()
 	ask = func() {
 		b.conn.SendThen("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: id}, func(answer jsontext.Value) {
@@ -326,5 +326,5 @@ func (t Tab) SetUnconfirmed(unconfirmed bool) {
 // Changed returns a channel that is closed at the next event in the tab's space.
 func (t Tab) Changed() <-chan struct{} {
 	defer t.run.lock()()
-	return t.tab.space.nextChange()
+	return t.tab.space.nextChangeLocked()
 }

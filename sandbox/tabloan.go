@@ -21,9 +21,9 @@ import (
 )
 
 const (
-	// markBeat is how often a loan's mark is renewed, and markLapse how long it outlives the last renewal.
-	markBeat  = time.Second
-	markLapse = 4 * time.Second
+	// bannerInterval is how often a loan's mark is renewed, and markLapse how long it outlives the last renewal.
+	bannerInterval = time.Second
+	bannerLifetime = 4 * time.Second
 )
 
 //go:embed page/loan.js
@@ -37,41 +37,41 @@ type tabLoan struct {
 	until   time.Time
 	// sites are those that a person has let it show.
 	sites []string
-	// marking holds each document's latest renewal of the mark.
-	marking map[*document]*cdp.Pending
-	// ending is why it is over.
-	ending string
+	// bannerUpdates holds each document's latest renewal of the mark.
+	bannerUpdates map[*document]*cdp.Pending
+	// endReason is why it is over.
+	endReason string
 }
 
-// loanOf returns the loan that a tab is part of.
-func (b *browser) loanOf(id target.ID) *tabLoan {
+// loanOfLocked returns the loan that a tab is part of.
+func (b *browser) loanOfLocked(id target.ID) *tabLoan {
 	for _, loan := range b.attachment.loans {
-		if loan.id == id || loan.space.tab(id) != nil && loan.space.tab(id).loan == loan {
+		if loan.id == id || loan.space.tabLocked(id) != nil && loan.space.tabLocked(id).loan == loan {
 			return loan
 		}
 	}
 	return nil
 }
 
-// loanFor returns the loan that a new target falls under: as the lent tab, a popup or a frame.
-func (b *browser) loanFor(info *target.Info) *tabLoan {
+// loanForLocked returns the loan that a new target falls under: as the lent tab, a popup or a frame.
+func (b *browser) loanForLocked(info *target.Info) *tabLoan {
 	if b.attachment == nil {
 		return nil
 	}
 	for _, loan := range b.attachment.loans {
-		if f := loan.space.frame(info.ParentFrameID); f != nil && f.tab.loan == loan {
+		if f := loan.space.frameLocked(info.ParentFrameID); f != nil && f.tab.loan == loan {
 			return loan
 		}
 	}
-	if loan := b.loanOf(info.TargetID); loan != nil {
+	if loan := b.loanOfLocked(info.TargetID); loan != nil {
 		return loan
 	}
-	return b.loanOf(info.OpenerID)
+	return b.loanOfLocked(info.OpenerID)
 }
 
-// spaceOf returns the space that a target belongs in, if any.
-func (b *browser) spaceOf(info *target.Info) *space {
-	if loan := b.loanFor(info); loan != nil {
+// spaceOfLocked returns the space that a target belongs in, if any.
+func (b *browser) spaceOfLocked(info *target.Info) *space {
+	if loan := b.loanForLocked(info); loan != nil {
 		return loan.space
 	}
 	return b.spaces[info.BrowserContextID]
@@ -85,12 +85,12 @@ func (l *tabLoan) begin(ctx context.Context, info *target.Info) error {
 		return err
 	}
 	unlock := b.sandbox.lock()
-	if other := b.loanOf(l.id); other != nil {
+	if other := b.loanOfLocked(l.id); other != nil {
 		unlock()
 		return errLentElsewhere(other)
 	}
 	b.attachment.loans = append(b.attachment.loans, l)
-	l.cover(info.URL)
+	l.coverLocked(info.URL)
 	for _, cookie := range logins.FromCDP(jar.Cookies) {
 		if cookie.HTTPOnly && cookie.Site() == l.sites[0] {
 			sp.logins.secrets.addCookie(cookie)
@@ -98,37 +98,37 @@ func (l *tabLoan) begin(ctx context.Context, info *target.Info) error {
 	}
 	// The user may have opened it from a tab that is lent, but it is a loan of its own.
 	info.OpenerID = ""
-	b.claim(l.id, func(session target.SessionID) {
-		if l.ending != "" || sp.browser != b || len(sp.tabs) >= maxTabs {
-			b.release(session)
-			l.end("failed")
+	b.attachToLocked(l.id, func(session target.SessionID) {
+		if l.endReason != "" || sp.browser != b || len(sp.tabs) >= maxTabs {
+			b.resumeAndDetachLocked(session)
+			l.endLocked("failed")
 			return
 		}
 		sp.opening++
-		b.attached(target.EventAttachedToTarget{SessionID: session, TargetInfo: info})
+		b.attachedLocked(target.EventAttachedToTarget{SessionID: session, TargetInfo: info})
 		sp.opening--
 	})
 	unlock()
 
-	ready, err := sp.awaitFor(ctx, wakePatience, func() bool {
-		t := sp.tab(l.id)
-		return l.ending != "" || t != nil && t.main.document != nil
+	ready, err := sp.awaitFor(ctx, wakeTimeout, func() bool {
+		t := sp.tabLocked(l.id)
+		return l.endReason != "" || t != nil && t.main.document != nil
 	})
 	if ready {
 		unlock = b.sandbox.lock()
-		if t := sp.tab(l.id); t != nil {
-			t.checkLentPage()
+		if t := sp.tabLocked(l.id); t != nil {
+			t.checkBorrowedPageLocked()
 		}
-		l.beat()
-		ending := l.ending
+		l.renewBannerLocked()
+		ending := l.endReason
 		unlock()
 		if ending == "" {
 			return nil
 		}
-		return l.errOver(ending)
+		return l.errEnded(ending)
 	}
 	defer b.sandbox.lock()()
-	l.end("failed")
+	l.endLocked("failed")
 	if err != nil {
 		return err
 	}
@@ -136,53 +136,55 @@ func (l *tabLoan) begin(ctx context.Context, info *target.Info) error {
 		WithHint("It is asleep, or shows a dialog. Ask the user to switch to it, and borrow it again.")
 }
 
-// cover extends the loan to a page's site, which is then a login of the space.
-func (l *tabLoan) cover(address string) {
+// coverLocked extends the loan to a page's site, which is then a login of the space.
+func (l *tabLoan) coverLocked(address string) {
 	site, sp := siteOfURL(address), l.space
 	l.sites = append(l.sites, site)
 	if sp.logins.bySite[site] == nil {
-		sp.markLogin(site).ofTab = true
+		sp.bindLoginLocked(site).fromUserTab = true
 	}
 	if u, err := policy.ParseURL(address); err == nil && policy.HostZone(u.Hostname()) == policy.Loopback {
 		sp.network.namedPorts[policy.Port(u)] = true
 	}
-	sp.recordLogin(site, "tab borrowed")
+	sp.recordLoginLocked(site, "tab borrowed")
 }
 
-func (l *tabLoan) covers(address string) bool { return slices.Contains(l.sites, siteOfURL(address)) }
+func (l *tabLoan) coversLocked(address string) bool {
+	return slices.Contains(l.sites, siteOfURL(address))
+}
 
-// beat renews the mark for as long as the loan lasts.
-func (l *tabLoan) beat() {
+// renewBannerLocked renews the mark for as long as the loan lasts.
+func (l *tabLoan) renewBannerLocked() {
 	left := time.Until(l.until)
 	if left <= 0 {
-		l.end("expired")
+		l.endLocked("expired")
 	}
-	if l.ending != "" {
+	if l.endReason != "" {
 		return
 	}
 	text, _ := cdp.Marshal(fmt.Sprintf("Lent to an agent (%s) until %s", plain.Line(l.space.name, 40), l.until.Format("15:04")))
-	call := fmt.Sprintf("showLoan(%s, %d)", text, markLapse.Milliseconds())
+	call := fmt.Sprintf("showLoan(%s, %d)", text, bannerLifetime.Milliseconds())
 	marking := map[*document]*cdp.Pending{}
-	for _, t := range l.tabs() {
-		for _, d := range t.documents() {
+	for _, t := range l.tabsLocked() {
+		for _, d := range t.documentsLocked() {
 			// Behind a dialog they would pile up.
-			if marking[d] = l.marking[d]; marking[d] == nil || isDone(marking[d]) {
-				marking[d] = d.runLoanScript(call)
+			if marking[d] = l.bannerUpdates[d]; marking[d] == nil || isDone(marking[d]) {
+				marking[d] = d.runLoanScriptLocked(call)
 			}
 		}
 	}
-	l.marking = marking
-	time.AfterFunc(min(markBeat, left), func() {
+	l.bannerUpdates = marking
+	time.AfterFunc(min(bannerInterval, left), func() {
 		defer l.browser.sandbox.lock()()
-		l.beat()
+		l.renewBannerLocked()
 	})
 }
 
-func (l *tabLoan) tabs() []*tab {
+func (l *tabLoan) tabsLocked() []*tab {
 	return slices.DeleteFunc(slices.Clone(l.space.tabs), func(t *tab) bool { return t.loan != l })
 }
 
-func (t *tab) documents() (all []*document) {
+func (t *tab) documentsLocked() (all []*document) {
 	for _, f := range t.frames {
 		if f.document != nil {
 			all = append(all, f.document)
@@ -191,66 +193,66 @@ func (t *tab) documents() (all []*document) {
 	return all
 }
 
-func (d *document) runLoanScript(call string) *cdp.Pending {
-	return command(d.session, runtime.Evaluate, runtime.EvaluateParams{Expression: loanScript + call, UniqueContextID: d.uniqueID, Silent: new(true)})
+func (d *document) runLoanScriptLocked(call string) *cdp.Pending {
+	return sendInternal(d.session, runtime.Evaluate, runtime.EvaluateParams{Expression: loanScript + call, UniqueContextID: d.uniqueID, Silent: new(true)})
 }
 
-// end gives the tabs back. The site stops being a login of the space, unless something else makes it one.
-func (l *tabLoan) end(why string) {
-	if l.ending != "" {
+// endLocked gives the tabs back. The site stops being a login of the space, unless something else makes it one.
+func (l *tabLoan) endLocked(why string) {
+	if l.endReason != "" {
 		return
 	}
-	l.ending = why
+	l.endReason = why
 	sp, a := l.space, l.browser.attachment
-	for _, t := range l.tabs() {
+	for _, t := range l.tabsLocked() {
 		if t.closed == nil {
-			t.close(l.errOver(why))
+			t.closeLocked(l.errEnded(why))
 		}
 	}
 	a.loans = without(a.loans, l)
 	for _, site := range l.sites {
 		stillLent := slices.ContainsFunc(a.loans, func(other *tabLoan) bool { return other.space == sp && slices.Contains(other.sites, site) })
-		if held := sp.logins.bySite[site]; held != nil && held.ofTab && !stillLent {
-			sp.unmarkLogin(site)
+		if held := sp.logins.bySite[site]; held != nil && held.fromUserTab && !stillLent {
+			sp.unbindLoginLocked(site)
 		}
-		sp.recordLogin(site, "tab loan "+why)
+		sp.recordLoginLocked(site, "tab loan "+why)
 	}
 	if why != "returned" && why != "failed" {
-		sp.notify("tab", "the loan of tab %s %s", l.id, why)
+		sp.notifyLocked("tab", "the loan of tab %s %s", l.id, why)
 	}
-	sp.announce()
+	sp.broadcastLocked()
 }
 
-func (l *tabLoan) errOver(why string) error {
+func (l *tabLoan) errEnded(why string) error {
 	return wire.Errorf(wire.NotFound, "the loan of tab %s is over (%s)", l.id, why).WithHint("borrowTab(id) asks the user for it again.")
 }
 
-// leaveLoan comes first in closing a tab, and its result last. For a tab of a
+// leaveLoanLocked comes first in closing a tab, and its result last. For a tab of a
 // loan they take all that is ours out of it, and leave it to the user.
-func (t *tab) leaveLoan() (finish func()) {
+func (t *tab) leaveLoanLocked() (finish func()) {
 	if t.loan == nil {
 		return func() {}
 	}
-	b, documents, main := t.loan.browser, t.documents(), t.main.session
+	b, documents, main := t.loan.browser, t.documentsLocked(), t.main.session
 	for _, s := range t.sessions {
 		// No one will answer a paused request from here on.
-		command(s, fetch.Disable, proto.Empty{})
+		sendInternal(s, fetch.Disable, proto.Empty{})
 	}
 	return func() {
 		if t.id == t.loan.id {
-			t.loan.end("ended")
+			t.loan.endLocked("ended")
 		} else if t.main.url == blankURL {
 			b.closeTarget(t.id)
 		}
 		var cleanings []*cdp.Pending
 		for _, d := range documents {
-			cleanings = append(cleanings, d.runLoanScript("endLoan()"))
+			cleanings = append(cleanings, d.runLoanScriptLocked("endLoan()"))
 		}
 		done := make(chan struct{})
 		b.attachment.returns = append(b.attachment.returns, done)
 		go func() {
 			// A page that doesn't answer in time cleans itself when it wakes.
-			ctx, cancel := context.WithTimeout(context.Background(), detachPatience/2)
+			ctx, cancel := context.WithTimeout(context.Background(), detachTimeout/2)
 			defer cancel()
 			for _, cleaning := range cleanings {
 				_ = cleaning.Wait(ctx, nil)

@@ -10,33 +10,33 @@ import (
 // the browser doesn't hold for us: its first navigation, with all its redirects,
 // passes that tab's interception by. The browser's own interception sees it.
 
-// watchUnheldTabs comes before a command that could open such a tab. As each
+// interceptAtBrowserLevelLocked comes before a command that could open such a tab. As each
 // document is then paused twice, it is on only from the first need.
-func (b *browser) watchUnheldTabs() {
+func (b *browser) interceptAtBrowserLevelLocked() {
 	// In an attached browser it would pause the user's own pages.
-	if b.watchesUnheld || b.attachment != nil {
+	if b.interceptsAtBrowserLevel || b.attachment != nil {
 		return
 	}
-	b.watchesUnheld = true
+	b.interceptsAtBrowserLevel = true
 	b.conn.Send("", fetch.CommandEnable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "*", ResourceType: network.ResourceTypeDocument}}})
 }
 
-// documentPaused judges the navigation of a tab whose own interception, which comes first, has seen none.
-func (b *browser) documentPaused(paused pausedRequest) {
+// documentPausedLocked judges the navigation of a tab whose own interception, which comes first, has seen none.
+func (b *browser) documentPausedLocked(paused pausedRequest) {
 	id := target.ID(paused.FrameID)
-	if b.surplus[id] {
+	if b.overLimit[id] {
 		b.conn.Send("", fetch.CommandFailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted})
 		return
 	}
 	for _, sp := range b.spaces {
-		if t := sp.tab(id); t != nil && !t.intercepted {
+		if t := sp.tabLocked(id); t != nil && !t.intercepted {
 			// With no id, a session answers on the browser's own.
-			(&session{browser: b, tab: t, root: t.main}).requestPaused(paused)
+			(&session{browser: b, tab: t, root: t.main}).requestPausedLocked(paused)
 			return
 		}
 	}
 	b.conn.Send("", fetch.CommandContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})
 }
 
-// judgesNavigations reports whether the run has rules for a tab's page that the proxy can't apply.
-func (r *Run) judgesNavigations() bool { return len(r.bound)+len(r.confinement.layers) > 0 }
+// restrictsNavigationLocked reports whether the run has rules for a tab's page that the proxy can't apply.
+func (r *Run) restrictsNavigationLocked() bool { return len(r.bound)+len(r.toolScope.layers) > 0 }

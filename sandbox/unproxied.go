@@ -16,20 +16,20 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// unproxied reports whether the tab's requests don't pass the proxy, so that
+// unproxiedLocked reports whether the tab's requests don't pass the proxy, so that
 // interception alone holds them to the rules.
-func (t *tab) unproxied() bool { return t.loan != nil || t.space.browser.isRemote() }
+func (t *tab) unproxiedLocked() bool { return t.loan != nil || t.space.browser.isRemote() }
 
-// proceed lets a request go on that has passed the rules by its host's name.
+// proceedLocked lets a request go on that has passed the rules by its host's name.
 // Where no proxy will, it first judges the host's addresses.
-func (s *session) proceed(paused pausedRequest, topLevel bool) {
+func (s *session) proceedLocked(paused pausedRequest, topLevel bool) {
 	onward := fetch.ContinueRequestParams{RequestID: paused.RequestID}
 	to, leaves := egress.Destination{}, false
-	if s.tab.unproxied() {
+	if s.tab.unproxiedLocked() {
 		to, leaves = destinationOf(paused)
 	}
 	if !leaves {
-		command(s, fetch.ContinueRequest, onward)
+		sendInternal(s, fetch.ContinueRequest, onward)
 		return
 	}
 	route := s.tab.space.route
@@ -43,12 +43,12 @@ func (s *session) proceed(paused pausedRequest, topLevel bool) {
 		switch {
 		case s.dead:
 		case !refused:
-			command(s, fetch.ContinueRequest, onward)
+			sendInternal(s, fetch.ContinueRequest, onward)
 		case topLevel:
-			s.tab.main.refuseNavigation(refusal)
-			command(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted})
+			s.tab.main.refuseNavigationLocked(refusal)
+			sendInternal(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted})
 		default:
-			command(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonBlockedByClient})
+			sendInternal(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonBlockedByClient})
 		}
 	}()
 }
@@ -71,15 +71,15 @@ func (b *browser) downloadBehavior() protobrowser.SetDownloadBehaviorBehavior {
 	return protobrowser.SetDownloadBehaviorBehaviorAllowAndName
 }
 
-// refuseDownload ends a download that can't reach the space's folder.
-func (b *browser) refuseDownload(d *download, from *tab) {
+// refuseDownloadLocked ends a download that can't reach the space's folder.
+func (b *browser) refuseDownloadLocked(d *download, from *tab) {
 	why := "a remote browser can't save files on this machine"
 	if from.loan != nil {
 		why = "a borrowed tab would save it among the user's own downloads"
 		b.conn.Send("", protobrowser.CommandCancelDownload, protobrowser.CancelDownloadParams{GUID: d.guid})
 	}
-	if from.unproxied() {
-		b.endDownload(d, wire.Errorf(wire.Denied, "the download of %s was cancelled, as %s", d.Name, why).
+	if from.unproxiedLocked() {
+		b.endDownloadLocked(d, wire.Errorf(wire.Denied, "the download of %s was cancelled, as %s", d.Name, why).
 			WithHint("Fetch its URL with browserFetch, and save that with writeFile."))
 	}
 }
@@ -94,20 +94,20 @@ func (sp *space) needFiles() error {
 	return nil
 }
 
-// PermitActivation judges a press of a mouse button, or of Enter, before any of it is sent. With
+// CheckActivation judges a press of a mouse button, or of Enter, before any of it is sent. With
 // the middle button or a modifier, a link opens a tab whose first request only a launched browser lets us intercept.
-func (t Tab) PermitActivation(button input.MouseButton, modifiers int64) error {
+func (t Tab) CheckActivation(button input.MouseButton, modifiers int64) error {
 	if modifiers == 0 && button != input.MouseButtonMiddle {
 		return nil
 	}
 	unlock := t.run.lock()
 	b, where := t.tab.main.session.browser, ""
-	b.watchUnheldTabs()
+	b.interceptAtBrowserLevelLocked()
 	switch {
 	case t.tab.closed != nil:
-	case t.tab.unproxied():
+	case t.tab.unproxiedLocked():
 		where = "in a borrowed tab or a remote browser"
-	case b.attachment != nil && t.run.judgesNavigations():
+	case b.attachment != nil && t.run.restrictsNavigationLocked():
 		where = "with a login or a site tool in an attached browser"
 	}
 	unlock()
@@ -118,8 +118,8 @@ func (t Tab) PermitActivation(button input.MouseButton, modifiers int64) error {
 		WithHint("Click plainly, or open the link with openOrReuseTab(url).").WithEffect(wire.None))
 }
 
-// permitUnproxiedInput is PermitActivation for each command, whoever sends it.
-func (o *outgoing) permitUnproxiedInput() error {
+// checkModifiedInput is PermitActivation for each command, whoever sends it.
+func (o *outgoing) checkModifiedInput() error {
 	if !strings.HasPrefix(o.method, "Input.") {
 		return nil
 	}
@@ -136,7 +136,7 @@ func (o *outgoing) permitUnproxiedInput() error {
 	}
 	presses := event.Type == "mousePressed" || event.Type == "mouseReleased" || event.Type == "touchEnd"
 	if presses || event.Key == "Enter" || event.Text == "\r" || event.KeyCode == '\r' {
-		return o.tab.PermitActivation(event.Button, event.Modifiers)
+		return o.tab.CheckActivation(event.Button, event.Modifiers)
 	}
 	return nil
 }

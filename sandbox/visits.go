@@ -31,7 +31,7 @@ func firstTime(set *map[string]bool, key string) bool {
 	return true
 }
 
-func (r *Run) noteReached(address string) {
+func (r *Run) noteReachedLocked(address string) {
 	if r != nil {
 		firstTime(&r.reached, cutToOrigin(address))
 	}
@@ -40,7 +40,7 @@ func (r *Run) noteReached(address string) {
 // NoteReached counts the tab's page among those that the run has worked on.
 func (t Tab) NoteReached() {
 	defer t.run.lock()()
-	t.run.noteReached(t.tab.main.url)
+	t.run.noteReachedLocked(t.tab.main.url)
 }
 
 // Reached returns the origins that the run has opened, fetched or worked on.
@@ -52,7 +52,7 @@ func (r *Run) Reached() []string {
 // Arrival returns the current tab if it shows an origin that no earlier Arrival in the space has seen.
 func (r *Run) Arrival() (tab Tab, fresh bool) {
 	defer r.lock()()
-	sp := r.held()
+	sp := r.leasedSpaceLocked()
 	if sp == nil || sp.current == nil {
 		return Tab{}, false
 	}
@@ -60,14 +60,14 @@ func (r *Run) Arrival() (tab Tab, fresh bool) {
 	if !main.navigation.parsed || main.navigation.errorPage {
 		return Tab{}, false
 	}
-	return Tab{r, sp.current}, firstTime(&sp.told, cutToOrigin(main.url))
+	return Tab{r, sp.current}, firstTime(&sp.notified, cutToOrigin(main.url))
 }
 
 // Once reports whether this is the first time that the run's space hears of a topic.
 func (r *Run) Once(topic string) bool {
 	defer r.lock()()
-	sp := r.held()
-	return sp == nil || firstTime(&sp.told, topic)
+	sp := r.leasedSpaceLocked()
+	return sp == nil || firstTime(&sp.notified, topic)
 }
 
 // SpaceName returns the name of the space that the run works in, or "" for a throwaway one.

@@ -13,15 +13,15 @@ import (
 	"run-browser/internal/wire"
 )
 
-// loadPatience is how long an action waits for the load event of a page that
+// loadEventTimeout is how long an action waits for the load event of a page that
 // is already parsed, so that one slow picture doesn't hold up the script.
-const loadPatience = 2 * time.Second
+const loadEventTimeout = 2 * time.Second
 
-// happenings is what a tab has done since the last Watch began.
-type happenings struct {
+// actionEvents is what a tab has done since the last Watch began.
+type actionEvents struct {
 	navigations int
-	// cutShort holds the sessions in which a navigation ended without a page.
-	cutShort []*session
+	// abortedIn holds the sessions in which a navigation ended without a page.
+	abortedIn []*session
 	// refused says that policy stopped a navigation of the tab.
 	refused  bool
 	dialog   *Dialog
@@ -37,47 +37,47 @@ type happenings struct {
 	popupURL                        string
 }
 
-func (t *tab) expect(when *time.Time) {
+func (t *tab) expectLocked(when *time.Time) {
 	*when = time.Now()
-	t.space.announceAfter(startGrace)
+	t.space.broadcastAfterLocked(startGrace)
 }
 
-func (s *session) windowOpened(event page.EventWindowOpen) {
-	s.tab.expect(&s.tab.happened.popupExpected)
-	s.tab.happened.popupURL = event.URL
+func (s *session) windowOpenedLocked(event page.EventWindowOpen) {
+	s.tab.expectLocked(&s.tab.events.popupExpected)
+	s.tab.events.popupURL = event.URL
 }
 
-// adoptPopup ties a tab that a page opened to its opener.
-func (sp *space) adoptPopup(popup *tab, openerID target.ID) {
-	opener := sp.tab(openerID)
+// adoptPopupLocked ties a tab that a page opened to its opener.
+func (sp *space) adoptPopupLocked(popup *tab, openerID target.ID) {
+	opener := sp.tabLocked(openerID)
 	for _, t := range sp.tabs {
-		if opener == nil && time.Since(t.happened.popupExpected) < startGrace {
+		if opener == nil && time.Since(t.events.popupExpected) < startGrace {
 			opener = t
 		}
 	}
 	url := ""
 	if opener != nil {
-		url, popup.place = opener.happened.popupURL, opener.place
-		opener.happened.popup, opener.happened.popupURL = popup, ""
-		sp.confined().adopt(popup, opener)
+		url, popup.zone = opener.events.popupURL, opener.zone
+		opener.events.popup, opener.events.popupURL = popup, ""
+		sp.toolScopeLocked().inheritFromOpenerLocked(popup, opener)
 	}
 	if url != blankURL {
-		popup.main.expectNavigation()
+		popup.main.expectNavigationLocked()
 	}
-	sp.notify("popup", "tab %s opened %s; switchTab(id) goes there", popup.id, sp.shownURL(url))
+	sp.notifyLocked("popup", "tab %s opened %s; switchTab(id) goes there", popup.id, sp.shownURLLocked(url))
 }
 
-func (s *session) reported(event runtime.EventBindingCalled) {
+func (s *session) reportedLocked(event runtime.EventBindingCalled) {
 	const maxReports = 10_000
-	if event.Name != reportBinding || len(s.tab.happened.reports) >= maxReports {
+	if event.Name != reportBinding || len(s.tab.events.reports) >= maxReports {
 		return
 	}
-	if s.tab.isolatedContext(s, event.ExecutionContextID) && !s.tab.personReported(event.Payload) {
-		s.tab.happened.reports = append(s.tab.happened.reports, event.Payload)
+	if s.tab.isolatedContextLocked(s, event.ExecutionContextID) && !s.tab.handleTakeoverReportLocked(event.Payload) {
+		s.tab.events.reports = append(s.tab.events.reports, event.Payload)
 	}
 }
 
-func (t *tab) isolatedContext(s *session, id runtime.ExecutionContextID) bool {
+func (t *tab) isolatedContextLocked(s *session, id runtime.ExecutionContextID) bool {
 	for _, f := range t.frames {
 		if f.document != nil && f.document.session == s && f.document.id == id {
 			return true
@@ -91,11 +91,13 @@ type Chooser struct {
 	page.EventFileChooserOpened
 }
 
-func (s *session) chooserOpened(event page.EventFileChooserOpened) {
-	s.tab.happened.chooser = &Chooser{event}
+func (s *session) chooserOpenedLocked(event page.EventFileChooserOpened) {
+	s.tab.events.chooser = &Chooser{event}
 }
 
-func (s *session) dragIntercepted(event input.EventDragIntercepted) { s.tab.happened.drag = event.Data }
+func (s *session) dragInterceptedLocked(event input.EventDragIntercepted) {
+	s.tab.events.drag = event.Data
+}
 
 // Watch follows what comes of one action. A tab has one at a time.
 type Watch struct {
@@ -107,11 +109,11 @@ type Watch struct {
 // Watch forgets what the tab has done so far.
 func (t Tab) Watch() *Watch {
 	defer t.run.lock()()
-	t.tab.happened = happenings{}
-	t.tab.space.downloads.mark()
+	t.tab.events = actionEvents{}
+	t.tab.space.downloads.markLocked()
 	w := &Watch{tab: t}
 	for _, f := range t.tab.frames {
-		if f.navigation.underWay() {
+		if f.navigation.inProgressLocked() {
 			w.busy = append(w.busy, f)
 		}
 	}
@@ -133,12 +135,12 @@ type Seen struct {
 // Seen returns what has happened so far.
 func (w *Watch) Seen() Seen {
 	defer w.tab.run.lock()()
-	return w.seen()
+	return w.seenLocked()
 }
 
-func (w *Watch) seen() Seen {
+func (w *Watch) seenLocked() Seen {
 	t := w.tab.tab
-	h := &t.happened
+	h := &t.events
 	return Seen{
 		Reports: slices.Clip(h.reports), Chooser: h.chooser, Drag: h.drag, Dialog: h.dialog != nil,
 		Navigating: t.main.navigation.pending != "" || h.navigations > 0 && !t.main.navigation.parsed,
@@ -150,8 +152,8 @@ func (w *Watch) seen() Seen {
 func (w *Watch) Await(ctx context.Context, timeout time.Duration, done func(Seen) bool) bool {
 	held := false
 	_, _ = w.tab.tab.space.awaitFor(ctx, timeout, func() bool {
-		held = done(w.seen())
-		return held || w.tab.stuck()
+		held = done(w.seenLocked())
+		return held || w.tab.blockedLocked()
 	})
 	return held
 }
@@ -159,7 +161,7 @@ func (w *Watch) Await(ctx context.Context, timeout time.Duration, done func(Seen
 // ExpectDownload makes Settle wait for a download that the page has asked for.
 func (w *Watch) ExpectDownload() {
 	defer w.tab.run.lock()()
-	w.tab.tab.expect(&w.tab.tab.happened.downloadExpected)
+	w.tab.tab.expectLocked(&w.tab.tab.events.downloadExpected)
 }
 
 // Outcome is what followed from an action.
@@ -186,26 +188,26 @@ func (l Lost) Unwrap() error { return l.error }
 // that the action began. The error tells of a navigation that failed.
 func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, error) {
 	t, sp := w.tab.tab, w.tab.tab.space
-	h := &t.happened
+	h := &t.events
 	var moving []*frame
 	arrived := func(reached func(*navigation) bool) func() bool {
 		return func() bool {
-			moving = w.addMoving(moving)
-			return w.tab.stuck() || !w.expecting() && !slices.ContainsFunc(moving, func(f *frame) bool {
+			moving = w.addMovingLocked(moving)
+			return w.tab.blockedLocked() || !w.expectingLocked() && !slices.ContainsFunc(moving, func(f *frame) bool {
 				return f.tab.closed == nil && f.tab.dialog == nil && f.tab.frames[f.id] == f &&
-					(f.navigation.underWay() || !reached(&f.navigation))
+					(f.navigation.inProgressLocked() || !reached(&f.navigation))
 			})
 		}
 	}
 	inTime, err := sp.awaitFor(ctx, timeout, arrived(func(n *navigation) bool { return n.parsed }))
 	if inTime && err == nil {
-		_, err = sp.awaitFor(ctx, loadPatience, arrived(func(n *navigation) bool { return n.loaded }))
+		_, err = sp.awaitFor(ctx, loadEventTimeout, arrived(func(n *navigation) bool { return n.loaded }))
 	}
 	if err != nil {
 		return Outcome{}, err
 	}
 
-	died := w.diedOnTheWay(ctx)
+	died := w.rendererDied(ctx)
 
 	defer w.tab.run.lock()()
 	if t.main.crashed || died {
@@ -215,7 +217,7 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 		return Outcome{}, Lost{t.closed}
 	}
 	if !inTime {
-		sp.notify("timeout", "what the action began is still loading after %v", timeout)
+		sp.notifyLocked("timeout", "what the action began is still loading after %v", timeout)
 	}
 	outcome := Outcome{Dialog: h.dialog}
 	if h.navigations > 0 {
@@ -228,7 +230,7 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 	if h.popup != nil && h.popup.closed == nil && h.download == nil {
 		outcome.Popup = &Popup{TargetID: string(h.popup.id), URL: h.popup.main.url}
 	}
-	if h.popup != nil && h.popup.happened.refused {
+	if h.popup != nil && h.popup.events.refused {
 		failure = h.popup.main.navigation.failure
 	}
 	if h.download != nil && h.download.failure == nil {
@@ -240,64 +242,64 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 	return outcome, nil
 }
 
-// noteCutShort comes before a frame's navigation is dropped.
-func (s *session) noteCutShort(f *frame) {
-	if h := &s.tab.happened; f.navigation.underWay() && !slices.Contains(h.cutShort, s) {
-		h.cutShort = append(h.cutShort, s)
+// noteAbortedLocked comes before a frame's navigation is dropped.
+func (s *session) noteAbortedLocked(f *frame) {
+	if h := &s.tab.events; f.navigation.inProgressLocked() && !slices.Contains(h.abortedIn, s) {
+		h.abortedIn = append(h.abortedIn, s)
 	}
 }
 
-// diedOnTheWay reports whether a navigation ended because its renderer did. The
+// rendererDied reports whether a navigation ended because its renderer did. The
 // browser tells of the end first, as for a 204, so only a round trip can tell them apart.
-func (w *Watch) diedOnTheWay(ctx context.Context) bool {
+func (w *Watch) rendererDied(ctx context.Context) bool {
 	unlock := w.tab.run.lock()
-	h := w.tab.tab.happened
+	h := w.tab.tab.events
 	unlock()
-	if h.navigations > 0 || h.cutShort == nil {
+	if h.navigations > 0 || h.abortedIn == nil {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, loadPatience)
+	ctx, cancel := context.WithTimeout(ctx, loadEventTimeout)
 	defer cancel()
-	for _, s := range h.cutShort {
+	for _, s := range h.abortedIn {
 		_ = w.tab.send(ctx, s, byHelper, page.CommandGetFrameTree, nil).Wait(ctx, nil)
 	}
 	defer w.tab.run.lock()()
-	return slices.ContainsFunc(h.cutShort, func(s *session) bool { return s.root.crashed })
+	return slices.ContainsFunc(h.abortedIn, func(s *session) bool { return s.root.crashed })
 }
 
-// addMoving adds the frames that the action has set in motion.
-func (w *Watch) addMoving(moving []*frame) []*frame {
+// addMovingLocked adds the frames that the action has set in motion.
+func (w *Watch) addMovingLocked(moving []*frame) []*frame {
 	t := w.tab.tab
 	add := func(f *frame) {
 		if !slices.Contains(moving, f) {
 			moving = append(moving, f)
 		}
 	}
-	if t.main.navigation.underWay() || t.happened.navigations > 0 && !t.main.navigation.loaded {
+	if t.main.navigation.inProgressLocked() || t.events.navigations > 0 && !t.main.navigation.loaded {
 		add(t.main)
 	}
-	if popup := t.happened.popup; popup != nil {
+	if popup := t.events.popup; popup != nil {
 		add(popup.main)
 	}
 	for _, f := range t.frames {
 		// A frame's first page is part of its parent's load, not of the action.
-		if f.url != "" && f.navigation.underWay() && !slices.Contains(w.busy, f) {
+		if f.url != "" && f.navigation.inProgressLocked() && !slices.Contains(w.busy, f) {
 			add(f)
 		}
 	}
 	return moving
 }
 
-func (w *Watch) expecting() bool {
-	h := &w.tab.tab.happened
+func (w *Watch) expectingLocked() bool {
+	h := &w.tab.tab.events
 	if h.download != nil {
 		return !h.download.ended
 	}
 	return h.popup == nil && time.Since(h.popupExpected) < startGrace || time.Since(h.downloadExpected) < startGrace
 }
 
-// refuseNavigation records why the frame stays where it is.
-func (f *frame) refuseNavigation(refusal *wire.Error) {
+// refuseNavigationLocked records why the frame stays where it is.
+func (f *frame) refuseNavigationLocked(refusal *wire.Error) {
 	f.navigation.failure = refusal
-	f.tab.happened.refused = true
+	f.tab.events.refused = true
 }

@@ -26,64 +26,64 @@ type worker struct {
 	interceptsAll bool
 }
 
-// attachWorker adopts a worker, which is paused until its requests can be.
-func (b *browser) attachWorker(sp *space, id string) {
+// attachWorkerLocked adopts a worker, which is paused until its requests can be.
+func (b *browser) attachWorkerLocked(sp *space, id string) {
 	w := &worker{id: id, space: sp, browser: b}
 	if b.workers == nil {
 		b.workers = map[string]*worker{}
 	}
 	b.workers[id] = w
-	w.intercept()
+	w.interceptLocked()
 	b.conn.Send(id, runtime.CommandRunIfWaitingForDebugger, proto.Empty{})
 }
 
-// intercept is on from the start, if for nothing, as a running worker heeds only a change of patterns.
-func (w *worker) intercept() *cdp.Pending {
+// interceptLocked is on from the start, if for nothing, as a running worker heeds only a change of patterns.
+func (w *worker) interceptLocked() *cdp.Pending {
 	pattern := &fetch.RequestPattern{URLPattern: "*", ResourceType: network.ResourceTypeDocument}
-	if w.interceptsAll = w.mustInterceptAll(); w.interceptsAll {
+	if w.interceptsAll = w.mustInterceptAllLocked(); w.interceptsAll {
 		pattern.ResourceType = ""
 	}
 	return w.browser.conn.Send(w.id, fetch.CommandEnable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{pattern}})
 }
 
-func (w *worker) mustInterceptAll() bool {
+func (w *worker) mustInterceptAllLocked() bool {
 	return w.space.policy.Mode() == policy.ReadOnly || w.browser.isRemote()
 }
 
-func (sp *space) updateWorkers() (updates []*cdp.Pending) {
+func (sp *space) updateWorkersLocked() (updates []*cdp.Pending) {
 	if sp.browser == nil {
 		return nil
 	}
 	for _, w := range sp.browser.workers {
-		if w.space == sp && w.interceptsAll != w.mustInterceptAll() {
-			updates = append(updates, w.intercept())
+		if w.space == sp && w.interceptsAll != w.mustInterceptAllLocked() {
+			updates = append(updates, w.interceptLocked())
 		}
 	}
 	return updates
 }
 
-func (w *worker) handle(event cdp.Event) {
+func (w *worker) handleLocked(event cdp.Event) {
 	switch event.Method {
 	case "Fetch.requestPaused":
-		on((*worker).requestPaused)(w, event)
+		on((*worker).requestPausedLocked)(w, event)
 	case "Inspector.targetReloadedAfterCrash":
 		// A service worker that starts again waits for us again.
 		w.browser.conn.Send(w.id, runtime.CommandRunIfWaitingForDebugger, proto.Empty{})
 	}
 }
 
-func (w *worker) requestPaused(paused pausedRequest) {
+func (w *worker) requestPausedLocked(paused pausedRequest) {
 	sp := w.space
-	host, decision := sp.judgeRequest(paused.Request.Method, paused.Request.URL, false)
-	if decision.Allowed() || sp.granted(decision) {
+	host, decision := sp.decideURLLocked(paused.Request.Method, paused.Request.URL, false)
+	if decision.Allowed() || sp.grantedLocked(decision) {
 		w.browser.conn.Send(w.id, fetch.CommandContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})
 		return
 	}
 	w.browser.conn.Send(w.id, fetch.CommandFailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonBlockedByClient})
-	sp.blocked(host, decision)
+	sp.blockedLocked(host, decision)
 }
 
-func (b *browser) workerDetached(event target.EventDetachedFromTarget) {
+func (b *browser) workerDetachedLocked(event target.EventDetachedFromTarget) {
 	if id := string(event.SessionID); b.workers[id] != nil {
 		delete(b.workers, id)
 		b.conn.Fail(id, ErrInterrupted)

@@ -27,15 +27,15 @@ func (sp *space) syncLogins(ctx context.Context) []logins.Cookie {
 	return sp.syncContext(ctx, b, id, held)
 }
 
-// parting ends the logins of a space that ends, and returns their last write-back.
-func (sp *space) parting() (lastSync func(context.Context)) {
+// detachLoginsLocked ends the logins of a space that ends, and returns their last write-back.
+func (sp *space) detachLoginsLocked() (lastSync func(context.Context)) {
 	b, id, held := sp.browser, sp.context, slices.Collect(maps.Values(sp.logins.bySite))
-	sp.dropLogins("ended with the space")
+	sp.dropLoginsLocked("ended with the space")
 	return func(ctx context.Context) { sp.syncContext(ctx, b, id, held) }
 }
 
-func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserContextID, holding []*heldLogin) []logins.Cookie {
-	const patience = 5 * time.Second
+func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserContextID, holding []*siteLogin) []logins.Cookie {
+	const maxWait = 5 * time.Second
 	s, l := sp.sandbox, &sp.logins
 	if b == nil || len(holding) == 0 {
 		return nil
@@ -43,7 +43,7 @@ func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserCo
 	// One at a time, or an older value could be written over a newer one.
 	l.syncing.Lock()
 	defer l.syncing.Unlock()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), maxWait)
 	defer cancel()
 	answer, err := browserCall(ctx, b, storage.GetCookies, storage.GetCookiesParams{BrowserContextID: id})
 	if err != nil {
@@ -52,10 +52,10 @@ func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserCo
 	cookies := logins.FromCDP(answer.Cookies)
 
 	unlock := s.lock()
-	stored := map[*heldLogin][]logins.Cookie{}
+	stored := map[*siteLogin][]logins.Cookie{}
 	for _, held := range holding {
 		// A person who holds the space may be signing in as someone else.
-		if held.stored != nil && held.pending == nil && sp.control == nil {
+		if held.stored != nil && held.pending == nil && sp.takeover == nil {
 			stored[held] = held.stored
 		}
 	}
@@ -71,18 +71,18 @@ func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserCo
 	return cookies
 }
 
-func (sp *space) writeBack(held *heldLogin, before, current []logins.Cookie) {
+func (sp *space) writeBack(held *siteLogin, before, current []logins.Cookie) {
 	next, _, err := loginStore(sp.sandbox.options.Home).Rotate(held.site, before, current)
 	defer sp.sandbox.lock()()
 	if err != nil {
-		sp.notify("login", "the renewed cookies of %s can't be stored: %v", held.site, err)
+		sp.notifyLocked("login", "the renewed cookies of %s can't be stored: %v", held.site, err)
 		return
 	}
 	if held.stored != nil {
 		held.stored = next
 	}
 	if !slices.EqualFunc(before, next, func(a, b logins.Cookie) bool { return a.Value == b.Value }) {
-		sp.recordLogin(held.site, "written back")
+		sp.recordLoginLocked(held.site, "written back")
 	}
 }
 
@@ -100,15 +100,15 @@ func (s *Sandbox) syncAllLogins() {
 // the call brought about, and a rotation is stored before anything can forbid that.
 func (r *Run) SyncLogins(ctx context.Context) {
 	unlock := r.lock()
-	sp := r.held()
+	sp := r.leasedSpaceLocked()
 	unlock()
 	if sp != nil {
 		sp.syncLogins(ctx)
 	}
 }
 
-// stopWritingBack is for when a new cookie may belong to another session than the user's.
-func (l *spaceLogins) stopWritingBack() {
+// stopWritingBackLocked is for when a new cookie may belong to another session than the user's.
+func (l *spaceLogins) stopWritingBackLocked() {
 	for _, held := range l.bySite {
 		held.stored = nil
 	}
@@ -117,11 +117,11 @@ func (l *spaceLogins) stopWritingBack() {
 // StopWritingBack comes before input that may sign in as someone else, or sign out.
 func (t Tab) StopWritingBack() {
 	defer t.run.lock()()
-	t.tab.space.logins.stopWritingBack()
+	t.tab.space.logins.stopWritingBackLocked()
 }
 
-// noteRequest follows what the pages of a space with logins ask for.
-func (l *spaceLogins) noteRequest(event networkEvent) {
+// noteRequestLocked follows what the pages of a space with logins ask for.
+func (l *spaceLogins) noteRequestLocked(event networkEvent) {
 	if len(l.bySite) == 0 {
 		return
 	}

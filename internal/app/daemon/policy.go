@@ -12,5 +12,5 @@ func (d *daemon) policy(_ context.Context, request wire.Request) (any, error) {
 		return nil, err
 	}
 	defer run.End()
-	return run.Outlook().Describe(), nil
+	return run.StartingPolicy().Describe(), nil
 }
