@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"run-browser/internal/plain"
+	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 	"run-browser/sandbox/policy"
@@ -125,7 +126,7 @@ func bodyText(response wire.FetchResponse) (any, error) {
 		}
 	}
 	if response.Status/100 == 2 {
-		return strings.TrimPrefix(string(body), "\uFEFF"), nil
+		return textfile.TrimBOM(string(body)), nil
 	}
 	failure := wire.Errorf(wire.HTTPError, "%s answered %d %s", plain.Line(response.URL, 200), response.Status, http.StatusText(response.Status))
 	failure.Status = response.Status

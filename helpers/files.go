@@ -3,9 +3,9 @@ package helpers
 import (
 	"context"
 	"encoding/base64"
-	"strings"
 	"unicode/utf8"
 
+	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 )
 
@@ -40,7 +40,7 @@ func readFile(_ context.Context, c *call) (any, error) {
 		return nil, wire.Errorf(wire.BadArgument, "%s is not UTF-8 text", c.text("path")).
 			WithHint("Use readFile(path, 'buffer'); new TextDecoder('euc-kr').decode(buffer) reads other encodings.")
 	}
-	return strings.TrimPrefix(string(data), "\uFEFF"), nil
+	return textfile.TrimBOM(string(data)), nil
 }
 
 func writeFile(_ context.Context, c *call) (any, error) {

@@ -17,6 +17,7 @@ import (
 
 	"run-browser/internal/plain"
 	"run-browser/internal/suggest"
+	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/policy"
 )
@@ -61,7 +62,7 @@ type Value struct {
 var valueTypes = []string{"string", "number", "integer", "boolean", "array", "object"}
 
 func parseManifest(data []byte, folder string) (m Manifest, patterns []policy.Pattern, err error) {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data = []byte(textfile.TrimBOM(string(data)))
 	err = json.Unmarshal(data, &m)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return m, nil, fmt.Errorf("line %d is not JSON: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"run-browser/internal/plain"
+	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/policy"
 )
@@ -94,7 +95,7 @@ func (t Entry) String() string { return t.Pack.ID + "." + t.Name }
 
 // Code returns the text of the tool's file; of a browser tool, as an expression.
 func (t Entry) Code() string {
-	code := strings.TrimPrefix(t.Pack.content[t.Path], "\ufeff")
+	code := textfile.TrimBOM(t.Pack.content[t.Path])
 	if t.InBrowser {
 		return strings.TrimRight(code, "; \t\r\n")
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 )
 
@@ -96,7 +97,7 @@ func (r Recording) stableSource() (string, error) {
 			return "", wire.Errorf(wire.Usage, "@%d has no stable locator: only its position tells it from other elements", ref).WithHint(mend)
 		}
 	}
-	source := strings.TrimPrefix(r.Source, "\ufeff")
+	source := textfile.TrimBOM(r.Source)
 	if strings.HasPrefix(source, "#!") {
 		_, source, _ = strings.Cut(source, "\n")
 	}
@@ -174,7 +175,7 @@ func (l Library) Save(site string, draft Draft, replace bool) (Saved, error) {
 		}
 	}
 	var written struct{ NodeTools map[string]any }
-	_ = json.Unmarshal([]byte(strings.TrimPrefix(p.content[manifestFile], "\ufeff")), &written) // It has been parsed before.
+	_ = json.Unmarshal([]byte(textfile.TrimBOM(p.content[manifestFile])), &written) // It has been parsed before.
 	tools := map[string]any{}
 	maps.Copy(tools, written.NodeTools)
 	tools[draft.Name] = draft.Tool

@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
+	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/policy"
 )
@@ -82,7 +83,7 @@ func (s *Shelf) own(id string) (*Pack, error) {
 // manifest. The mark comes first, so that no kill leaves the text without it.
 func (p *Pack) put(file, text string, keys map[string]any) error {
 	members := map[string]any{}
-	if err := json.Unmarshal([]byte(strings.TrimPrefix(p.content[manifestFile], "\ufeff")), &members); err != nil {
+	if err := json.Unmarshal([]byte(textfile.TrimBOM(p.content[manifestFile])), &members); err != nil {
 		return err
 	}
 	maps.Copy(members, keys)

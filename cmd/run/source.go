@@ -9,12 +9,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"run-browser/internal/config"
 	"run-browser/internal/endpoint"
 	"run-browser/internal/suggest"
+	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -59,13 +57,15 @@ func noSuchScript(path string) error {
 	return failure.WithHint("Give code on stdin, or as run -e CODE. See `run --help`.")
 }
 
-// readSource takes UTF-8, and UTF-16 with a byte order mark.
+// readSource reads a script as UTF-8 text.
 func readSource(from io.Reader) (string, error) {
-	source, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), wire.MaxSource+1))
+	const longest = 2*wire.MaxSource + 2 // in UTF-16, with a byte order mark
+	data, err := io.ReadAll(io.LimitReader(from, longest+1))
+	source, _ := textfile.Decode(data)
 	switch {
 	case err != nil:
 		return "", wire.Errorf(wire.Usage, "the script can't be read: %v", err)
-	case len(source) > wire.MaxSource:
+	case len(data) > longest || len(source) > wire.MaxSource:
 		return "", wire.SourceTooLong()
 	case !utf8.Valid(source):
 		return "", wire.Errorf(wire.Usage, "the script is not UTF-8 text").WithHint("Save it as UTF-8.")

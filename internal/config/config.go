@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/policy"
 )
@@ -87,7 +88,7 @@ func Load(home string, toolNames []string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, _ := decodeText(data)
+	text, _ := textfile.Decode(data)
 	config, err := parse(path, text, toolNames)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/policy"
 )
@@ -23,7 +24,7 @@ func Pin(home, browserHash, launcherHash, runHash string) error {
 	if err != nil {
 		return err
 	}
-	text, saved := decodeText(data)
+	text, saved := textfile.Decode(data)
 	if _, err := parse(path, text, nil); err != nil {
 		return err
 	}
@@ -35,8 +36,8 @@ func Pin(home, browserHash, launcherHash, runHash string) error {
 		return wire.Errorf(wire.Usage, "%s is laid out in a way that pin can't edit", path).
 			WithHint("Write sha256 = %q and run_sha256 = %q under [browser].", browserHash, runHash)
 	}
-	if data, err = saved.NewEncoder().Bytes(text); err == nil {
-		err = replaceFile(path, data)
+	if data, err = saved.Encoding.NewEncoder().Bytes(text); err == nil {
+		err = replaceFile(path, slices.Concat(saved.BOM, data))
 	}
 	if err != nil {
 		return wire.Errorf(wire.Usage, "%s can't be written: %v", path, err)

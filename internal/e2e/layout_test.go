@@ -38,7 +38,7 @@ func TestImportsPointDown(t *testing.T) {
 			switch {
 			case strings.Contains(to, "dop251/goja") && !under(from, "runtime"):
 				t.Errorf("%s imports goja", from)
-			case ours && under(from, "runtime") && !under(to, "runtime", "internal/wire"):
+			case ours && under(from, "runtime") && !under(to, "runtime", "internal/wire", "internal/textfile"):
 				t.Errorf("%s imports %s; the runtime knows only the wire", from, to)
 			case ours && under(to, "runtime") && !under(from, "runtime", "cmd/run"):
 				t.Errorf("%s imports %s, which runs only in a worker", from, to)

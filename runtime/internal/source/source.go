@@ -12,6 +12,7 @@ import (
 	"github.com/dop251/goja/file"
 	"github.com/dop251/goja/parser"
 
+	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 )
 
@@ -48,7 +49,7 @@ func Compile(start *wire.Start) (*Program, *Failure) {
 		return nil, &Failure{Error: wire.Errorf(wire.Limit, "the script is longer than %d MB", wire.MaxSource>>20).
 			WithHint("Keep data in a file, and read it with readFile.")}
 	}
-	text := strings.TrimPrefix(start.Source, "\ufeff")
+	text := textfile.TrimBOM(start.Source)
 	if strings.HasPrefix(text, "#!") {
 		text = "//" + text[2:]
 	}

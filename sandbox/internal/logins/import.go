@@ -13,10 +13,8 @@ import (
 
 	"golang.org/x/net/idna"
 	"golang.org/x/net/publicsuffix"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 )
 
@@ -84,15 +82,7 @@ func (h *harvest) add(cookie Cookie) error {
 
 // decodeText undoes byte-order marks, UTF-16, and other systems' line ends.
 func decodeText(data []byte) string {
-	unmarked := encoding.Nop
-	if len(data) >= 2 && data[0] != 0 && data[1] == 0 {
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	} else if len(data) >= 2 && data[0] == 0 && data[1] != 0 {
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	if decoded, _, err := transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), data); err == nil {
-		data = decoded
-	}
+	data, _ = textfile.Decode(data)
 	text := strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(string(data))
 	// Files joined with cat keep their marks.
 	text = strings.ReplaceAll("\n"+text, "\n\ufeff", "\n")[1:]

@@ -2,7 +2,6 @@ package input
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -13,9 +12,9 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 
+	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 )
 
@@ -35,14 +34,15 @@ func decode(source io.Reader, name, label string) (io.Reader, error) {
 		return nil, wire.Errorf(wire.Usage, "%s is %s, not text.", name, kind).WithHint("Save or unpack it as CSV first.")
 	}
 	check := &cleaner{line: 1, encoding: "UTF-8"}
-	if marked := encodingByMark(start); marked != nil {
-		named, check.encoding = marked, "the Unicode that the file starts in"
-	} else if named != nil {
+	switch _, saved := textfile.Decode(start); {
+	case len(saved.BOM) > 0: // The cleaner drops the mark.
+		named, check.encoding = saved.Encoding, "the Unicode that the file starts in"
+	case named != nil:
 		check.encoding, check.strict = label, named != unicode.UTF8
-	} else {
-		named = encodingByZeros(start)
+	default:
+		named = saved.Encoding
 	}
-	if named == nil || named == unicode.UTF8 {
+	if named == unicode.UTF8 {
 		return transform.NewReader(raw, check), nil
 	}
 	return transform.NewReader(transform.NewReader(raw, named.NewDecoder()), check), nil
@@ -104,42 +104,6 @@ func binaryKind(start []byte) string {
 		return "a rich-text document"
 	}
 	return ""
-}
-
-// encodingByMark reads a byte order mark, which the cleaner then drops.
-func encodingByMark(start []byte) encoding.Encoding {
-	switch text := string(start); {
-	case strings.HasPrefix(text, "\xef\xbb\xbf"):
-		return unicode.UTF8
-	case strings.HasPrefix(text, "\xff\xfe\x00\x00"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case strings.HasPrefix(text, "\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case strings.HasPrefix(text, "\xff\xfe"):
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case strings.HasPrefix(text, "\xfe\xff"):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return nil
-}
-
-// encodingByZeros finds unmarked UTF-16 by the zero half of its ASCII characters.
-func encodingByZeros(start []byte) encoding.Encoding {
-	var zeros [2]int
-	for i, b := range start {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	switch {
-	case bytes.Contains(start, []byte{0, 0, 0}) || (zeros[0]+zeros[1])*8 < len(start):
-		return nil
-	case zeros[1] > 4*zeros[0]:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case zeros[0] > 4*zeros[1]:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return nil
 }
 
 // cleaner checks UTF-8, turns CRLF and CR into LF, and drops the marks that
