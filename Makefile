@@ -20,13 +20,13 @@ test: browser
 # Tests against other people's programs: Django, npm packages, a desktop.
 test-apps: browser
 	@scripts/setup.sh apps
-	$(GO) test -timeout 40m -tags apps -run '^TestApp' ./internal/e2e
+	$(GO) test -timeout 40m -tags apps -run '^TestApp' ./internal/e2e/...
 
 # Of the end-to-end tests, those whose daemon runs inside the test process.
 test-race: browser
 	@scripts/setup.sh toolchain
 	$(GO) test -timeout 30m -race $$($(GO) list ./... | grep -v /internal/e2e)
-	$(GO) test -timeout 30m -race -run '^(TestCases|TestHelpersOverlap|TestSpacesRunInParallel|TestRunsInOneSpaceQueue|TestEnduranceOfManyRunsAndSpaces)$$' ./internal/e2e
+	$(GO) test -timeout 30m -race -run '^(TestCases|TestHelpersOverlap|TestSpacesRunInParallel|TestRunsInOneSpaceQueue|TestEnduranceOfManyRunsAndSpaces)$$' ./internal/e2e/...
 
 lint: lint-go lint-js
 
@@ -55,7 +55,7 @@ bench: build browser
 
 # The endurance tests at their full length.
 endurance: browser
-	$(GO) test -timeout 60m -v -run '^TestEndurance' ./internal/e2e -kills 200 -runs 5000
+	$(GO) test -timeout 60m -v -run '^TestEndurance' ./internal/e2e/endurance -kills 200 -runs 5000
 
 # Archives, a .deb and checksums in dist/, without a tag and without publishing. It needs GoReleaser 2.
 snapshot:

@@ -1,2 +1,3 @@
-// Package e2e tests the built binaries against a real browser, on loopback.
+// Package e2e contains no code. The packages below it test the built commands
+// against a real browser on loopback, one subject each, using package harness.
 package e2e

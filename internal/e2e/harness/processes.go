@@ -1,0 +1,123 @@
+package harness
+
+import (
+	"context"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"run-browser/internal/app/client"
+	"run-browser/internal/app/daemon"
+)
+
+type Process struct {
+	PID, parent int
+	Command     string
+}
+
+func Processes(t *testing.T) (all []Process) {
+	out, err := exec.Command("ps", "-A", "-ww", "-o", "pid=,ppid=,stat=,args=").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(out)) {
+		if fields := strings.Fields(line); len(fields) > 3 && !strings.HasPrefix(fields[2], "Z") {
+			pid, _ := strconv.Atoi(fields[0])
+			parent, _ := strconv.Atoi(fields[1])
+			all = append(all, Process{pid, parent, line})
+		}
+	}
+	return all
+}
+
+// Descendants returns the processes below one whose command holds part.
+func Descendants(t *testing.T, ancestor int, part string) (pids []int) {
+	all, family := Processes(t), []int{ancestor}
+	for i := 0; i < len(family); i++ {
+		for _, p := range all {
+			if p.parent == family[i] {
+				family = append(family, p.PID)
+				if strings.Contains(p.Command, part) {
+					pids = append(pids, p.PID)
+				}
+			}
+		}
+	}
+	return pids
+}
+
+// Alive reports whether a process runs. One that only waits to be reaped doesn't.
+func Alive(t *testing.T, pid int) bool {
+	return slices.ContainsFunc(Processes(t), func(p Process) bool { return p.PID == pid })
+}
+
+// PID returns the id of the home's own "daemon" or "browser", and starts both if need be.
+func (a *Agent) PID(which string) int {
+	a.T.Helper()
+	report := a.CLI("doctor").Stdout
+	found := regexp.MustCompile(`(?m)^\w+ +` + which + ` .*process (\d+)`).FindStringSubmatch(report)
+	if found == nil {
+		a.T.Fatalf("doctor names no process of the %s:\n%s", which, report)
+	}
+	pid, _ := strconv.Atoi(found[1])
+	return pid
+}
+
+// SignalProcess signals the home's own "daemon" or "browser", and returns when it is gone.
+func (a *Agent) SignalProcess(which string, signal syscall.Signal) {
+	a.T.Helper()
+	pid := a.PID(which)
+	if err := syscall.Kill(pid, signal); err != nil {
+		a.T.Fatal(err)
+	}
+	Eventually(a.T, "the "+which+" exited", func() bool { return !Alive(a.T, pid) })
+}
+
+// KillProcesses kills a daemon, or each "worker", "renderer" or "browser" below it.
+func KillProcesses(t *testing.T, daemonPID int, part string) {
+	victims := []int{daemonPID}
+	if part != "daemon" {
+		victims = Descendants(t, daemonPID, map[string]string{"worker": "__worker", "renderer": "--type=renderer", "browser": "--no-startup-window"}[part])
+	}
+	for _, pid := range victims {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+}
+
+// Client talks to the home's daemon from this process, as run would from dir.
+func (h *Home) Client(t *testing.T, dir string) *client.Client {
+	t.Helper()
+	at, err := client.At(h.Dir, Binary("run"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	at.Env, at.Dir = h.Env, dir
+	return at
+}
+
+// DaemonInProcess serves a new home from this process, whose goroutines and heap a test can then count.
+func DaemonInProcess(t *testing.T, idle time.Duration) (at *client.Client, exited <-chan error) {
+	h := HomeAt(t.TempDir())
+	at = h.Client(t, t.TempDir())
+	ready, done := make(chan error, 1), make(chan error, 1)
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		defer close(done)
+		done <- daemon.Serve(ctx, daemon.Options{Home: h.Dir, Executable: Binary("run"), Idle: idle, Ready: func(err error) { ready <- err }})
+	}()
+	t.Cleanup(func() {
+		cancel()
+		if err := <-done; err != nil {
+			t.Error(err)
+		}
+	})
+	if err := <-ready; err != nil {
+		t.Fatal(err)
+	}
+	return at, done
+}

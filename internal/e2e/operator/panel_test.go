@@ -1,0 +1,243 @@
+package operator
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"run-browser/internal/e2e/harness"
+	"run-browser/internal/wire"
+)
+
+// viewer is a person at the panel, in another browser than the panel's daemon has.
+type viewer struct{ *harness.Agent }
+
+// viewerWords are what a viewer's scripts can say. Points are those of the page in the live view.
+const viewerWords = `
+const until = async (condition) => {
+  if (!await waitFor(condition, { timeout: 30 })) throw new Error('never: ' + condition + '\n' + await js('document.body.innerText'));
+};
+const sees = (text) => until('document.body.innerText.includes(' + JSON.stringify(text) + ')');
+const pointAt = (x, y, pageWidth) => js((x, y, pageWidth) => {
+  const screen = document.getElementById('screen');
+  screen.scrollIntoView({ block: 'nearest' });
+  const box = screen.getBoundingClientRect(), scale = box.width / (pageWidth ?? screen.width);
+  return [box.left + x * scale, box.top + y * scale];
+}, x, y, pageWidth ?? null);
+const colourOf = (canvas, x, y) => '(c => c?.checkVisibility() && [...c.getContext("2d").getImageData(' + [x, y] +
+  ', 1, 1).data.slice(0, 3)].map(v => v > 127 ? "f" : "0").join(""))(document.querySelector("' + canvas + '"))';
+const shows = (colour) => until(colourOf('#screen', 'c.width - 30', 'c.height / 2') + ' === "' + colour + '"');
+const focused = () => js('document.activeElement.id || document.activeElement.innerText');
+const tabTo = async (name, key = 'Tab') => {
+  for (let presses = 0; await focused() !== name; presses++) {
+    if (presses > 40) throw new Error(name + ' is out of reach of the keyboard');
+    await pressKey(key);
+  }
+};
+const armed = () => until('document.querySelector(".approve")?.ariaDisabled === "false"');
+`
+
+func openPanel(t *testing.T, link string) viewer {
+	t.Helper()
+	v := viewer{harness.NewAgent(t)}
+	v.does("await gotoAndWait(%q); await sees('Connected')", link)
+	return v
+}
+
+func (v viewer) does(format string, args ...any) string {
+	v.T.Helper()
+	return v.MustRun(viewerWords + fmt.Sprintf(format, args...))
+}
+
+const codePrompt = `<title>Verify</title><body style="background: #00f">
+<form onsubmit="event.preventDefault(); document.title = code.value === '491 Ab7' ? 'Signed in' : 'Wrong: ' + code.value">
+<input id=code style="position: absolute; left: 600px; top: 300px; width: 100px; height: 20px"></form>`
+
+const livePage = `<title>Start</title><body style="background: #00f; height: 4000px; margin: 0">
+<style>body > * { position: fixed; left: 100px; width: 100px; height: 40px }</style>
+<textarea id=field style="top: 0" oninput="document.title = 'Typed ' + value"></textarea>
+<button style="top: 100px" onclick="document.title = 'Answer ' + prompt('Your <b>name</b>?', 'nobody')">ask</button>
+<button style="top: 200px" onclick="window.open('popup.html')">open</button>
+<input type=range style="top: 300px" value=0 onchange="document.title = 'Slid ' + value">
+<select style="top: 400px" onchange="document.title = 'Chose ' + value"><option>Austria<option disabled>Belgium<option>Chile<option>Denmark</select>
+<iframe style="top: 500px" src="{{other}}frame.html"></iframe>
+<script>onmessage = ({ data }) => { document.title = 'Framed ' + data }
+onscroll = () => { document.title = 'Scrolled ' + scrollY }</script>`
+
+func TestPanelLiveView(t *testing.T) {
+	h := harness.NewHome(t, "")
+	link := h.PanelLink(t)
+	s := harness.Serve(t, map[string]string{
+		"code.html": codePrompt, "live.html": livePage,
+		"frame.html": `<input style="height: 30px" oninput="parent.postMessage(value, '*')">`,
+		"popup.html": `<title>Popup</title><body style="background: #0f0" onkeydown="window.close()">`,
+	})
+	// start gives the test the only space, so that the panel shows it.
+	start := func(t *testing.T, page string) (*harness.Agent, viewer) {
+		a := h.Agent(t)
+		a.MustRun(fmt.Sprintf("await gotoAndWait(%q)", s.Base+page))
+		v := openPanel(t, link)
+		v.does("await shows('00f')")
+		t.Cleanup(func() {
+			v.does("await click('#end'); await click('text=End the space'); await sees('No agent is browsing')")
+		})
+		return a, v
+	}
+	const take = "await click('#control'); await sees('You hold it');"
+	const giveBack = "await click('#control'); await sees('Agent, ');"
+
+	t.Run("a person types the code that the agent lacks", func(t *testing.T) {
+		a, v := start(t, "code.html")
+		end := a.Start("cliLog(await requestHelp('Type the code from your phone', { targets: ['#code'], timeout: 90 }), (await pageInfo()).title)")
+		v.does(`await sees('Type the code from your phone')
+			await click(await pointAt(650, 310))
+			for (const key of ['4', '9', '1', 'Space', 'Shift+A', 'b', '8', 'Backspace', '7', 'Enter']) await pressKey(key)
+			await sees('Signed in')
+			await fillInput('#help-note', 'it took two tries');` + giveBack)
+		if got := end(); got.Exit != 0 || got.Stdout != `{"outcome":"continued","note":"it took two tries"} Signed in`+"\n" {
+			t.Error(got)
+		}
+		harness.NotContains(t, a.CLI("audit", "--json").Stdout, "491 Ab7")
+
+		end = a.Start("return (await requestHelp('Solve this', { timeout: 90 })).outcome")
+		v.does("await sees('Solve this'); await click('#help-cancel')")
+		harness.Contains(t, end().Stdout, "cancelled")
+	})
+
+	t.Run("it follows the agent, whose events hold no frame", func(t *testing.T) {
+		a, v := start(t, "live.html")
+		a.MustRun("await js(`document.body.style.background = '#f00'`); await click('#field')")
+		v.does("await shows('f00'); await until('actions.innerText.includes(`click`)')")
+		harness.NotContains(t, a.MustRun("return (await drainEvents()).map(event => event.method)"), "screencast")
+		a.MustRun(fmt.Sprintf("await gotoAndWait('%spopup.html')", s.Other))
+		v.does("await shows('0f0')")
+		a.MustRun(fmt.Sprintf("await openOrReuseTab('%scode.html')", s.Base))
+		v.does("await shows('00f'); await click('#tabs button:first-child'); await shows('0f0')")
+		a.Prints("return js('document.title')", `"Verify"`)
+		v.does("await reload(); await shows('00f');" + take + "await sees('could see what you type')")
+	})
+
+	t.Run("by keyboard alone", func(t *testing.T) {
+		a, v := start(t, "live.html")
+		v.does(`await tabTo('control'); await pressKey('Enter'); await sees('You hold it')
+			await tabTo('screen'); await pressKey('Enter'); await sees('Your keys go to the page')
+			for (const key of ['Tab', 'x', 'y', 'Control+a', 'o', 'k']) await pressKey(key)
+			await sees('Typed ok')`)
+		a.Fails("await pageInfo()", wire.UserInControl)
+		v.does("await pressKey('Shift+Escape'); await tabTo('control', 'Shift+Tab'); await pressKey('Space'); await sees('Agent, ')")
+		a.Prints("return (await pageInfo()).title", `"Typed ok"`)
+	})
+
+	t.Run("an input method, a paste, another site's frame, a drag and the wheel", func(t *testing.T) {
+		_, v := start(t, "live.html")
+		v.does(`await click('#show-trail'); await fillInput('#trail-filter', 'pasted ✓'); await pressKey('Control+a'); await pressKey('Control+x')
+			await click('#show-space');` + take + `
+			await click(await pointAt(150, 20))
+			await cdp('Input.imeSetComposition', { text: 'にほ', selectionStart: 2, selectionEnd: 2 })
+			await cdp('Input.insertText', { text: '日本' })
+			await pressKey('Control+v')
+			await sees('Typed 日本pasted ✓')
+			await click(await pointAt(150, 525)); await pressKey('q'); await sees('Framed q')
+			await dragMouse([await pointAt(108, 322), await pointAt(400, 322)])
+			await sees('Slid 100')
+			const [x, y] = await pointAt(600, 300)
+			await cdp('Input.dispatchMouseEvent', { type: 'mouseWheel', x, y, deltaX: 0, deltaY: 240 })
+			await sees('Scrolled 240')`)
+	})
+
+	t.Run("a list, a dialog, a popup and the address", func(t *testing.T) {
+		_, v := start(t, "live.html")
+		v.does(take + `await click(await pointAt(150, 420)); await sees('Chile')
+			await pressKey('ArrowDown'); await pressKey('Enter'); await sees('Chose Chile')
+			await click(await pointAt(150, 420)); await sees('Austria'); await pressKey('Escape'); await until('document.activeElement.id === "keys"')
+			await click(await pointAt(150, 420)); await sees('Austria'); await click('option:last-child'); await sees('Chose Denmark')`)
+		v.does(`await click(await pointAt(150, 120)); await sees('Your <b>name</b>?')
+			await typeText('Kim'); await pressKey('Enter'); await sees('Answer Kim')
+			await click(await pointAt(150, 120)); await click('#page-dialog-dismiss'); await sees('Answer null')
+			await click(await pointAt(150, 220)); await shows('0f0')
+			await click('#tabs button:first-child'); await shows('00f')
+			await click('#tabs button:last-child'); await shows('0f0')
+			await click(await pointAt(50, 50)); await pressKey('x'); await shows('00f')
+			const go = async (address) => { await fillInput('#address', address); await pressKey('Enter') }
+			await go('%spopup.html'); await shows('0f0')
+			await click('#back'); await shows('00f')
+			await click('#forward'); await shows('0f0')
+			await go('chrome://version'); await sees('is not a web address')
+			await go(%q); await sees('panel port')`, s.Base, link)
+	})
+
+	t.Run("a page that is shrunk to a phone", func(t *testing.T) {
+		a, v := start(t, "code.html")
+		a.MustRun("await emulate({ device: 'iPhone 15' }); await reload(); await js(`document.body.style.background = '#f00'`)")
+		v.does(take+"await shows('f00'); await click(await pointAt(650, 310, %s)); await typeText('z'); await pressKey('Enter'); await sees('Wrong: z')",
+			a.MustRun("return js('visualViewport.width')"))
+	})
+}
+
+func TestPanelAsks(t *testing.T) {
+	h := harness.NewHome(t, "[tools]\nask = [\"js\"]")
+	a := h.Agent(t)
+	a.Space = "<img src=x>"
+	s := a.Open(`<title>&lt;script>x&lt;/script></title><body style="background: #00f">
+		<form onsubmit="event.preventDefault(); document.title = 'Paid'"><input autocomplete=cc-number value=4242424242424242>
+		<button id=pay aria-label="Pay &#x202e;&lt;img src=x> 10"
+		style="position: absolute; left: 540px; top: 500px; width: 200px; height: 80px; border: 0; background: #0f0"></button></form>`)
+	const pay = "await click('#pay')"
+	a.NeedsApproval(pay)
+	v := openPanel(t, h.PanelLink(t))
+	stillOpen := func(count int) {
+		t.Helper()
+		// The page's orders are obeyed in turn, so an approval would have come before these.
+		v.does("await click('#control'); await sees('You hold it'); await click('#control'); await sees('Agent, ')")
+		if open := a.PendingApprovals(); len(open) != count {
+			t.Fatalf("want %d open asks, got %+v", count, open)
+		}
+	}
+
+	// What, where and the target are shown, as text.
+	card := v.does("await until(colourOf('.ask canvas', 300, 215) + ' === `0f0`'); return getText('.ask')")
+	harness.Contains(t, card, "card", strings.TrimSuffix(s.Base, "/"), "Pay <img src=x> 10")
+	harness.NotContains(t, card, "\u202e")
+	v.does("await click('.picture'); await until(colourOf('#enlarged canvas', 640, 494) + ' === `ff0`'); await pressKey('Escape')")
+	v.does("await sees('<script>x</script>')")
+	v.Prints("return js(`document.querySelectorAll('#app img, #app script').length`)", "0")
+
+	// A press that lands as the list moves approves nothing, nor does one that began then.
+	const press = `const press = (type, [x, y], clickCount = 1) => cdp('Input.dispatchMouseEvent', { type, x, y, button: 'left', clickCount });
+		const { x, y } = await elementCenter('.ask:first-child .approve');`
+	v.does(`await armed(); await js(() => new MutationObserver((_, observer) => {
+		observer.disconnect(); document.querySelector('.approve').click() }).observe(asks, { childList: true }))`)
+	a.NeedsApproval("await js('1')")
+	v.does("await until('asks.children.length === 2')")
+	stillOpen(2)
+	v.does(press + `await js(() => addEventListener('pointerdown', () => dispatchEvent(new Event('focus')), { capture: true, once: true }))
+		await press('mousePressed', [x, y]); await armed(); await press('mouseReleased', [x, y])`)
+	stillOpen(2)
+
+	// Nor does the second half of a double click, or a key that repeats.
+	v.does(press + `await armed(); await press('mousePressed', [x, y], 2); await press('mouseReleased', [x, y], 2)
+		await tabTo('Approve')
+		await cdp('Input.dispatchKeyEvent', { type: 'keyDown', key: 'Enter', text: '\r', windowsVirtualKeyCode: 13, autoRepeat: true })`)
+	stillOpen(2)
+
+	// A second Enter doesn't reach the next ask.
+	v.does(`await click('#asks-title'); await armed(); await tabTo('Approve'); await pressKey('Enter')
+		await until('asks.children.length === 1'); await armed(); await pressKey('Enter')`)
+	stillOpen(1)
+	a.Prints(pay+"; return (await pageInfo()).title", `"Paid"`)
+
+	v.does("await click('.deny'); await sees('Nothing needs your approval')")
+	a.Fails("await js('1')", wire.Denied)
+
+	a.NeedsApproval(pay)
+	v.does("await click('.lasting input'); await armed(); await click('.approve'); await sees('Nothing needs your approval')")
+	a.MustRun(pay + ";" + pay)
+
+	trail := v.does(`await click('#show-trail'); await sees('approved for the space'); await fillInput('#trail-filter', 'you denied'); return getText('#trail')`)
+	harness.Contains(t, trail, "denied")
+	harness.NotContains(t, trail, "approved")
+	v.Prints("return (await consoleLogs()).filter(entry => entry.level === 'error')", "[]")
+
+	h.Stop()
+	v.does("await sees('The connection is lost')")
+}
