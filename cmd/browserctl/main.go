@@ -48,6 +48,9 @@ func usage(_ context.Context, args []string) error {
 	case args[0] == "--help" || args[0] == "-h" || args[0] == "help":
 		fmt.Print(text)
 		return nil
+	case args[0] == "--version":
+		fmt.Println("browserctl", cli.Version())
+		return nil
 	}
 	unknown := wire.Errorf(wire.Usage, "browserctl has no verb %q", args[0])
 	if nearest, near := suggest.Nearest(args[0], program().Names()); near {

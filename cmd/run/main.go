@@ -55,7 +55,7 @@ func usage(flags *pflag.FlagSet) string {
 	return "Runs JavaScript with browser helpers on a real Chromium.\n\n" +
 		"  run [flags] <<'EOF'\n  await openOrReuseTab('https://example.com')\n  cliLog(await snapshotText())\n  EOF\n\n" +
 		"  run [flags] task.js\n  run [flags] -e CODE\n\nCommands:\n" +
-		program().Listing() + "\nFlags:\n" + flags.FlagUsages()
+		program().Listing() + "\nFlags:\n" + cli.FlagUsages(flags)
 }
 
 // newFlags returns the flag set of a subcommand, for parseFlags.

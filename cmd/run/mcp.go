@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 
+	"run-browser/internal/app/cli"
 	"run-browser/internal/app/mcp"
 )
 
@@ -20,5 +21,5 @@ func runMCP(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return mcp.Serve(ctx, mcp.Options{Daemon: daemon, Script: script, Help: helpWithPacks, Version: versionText()})
+	return mcp.Serve(ctx, mcp.Options{Daemon: daemon, Script: script, Help: helpWithPacks, Version: cli.Version()})
 }

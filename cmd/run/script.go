@@ -5,19 +5,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"run-browser/internal/app/cli"
 	"run-browser/internal/app/report"
 	"run-browser/internal/wire"
 )
-
-// version is set by the linker for a release.
-var version string
 
 func runScript(ctx context.Context, args []string) error {
 	// Even a wrong flag is reported in the form that was asked for.
@@ -32,7 +29,7 @@ func runScript(ctx context.Context, args []string) error {
 		return out.fail(err)
 	}
 	if *showVersion {
-		fmt.Println("run", versionText())
+		fmt.Println("run", cli.Version())
 		return nil
 	}
 	script, err := shared.parsed()
@@ -47,13 +44,6 @@ func runScript(ctx context.Context, args []string) error {
 		return out.fail(err)
 	}
 	return out.finish(daemon.Run(ctx, script, out.event))
-}
-
-func versionText() string {
-	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
-		return info.Main.Version
-	}
-	return version
 }
 
 func scriptSource(flags *pflag.FlagSet) (string, error) {

@@ -1,4 +1,4 @@
-// Package cli holds what the two binaries share: a table of subcommands, and their flags.
+// Package cli contains what the two binaries share: the subcommand table, flag parsing and the version.
 package cli
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -16,7 +17,18 @@ import (
 	"run-browser/internal/wire"
 )
 
-// Work is a subcommand's. Its error is printed, and gives the exit status.
+// version is set by the linker for a release.
+var version string
+
+// Version returns the release's version, or else the one that the Go toolchain recorded.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+		return info.Main.Version
+	}
+	return version
+}
+
+// Work runs a subcommand. Its error is printed, and determines the exit status.
 type Work func(ctx context.Context, args []string) error
 
 // Command is a row of a Program's table.
@@ -37,15 +49,15 @@ type Program struct {
 	Commands []Command
 }
 
-// Main does the work with the process's arguments, and returns the exit status.
+// Main calls work with the process's arguments, and returns the exit status.
 func Main(work Work) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A second signal ends the process even if the first is not heeded.
+	// A second signal ends the process even if work ignores the first.
 	context.AfterFunc(ctx, stop)
 	return report.Exit(os.Stderr, work(ctx, os.Args[1:]))
 }
 
-// Dispatch runs the command that args start with, or else other with all of them.
+// Dispatch runs the command that args start with, or calls other with all of args if there is none.
 func (p Program) Dispatch(ctx context.Context, args []string, other Work) error {
 	for _, c := range p.Commands {
 		if len(args) > 0 && c.name == args[0] {
@@ -80,11 +92,17 @@ func (p Program) Flags(name string) *pflag.FlagSet {
 	flags.Usage = func() {
 		for _, c := range p.Commands {
 			if c.name == name {
-				fmt.Printf("%s %s\n  %s\n%s", p.Name, c.usage, c.summary, flags.FlagUsages())
+				fmt.Printf("%s %s\n  %s\n%s", p.Name, c.usage, c.summary, FlagUsages(flags))
 			}
 		}
 	}
 	return flags
+}
+
+// FlagUsages lists the flags for --help, without the suffix that pflag gives each boolean one.
+func FlagUsages(flags *pflag.FlagSet) string {
+	const suffix = "[=true|false]"
+	return strings.ReplaceAll(flags.FlagUsages(), suffix, strings.Repeat(" ", len(suffix)))
 }
 
 // Parse parses args, of which minArgs to maxArgs must be left over.
