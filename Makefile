@@ -1,6 +1,7 @@
 GO ?= go
+UNIT_PACKAGES = $(filter-out run-browser/internal/e2e%,$(shell $(GO) list ./...))
 
-.PHONY: bench endurance snapshot docs build demo browser test test-apps test-race lint lint-go lint-js build-macos clean
+.PHONY: bench endurance snapshot docs build demo browser test test-unit test-apps test-race lint lint-go lint-js build-macos clean
 
 # Static binaries, in bin/.
 build:
@@ -16,6 +17,10 @@ browser:
 # Needs only Go and a browser.
 test: browser
 	$(GO) test -timeout 40m ./...
+
+# The tests that need no browser.
+test-unit:
+	$(GO) test $(UNIT_PACKAGES)
 
 # Tests against other people's programs: Django, npm packages, a desktop.
 test-apps: browser
