@@ -26,8 +26,8 @@ type action struct {
 	ahead, done            chan struct{}
 }
 
-// acted is an action's result.
-type acted struct {
+// actionResult is an action's result.
+type actionResult struct {
 	Effect wire.Effect `json:"effect"`
 	sandbox.Outcome
 	Value any `json:"value,omitempty"`
@@ -41,8 +41,8 @@ func (s *Session) newAction(c *call) *action {
 	return a
 }
 
-// takeTurn waits for the script's earlier actions in the same tab, so that their input is never mixed.
-func (a *action) takeTurn(ctx context.Context) error {
+// waitForTurn waits for the script's earlier actions in the same tab, so that their input is never mixed.
+func (a *action) waitForTurn(ctx context.Context) error {
 	c, s := a.call, a.call.session
 	if err := awaitClosed(ctx, a.previousQueued); err != nil {
 		return err
@@ -85,16 +85,16 @@ func awaitClosed(ctx context.Context, signal chan struct{}) error {
 // perform runs the helper, whose value becomes the result's, and waits for what follows from it.
 func (a *action) perform(ctx context.Context) (any, error) {
 	c := a.call
-	if err := a.takeTurn(ctx); err != nil {
+	if err := a.waitForTurn(ctx); err != nil {
 		return nil, err
 	}
-	if err := a.mayBegin(); err != nil {
+	if err := a.checkTabReady(); err != nil {
 		return nil, err
 	}
 	c.startClock()
 	a.origin, a.watch = policy.Origin(c.tab.URL()), c.tab.Watch()
 	value, err := c.helper.run(ctx, c)
-	result := acted{Effect: a.effect, Value: value}
+	result := actionResult{Effect: a.effect, Value: value}
 	if a.effect == wire.Committed && err == nil {
 		result.Outcome, err = a.watch.Settle(ctx, c.seconds("timeout", loadTimeout))
 	}
@@ -108,7 +108,7 @@ func (a *action) perform(ctx context.Context) (any, error) {
 	return result, err
 }
 
-func (a *action) mayBegin() error {
+func (a *action) checkTabReady() error {
 	c := a.call
 	if c.helper.name == "handleDialog" {
 		return nil

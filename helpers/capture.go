@@ -186,7 +186,7 @@ func areasInMainFrame(ctx context.Context, frame sandbox.Frame, areas []area) ([
 // labelsIn returns the refs of the controls in a region, placed from its corner.
 func (c *call) labelsIn(ctx context.Context, region image.Rectangle, view screen) ([]picture.Label, error) {
 	shown := area{float64(region.Min.X), float64(region.Min.Y), float64(region.Max.X), float64(region.Max.Y)}.moved(-view.Origin.X, -view.Origin.Y)
-	seen, err := c.lookAtPage(ctx, "snapshot", lookRequest{Viewport: true, Area: &shown, Interactive: true, Boxes: true, Listed: true})
+	seen, err := c.snapshotPage(ctx, "snapshot", snapshotRequest{Viewport: true, Area: &shown, Interactive: true, Boxes: true, Listed: true})
 	if err != nil {
 		return nil, err
 	}

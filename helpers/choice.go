@@ -52,8 +52,8 @@ type checkState struct {
 	Described string `json:"described"`
 }
 
-// statePatience is how long a page may take to show a change that it draws from its own state.
-const statePatience = time.Second
+// stateTimeout is how long a page may take to show a change that it draws from its own state.
+const stateTimeout = time.Second
 
 func (a *action) setChecked(ctx context.Context, aimed target, on bool) (any, error) {
 	c := a.call
@@ -63,7 +63,7 @@ func (a *action) setChecked(ctx context.Context, aimed target, on bool) (any, er
 		if box, err = c.locate(ctx, aimed, search{field: true}); err == nil {
 			err = callPage(ctx, box.doc, "checkState", &state, box.id)
 		}
-		return replaced(aimed, err)
+		return retryIfDetached(aimed, err)
 	}
 	isSet := func() bool { return state.Checked == on && !state.Mixed }
 	if err := a.attempt(ctx, read); err != nil || isSet() {
@@ -74,12 +74,12 @@ func (a *action) setChecked(ctx context.Context, aimed target, on bool) (any, er
 	}
 	// The first click on a mixed box may set it the other way.
 	for clicks := 1 + bit(state.Mixed); clicks > 0 && !isSet(); clicks-- {
-		err := a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, how aiming) (aim, error) {
+		err := a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, how hitOptions) (hitPoint, error) {
 			if err := read(ctx); err != nil {
-				return aim{}, err
+				return hitPoint{}, err
 			}
-			at, err := c.aimAtElement(ctx, element{box.doc, state.ID}, how)
-			return at, replaced(aimed, err)
+			at, err := c.hitPointOf(ctx, element{box.doc, state.ID}, how)
+			return at, retryIfDetached(aimed, err)
 		})
 		if err != nil {
 			return nil, err
@@ -106,7 +106,7 @@ func (a *action) setChecked(ctx context.Context, aimed target, on bool) (any, er
 // It reports false if the control is no longer there to read.
 func (a *action) awaitState(ctx context.Context, read func(context.Context) (changed bool, err error)) (known bool) {
 	c := a.call
-	c.deadline = time.Now().Add(min(statePatience, max(c.timeout(), pollInterval)))
+	c.deadline = time.Now().Add(min(stateTimeout, max(c.timeout(), pollInterval)))
 	_ = c.retry(ctx, c.deadline, func(ctx context.Context) error {
 		if a.watch.Seen().Navigating {
 			known = false
@@ -116,7 +116,7 @@ func (a *action) awaitState(ctx context.Context, read func(context.Context) (cha
 		if known = err == nil; changed || !known {
 			return nil
 		}
-		return notYetBecause(wire.Errorf(wire.Rejected, "unchanged"))
+		return retryableError(wire.Errorf(wire.Rejected, "unchanged"))
 	})
 	return known
 }
@@ -143,16 +143,16 @@ func (a *action) selectOption(ctx context.Context, aimed target, wanted []string
 		}
 		state = listState{}
 		if err := callPage(ctx, list.doc, "prepareList", &state, list.id, wanted); err != nil {
-			return replaced(aimed, err)
+			return retryIfDetached(aimed, err)
 		}
 		if err := state.pending(list.doc); err != nil || !state.Native || state.Chosen {
 			return err
 		}
 		list.id = state.ID
-		if err := a.aboutTo(ctx, sandbox.Editing, list, state.Control); err != nil {
+		if err := a.checkInput(ctx, sandbox.Editing, list, state.Control); err != nil {
 			return err
 		}
-		return replaced(aimed, a.changeInPage(ctx, list.doc, "choose", list.id, state.Indexes))
+		return retryIfDetached(aimed, a.changeInPage(ctx, list.doc, "choose", list.id, state.Indexes))
 	})
 	switch {
 	case err != nil || state.Chosen:
@@ -210,13 +210,13 @@ type customOption struct {
 func (a *action) pickFromCustomList(ctx context.Context, list element, wanted []string) (any, error) {
 	c := a.call
 	clickOn := func(find func(context.Context) (int, error)) error {
-		return a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, how aiming) (aim, error) {
+		return a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, how hitOptions) (hitPoint, error) {
 			id, err := find(ctx)
 			if err != nil {
-				return aim{}, err
+				return hitPoint{}, err
 			}
-			at, err := c.aimAtElement(ctx, element{list.doc, id}, how)
-			return at, replaced(target{text: "the list"}, err)
+			at, err := c.hitPointOf(ctx, element{list.doc, id}, how)
+			return at, retryIfDetached(target{text: "the list"}, err)
 		})
 	}
 	var labels []string

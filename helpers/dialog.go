@@ -53,6 +53,6 @@ func handleDialog(ctx context.Context, c *call) (any, error) {
 	if doc, ready := c.tab.MainFrame().ReadyDocument(); ready {
 		g.guarded = []sandbox.Document{doc}
 	}
-	g.conclude(ctx, nil, func(reports) bool { return true })
+	g.finish(ctx, nil, func(reports) bool { return true })
 	return nil, nil
 }

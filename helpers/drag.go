@@ -48,7 +48,7 @@ func dragMouse(ctx context.Context, c *call) (any, error) {
 		}
 		if last := len(path) - 1; !slices.ContainsFunc(path, func(stop target) bool { return stop.locator == nil }) {
 			if err := c.openToDrop(ctx, stops[0], stops[last]); err != nil {
-				return replaced(path[last], err)
+				return retryIfDetached(path[last], err)
 			}
 		}
 		d, err = c.action.grab(ctx, path[0], m)
@@ -58,10 +58,10 @@ func dragMouse(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	c.startClock()
-	defer d.abandon(ctx)
+	defer d.cleanUp(ctx)
 	defer c.tab.Send(context.WithoutCancel(ctx), input.CommandSetInterceptDrags, input.SetInterceptDragsParams{})
 	if err := d.follow(ctx, path[1:], stops[1:]); err != nil {
-		d.letGo(context.WithoutCancel(ctx), "dragCancel")
+		d.release(context.WithoutCancel(ctx), "dragCancel")
 		return nil, err
 	}
 	return nil, d.drop(ctx)
@@ -83,17 +83,17 @@ func (c *call) openToDrop(ctx context.Context, from, to element) error {
 
 // grab presses the button on a target.
 func (a *action) grab(ctx context.Context, from target, m mouse) (*drag, error) {
-	at, err := a.call.aimAt(ctx, from, aiming{Enabled: true})
+	at, err := a.call.findHitPoint(ctx, from, hitOptions{Enabled: true})
 	if err == nil {
-		err = a.aboutTo(ctx, sandbox.Pressing, at.element, at.control)
+		err = a.checkInput(ctx, sandbox.Pressing, at.element, at.control)
 	}
 	if err != nil {
 		return nil, err
 	}
 	g := a.newGesture()
-	defer g.abandon(ctx)
-	if err := g.guardAim(ctx, at, "guardPress"); err != nil {
-		return nil, replaced(from, err)
+	defer g.cleanUp(ctx)
+	if err := g.guardHitPoint(ctx, at, "guardPress"); err != nil {
+		return nil, retryIfDetached(from, err)
 	}
 	sent := g.send(ctx, m.move(at.at, false), m.press(at.at, 1))
 	decided := func(r reports) bool { return r.has("down") || r.has("miss") }
@@ -104,16 +104,16 @@ func (a *action) grab(ctx context.Context, from target, m mouse) (*drag, error) 
 		// The guard must stop the release too.
 		sent = g.send(ctx, m.release(at.at, 1))
 	}
-	switch seen := g.conclude(ctx, sent, decided); {
+	switch seen := g.finish(ctx, sent, decided); {
 	case seen.has("down") && sent == nil:
-		g.arrived()
+		g.markCommitted()
 		err := a.call.tab.Call(ctx, input.CommandSetInterceptDrags, input.SetInterceptDragsParams{Enabled: true}, nil)
 		return &drag{gesture: a.newGesture(), mouse: m, at: at.at}, err
 	case seen.has("miss") && sent == nil:
-		g.stopped()
+		g.markBlocked()
 		return nil, errMissed()
 	}
-	return nil, orUnwitnessed(sent)
+	return nil, orInputNotSeen(sent)
 }
 
 func (d *drag) follow(ctx context.Context, path []target, stops []element) error {
@@ -123,10 +123,10 @@ func (d *drag) follow(ctx context.Context, path []target, stops []element) error
 			if stop.locator == nil {
 				return *stop.point, nil
 			}
-			var at aim
+			var at hitPoint
 			err := c.retry(ctx, c.deadline, func(ctx context.Context) (err error) {
 				// What is dragged often lies over where it goes.
-				at, err = c.aimAtElement(ctx, stops[i], aiming{Offset: stop.point, CoveredToo: true, Hurried: true})
+				at, err = c.hitPointOf(ctx, stops[i], hitOptions{Offset: stop.point, CoveredToo: true, Hurried: true})
 				return err
 			})
 			return at.at, err
@@ -145,7 +145,7 @@ func (d *drag) follow(ctx context.Context, path []target, stops []element) error
 				return err
 			}
 		}
-		if err := d.glide(ctx, to); err != nil {
+		if err := d.moveInSteps(ctx, to); err != nil {
 			return err
 		}
 		if err := pause(ctx, time.Duration(c.number("delayMs", 0))*time.Millisecond, nil); err != nil {
@@ -165,8 +165,8 @@ func (d *drag) begin(ctx context.Context, next target) error {
 	return d.moveTo(ctx, point{d.at.X + threshold, d.at.Y})
 }
 
-// glide moves in steps, as libraries follow a drag frame by frame and ignore a jump.
-func (d *drag) glide(ctx context.Context, to point) error {
+// moveInSteps moves in steps, as libraries follow a drag frame by frame and ignore a jump.
+func (d *drag) moveInSteps(ctx context.Context, to point) error {
 	const steps = 6
 	from := d.at
 	for step := 1.0; step <= steps; step++ {
@@ -203,7 +203,7 @@ func (d *drag) moveTo(ctx context.Context, to point) error {
 func (d *drag) step(ctx context.Context, next command) error {
 	err := d.send(ctx, next)
 	if handled(err) {
-		d.arrived()
+		d.markCommitted()
 	}
 	return err
 }
@@ -212,8 +212,8 @@ func (d *drag) dragEvent(kind input.DispatchDragEventType) command {
 	return command{input.CommandDispatchDragEvent, input.DispatchDragEventParams{Type: kind, X: d.at.X, Y: d.at.Y, Data: d.data}}
 }
 
-// letGo ends the drag without waiting, so that no button stays down.
-func (d *drag) letGo(ctx context.Context, native input.DispatchDragEventType) {
+// release ends the drag without waiting, so that no button stays down.
+func (d *drag) release(ctx context.Context, native input.DispatchDragEventType) {
 	end := d.mouse.release(d.at, 1)
 	if d.data != nil {
 		end = d.dragEvent(native)
@@ -227,7 +227,7 @@ func (d *drag) drop(ctx context.Context) error {
 		end = d.dragEvent("drop")
 	}
 	sent := d.step(ctx, end)
-	seen := d.conclude(ctx, sent, func(reports) bool { return true })
+	seen := d.finish(ctx, sent, func(reports) bool { return true })
 	if !handled(sent) {
 		return sent
 	}

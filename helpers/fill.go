@@ -65,7 +65,7 @@ func (a *action) readBack(ctx context.Context, field element) (state fieldState,
 	if a.watch.Seen().Navigating {
 		return state, false
 	}
-	ctx, cancel := a.confirming(ctx)
+	ctx, cancel := a.confirmationContext(ctx)
 	defer cancel()
 	err := callPage(ctx, field.doc, "readField", &state, field.id)
 	if err != nil && a.call.tab.Dialog() == nil && !field.doc.Gone() {
@@ -101,7 +101,7 @@ func (a *action) fill(ctx context.Context, aimed target, text string, replace bo
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	err = a.attempt(ctx, func(ctx context.Context) error {
 		g := a.newGesture()
-		defer g.abandon(ctx)
+		defer g.cleanUp(ctx)
 		var prepared preparedField
 		found, err := a.call.locateFor(ctx, aimed, search{field: true}, "prepareField", &prepared, text, replace, g.token)
 		for err == nil && prepared.Way == "frame" {
@@ -117,7 +117,7 @@ func (a *action) fill(ctx context.Context, aimed target, text string, replace bo
 			g.guarded = append(g.guarded, found.doc)
 			value, err = a.fillPrepared(ctx, g, element{found.doc, prepared.ID}, prepared, replace)
 		}
-		return replaced(aimed, err)
+		return retryIfDetached(aimed, err)
 	})
 	return value, err
 }
@@ -131,7 +131,7 @@ func (a *action) fillPrepared(ctx context.Context, g *gesture, field element, pr
 	}
 	before, text := prepared.Field, prepared.Text
 	a.noteTyped(before, text)
-	if err := a.aboutTo(ctx, sandbox.Editing, field, prepared.Control); err != nil {
+	if err := a.checkInput(ctx, sandbox.Editing, field, prepared.Control); err != nil {
 		return nil, err
 	}
 	if text == "" && (!replace || before.Value == "") {
@@ -178,10 +178,10 @@ func (a *action) showThroughFrames(ctx context.Context, field element) error {
 	var inner struct {
 		Point *point `json:"point"`
 	}
-	if err := callPage(ctx, field.doc, "aim", &inner, field.id, aiming{CoveredToo: true, Hurried: true}); err != nil || inner.Point == nil {
+	if err := callPage(ctx, field.doc, "aim", &inner, field.id, hitOptions{CoveredToo: true, Hurried: true}); err != nil || inner.Point == nil {
 		return err
 	}
-	_, _, err := a.call.throughFrames(ctx, field.doc.Frame, *inner.Point, aiming{Hurried: true})
+	_, _, err := a.call.toMainFrame(ctx, field.doc.Frame, *inner.Point, hitOptions{Hurried: true})
 	return err
 }
 
@@ -212,7 +212,7 @@ func (a *action) enterText(ctx context.Context, g *gesture, field element, comma
 		return after, false, err
 	}
 	if astray && a.effect == before && before == wire.None {
-		return after, false, notYetBecause(wire.Errorf(wire.NotEditable, "the page takes the focus away from the field, so nothing was typed").
+		return after, false, retryableError(wire.Errorf(wire.NotEditable, "the page takes the focus away from the field, so nothing was typed").
 			WithHint("Click the field, and see with snapshotText() what opens."))
 	}
 	if read := g.fieldAfter.Load(); read != nil {
@@ -274,8 +274,8 @@ func (a *action) changeInPage(ctx context.Context, doc sandbox.Document, entry s
 		return err
 	}
 	g := a.newGesture()
-	defer g.abandon(ctx)
-	waiting, cancel := a.confirming(ctx)
+	defer g.cleanUp(ctx)
+	waiting, cancel := a.confirmationContext(ctx)
 	defer cancel()
 	reply := g.guard(ctx, doc, entry, args...)
 	if refusal := reply.reply.Refusal(); refusal != nil {
@@ -283,14 +283,14 @@ func (a *action) changeInPage(ctx context.Context, doc sandbox.Document, entry s
 	}
 	a.effect = wire.Unknown
 	sent := reply.wait(waiting, nil)
-	switch seen := g.conclude(ctx, sent, func(r reports) bool { return r.has("set") }); {
+	switch seen := g.finish(ctx, sent, func(r reports) bool { return r.has("set") }); {
 	case seen.has("set"):
-		g.arrived()
+		g.markCommitted()
 		return nil
 	case wire.HasCode(sent, wire.StaleRef):
-		g.stopped()
+		g.markBlocked()
 	}
-	return orUnwitnessed(sent)
+	return orInputNotSeen(sent)
 }
 
 func fillForm(ctx context.Context, c *call) (any, error) {
@@ -353,7 +353,7 @@ func (a *action) setField(ctx context.Context, aimed target, value json.RawMessa
 		if err == nil {
 			err = callPage(ctx, found.doc, "isList", &isList, found.id)
 		}
-		return replaced(aimed, err)
+		return retryIfDetached(aimed, err)
 	})
 	switch {
 	case err != nil:

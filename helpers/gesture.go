@@ -44,14 +44,14 @@ func (g *gesture) guard(ctx context.Context, doc sandbox.Document, entry string,
 	return sendPage(ctx, doc, entry, append([]any{g.token}, args...)...)
 }
 
-// abandon lifts the guards, unless conclude has. It is for defer.
-func (g *gesture) abandon(ctx context.Context) {
+// cleanUp lifts the guards, unless conclude has. It is for defer.
+func (g *gesture) cleanUp(ctx context.Context) {
 	if !g.lifted {
-		g.lift(context.WithoutCancel(ctx))
+		g.removeGuards(context.WithoutCancel(ctx))
 	}
 }
 
-func (g *gesture) lift(ctx context.Context) (replies []pageReply) {
+func (g *gesture) removeGuards(ctx context.Context) (replies []pageReply) {
 	g.lifted = true
 	for _, doc := range g.guarded {
 		replies = append(replies, sendPage(ctx, doc, "liftGuard", g.field))
@@ -72,7 +72,7 @@ func (g *gesture) send(ctx context.Context, commands ...command) error {
 		a.effect = wire.Unknown
 		replies = append(replies, reply)
 	}
-	ctx, cancel := a.confirming(ctx)
+	ctx, cancel := a.confirmationContext(ctx)
 	defer cancel()
 	for _, reply := range replies {
 		if err := reply.Wait(ctx, nil); err != nil {
@@ -82,8 +82,8 @@ func (g *gesture) send(ctx context.Context, commands ...command) error {
 	return refusal
 }
 
-// confirming bounds the wait for input that has been sent, which gets a moment even at the deadline.
-func (a *action) confirming(ctx context.Context) (context.Context, context.CancelFunc) {
+// confirmationContext bounds the wait for input that has been sent, which gets a moment even at the deadline.
+func (a *action) confirmationContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	patience := max(time.Until(a.call.deadline), answerGrace)
 	return context.WithTimeoutCause(ctx, patience, wire.Errorf(wire.Timeout, "the page did not answer in time"))
 }
@@ -106,14 +106,14 @@ func (g *gesture) reportsIn(seen sandbox.Seen) (found reports) {
 	return found
 }
 
-// conclude lifts the guards and returns their reports, once no more can come.
+// finish lifts the guards and returns their reports, once no more can come.
 // sent is send's error. enough says which reports need no more waiting for, as
 // a page that is being replaced answers nothing until the next one has arrived.
-func (g *gesture) conclude(ctx context.Context, sent error, enough func(reports) bool) reports {
+func (g *gesture) finish(ctx context.Context, sent error, enough func(reports) bool) reports {
 	watch := g.action.watch
-	replies := g.lift(context.WithoutCancel(ctx))
+	replies := g.removeGuards(context.WithoutCancel(ctx))
 	if sent == nil || errors.Is(sent, sandbox.ErrDocumentGone) {
-		waiting, cancel := g.action.confirming(ctx)
+		waiting, cancel := g.action.confirmationContext(ctx)
 		defer cancel()
 		go func() {
 			defer cancel()
@@ -156,18 +156,18 @@ func handled(sent error) bool {
 	return sent == nil || wire.HasCode(sent, wire.DialogOpen) || wire.HasCode(sent, wire.NotFound) || errors.Is(sent, sandbox.ErrDocumentGone)
 }
 
-// arrived records that the input reached its target.
-func (g *gesture) arrived() { g.action.effect = wire.Committed }
+// markCommitted records that the input reached its target.
+func (g *gesture) markCommitted() { g.action.effect = wire.Committed }
 
-// stopped records that a guard kept all of the input from the page.
-func (g *gesture) stopped() { g.action.effect = g.before }
+// markBlocked records that a guard kept all of the input from the page.
+func (g *gesture) markBlocked() { g.action.effect = g.before }
 
-// errUnwitnessed is the cause of an unknown effect where the browser took the input and no guard saw it.
-var errUnwitnessed = wire.Errorf(wire.PageError, "the target did not see it arrive")
+// errInputNotSeen is the cause of an unknown effect where the browser took the input and no guard saw it.
+var errInputNotSeen = wire.Errorf(wire.PageError, "the target did not see it arrive")
 
-func orUnwitnessed(sent error) error {
+func orInputNotSeen(sent error) error {
 	if sent == nil {
-		return errUnwitnessed
+		return errInputNotSeen
 	}
 	return sent
 }
@@ -175,8 +175,8 @@ func orUnwitnessed(sent error) error {
 // control is what an action is about to operate.
 type control = sandbox.Control
 
-// aboutTo comes just before input is sent to an element. All input passes here.
-func (a *action) aboutTo(ctx context.Context, how sandbox.Operation, e element, what control) error {
+// checkInput comes just before input is sent to an element. All input passes here.
+func (a *action) checkInput(ctx context.Context, how sandbox.Operation, e element, what control) error {
 	a.control = strings.TrimSuffix(what.Role+" "+what.Name, " ")
 	if origin := policy.Origin(e.doc.Frame.URL()); strings.HasPrefix(origin, "http") {
 		a.origin = origin

@@ -103,7 +103,7 @@ func entry(name string) string {
 	case "methods":
 		return "cdp() may send: " + strings.Join(sandbox.Methods(), " ")
 	}
-	if h := lookUp(name); h != nil && h.kind != hidden {
+	if h := findHelper(name); h != nil && h.kind != hidden {
 		return h.entry()
 	}
 	if name == "types" || strings.Contains(typesText, "\ntype "+name+" =") || strings.Contains(typesText, "\ninterface "+name+" ") {

@@ -105,7 +105,7 @@ func dispatchKey(ctx context.Context, c *call) (any, error) {
 		}
 		var state readiness
 		if err := callPage(ctx, found.doc, "focus", &state, found.id); err != nil {
-			return replaced(aimed, err)
+			return retryIfDetached(aimed, err)
 		}
 		if err := state.pending(found.doc); err != nil {
 			return err
@@ -124,7 +124,7 @@ func (a *action) press(ctx context.Context, on element, what control, pressed ch
 			return err
 		}
 	}
-	if err := a.aboutTo(ctx, pressed.operation(), on, what); err != nil {
+	if err := a.checkInput(ctx, pressed.operation(), on, what); err != nil {
 		return err
 	}
 	commands := pressed.commands(runtime.GOOS)
@@ -139,7 +139,7 @@ func (a *action) press(ctx context.Context, on element, what control, pressed ch
 // It reports whether the guard stopped some of them.
 func (a *action) sendKeys(ctx context.Context, to element, commands []command, complete func(reports) bool) (astray bool, err error) {
 	g := a.newGesture()
-	defer g.abandon(ctx)
+	defer g.cleanUp(ctx)
 	g.field = to.id
 	var pickerOpen bool
 	if err := g.guard(ctx, to.doc, "guardKeys", to.id).wait(ctx, &pickerOpen); err != nil {
@@ -155,14 +155,14 @@ func (g *gesture) sendKeys(ctx context.Context, commands []command, complete fun
 		commands = append(keyboard()["escape"].strokes(0, nil), commands...)
 	}
 	sent := g.send(ctx, commands...)
-	seen := g.conclude(ctx, sent, func(r reports) bool { return complete(r) || r.has("astray") })
+	seen := g.finish(ctx, sent, func(r reports) bool { return complete(r) || r.has("astray") })
 	switch {
 	case (anyInput(seen) || forPicker) && handled(sent):
-		g.arrived()
+		g.markCommitted()
 	case seen.has("astray") && sent == nil:
-		g.stopped()
+		g.markBlocked()
 	default:
-		return false, orUnwitnessed(sent)
+		return false, orInputNotSeen(sent)
 	}
 	return seen.has("astray"), nil
 }
@@ -213,7 +213,7 @@ func typeText(ctx context.Context, c *call) (value any, err error) {
 				return a.press(ctx, at.element, at.Control, pressed)
 			}
 			if at.Takes == "nothing" {
-				return briefly(func(context.Context) *wire.Error {
+				return retryableBriefly(func(context.Context) *wire.Error {
 					return wire.Errorf(wire.NotEditable, "the focus is on %s, which takes no text", expandRefs(at.doc, at.Described)).
 						WithHint("Use fillInput(target, text), or click the field first. For shortcuts, use pressKey.")
 				})
@@ -238,7 +238,7 @@ func (a *action) typeAt(ctx context.Context, at focus, text string) (any, error)
 		// Outside a field, a space presses what has the focus.
 		how = sandbox.Pressing
 	}
-	if err := a.aboutTo(ctx, how, at.element, at.Control); err != nil {
+	if err := a.checkInput(ctx, how, at.element, at.Control); err != nil {
 		return nil, err
 	}
 	a.noteTyped(at.Field, text)

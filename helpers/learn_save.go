@@ -47,8 +47,8 @@ func NewLearner(home string, workers *worker.Pool) *Learner {
 	return &Learner{home: home, workers: workers}
 }
 
-// Attend gives the session of a script its learnings.
-func (l *Learner) Attend(s *Session, script wire.Script) {
+// Attach gives the session of a script its learnings.
+func (l *Learner) Attach(s *Session, script wire.Script) {
 	s.sites.learner, s.sites.recorder = l, newRecorder(script)
 }
 

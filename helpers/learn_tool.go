@@ -95,7 +95,7 @@ func (c *call) asTool(ctx context.Context, inBrowser bool, work func(learnings.E
 		return nil, err
 	}
 	if slices.ContainsFunc(shelf.Skipped, func(p learnings.Problem) bool { return p.ID == tool.Pack.ID }) {
-		c.session.nameSkipped(shelf)
+		c.session.reportSkippedPacks(shelf)
 	}
 	args, err := tool.Bind(c.values["args"])
 	if err != nil {

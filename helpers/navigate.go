@@ -45,12 +45,12 @@ func navigationHelpers() []helper {
 		name: "goBack", classes: navigates, kind: onTab, timeout: loadTimeout, result: "Loaded", errors: failures,
 		doc:     "Goes one page back, and waits for it.",
 		example: "await gotoAndWait('http://localhost:3000/terms.html')\nawait goBack()",
-		run:     func(ctx context.Context, c *call) (any, error) { return travel(ctx, c, -1) },
+		run:     func(ctx context.Context, c *call) (any, error) { return goThroughHistory(ctx, c, -1) },
 	}, {
 		name: "goForward", classes: navigates, kind: onTab, timeout: loadTimeout, result: "Loaded", errors: failures,
 		doc:     "Goes one page forward, and waits for it.",
 		example: "await gotoAndWait('http://localhost:3000/terms.html')\nawait goBack()\nawait goForward()",
-		run:     func(ctx context.Context, c *call) (any, error) { return travel(ctx, c, +1) },
+		run:     func(ctx context.Context, c *call) (any, error) { return goThroughHistory(ctx, c, +1) },
 	}, {
 		name: "reload", classes: navigates, kind: onTab, timeout: loadTimeout, result: "Loaded", errors: failures,
 		doc:     "Loads the page again, and waits for it. A form that led to it is not sent again: its URL is fetched by GET.",
@@ -175,7 +175,7 @@ func navigate(ctx context.Context, c *call, address string, wait bool) (loaded, 
 	defer cancel()
 	download, err := c.tab.Navigate(ctx, answering, address)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return loaded{}, giveUp(ctx, c, address)
+		return loaded{}, stopLoading(ctx, c, address)
 	}
 	if err != nil {
 		return loaded{}, err
@@ -187,8 +187,8 @@ func navigate(ctx context.Context, c *call, address string, wait bool) (loaded, 
 	return awaitLoad(ctx, c, wait)
 }
 
-// giveUp stops a navigation that has had no answer, as it would hold up every later call.
-func giveUp(ctx context.Context, c *call, address string) error {
+// stopLoading stops a navigation that has had no answer, as it would hold up every later call.
+func stopLoading(ctx context.Context, c *call, address string) error {
 	c.tab.Send(ctx, page.CommandStopLoading, nil)
 	return wire.Errorf(wire.Timeout, "%s did not answer within %v", plain.Line(address, 200), c.timeout()).
 		WithHint("Pass a longer { timeout }. If it is this tab's page that hangs, reload() or closeTab() first.")
@@ -212,7 +212,7 @@ func awaitLoad(ctx context.Context, c *call, wait bool) (loaded, error) {
 	return loaded{Loaded: load.Loaded, URL: load.URL, Status: load.Status}, pause(ctx, c.seconds("settle", 0), nil)
 }
 
-func travel(ctx context.Context, c *call, step int) (any, error) {
+func goThroughHistory(ctx context.Context, c *call, step int) (any, error) {
 	var history page.GetNavigationHistoryResult
 	if err := c.tab.Call(ctx, page.CommandGetNavigationHistory, nil, &history); err != nil {
 		return nil, err
@@ -244,7 +244,7 @@ func renavigate(ctx context.Context, c *call, address, method string, params any
 		return loaded{}, err
 	}
 	if err := c.tab.AwaitCommit(ctx, time.Until(c.deadline)); wire.HasCode(err, wire.Timeout) {
-		return loaded{}, giveUp(ctx, c, address)
+		return loaded{}, stopLoading(ctx, c, address)
 	}
 	return awaitLoad(ctx, c, true)
 }

@@ -85,15 +85,15 @@ func click(ctx context.Context, c *call, count float64) error {
 	if count != 1 && count != 2 && count != 3 {
 		return c.helper.misuse("clickCount must be 1, 2 or 3")
 	}
-	return c.action.clickWhenReady(ctx, m, int(count), func(ctx context.Context, how aiming) (aim, error) { return c.aimAt(ctx, aimed, how) })
+	return c.action.clickWhenReady(ctx, m, int(count), func(ctx context.Context, how hitOptions) (hitPoint, error) { return c.findHitPoint(ctx, aimed, how) })
 }
 
 // clickWhenReady aims and clicks, again and again until a click has landed.
-func (a *action) clickWhenReady(ctx context.Context, m mouse, count int, aimAt func(context.Context, aiming) (aim, error)) error {
-	how := aiming{Enabled: true}
+func (a *action) clickWhenReady(ctx context.Context, m mouse, count int, aimAt func(context.Context, hitOptions) (hitPoint, error)) error {
+	how := hitOptions{Enabled: true}
 	return a.attempt(ctx, func(ctx context.Context) error {
 		g := a.newGesture()
-		defer g.abandon(ctx)
+		defer g.cleanUp(ctx)
 		how.Press = g.token
 		at, err := aimAt(ctx, how)
 		if at.guarded {
@@ -107,33 +107,33 @@ func (a *action) clickWhenReady(ctx context.Context, m mouse, count int, aimAt f
 	})
 }
 
-func (a *action) click(ctx context.Context, g *gesture, at aim, m mouse, count int) error {
+func (a *action) click(ctx context.Context, g *gesture, at hitPoint, m mouse, count int) error {
 	if err := at.doc.Frame.Tab.CheckActivation(m.button, m.modifiers); err != nil {
 		return err
 	}
-	if err := a.aboutTo(ctx, sandbox.Pressing, at.element, at.control); err != nil {
+	if err := a.checkInput(ctx, sandbox.Pressing, at.element, at.control); err != nil {
 		return err
 	}
-	if err := g.guardAim(ctx, at, "guardClick"); err != nil {
-		return replaced(target{text: "the target"}, err)
+	if err := g.guardHitPoint(ctx, at, "guardClick"); err != nil {
+		return retryIfDetached(target{text: "the target"}, err)
 	}
 	commands := []command{m.move(at.at, false)}
 	for nth := 1; nth <= count; nth++ {
 		commands = append(commands, m.press(at.at, nth), m.release(at.at, nth))
 	}
 	sent := g.send(ctx, commands...)
-	seen := g.conclude(ctx, sent, func(r reports) bool { return r.has("click") || r.has("miss") || r.count("up") == count })
+	seen := g.finish(ctx, sent, func(r reports) bool { return r.has("click") || r.has("miss") || r.count("up") == count })
 	switch {
 	case seen.has("redrawn") && !seen.has("click") && sent == nil:
-		g.stopped()
-		return notYetBecause(wire.Errorf(wire.Timeout, "the page replaces the target as the button goes down, so it got no click").WithHint("Try again."))
+		g.markBlocked()
+		return retryableError(wire.Errorf(wire.Timeout, "the page replaces the target as the button goes down, so it got no click").WithHint("Try again."))
 	case seen.has("down") && handled(sent):
-		g.arrived()
+		g.markCommitted()
 	case seen.has("miss") && !seen.has("down") && sent == nil:
-		g.stopped()
+		g.markBlocked()
 		return errMissed()
 	default:
-		return orUnwitnessed(sent)
+		return orInputNotSeen(sent)
 	}
 	if seen.has("miss") {
 		a.call.run.Notify("input", "the target went away after %d of %d clicks; the rest were held back", seen.count("down"), count)
@@ -144,7 +144,7 @@ func (a *action) click(ctx context.Context, g *gesture, at aim, m mouse, count i
 }
 
 func errMissed() error {
-	return notYetBecause(wire.Errorf(wire.Covered, "something else gets under the pointer each time that it arrives, so nothing was sent to the page").
+	return retryableError(wire.Errorf(wire.Covered, "something else gets under the pointer each time that it arrives, so nothing was sent to the page").
 		WithHint("Try hover(target), and then snapshotText() to see what appears."))
 }
 
@@ -153,31 +153,31 @@ func hover(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	a, how := c.action, aiming{}
+	a, how := c.action, hitOptions{}
 	return nil, a.attempt(ctx, func(ctx context.Context) error {
-		at, err := c.aimAt(ctx, aimed, how)
+		at, err := c.findHitPoint(ctx, aimed, how)
 		if err == nil {
-			err = a.aboutTo(ctx, sandbox.Pointing, at.element, at.control)
+			err = a.checkInput(ctx, sandbox.Pointing, at.element, at.control)
 		}
 		if err != nil {
 			return err
 		}
 		how.Suspect = true
 		g := a.newGesture()
-		defer g.abandon(ctx)
-		if err := g.guardAim(ctx, at, "guardHover"); err != nil {
-			return replaced(aimed, err)
+		defer g.cleanUp(ctx)
+		if err := g.guardHitPoint(ctx, at, "guardHover"); err != nil {
+			return retryIfDetached(aimed, err)
 		}
 		sent := g.send(ctx, mouse{}.move(at.at, false))
-		switch seen := g.conclude(ctx, sent, func(r reports) bool { return len(r) > 0 }); {
+		switch seen := g.finish(ctx, sent, func(r reports) bool { return len(r) > 0 }); {
 		case seen.has("over"):
-			g.arrived()
+			g.markCommitted()
 			return nil
 		case seen.has("miss"):
-			g.stopped()
+			g.markBlocked()
 			return errMissed()
 		}
-		return orUnwitnessed(sent)
+		return orInputNotSeen(sent)
 	})
 }
 
@@ -186,9 +186,9 @@ func elementCenter(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var at aim
+	var at hitPoint
 	err = c.retry(ctx, c.deadline, func(ctx context.Context) (err error) {
-		at, err = c.aimAt(ctx, aimed, aiming{CoveredToo: true})
+		at, err = c.findHitPoint(ctx, aimed, hitOptions{CoveredToo: true})
 		return err
 	})
 	return at.at, err

@@ -31,7 +31,7 @@ var pureExport = sync.OnceValues(func() (purejs.Code, error) { return purejs.Rew
 // evaluate returns the code's result as JSON. A function gets the node, unless
 // that is zero, as its first argument. ErrDocumentGone means that the code has changed nothing.
 func (c *call) evaluate(ctx context.Context, code pageCode, doc sandbox.Document, node proto.BackendNodeID) (json.RawMessage, error) {
-	if err := code.noticeCard(ctx, doc); err != nil {
+	if err := code.detectCard(ctx, doc); err != nil {
 		return nil, err
 	}
 	purity := doc.Purity()

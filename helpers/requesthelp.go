@@ -29,7 +29,7 @@ func requestHelp(ctx context.Context, c *call) (any, error) {
 	if err := c.highlightTargets(ctx); err != nil {
 		return nil, err
 	}
-	help, err := c.run.AskForHelp(ctx, c.text("prompt"), c.patienceWithPerson())
+	help, err := c.run.AskForHelp(ctx, c.text("prompt"), c.userTimeout())
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (g helpGoal) met(ctx context.Context) (bool, error) {
 
 // ask has one of the waits look once.
 func (g helpGoal) ask(ctx context.Context, wait string, condition json.RawMessage, options string) (bool, error) {
-	c := &call{helper: lookUp(wait), session: g.session, run: g.session.run}
+	c := &call{helper: findHelper(wait), session: g.session, run: g.session.run}
 	met, err := c.perform(ctx, []json.RawMessage{condition, json.RawMessage(options)})
 	return err == nil && met == true, err
 }

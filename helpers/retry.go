@@ -13,41 +13,41 @@ import (
 // an event of the browser ends it sooner; layout and frames give no such sign.
 const pollInterval = 100 * time.Millisecond
 
-// pendingError is a failure that waiting may mend. It is put into words only if it lasts.
-type pendingError struct {
+// retryError is a failure that waiting may mend. It is put into words only if it lasts.
+type retryError struct {
 	explain func(context.Context) *wire.Error
 	// patience, if set, is how long it may last, whatever the timeout.
 	patience time.Duration
 }
 
-func (*pendingError) Error() string { return "not yet" }
+func (*retryError) Error() string { return "not yet" }
 
-func isPendingError(err error) bool {
-	_, pending := errors.AsType[*pendingError](err)
+func isRetryable(err error) bool {
+	_, pending := errors.AsType[*retryError](err)
 	return pending
 }
 
-func notYet(explain func(context.Context) *wire.Error) error { return &pendingError{explain: explain} }
+func retryable(explain func(context.Context) *wire.Error) error { return &retryError{explain: explain} }
 
-func notYetBecause(failure *wire.Error) error {
-	return notYet(func(context.Context) *wire.Error { return failure })
+func retryableError(failure *wire.Error) error {
+	return retryable(func(context.Context) *wire.Error { return failure })
 }
 
-// briefly is notYet for what passes with a re-render, or else stays.
-func briefly(explain func(context.Context) *wire.Error) error {
-	return &pendingError{explain: explain, patience: time.Second}
+// retryableBriefly is notYet for what passes with a re-render, or else stays.
+func retryableBriefly(explain func(context.Context) *wire.Error) error {
+	return &retryError{explain: explain, patience: time.Second}
 }
 
 // retry is the one loop behind every action and wait: it tries until attempt
 // succeeds, fails for good, or is still pending at the deadline.
 func (c *call) retry(ctx context.Context, deadline time.Time, attempt func(context.Context) error) error {
-	ctx, cancel := c.bounded(ctx)
+	ctx, cancel := c.withDeadline(ctx)
 	defer cancel()
 	var lastingSince time.Time
 	for {
 		changed, began := c.tab.Changed(), time.Now()
 		err := attempt(ctx)
-		pending, _ := errors.AsType[*pendingError](err)
+		pending, _ := errors.AsType[*retryError](err)
 		if pending == nil && !errors.Is(err, sandbox.ErrDocumentGone) {
 			return err
 		}

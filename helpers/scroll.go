@@ -114,7 +114,7 @@ func (c *call) wheelPoint(ctx context.Context) (at point, under element, err err
 		return at, under, err
 	}
 	err = c.retry(ctx, c.deadline, func(ctx context.Context) error {
-		found, err := c.aimAt(ctx, aimed, aiming{})
+		found, err := c.findHitPoint(ctx, aimed, hitOptions{})
 		at, under = found.at, found.element
 		return err
 	})
@@ -130,7 +130,7 @@ func scrollToBottomUntil(ctx context.Context, c *call) (any, error) {
 	}
 	move := func(dy float64) (scrollState, error) {
 		c.startClock()
-		ctx, cancel := c.bounded(ctx)
+		ctx, cancel := c.withDeadline(ctx)
 		defer cancel()
 		return c.scrollBy(ctx, 0, dy)
 	}
@@ -138,7 +138,7 @@ func scrollToBottomUntil(ctx context.Context, c *call) (any, error) {
 	for steps := 0; err == nil; steps++ {
 		state.Effect = ""
 		var met bool
-		if met, err = c.scrollConditionHolds(ctx, state); err != nil {
+		if met, err = c.scrollConditionMet(ctx, state); err != nil {
 			break
 		}
 		switch {
@@ -173,12 +173,12 @@ func (c *call) awaitGrowth(ctx context.Context, atBottom scrollState, look func(
 	}
 }
 
-func (c *call) scrollConditionHolds(ctx context.Context, state scrollState) (bool, error) {
+func (c *call) scrollConditionMet(ctx context.Context, state scrollState) (bool, error) {
 	if !c.has("condition") {
 		return false, nil
 	}
 	if function := c.special("condition"); function.Function != "" {
-		met, err := c.holds(ctx, function, state)
+		met, err := c.evaluateCondition(ctx, function, state)
 		// One that speaks of the document was written for the page.
 		if failure := wire.AsError(err, ""); failure == nil || !isPageGlobalMissing(failure.Message) {
 			return met, err

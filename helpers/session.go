@@ -59,7 +59,7 @@ func (s *Session) Output(text string) { s.emit(wire.Event{Output: text}) }
 
 // Accept takes a call in the script's order, and returns its work.
 func (s *Session) Accept(request wire.Call, invoke worker.Invoker) func(context.Context) wire.Reply {
-	c := &call{helper: lookUp(request.Name), session: s, run: s.run, invoke: invoke}
+	c := &call{helper: findHelper(request.Name), session: s, run: s.run, invoke: invoke}
 	if c.helper == nil || c.helper.run == nil {
 		return func(context.Context) wire.Reply {
 			return wire.Reply{Error: wire.Errorf(wire.BadArgument, "there is no helper %.40q", request.Name)}
@@ -140,7 +140,7 @@ func (c *call) tabOrBlank(ctx context.Context) (err error) {
 
 // read runs a reading helper, again and again while the page is replaced under it.
 func (c *call) read(ctx context.Context) (any, error) {
-	ctx, cancel := c.bounded(ctx)
+	ctx, cancel := c.withDeadline(ctx)
 	defer cancel()
 	if _, err := c.tab.AwaitParsed(ctx, min(time.Until(c.deadline), findTimeout*time.Second)); err != nil {
 		return nil, err
@@ -160,8 +160,8 @@ func (c *call) read(ctx context.Context) (any, error) {
 // answerGrace is how long past a deadline the page may take to answer what was asked in time.
 const answerGrace = time.Second
 
-// bounded returns a context that ends, with a timeout error, when the page has had its time.
-func (c *call) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+// withDeadline returns a context that ends, with a timeout error, when the page has had its time.
+func (c *call) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
 	unanswered := wire.Errorf(wire.Timeout, "the page did not answer %s within %v", c.helper.name, c.timeout()).
 		WithHint("It is busy or still loading. Pass a longer { timeout }, or reload().")
 	return context.WithDeadlineCause(ctx, c.deadline.Add(answerGrace), unanswered)

@@ -164,16 +164,16 @@ func (s *signIn) findForm(ctx context.Context) (found signInState, err error) {
 		}
 		switch main := states[0]; {
 		case refusal != nil:
-			return briefly(func(context.Context) *wire.Error { return explain(refusal) })
+			return retryableBriefly(func(context.Context) *wire.Error { return explain(refusal) })
 		case main.Challenge != "":
 			found = main
 			return nil
 		case main.CanSignOut:
-			return briefly(func(context.Context) *wire.Error {
+			return retryableBriefly(func(context.Context) *wire.Error {
 				return wire.Errorf(wire.NotFound, "the page has no sign-in form, and offers to sign out").WithHint("The space seems to be signed in already.")
 			})
 		}
-		return notYetBecause(wire.Errorf(wire.NotFound, "the page shows no sign-in form").WithHint("Open the site's sign-in page first."))
+		return retryableError(wire.Errorf(wire.NotFound, "the page shows no sign-in form").WithHint("Open the site's sign-in page first."))
 	})
 	return found, err
 }
@@ -186,7 +186,7 @@ func (s *signIn) send(ctx context.Context, form signInState) (result signInResul
 	}
 	watch, earlier := s.tab.Watch(), s.tab.Network(false)
 	s.sent, s.exposed = true, form.Step == passwordStep
-	bounded, cancel := s.bounded(ctx)
+	bounded, cancel := s.withDeadline(ctx)
 	defer cancel()
 	var how string
 	err = callPage(bounded, form.doc, "sendSignIn", &how, form.Step, user, password)

@@ -40,7 +40,7 @@ type kind int
 
 const (
 	// plainly: nothing.
-	plainly kind = iota
+	general kind = iota
 	// onTab: it takes { tab }, and finds c.tab set.
 	onTab
 	// reading: as onTab, and it takes { timeout }, which bounds it. It starts once the
@@ -82,14 +82,14 @@ func groups() []group {
 	return []group{
 		{"Output", outputHelpers()},
 		{"Tabs", slices.Concat(navigationHelpers(), tabHelpers(), emulationHelpers())},
-		{"See", slices.Concat(seeHelpers(), logHelpers())},
+		{"See", slices.Concat(snapshotHelpers(), logHelpers())},
 		{"Pointer", slices.Concat(pointerHelpers(), scrollHelpers())},
 		{"Fields", slices.Concat(fieldHelpers(), keyHelpers(), choiceHelpers(), uploadHelpers(), dialogHelpers())},
 		{"Wait", waitHelpers()},
 		{"Code", codeHelpers()},
 		{"Fetch, files", slices.Concat(fetchHelpers(), fileHelpers())},
 		{"Spaces", slices.Concat(spaceHelpers(), loginHelpers(), signInHelpers())},
-		{"Person", slices.Concat(personHelpers(), approvalHelpers(), borrowHelpers())},
+		{"Person", slices.Concat(handoffHelpers(), approvalHelpers(), borrowHelpers())},
 		{"Learnings", learningHelpers()},
 	}
 }
@@ -116,7 +116,7 @@ func table() []*helper {
 	return built.rows
 }
 
-func lookUp(name string) *helper {
+func findHelper(name string) *helper {
 	table()
 	return built.byName[name]
 }
@@ -162,12 +162,12 @@ func Names() []string {
 
 // Governed returns the helpers that a rule can hold for: those whose calls reach the daemon.
 func Governed() []string {
-	return slices.DeleteFunc(Names(), func(name string) bool { return lookUp(name).kind == inWorker })
+	return slices.DeleteFunc(Names(), func(name string) bool { return findHelper(name).kind == inWorker })
 }
 
 // Setup tells a worker which globals to define.
 func Setup() wire.Setup {
-	return wire.Setup{Helpers: namesOf(plainly, onTab, reading, waiting, acting), Blocking: namesOf(blocking)}
+	return wire.Setup{Helpers: namesOf(general, onTab, reading, waiting, acting), Blocking: namesOf(blocking)}
 }
 
 // Shorthands for the table.

@@ -75,13 +75,13 @@ func (c *call) locate(ctx context.Context, aimed target, how search) (element, e
 	case err != nil:
 		return element{}, err
 	case len(matches) == 0:
-		return element{}, notYet(func(ctx context.Context) *wire.Error { return c.notFound(ctx, aimed) })
+		return element{}, retryable(func(ctx context.Context) *wire.Error { return c.notFound(ctx, aimed) })
 	case hidden && !how.hiddenToo:
-		return element{}, notYet(func(ctx context.Context) *wire.Error { return onlyHidden(ctx, aimed, matches[0]) })
+		return element{}, retryable(func(ctx context.Context) *wire.Error { return onlyHidden(ctx, aimed, matches[0]) })
 	case aimed.nth != nil:
 		return nthMatch(aimed, matches)
 	case len(matches) > 1 && !how.several:
-		return element{}, briefly(func(ctx context.Context) *wire.Error { return ambiguous(ctx, aimed, matches) })
+		return element{}, retryableBriefly(func(ctx context.Context) *wire.Error { return ambiguous(ctx, aimed, matches) })
 	}
 	return matches[0], nil
 }
@@ -126,7 +126,7 @@ func nthMatch(aimed target, matches []element) (element, error) {
 		i += len(matches)
 	}
 	if i < 0 || i >= len(matches) {
-		return element{}, notYetBecause(wire.Errorf(wire.NotFound, "%s has only %d visible matches", aimed.text, len(matches)).WithHint("nth counts from 0."))
+		return element{}, retryableError(wire.Errorf(wire.NotFound, "%s has only %d visible matches", aimed.text, len(matches)).WithHint("nth counts from 0."))
 	}
 	return matches[i], nil
 }
@@ -209,8 +209,8 @@ func (c *call) framesIn(ctx context.Context, by locator, scope element) ([]sandb
 	return inside, nil
 }
 
-// framePatience is how long the frames of a page may take to answer once the page has.
-const framePatience = time.Second
+// frameTimeout is how long the frames of a page may take to answer once the page has.
+const frameTimeout = time.Second
 
 // eachDocument starts work in every frame, and then finishes each in turn. Only
 // the first frame must answer: a frame that is hung or changing is passed over.
@@ -234,7 +234,7 @@ func eachDocument(ctx context.Context, frames []sandbox.Frame, start func(contex
 	if err := finishFirst(); err != nil {
 		return err
 	}
-	defer time.AfterFunc(framePatience, cancel).Stop()
+	defer time.AfterFunc(frameTimeout, cancel).Stop()
 	for _, finish := range finishers {
 		_ = finish()
 	}

@@ -62,7 +62,7 @@ func uploadFile(ctx context.Context, c *call) (any, error) {
 		}
 		route = uploadRoute{}
 		if err := callPage(ctx, found.doc, "uploadRoute", &route, found.id); err != nil {
-			return replaced(aimed, err)
+			return retryIfDetached(aimed, err)
 		}
 		return route.pending(found.doc)
 	})
@@ -94,7 +94,7 @@ func (a *action) uploadToInput(ctx context.Context, field element, route uploadR
 	if len(paths) > 1 && !route.Multiple {
 		return errOneFile()
 	}
-	if err := a.aboutTo(ctx, sandbox.Editing, field, route.Control); err != nil {
+	if err := a.checkInput(ctx, sandbox.Editing, field, route.Control); err != nil {
 		return err
 	}
 	node, err := field.backendNode(ctx)
@@ -111,7 +111,7 @@ func (a *action) setFiles(ctx context.Context, doc sandbox.Document, node proto.
 		return refusal
 	}
 	a.effect = wire.Unknown
-	ctx, cancel := a.confirming(ctx)
+	ctx, cancel := a.confirmationContext(ctx)
 	defer cancel()
 	if err := reply.Wait(ctx, nil); err != nil && !wire.HasCode(err, wire.DialogOpen) {
 		return err
@@ -119,14 +119,14 @@ func (a *action) setFiles(ctx context.Context, doc sandbox.Document, node proto.
 	a.effect = wire.Committed
 	g := a.newGesture()
 	g.guarded = []sandbox.Document{doc}
-	g.conclude(ctx, nil, func(reports) bool { return true })
+	g.finish(ctx, nil, func(reports) bool { return true })
 	return nil
 }
 
 func (a *action) uploadByChooser(ctx context.Context, aimed target, paths []string) (taken bool, err error) {
 	const chooserPatience = 1500 * time.Millisecond
 	c := a.call
-	err = a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, how aiming) (aim, error) { return c.aimAt(ctx, aimed, how) })
+	err = a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, how hitOptions) (hitPoint, error) { return c.findHitPoint(ctx, aimed, how) })
 	if err != nil || !a.watch.Await(ctx, chooserPatience, func(seen sandbox.Seen) bool { return seen.Chooser != nil }) {
 		return false, errors.Join(err, c.tab.Blocked())
 	}
@@ -147,10 +147,10 @@ func (a *action) uploadByChooser(ctx context.Context, aimed target, paths []stri
 
 // uploadByDrop drops only where the page has said that it takes the files. Elsewhere the browser would open them.
 func (a *action) uploadByDrop(ctx context.Context, aimed target, paths []string) (taken bool, err error) {
-	var at aim
+	var at hitPoint
 	err = a.attempt(ctx, func(ctx context.Context) (err error) {
-		if at, err = a.call.aimAt(ctx, aimed, aiming{Enabled: true}); err == nil {
-			err = a.aboutTo(ctx, sandbox.Editing, at.element, at.control)
+		if at, err = a.call.findHitPoint(ctx, aimed, hitOptions{Enabled: true}); err == nil {
+			err = a.checkInput(ctx, sandbox.Editing, at.element, at.control)
 		}
 		return err
 	})
@@ -159,7 +159,7 @@ func (a *action) uploadByDrop(ctx context.Context, aimed target, paths []string)
 	}
 	const copyOperation = 1
 	d := &drag{gesture: a.newGesture(), at: at.at, data: &input.DragData{Items: []*input.DragDataItem{}, Files: paths, DragOperationsMask: copyOperation}}
-	defer d.abandon(ctx)
+	defer d.cleanUp(ctx)
 	if err := d.guard(ctx, at.doc, "guardDrop").wait(ctx, nil); err != nil {
 		return false, err
 	}
@@ -169,9 +169,9 @@ func (a *action) uploadByDrop(ctx context.Context, aimed target, paths []string)
 			return false, err
 		}
 	}
-	d.stopped()
+	d.markBlocked()
 	if !d.reportsIn(a.watch.Seen()).has("accepts") {
-		d.letGo(ctx, "dragCancel")
+		d.release(ctx, "dragCancel")
 		return false, nil
 	}
 	return true, d.drop(ctx)

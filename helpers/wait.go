@@ -71,8 +71,8 @@ func wait(ctx context.Context, c *call) (any, error) {
 	return nothing{}, pause(ctx, c.seconds("seconds", 0), nil)
 }
 
-// verdict gives a wait's result, with the notice that goes with false.
-func (c *call) verdict(met bool, why string) bool {
+// waitResult gives a wait's result, with the notice that goes with false.
+func (c *call) waitResult(met bool, why string) bool {
 	if !met {
 		c.run.Notify("timeout", "%s gave up after %v: %s", c.helper.name, c.timeout(), why)
 	}
@@ -86,10 +86,10 @@ func (c *call) until(ctx context.Context, condition func(context.Context) (met b
 		if met || err != nil {
 			return err
 		}
-		return notYetBecause(wire.Errorf(wire.Timeout, "%s", unmet))
+		return retryableError(wire.Errorf(wire.Timeout, "%s", unmet))
 	})
 	if wire.HasCode(err, wire.Timeout) {
-		return c.verdict(false, wire.AsError(err, wire.Timeout).Message), nil
+		return c.waitResult(false, wire.AsError(err, wire.Timeout).Message), nil
 	}
 	return true, err
 }
@@ -102,7 +102,7 @@ func waitForLoad(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.verdict(load.Loaded, load.URL+" is still loading"), nil
+	return c.waitResult(load.Loaded, load.URL+" is still loading"), nil
 }
 
 func waitForElement(ctx context.Context, c *call) (any, error) {
@@ -119,7 +119,7 @@ func waitForElement(ctx context.Context, c *call) (any, error) {
 			err = callPage(ctx, found.doc, "isLaidOut", &shown, found.id)
 		}
 		switch {
-		case isPendingError(err) || gone && wire.HasCode(err, wire.StaleRef):
+		case isRetryable(err) || gone && wire.HasCode(err, wire.StaleRef):
 			return gone, "nothing matches " + aimed.text, nil
 		case err != nil:
 			return false, "", err
@@ -176,7 +176,7 @@ func waitForURL(ctx context.Context, c *call) (any, error) {
 func (c *call) urlTest() (func(context.Context, string) (bool, error), error) {
 	given := c.special("url")
 	if given.Function != "" {
-		return func(ctx context.Context, url string) (bool, error) { return c.holds(ctx, given, url) }, nil
+		return func(ctx context.Context, url string) (bool, error) { return c.evaluateCondition(ctx, given, url) }, nil
 	}
 	source := regexp.MustCompile(`(\\\*)+`).ReplaceAllString(regexp.QuoteMeta(c.text("url")), ".*")
 	if given.RegExp != "" {
@@ -191,8 +191,8 @@ func (c *call) urlTest() (func(context.Context, string) (bool, error), error) {
 	return func(_ context.Context, url string) (bool, error) { return pattern.MatchString(url), nil }, nil
 }
 
-// holds calls a function of the script's, in the script, and reports whether it returned something true.
-func (c *call) holds(ctx context.Context, function wire.Special, argument any) (bool, error) {
+// evaluateCondition calls a function of the script's, in the script, and reports whether it returned something true.
+func (c *call) evaluateCondition(ctx context.Context, function wire.Special, argument any) (bool, error) {
 	encoded, err := wire.Marshal(argument)
 	if err != nil {
 		return false, err
@@ -228,5 +228,5 @@ func waitForNetworkIdle(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.verdict(idle, "the page keeps loading "+busyWith), nil
+	return c.waitResult(idle, "the page keeps loading "+busyWith), nil
 }

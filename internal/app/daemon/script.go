@@ -83,7 +83,7 @@ func (d *daemon) prepare(p *peer, request wire.Request) (e *execution, err error
 		return nil, err
 	}
 	e.session = helpers.NewSession(e.run, emit)
-	d.learner.Attend(e.session, e.script)
+	d.learner.Attach(e.session, e.script)
 	return e, nil
 }
 

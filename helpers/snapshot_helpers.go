@@ -13,9 +13,9 @@ import (
 )
 
 // lookTimeout, in seconds, leaves a busy machine time for a very long page.
-const lookTimeout = 40
+const snapshotTimeout = 40
 
-func seeHelpers() []helper {
+func snapshotHelpers() []helper {
 	within := param{"within", "Target", "only this element; for a heading, its section"}
 	page := param{"page", "number", "which part of a cut text, from 1"}
 	snapshotOptions := []param{
@@ -29,7 +29,7 @@ func seeHelpers() []helper {
 		{"includeActionMarks", "boolean", "false drops the marks clickable, draggable and scrolls"},
 	}
 	return slices.Concat([]helper{{
-		name: "snapshotText", classes: reads, kind: reading, timeout: lookTimeout, result: "string", errors: targetErrors,
+		name: "snapshotText", classes: reads, kind: reading, timeout: snapshotTimeout, result: "string", errors: targetErrors,
 		options: slices.Concat(snapshotOptions, []param{{"maxChars", "number", "24000 by default; 0 for all"}, page}),
 		doc: "Returns what a person can see of the page as text, with a ref on each control. " +
 			`A link is [text](@1) and a control is [role "name" state @2]; a ref is a target. ` +
@@ -38,13 +38,13 @@ func seeHelpers() []helper {
 		example: "cliLog(await snapshotText())\ncliLog(await snapshotText({ interactive: true }))",
 		run:     snapshotText,
 	}, {
-		name: "snapshot", classes: reads, kind: reading, timeout: lookTimeout, errors: targetErrors, options: slices.Clone(snapshotOptions),
+		name: "snapshot", classes: reads, kind: reading, timeout: snapshotTimeout, errors: targetErrors, options: slices.Clone(snapshotOptions),
 		result:  "{ content: string, refs: { ref: string, role: string, name: string, locator?: string }[] }",
 		doc:     "Returns the uncut snapshot and its controls, for a script to choose among.",
 		example: "const { refs } = await snapshot()\ncliLog(refs.filter(({ role }) => role === 'button'))",
 		run:     snapshot,
 	}, {
-		name: "pageText", classes: reads, kind: reading, timeout: lookTimeout, result: "string", errors: targetErrors,
+		name: "pageText", classes: reads, kind: reading, timeout: snapshotTimeout, result: "string", errors: targetErrors,
 		options: []param{
 			{"article", "boolean", "only the main content"}, within, {"urls", "boolean", "false drops the addresses of links and images"},
 			{"maxChars", "number", "0, for all, by default"}, page,
@@ -56,19 +56,19 @@ func seeHelpers() []helper {
 		name: "getText", classes: reads, kind: reading, params: []param{{"target", "Target", ""}}, result: "string", errors: targetErrors,
 		doc:     "Returns an element's visible text, or a field's value. A password or card value comes as dots.",
 		example: "cliLog(await getText('h1'))",
-		run:     func(ctx context.Context, c *call) (any, error) { return c.askTarget(ctx, "seenText") },
+		run:     func(ctx context.Context, c *call) (any, error) { return c.readTarget(ctx, "seenText") },
 	}, {
-		name: "extractTable", classes: reads, kind: reading, timeout: lookTimeout, result: "Record<string, string>[]", errors: targetErrors,
+		name: "extractTable", classes: reads, kind: reading, timeout: snapshotTimeout, result: "Record<string, string>[]", errors: targetErrors,
 		params: []param{{"target", "Target", "a table or ARIA grid, or an element in it or around it"}},
 		doc: "Returns a table's visible rows as objects, keyed by its headers. " +
 			"A cell is repeated over all that it spans; stacked headers are joined; a column with no header is column1, column2 and so on.",
 		example: "await js(() => { document.body.innerHTML = '<table><tr><th>Item<tr><td>Kimchi</table>' })\ncliLog(await extractTable('table'))",
-		run:     func(ctx context.Context, c *call) (any, error) { return c.askTarget(ctx, "tableRows") },
+		run:     func(ctx context.Context, c *call) (any, error) { return c.readTarget(ctx, "tableRows") },
 	}}, captureHelpers())
 }
 
-// askTarget returns what an entry point of the page code says of the call's target.
-func (c *call) askTarget(ctx context.Context, entry string) (json.RawMessage, error) {
+// readTarget returns what an entry point of the page code says of the call's target.
+func (c *call) readTarget(ctx context.Context, entry string) (json.RawMessage, error) {
 	found, err := c.find(ctx, "target", search{})
 	if err != nil {
 		return nil, err
@@ -87,12 +87,12 @@ func pageText(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	seen, err := c.lookAtPage(ctx, "seenHtml", lookRequest{URLs: c.flag("urls", true)})
+	seen, err := c.snapshotPage(ctx, "seenHtml", snapshotRequest{URLs: c.flag("urls", true)})
 	if err != nil {
 		return nil, err
 	}
 	text := pagetext.Text{Header: seen.header()}
-	html, markdown := stitchedHTML(seen), ""
+	html, markdown := pageHTML(seen), ""
 	if c.flag("article", false) {
 		if markdown, err = pagetext.Article(seen.Title, html); markdown == "" {
 			text.Note = "No article was found, so this is the whole page."
@@ -110,7 +110,7 @@ func pageText(ctx context.Context, c *call) (any, error) {
 	return text.Page(page, budget)
 }
 
-func stitchedHTML(seen *sight) string {
+func pageHTML(seen *frameSnapshot) string {
 	if seen == nil {
 		return "(A frame did not answer.)"
 	}
@@ -121,7 +121,7 @@ func stitchedHTML(seen *sight) string {
 		if !found {
 			return html.String()
 		}
-		html.WriteString(stitchedHTML(seen.inFrame(owner)))
+		html.WriteString(pageHTML(seen.inFrame(owner)))
 		rest = after
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"run-browser/sandbox"
 )
 
-// lookRequest is the SnapshotRequest of page/look.js.
-type lookRequest struct {
+// snapshotRequest is the SnapshotRequest of page/look.js.
+type snapshotRequest struct {
 	Within      int             `json:"within,omitempty"`
 	Viewport    bool            `json:"viewport,omitempty"`
 	Area        *area           `json:"area,omitempty"`
@@ -33,20 +33,20 @@ type area struct {
 	Bottom float64 `json:"bottom"`
 }
 
-// sight is what the page code saw in one document. Its text holds marks: control
+// frameSnapshot is what the page code saw in one document. Its text holds marks: control
 // codes around the number of a control, a heading or a frame.
-type sight struct {
+type frameSnapshot struct {
 	doc      sandbox.Document
-	Text     string        `json:"text"`
-	Controls []seenControl `json:"controls"`
-	Frames   []seenFrame   `json:"frames"`
-	Modal    bool          `json:"modal"`
-	Title    string        `json:"title"`
-	URL      string        `json:"url"`
-	Scroll   string        `json:"scroll"`
+	Text     string            `json:"text"`
+	Controls []snapshotControl `json:"controls"`
+	Frames   []childFrame      `json:"frames"`
+	Modal    bool              `json:"modal"`
+	Title    string            `json:"title"`
+	URL      string            `json:"url"`
+	Scroll   string            `json:"scroll"`
 }
 
-type seenControl struct {
+type snapshotControl struct {
 	ID      int    `json:"id"`
 	Role    string `json:"role"`
 	Name    string `json:"name"`
@@ -54,12 +54,12 @@ type seenControl struct {
 	Locator string `json:"locator"`
 }
 
-type seenFrame struct {
+type childFrame struct {
 	ID       int             `json:"id"`
 	Area     *area           `json:"area"`
 	Backdrop json.RawMessage `json:"backdrop"`
 	// inside is nil if the frame didn't answer.
-	inside *sight
+	inside *frameSnapshot
 }
 
 // The codes that open each kind of mark. The next code closes it.
@@ -77,8 +77,8 @@ func cutMark(text string, kind rune) (before string, number int, after string, f
 	return before, number, after, found
 }
 
-// lookAtPage looks at the tab's page, or at what the option within names.
-func (c *call) lookAtPage(ctx context.Context, entry string, request lookRequest) (*sight, error) {
+// snapshotPage looks at the tab's page, or at what the option within names.
+func (c *call) snapshotPage(ctx context.Context, entry string, request snapshotRequest) (*frameSnapshot, error) {
 	var scope element
 	var err error
 	if c.has("within") {
@@ -90,12 +90,12 @@ func (c *call) lookAtPage(ctx context.Context, entry string, request lookRequest
 		return nil, err
 	}
 	request.Within = scope.id
-	return c.look(ctx, scope.doc, entry, request)
+	return c.snapshotDocument(ctx, scope.doc, entry, request)
 }
 
-// look runs an entry point of the page code in a document, and in each frame that it sees.
-func (c *call) look(ctx context.Context, doc sandbox.Document, entry string, request lookRequest) (*sight, error) {
-	seen := &sight{doc: doc}
+// snapshotDocument runs an entry point of the page code in a document, and in each frame that it sees.
+func (c *call) snapshotDocument(ctx context.Context, doc sandbox.Document, entry string, request snapshotRequest) (*frameSnapshot, error) {
+	seen := &frameSnapshot{doc: doc}
 	if err := callRevealed(ctx, doc, entry, seen, request); err != nil {
 		return nil, err
 	}
@@ -111,13 +111,13 @@ func (c *call) look(ctx context.Context, doc sandbox.Document, entry string, req
 		frame := &seen.Frames[i]
 		inner := request
 		inner.Within, inner.Area, inner.Backdrop = 0, frame.Area, frame.Backdrop
-		looking.Go(func() { frame.inside = c.lookInFrame(inFrames, element{doc, frame.ID}, entry, inner) })
+		looking.Go(func() { frame.inside = c.snapshotChildFrame(inFrames, element{doc, frame.ID}, entry, inner) })
 	}
 	looking.Wait()
 	return seen, nil
 }
 
-func (c *call) lookInFrame(ctx context.Context, owner element, entry string, request lookRequest) *sight {
+func (c *call) snapshotChildFrame(ctx context.Context, owner element, entry string, request snapshotRequest) *frameSnapshot {
 	frame, err := frameIn(ctx, owner)
 	if err != nil {
 		return nil
@@ -126,13 +126,13 @@ func (c *call) lookInFrame(ctx context.Context, owner element, entry string, req
 	if err != nil {
 		return nil
 	}
-	seen, _ := c.look(ctx, doc, entry, request)
+	seen, _ := c.snapshotDocument(ctx, doc, entry, request)
 	return seen
 }
 
 // all returns the sight and those of its frames, each before its own frames.
-func (s *sight) all() []*sight {
-	sights := []*sight{s}
+func (s *frameSnapshot) all() []*frameSnapshot {
+	sights := []*frameSnapshot{s}
 	for _, frame := range s.Frames {
 		if frame.inside != nil {
 			sights = append(sights, frame.inside.all()...)
@@ -142,7 +142,7 @@ func (s *sight) all() []*sight {
 }
 
 // inFrame returns what was seen in the frame that an element holds, or nil.
-func (s *sight) inFrame(owner int) *sight {
+func (s *frameSnapshot) inFrame(owner int) *frameSnapshot {
 	for _, frame := range s.Frames {
 		if frame.ID == owner {
 			return frame.inside
@@ -152,7 +152,7 @@ func (s *sight) inFrame(owner int) *sight {
 }
 
 // header says which page this is.
-func (s *sight) header() string {
+func (s *frameSnapshot) header() string {
 	header := strings.TrimSpace(s.Title + " (" + s.URL + ")")
 	if s.Scroll != "" {
 		header += ", scrolled " + s.Scroll

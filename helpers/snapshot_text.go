@@ -25,8 +25,8 @@ type listedRef struct {
 	Locator string `json:"locator,omitempty"`
 }
 
-// stitched is the snapshot of a page with all its frames in place.
-type stitched struct {
+// pageSnapshot is the snapshot of a page with all its frames in place.
+type pageSnapshot struct {
 	lines []pagetext.Line
 	refs  []listedRef
 }
@@ -83,13 +83,13 @@ func (c *call) takeSnapshot(ctx context.Context, page int, listed bool) (pagetex
 	if c.has("find") && (len(phrases) == 0 || slices.ContainsFunc(phrases, func(phrase string) bool { return strings.TrimSpace(phrase) == "" })) {
 		return pagetext.Text{}, nil, c.helper.misuse("find is empty")
 	}
-	request := lookRequest{
+	request := snapshotRequest{
 		Viewport: c.text("scope") == "only_within_viewport", Interactive: c.flag("interactive", false), URLs: c.flag("urls", false),
 		Plain: !c.flag("includeActionMarks", true), Locators: c.flag("includeStableLocator", false),
 	}
 	options := fmt.Sprint(request, string(c.values["within"]))
 	request.Listed = listed || request.Locators
-	seen, err := c.lookAtPage(ctx, "snapshot", request)
+	seen, err := c.snapshotPage(ctx, "snapshot", request)
 	if err != nil {
 		return pagetext.Text{}, nil, err
 	}
@@ -98,7 +98,7 @@ func (c *call) takeSnapshot(ctx context.Context, page int, listed bool) (pagetex
 			return pagetext.Text{}, nil, err
 		}
 	}
-	whole := stitched{refs: []listedRef{}}
+	whole := pageSnapshot{refs: []listedRef{}}
 	whole.add(seen)
 
 	text := pagetext.Text{Header: seen.header(), Lines: whole.lines}
@@ -132,8 +132,8 @@ func (c *call) takeSnapshot(ctx context.Context, page int, listed bool) (pagetex
 }
 
 // add appends a document's lines, with refs and frames in place of their marks.
-func (s *stitched) add(seen *sight) {
-	controls := make(map[int]seenControl, len(seen.Controls))
+func (s *pageSnapshot) add(seen *frameSnapshot) {
+	controls := make(map[int]snapshotControl, len(seen.Controls))
 	for _, control := range seen.Controls {
 		controls[control.ID] = control
 	}
@@ -151,7 +151,7 @@ func (s *stitched) add(seen *sight) {
 	}
 }
 
-func (s *stitched) addLine(doc sandbox.Document, text string, controls map[int]seenControl) {
+func (s *pageSnapshot) addLine(doc sandbox.Document, text string, controls map[int]snapshotControl) {
 	var line pagetext.Line
 	for strings.ContainsRune(text, headingMark) {
 		before, id, after, _ := cutMark(text, headingMark)
@@ -173,7 +173,7 @@ func (s *stitched) addLine(doc sandbox.Document, text string, controls map[int]s
 	s.lines = append(s.lines, line)
 }
 
-func (s *stitched) addFrame(owner element, inside *sight) {
+func (s *pageSnapshot) addFrame(owner element, inside *frameSnapshot) {
 	if inside == nil {
 		s.lines = append(s.lines, pagetext.Line{Text: "<frame " + owner.ref() + " did not answer>"})
 		return
@@ -195,7 +195,7 @@ func (s *stitched) addFrame(owner element, inside *sight) {
 }
 
 // dropSharedLocators removes the locators that match in another frame too, as a target is sought in all.
-func dropSharedLocators(ctx context.Context, tab sandbox.Tab, seen *sight) error {
+func dropSharedLocators(ctx context.Context, tab sandbox.Tab, seen *frameSnapshot) error {
 	for _, own := range seen.all() {
 		locators := make([]string, len(own.Controls))
 		for i, control := range own.Controls {

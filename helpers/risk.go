@@ -28,8 +28,8 @@ var (
 	cardLike   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[2-6]\d{3}(?:[ -]?\d){10,15}\b`) })
 )
 
-// noticeCard tells the sandbox of card details that the code could submit: in the page, or in the code itself.
-func (code pageCode) noticeCard(ctx context.Context, doc sandbox.Document) error {
+// detectCard tells the sandbox of card details that the code could submit: in the page, or in the code itself.
+func (code pageCode) detectCard(ctx context.Context, doc sandbox.Document) error {
 	text := code.String()
 	if !submitting().MatchString(code.source) && !cardLike().MatchString(text) {
 		return nil

@@ -22,15 +22,15 @@ func (r readiness) pending(doc sandbox.Document) error {
 	case "":
 		return nil
 	case "moving":
-		return notYetBecause(wire.Errorf(wire.Timeout, "the target keeps moving").WithHint("Pass a longer { timeout }."))
+		return retryableError(wire.Errorf(wire.Timeout, "the target keeps moving").WithHint("Pass a longer { timeout }."))
 	}
-	return notYet(func(context.Context) *wire.Error {
+	return retryable(func(context.Context) *wire.Error {
 		return &wire.Error{Code: wire.Code(r.Wait), Message: expandRefs(doc, r.Message), Hint: expandRefs(doc, r.Hint)}
 	})
 }
 
-// aiming says what an element must be like to be aimed at.
-type aiming struct {
+// hitOptions says what an element must be like to be aimed at.
+type hitOptions struct {
 	Offset  *point `json:"offset,omitempty"`
 	Enabled bool   `json:"enabled"`
 	// Suspect watches for motion even without a sign of it, and Hurried doesn't wait for rest.
@@ -42,8 +42,8 @@ type aiming struct {
 	Press string `json:"press,omitempty"`
 }
 
-// aim is a point of the screen at which the pointer would hit an element.
-type aim struct {
+// hitPoint is a point of the screen at which the pointer would hit an element.
+type hitPoint struct {
 	element
 	at      point
 	control control
@@ -55,26 +55,26 @@ type aim struct {
 	outer []sandbox.Document
 }
 
-// motionPatience is how long something may move before it is taken for something that always does.
-const motionPatience = 2 * time.Second
+// motionTimeout is how long something may move before it is taken for something that always does.
+const motionTimeout = 2 * time.Second
 
-// aimAt finds a target, and brings it into view. What waiting may mend is a notYet.
-func (c *call) aimAt(ctx context.Context, aimed target, how aiming) (aim, error) {
+// findHitPoint finds a target, and brings it into view. What waiting may mend is a notYet.
+func (c *call) findHitPoint(ctx context.Context, aimed target, how hitOptions) (hitPoint, error) {
 	if aimed.locator != nil {
-		how.Offset, how.Hurried = aimed.point, how.Hurried || c.outOfPatience()
-		var step aimStep
+		how.Offset, how.Hurried = aimed.point, how.Hurried || c.motionTimedOut()
+		var step hitStep
 		found, err := c.locateFor(ctx, aimed, search{}, "aim", &step, how)
 		if err != nil {
-			return aim{}, replaced(aimed, err)
+			return hitPoint{}, retryIfDetached(aimed, err)
 		}
-		result, err := c.aimFrom(ctx, found, step, how)
-		return result, replaced(aimed, err)
+		result, err := c.finishHitPoint(ctx, found, step, how)
+		return result, retryIfDetached(aimed, err)
 	}
 	found, err := c.locate(ctx, aimed, search{})
 	if err != nil {
-		return aim{}, err
+		return hitPoint{}, err
 	}
-	result := aim{element: found, at: *aimed.point, anyElement: true}
+	result := hitPoint{element: found, at: *aimed.point, anyElement: true}
 	for frame, inner := found.doc.Frame.Parent(); inner; frame, inner = frame.Parent() {
 		if doc, ready := frame.ReadyDocument(); ready {
 			result.outer = append(result.outer, doc)
@@ -84,44 +84,44 @@ func (c *call) aimAt(ctx context.Context, aimed target, how aiming) (aim, error)
 	if err = callPage(ctx, found.doc, "pointedAt", &state, found.id, how.Enabled); err == nil {
 		result.control, err = state.Control, state.pending(found.doc)
 	}
-	return result, replaced(aimed, err)
+	return result, retryIfDetached(aimed, err)
 }
 
-// replaced tries again if an element that a locator has just matched is gone, as after a re-render.
-func replaced(aimed target, err error) error {
+// retryIfDetached tries again if an element that a locator has just matched is gone, as after a re-render.
+func retryIfDetached(aimed target, err error) error {
 	if wire.HasCode(err, wire.StaleRef) && (aimed.locator == nil || aimed.locator.Kind != "ref") {
-		return notYetBecause(wire.Errorf(wire.Timeout, "the page keeps replacing %s", aimed.text).WithHint("Wait until it has settled."))
+		return retryableError(wire.Errorf(wire.Timeout, "the page keeps replacing %s", aimed.text).WithHint("Wait until it has settled."))
 	}
 	return err
 }
 
-func (c *call) aimAtElement(ctx context.Context, e element, how aiming) (aim, error) {
-	how.Hurried = how.Hurried || c.outOfPatience()
-	var step aimStep
+func (c *call) hitPointOf(ctx context.Context, e element, how hitOptions) (hitPoint, error) {
+	how.Hurried = how.Hurried || c.motionTimedOut()
+	var step hitStep
 	if err := callPage(ctx, e.doc, "aim", &step, e.id, how); err != nil {
-		return aim{}, err
+		return hitPoint{}, err
 	}
-	return c.aimFrom(ctx, e, step, how)
+	return c.finishHitPoint(ctx, e, step, how)
 }
 
-func (c *call) outOfPatience() bool {
-	return time.Since(c.deadline.Add(-c.timeout())) > min(motionPatience, c.timeout()*3/4)
+func (c *call) motionTimedOut() bool {
+	return time.Since(c.deadline.Add(-c.timeout())) > min(motionTimeout, c.timeout()*3/4)
 }
 
-// aimFrom carries on from what the element's own document has answered.
-func (c *call) aimFrom(ctx context.Context, e element, step aimStep, how aiming) (aim, error) {
+// finishHitPoint carries on from what the element's own document has answered.
+func (c *call) finishHitPoint(ctx context.Context, e element, step hitStep, how hitOptions) (hitPoint, error) {
 	if err := step.pending(e.doc); err != nil {
-		return aim{}, err
+		return hitPoint{}, err
 	}
-	result := aim{element: element{e.doc, step.ID}, control: step.Control, guarded: step.Guarded}
-	outside, outer, err := c.throughFrames(ctx, e.doc.Frame, step.Point, how)
+	result := hitPoint{element: element{e.doc, step.ID}, control: step.Control, guarded: step.Guarded}
+	outside, outer, err := c.toMainFrame(ctx, e.doc.Frame, step.Point, how)
 	if err != nil {
-		return aim{}, err
+		return hitPoint{}, err
 	}
 	result.outer = outer
 	scrolled := step.Scrolled || outside.Scrolled
 	if scrolled && !how.Hurried && !c.scrolled {
-		return c.aimAfterScroll(ctx, e, how)
+		return c.hitPointAfterScroll(ctx, e, how)
 	}
 	// In a page that is zoomed as on a phone, the screen shows only a part of the viewport.
 	var corner point
@@ -131,13 +131,13 @@ func (c *call) aimFrom(ctx context.Context, e element, step aimStep, how aiming)
 	result.at = point{outside.Point.X - corner.X, outside.Point.Y - corner.Y}
 	if err == nil && step.OnFrame && !how.CoveredToo {
 		// The input goes to the frame's own document, so that is where it can be confirmed.
-		return c.aimAt(ctx, target{text: "the frame's content", point: &result.at}, how)
+		return c.findHitPoint(ctx, target{text: "the frame's content", point: &result.at}, how)
 	}
 	return result, err
 }
 
-// aimStep is a point of one document's viewport, and whether it took scrolling.
-type aimStep struct {
+// hitStep is a point of one document's viewport, and whether it took scrolling.
+type hitStep struct {
 	readiness
 	ID       int   `json:"id"`
 	Point    point `json:"point"`
@@ -147,8 +147,8 @@ type aimStep struct {
 	Guarded bool `json:"guarded"`
 }
 
-// throughFrames carries a point of a frame out to the page, and returns the documents on the way.
-func (c *call) throughFrames(ctx context.Context, frame sandbox.Frame, inside point, how aiming) (step aimStep, outer []sandbox.Document, err error) {
+// toMainFrame carries a point of a frame out to the page, and returns the documents on the way.
+func (c *call) toMainFrame(ctx context.Context, frame sandbox.Frame, inside point, how hitOptions) (step hitStep, outer []sandbox.Document, err error) {
 	step.Point = inside
 	for ; frame != c.tab.MainFrame(); frame, _ = frame.Parent() {
 		owner, err := ownerOf(ctx, frame)
@@ -167,23 +167,23 @@ func (c *call) throughFrames(ctx context.Context, frame sandbox.Frame, inside po
 	return step, outer, nil
 }
 
-// aimAfterScroll aims anew once the scroll has been drawn. Until then the page
+// hitPointAfterScroll aims anew once the scroll has been drawn. Until then the page
 // hasn't reacted to it, and the browser routes input to frames by their old places.
-func (c *call) aimAfterScroll(ctx context.Context, e element, how aiming) (aim, error) {
+func (c *call) hitPointAfterScroll(ctx context.Context, e element, how hitOptions) (hitPoint, error) {
 	frames := 1
 	if len(c.tab.Frames()) > 1 {
 		frames = 3
 	}
 	if err := c.callMain(ctx, "frames", nil, frames); err != nil {
-		return aim{}, err
+		return hitPoint{}, err
 	}
 	c.scrolled = true
 	defer func() { c.scrolled = false }()
-	return c.aimAtElement(ctx, e, how)
+	return c.hitPointOf(ctx, e, how)
 }
 
-// guardAim sets a pointer guard on the target, and one that stops everything in each document around it.
-func (g *gesture) guardAim(ctx context.Context, at aim, entry string) error {
+// guardHitPoint sets a pointer guard on the target, and one that stops everything in each document around it.
+func (g *gesture) guardHitPoint(ctx context.Context, at hitPoint, entry string) error {
 	if at.guarded {
 		return nil
 	}

@@ -8,7 +8,7 @@ import (
 	"run-browser/sandbox"
 )
 
-func personHelpers() []helper {
+func handoffHelpers() []helper {
 	optional, held := param{"nameOrId?", "SpaceId", "the current space by default"}, []wire.Code{wire.UserInControl}
 	return []helper{{
 		name: "handOffTaskSpace", namesSpace: true, params: []param{optional}, result: "{ done: boolean }", errors: held,
@@ -30,7 +30,7 @@ func personHelpers() []helper {
 		run:     useSpace(sandbox.MustExist),
 	}, {
 		name: "waitForAgentControl", namesSpace: true, params: []param{optional}, result: "void", errors: []wire.Code{wire.Timeout},
-		options: []param{personTimeout, {"interval", "Seconds", "ignored: nothing is polled"}},
+		options: []param{userTimeoutOption, {"interval", "Seconds", "ignored: nothing is polled"}},
 		doc:     "Waits until the user has given a space back, and works in it from there on.",
 		example: "await waitForAgentControl({ timeout: 60 })",
 		run:     waitForAgentControl,
@@ -40,7 +40,7 @@ func personHelpers() []helper {
 			{"targets", "Target | Target[]", "outlined for the user"},
 			{"until", "string | Function | { url } | { text } | { gone }", "ends the wait: a target that shows, page code that only reads and returns " +
 				"something true, a part of the URL, a text, or a target that has gone"},
-			personTimeout,
+			userTimeoutOption,
 		},
 		result: "{ outcome: 'continued' | 'completed' | 'cancelled' | 'timed_out' | 'disabled'; note: string }",
 		doc: "Lends the user the current space with a prompt, and waits. continued: they gave it back. completed: until came true. " +
@@ -51,7 +51,7 @@ func personHelpers() []helper {
 	}}
 }
 
-var personTimeout = param{"timeout", "Seconds", "by default, and at most, nearly all that --timeout leaves the script"}
+var userTimeoutOption = param{"timeout", "Seconds", "by default, and at most, nearly all that --timeout leaves the script"}
 
 func (c *call) optionalSpaceKey() *sandbox.SpaceKey {
 	if !c.has("nameOrId") {
@@ -70,14 +70,14 @@ func takeOverSpace(ctx context.Context, c *call) (_ any, err error) {
 }
 
 func waitForAgentControl(ctx context.Context, c *call) (any, error) {
-	if err := c.run.AwaitAgentControl(ctx, c.optionalSpaceKey(), c.patienceWithPerson()); err != nil {
+	if err := c.run.AwaitAgentControl(ctx, c.optionalSpaceKey(), c.userTimeout()); err != nil {
 		return nil, err
 	}
 	return takeOverSpace(ctx, c)
 }
 
-// patienceWithPerson returns a timeout that leaves the script time to report its end.
-func (c *call) patienceWithPerson() time.Duration {
+// userTimeout returns a timeout that leaves the script time to report its end.
+func (c *call) userTimeout() time.Duration {
 	left := c.run.TimeLeft()
 	longest := left - min(left/4, 5*time.Second)
 	wanted := c.seconds("timeout", longest.Seconds())
