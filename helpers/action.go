@@ -96,7 +96,7 @@ func (a *action) perform(ctx context.Context) (any, error) {
 	value, err := c.helper.run(ctx, c)
 	result := actionResult{Effect: a.effect, Value: value}
 	if a.effect == wire.Committed && err == nil {
-		result.Outcome, err = a.watch.Settle(ctx, c.seconds("timeout", loadTimeout))
+		result.Outcome, err = a.watch.Settle(ctx, c.Seconds("timeout", loadTimeout))
 	}
 	if _, lost := errors.AsType[sandbox.Lost](err); lost {
 		a.effect = wire.Unknown

@@ -19,9 +19,9 @@ func approvalHelpers() []helper {
 			"await save().catch(async error => {\n  if (error.code !== 'approval_required') throw error\n" +
 			"  if (await waitForApproval(error.ask, { timeout: 0.1 })) await save()\n})",
 		run: func(ctx context.Context, c *call) (any, error) {
-			approved, err := c.run.AwaitAnswer(ctx, c.text("ask"), time.Until(c.deadline))
+			approved, err := c.run.AwaitAnswer(ctx, c.Text("ask"), time.Until(c.deadline))
 			if err == nil && !approved {
-				c.run.Notify("timeout", "ask %s is still open after %v", c.text("ask"), c.timeout())
+				c.run.Notify("timeout", "ask %s is still open after %v", c.Text("ask"), c.timeout())
 			}
 			return approved, err
 		},
@@ -60,8 +60,8 @@ func (c *call) permit(ctx context.Context) error {
 // summary is what a person must see of the call to judge it. Typed text is left out.
 func (c *call) summary() string {
 	for _, name := range []string{"url", "path", "code"} {
-		if c.has(name) {
-			return codeOf(c.values[name], c.rest).String()
+		if c.Has(name) {
+			return codeOf(c.Named[name], c.Rest).String()
 		}
 	}
 	return ""

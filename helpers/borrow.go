@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -29,7 +30,7 @@ func borrowHelpers() []helper {
 		doc:     "Gives a borrowed tab back, open and as it now is. done is false if the space had not borrowed it, or the loan was over.",
 		example: "cliLog(await returnTab())",
 		run: func(ctx context.Context, c *call) (any, error) {
-			had, err := c.run.ReturnTab(ctx, textOf(c.id("tab", "targetId")))
+			had, err := c.run.ReturnTab(ctx, args.Text(c.ID("tab", "targetId")))
 			return map[string]bool{"done": had}, err
 		},
 	}}
@@ -44,7 +45,7 @@ func borrowTab(ctx context.Context, c *call) (any, error) {
 		sandbox.TabInfo
 		Until time.Time `json:"until"`
 	}
-	if c.tab, result.Until, err = c.run.BorrowTab(ctx, textOf(c.id("tab", "targetId")), duration); err != nil {
+	if c.tab, result.Until, err = c.run.BorrowTab(ctx, args.Text(c.ID("tab", "targetId")), duration); err != nil {
 		return nil, err
 	}
 	result.TabInfo, err = c.tab.Info(ctx)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/chromedp/cdproto/page"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/internal/picture"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -60,13 +61,13 @@ func (a area) pixels() image.Rectangle {
 
 func captureScreenshot(ctx context.Context, c *call) (any, error) {
 	params := page.CaptureScreenshotParams{Format: page.CaptureScreenshotFormatPng}
-	switch strings.ToLower(filepath.Ext(c.text("path"))) {
+	switch strings.ToLower(filepath.Ext(c.Text("path"))) {
 	case ".jpg", ".jpeg":
 		params.Format, params.Quality = page.CaptureScreenshotFormatJpeg, new(int64(picture.JPEGQuality))
 	case ".png":
 	default:
-		if c.has("path") {
-			return nil, c.helper.misuse("path must end in .png or .jpg")
+		if c.Has("path") {
+			return nil, c.helper.badArgument("path must end in .png or .jpg")
 		}
 	}
 	region, view, err := c.regionToCapture(ctx)
@@ -74,7 +75,7 @@ func captureScreenshot(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	var labels []picture.Label
-	if c.flag("annotate", false) {
+	if c.Bool("annotate", false) {
 		if labels, err = c.labelsIn(ctx, region, view); err != nil {
 			return nil, err
 		}
@@ -119,11 +120,11 @@ func captureScreenshot(ctx context.Context, c *call) (any, error) {
 
 // regionToCapture returns the part of the page that the options ask for.
 func (c *call) regionToCapture(ctx context.Context) (region image.Rectangle, view screen, err error) {
-	if bit(c.flag("full", false) && !c.has("clip"))+bit(c.has("clip"))+bit(c.has("target")) > 1 {
-		return region, view, c.helper.misuse("target can't go with full or clip")
+	if bit(c.Bool("full", false) && !c.Has("clip"))+bit(c.Has("clip"))+bit(c.Has("target")) > 1 {
+		return region, view, c.helper.badArgument("target can't go with full or clip")
 	}
 	var boxes []area
-	if c.has("target") {
+	if c.Has("target") {
 		if boxes, err = c.bringTargetIntoView(ctx); err != nil {
 			return region, view, err
 		}
@@ -135,13 +136,13 @@ func (c *call) regionToCapture(ctx context.Context) (region image.Rectangle, vie
 	switch {
 	case boxes != nil:
 		wanted = boxes[0].moved(view.Origin.X, view.Origin.Y)
-	case c.has("clip"):
-		clip := decoded(c.values["clip"], struct{ X, Y, Width, Height float64 }{})
+	case c.Has("clip"):
+		clip := args.Decode(c.Named["clip"], struct{ X, Y, Width, Height float64 }{})
 		if clip.Width < 1 || clip.Height < 1 {
-			return region, view, c.helper.misuse("clip needs the numbers x and y, and a width and a height of at least 1")
+			return region, view, c.helper.badArgument("clip needs the numbers x and y, and a width and a height of at least 1")
 		}
 		wanted = area{clip.X, clip.Y, clip.X + clip.Width, clip.Y + clip.Height}
-	case c.flag("full", false):
+	case c.Bool("full", false):
 		wanted = view.Whole
 	}
 	whole := view.Whole.pixels().Union(view.Shown.pixels())
@@ -209,11 +210,11 @@ func (c *call) labelsIn(ctx context.Context, region image.Rectangle, view screen
 }
 
 func savePdf(ctx context.Context, c *call) (any, error) {
-	if c.has("path") && !strings.EqualFold(filepath.Ext(c.text("path")), ".pdf") {
-		return nil, c.helper.misuse("path must end in .pdf")
+	if c.Has("path") && !strings.EqualFold(filepath.Ext(c.Text("path")), ".pdf") {
+		return nil, c.helper.badArgument("path must end in .pdf")
 	}
-	params := page.PrintToPDFParams{PrintBackground: new(true), PreferCSSPageSize: new(!c.has("format")), Landscape: new(c.flag("landscape", false))}
-	if c.text("format") == "A4" {
+	params := page.PrintToPDFParams{PrintBackground: new(true), PreferCSSPageSize: new(!c.Has("format")), Landscape: new(c.Bool("landscape", false))}
+	if c.Text("format") == "A4" {
 		params.PaperWidth, params.PaperHeight = 8.27, 11.69 // inches
 	}
 	var printed page.PrintToPDFResult
@@ -225,7 +226,7 @@ func savePdf(ctx context.Context, c *call) (any, error) {
 
 // saveArtifact writes to the call's path, or else to a new file in the space's folder.
 func (c *call) saveArtifact(ctx context.Context, name, extension string, data []byte) (path string, err error) {
-	if path = c.text("path"); path == "" {
+	if path = c.Text("path"); path == "" {
 		if path, err = c.run.ArtifactPath(ctx, name, extension); err != nil {
 			return "", err
 		}

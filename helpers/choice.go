@@ -8,6 +8,7 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 
+	"run-browser/helpers/internal/locator"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -20,11 +21,11 @@ func choiceHelpers() []helper {
 		doc:     "Chooses in a <select>, or opens a custom list and clicks the option, and reads the choice back as value. A wrong option's error lists those that exist.",
 		example: "await selectOption('label=Size', 'Large')",
 		run: func(ctx context.Context, c *call) (any, error) {
-			aimed, err := parseTarget(c.values["target"])
+			target, err := locator.ParseTarget(c.Named["target"])
 			if err != nil {
 				return nil, err
 			}
-			return c.action.selectOption(ctx, aimed, c.texts("option"))
+			return c.action.selectOption(ctx, target, c.Texts("option"))
 		},
 	}, {
 		name: "setChecked", classes: sendsInput, kind: acting, result: "Acted", errors: fieldErrors,
@@ -32,11 +33,11 @@ func choiceHelpers() []helper {
 		doc:     "Clicks a checkbox, radio button or switch unless it is that way already (effect none). If the page undoes it, the error is rejected.",
 		example: "await setChecked('label=Gift wrap', true)",
 		run: func(ctx context.Context, c *call) (any, error) {
-			aimed, err := parseTarget(c.values["target"])
+			target, err := locator.ParseTarget(c.Named["target"])
 			if err != nil {
 				return nil, err
 			}
-			return c.action.setChecked(ctx, aimed, c.flag("on", true))
+			return c.action.setChecked(ctx, target, c.Bool("on", true))
 		},
 	}}
 }
@@ -55,15 +56,15 @@ type checkState struct {
 // stateTimeout is how long a page may take to show a change that it draws from its own state.
 const stateTimeout = time.Second
 
-func (a *action) setChecked(ctx context.Context, aimed target, on bool) (any, error) {
+func (a *action) setChecked(ctx context.Context, target locator.Target, on bool) (any, error) {
 	c := a.call
 	var box element
 	var state checkState
 	read := func(ctx context.Context) (err error) {
-		if box, err = c.locate(ctx, aimed, search{field: true}); err == nil {
+		if box, err = c.locate(ctx, target, search{field: true}); err == nil {
 			err = callPage(ctx, box.doc, "checkState", &state, box.id)
 		}
-		return retryIfDetached(aimed, err)
+		return retryIfDetached(target, err)
 	}
 	isSet := func() bool { return state.Checked == on && !state.Mixed }
 	if err := a.attempt(ctx, read); err != nil || isSet() {
@@ -79,7 +80,7 @@ func (a *action) setChecked(ctx context.Context, aimed target, on bool) (any, er
 				return hitPoint{}, err
 			}
 			at, err := c.hitPointOf(ctx, element{box.doc, state.ID}, how)
-			return at, retryIfDetached(aimed, err)
+			return at, retryIfDetached(target, err)
 		})
 		if err != nil {
 			return nil, err
@@ -133,17 +134,17 @@ type listState struct {
 	Described string `json:"described"`
 }
 
-func (a *action) selectOption(ctx context.Context, aimed target, wanted []string) (any, error) {
+func (a *action) selectOption(ctx context.Context, target locator.Target, wanted []string) (any, error) {
 	var list element
 	var state listState
 	err := a.attempt(ctx, func(ctx context.Context) (err error) {
 		// Styled lists keep a hidden <select>, and follow its changes.
-		if list, err = a.call.locate(ctx, aimed, search{field: true, hiddenToo: true}); err != nil {
+		if list, err = a.call.locate(ctx, target, search{field: true, hiddenToo: true}); err != nil {
 			return err
 		}
 		state = listState{}
 		if err := callPage(ctx, list.doc, "prepareList", &state, list.id, wanted); err != nil {
-			return retryIfDetached(aimed, err)
+			return retryIfDetached(target, err)
 		}
 		if err := state.pending(list.doc); err != nil || !state.Native || state.Chosen {
 			return err
@@ -152,7 +153,7 @@ func (a *action) selectOption(ctx context.Context, aimed target, wanted []string
 		if err := a.checkInput(ctx, sandbox.Editing, list, state.Control); err != nil {
 			return err
 		}
-		return retryIfDetached(aimed, a.changeInPage(ctx, list.doc, "choose", list.id, state.Indexes))
+		return retryIfDetached(target, a.changeInPage(ctx, list.doc, "choose", list.id, state.Indexes))
 	})
 	switch {
 	case err != nil || state.Chosen:
@@ -163,7 +164,7 @@ func (a *action) selectOption(ctx context.Context, aimed target, wanted []string
 	known := a.awaitState(ctx, func(ctx context.Context) (bool, error) {
 		err := callPage(ctx, list.doc, "readList", &state, list.id, state.Indexes)
 		if wire.HasCode(err, wire.StaleRef) {
-			err = a.readRedrawnList(ctx, aimed, wanted, &state)
+			err = a.readRedrawnList(ctx, target, wanted, &state)
 		}
 		return state.Chosen, err
 	})
@@ -177,8 +178,8 @@ func (a *action) selectOption(ctx context.Context, aimed target, wanted []string
 }
 
 // readRedrawnList reads the list that the target names now, if that offers the same choice.
-func (a *action) readRedrawnList(ctx context.Context, aimed target, wanted []string, state *listState) error {
-	list, err := a.call.locate(ctx, aimed, search{field: true, hiddenToo: true})
+func (a *action) readRedrawnList(ctx context.Context, target locator.Target, wanted []string, state *listState) error {
+	list, err := a.call.locate(ctx, target, search{field: true, hiddenToo: true})
 	if err != nil {
 		return err
 	}
@@ -216,7 +217,7 @@ func (a *action) pickFromCustomList(ctx context.Context, list element, wanted []
 				return hitPoint{}, err
 			}
 			at, err := c.hitPointOf(ctx, element{list.doc, id}, how)
-			return at, retryIfDetached(target{text: "the list"}, err)
+			return at, retryIfDetached(locator.Target{Text: "the list"}, err)
 		})
 	}
 	var labels []string

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -40,17 +41,17 @@ func codeHelpers() []helper {
 
 // frameOfCode sets c.tab, and returns the code of a js call with the frame that it is for.
 func (c *call) frameOfCode(ctx context.Context) (code pageCode, frame sandbox.Frame, err error) {
-	code = codeOf(c.values["code"], c.rest)
+	code = codeOf(c.Named["code"], c.Rest)
 	id := ""
-	if !code.isFunction && len(c.rest) > 0 {
-		id = textOf(c.rest[0])
-		if tab := field(c.rest[0], "tab"); tab != nil {
-			id = textOf(tab)
-		} else if targetID := field(c.rest[0], "targetId"); targetID != nil {
-			id = textOf(targetID)
+	if !code.isFunction && len(c.Rest) > 0 {
+		id = args.Text(c.Rest[0])
+		if tab := args.Field(c.Rest[0], "tab"); tab != nil {
+			id = args.Text(tab)
+		} else if targetID := args.Field(c.Rest[0], "targetId"); targetID != nil {
+			id = args.Text(targetID)
 		}
-		if len(c.rest) > 1 || id == "" {
-			return code, frame, c.helper.misuse("after a string comes at most the id of a tab or frame; to pass values, give a function")
+		if len(c.Rest) > 1 || id == "" {
+			return code, frame, c.helper.badArgument("after a string comes at most the id of a tab or frame; to pass values, give a function")
 		}
 	}
 	frame, err = c.chooseFrame(ctx, id)
@@ -116,7 +117,7 @@ func (c *call) inDocument(ctx context.Context, frame sandbox.Frame, work func(sa
 }
 
 func jsOn(ctx context.Context, c *call) (any, error) {
-	code := codeOf(c.values["code"], c.rest)
+	code := codeOf(c.Named["code"], c.Rest)
 	code.isFunction = true
 	if err := c.chooseTab(ctx); err != nil {
 		return nil, err
@@ -139,16 +140,16 @@ func jsOn(ctx context.Context, c *call) (any, error) {
 }
 
 func rawCDP(ctx context.Context, c *call) (any, error) {
-	if err := c.run.CheckMethod(ctx, c.text("method")); err != nil {
+	if err := c.run.CheckMethod(ctx, c.Text("method")); err != nil {
 		return nil, err
 	}
 	if err := c.tabOrBlank(ctx); err != nil {
 		return nil, err
 	}
-	params := c.values["params"]
+	params := c.Named["params"]
 	if params == nil {
 		params = json.RawMessage("{}")
 	}
-	result, err := c.tab.Raw(ctx, c.text("method"), params)
+	result, err := c.tab.Raw(ctx, c.Text("method"), params)
 	return json.RawMessage(result), err
 }

@@ -21,10 +21,10 @@ func dialogHelpers() []helper {
 }
 
 func handleDialog(ctx context.Context, c *call) (any, error) {
-	if !c.has("accept") && !c.has("text") {
-		return nil, c.helper.misuse("say { accept: true } or { accept: false }")
+	if !c.Has("accept") && !c.Has("text") {
+		return nil, c.helper.badArgument("say { accept: true } or { accept: false }")
 	}
-	a, accept := c.action, c.flag("accept", true)
+	a, accept := c.action, c.Bool("accept", true)
 	// Cancel is open to every mode, as the dialog would else block its page for good.
 	if accept {
 		if err := c.run.Decide(ctx, c.run.Policy().Tool(c.helper.name, policy.Input)); err != nil {
@@ -41,8 +41,8 @@ func handleDialog(ctx context.Context, c *call) (any, error) {
 	}
 	a.control = dialog.Type
 	var text *string
-	if c.has("text") {
-		text = new(c.text("text"))
+	if c.Has("text") {
+		text = new(c.Text("text"))
 	}
 	if err := c.tab.Answer(ctx, dialog, accept, text); err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/runtime"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -124,7 +125,7 @@ func (p pageReply) wait(ctx context.Context, result any) error {
 		Value   json.RawMessage `json:"value"`
 		Failure *wire.Error     `json:"failure"`
 	}
-	if err := json.Unmarshal([]byte(decoded([]byte(answer.Result.Value), "")), &outcome); err != nil {
+	if err := json.Unmarshal([]byte(args.Decode([]byte(answer.Result.Value), "")), &outcome); err != nil {
 		return sandbox.ErrDocumentGone
 	}
 	if failure := outcome.Failure; failure != nil {

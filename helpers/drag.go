@@ -8,6 +8,9 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 
+	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/keys"
+	"run-browser/helpers/internal/locator"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -22,20 +25,20 @@ type drag struct {
 }
 
 func dragMouse(ctx context.Context, c *call) (any, error) {
-	var path []target
-	for _, stop := range decoded(c.values["path"], []json.RawMessage{}) {
-		aimed, err := parseTarget(stop)
+	var path []locator.Target
+	for _, stop := range args.Decode(c.Named["path"], []json.RawMessage{}) {
+		target, err := locator.ParseTarget(stop)
 		if err != nil {
 			return nil, err
 		}
-		path = append(path, aimed)
+		path = append(path, target)
 	}
 	m, err := c.mouse()
 	if err != nil {
 		return nil, err
 	}
 	if len(path) < 2 {
-		return nil, c.helper.misuse("path needs at least two targets, as in [from, to]")
+		return nil, c.helper.badArgument("path needs at least two targets, as in [from, to]")
 	}
 	// Each stop is found before the button goes down, and stays that element while the page rearranges.
 	stops := make([]element, len(path))
@@ -46,7 +49,7 @@ func dragMouse(ctx context.Context, c *call) (any, error) {
 				return err
 			}
 		}
-		if last := len(path) - 1; !slices.ContainsFunc(path, func(stop target) bool { return stop.locator == nil }) {
+		if last := len(path) - 1; !slices.ContainsFunc(path, func(stop locator.Target) bool { return stop.Locator == nil }) {
 			if err := c.openToDrop(ctx, stops[0], stops[last]); err != nil {
 				return retryIfDetached(path[last], err)
 			}
@@ -82,7 +85,7 @@ func (c *call) openToDrop(ctx context.Context, from, to element) error {
 }
 
 // grab presses the button on a target.
-func (a *action) grab(ctx context.Context, from target, m mouse) (*drag, error) {
+func (a *action) grab(ctx context.Context, from locator.Target, m mouse) (*drag, error) {
 	at, err := a.call.findHitPoint(ctx, from, hitOptions{Enabled: true})
 	if err == nil {
 		err = a.checkInput(ctx, sandbox.Pressing, at.element, at.control)
@@ -116,17 +119,17 @@ func (a *action) grab(ctx context.Context, from target, m mouse) (*drag, error) 
 	return nil, orInputNotSeen(sent)
 }
 
-func (d *drag) follow(ctx context.Context, path []target, stops []element) error {
+func (d *drag) follow(ctx context.Context, path []locator.Target, stops []element) error {
 	c := d.action.call
 	for i, stop := range path {
 		place := func() (point, error) {
-			if stop.locator == nil {
-				return *stop.point, nil
+			if stop.Locator == nil {
+				return *stop.Point, nil
 			}
 			var at hitPoint
 			err := c.retry(ctx, c.deadline, func(ctx context.Context) (err error) {
 				// What is dragged often lies over where it goes.
-				at, err = c.hitPointOf(ctx, stops[i], hitOptions{Offset: stop.point, CoveredToo: true, Hurried: true})
+				at, err = c.hitPointOf(ctx, stops[i], hitOptions{Offset: stop.Point, CoveredToo: true, Hurried: true})
 				return err
 			})
 			return at.at, err
@@ -148,7 +151,7 @@ func (d *drag) follow(ctx context.Context, path []target, stops []element) error
 		if err := d.moveInSteps(ctx, to); err != nil {
 			return err
 		}
-		if err := pause(ctx, time.Duration(c.number("delayMs", 0))*time.Millisecond, nil); err != nil {
+		if err := pause(ctx, time.Duration(c.Number("delayMs", 0))*time.Millisecond, nil); err != nil {
 			return err
 		}
 		c.startClock()
@@ -157,12 +160,12 @@ func (d *drag) follow(ctx context.Context, path []target, stops []element) error
 }
 
 // begin moves just far enough to start a drag, before scrolling to an element can take its source from under the pointer.
-func (d *drag) begin(ctx context.Context, next target) error {
+func (d *drag) begin(ctx context.Context, next locator.Target) error {
 	const threshold = 6
-	if next.locator == nil {
+	if next.Locator == nil {
 		return nil
 	}
-	return d.moveTo(ctx, point{d.at.X + threshold, d.at.Y})
+	return d.moveTo(ctx, point{X: d.at.X + threshold, Y: d.at.Y})
 }
 
 // moveInSteps moves in steps, as libraries follow a drag frame by frame and ignore a jump.
@@ -170,7 +173,7 @@ func (d *drag) moveInSteps(ctx context.Context, to point) error {
 	const steps = 6
 	from := d.at
 	for step := 1.0; step <= steps; step++ {
-		if err := d.moveTo(ctx, point{from.X + (to.X-from.X)*step/steps, from.Y + (to.Y-from.Y)*step/steps}); err != nil {
+		if err := d.moveTo(ctx, point{X: from.X + (to.X-from.X)*step/steps, Y: from.Y + (to.Y-from.Y)*step/steps}); err != nil {
 			return err
 		}
 	}
@@ -200,7 +203,7 @@ func (d *drag) moveTo(ctx context.Context, to point) error {
 	return nil
 }
 
-func (d *drag) step(ctx context.Context, next command) error {
+func (d *drag) step(ctx context.Context, next keys.Command) error {
 	err := d.send(ctx, next)
 	if handled(err) {
 		d.markCommitted()
@@ -208,8 +211,8 @@ func (d *drag) step(ctx context.Context, next command) error {
 	return err
 }
 
-func (d *drag) dragEvent(kind input.DispatchDragEventType) command {
-	return command{input.CommandDispatchDragEvent, input.DispatchDragEventParams{Type: kind, X: d.at.X, Y: d.at.Y, Data: d.data}}
+func (d *drag) dragEvent(kind input.DispatchDragEventType) keys.Command {
+	return keys.Command{Method: input.CommandDispatchDragEvent, Params: input.DispatchDragEventParams{Type: kind, X: d.at.X, Y: d.at.Y, Data: d.data}}
 }
 
 // release ends the drag without waiting, so that no button stays down.
@@ -218,7 +221,7 @@ func (d *drag) release(ctx context.Context, native input.DispatchDragEventType) 
 	if d.data != nil {
 		end = d.dragEvent(native)
 	}
-	d.action.call.tab.Send(ctx, end.method, end.params)
+	d.action.call.tab.Send(ctx, end.Method, end.Params)
 }
 
 func (d *drag) drop(ctx context.Context) error {

@@ -7,6 +7,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"golang.org/x/text/language"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -60,36 +61,36 @@ func findDevice(name string) (device, error) {
 
 func emulate(ctx context.Context, c *call) (any, error) {
 	const defaultWidth, defaultHeight, largest = 1280, 800, 8000
-	chosen, err := findDevice(c.text("device"))
-	if err != nil && c.has("device") {
+	chosen, err := findDevice(c.Text("device"))
+	if err != nil && c.Has("device") {
 		return nil, err
 	}
-	if _, err := language.Parse(c.text("locale")); err != nil && c.text("locale") != "" {
-		return nil, c.helper.misuse("locale must be a language tag, such as ko-KR")
+	if _, err := language.Parse(c.Text("locale")); err != nil && c.Text("locale") != "" {
+		return nil, c.helper.badArgument("locale must be a language tag, such as ko-KR")
 	}
 	for _, side := range []string{"width", "height"} {
-		if size := c.number(side, 1); size < 1 || size > largest {
-			return nil, c.helper.misuse("%s must be from 1 to %d", side, largest)
+		if size := c.Number(side, 1); size < 1 || size > largest {
+			return nil, c.helper.badArgument("%s must be from 1 to %d", side, largest)
 		}
 	}
 	if err := c.tabOrBlank(ctx); err != nil {
 		return nil, err
 	}
-	return nothing{}, c.tab.Emulate(ctx, !c.has("tab"), func(e *sandbox.Emulation) {
-		if c.has("device") {
+	return nothing{}, c.tab.Emulate(ctx, !c.Has("tab"), func(e *sandbox.Emulation) {
+		if c.Has("device") {
 			e.Width, e.Height, e.Scale, e.UserAgent, e.Mobile = chosen.width, chosen.height, chosen.scale, chosen.userAgent, chosen.width > 0
 		}
-		if c.has("width") || c.has("height") {
+		if c.Has("width") || c.Has("height") {
 			if e.Width == 0 {
 				e.Width, e.Height = defaultWidth, defaultHeight
 			}
-			e.Width, e.Height = int64(c.number("width", float64(e.Width))), int64(c.number("height", float64(e.Height)))
+			e.Width, e.Height = int64(c.Number("width", float64(e.Width))), int64(c.Number("height", float64(e.Height)))
 		}
-		e.ColorScheme = decoded(c.values["colorScheme"], e.ColorScheme)
-		e.Locale = decoded(c.values["locale"], e.Locale)
-		if c.has("block") {
+		e.ColorScheme = args.Decode(c.Named["colorScheme"], e.ColorScheme)
+		e.Locale = args.Decode(c.Named["locale"], e.Locale)
+		if c.Has("block") {
 			e.Block = nil
-			for _, name := range c.texts("block") {
+			for _, name := range c.Texts("block") {
 				e.Block = append(e.Block, network.ResourceType(strings.ToUpper(name[:1])+name[1:]))
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chromedp/cdproto/runtime"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -21,11 +22,11 @@ type pageCode struct {
 	args       []json.RawMessage
 }
 
-func codeOf(value json.RawMessage, args []json.RawMessage) pageCode {
-	if function := decoded(value, wire.Special{}).Function; function != "" {
-		return pageCode{function, true, args}
+func codeOf(value json.RawMessage, values []json.RawMessage) pageCode {
+	if function := args.Decode(value, wire.Special{}).Function; function != "" {
+		return pageCode{function, true, values}
 	}
-	return pageCode{source: textOf(value), args: args}
+	return pageCode{source: args.Text(value), args: values}
 }
 
 // String returns the code with its arguments, for a person.
@@ -106,7 +107,7 @@ func (code pageCode) command(ctx context.Context, doc sandbox.Document, world st
 
 func (code pageCode) checkArguments() error {
 	for _, arg := range code.args {
-		if typ := jsonType(arg); typ == "Function" || typ == "Buffer" || typ == "RegExp" {
+		if typ := args.TypeOf(arg); typ == "Function" || typ == "Buffer" || typ == "RegExp" {
 			return wire.Errorf(wire.BadArgument, "a %s can't be passed to the page", typ).WithHint("Pass it as a string.")
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/net/html/charset"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/internal/plain"
 	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
@@ -40,26 +41,26 @@ func fetchHelpers() []helper {
 	}, {
 		name: wire.FetchHelper, classes: fetches, kind: hidden, params: []param{{"request", "object", ""}},
 		run: func(ctx context.Context, c *call) (any, error) {
-			return c.run.Fetch(ctx, decoded(c.values["request"], wire.FetchRequest{}))
+			return c.run.Fetch(ctx, args.Decode(c.Named["request"], wire.FetchRequest{}))
 		},
 	}}
 }
 
 func (c *call) request() wire.FetchRequest {
-	request := wire.FetchRequest{URL: c.text("url"), Method: strings.ToUpper(cmp.Or(c.text("method"), http.MethodGet)), Headers: [][2]string{}}
-	if c.has("body") {
-		request.Body = c.bytes("body")
+	request := wire.FetchRequest{URL: c.Text("url"), Method: strings.ToUpper(cmp.Or(c.Text("method"), http.MethodGet)), Headers: [][2]string{}}
+	if c.Has("body") {
+		request.Body = c.Bytes("body")
 	}
-	headers := decoded(c.values["headers"], arguments{}.values)
+	headers := args.Decode(c.Named["headers"], args.Values{}.Named)
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		request.Headers = append(request.Headers, [2]string{name, textOf(headers[name])})
+		request.Headers = append(request.Headers, [2]string{name, args.Text(headers[name])})
 	}
 	return request
 }
 
 func (c *call) untilFetchTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithDeadlineCause(ctx, c.deadline,
-		wire.Errorf(wire.Timeout, "%s did not answer within %v", plain.Line(c.text("url"), 200), c.timeout()).WithHint("Pass a longer { timeout }."))
+		wire.Errorf(wire.Timeout, "%s did not answer within %v", plain.Line(c.Text("url"), 200), c.timeout()).WithHint("Pass a longer { timeout }."))
 }
 
 func serverFetch(ctx context.Context, c *call) (any, error) {

@@ -28,36 +28,28 @@ func fileHelpers() []helper {
 }
 
 func readFile(_ context.Context, c *call) (any, error) {
-	data, err := c.run.ReadFile(c.text("path"))
+	data, err := c.run.ReadFile(c.Text("path"))
 	switch {
 	case err != nil:
 		return nil, err
-	case c.text("encoding") == "buffer":
+	case c.Text("encoding") == "buffer":
 		return data, nil
-	case c.text("encoding") == "base64":
+	case c.Text("encoding") == "base64":
 		return base64.StdEncoding.EncodeToString(data), nil
 	case !utf8.Valid(data):
-		return nil, wire.Errorf(wire.BadArgument, "%s is not UTF-8 text", c.text("path")).
+		return nil, wire.Errorf(wire.BadArgument, "%s is not UTF-8 text", c.Text("path")).
 			WithHint("Use readFile(path, 'buffer'); new TextDecoder('euc-kr').decode(buffer) reads other encodings.")
 	}
 	return textfile.TrimBOM(string(data)), nil
 }
 
 func writeFile(_ context.Context, c *call) (any, error) {
-	data := c.bytes("data")
-	if c.text("encoding") == "base64" && c.special("data").Bytes == nil {
+	data := c.Bytes("data")
+	if c.Text("encoding") == "base64" && c.Special("data").Bytes == nil {
 		var err error
 		if data, err = base64.StdEncoding.DecodeString(string(data)); err != nil {
-			return nil, c.helper.misuse("data is not base64")
+			return nil, c.helper.badArgument("data is not base64")
 		}
 	}
-	return c.run.WriteFile(c.text("path"), data)
-}
-
-// bytes returns a Buffer's content, or a string's.
-func (a arguments) bytes(name string) []byte {
-	if binary := a.special(name).Bytes; binary != nil {
-		return *binary
-	}
-	return []byte(a.text(name))
+	return c.run.WriteFile(c.Text("path"), data)
 }

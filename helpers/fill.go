@@ -8,6 +8,10 @@ import (
 	"runtime"
 	"strings"
 
+	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/keys"
+	"run-browser/helpers/internal/locator"
+	"run-browser/helpers/internal/readback"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -24,11 +28,11 @@ func fieldHelpers() []helper {
 			"Lost characters are the error rejected; reformatting is not. The focus stays in the field.",
 		example: "const { value } = await fillInput('label=Search', 'kimchi')",
 		run: func(ctx context.Context, c *call) (any, error) {
-			aimed, err := parseTarget(c.values["target"])
+			target, err := locator.ParseTarget(c.Named["target"])
 			if err != nil {
 				return nil, err
 			}
-			return c.action.fill(ctx, aimed, c.text("text"), c.flag("clearFirst", true))
+			return c.action.fill(ctx, target, c.Text("text"), c.Bool("clearFirst", true))
 		},
 	}, {
 		name: "fillForm", classes: sendsInput, kind: acting, result: "Acted", errors: fieldErrors,
@@ -97,13 +101,13 @@ type preparedField struct {
 	PickerOpen bool `json:"pickerOpen"`
 }
 
-func (a *action) fill(ctx context.Context, aimed target, text string, replace bool) (value any, err error) {
+func (a *action) fill(ctx context.Context, target locator.Target, text string, replace bool) (value any, err error) {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	err = a.attempt(ctx, func(ctx context.Context) error {
 		g := a.newGesture()
 		defer g.cleanUp(ctx)
 		var prepared preparedField
-		found, err := a.call.locateFor(ctx, aimed, search{field: true}, "prepareField", &prepared, text, replace, g.token)
+		found, err := a.call.locateFor(ctx, target, search{field: true}, "prepareField", &prepared, text, replace, g.token)
 		for err == nil && prepared.Way == "frame" {
 			prepared = preparedField{}
 			if found, err = fieldInFrame(ctx, found); err == nil {
@@ -117,7 +121,7 @@ func (a *action) fill(ctx context.Context, aimed target, text string, replace bo
 			g.guarded = append(g.guarded, found.doc)
 			value, err = a.fillPrepared(ctx, g, element{found.doc, prepared.ID}, prepared, replace)
 		}
-		return retryIfDetached(aimed, err)
+		return retryIfDetached(target, err)
 	})
 	return value, err
 }
@@ -142,9 +146,9 @@ func (a *action) fillPrepared(ctx context.Context, g *gesture, field element, pr
 	}
 	holds := func(after fieldState) bool {
 		if replace {
-			return kept(text, before.Value, after.Value)
+			return readback.Kept(text, before.Value, after.Value)
 		}
-		return gained(before.Value, after.Value, text)
+		return readback.Gained(before.Value, after.Value, text)
 	}
 	after, there, err := a.enterText(ctx, g, field, fillCommands(prepared.Way, text, replace), prepared.PickerOpen)
 	if there && !holds(after) && replace && prepared.Way != "rich" && after.Focused && len(text) <= maxKeystrokes {
@@ -185,26 +189,26 @@ func (a *action) showThroughFrames(ctx context.Context, field element) error {
 	return err
 }
 
-func fillCommands(way, text string, replace bool) []command {
-	var commands []command
+func fillCommands(way, text string, replace bool) []keys.Command {
+	var commands []keys.Command
 	if way == "rich" && replace {
 		// An editor keeps a selection of its own, and may not have all of its text in the DOM.
-		selectAll, _ := parseChord("ControlOrMeta+a")
-		commands = selectAll.commands(runtime.GOOS)
+		selectAll, _ := keys.ParseChord("ControlOrMeta+a")
+		commands = selectAll.Commands(runtime.GOOS)
 	}
 	switch {
 	case text == "":
-		return append(commands, keyboard()["backspace"].strokes(0, nil)...)
+		return append(commands, keys.Backspace()...)
 	case way == "rich":
-		return append(commands, insertText(text))
+		return append(commands, keys.InsertText(text))
 	case way == "keys":
-		return typing(text, maxKeystrokes)
+		return keys.Type(text, maxKeystrokes)
 	}
 	// One real key is enough for the many fields that search or validate on keyup.
-	return typing(text, 1)
+	return keys.Type(text, 1)
 }
 
-func (a *action) enterText(ctx context.Context, g *gesture, field element, commands []command, pickerOpen bool) (after fieldState, there bool, err error) {
+func (a *action) enterText(ctx context.Context, g *gesture, field element, commands []keys.Command, pickerOpen bool) (after fieldState, there bool, err error) {
 	before := a.effect
 	g.field = field.id
 	astray, err := g.sendKeys(ctx, commands, anyInput, pickerOpen)
@@ -238,9 +242,9 @@ func (a *action) retype(ctx context.Context, field element, text string) (after 
 	if err := callPage(ctx, field.doc, "selectField", nil, field.id); err != nil {
 		return after, false, err
 	}
-	steps := [][]command{keyboard()["backspace"].strokes(0, nil)}
+	steps := [][]keys.Command{keys.Backspace()}
 	for _, character := range text {
-		steps = append(steps, keystrokes(string(character)))
+		steps = append(steps, keys.Keystrokes(string(character)))
 	}
 	for _, step := range steps {
 		if astray, err := a.sendKeys(ctx, field, step, anyInput); err != nil {
@@ -294,7 +298,7 @@ func (a *action) changeInPage(ctx context.Context, doc sandbox.Document, entry s
 }
 
 func fillForm(ctx context.Context, c *call) (any, error) {
-	entries, err := formEntries(c.values["fields"])
+	entries, err := formEntries(c.Named["fields"])
 	if err != nil {
 		return nil, err
 	}
@@ -303,11 +307,11 @@ func fillForm(ctx context.Context, c *call) (any, error) {
 		c.startClock()
 		value, err := c.action.setField(ctx, entry.target, entry.value)
 		if err == nil && i < len(entries)-1 {
-			_, err = c.action.watch.Settle(ctx, c.seconds("timeout", loadTimeout))
+			_, err = c.action.watch.Settle(ctx, c.Seconds("timeout", loadTimeout))
 		}
 		if err != nil {
 			failure := *explain(err)
-			failure.Message = fmt.Sprintf("field %d of %d, %s: %s", i+1, len(entries), entry.target.text, failure.Message)
+			failure.Message = fmt.Sprintf("field %d of %d, %s: %s", i+1, len(entries), entry.target.Text, failure.Message)
 			return nil, &failure
 		}
 		pair, _ := wire.Marshal(map[string]any{entry.key: value})
@@ -318,7 +322,7 @@ func fillForm(ctx context.Context, c *call) (any, error) {
 
 type formEntry struct {
 	key    string
-	target target
+	target locator.Target
 	value  json.RawMessage
 }
 
@@ -332,34 +336,34 @@ func formEntries(fields json.RawMessage) (entries []formEntry, err error) {
 		if err := decoder.Decode(&entry.value); err != nil {
 			return nil, err
 		}
-		if !accepts("string | number | boolean | string[] | number[]", entry.value) {
-			return nil, wire.Errorf(wire.BadArgument, "fillForm: the value for %s must be text, true, false or a list of options, not %s", plain.Line(entry.key, 60), brief(entry.value))
+		if !args.Accepts("string | number | boolean | string[] | number[]", entry.value) {
+			return nil, wire.Errorf(wire.BadArgument, "fillForm: the value for %s must be text, true, false or a list of options, not %s", plain.Line(entry.key, 60), args.Describe(entry.value))
 		}
-		entry.target.text = plain.Line(entry.key, 120)
-		entry.target.locator, err = parseLocator(entry.key)
+		entry.target.Text = plain.Line(entry.key, 120)
+		entry.target.Locator, err = locator.Parse(entry.key)
 		entries = append(entries, entry)
 	}
 	return entries, err
 }
 
 // setField sets any kind of field, in the way of that kind.
-func (a *action) setField(ctx context.Context, aimed target, value json.RawMessage) (any, error) {
-	if jsonType(value) == "boolean" {
-		return a.setChecked(ctx, aimed, decoded(value, false))
+func (a *action) setField(ctx context.Context, target locator.Target, value json.RawMessage) (any, error) {
+	if args.TypeOf(value) == "boolean" {
+		return a.setChecked(ctx, target, args.Decode(value, false))
 	}
 	isList := false
 	err := a.attempt(ctx, func(ctx context.Context) error {
-		found, err := a.call.locate(ctx, aimed, search{field: true, hiddenToo: true})
+		found, err := a.call.locate(ctx, target, search{field: true, hiddenToo: true})
 		if err == nil {
 			err = callPage(ctx, found.doc, "isList", &isList, found.id)
 		}
-		return retryIfDetached(aimed, err)
+		return retryIfDetached(target, err)
 	})
 	switch {
 	case err != nil:
 		return nil, err
-	case isList || jsonType(value) == "array":
-		return a.selectOption(ctx, aimed, textsOf(value))
+	case isList || args.TypeOf(value) == "array":
+		return a.selectOption(ctx, target, args.Texts(value))
 	}
-	return a.fill(ctx, aimed, textOf(value), true)
+	return a.fill(ctx, target, args.Text(value), true)
 }

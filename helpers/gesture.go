@@ -9,16 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"run-browser/helpers/internal/keys"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 	"run-browser/sandbox/policy"
 )
-
-// command is a CDP command that is yet to be sent.
-type command struct {
-	method string
-	params any
-}
 
 // gesture is one try at sending input, under guards that report what came of it.
 type gesture struct {
@@ -60,12 +55,12 @@ func (g *gesture) removeGuards(ctx context.Context) (replies []pageReply) {
 }
 
 // send pipelines trusted input, and waits until the page has handled it, or a dialog has opened.
-func (g *gesture) send(ctx context.Context, commands ...command) error {
+func (g *gesture) send(ctx context.Context, commands ...keys.Command) error {
 	a := g.action
 	var replies []sandbox.Reply
 	var refusal error
 	for _, next := range commands {
-		reply := a.call.tab.Send(ctx, next.method, next.params)
+		reply := a.call.tab.Send(ctx, next.Method, next.Params)
 		if refusal = reply.Refusal(); refusal != nil {
 			break
 		}

@@ -54,7 +54,7 @@ func handoffHelpers() []helper {
 var userTimeoutOption = param{"timeout", "Seconds", "by default, and at most, nearly all that --timeout leaves the script"}
 
 func (c *call) optionalSpaceKey() *sandbox.SpaceKey {
-	if !c.has("nameOrId") {
+	if !c.Has("nameOrId") {
 		return nil
 	}
 	return new(c.spaceKey())
@@ -80,8 +80,8 @@ func waitForAgentControl(ctx context.Context, c *call) (any, error) {
 func (c *call) userTimeout() time.Duration {
 	left := c.run.TimeLeft()
 	longest := left - min(left/4, 5*time.Second)
-	wanted := c.seconds("timeout", longest.Seconds())
-	if c.has("timeout") && wanted > longest {
+	wanted := c.Seconds("timeout", longest.Seconds())
+	if c.Has("timeout") && wanted > longest {
 		c.run.Notify("timeout", "%s waits at most %v, to end within the script's time limit; --timeout raises that", c.helper.name, longest.Round(time.Second))
 	}
 	return min(wanted, longest)

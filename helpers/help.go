@@ -4,8 +4,10 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/internal/plain"
 	"run-browser/internal/suggest"
 	"run-browser/internal/wire"
@@ -34,8 +36,8 @@ func outputHelpers() []helper {
 		example: "cliLog(help('click', 'targets'))",
 		run: func(_ context.Context, c *call) (any, error) {
 			var names []string
-			for _, name := range c.rest {
-				names = append(names, textOf(name))
+			for _, name := range c.Rest {
+				names = append(names, args.Text(name))
 			}
 			text, _ := HelpIn(c.session.library(), names...)
 			return text, nil
@@ -89,7 +91,7 @@ func overview() string {
 			fmt.Fprintf(&index, "\n%s:", h.group)
 			last = h.group
 		}
-		fmt.Fprintf(&index, " %s(%s)", h.name, strings.Join(h.paramNames(), ", "))
+		fmt.Fprintf(&index, " %s(%s)", h.name, strings.Join(args.Names(h.signature.Params), ", "))
 	}
 	return strings.TrimSpace(strings.Replace(overviewText, "{helpers}", index.String(), 1))
 }
@@ -112,31 +114,10 @@ func entry(name string) string {
 	var lines []string
 	for _, h := range documented() {
 		if first, _, _ := strings.Cut(h.group, ","); strings.EqualFold(name, first) || strings.EqualFold(name, h.group) {
-			lines = append(lines, h.signature()+"\n  "+h.summary())
+			lines = append(lines, h.signature.String()+"\n  "+h.summary())
 		}
 	}
 	return strings.Join(lines, "\n")
-}
-
-func (h *helper) paramNames() []string {
-	var names []string
-	for _, p := range h.params {
-		names = append(names, p.name)
-	}
-	return names
-}
-
-// signature is the call in short, as in click(target, { button, tab }).
-func (h *helper) signature() string {
-	parts := h.paramNames()
-	var options []string
-	for _, p := range h.options {
-		options = append(options, p.name)
-	}
-	if options != nil {
-		parts = append(parts, "{ "+strings.Join(options, ", ")+" }")
-	}
-	return h.name + "(" + strings.Join(parts, ", ") + ")"
 }
 
 func (h *helper) summary() string {
@@ -149,9 +130,9 @@ func (h *helper) summary() string {
 func (h *helper) async() bool { return h.kind != blocking && h.kind != inWorker }
 
 func (h *helper) entry() string {
-	lines := []string{h.signature() + " → " + h.result, h.doc}
-	for _, p := range append(h.params[:len(h.params):len(h.params)], h.options...) {
-		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("  %s: %s. %s", p.key(), p.typ, p.doc), ". "))
+	lines := []string{h.signature.String() + " → " + h.result, h.doc}
+	for _, p := range slices.Concat(h.signature.Params, h.signature.Options) {
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("  %s: %s. %s", p.Key(), p.Type, p.Doc), ". "))
 	}
 	if h.errors != nil {
 		lines = append(lines, "Errors: "+joinCodes(h.errors))
@@ -173,14 +154,14 @@ func Declarations() string {
 	out.WriteString(typesText)
 	for _, h := range documented() {
 		var params, options []string
-		for _, p := range h.params {
-			if p.takesRest() {
-				p.typ = "(" + p.typ + ")[]"
+		for _, p := range h.signature.Params {
+			if p.TakesRest() {
+				p.Type = "(" + p.Type + ")[]"
 			}
-			params = append(params, p.name+": "+p.typ)
+			params = append(params, p.Name+": "+p.Type)
 		}
-		for _, p := range h.options {
-			options = append(options, p.name+"?: "+p.typ)
+		for _, p := range h.signature.Options {
+			options = append(options, p.Name+"?: "+p.Type)
 		}
 		if options != nil {
 			params = append(params, "options?: { "+strings.Join(options, "; ")+" }")

@@ -4,9 +4,12 @@ import (
 	"context"
 	"time"
 
+	"run-browser/helpers/internal/locator"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
+
+type point = locator.Point
 
 // readiness is the page code's answer to whether an element can be acted on.
 type readiness struct {
@@ -59,22 +62,22 @@ type hitPoint struct {
 const motionTimeout = 2 * time.Second
 
 // findHitPoint finds a target, and brings it into view. What waiting may mend is a notYet.
-func (c *call) findHitPoint(ctx context.Context, aimed target, how hitOptions) (hitPoint, error) {
-	if aimed.locator != nil {
-		how.Offset, how.Hurried = aimed.point, how.Hurried || c.motionTimedOut()
+func (c *call) findHitPoint(ctx context.Context, target locator.Target, how hitOptions) (hitPoint, error) {
+	if target.Locator != nil {
+		how.Offset, how.Hurried = target.Point, how.Hurried || c.motionTimedOut()
 		var step hitStep
-		found, err := c.locateFor(ctx, aimed, search{}, "aim", &step, how)
+		found, err := c.locateFor(ctx, target, search{}, "aim", &step, how)
 		if err != nil {
-			return hitPoint{}, retryIfDetached(aimed, err)
+			return hitPoint{}, retryIfDetached(target, err)
 		}
 		result, err := c.finishHitPoint(ctx, found, step, how)
-		return result, retryIfDetached(aimed, err)
+		return result, retryIfDetached(target, err)
 	}
-	found, err := c.locate(ctx, aimed, search{})
+	found, err := c.locate(ctx, target, search{})
 	if err != nil {
 		return hitPoint{}, err
 	}
-	result := hitPoint{element: found, at: *aimed.point, anyElement: true}
+	result := hitPoint{element: found, at: *target.Point, anyElement: true}
 	for frame, inner := found.doc.Frame.Parent(); inner; frame, inner = frame.Parent() {
 		if doc, ready := frame.ReadyDocument(); ready {
 			result.outer = append(result.outer, doc)
@@ -84,13 +87,13 @@ func (c *call) findHitPoint(ctx context.Context, aimed target, how hitOptions) (
 	if err = callPage(ctx, found.doc, "pointedAt", &state, found.id, how.Enabled); err == nil {
 		result.control, err = state.Control, state.pending(found.doc)
 	}
-	return result, retryIfDetached(aimed, err)
+	return result, retryIfDetached(target, err)
 }
 
 // retryIfDetached tries again if an element that a locator has just matched is gone, as after a re-render.
-func retryIfDetached(aimed target, err error) error {
-	if wire.HasCode(err, wire.StaleRef) && (aimed.locator == nil || aimed.locator.Kind != "ref") {
-		return retryableError(wire.Errorf(wire.Timeout, "the page keeps replacing %s", aimed.text).WithHint("Wait until it has settled."))
+func retryIfDetached(target locator.Target, err error) error {
+	if wire.HasCode(err, wire.StaleRef) && (target.Locator == nil || target.Locator.Kind != "ref") {
+		return retryableError(wire.Errorf(wire.Timeout, "the page keeps replacing %s", target.Text).WithHint("Wait until it has settled."))
 	}
 	return err
 }
@@ -128,10 +131,10 @@ func (c *call) finishHitPoint(ctx context.Context, e element, step hitStep, how 
 	if c.tab.Mobile() {
 		err = c.callMain(ctx, "screenOrigin", &corner)
 	}
-	result.at = point{outside.Point.X - corner.X, outside.Point.Y - corner.Y}
+	result.at = point{X: outside.Point.X - corner.X, Y: outside.Point.Y - corner.Y}
 	if err == nil && step.OnFrame && !how.CoveredToo {
 		// The input goes to the frame's own document, so that is where it can be confirmed.
-		return c.findHitPoint(ctx, target{text: "the frame's content", point: &result.at}, how)
+		return c.findHitPoint(ctx, locator.Target{Text: "the frame's content", Point: &result.at}, how)
 	}
 	return result, err
 }

@@ -1,259 +1,238 @@
 package helpers
 
 import (
-	"encoding/json"
-	"fmt"
-	"maps"
+	"context"
 	"runtime"
-	"slices"
 	"strings"
-	"sync"
-	"unicode"
-	"unicode/utf8"
 
-	"github.com/chromedp/cdproto/input"
-
-	"run-browser/internal/plain"
-	"run-browser/internal/suggest"
+	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/keys"
+	"run-browser/helpers/internal/locator"
+	"run-browser/helpers/internal/readback"
 	"run-browser/internal/wire"
+	"run-browser/sandbox"
 )
 
-// The protocol's modifier bits.
-const (
-	altBit int64 = 1 << iota
-	controlBit
-	metaBit
-	shiftBit
-)
-
-// key is a key of a US keyboard, or a character that has none.
-type key struct {
-	name, code string
-	keyCode    int64
-	// text is what it types; shifted says that this takes Shift.
-	text    string
-	shifted bool
+func keyHelpers() []helper {
+	keyName := param{"key", "string", "such as Enter, Tab, Escape, ArrowDown, a or Control+a"}
+	failures := []wire.Code{wire.DialogOpen, wire.EffectUnknown}
+	return []helper{{
+		name: "typeText", classes: sendsInput, kind: acting, params: []param{{"text", "string | number", ""}},
+		result: "Acted", errors: append(failures[:2:2], wire.NotEditable, wire.Rejected),
+		doc: "Types at the caret of the focused field, key by key, and returns the field's value. " +
+			"A line break in a one-line field presses Enter. To set a field, use fillInput.",
+		example: "await click('label=Search')\nawait typeText('kimchi')",
+		run:     typeText,
+	}, {
+		name: "pressKey", classes: sendsInput, kind: acting, result: "Acted", errors: failures,
+		params:  []param{keyName, {"modifiers?", "number | string | string[]", "names, or a sum of Alt 1, Control 2, Meta 4 and Shift 8"}},
+		doc:     "Presses a key or a chord where the focus is, and waits for the navigation that follows. Control+a, c, x, v and z work on any system.",
+		example: "await fillInput('label=Search', 'kimchi')\nawait pressKey('Enter')",
+		run:     pressKey,
+	}, {
+		name: "dispatchKey", classes: sendsInput, kind: acting, result: "Acted", errors: append(actionErrors[:7:7], wire.NotEditable),
+		params:  []param{{"target", "Target", ""}, {"key?", "string", "Enter by default"}},
+		doc:     "Focuses the target, and presses a key there.",
+		example: "await dispatchKey('label=Search', 'Enter')",
+		run:     dispatchKey,
+	}}
 }
 
-var modifierKeys = []struct {
-	bit int64
-	key key
-}{
-	{controlBit, key{name: "Control", code: "ControlLeft", keyCode: 17}},
-	{altBit, key{name: "Alt", code: "AltLeft", keyCode: 18}},
-	{metaBit, key{name: "Meta", code: "MetaLeft", keyCode: 91}},
-	{shiftBit, key{name: "Shift", code: "ShiftLeft", keyCode: 16}},
+// focus is the element that keys go to.
+type focus struct {
+	element
+	// Takes is "text", "keys" or "nothing".
+	Takes   string  `json:"takes"`
+	ID      int     `json:"id"`
+	IsFrame bool    `json:"isFrame"`
+	Control control `json:"control"`
+	// Described names it for an error, and Field is set if it takes text.
+	Described string     `json:"described"`
+	Field     fieldState `json:"field"`
 }
 
-// keyboard holds characters by themselves, and other keys by their names and codes in lower case.
-var keyboard = sync.OnceValue(func() map[string]key {
-	keys := map[string]key{}
-	printing := func(code string, keyCode int64, plain, shifted byte) {
-		keys[string(shifted)] = key{string(shifted), code, keyCode, string(shifted), true}
-		keys[string(plain)] = key{string(plain), code, keyCode, string(plain), false}
-		keys[strings.ToLower(code)] = keys[string(plain)]
+// focused follows the focus down through frames.
+func (c *call) focused(ctx context.Context) (focus, error) {
+	frame := c.tab.MainFrame()
+	for {
+		doc, err := frame.Document(ctx)
+		if err != nil {
+			return focus{}, err
+		}
+		var found focus
+		if err := callPage(ctx, doc, "focused", &found); err != nil {
+			return focus{}, err
+		}
+		if found.element = (element{doc, found.ID}); !found.IsFrame {
+			return found, nil
+		}
+		if frame, err = frameIn(ctx, found.element); err != nil {
+			return focus{}, err
+		}
 	}
-	for letter := byte('A'); letter <= 'Z'; letter++ {
-		printing("Key"+string(letter), int64(letter), letter+'a'-'A', letter)
-	}
-	for digit := range byte(10) {
-		printing(fmt.Sprint("Digit", digit), int64('0'+digit), '0'+digit, ")!@#$%^&*("[digit])
-	}
-	for i, code := range strings.Fields("Semicolon Equal Comma Minus Period Slash Backquote") {
-		printing(code, int64(186+i), ";=,-./`"[i], ":+<_>?~"[i])
-	}
-	for i, code := range strings.Fields("BracketLeft Backslash BracketRight Quote") {
-		printing(code, int64(219+i), `[\]'`[i], `{|}"`[i])
-	}
-	printing("Space", 32, ' ', ' ')
-	named := map[string]int64{
-		"Backspace": 8, "Tab": 9, "Pause": 19, "CapsLock": 20, "Escape": 27, "PageUp": 33, "PageDown": 34, "End": 35, "Home": 36,
-		"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40, "Insert": 45, "Delete": 46, "ContextMenu": 93,
-	}
-	for n := range int64(12) {
-		named[fmt.Sprint("F", n+1)] = 112 + n
-	}
-	for name, keyCode := range named {
-		keys[strings.ToLower(name)] = key{name: name, code: name, keyCode: keyCode}
-	}
-	for _, modifier := range modifierKeys {
-		keys[strings.ToLower(modifier.key.name)] = modifier.key
-	}
-	keys["enter"] = key{name: "Enter", code: "Enter", keyCode: 13, text: "\r"}
-	for alias, name := range map[string]string{
-		"return": "enter", "\n": "enter", "\r": "enter", "\t": "tab", "esc": "escape", "del": "delete", "plus": "+", "ctrl": "control",
-		"up": "arrowup", "down": "arrowdown", "left": "arrowleft", "right": "arrowright", "cmd": "meta", "command": "meta", "option": "alt",
-	} {
-		keys[alias] = keys[name]
-	}
-	return keys
-})
-
-// keyOf returns the key that types a character.
-func keyOf(character rune) key {
-	if known, found := keyboard()[string(character)]; found {
-		return known
-	}
-	return key{name: string(character), text: string(character)}
 }
 
-func keyNamed(name string) (key, error) {
-	if character, size := utf8.DecodeRuneInString(name); size == len(name) && size > 0 {
-		return keyOf(character), nil
-	}
-	if known, found := keyboard()[strings.ToLower(name)]; found {
-		return known, nil
-	}
-	failure := wire.Errorf(wire.BadArgument, "there is no key %q", plain.Line(name, 40))
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(keyboard())), func(name string) bool { return len(keyboard()[name].name) < 2 })
-	if nearest, near := suggest.Nearest(name, names); near {
-		return key{}, failure.WithHint("Did you mean %s? For text, use typeText.", keyboard()[nearest].name)
-	}
-	return key{}, failure.WithHint("Keys are such as Enter, Tab, Escape, ArrowDown, a or Control+a. For text, use typeText.")
-}
-
-// chord is a key with the modifiers that are held for it.
-type chord struct {
-	key  key
-	held int64
-}
-
-// parseChord reads "Enter", "Control+Shift+a" or "Control++".
-func parseChord(text string) (chord, error) {
-	modifiers, last := "", text
-	if i := strings.LastIndex(text[:max(len(text)-1, 0)], "+"); i > 0 {
-		modifiers, last = text[:i], text[i+1:]
-	}
-	held, err := namedModifiers(modifiers)
+func pressKey(ctx context.Context, c *call) (any, error) {
+	pressed, err := keys.ParseChord(c.Text("key"))
 	if err != nil {
-		return chord{}, err
+		return nil, err
 	}
-	pressed, err := keyNamed(last)
-	return chord{pressed, held}, err
-}
-
-func namedModifiers(names string) (held int64, err error) {
-	for _, name := range strings.FieldsFunc(names, func(r rune) bool { return r == '+' || r == ' ' }) {
-		if strings.EqualFold(name, "ControlOrMeta") || strings.EqualFold(name, "Mod") {
-			name = map[bool]string{true: "Meta", false: "Control"}[runtime.GOOS == "darwin"]
+	held, err := keys.ParseModifiers(c.Named["modifiers"])
+	if err != nil {
+		return nil, err
+	}
+	pressed.Modifiers |= held
+	return nil, c.action.attempt(ctx, func(ctx context.Context) error {
+		at, err := c.focused(ctx)
+		if err != nil {
+			return err
 		}
-		bit := modifierBit(keyboard()[strings.ToLower(name)])
-		if bit == 0 {
-			return 0, wire.Errorf(wire.BadArgument, "%q is not a modifier", plain.Line(name, 40)).WithHint("Use Control, Shift, Alt, Meta or ControlOrMeta.")
+		return c.action.press(ctx, at.element, at.Control, pressed)
+	})
+}
+
+func dispatchKey(ctx context.Context, c *call) (any, error) {
+	pressed, err := keys.ParseChord(args.Decode(c.Named["key"], "Enter"))
+	if err != nil {
+		return nil, err
+	}
+	target, err := locator.ParseTarget(c.Named["target"])
+	if err != nil {
+		return nil, err
+	}
+	return nil, c.action.attempt(ctx, func(ctx context.Context) error {
+		found, err := c.locate(ctx, target, search{field: true})
+		if err != nil {
+			return err
 		}
-		held |= bit
-	}
-	return held, nil
-}
-
-func modifierBit(k key) int64 {
-	for _, modifier := range modifierKeys {
-		if modifier.key == k {
-			return modifier.bit
+		var state readiness
+		if err := callPage(ctx, found.doc, "focus", &state, found.id); err != nil {
+			return retryIfDetached(target, err)
 		}
-	}
-	return 0
+		if err := state.pending(found.doc); err != nil {
+			return err
+		}
+		at, err := c.focused(ctx)
+		if err != nil {
+			return err
+		}
+		return c.action.press(ctx, at.element, at.Control, pressed)
+	})
 }
 
-// modifierBits reads names, a list of names, or the protocol's bits.
-func modifierBits(value json.RawMessage) (int64, error) {
-	if jsonType(value) != "number" {
-		return namedModifiers(strings.Join(textsOf(value), "+"))
-	}
-	if bits := decoded(value, int64(-1)); bits >= 0 && bits < 16 {
-		return bits, nil
-	}
-	return 0, wire.Errorf(wire.BadArgument, "modifier bits are a sum of Alt 1, Control 2, Meta 4 and Shift 8")
-}
-
-// commands presses the modifiers, then the key, and lets go of them in the opposite order.
-func (c chord) commands(goos string) []command {
-	pressed := c.key
-	if letter := rune(pressed.keyCode); unicode.IsUpper(letter) && strings.HasPrefix(pressed.code, "Key") && c.held != 0 {
-		// In Control+A the capital is only spelling.
-		pressed = keyOf(unicode.ToLower(letter))
-	}
-	if c.held&shiftBit != 0 && pressed.text != "" {
-		for _, other := range keyboard() {
-			if other.code == pressed.code && other.shifted {
-				pressed = other
-			}
+func (a *action) press(ctx context.Context, on element, what control, pressed keys.Chord) error {
+	if pressed.Name() == "Enter" {
+		if err := on.doc.Frame.Tab.CheckActivation("", pressed.Modifiers); err != nil {
+			return err
 		}
 	}
-	var downs, ups []command
-	var held int64
-	for _, modifier := range modifierKeys {
-		if c.held&modifier.bit != 0 {
-			ups = append(ups, modifier.key.event("keyUp", held))
-			held |= modifier.bit
-			downs = append(downs, modifier.key.event("rawKeyDown", held))
-		}
+	if err := a.checkInput(ctx, operationOf(pressed), on, what); err != nil {
+		return err
 	}
-	slices.Reverse(ups)
-	return slices.Concat(downs, pressed.strokes(held, editingCommands(goos, held, pressed)), ups)
+	commands := pressed.Commands(runtime.GOOS)
+	_, err := a.sendKeys(ctx, element{doc: on.doc}, commands, func(r reports) bool { return r.count("key") >= len(commands)/2 })
+	if err == nil && pressed.Name() == "Tab" {
+		a.call.tab.AwaitFocus(ctx)
+	}
+	return err
 }
 
-// strokes presses and releases the key while others are held.
-func (k key) strokes(held int64, editing []string) []command {
-	if k.shifted {
-		held |= shiftBit
+// sendKeys sends keys and text to a document, and only to the element if it has a number.
+// It reports whether the guard stopped some of them.
+func (a *action) sendKeys(ctx context.Context, to element, commands []keys.Command, complete func(reports) bool) (astray bool, err error) {
+	g := a.newGesture()
+	defer g.cleanUp(ctx)
+	g.field = to.id
+	var pickerOpen bool
+	if err := g.guard(ctx, to.doc, "guardKeys", to.id).wait(ctx, &pickerOpen); err != nil {
+		return false, err
 	}
-	down := k.params("rawKeyDown", held|modifierBit(k))
-	if k.text != "" && held&^shiftBit == 0 {
-		down.Type, down.Text, down.UnmodifiedText = "keyDown", k.text, k.text
-	}
-	down.Commands = editing
-	return []command{{input.CommandDispatchKeyEvent, down}, k.event("keyUp", held)}
+	return g.sendKeys(ctx, commands, complete, pickerOpen)
 }
 
-func (k key) event(kind input.DispatchKeyEventType, held int64) command {
-	return command{input.CommandDispatchKeyEvent, k.params(kind, held)}
-}
-
-func (k key) params(kind input.DispatchKeyEventType, held int64) input.DispatchKeyEventParams {
-	params := input.DispatchKeyEventParams{Type: kind, Key: k.name, Code: k.code, WindowsVirtualKeyCode: k.keyCode, Modifiers: held}
-	if modifierBit(k) != 0 {
-		params.Location = 1
+// sendKeys shuts a picker that is open before it types into g's field. With no field, the keys are for the picker.
+func (g *gesture) sendKeys(ctx context.Context, commands []keys.Command, complete func(reports) bool, pickerOpen bool) (astray bool, err error) {
+	forPicker := pickerOpen && g.field == 0
+	if pickerOpen && !forPicker {
+		commands = append(keys.Escape(), commands...)
 	}
-	return params
-}
-
-// editingCommands names what a chord does to text. On macOS the system, not the
-// browser, knows that, so a chord without its command does nothing. Control and
-// Meta both serve everywhere, so that a script means the same on any system.
-func editingCommands(goos string, held int64, k key) []string {
-	selecting := map[bool]string{true: "AndModifySelection"}[held&shiftBit != 0]
-	primary := held&^shiftBit == controlBit || held&^shiftBit == metaBit
-	if primary && (goos == "darwin" || held&metaBit != 0) {
-		name := map[string]string{"KeyA": "selectAll", "KeyC": "copy", "KeyX": "cut", "KeyV": "paste", "KeyZ": "undo", "KeyY": "redo"}[k.code]
-		switch {
-		case name == "undo" && selecting != "":
-			return []string{"redo"}
-		case name != "" && selecting == "":
-			return []string{name}
-		}
-	}
-	if goos != "darwin" {
-		return nil
-	}
-	byWord := map[string]string{"ArrowLeft": "moveWordLeft", "ArrowRight": "moveWordRight", "Backspace": "deleteWordBackward", "Delete": "deleteWordForward"}
-	name := map[int64]map[string]string{
-		0:      {"Home": "moveToBeginningOfLine", "End": "moveToEndOfLine"},
-		altBit: byWord,
-		metaBit: {
-			"ArrowLeft": "moveToBeginningOfLine", "ArrowRight": "moveToEndOfLine", "Backspace": "deleteToBeginningOfLine",
-			"ArrowUp": "moveToBeginningOfDocument", "ArrowDown": "moveToEndOfDocument",
-		},
-		controlBit: {"Home": "moveToBeginningOfDocument", "End": "moveToEndOfDocument"},
-	}[held&^shiftBit][k.code]
-	if name == "" && held&^shiftBit == controlBit {
-		name = byWord[k.code]
-	}
+	sent := g.send(ctx, commands...)
+	seen := g.finish(ctx, sent, func(r reports) bool { return complete(r) || r.has("astray") })
 	switch {
-	case name == "":
-		return nil
-	case strings.HasPrefix(name, "move"):
-		name += selecting
+	case (anyInput(seen) || forPicker) && handled(sent):
+		g.markCommitted()
+	case seen.has("astray") && sent == nil:
+		g.markBlocked()
+	default:
+		return false, orInputNotSeen(sent)
 	}
-	return []string{name}
+	return seen.has("astray"), nil
+}
+
+func anyInput(r reports) bool { return r.has("key") || r.has("text") }
+
+// maxKeystrokes is the length past which the start of a text is inserted in one piece.
+const maxKeystrokes = 200
+
+func typeText(ctx context.Context, c *call) (value any, err error) {
+	a, text := c.action, strings.ReplaceAll(c.Text("text"), "\r\n", "\n")
+	for text != "" && err == nil && c.tab.Dialog() == nil {
+		err = a.attempt(ctx, func(ctx context.Context) error {
+			at, err := c.focused(ctx)
+			if err != nil {
+				return err
+			}
+			if text[0] == '\t' && !at.Field.Multiline || text[0] == '\n' && !at.Field.Multiline && at.Takes != "nothing" {
+				pressed := keys.ChordOf(rune(text[0]))
+				text = text[1:]
+				return a.press(ctx, at.element, at.Control, pressed)
+			}
+			if at.Takes == "nothing" {
+				return retryableBriefly(func(context.Context) *wire.Error {
+					return wire.Errorf(wire.NotEditable, "the focus is on %s, which takes no text", expandRefs(at.doc, at.Described)).
+						WithHint("Use fillInput(target, text), or click the field first. For shortcuts, use pressKey.")
+				})
+			}
+			line := text
+			if end := strings.IndexAny(text, "\t\n"); end >= 0 && !at.Field.Multiline {
+				line = text[:end]
+			}
+			if value, err = a.typeAt(ctx, at, line); err == nil {
+				text = text[len(line):]
+			}
+			return err
+		})
+	}
+	return value, err
+}
+
+// typeAt types at the focus, which the page may move on, as between the boxes of a code.
+func (a *action) typeAt(ctx context.Context, at focus, text string) (any, error) {
+	how := sandbox.Editing
+	if strings.Contains(text, " ") {
+		// Outside a field, a space presses what has the focus.
+		how = sandbox.Pressing
+	}
+	if err := a.checkInput(ctx, how, at.element, at.Control); err != nil {
+		return nil, err
+	}
+	a.noteTyped(at.Field, text)
+	keyed := maxKeystrokes
+	if at.Takes == "keys" {
+		keyed = len(text)
+	}
+	if _, err := a.sendKeys(ctx, element{doc: at.doc}, keys.Type(text, keyed), anyInput); err != nil || at.Takes != "text" {
+		return nil, err
+	}
+	after, there := a.readBack(ctx, at.element)
+	a.noteTyped(after, after.Value)
+	switch {
+	case !there:
+		return nil, nil
+	case after.Focused && !readback.Gained(at.Field.Kept, after.Value, text):
+		return nil, lostText(at.doc, after, text)
+	case !after.Focused && !readback.Gained(at.Field.Kept, after.Value, text):
+		a.call.run.Notify("input", "the page moved the focus on from %s, and the rest of the text went with it", expandRefs(at.doc, after.Described))
+	}
+	return after.shown(false), nil
 }

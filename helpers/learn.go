@@ -65,8 +65,8 @@ func (s *Session) library() learnings.Library {
 // requestedPacks returns the packs for the call's url, or else for the current tab, if that shows a page of the web.
 func (c *call) requestedPacks(ctx context.Context) (at learnings.Place, packs []*learnings.Pack, err error) {
 	var page sandbox.Tab
-	if c.has("url") {
-		if at, err = learnings.ParsePlace(c.text("url")); err != nil {
+	if c.Has("url") {
+		if at, err = learnings.ParsePlace(c.Text("url")); err != nil {
 			return at, nil, err
 		}
 	}
@@ -74,7 +74,7 @@ func (c *call) requestedPacks(ctx context.Context) (at learnings.Place, packs []
 	if err != nil {
 		return at, nil, err
 	}
-	if shown, onWeb := placeOf(tab); onWeb && (!c.has("url") || at == shown || at == learnings.Place{Host: shown.Host}) {
+	if shown, onWeb := placeOf(tab); onWeb && (!c.Has("url") || at == shown || at == learnings.Place{Host: shown.Host}) {
 		at, page = shown, tab
 	}
 	return at, c.session.packsFor(ctx, at, page), nil
@@ -160,7 +160,7 @@ func remember(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	remembered, err := c.session.library().Remember(at, c.text("text"), c.session.sites.learner.secretFinder(c.run))
+	remembered, err := c.session.library().Remember(at, c.Text("text"), c.session.sites.learner.secretFinder(c.run))
 	if err != nil {
 		return nil, wire.AsError(err, wire.BadArgument)
 	}
@@ -173,7 +173,7 @@ func (c *call) siteToRemember(ctx context.Context) (learnings.Place, error) {
 	if err != nil {
 		return learnings.Place{}, err
 	}
-	if site := c.text("site"); c.has("site") {
+	if site := c.Text("site"); c.Has("site") {
 		if named := c.session.library().Open().Named(site); learnings.HostOf(site) == "" && len(named) > 0 && len(named[0].Domains) > 0 {
 			site = strings.TrimPrefix(named[0].Domains[0], "*.")
 		}
@@ -181,7 +181,7 @@ func (c *call) siteToRemember(ctx context.Context) (learnings.Place, error) {
 	}
 	at, onWeb := placeOf(tab)
 	if !onWeb {
-		return at, c.helper.misuse("the current tab shows no site, so name one")
+		return at, c.helper.badArgument("the current tab shows no site, so name one")
 	}
 	return at, nil
 }

@@ -90,14 +90,14 @@ func (s *sites) queue(h *helper) (awaitTurn, done func()) {
 // asTool finds the call's tool and checks its arguments, and does its work under its pack's layer.
 func (c *call) asTool(ctx context.Context, inBrowser bool, work func(learnings.Entry, json.RawMessage) (any, error)) (any, error) {
 	shelf := c.session.library().Open()
-	tool, err := shelf.Tool(c.text("site"), c.text("tool"), inBrowser)
+	tool, err := shelf.Tool(c.Text("site"), c.Text("tool"), inBrowser)
 	if err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc(shelf.Skipped, func(p learnings.Problem) bool { return p.ID == tool.Pack.ID }) {
 		c.session.reportSkippedPacks(shelf)
 	}
-	args, err := tool.Bind(c.values["args"])
+	args, err := tool.Bind(c.Named["args"])
 	if err != nil {
 		return nil, err
 	}
@@ -176,10 +176,10 @@ func runSiteBrowserTool(ctx context.Context, c *call) (any, error) {
 		if _, onWeb := placeOf(c.tab); !onWeb {
 			return nil, wire.Errorf(wire.Denied, "the tab shows no page of the pack's domains").WithHint("Open one with openOrReuseTab(url) first.")
 		}
-		if c.values["code"], err = wire.Marshal(wire.Special{Function: tool.Code()}); err != nil {
+		if c.Named["code"], err = wire.Marshal(wire.Special{Function: tool.Code()}); err != nil {
 			return nil, err
 		}
-		c.rest = []json.RawMessage{args}
+		c.Rest = []json.RawMessage{args}
 		return js(ctx, c)
 	})
 }

@@ -22,7 +22,7 @@ func loginHelpers() []helper {
 		doc:     "Ends the space's login for a site, and closes its pages. The space starts afresh, with only its other logins and tabs. done is false if it had none.",
 		example: "await returnLogin('example.com')",
 		run: func(ctx context.Context, c *call) (any, error) {
-			had, err := c.run.ReturnLogin(ctx, c.text("site"))
+			had, err := c.run.ReturnLogin(ctx, c.Text("site"))
 			return map[string]bool{"done": had}, err
 		},
 	}}
@@ -31,9 +31,9 @@ func loginHelpers() []helper {
 // loanDuration reads { seconds }, and is zero without it.
 func (c *call) loanDuration() (time.Duration, error) {
 	const year = 365 * 24 * 3600
-	seconds := min(c.number("seconds", 0), year)
-	if c.has("seconds") && seconds <= 0 {
-		return 0, c.helper.misuse("seconds must be more than 0")
+	seconds := min(c.Number("seconds", 0), year)
+	if c.Has("seconds") && seconds <= 0 {
+		return 0, c.helper.badArgument("seconds must be more than 0")
 	}
 	duration := time.Duration(seconds * float64(time.Second))
 	if seconds > 0 {
@@ -47,7 +47,7 @@ func useLogin(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	loans, err := c.run.UseLogins(ctx, []string{c.text("site")}, duration)
+	loans, err := c.run.UseLogins(ctx, []string{c.Text("site")}, duration)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ var loginsOption = []param{{"logins", "string | string[]", "sites whose logins i
 
 // withLogins lends a space that was just chosen the logins that the call names.
 func (c *call) withLogins(ctx context.Context, space wire.Space) (wire.Space, error) {
-	sites := c.texts("logins")
+	sites := c.Texts("logins")
 	if len(sites) == 0 {
 		return space, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -25,8 +26,8 @@ func logHelpers() []helper {
 		doc:     "Returns the tab's newest 1,000 requests, oldest first.",
 		example: "cliLog((await networkLog()).filter(request => request.status >= 400))",
 		run: func(_ context.Context, c *call) (any, error) {
-			return slices.DeleteFunc(c.tab.Network(c.flag("clear", false)), func(entry sandbox.NetworkEntry) bool {
-				return !strings.Contains(entry.URL, c.text("url"))
+			return slices.DeleteFunc(c.tab.Network(c.Bool("clear", false)), func(entry sandbox.NetworkEntry) bool {
+				return !strings.Contains(entry.URL, c.Text("url"))
 			}), nil
 		},
 	}, {
@@ -45,8 +46,8 @@ func logHelpers() []helper {
 
 func consoleLogs(_ context.Context, c *call) (any, error) {
 	entries := []sandbox.ConsoleEntry{}
-	for _, entry := range c.tab.Console(c.flag("clear", false)) {
-		if strings.HasPrefix(entry.Level, c.text("level")) {
+	for _, entry := range c.tab.Console(c.Bool("clear", false)) {
+		if strings.HasPrefix(entry.Level, c.Text("level")) {
 			entries = append(entries, entry)
 		}
 	}
@@ -54,7 +55,7 @@ func consoleLogs(_ context.Context, c *call) (any, error) {
 }
 
 func responseBody(ctx context.Context, c *call) (any, error) {
-	body, err := c.tab.ResponseBody(ctx, textOf(c.id("id", "id")))
+	body, err := c.tab.ResponseBody(ctx, args.Text(c.ID("id", "id")))
 	if utf8.Valid(body) {
 		return string(body), err
 	}

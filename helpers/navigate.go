@@ -34,7 +34,7 @@ func navigationHelpers() []helper {
 		result: "Loaded", errors: failures,
 		doc:     "Loads a URL in the current tab, and waits for it. loaded is false if the page came but hadn't finished by the timeout.",
 		example: "const { status } = await gotoAndWait('http://localhost:3000/terms.html')",
-		run:     func(ctx context.Context, c *call) (any, error) { return gotoURL(ctx, c, c.flag("wait", true)) },
+		run:     func(ctx context.Context, c *call) (any, error) { return gotoURL(ctx, c, c.Bool("wait", true)) },
 	}, {
 		name: "gotoUrl", classes: navigates, params: []param{address}, options: []param{tab}, timeout: loadTimeout,
 		result: "Loaded", errors: failures,
@@ -67,8 +67,8 @@ type loaded struct {
 }
 
 func openOrReuseTab(ctx context.Context, c *call) (any, error) {
-	match := c.text("match")
-	address, err := c.run.Address(c.text("url"))
+	match := c.Text("match")
+	address, err := c.run.Address(c.Text("url"))
 	if err != nil && match != "includes" {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func openOrReuseTab(ctx context.Context, c *call) (any, error) {
 		tabs = append([]sandbox.Tab{current}, tabs...)
 	}
 	i := slices.IndexFunc(tabs, func(tab sandbox.Tab) bool {
-		return !tab.Failed() && urlMatches(tab.URL(), c.text("url"), address, match)
+		return !tab.Failed() && urlMatches(tab.URL(), c.Text("url"), address, match)
 	})
 	switch {
 	case i >= 0:
@@ -96,7 +96,7 @@ func openOrReuseTab(ctx context.Context, c *call) (any, error) {
 		}
 		c.tab, result.Reused = tabs[i], true
 		c.tab.Activate()
-		load, err = awaitLoad(ctx, c, c.flag("wait", true))
+		load, err = awaitLoad(ctx, c, c.Bool("wait", true))
 	case err == nil:
 		load, err = openTab(ctx, c, address)
 	}
@@ -120,7 +120,7 @@ func openTab(ctx context.Context, c *call, address string) (load loaded, err err
 		return load, err
 	}
 	c.startClock()
-	if load, err = navigate(ctx, c, address, c.flag("wait", true)); err != nil {
+	if load, err = navigate(ctx, c, address, c.Bool("wait", true)); err != nil {
 		_ = c.tab.Close(context.WithoutCancel(ctx))
 	}
 	return load, err
@@ -148,7 +148,7 @@ func urlMatches(open, given, address, match string) bool {
 }
 
 func gotoURL(ctx context.Context, c *call, wait bool) (any, error) {
-	address, err := c.run.Address(c.text("url"))
+	address, err := c.run.Address(c.Text("url"))
 	if err != nil {
 		return nil, err
 	}
@@ -209,7 +209,7 @@ func awaitLoad(ctx context.Context, c *call, wait bool) (loaded, error) {
 	if wait && !load.Loaded && c.tab.Dialog() == nil {
 		c.run.Notify("timeout", "%s is still loading after %v", load.URL, c.timeout())
 	}
-	return loaded{Loaded: load.Loaded, URL: load.URL, Status: load.Status}, pause(ctx, c.seconds("settle", 0), nil)
+	return loaded{Loaded: load.Loaded, URL: load.URL, Status: load.Status}, pause(ctx, c.Seconds("settle", 0), nil)
 }
 
 func goThroughHistory(ctx context.Context, c *call, step int) (any, error) {

@@ -5,29 +5,32 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 
+	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/keys"
+	"run-browser/helpers/internal/locator"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
 
 func pointerHelpers() []helper {
-	aimed := []param{{"target", "Target", ""}}
+	target := []param{{"target", "Target", ""}}
 	button := param{"button", "'left' | 'right' | 'middle'", ""}
 	modifiers := param{"modifiers", "string | string[] | number", "keys to hold, such as ['Shift'] or 'Control+Alt'"}
 	label := param{"label", "string", "a few words on the step, accepted for ego-browser's scripts"}
 	return []helper{{
-		name: "click", classes: sendsInput, kind: acting, params: aimed, result: "Acted", errors: actionErrors,
+		name: "click", classes: sendsInput, kind: acting, params: target, result: "Acted", errors: actionErrors,
 		options: []param{button, {"clickCount", "number", "1 to 3"}, modifiers, label},
 		doc: "Clicks with a real mouse, once the target is unique, visible, enabled, still and on top. " +
 			"It waits for the navigation that follows, and reports url, dialog, popup and download.",
 		example: "const { effect, url } = await click('text=Go')",
-		run:     func(ctx context.Context, c *call) (any, error) { return nil, click(ctx, c, c.number("clickCount", 1)) },
+		run:     func(ctx context.Context, c *call) (any, error) { return nil, click(ctx, c, c.Number("clickCount", 1)) },
 	}, {
-		name: "doubleClick", classes: sendsInput, kind: acting, params: aimed, options: []param{button, modifiers, label},
+		name: "doubleClick", classes: sendsInput, kind: acting, params: target, options: []param{button, modifiers, label},
 		result: "Acted", errors: actionErrors, doc: "Clicks twice, as click does once.",
 		example: "await doubleClick('h1')",
 		run:     func(ctx context.Context, c *call) (any, error) { return nil, click(ctx, c, 2) },
 	}, {
-		name: "hover", classes: sendsInput, kind: acting, params: aimed, options: []param{label}, result: "Acted", errors: actionErrors,
+		name: "hover", classes: sendsInput, kind: acting, params: target, options: []param{label}, result: "Acted", errors: actionErrors,
 		doc: "Moves the mouse onto the target, and leaves it there.", example: "await hover('text=Terms')",
 		run: hover,
 	}, {
@@ -38,7 +41,7 @@ func pointerHelpers() []helper {
 		example: "await dragMouse(['#card', '#basket'])",
 		run:     dragMouse,
 	}, {
-		name: "elementCenter", classes: reads, kind: reading, params: aimed, timeout: findTimeout, result: "{ x: number; y: number }", errors: targetErrors,
+		name: "elementCenter", classes: reads, kind: reading, params: target, timeout: findTimeout, result: "{ x: number; y: number }", errors: targetErrors,
 		doc:     "Returns the viewport point at the middle of the target, and scrolls to it first if it is out of view.",
 		example: "await click(await elementCenter('text=Go'))",
 		run:     elementCenter,
@@ -52,11 +55,11 @@ type mouse struct {
 }
 
 func (c *call) mouse() (mouse, error) {
-	held, err := modifierBits(c.values["modifiers"])
-	return mouse{decoded(c.values["button"], input.MouseButtonLeft), held}, err
+	held, err := keys.ParseModifiers(c.Named["modifiers"])
+	return mouse{args.Decode(c.Named["button"], input.MouseButtonLeft), held}, err
 }
 
-func (m mouse) event(kind input.DispatchMouseEventType, at point, down bool, clicks int) command {
+func (m mouse) event(kind input.DispatchMouseEventType, at point, down bool, clicks int) keys.Command {
 	params := input.DispatchMouseEventParams{Type: kind, X: at.X, Y: at.Y, Modifiers: m.modifiers, ClickCount: int64(clicks)}
 	if down || clicks > 0 {
 		params.Button = m.button
@@ -64,17 +67,17 @@ func (m mouse) event(kind input.DispatchMouseEventType, at point, down bool, cli
 	if down {
 		params.Buttons, params.Force = map[input.MouseButton]int64{"left": 1, "right": 2, "middle": 4}[m.button], 0.5
 	}
-	return command{input.CommandDispatchMouseEvent, params}
+	return keys.Command{Method: input.CommandDispatchMouseEvent, Params: params}
 }
 
-func (m mouse) move(to point, down bool) command { return m.event("mouseMoved", to, down, 0) }
-func (m mouse) press(at point, nth int) command  { return m.event("mousePressed", at, true, nth) }
-func (m mouse) release(at point, nth int) command {
+func (m mouse) move(to point, down bool) keys.Command { return m.event("mouseMoved", to, down, 0) }
+func (m mouse) press(at point, nth int) keys.Command  { return m.event("mousePressed", at, true, nth) }
+func (m mouse) release(at point, nth int) keys.Command {
 	return m.event("mouseReleased", at, false, nth)
 }
 
 func click(ctx context.Context, c *call, count float64) error {
-	aimed, err := parseTarget(c.values["target"])
+	target, err := locator.ParseTarget(c.Named["target"])
 	if err != nil {
 		return err
 	}
@@ -83,9 +86,9 @@ func click(ctx context.Context, c *call, count float64) error {
 		return err
 	}
 	if count != 1 && count != 2 && count != 3 {
-		return c.helper.misuse("clickCount must be 1, 2 or 3")
+		return c.helper.badArgument("clickCount must be 1, 2 or 3")
 	}
-	return c.action.clickWhenReady(ctx, m, int(count), func(ctx context.Context, how hitOptions) (hitPoint, error) { return c.findHitPoint(ctx, aimed, how) })
+	return c.action.clickWhenReady(ctx, m, int(count), func(ctx context.Context, how hitOptions) (hitPoint, error) { return c.findHitPoint(ctx, target, how) })
 }
 
 // clickWhenReady aims and clicks, again and again until a click has landed.
@@ -115,9 +118,9 @@ func (a *action) click(ctx context.Context, g *gesture, at hitPoint, m mouse, co
 		return err
 	}
 	if err := g.guardHitPoint(ctx, at, "guardClick"); err != nil {
-		return retryIfDetached(target{text: "the target"}, err)
+		return retryIfDetached(locator.Target{Text: "the target"}, err)
 	}
-	commands := []command{m.move(at.at, false)}
+	commands := []keys.Command{m.move(at.at, false)}
 	for nth := 1; nth <= count; nth++ {
 		commands = append(commands, m.press(at.at, nth), m.release(at.at, nth))
 	}
@@ -149,13 +152,13 @@ func errMissed() error {
 }
 
 func hover(ctx context.Context, c *call) (any, error) {
-	aimed, err := parseTarget(c.values["target"])
+	target, err := locator.ParseTarget(c.Named["target"])
 	if err != nil {
 		return nil, err
 	}
 	a, how := c.action, hitOptions{}
 	return nil, a.attempt(ctx, func(ctx context.Context) error {
-		at, err := c.findHitPoint(ctx, aimed, how)
+		at, err := c.findHitPoint(ctx, target, how)
 		if err == nil {
 			err = a.checkInput(ctx, sandbox.Pointing, at.element, at.control)
 		}
@@ -166,7 +169,7 @@ func hover(ctx context.Context, c *call) (any, error) {
 		g := a.newGesture()
 		defer g.cleanUp(ctx)
 		if err := g.guardHitPoint(ctx, at, "guardHover"); err != nil {
-			return retryIfDetached(aimed, err)
+			return retryIfDetached(target, err)
 		}
 		sent := g.send(ctx, mouse{}.move(at.at, false))
 		switch seen := g.finish(ctx, sent, func(r reports) bool { return len(r) > 0 }); {
@@ -182,13 +185,13 @@ func hover(ctx context.Context, c *call) (any, error) {
 }
 
 func elementCenter(ctx context.Context, c *call) (any, error) {
-	aimed, err := parseTarget(c.values["target"])
+	target, err := locator.ParseTarget(c.Named["target"])
 	if err != nil {
 		return nil, err
 	}
 	var at hitPoint
 	err = c.retry(ctx, c.deadline, func(ctx context.Context) (err error) {
-		at, err = c.findHitPoint(ctx, aimed, hitOptions{CoveredToo: true})
+		at, err = c.findHitPoint(ctx, target, hitOptions{CoveredToo: true})
 		return err
 	})
 	return at.at, err

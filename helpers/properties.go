@@ -9,6 +9,7 @@ import (
 
 	"github.com/chromedp/cdproto/runtime"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/helpers/internal/purejs"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -31,8 +32,8 @@ type (
 func (code pageCode) properties(rewritten purejs.Code) []string {
 	names := slices.Clone(rewritten.Names)
 	for _, arg := range code.args {
-		if jsonType(arg) == "string" {
-			names = append(names, textOf(arg))
+		if args.TypeOf(arg) == "string" {
+			names = append(names, args.Text(arg))
 		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return !purejs.IsIdentifier(name) })
@@ -90,7 +91,7 @@ func packProperties(ctx context.Context, doc sandbox.Document, names []string) (
 	if err != nil {
 		return "", err
 	}
-	keys := slices.DeleteFunc(decoded([]byte(listed.Result.Value), []string{}), func(key string) bool {
+	keys := slices.DeleteFunc(args.Decode([]byte(listed.Result.Value), []string{}), func(key string) bool {
 		// A framework's private keys end in a random part, so code looks them up by their start.
 		return !slices.ContainsFunc(names, func(name string) bool {
 			return name == key || strings.HasPrefix(name, "__") && strings.HasPrefix(key, name)

@@ -12,6 +12,7 @@ import (
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/runtime"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/helpers/internal/purejs"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
@@ -163,8 +164,8 @@ func (code pageCode) furnish(ctx context.Context, doc sandbox.Document, world st
 func (code pageCode) globals(rewritten purejs.Code) []string {
 	names := rewritten.Globals
 	for _, arg := range code.args {
-		if rewritten.Indexes && jsonType(arg) == "string" {
-			names = append(names, textOf(arg))
+		if rewritten.Indexes && args.TypeOf(arg) == "string" {
+			names = append(names, args.Text(arg))
 		}
 	}
 	return names

@@ -6,13 +6,14 @@ import (
 	"strings"
 	"time"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
 
 func requestHelp(ctx context.Context, c *call) (any, error) {
-	if strings.TrimSpace(c.text("prompt")) == "" {
-		return nil, c.helper.misuse("the prompt is empty; say what the user is to do")
+	if strings.TrimSpace(c.Text("prompt")) == "" {
+		return nil, c.helper.badArgument("the prompt is empty; say what the user is to do")
 	}
 	watcher, err := c.run.ReadOnlyObserver(ctx)
 	if err != nil {
@@ -21,7 +22,7 @@ func requestHelp(ctx context.Context, c *call) (any, error) {
 	if !c.run.MayAskForHelp() {
 		return sandbox.HelpResult{Outcome: sandbox.HelpDisabled}, nil
 	}
-	goal := helpGoal{NewSession(watcher, func(wire.Event) {}), c.values["until"]}
+	goal := helpGoal{NewSession(watcher, func(wire.Event) {}), c.Named["until"]}
 	// Only now, while the page is still the agent's to read, may a fault in the condition be told.
 	if met, err := goal.met(ctx); err != nil || met {
 		return sandbox.HelpResult{Outcome: sandbox.Completed}, err
@@ -29,7 +30,7 @@ func requestHelp(ctx context.Context, c *call) (any, error) {
 	if err := c.highlightTargets(ctx); err != nil {
 		return nil, err
 	}
-	help, err := c.run.AskForHelp(ctx, c.text("prompt"), c.userTimeout())
+	help, err := c.run.AskForHelp(ctx, c.Text("prompt"), c.userTimeout())
 	if err != nil {
 		return nil, err
 	}
@@ -38,20 +39,20 @@ func requestHelp(ctx context.Context, c *call) (any, error) {
 }
 
 func (c *call) highlightTargets(ctx context.Context) (err error) {
-	if !c.has("targets") {
+	if !c.Has("targets") {
 		return nil
 	}
 	if c.tab, err = c.run.Tab(ctx, ""); err != nil {
 		return err
 	}
-	targets := []json.RawMessage{c.values["targets"]}
-	if accepts("Target[]", targets[0]) {
-		targets = decoded(targets[0], targets)
+	targets := []json.RawMessage{c.Named["targets"]}
+	if args.Accepts("Target[]", targets[0]) {
+		targets = args.Decode(targets[0], targets)
 	}
 	var elements []element
-	for _, aimed := range targets {
+	for _, target := range targets {
 		finder := &call{helper: c.helper, session: c.session, run: c.run, tab: c.tab, deadline: time.Now().Add(findTimeout * time.Second)}
-		finder.values = map[string]json.RawMessage{"target": aimed}
+		finder.Named = map[string]json.RawMessage{"target": target}
 		found, err := finder.find(ctx, "target", search{})
 		if err != nil {
 			return err
@@ -88,7 +89,7 @@ func (g helpGoal) await(ctx context.Context, help *sandbox.Help) error {
 
 func (g helpGoal) met(ctx context.Context) (bool, error) {
 	const once, gone = `{"timeout":0}`, `{"timeout":0,"gone":true}`
-	switch kind := jsonType(g.until); {
+	switch kind := args.TypeOf(g.until); {
 	case kind == "null":
 		return false, nil
 	case kind == "string":
@@ -99,12 +100,12 @@ func (g helpGoal) met(ctx context.Context) (bool, error) {
 		return g.ask(ctx, "waitFor", g.until, once)
 	case kind == "Function":
 		return g.ask(ctx, "waitFor", g.until, once)
-	case field(g.until, "text") != nil:
-		return g.ask(ctx, "waitForText", field(g.until, "text"), once)
-	case field(g.until, "gone") != nil:
-		return g.ask(ctx, "waitForElement", field(g.until, "gone"), gone)
-	case accepts("string | RegExp", field(g.until, "url")):
-		return g.ask(ctx, "waitForUrl", field(g.until, "url"), once)
+	case args.Field(g.until, "text") != nil:
+		return g.ask(ctx, "waitForText", args.Field(g.until, "text"), once)
+	case args.Field(g.until, "gone") != nil:
+		return g.ask(ctx, "waitForElement", args.Field(g.until, "gone"), gone)
+	case args.Accepts("string | RegExp", args.Field(g.until, "url")):
+		return g.ask(ctx, "waitForUrl", args.Field(g.until, "url"), once)
 	}
 	// A function would run in the script, which may not see where the person goes.
 	return false, wire.Errorf(wire.BadArgument, "until.url is a string or a RegExp")

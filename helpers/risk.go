@@ -5,13 +5,14 @@ import (
 	"regexp"
 	"sync"
 
+	"run-browser/helpers/internal/keys"
 	"run-browser/sandbox"
 )
 
 // operation says what the chord does to the control that has the focus.
-func (c chord) operation() sandbox.Operation {
-	switch name := c.key.name; {
-	case name == "Enter" && c.held&(controlBit|metaBit) != 0:
+func operationOf(c keys.Chord) sandbox.Operation {
+	switch name := c.Name(); {
+	case name == "Enter" && c.HasControlOrMeta():
 		return sandbox.Sending
 	case name == "Enter":
 		return sandbox.Entering

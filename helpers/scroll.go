@@ -7,6 +7,7 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 
+	"run-browser/helpers/internal/locator"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -28,10 +29,10 @@ func scrollHelpers() []helper {
 		example: "const { y, atBottom } = await scrollBy(500)",
 		run: func(ctx context.Context, c *call) (any, error) {
 			fallback := 900.0
-			if c.has("dx") {
+			if c.Has("dx") {
 				fallback = 0
 			}
-			return c.scrollBy(ctx, c.number("dx", 0), c.number("dy", fallback))
+			return c.scrollBy(ctx, c.Number("dx", 0), c.Number("dy", fallback))
 		},
 	}, {
 		name: "scrollToBottomUntil", classes: reads, kind: waiting, errors: targetErrors,
@@ -59,7 +60,7 @@ type scrollState struct {
 
 // scroller returns what { within } names, or the main frame's document with no element.
 func (c *call) scroller(ctx context.Context) (element, error) {
-	if c.has("within") {
+	if c.Has("within") {
 		return c.find(ctx, "within", search{})
 	}
 	doc, err := c.tab.MainFrame().Document(ctx)
@@ -80,14 +81,14 @@ func scroll(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	dy := 300.0
-	if c.has("dx") {
+	if c.Has("dx") {
 		dy = 0
 	}
 	if err := callPage(ctx, under.doc, "watchWheel", nil, under.id); err != nil {
 		return nil, err
 	}
 	// The typed parameters would leave out a zero delta, which the browser insists on.
-	wheel := map[string]any{"type": "mouseWheel", "x": at.X, "y": at.Y, "deltaX": c.number("dx", 0), "deltaY": c.number("dy", dy)}
+	wheel := map[string]any{"type": "mouseWheel", "x": at.X, "y": at.Y, "deltaX": c.Number("dx", 0), "deltaY": c.Number("dy", dy)}
 	if err := c.tab.Call(ctx, input.CommandDispatchMouseEvent, wheel, nil); err != nil {
 		return nil, err
 	}
@@ -104,17 +105,17 @@ func (c *call) wheelPoint(ctx context.Context) (at point, under element, err err
 	if err := c.callMain(ctx, "watchWheel", &at, 0); err != nil {
 		return at, under, err
 	}
-	at = point{c.number("x", at.X), c.number("y", at.Y)}
-	if !c.has("within") {
+	at = point{X: c.Number("x", at.X), Y: c.Number("y", at.Y)}
+	if !c.Has("within") {
 		under, err = c.elementAt(ctx, at)
 		return at, under, err
 	}
-	aimed, err := parseTarget(c.values["within"])
+	target, err := locator.ParseTarget(c.Named["within"])
 	if err != nil {
 		return at, under, err
 	}
 	err = c.retry(ctx, c.deadline, func(ctx context.Context) error {
-		found, err := c.findHitPoint(ctx, aimed, hitOptions{})
+		found, err := c.findHitPoint(ctx, target, hitOptions{})
 		at, under = found.at, found.element
 		return err
 	})
@@ -144,12 +145,12 @@ func scrollToBottomUntil(ctx context.Context, c *call) (any, error) {
 		switch {
 		case met:
 			return outcome{true, "condition", steps, state}, nil
-		case steps >= int(c.number("maxSteps", 30)):
+		case steps >= int(c.Number("maxSteps", 30)):
 			return outcome{false, "maxSteps", steps, state}, nil
 		case state.AtBottom && steps > 0:
 			return outcome{false, "bottom", steps, state}, nil
 		}
-		if state, err = move(c.number("step", 900)); err == nil && state.AtBottom {
+		if state, err = move(c.Number("step", 900)); err == nil && state.AtBottom {
 			state, err = c.awaitGrowth(ctx, state, func() (scrollState, error) { return move(0) })
 		}
 	}
@@ -158,7 +159,7 @@ func scrollToBottomUntil(ctx context.Context, c *call) (any, error) {
 
 // awaitGrowth gives a page at its bottom { wait } to load more, and longer while a request of its own is under way.
 func (c *call) awaitGrowth(ctx context.Context, atBottom scrollState, look func() (scrollState, error)) (scrollState, error) {
-	began, quiet := time.Now(), c.seconds("wait", 0.5)
+	began, quiet := time.Now(), c.Seconds("wait", 0.5)
 	for {
 		changed := c.tab.Changed()
 		state, err := look()
@@ -174,10 +175,10 @@ func (c *call) awaitGrowth(ctx context.Context, atBottom scrollState, look func(
 }
 
 func (c *call) scrollConditionMet(ctx context.Context, state scrollState) (bool, error) {
-	if !c.has("condition") {
+	if !c.Has("condition") {
 		return false, nil
 	}
-	if function := c.special("condition"); function.Function != "" {
+	if function := c.Special("condition"); function.Function != "" {
 		met, err := c.evaluateCondition(ctx, function, state)
 		// One that speaks of the document was written for the page.
 		if failure := wire.AsError(err, ""); failure == nil || !isPageGlobalMissing(failure.Message) {
@@ -189,7 +190,7 @@ func (c *call) scrollConditionMet(ctx context.Context, state scrollState) (bool,
 	}
 	var value json.RawMessage
 	err := c.inDocument(ctx, c.tab.MainFrame(), func(doc sandbox.Document) (err error) {
-		value, err = c.evaluate(ctx, codeOf(c.values["condition"], nil), doc, 0)
+		value, err = c.evaluate(ctx, codeOf(c.Named["condition"], nil), doc, 0)
 		return err
 	})
 	return isTruthy(value), err

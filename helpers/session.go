@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/locator"
 	"run-browser/internal/audit"
 	"run-browser/internal/wire"
 	"run-browser/internal/worker"
@@ -35,7 +37,7 @@ func NewSession(run *sandbox.Run, emit func(wire.Event)) *Session {
 
 // call is one call of a helper.
 type call struct {
-	arguments
+	args.Values
 	helper  *helper
 	session *Session
 	run     *sandbox.Run
@@ -91,7 +93,7 @@ func (s *Session) Accept(request wire.Call, invoke worker.Invoker) func(context.
 
 func (c *call) perform(ctx context.Context, given []json.RawMessage) (value any, err error) {
 	h := c.helper
-	if c.arguments, err = h.bind(given); err != nil {
+	if c.Values, err = h.signature.Bind(given); err != nil {
 		return nil, err
 	}
 	if err := c.permit(ctx); err != nil {
@@ -117,14 +119,14 @@ func (c *call) perform(ctx context.Context, given []json.RawMessage) (value any,
 	return value, err
 }
 
-func (c *call) timeout() time.Duration { return c.seconds("timeout", c.helper.timeout) }
+func (c *call) timeout() time.Duration { return c.Seconds("timeout", c.helper.timeout) }
 func (c *call) startClock()            { c.deadline = time.Now().Add(c.timeout()) }
 
 // chooseTab takes the tab that the options name, else the one that a ref lies in, else the current one.
 func (c *call) chooseTab(ctx context.Context) (err error) {
-	id := textOf(c.id("tab", "targetId"))
-	if aimed, err := parseTarget(c.values["target"]); id == "" && err == nil && aimed.ref() != 0 {
-		doc, _, err := c.run.Element(ctx, aimed.ref())
+	id := args.Text(c.ID("tab", "targetId"))
+	if target, err := locator.ParseTarget(c.Named["target"]); id == "" && err == nil && target.Ref() != 0 {
+		doc, _, err := c.run.Element(ctx, target.Ref())
 		c.tab = doc.Frame.Tab
 		return err
 	}
@@ -134,7 +136,7 @@ func (c *call) chooseTab(ctx context.Context) (err error) {
 
 // tabOrBlank sets c.tab for a helper that needs no page to start from.
 func (c *call) tabOrBlank(ctx context.Context) (err error) {
-	c.tab, err = c.run.TabOrBlank(ctx, textOf(c.id("tab", "targetId")))
+	c.tab, err = c.run.TabOrBlank(ctx, args.Text(c.ID("tab", "targetId")))
 	return err
 }
 

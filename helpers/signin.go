@@ -89,7 +89,7 @@ func (s *signIn) attempt(ctx context.Context) (result signInResult, err error) {
 		return challenged(form), err
 	}
 	before := s.tab
-	if s.tab, err = s.vault.Begin(ctx, form.Origin, s.text("user")); err != nil {
+	if s.tab, err = s.vault.Begin(ctx, form.Origin, s.Text("user")); err != nil {
 		s.tab = before
 		return result, err
 	}
@@ -138,7 +138,7 @@ func (s *signIn) states(ctx context.Context) (states []signInState, err error) {
 // findForm returns the best form that the vault has a password for, or else a challenge.
 func (s *signIn) findForm(ctx context.Context) (found signInState, err error) {
 	deadline := s.deadline
-	if !s.has("timeout") {
+	if !s.Has("timeout") {
 		deadline = time.Now().Add(findTimeout * time.Second)
 	}
 	err = s.retry(ctx, deadline, func(ctx context.Context) error {
@@ -155,7 +155,7 @@ func (s *signIn) findForm(ctx context.Context) (found signInState, err error) {
 				if state.Step != step {
 					continue
 				}
-				if err = s.vault.Check(state.Origin, state.Action, s.text("user")); err == nil {
+				if err = s.vault.Check(state.Origin, state.Action, s.Text("user")); err == nil {
 					found = state
 					return nil
 				}

@@ -81,7 +81,7 @@ func cutMark(text string, kind rune) (before string, number int, after string, f
 func (c *call) snapshotPage(ctx context.Context, entry string, request snapshotRequest) (*frameSnapshot, error) {
 	var scope element
 	var err error
-	if c.has("within") {
+	if c.Has("within") {
 		scope, err = c.find(ctx, "within", search{hiddenToo: true})
 	} else {
 		scope.doc, err = c.tab.MainFrame().Document(ctx)

@@ -87,13 +87,13 @@ func pageText(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	seen, err := c.snapshotPage(ctx, "seenHtml", snapshotRequest{URLs: c.flag("urls", true)})
+	seen, err := c.snapshotPage(ctx, "seenHtml", snapshotRequest{URLs: c.Bool("urls", true)})
 	if err != nil {
 		return nil, err
 	}
 	text := pagetext.Text{Header: seen.header()}
 	html, markdown := pageHTML(seen), ""
-	if c.flag("article", false) {
+	if c.Bool("article", false) {
 		if markdown, err = pagetext.Article(seen.Title, html); markdown == "" {
 			text.Note = "No article was found, so this is the whole page."
 		}

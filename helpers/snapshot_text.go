@@ -51,7 +51,7 @@ func snapshot(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	content := text.Whole()
-	if c.has("find") || c.has("diff") {
+	if c.Has("find") || c.Has("diff") {
 		printed := map[string]bool{}
 		for _, ref := range printedRef().FindAllString(content, -1) {
 			printed[ref] = true
@@ -67,27 +67,27 @@ func snapshot(ctx context.Context, c *call) (any, error) {
 // paging returns the options page and maxChars.
 func (c *call) paging(usualBudget float64) (page, budget int, err error) {
 	const most = 1 << 30
-	number, size := c.number("page", 1), c.number("maxChars", usualBudget)
+	number, size := c.Number("page", 1), c.Number("maxChars", usualBudget)
 	if number < 1 || number != float64(int(min(number, most))) {
-		return 0, 0, c.helper.misuse("page must be a whole number from 1")
+		return 0, 0, c.helper.badArgument("page must be a whole number from 1")
 	}
 	if size != 0 && size < pagetext.SmallestBudget {
-		return 0, 0, c.helper.misuse("maxChars must be at least %d, or 0 for all", pagetext.SmallestBudget)
+		return 0, 0, c.helper.badArgument("maxChars must be at least %d, or 0 for all", pagetext.SmallestBudget)
 	}
 	return int(number), int(min(size, most)), nil
 }
 
 // takeSnapshot returns the text for a page of the snapshot. Its refs have roles and names only if listed.
 func (c *call) takeSnapshot(ctx context.Context, page int, listed bool) (pagetext.Text, []listedRef, error) {
-	phrases := c.texts("find")
-	if c.has("find") && (len(phrases) == 0 || slices.ContainsFunc(phrases, func(phrase string) bool { return strings.TrimSpace(phrase) == "" })) {
-		return pagetext.Text{}, nil, c.helper.misuse("find is empty")
+	phrases := c.Texts("find")
+	if c.Has("find") && (len(phrases) == 0 || slices.ContainsFunc(phrases, func(phrase string) bool { return strings.TrimSpace(phrase) == "" })) {
+		return pagetext.Text{}, nil, c.helper.badArgument("find is empty")
 	}
 	request := snapshotRequest{
-		Viewport: c.text("scope") == "only_within_viewport", Interactive: c.flag("interactive", false), URLs: c.flag("urls", false),
-		Plain: !c.flag("includeActionMarks", true), Locators: c.flag("includeStableLocator", false),
+		Viewport: c.Text("scope") == "only_within_viewport", Interactive: c.Bool("interactive", false), URLs: c.Bool("urls", false),
+		Plain: !c.Bool("includeActionMarks", true), Locators: c.Bool("includeStableLocator", false),
 	}
-	options := fmt.Sprint(request, string(c.values["within"]))
+	options := fmt.Sprint(request, string(c.Named["within"]))
 	request.Listed = listed || request.Locators
 	seen, err := c.snapshotPage(ctx, "snapshot", request)
 	if err != nil {
@@ -110,7 +110,7 @@ func (c *call) takeSnapshot(ctx context.Context, page int, listed bool) (pagetex
 		notes = append(notes, "Nothing is visible here. If the page is still loading, wait for it.")
 	}
 	// A search shows too little to be what the next diff starts from.
-	if diff := c.flag("diff", false); diff || phrases == nil {
+	if diff := c.Bool("diff", false); diff || phrases == nil {
 		now := pagetext.Join(text.Lines)
 		before, known := baselinesOf(seen.doc).swap(options, now, diff && page > 1)
 		if diff && !known {

@@ -3,6 +3,7 @@ package helpers
 import (
 	"context"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -40,8 +41,8 @@ func spaceHelpers() []helper {
 }
 
 func (c *call) spaceKey() sandbox.SpaceKey {
-	value := c.id("nameOrId", "id")
-	return sandbox.SpaceKey{Name: decoded(value, ""), ID: decoded(value, 0)}
+	value := c.ID("nameOrId", "id")
+	return sandbox.SpaceKey{Name: args.Decode(value, ""), ID: args.Decode(value, 0)}
 }
 
 func useSpace(existence sandbox.Existence) func(context.Context, *call) (any, error) {
@@ -55,8 +56,8 @@ func useSpace(existence sandbox.Existence) func(context.Context, *call) (any, er
 }
 
 func completeSpace(ctx context.Context, c *call) (any, error) {
-	if !c.has("keep") {
-		return nil, c.helper.misuse("say { keep: false } to close the space, or { keep: true } to leave it open for the user")
+	if !c.Has("keep") {
+		return nil, c.helper.badArgument("say { keep: false } to close the space, or { keep: true } to leave it open for the user")
 	}
-	return map[string]bool{"done": true}, c.run.CompleteSpace(ctx, c.spaceKey(), c.flag("keep", false))
+	return map[string]bool{"done": true}, c.run.CompleteSpace(ctx, c.spaceKey(), c.Bool("keep", false))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/policy"
 )
@@ -33,6 +34,8 @@ type helper struct {
 	namesSpace bool
 	// group is set from groups.
 	group string
+	// signature is built from name, params, options and example.
+	signature args.Signature
 }
 
 // kind says what is done around a helper's work.
@@ -58,14 +61,8 @@ const (
 	hidden
 )
 
-// param is an argument or an option.
-type param struct {
-	// name ends in ? if the argument is optional, and starts with ... if it takes the rest.
-	name string
-	// typ is a TypeScript type, of the forms that accepts knows.
-	typ string
-	doc string
-}
+// param is an argument or an option: its name, its TypeScript type and a note for the help.
+type param args.Param
 
 // Default timeouts, in seconds.
 const (
@@ -108,6 +105,7 @@ func table() []*helper {
 			for _, h := range g.helpers {
 				h.group = g.name
 				h.addCommonOptions()
+				h.signature = args.Signature{Name: h.name, Params: toParams(h.params), Options: toParams(h.options), Example: h.example}
 				built.rows = append(built.rows, &h)
 				built.byName[h.name] = &h
 			}
@@ -129,8 +127,21 @@ func (h *helper) addCommonOptions() {
 		h.options = append(h.options, param{"tab", "TabId", "another tab than the current one"})
 	}
 	if h.timeout > 0 {
-		h.options = append(h.options, param{"timeout", "Seconds", formatNumber(h.timeout) + " by default"})
+		h.options = append(h.options, param{"timeout", "Seconds", args.FormatNumber(h.timeout) + " by default"})
 	}
+}
+
+func toParams(params []param) []args.Param {
+	converted := make([]args.Param, len(params))
+	for i, p := range params {
+		converted[i] = args.Param(p)
+	}
+	return converted
+}
+
+// badArgument returns a bad_argument error whose hint shows how to call the helper.
+func (h *helper) badArgument(format string, values ...any) *wire.Error {
+	return h.signature.Errorf(format, values...)
 }
 
 func (h *helper) onTab() bool {

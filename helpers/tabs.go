@@ -60,7 +60,7 @@ func listTabs(ctx context.Context, c *call) (any, error) {
 			return nil, err
 		}
 		// A tab may close while it is being listed.
-		if err == nil && (isRealPage(info.URL) || c.flag("includeChrome", true)) {
+		if err == nil && (isRealPage(info.URL) || c.Bool("includeChrome", true)) {
 			list = append(list, info)
 		}
 	}
@@ -119,7 +119,7 @@ func pageInfo(ctx context.Context, c *call) (any, error) {
 
 func iframeTarget(_ context.Context, c *call) (any, error) {
 	for _, frame := range c.tab.Frames()[1:] {
-		if strings.Contains(frame.URL(), c.text("urlPart")) {
+		if strings.Contains(frame.URL(), c.Text("urlPart")) {
 			return frame.ID(), nil
 		}
 	}

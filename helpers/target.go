@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"run-browser/helpers/internal/locator"
 	"run-browser/internal/plain"
 	"run-browser/internal/suggest"
 	"run-browser/internal/wire"
@@ -36,103 +37,103 @@ type frameMatches struct {
 // find waits for the element that an argument or option names: for the call's
 // timeout if the script gave one, and else for no longer than findTimeout.
 func (c *call) find(ctx context.Context, name string, how search) (element, error) {
-	aimed, err := parseTarget(c.values[name])
+	target, err := locator.ParseTarget(c.Named[name])
 	if err != nil {
 		return element{}, err
 	}
 	deadline := c.deadline
-	if usual := time.Now().Add(findTimeout * time.Second); !c.has("timeout") && usual.Before(deadline) {
+	if usual := time.Now().Add(findTimeout * time.Second); !c.Has("timeout") && usual.Before(deadline) {
 		deadline = usual
 	}
 	var found element
 	err = c.retry(ctx, deadline, func(ctx context.Context) (err error) {
-		found, err = c.locate(ctx, aimed, how)
+		found, err = c.locate(ctx, target, how)
 		return err
 	})
 	return found, err
 }
 
 // locate looks for a target once. What waiting may mend is a notYet.
-func (c *call) locate(ctx context.Context, aimed target, how search) (element, error) {
-	if aimed.locator == nil {
-		return c.elementAt(ctx, *aimed.point)
+func (c *call) locate(ctx context.Context, target locator.Target, how search) (element, error) {
+	if target.Locator == nil {
+		return c.elementAt(ctx, *target.Point)
 	}
-	if aimed.locator.Kind == "ref" {
-		return c.byRef(ctx, aimed)
+	if target.Locator.Kind == "ref" {
+		return c.byRef(ctx, target)
 	}
 	scope := element{}
-	if aimed.within != nil {
+	if target.Within != nil {
 		var err error
-		if scope, err = c.locate(ctx, *aimed.within, search{hiddenToo: how.hiddenToo}); err != nil {
+		if scope, err = c.locate(ctx, *target.Within, search{hiddenToo: how.hiddenToo}); err != nil {
 			return element{}, err
 		}
 	}
-	matches, hidden, err := c.matchEverywhere(ctx, *aimed.locator, scope, how)
+	matches, hidden, err := c.matchEverywhere(ctx, *target.Locator, scope, how)
 	if err == nil && (len(matches) == 0 || hidden) && c.revealAll(ctx) {
-		matches, hidden, err = c.matchEverywhere(ctx, *aimed.locator, scope, how)
+		matches, hidden, err = c.matchEverywhere(ctx, *target.Locator, scope, how)
 	}
 	switch {
 	case err != nil:
 		return element{}, err
 	case len(matches) == 0:
-		return element{}, retryable(func(ctx context.Context) *wire.Error { return c.notFound(ctx, aimed) })
+		return element{}, retryable(func(ctx context.Context) *wire.Error { return c.notFound(ctx, target) })
 	case hidden && !how.hiddenToo:
-		return element{}, retryable(func(ctx context.Context) *wire.Error { return onlyHidden(ctx, aimed, matches[0]) })
-	case aimed.nth != nil:
-		return nthMatch(aimed, matches)
+		return element{}, retryable(func(ctx context.Context) *wire.Error { return onlyHidden(ctx, target, matches[0]) })
+	case target.Nth != nil:
+		return nthMatch(target, matches)
 	case len(matches) > 1 && !how.several:
-		return element{}, retryableBriefly(func(ctx context.Context) *wire.Error { return ambiguous(ctx, aimed, matches) })
+		return element{}, retryableBriefly(func(ctx context.Context) *wire.Error { return ambiguous(ctx, target, matches) })
 	}
 	return matches[0], nil
 }
 
 // locateFor is locate followed by callPage on what it finds. Where a page of one
 // frame has just one match, which is usual, that takes a single round trip.
-func (c *call) locateFor(ctx context.Context, aimed target, how search, entry string, result any, args ...any) (element, error) {
+func (c *call) locateFor(ctx context.Context, target locator.Target, how search, entry string, result any, args ...any) (element, error) {
 	doc, ready := c.tab.MainFrame().ReadyDocument()
-	if ready && aimed.locator != nil && aimed.locator.Kind != "ref" && aimed.within == nil && aimed.nth == nil && len(c.tab.Frames()) == 1 {
+	if ready && target.Locator != nil && target.Locator.Kind != "ref" && target.Within == nil && target.Nth == nil && len(c.tab.Frames()) == 1 {
 		sole := struct {
 			ID     int `json:"id"`
 			Result any `json:"result"`
 		}{Result: result}
-		err := callPage(ctx, doc, "onSoleMatch", &sole, append([]any{aimed.locator, how.field, entry}, args...)...)
+		err := callPage(ctx, doc, "onSoleMatch", &sole, append([]any{target.Locator, how.field, entry}, args...)...)
 		if err != nil || sole.ID != 0 {
 			return element{doc, sole.ID}, err
 		}
 	}
-	found, err := c.locate(ctx, aimed, how)
+	found, err := c.locate(ctx, target, how)
 	if err == nil {
 		err = callPage(ctx, found.doc, entry, result, append([]any{found.id}, args...)...)
 	}
 	return found, err
 }
 
-func (c *call) byRef(ctx context.Context, aimed target) (element, error) {
-	doc, id, err := c.run.Element(ctx, aimed.ref())
+func (c *call) byRef(ctx context.Context, target locator.Target) (element, error) {
+	doc, id, err := c.run.Element(ctx, target.Ref())
 	if err != nil {
 		return element{}, err
 	}
 	if doc.Frame.Tab != c.tab {
-		return element{}, wire.Errorf(wire.NotFound, "%s is in tab %s, not in this one", aimed.text, doc.Frame.Tab.ID()).
+		return element{}, wire.Errorf(wire.NotFound, "%s is in tab %s, not in this one", target.Text, doc.Frame.Tab.ID()).
 			WithHint("Call switchTab with that id first.")
 	}
-	c.session.sites.recorder.usedRef(ctx, aimed.ref(), element{doc, id})
+	c.session.sites.recorder.usedRef(ctx, target.Ref(), element{doc, id})
 	return element{doc, id}, nil
 }
 
-func nthMatch(aimed target, matches []element) (element, error) {
-	i := *aimed.nth
+func nthMatch(target locator.Target, matches []element) (element, error) {
+	i := *target.Nth
 	if i < 0 {
 		i += len(matches)
 	}
 	if i < 0 || i >= len(matches) {
-		return element{}, retryableError(wire.Errorf(wire.NotFound, "%s has only %d visible matches", aimed.text, len(matches)).WithHint("nth counts from 0."))
+		return element{}, retryableError(wire.Errorf(wire.NotFound, "%s has only %d visible matches", target.Text, len(matches)).WithHint("nth counts from 0."))
 	}
 	return matches[i], nil
 }
 
 // matchEverywhere returns the best matches in the tab, or in scope if that is set, and whether they are hidden ones.
-func (c *call) matchEverywhere(ctx context.Context, by locator, scope element, how search) (matches []element, hidden bool, err error) {
+func (c *call) matchEverywhere(ctx context.Context, by locator.Locator, scope element, how search) (matches []element, hidden bool, err error) {
 	frames, err := c.framesIn(ctx, by, scope)
 	if err != nil {
 		return nil, false, err
@@ -179,7 +180,7 @@ func bit(set bool) int {
 }
 
 // framesIn returns the frames to search: all of the tab's, or scope's own and those inside it.
-func (c *call) framesIn(ctx context.Context, by locator, scope element) ([]sandbox.Frame, error) {
+func (c *call) framesIn(ctx context.Context, by locator.Locator, scope element) ([]sandbox.Frame, error) {
 	frames := c.tab.Frames()
 	if scope.id == 0 {
 		// Every frame has a body, and nobody means theirs.
@@ -305,30 +306,30 @@ func describe(ctx context.Context, elements []element) string {
 	return strings.Join(names, "; ")
 }
 
-func onlyHidden(ctx context.Context, aimed target, match element) *wire.Error {
+func onlyHidden(ctx context.Context, target locator.Target, match element) *wire.Error {
 	hint := "See what is visible with snapshotText()."
 	_ = callPage(ctx, match.doc, "howToShow", &hint, match.id)
-	return wire.Errorf(wire.NotFound, "%s matches only what is hidden", aimed.text).WithHint("%s", expandRefs(match.doc, hint))
+	return wire.Errorf(wire.NotFound, "%s matches only what is hidden", target.Text).WithHint("%s", expandRefs(match.doc, hint))
 }
 
-func ambiguous(ctx context.Context, aimed target, matches []element) *wire.Error {
+func ambiguous(ctx context.Context, target locator.Target, matches []element) *wire.Error {
 	const shown = 5
 	list := describe(ctx, matches[:min(len(matches), shown)])
 	if len(matches) > shown {
 		list += fmt.Sprintf("; %d more", len(matches)-shown)
 	}
-	return wire.Errorf(wire.Ambiguous, "%s matches %d elements: %s", aimed.text, len(matches), list).
+	return wire.Errorf(wire.Ambiguous, "%s matches %d elements: %s", target.Text, len(matches), list).
 		WithHint("Use one of the refs, or { selector, nth } or { selector, within }.")
 }
 
 // notFound names what comes nearest to a target that matches nothing.
-func (c *call) notFound(ctx context.Context, aimed target) *wire.Error {
+func (c *call) notFound(ctx context.Context, target locator.Target) *wire.Error {
 	const shown = 3
-	failure := wire.Errorf(wire.NotFound, "nothing matches %s on %s", aimed.text, plain.Line(c.tab.URL(), 120))
+	failure := wire.Errorf(wire.NotFound, "nothing matches %s on %s", target.Text, plain.Line(c.tab.URL(), 120))
 	var candidates []element
 	var names []string
 	_ = eachDocument(ctx, c.tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
-		reply := sendPage(ctx, doc, "candidates", aimed.locator)
+		reply := sendPage(ctx, doc, "candidates", target.Locator)
 		return func() error {
 			var found []struct {
 				ID   int    `json:"id"`
@@ -341,14 +342,14 @@ func (c *call) notFound(ctx context.Context, aimed target) *wire.Error {
 			return err
 		}
 	})
-	wanted := aimed.locator.Value
-	if aimed.locator.Name != nil {
-		wanted = *aimed.locator.Name
+	wanted := target.Locator.Value
+	if target.Locator.Name != nil {
+		wanted = *target.Locator.Name
 	}
 	var nearest []element
 	for len(nearest) < shown && len(names) > 0 {
 		name, near := suggest.Nearest(wanted, names)
-		if !near && (len(nearest) > 0 || aimed.locator.Kind == "css") {
+		if !near && (len(nearest) > 0 || target.Locator.Kind == "css") {
 			break
 		}
 		i := slices.Index(names, name)

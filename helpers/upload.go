@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 
+	"run-browser/helpers/internal/locator"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 	"run-browser/sandbox/policy"
@@ -38,12 +39,12 @@ type uploadRoute struct {
 }
 
 func uploadFile(ctx context.Context, c *call) (any, error) {
-	aimed, err := parseTarget(c.values["target"])
+	target, err := locator.ParseTarget(c.Named["target"])
 	if err != nil {
 		return nil, err
 	}
 	names, paths := []string{}, []string{}
-	for _, path := range c.texts("paths") {
+	for _, path := range c.Texts("paths") {
 		staged, err := c.tab.StageUpload(path)
 		if err != nil {
 			return nil, err
@@ -51,18 +52,18 @@ func uploadFile(ctx context.Context, c *call) (any, error) {
 		names, paths = append(names, staged.Name), append(paths, staged.Path)
 	}
 	if len(paths) == 0 {
-		return nil, c.helper.misuse("paths is empty")
+		return nil, c.helper.badArgument("paths is empty")
 	}
 	a := c.action
 	var found element
 	var route uploadRoute
 	err = a.attempt(ctx, func(ctx context.Context) (err error) {
-		if found, err = c.locate(ctx, aimed, search{field: true, hiddenToo: true}); err != nil {
+		if found, err = c.locate(ctx, target, search{field: true, hiddenToo: true}); err != nil {
 			return err
 		}
 		route = uploadRoute{}
 		if err := callPage(ctx, found.doc, "uploadRoute", &route, found.id); err != nil {
-			return retryIfDetached(aimed, err)
+			return retryIfDetached(target, err)
 		}
 		return route.pending(found.doc)
 	})
@@ -72,12 +73,12 @@ func uploadFile(ctx context.Context, c *call) (any, error) {
 	if route.Input != 0 {
 		return names, a.uploadToInput(ctx, element{found.doc, route.Input}, route, paths)
 	}
-	ways := []func(context.Context, target, []string) (bool, error){a.uploadByDrop, a.uploadByChooser}
+	ways := []func(context.Context, locator.Target, []string) (bool, error){a.uploadByDrop, a.uploadByChooser}
 	if route.Clickable {
 		slices.Reverse(ways)
 	}
 	for _, way := range ways {
-		if taken, err := way(ctx, aimed, paths); taken || err != nil {
+		if taken, err := way(ctx, target, paths); taken || err != nil {
 			return names, err
 		}
 		c.startClock()
@@ -123,10 +124,10 @@ func (a *action) setFiles(ctx context.Context, doc sandbox.Document, node proto.
 	return nil
 }
 
-func (a *action) uploadByChooser(ctx context.Context, aimed target, paths []string) (taken bool, err error) {
+func (a *action) uploadByChooser(ctx context.Context, target locator.Target, paths []string) (taken bool, err error) {
 	const chooserPatience = 1500 * time.Millisecond
 	c := a.call
-	err = a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, how hitOptions) (hitPoint, error) { return c.findHitPoint(ctx, aimed, how) })
+	err = a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, how hitOptions) (hitPoint, error) { return c.findHitPoint(ctx, target, how) })
 	if err != nil || !a.watch.Await(ctx, chooserPatience, func(seen sandbox.Seen) bool { return seen.Chooser != nil }) {
 		return false, errors.Join(err, c.tab.Blocked())
 	}
@@ -146,10 +147,10 @@ func (a *action) uploadByChooser(ctx context.Context, aimed target, paths []stri
 }
 
 // uploadByDrop drops only where the page has said that it takes the files. Elsewhere the browser would open them.
-func (a *action) uploadByDrop(ctx context.Context, aimed target, paths []string) (taken bool, err error) {
+func (a *action) uploadByDrop(ctx context.Context, target locator.Target, paths []string) (taken bool, err error) {
 	var at hitPoint
 	err = a.attempt(ctx, func(ctx context.Context) (err error) {
-		if at, err = a.call.findHitPoint(ctx, aimed, hitOptions{Enabled: true}); err == nil {
+		if at, err = a.call.findHitPoint(ctx, target, hitOptions{Enabled: true}); err == nil {
 			err = a.checkInput(ctx, sandbox.Editing, at.element, at.control)
 		}
 		return err

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/locator"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -64,11 +66,11 @@ func waitHelpers() []helper {
 }
 
 func wait(ctx context.Context, c *call) (any, error) {
-	seconds := c.number("seconds", 0)
+	seconds := c.Number("seconds", 0)
 	if seconds >= 100 && seconds >= c.run.Timeout().Seconds() {
-		return nil, inSecondsNotMs("wait", seconds)
+		return nil, args.MillisecondsError("wait", seconds)
 	}
-	return nothing{}, pause(ctx, c.seconds("seconds", 0), nil)
+	return nothing{}, pause(ctx, c.Seconds("seconds", 0), nil)
 }
 
 // waitResult gives a wait's result, with the notice that goes with false.
@@ -106,36 +108,36 @@ func waitForLoad(ctx context.Context, c *call) (any, error) {
 }
 
 func waitForElement(ctx context.Context, c *call) (any, error) {
-	aimed, err := parseTarget(c.values["target"])
+	target, err := locator.ParseTarget(c.Named["target"])
 	if err != nil {
 		return nil, err
 	}
-	gone := c.flag("gone", false)
-	mustShow := gone || c.flag("visible", false)
+	gone := c.Bool("gone", false)
+	mustShow := gone || c.Bool("visible", false)
 	return c.until(ctx, func(ctx context.Context) (bool, string, error) {
-		found, err := c.locate(ctx, aimed, search{hiddenToo: true, several: true})
+		found, err := c.locate(ctx, target, search{hiddenToo: true, several: true})
 		shown := false
 		if err == nil {
 			err = callPage(ctx, found.doc, "isLaidOut", &shown, found.id)
 		}
 		switch {
 		case isRetryable(err) || gone && wire.HasCode(err, wire.StaleRef):
-			return gone, "nothing matches " + aimed.text, nil
+			return gone, "nothing matches " + target.Text, nil
 		case err != nil:
 			return false, "", err
 		case mustShow && (!shown || !frameIsShown(ctx, found.doc.Frame)):
-			return gone, aimed.text + " is hidden", nil
+			return gone, target.Text + " is hidden", nil
 		}
-		return !gone, aimed.text + " is still there", nil
+		return !gone, target.Text + " is still there", nil
 	})
 }
 
 func waitForText(ctx context.Context, c *call) (any, error) {
-	pattern, gone := c.special("text"), c.flag("gone", false)
-	wanted := plain.Line(c.text("text")+pattern.RegExp, 100)
+	pattern, gone := c.Special("text"), c.Bool("gone", false)
+	wanted := plain.Line(c.Text("text")+pattern.RegExp, 100)
 	look := func(ctx context.Context) (shown bool, err error) {
 		err = eachDocument(ctx, c.tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
-			reply := sendPage(ctx, doc, "showsText", c.text("text"), pattern.RegExp, pattern.Flags)
+			reply := sendPage(ctx, doc, "showsText", c.Text("text"), pattern.RegExp, pattern.Flags)
 			return func() error {
 				here := false
 				err := reply.wait(ctx, &here)
@@ -174,11 +176,11 @@ func waitForURL(ctx context.Context, c *call) (any, error) {
 }
 
 func (c *call) urlTest() (func(context.Context, string) (bool, error), error) {
-	given := c.special("url")
+	given := c.Special("url")
 	if given.Function != "" {
 		return func(ctx context.Context, url string) (bool, error) { return c.evaluateCondition(ctx, given, url) }, nil
 	}
-	source := regexp.MustCompile(`(\\\*)+`).ReplaceAllString(regexp.QuoteMeta(c.text("url")), ".*")
+	source := regexp.MustCompile(`(\\\*)+`).ReplaceAllString(regexp.QuoteMeta(c.Text("url")), ".*")
 	if given.RegExp != "" {
 		if source = given.RegExp; strings.Contains(given.Flags, "i") {
 			source = "(?i)" + source
@@ -206,7 +208,7 @@ func isTruthy(value json.RawMessage) bool {
 }
 
 func waitFor(ctx context.Context, c *call) (any, error) {
-	code := codeOf(c.values["code"], decoded(c.values["args"], []json.RawMessage{}))
+	code := codeOf(c.Named["code"], args.Decode(c.Named["args"], []json.RawMessage{}))
 	return c.until(ctx, func(ctx context.Context) (bool, string, error) {
 		doc, err := c.tab.MainFrame().Document(ctx)
 		if err != nil {
@@ -223,7 +225,7 @@ func waitFor(ctx context.Context, c *call) (any, error) {
 }
 
 func waitForNetworkIdle(ctx context.Context, c *call) (any, error) {
-	quiet := time.Duration(c.number("idleMs", 500) * float64(time.Millisecond))
+	quiet := time.Duration(c.Number("idleMs", 500) * float64(time.Millisecond))
 	idle, busyWith, err := c.tab.AwaitIdle(ctx, quiet, c.timeout())
 	if err != nil {
 		return nil, err

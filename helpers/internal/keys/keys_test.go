@@ -1,4 +1,4 @@
-package helpers
+package keys
 
 import (
 	"fmt"
@@ -22,14 +22,14 @@ func TestChords(t *testing.T) {
 		{"darwin", "Alt+Backspace", "Alt/1 Backspace/1[deleteWordBackward]"},
 		{"darwin", "Shift+Home", "Shift/8 Home/8[moveToBeginningOfLineAndModifySelection]"},
 	} {
-		pressed, err := parseChord(c[1])
+		pressed, err := ParseChord(c[1])
 		if err != nil {
 			t.Fatal(err)
 		}
 		var downs []string
-		commands := pressed.commands(c[0])
+		commands := pressed.Commands(c[0])
 		for _, sent := range commands[:len(commands)/2] {
-			event := sent.params.(input.DispatchKeyEventParams)
+			event := sent.Params.(input.DispatchKeyEventParams)
 			down := fmt.Sprintf("%s/%d%v=%s", event.Key, event.Modifiers, event.Commands, event.Text)
 			downs = append(downs, strings.TrimSuffix(strings.Replace(down, "[]", "", 1), "="))
 		}
@@ -38,7 +38,7 @@ func TestChords(t *testing.T) {
 		}
 	}
 	for _, wrong := range []string{"", "Entr", "Hyper+a", "hello world"} {
-		if _, err := parseChord(wrong); err == nil {
+		if _, err := ParseChord(wrong); err == nil {
 			t.Errorf("%q was taken for a key", wrong)
 		}
 	}

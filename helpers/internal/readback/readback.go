@@ -1,4 +1,4 @@
-package helpers
+package readback
 
 import (
 	"regexp"
@@ -10,24 +10,24 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// kept reports whether a field that was given want, and held before, has it now
+// Kept reports whether a field that was given want, and held before, has it now
 // that it reads got. It may have reformatted it; it may not have lost any of it.
-func kept(want, before, got string) bool {
+func Kept(want, before, got string) bool {
 	if got == want {
 		return true
 	}
-	if wanted, isAmount := amount(want); isAmount && strings.ContainsAny(want, ".-") {
-		return readsAs(got, wanted)
+	if wanted, isAmount := parseAmount(want); isAmount && strings.ContainsAny(want, ".-") {
+		return equalsAmount(got, wanted)
 	}
 	if whole, cents, _ := strings.Cut(want, ","); whole != "" && len(cents) > 0 && len(cents) <= 2 && isDigits(whole+cents) {
-		wanted, _ := amount(whole + "." + cents)
-		return readsAs(got, wanted)
+		wanted, _ := parseAmount(whole + "." + cents)
+		return equalsAmount(got, wanted)
 	}
 	if !strings.ContainsFunc(want, unicode.IsDigit) && countWords(got) < countWords(want) {
 		return false
 	}
 	strict := punctuationMatters(want)
-	wantedMarks, oldMarks, gotMarks := essence(want, strict), essence(before, strict), essence(got, strict)
+	wantedMarks, oldMarks, gotMarks := normalize(want, strict), normalize(before, strict), normalize(got, strict)
 	switch {
 	case gotMarks == wantedMarks:
 		return true
@@ -39,17 +39,17 @@ func kept(want, before, got string) bool {
 		return len(gotMarks) < len(oldMarks) && (isDigits(gotMarks) && len(gotMarks) <= 3 || strings.Contains(got, "_"))
 	case isDigits(wantedMarks):
 		wanted, _ := strconv.ParseFloat(wantedMarks, 64)
-		return readsAs(got, wanted) && len(wantedMarks) < 16 || hasPrefixOnly(gotMarks, wantedMarks) ||
+		return equalsAmount(got, wanted) && len(wantedMarks) < 16 || hasPrefixOnly(gotMarks, wantedMarks) ||
 			strings.Map(onlyDigits, gotMarks) == wantedMarks
 	}
 	// A completion or a unit may be added, but not the old text.
 	return strings.Contains(gotMarks, wantedMarks) && (oldMarks == "" || gotMarks != oldMarks+wantedMarks && gotMarks != wantedMarks+oldMarks || strings.HasPrefix(wantedMarks, oldMarks) && gotMarks == oldMarks)
 }
 
-// gained reports whether text that was typed into a field, whose unselected part held before, is in it now.
-func gained(before, got, text string) bool {
+// Gained reports whether text that was typed into a field, whose unselected part held before, is in it now.
+func Gained(before, got, text string) bool {
 	strict := punctuationMatters(text)
-	added, old, now := essence(text, strict), essence(before, strict), essence(got, strict)
+	added, old, now := normalize(text, strict), normalize(before, strict), normalize(got, strict)
 	if len(now) < len(old)+len(added) && !strings.ContainsAny(before, "_0") {
 		return false
 	}
@@ -72,8 +72,8 @@ func punctuationMatters(text string) bool {
 	return strings.ContainsFunc(text, unicode.IsLetter) || text != "" && !strings.ContainsFunc(text, unicode.IsDigit)
 }
 
-// essence is what reformatting leaves of a text: no case, width, spacing or grouping.
-func essence(text string, withPunctuation bool) string {
+// normalize is what reformatting leaves of a text: no case, width, spacing or grouping.
+func normalize(text string, withPunctuation bool) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case strings.ContainsRune("‘’“”", r) && withPunctuation:
@@ -98,13 +98,13 @@ func isDigits(text string) bool { return strings.Map(onlyDigits, text) == text }
 
 var plainAmount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-?(\d+|\d{1,3}(,\d{3})+)?(\.\d+)?$`) })
 
-func amount(text string) (float64, bool) {
+func parseAmount(text string) (float64, bool) {
 	value, err := strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
 	return value, err == nil && plainAmount().MatchString(text)
 }
 
-// readsAs reports whether a formatted amount is that number, with either a point or a comma before its decimals.
-func readsAs(formatted string, want float64) bool {
+// equalsAmount reports whether a formatted amount is that number, with either a point or a comma before its decimals.
+func equalsAmount(formatted string, want float64) bool {
 	for _, decimal := range ".," {
 		bare := strings.Map(func(r rune) rune {
 			switch r {

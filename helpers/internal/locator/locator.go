@@ -1,4 +1,4 @@
-package helpers
+package locator
 
 import (
 	"encoding/json"
@@ -7,13 +7,14 @@ import (
 	"strconv"
 	"strings"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/internal/plain"
 	"run-browser/internal/suggest"
 	"run-browser/internal/wire"
 )
 
-// locator is a target string, as the page code takes it.
-type locator struct {
+// Locator is a target string, as the page code takes it.
+type Locator struct {
 	// Kind is css, xpath, text, label, href, role or ref.
 	Kind  string `json:"kind"`
 	Value string `json:"value"`
@@ -23,29 +24,30 @@ type locator struct {
 	Exact bool `json:"exact,omitempty"`
 }
 
-type point struct {
+// Point is a position in CSS pixels.
+type Point struct {
 	X float64 `json:"x"`
 	Y float64 `json:"y"`
 }
 
-// target is what a script aims at: an element, a point in one, or a point of the viewport.
-type target struct {
-	// text is how the script wrote it.
-	text    string
-	locator *locator
-	nth     *int
-	within  *target
-	point   *point
+// Target is what a script aims at: an element, a point in one, or a point of the viewport.
+type Target struct {
+	// Text is how the script wrote it.
+	Text    string
+	Locator *Locator
+	Nth     *int
+	Within  *Target
+	Point   *Point
 }
 
-// ref returns the ref that the target is, or lies within, or 0.
-func (t target) ref() int {
-	if t.locator != nil && t.locator.Kind == "ref" {
-		ref, _ := strconv.Atoi(t.locator.Value)
+// Ref returns the ref that the target is, or lies within, or 0.
+func (t Target) Ref() int {
+	if t.Locator != nil && t.Locator.Kind == "ref" {
+		ref, _ := strconv.Atoi(t.Locator.Value)
 		return ref
 	}
-	if t.within != nil {
-		return t.within.ref()
+	if t.Within != nil {
+		return t.Within.Ref()
 	}
 	return 0
 }
@@ -54,29 +56,29 @@ func badTarget(text, why string) *wire.Error {
 	return wire.Errorf(wire.BadArgument, "%s is not a target: %s", plain.Line(text, 120), why).WithHint("See help('targets').")
 }
 
-func parseTarget(value json.RawMessage) (t target, err error) {
-	t.text = plain.Line(string(value), 120)
-	switch jsonType(value) {
+func ParseTarget(value json.RawMessage) (t Target, err error) {
+	t.Text = plain.Line(string(value), 120)
+	switch args.TypeOf(value) {
 	case "string":
-		t.text = plain.Line(textOf(value), 120)
-		t.locator, err = parseLocator(textOf(value))
+		t.Text = plain.Line(args.Text(value), 120)
+		t.Locator, err = Parse(args.Text(value))
 		return t, err
 	case "array":
-		if pair := decoded(value, []float64{}); len(pair) == 2 {
-			t.point = &point{pair[0], pair[1]}
+		if pair := args.Decode(value, []float64{}); len(pair) == 2 {
+			t.Point = &Point{X: pair[0], Y: pair[1]}
 			return t, nil
 		}
-		return t, badTarget(t.text, "a point is [x, y]")
+		return t, badTarget(t.Text, "a point is [x, y]")
 	case "object":
-		return t, t.parseMembers(decoded(value, map[string]json.RawMessage{}))
+		return t, t.parseMembers(args.Decode(value, map[string]json.RawMessage{}))
 	}
-	return t, badTarget(t.text, "give a string, a point or { selector }")
+	return t, badTarget(t.Text, "give a string, a point or { selector }")
 }
 
-func (t *target) parseMembers(members map[string]json.RawMessage) (err error) {
+func (t *Target) parseMembers(members map[string]json.RawMessage) (err error) {
 	// An entry of snapshot().refs will do as it is.
-	if ref := members["ref"]; jsonType(ref) == "string" {
-		t.locator, err = parseLocator(textOf(ref))
+	if ref := members["ref"]; args.TypeOf(ref) == "string" {
+		t.Locator, err = Parse(args.Text(ref))
 		return err
 	}
 	wanted := map[string]string{"selector": "string", "nth": "number", "within": "Target", "x": "number", "y": "number"}
@@ -84,40 +86,40 @@ func (t *target) parseMembers(members map[string]json.RawMessage) (err error) {
 		switch {
 		case wanted[name] == "":
 			nearest, _ := suggest.Nearest(name, []string{"selector", "nth", "within", "x", "y"})
-			return badTarget(t.text, "it has "+plain.Line(name, 30)+", and the nearest key is "+nearest)
-		case jsonType(value) == "null":
+			return badTarget(t.Text, "it has "+plain.Line(name, 30)+", and the nearest key is "+nearest)
+		case args.TypeOf(value) == "null":
 			delete(members, name)
-		case !accepts(wanted[name], value):
-			return badTarget(t.text, name+" must be a "+wanted[name])
+		case !args.Accepts(wanted[name], value):
+			return badTarget(t.Text, name+" must be a "+wanted[name])
 		}
 	}
 	if members["x"] != nil || members["y"] != nil {
-		t.point = &point{decoded(members["x"], 0.0), decoded(members["y"], 0.0)}
+		t.Point = &Point{X: args.Decode(members["x"], 0.0), Y: args.Decode(members["y"], 0.0)}
 	}
 	if members["selector"] == nil {
 		if len(members) != 2 || members["x"] == nil || members["y"] == nil {
-			return badTarget(t.text, "give { selector } or { x, y }")
+			return badTarget(t.Text, "give { selector } or { x, y }")
 		}
 		return nil
 	}
-	if nth := decoded(members["nth"], 0.0); members["nth"] != nil {
+	if nth := args.Decode(members["nth"], 0.0); members["nth"] != nil {
 		if nth != math.Trunc(nth) || math.Abs(nth) > math.MaxInt32 {
-			return badTarget(t.text, "nth must be a whole number")
+			return badTarget(t.Text, "nth must be a whole number")
 		}
-		t.nth = new(int(nth))
+		t.Nth = new(int(nth))
 	}
 	if members["within"] != nil {
-		within, err := parseTarget(members["within"])
+		within, err := ParseTarget(members["within"])
 		if err != nil {
 			return err
 		}
-		t.within = &within
+		t.Within = &within
 	}
-	t.locator, err = parseLocator(textOf(members["selector"]))
+	t.Locator, err = Parse(args.Text(members["selector"]))
 	return err
 }
 
-func parseLocator(text string) (*locator, error) {
+func Parse(text string) (*Locator, error) {
 	text = strings.TrimSpace(text)
 	kind, value := "css", text
 	for _, form := range [][2]string{
@@ -144,15 +146,15 @@ func parseLocator(text string) (*locator, error) {
 		return parseRole(text, value)
 	case kind == "text" || kind == "label":
 		if inner, quoted := unquote(value); quoted && inner != "" {
-			return &locator{Kind: kind, Value: inner, Exact: true}, nil
+			return &Locator{Kind: kind, Value: inner, Exact: true}, nil
 		}
 	}
-	return &locator{Kind: kind, Value: value}, nil
+	return &Locator{Kind: kind, Value: value}, nil
 }
 
-func parseRole(text, value string) (*locator, error) {
+func parseRole(text, value string) (*Locator, error) {
 	role, rest, named := strings.Cut(value, "[")
-	found := &locator{Kind: "role", Value: strings.ToLower(strings.TrimSpace(role))}
+	found := &Locator{Kind: "role", Value: strings.ToLower(strings.TrimSpace(role))}
 	operator, name, _ := strings.Cut(strings.TrimSuffix(rest, "]"), "=")
 	operator = strings.TrimSpace(operator)
 	if found.Value == "" || strings.Contains(found.Value, " ") ||

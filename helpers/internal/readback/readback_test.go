@@ -1,4 +1,4 @@
-package helpers
+package readback
 
 import "testing"
 
@@ -44,7 +44,7 @@ func TestKept(t *testing.T) {
 		{"!!!", "", "", false},
 		{"4242424242424242", "", "4242 4242 4242 4243", false},
 	} {
-		if got := kept(c.want, c.before, c.got); got != c.kept {
+		if got := Kept(c.want, c.before, c.got); got != c.kept {
 			t.Errorf("given %q, a field that held %q reads %q: kept = %v", c.want, c.before, c.got, got)
 		}
 	}
@@ -61,7 +61,7 @@ func TestGained(t *testing.T) {
 		{"abc", "abc", "c", false},
 		{"12", "1234", "3456", false},
 	} {
-		if got := gained(c.before, c.got, c.text); got != c.gained {
+		if got := Gained(c.before, c.got, c.text); got != c.gained {
 			t.Errorf("%q typed into %q gives %q: gained = %v", c.text, c.before, c.got, got)
 		}
 	}

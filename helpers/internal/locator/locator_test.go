@@ -1,4 +1,4 @@
-package helpers
+package locator
 
 import (
 	"encoding/json"
@@ -18,11 +18,11 @@ func FuzzParseTarget(f *testing.F) {
 		if !json.Valid(value) {
 			return
 		}
-		aimed, err := parseTarget(value)
+		target, err := ParseTarget(value)
 		switch {
 		case err != nil && !wire.HasCode(err, wire.BadArgument):
 			t.Errorf("%s fails with %v", value, err)
-		case err == nil && (aimed.locator == nil && aimed.point == nil || aimed.ref() < 0):
+		case err == nil && (target.Locator == nil && target.Point == nil || target.Ref() < 0):
 			t.Errorf("%s passes, and aims at nothing", value)
 		}
 	})

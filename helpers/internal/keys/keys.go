@@ -1,0 +1,308 @@
+package keys
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/chromedp/cdproto/input"
+
+	"run-browser/helpers/internal/args"
+	"run-browser/internal/plain"
+	"run-browser/internal/suggest"
+	"run-browser/internal/wire"
+)
+
+// Command is a CDP command that has not been sent yet.
+type Command struct {
+	Method string
+	Params any
+}
+
+// The protocol's modifier bits.
+const (
+	altBit int64 = 1 << iota
+	controlBit
+	metaBit
+	shiftBit
+)
+
+// key is a key of a US keyboard, or a character that has none.
+type key struct {
+	name, code string
+	keyCode    int64
+	// text is what it types; shifted says that this takes Shift.
+	text    string
+	shifted bool
+}
+
+var modifierKeys = []struct {
+	bit int64
+	key key
+}{
+	{controlBit, key{name: "Control", code: "ControlLeft", keyCode: 17}},
+	{altBit, key{name: "Alt", code: "AltLeft", keyCode: 18}},
+	{metaBit, key{name: "Meta", code: "MetaLeft", keyCode: 91}},
+	{shiftBit, key{name: "Shift", code: "ShiftLeft", keyCode: 16}},
+}
+
+// keyboard holds characters by themselves, and other keys by their names and codes in lower case.
+var keyboard = sync.OnceValue(func() map[string]key {
+	keys := map[string]key{}
+	printing := func(code string, keyCode int64, plain, shifted byte) {
+		keys[string(shifted)] = key{string(shifted), code, keyCode, string(shifted), true}
+		keys[string(plain)] = key{string(plain), code, keyCode, string(plain), false}
+		keys[strings.ToLower(code)] = keys[string(plain)]
+	}
+	for letter := byte('A'); letter <= 'Z'; letter++ {
+		printing("Key"+string(letter), int64(letter), letter+'a'-'A', letter)
+	}
+	for digit := range byte(10) {
+		printing(fmt.Sprint("Digit", digit), int64('0'+digit), '0'+digit, ")!@#$%^&*("[digit])
+	}
+	for i, code := range strings.Fields("Semicolon Equal Comma Minus Period Slash Backquote") {
+		printing(code, int64(186+i), ";=,-./`"[i], ":+<_>?~"[i])
+	}
+	for i, code := range strings.Fields("BracketLeft Backslash BracketRight Quote") {
+		printing(code, int64(219+i), `[\]'`[i], `{|}"`[i])
+	}
+	printing("Space", 32, ' ', ' ')
+	named := map[string]int64{
+		"Backspace": 8, "Tab": 9, "Pause": 19, "CapsLock": 20, "Escape": 27, "PageUp": 33, "PageDown": 34, "End": 35, "Home": 36,
+		"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40, "Insert": 45, "Delete": 46, "ContextMenu": 93,
+	}
+	for n := range int64(12) {
+		named[fmt.Sprint("F", n+1)] = 112 + n
+	}
+	for name, keyCode := range named {
+		keys[strings.ToLower(name)] = key{name: name, code: name, keyCode: keyCode}
+	}
+	for _, modifier := range modifierKeys {
+		keys[strings.ToLower(modifier.key.name)] = modifier.key
+	}
+	keys["enter"] = key{name: "Enter", code: "Enter", keyCode: 13, text: "\r"}
+	for alias, name := range map[string]string{
+		"return": "enter", "\n": "enter", "\r": "enter", "\t": "tab", "esc": "escape", "del": "delete", "plus": "+", "ctrl": "control",
+		"up": "arrowup", "down": "arrowdown", "left": "arrowleft", "right": "arrowright", "cmd": "meta", "command": "meta", "option": "alt",
+	} {
+		keys[alias] = keys[name]
+	}
+	return keys
+})
+
+// keyOf returns the key that types a character.
+func keyOf(character rune) key {
+	if known, found := keyboard()[string(character)]; found {
+		return known
+	}
+	return key{name: string(character), text: string(character)}
+}
+
+func keyNamed(name string) (key, error) {
+	if character, size := utf8.DecodeRuneInString(name); size == len(name) && size > 0 {
+		return keyOf(character), nil
+	}
+	if known, found := keyboard()[strings.ToLower(name)]; found {
+		return known, nil
+	}
+	failure := wire.Errorf(wire.BadArgument, "there is no key %q", plain.Line(name, 40))
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(keyboard())), func(name string) bool { return len(keyboard()[name].name) < 2 })
+	if nearest, near := suggest.Nearest(name, names); near {
+		return key{}, failure.WithHint("Did you mean %s? For text, use typeText.", keyboard()[nearest].name)
+	}
+	return key{}, failure.WithHint("Keys are such as Enter, Tab, Escape, ArrowDown, a or Control+a. For text, use typeText.")
+}
+
+// Chord is a key with the modifiers that are held for it.
+type Chord struct {
+	key       key
+	Modifiers int64
+}
+
+// ParseChord reads "Enter", "Control+Shift+a" or "Control++".
+func ParseChord(text string) (Chord, error) {
+	modifiers, last := "", text
+	if i := strings.LastIndex(text[:max(len(text)-1, 0)], "+"); i > 0 {
+		modifiers, last = text[:i], text[i+1:]
+	}
+	held, err := namedModifiers(modifiers)
+	if err != nil {
+		return Chord{}, err
+	}
+	pressed, err := keyNamed(last)
+	return Chord{pressed, held}, err
+}
+
+// Name returns the DOM name of the chord's main key, such as "Enter" or "a".
+func (c Chord) Name() string { return c.key.name }
+
+// HasControlOrMeta reports whether Control or Meta is among the modifiers.
+func (c Chord) HasControlOrMeta() bool { return c.Modifiers&(controlBit|metaBit) != 0 }
+
+// ChordOf returns the chord that types a character.
+func ChordOf(character rune) Chord { return Chord{key: keyOf(character)} }
+
+// Backspace returns the commands that press and release Backspace.
+func Backspace() []Command { return keyboard()["backspace"].press(0, nil) }
+
+// Escape returns the commands that press and release Escape.
+func Escape() []Command { return keyboard()["escape"].press(0, nil) }
+
+func namedModifiers(names string) (held int64, err error) {
+	for _, name := range strings.FieldsFunc(names, func(r rune) bool { return r == '+' || r == ' ' }) {
+		if strings.EqualFold(name, "ControlOrMeta") || strings.EqualFold(name, "Mod") {
+			name = map[bool]string{true: "Meta", false: "Control"}[runtime.GOOS == "darwin"]
+		}
+		bit := modifierBit(keyboard()[strings.ToLower(name)])
+		if bit == 0 {
+			return 0, wire.Errorf(wire.BadArgument, "%q is not a modifier", plain.Line(name, 40)).WithHint("Use Control, Shift, Alt, Meta or ControlOrMeta.")
+		}
+		held |= bit
+	}
+	return held, nil
+}
+
+func modifierBit(k key) int64 {
+	for _, modifier := range modifierKeys {
+		if modifier.key == k {
+			return modifier.bit
+		}
+	}
+	return 0
+}
+
+// ParseModifiers reads names, a list of names, or the protocol's bits.
+func ParseModifiers(value json.RawMessage) (int64, error) {
+	if args.TypeOf(value) != "number" {
+		return namedModifiers(strings.Join(args.Texts(value), "+"))
+	}
+	if bits := args.Decode(value, int64(-1)); bits >= 0 && bits < 16 {
+		return bits, nil
+	}
+	return 0, wire.Errorf(wire.BadArgument, "modifier bits are a sum of Alt 1, Control 2, Meta 4 and Shift 8")
+}
+
+// Commands presses the modifiers, then the key, and lets go of them in the opposite order.
+func (c Chord) Commands(goos string) []Command {
+	pressed := c.key
+	if letter := rune(pressed.keyCode); unicode.IsUpper(letter) && strings.HasPrefix(pressed.code, "Key") && c.Modifiers != 0 {
+		// In Control+A the capital is only spelling.
+		pressed = keyOf(unicode.ToLower(letter))
+	}
+	if c.Modifiers&shiftBit != 0 && pressed.text != "" {
+		for _, other := range keyboard() {
+			if other.code == pressed.code && other.shifted {
+				pressed = other
+			}
+		}
+	}
+	var downs, ups []Command
+	var held int64
+	for _, modifier := range modifierKeys {
+		if c.Modifiers&modifier.bit != 0 {
+			ups = append(ups, modifier.key.event("keyUp", held))
+			held |= modifier.bit
+			downs = append(downs, modifier.key.event("rawKeyDown", held))
+		}
+	}
+	slices.Reverse(ups)
+	return slices.Concat(downs, pressed.press(held, editingCommands(goos, held, pressed)), ups)
+}
+
+// press presses and releases the key while others are held.
+func (k key) press(held int64, editing []string) []Command {
+	if k.shifted {
+		held |= shiftBit
+	}
+	down := k.params("rawKeyDown", held|modifierBit(k))
+	if k.text != "" && held&^shiftBit == 0 {
+		down.Type, down.Text, down.UnmodifiedText = "keyDown", k.text, k.text
+	}
+	down.Commands = editing
+	return []Command{{input.CommandDispatchKeyEvent, down}, k.event("keyUp", held)}
+}
+
+func (k key) event(kind input.DispatchKeyEventType, held int64) Command {
+	return Command{Method: input.CommandDispatchKeyEvent, Params: k.params(kind, held)}
+}
+
+func (k key) params(kind input.DispatchKeyEventType, held int64) input.DispatchKeyEventParams {
+	params := input.DispatchKeyEventParams{Type: kind, Key: k.name, Code: k.code, WindowsVirtualKeyCode: k.keyCode, Modifiers: held}
+	if modifierBit(k) != 0 {
+		params.Location = 1
+	}
+	return params
+}
+
+// editingCommands names what a chord does to text. On macOS the system, not the
+// browser, knows that, so a chord without its command does nothing. Control and
+// Meta both serve everywhere, so that a script means the same on any system.
+func editingCommands(goos string, held int64, k key) []string {
+	selecting := map[bool]string{true: "AndModifySelection"}[held&shiftBit != 0]
+	primary := held&^shiftBit == controlBit || held&^shiftBit == metaBit
+	if primary && (goos == "darwin" || held&metaBit != 0) {
+		name := map[string]string{"KeyA": "selectAll", "KeyC": "copy", "KeyX": "cut", "KeyV": "paste", "KeyZ": "undo", "KeyY": "redo"}[k.code]
+		switch {
+		case name == "undo" && selecting != "":
+			return []string{"redo"}
+		case name != "" && selecting == "":
+			return []string{name}
+		}
+	}
+	if goos != "darwin" {
+		return nil
+	}
+	byWord := map[string]string{"ArrowLeft": "moveWordLeft", "ArrowRight": "moveWordRight", "Backspace": "deleteWordBackward", "Delete": "deleteWordForward"}
+	name := map[int64]map[string]string{
+		0:      {"Home": "moveToBeginningOfLine", "End": "moveToEndOfLine"},
+		altBit: byWord,
+		metaBit: {
+			"ArrowLeft": "moveToBeginningOfLine", "ArrowRight": "moveToEndOfLine", "Backspace": "deleteToBeginningOfLine",
+			"ArrowUp": "moveToBeginningOfDocument", "ArrowDown": "moveToEndOfDocument",
+		},
+		controlBit: {"Home": "moveToBeginningOfDocument", "End": "moveToEndOfDocument"},
+	}[held&^shiftBit][k.code]
+	if name == "" && held&^shiftBit == controlBit {
+		name = byWord[k.code]
+	}
+	switch {
+	case name == "":
+		return nil
+	case strings.HasPrefix(name, "move"):
+		name += selecting
+	}
+	return []string{name}
+}
+
+// Keystrokes types text a key at a time. Enter and Tab do more than type, so they go in as text.
+func Keystrokes(text string) []Command {
+	var commands []Command
+	for _, character := range text {
+		if character < ' ' {
+			commands = append(commands, InsertText(string(character)))
+		} else {
+			commands = append(commands, keyOf(character).press(0, nil)...)
+		}
+	}
+	return commands
+}
+
+func InsertText(text string) Command {
+	return Command{Method: input.CommandInsertText, Params: input.InsertTextParams{Text: text}}
+}
+
+// Type returns the commands that type a text whose last keyed characters come as keys.
+func Type(text string, keyed int) []Command {
+	characters := []rune(text)
+	split := max(len(characters)-keyed, 0)
+	if split == 0 {
+		return Keystrokes(text)
+	}
+	return append([]Command{InsertText(string(characters[:split]))}, Keystrokes(string(characters[split:]))...)
+}
