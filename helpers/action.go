@@ -110,7 +110,7 @@ func (a *action) perform(ctx context.Context) (any, error) {
 
 func (a *action) checkTabReady() error {
 	c := a.call
-	if c.helper.name == "handleDialog" {
+	if c.helper.answersDialog {
 		return nil
 	}
 	if err := c.tab.Blocked(); err != nil {

@@ -32,7 +32,7 @@ func approvalHelpers() []helper {
 func (c *call) permit(ctx context.Context) error {
 	h := c.helper
 	switch {
-	case h.name == "cdp": // It is judged by the method that it sends.
+	case h.sendsRawCDP:
 		return nil
 	case h.classes == nil:
 		return c.run.Decide(ctx, c.run.Policy().NamedTool(h.name))
@@ -46,8 +46,8 @@ func (c *call) permit(ctx context.Context) error {
 		return c.run.DecideOn(ctx, decision, subject)
 	}
 	var err error
-	if h.name == "js" {
-		_, _, err = c.frameOfCode(ctx)
+	if h.chooseTab != nil {
+		err = h.chooseTab(ctx, c)
 	} else {
 		err = c.chooseTab(ctx)
 	}

@@ -18,7 +18,7 @@ import (
 func captureHelpers() []helper {
 	fileErrors := []wire.Code{wire.Denied, wire.ApprovalRequired}
 	return []helper{{
-		name: "captureScreenshot", classes: reads, kind: reading, result: "string", errors: append(fileErrors, targetErrors...),
+		name: "captureScreenshot", classes: reads, kind: reading, returnsRefs: true, result: "string", errors: append(fileErrors, targetErrors...),
 		params: []param{{"path?", "string", "ends in .png or .jpg; a new file in the space's folder by default"}},
 		options: []param{
 			{"full", "boolean", "the whole page, not just the viewport"},

@@ -23,6 +23,10 @@ func codeHelpers() []helper {
 			"Events that it makes are not trusted ones: act with click and fillInput.",
 		example: "cliLog(await js('document.title'))\ncliLog(await js(css => [...document.querySelectorAll(css)].map(a => a.href), 'a'))",
 		run:     js,
+		chooseTab: func(ctx context.Context, c *call) error {
+			_, _, err := c.frameOfCode(ctx)
+			return err
+		},
 	}, {
 		name: "jsOn", classes: runsCode, result: "any", errors: append(targetErrors[:3:3], wire.PageError),
 		params:  []param{{"target", "Target", ""}, {"code", "string | Function", "a function of the element and args"}, {"...args", "unknown", ""}},
@@ -30,7 +34,7 @@ func codeHelpers() []helper {
 		example: "cliLog(await jsOn('text=Terms', (link, name) => link.getAttribute(name), 'href'))",
 		run:     jsOn,
 	}, {
-		name: "cdp", result: "any", errors: []wire.Code{wire.Denied, wire.BadArgument, wire.PageError},
+		name: "cdp", sendsRawCDP: true, result: "any", errors: []wire.Code{wire.Denied, wire.BadArgument, wire.PageError},
 		params:  []param{{"method", "string", ""}, {"params?", "object", ""}},
 		options: []param{{"tab", "TabId", "another tab than the current one"}},
 		doc:     "Sends a DevTools Protocol command to the tab. Only methods that stay within the space pass: see help('methods').",

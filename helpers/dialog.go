@@ -11,7 +11,7 @@ import (
 
 func dialogHelpers() []helper {
 	return []helper{{
-		name: "handleDialog", classes: reads, kind: acting, result: "Acted", errors: []wire.Code{wire.NotFound},
+		name: "handleDialog", classes: reads, kind: acting, answersDialog: true, result: "Acted", errors: []wire.Code{wire.NotFound},
 		options: []param{{"accept", "boolean", "required: OK or Cancel"}, {"text", "string", "a prompt's answer"}},
 		doc: "Answers the confirm or prompt that blocks the page, and waits for the navigation that follows. " +
 			"Alerts, and warnings about leaving a page, are accepted for you with a notice.",

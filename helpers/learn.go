@@ -38,12 +38,12 @@ func learningHelpers() []helper {
 		},
 	}, {
 		// Its own calls are admitted one by one, so that a tool can hand the space to a person.
-		name: "runSiteTool", classes: reads, namesSpace: true, params: tool, result: "any", errors: failures,
+		name: "runSiteTool", classes: reads, runsSiteTool: true, opensPage: true, namesSpace: true, params: tool, result: "any", errors: failures,
 		doc:     "Runs a pack's tool in this space, and returns its result. It may open and fetch only the pack's domains. help('site.tool') documents a tool.",
 		example: "if ((await learnContext()).siteId === 'django-admin') cliLog(await runSiteTool('django-admin', 'list', { model: 'auth.user' }))",
 		run:     runSiteTool,
 	}, {
-		name: "runSiteBrowserTool", classes: runsCode, params: tool, result: "any", errors: append(failures[:3:3], wire.PageError),
+		name: "runSiteBrowserTool", classes: runsCode, runsSiteTool: true, params: tool, result: "any", errors: append(failures[:3:3], wire.PageError),
 		doc:     "Runs a pack's browser tool in the current page, as js() would. The page must be one of the pack's.",
 		example: "if ((await learnContext()).siteId === 'wikipedia') cliLog(await runSiteBrowserTool('wikipedia', 'read'))",
 		run:     runSiteBrowserTool,

@@ -40,24 +40,20 @@ func newRecorder(script wire.Script) *recorder {
 	}
 }
 
-func (h *helper) opensPage() bool {
-	return h.name == "openOrReuseTab" || h.name == "gotoAndWait" || h.name == "gotoUrl" || h.name == "runSiteTool"
-}
-
 func (h *helper) worksOnPage() bool {
-	return h.onTab() || h.name == "cdp" || slices.Contains(h.classes, policy.Script)
+	return h.onTab() || h.sendsRawCDP || slices.Contains(h.classes, policy.Script)
 }
 
 // before notes the page that a script starts on, if it doesn't open one.
 func (r *recorder) before(ctx context.Context, c *call) {
-	if r == nil || !c.helper.opensPage() && !c.helper.worksOnPage() {
+	if r == nil || !c.helper.opensPage && !c.helper.worksOnPage() {
 		return
 	}
 	r.mu.Lock()
 	first := !r.placed
 	r.placed = true
 	r.mu.Unlock()
-	if !first || c.helper.opensPage() {
+	if !first || c.helper.opensPage {
 		return
 	}
 	if tab, err := c.run.Tab(ctx, ""); err == nil && strings.HasPrefix(tab.URL(), "http") {
@@ -71,7 +67,7 @@ func (r *recorder) before(ctx context.Context, c *call) {
 // after notes where a call that succeeded has worked.
 func (r *recorder) after(c *call) {
 	h := c.helper
-	if r == nil || !h.opensPage() && !h.worksOnPage() && !slices.Contains(h.classes, policy.Fetch) {
+	if r == nil || !h.opensPage && !h.worksOnPage() && !slices.Contains(h.classes, policy.Fetch) {
 		return
 	}
 	space := c.run.SpaceName()
@@ -80,7 +76,7 @@ func (r *recorder) after(c *call) {
 	if r.space != "" && r.space != space {
 		r.Flaw = wire.Errorf(wire.Usage, "the script worked in more than one space, and a tool works in its caller's")
 	}
-	r.space, r.looked = space, r.looked || strings.HasPrefix(h.name, "snapshot") || h.name == "captureScreenshot"
+	r.space, r.looked = space, r.looked || h.returnsRefs
 	if c.tab != (sandbox.Tab{}) {
 		c.tab.NoteReached()
 	}

@@ -36,7 +36,7 @@ type sites struct {
 
 // withSites adds to a call's work all that the learnings need around it.
 func (s *Session) withSites(c *call, work func(context.Context) wire.Reply) func(context.Context) wire.Reply {
-	if c.helper.name == "completeTaskSpace" && len(s.sites.within) > 0 {
+	if c.helper.endsSpace && len(s.sites.within) > 0 {
 		// The space is its caller's.
 		return func(context.Context) wire.Reply { return replyWith(map[string]bool{"done": false}) }
 	}
@@ -54,8 +54,6 @@ func (s *Session) withSites(c *call, work func(context.Context) wire.Reply) func
 		return reply
 	}
 }
-
-func (h *helper) isSiteTool() bool { return h.name == "runSiteTool" || h.name == "runSiteBrowserTool" }
 
 // reachesOut reports whether a helper could meet a tool's layer, or take the space from under the tool.
 func (h *helper) reachesOut() bool {
@@ -78,7 +76,7 @@ func (s *sites) queue(h *helper) (awaitTurn, done func()) {
 	lastTool, since := s.lastTool, s.since
 	// These waits need no context: all of a script's calls are cancelled together.
 	awaitTool := func() { _ = awaitClosed(context.Background(), lastTool) }
-	if !h.isSiteTool() {
+	if !h.runsSiteTool {
 		since.Add(1)
 		return awaitTool, since.Done
 	}

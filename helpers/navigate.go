@@ -22,7 +22,7 @@ func navigationHelpers() []helper {
 	wait := param{"wait", "boolean", "false returns as soon as the server has answered"}
 	failures := []wire.Code{wire.NavigationFailed, wire.Timeout, wire.Denied}
 	return []helper{{
-		name: "openOrReuseTab", classes: navigates, params: []param{address}, timeout: loadTimeout,
+		name: "openOrReuseTab", classes: navigates, opensPage: true, params: []param{address}, timeout: loadTimeout,
 		options: []param{{"match", "'exact' | 'origin' | 'origin+path' | 'includes'", "which open tab will do; exact by default"}, wait, settle},
 		result:  "Tab & { reused: boolean; status?: number; download?: Download }", errors: failures,
 		doc: "Switches to a tab that shows the URL, or else opens one and waits for its page to load. " +
@@ -30,17 +30,17 @@ func navigationHelpers() []helper {
 		example: "const { title, status } = await openOrReuseTab('http://localhost:3000/terms.html')",
 		run:     openOrReuseTab,
 	}, {
-		name: "gotoAndWait", classes: navigates, params: []param{address}, options: []param{wait, settle, tab}, timeout: loadTimeout,
+		name: "gotoAndWait", classes: navigates, opensPage: true, params: []param{address}, options: []param{wait, settle, tab}, timeout: loadTimeout,
 		result: "Loaded", errors: failures,
 		doc:     "Loads a URL in the current tab, and waits for it. loaded is false if the page came but hadn't finished by the timeout.",
 		example: "const { status } = await gotoAndWait('http://localhost:3000/terms.html')",
-		run:     func(ctx context.Context, c *call) (any, error) { return gotoURL(ctx, c, c.Bool("wait", true)) },
+		run:     gotoAndWait,
 	}, {
-		name: "gotoUrl", classes: navigates, params: []param{address}, options: []param{tab}, timeout: loadTimeout,
+		name: "gotoUrl", classes: navigates, opensPage: true, params: []param{address}, options: []param{tab}, timeout: loadTimeout,
 		result: "Loaded", errors: failures,
 		doc:     "Starts loading a URL in the current tab, without waiting for the page.",
 		example: "await gotoUrl('http://localhost:3000/terms.html')\nawait waitForLoad()",
-		run:     func(ctx context.Context, c *call) (any, error) { return gotoURL(ctx, c, false) },
+		run:     gotoURL,
 	}, {
 		name: "goBack", classes: navigates, kind: onTab, timeout: loadTimeout, result: "Loaded", errors: failures,
 		doc:     "Goes one page back, and waits for it.",
@@ -147,23 +147,33 @@ func urlMatches(open, given, address, match string) bool {
 	return have.Scheme == want.Scheme && have.Host == want.Host && (match == "origin" || samePath)
 }
 
-func gotoURL(ctx context.Context, c *call, wait bool) (any, error) {
-	address, err := c.run.Address(c.Text("url"))
+// prepareNavigation resolves the call's url, selects its tab and starts the timeout.
+func (c *call) prepareNavigation(ctx context.Context) (address string, err error) {
+	if address, err = c.run.Address(c.Text("url")); err == nil {
+		err = c.tabOrBlank(ctx)
+	}
+	c.startClock()
+	return address, err
+}
+
+func gotoAndWait(ctx context.Context, c *call) (any, error) {
+	address, err := c.prepareNavigation(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.tabOrBlank(ctx); err != nil {
+	return navigate(ctx, c, address, c.Bool("wait", true))
+}
+
+func gotoURL(ctx context.Context, c *call) (any, error) {
+	address, err := c.prepareNavigation(ctx)
+	if err != nil {
 		return nil, err
 	}
-	c.startClock()
-	if c.helper.name != "gotoUrl" {
-		return navigate(ctx, c, address, wait)
-	}
 	// What fails at once is worth its error; a slow server is not waited for.
-	const glance = 100 * time.Millisecond
-	glancing, cancel := context.WithTimeout(ctx, glance)
+	const errorWindow = 100 * time.Millisecond
+	briefly, cancel := context.WithTimeout(ctx, errorWindow)
 	defer cancel()
-	if _, err := c.tab.Navigate(ctx, glancing, address); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := c.tab.Navigate(ctx, briefly, address); err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		return nil, err
 	}
 	return loaded{URL: address}, nil

@@ -29,7 +29,7 @@ func snapshotHelpers() []helper {
 		{"includeActionMarks", "boolean", "false drops the marks clickable, draggable and scrolls"},
 	}
 	return slices.Concat([]helper{{
-		name: "snapshotText", classes: reads, kind: reading, timeout: snapshotTimeout, result: "string", errors: targetErrors,
+		name: "snapshotText", classes: reads, kind: reading, returnsRefs: true, timeout: snapshotTimeout, result: "string", errors: targetErrors,
 		options: slices.Concat(snapshotOptions, []param{{"maxChars", "number", "24000 by default; 0 for all"}, page}),
 		doc: "Returns what a person can see of the page as text, with a ref on each control. " +
 			`A link is [text](@1) and a control is [role "name" state @2]; a ref is a target. ` +
@@ -38,7 +38,7 @@ func snapshotHelpers() []helper {
 		example: "cliLog(await snapshotText())\ncliLog(await snapshotText({ interactive: true }))",
 		run:     snapshotText,
 	}, {
-		name: "snapshot", classes: reads, kind: reading, timeout: snapshotTimeout, errors: targetErrors, options: slices.Clone(snapshotOptions),
+		name: "snapshot", classes: reads, kind: reading, returnsRefs: true, timeout: snapshotTimeout, errors: targetErrors, options: slices.Clone(snapshotOptions),
 		result:  "{ content: string, refs: { ref: string, role: string, name: string, locator?: string }[] }",
 		doc:     "Returns the uncut snapshot and its controls, for a script to choose among.",
 		example: "const { refs } = await snapshot()\ncliLog(refs.filter(({ role }) => role === 'button'))",

@@ -31,7 +31,7 @@ func spaceHelpers() []helper {
 		example: "cliLog(await listTaskSpaces())",
 		run:     func(_ context.Context, c *call) (any, error) { return c.run.Spaces(), nil },
 	}, {
-		name: "completeTaskSpace", namesSpace: true, params: []param{nameOrID}, result: "{ done: boolean }",
+		name: "completeTaskSpace", endsSpace: true, namesSpace: true, params: []param{nameOrID}, result: "{ done: boolean }",
 		options: []param{{"keep", "boolean", "required: false closes it, true leaves it to the user, and out of your reach until they give it back"}},
 		doc:     "Ends a space when its task is done. Its downloads and screenshots stay on disk.",
 		errors:  []wire.Code{wire.NotFound},

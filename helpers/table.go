@@ -1,5 +1,3 @@
-// Package helpers holds the functions that scripts call. One table gives each
-// its name, class, arguments, help and work, so that none of them can drift.
 package helpers
 
 import (
@@ -32,6 +30,21 @@ type helper struct {
 	run     func(context.Context, *call) (any, error)
 	// namesSpace says that it doesn't work in the run's space, and so may be called while a person holds that.
 	namesSpace bool
+	// opensPage is set if it loads a page, so a script that starts with it needs no start URL when saved as a tool.
+	opensPage bool
+	// returnsRefs is set if its result shows refs, which the script may then pass to other helpers.
+	returnsRefs bool
+	// runsSiteTool is set if it runs a site tool, which must not overlap with the script's other calls.
+	runsSiteTool bool
+	// endsSpace is set if it ends a space. Inside a site tool it does nothing.
+	endsSpace bool
+	// answersDialog is set for an action that may run while a dialog is open or an earlier effect is unknown.
+	answersDialog bool
+	// sendsRawCDP is set if the script names the CDP method. The policy then applies to that method, not to the helper.
+	sendsRawCDP bool
+	// chooseTab replaces call.chooseTab for an approval request, if the helper's tab isn't named by { tab } or a ref.
+	chooseTab func(context.Context, *call) error
+
 	// group is set from groups.
 	group string
 	// signature is built from name, params, options and example.

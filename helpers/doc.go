@@ -1,0 +1,37 @@
+// Package helpers implements the functions that scripts call, such as click and snapshotText.
+//
+// Each helper is one row of a table. The row gives its name, policy classes, arguments, help text and Go function.
+// The script's globals, the argument checks, help(), the TypeScript declarations and docs/helpers.md all come from
+// the rows.
+//
+// # Adding a helper
+//
+// Add a row to the function that lists the helpers of its subject, such as tabHelpers in tabs.go. For a new subject,
+// add a file with such a function, and list that function in groups (table.go).
+//
+//	{
+//		name: "pageTitle", classes: reads, kind: reading, result: "string",
+//		doc:     "Returns the title of the page.",
+//		example: "cliLog(await pageTitle())",
+//		run: func(ctx context.Context, c *call) (any, error) {
+//			return readTitle(ctx, c.tab)
+//		},
+//	}
+//
+// The classes tell the policy what the helper does. The kind selects what is done for it, such as choosing the tab or
+// applying the timeout. By the time run is called, the arguments have been checked against params and options, and
+// c.Text, c.Number and c.Bool return them by name.
+//
+// Then run `make docs`, and add a case to testdata/cases. A test runs every row's example in a real browser. If the
+// helper does what another helper or a CDP method does, add it to sandbox/policy/routes.go, so that one rule covers both.
+//
+// # Where things are
+//
+//   - session.go takes a call from the script to its reply.
+//   - action.go, gesture.go and hitpoint.go send input and track its effect: none, committed or unknown.
+//   - target.go finds the element that a target names, and retry.go waits for it.
+//   - internal/args, internal/locator, internal/keys and internal/readback hold logic that needs no browser.
+//   - internal/page is the JavaScript that runs in the page.
+//
+// Every route to the browser, the network, files or secrets goes through package sandbox.
+package helpers
