@@ -58,7 +58,7 @@ func (t Tab) send(ctx context.Context, s *session, by author, method string, par
 	if err := t.checkUsableLocked(); err != nil && (!rule.inBrowser || !t.tab.main.crashed || t.checkReachableLocked() != nil) {
 		return Reply{refusal: err}
 	}
-	if s.dead || t.tab.space.logins.changes != changes {
+	if s.dead || t.tab.space.exclusive.generation != changes {
 		return Reply{refusal: ErrDocumentGone}
 	}
 	reply := Reply{tab: t}

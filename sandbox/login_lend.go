@@ -253,7 +253,7 @@ func (sp *space) endLogins(ctx context.Context, why string, sites ...string) err
 // refreshLogins comes before each use of a space. It ends the logins that are
 // overdue or now denied, and furnishes a fresh context.
 func (r *Run) refreshLogins(ctx context.Context, sp *space) error {
-	if ctx.Value(changeKey{}) == sp {
+	if sp.isExclusiveTo(ctx) {
 		return nil
 	}
 	var denied []string
@@ -266,7 +266,7 @@ func (r *Run) refreshLogins(ctx context.Context, sp *space) error {
 				denied = append(denied, site)
 			}
 		}
-		return !l.changing
+		return !sp.exclusive.taken
 	})
 	if err != nil || !due && denied == nil {
 		return err

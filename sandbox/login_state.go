@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -22,9 +21,6 @@ type spaceLogins struct {
 	// secrets outlive the logins, as a download may hold them.
 	secrets  *secretSet
 	password passwordTraces
-	// changing says that one call has the space to itself; changes counts those calls.
-	changing bool
-	changes  int
 	// syncing is held while its cookies are read and written back.
 	syncing sync.Mutex
 	// reopen holds the tabs that a fresh context is yet to get.
@@ -147,39 +143,4 @@ func (sp *space) willRunScriptCode() {
 	if first && bound && route != nil {
 		route.Recheck()
 	}
-}
-
-type changeKey struct{}
-
-// exclusively runs work while every other call on the space waits.
-func (sp *space) exclusively(ctx context.Context, work func(context.Context) error) error {
-	if ctx.Value(changeKey{}) == sp {
-		return work(ctx)
-	}
-	l := &sp.logins
-	err := sp.await(ctx, func() bool {
-		if l.changing {
-			return false
-		}
-		l.changing = true
-		l.changes++
-		return true
-	})
-	if err != nil {
-		return err
-	}
-	defer func() {
-		defer sp.sandbox.lock()()
-		l.changing = false
-		sp.broadcastLocked()
-	}()
-	return work(context.WithValue(ctx, changeKey{}, sp))
-}
-
-// awaitAccess waits out another call's exclusive work. What is decided after it
-// holds for as long as sp.logins.changes equals the result.
-func (sp *space) awaitAccess(ctx context.Context) (changes int, err error) {
-	own := ctx.Value(changeKey{}) == sp
-	err = sp.await(ctx, func() bool { changes = sp.logins.changes; return own || !sp.logins.changing })
-	return changes, err
 }

@@ -61,6 +61,8 @@ type space struct {
 	network spaceNetwork
 	logins  spaceLogins
 
+	exclusive exclusiveAccess
+
 	// creating is held while its context is made, which is at its first tab.
 	creating ctxMutex
 	browser  *browser

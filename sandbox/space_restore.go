@@ -88,7 +88,7 @@ func (sp *space) detectBrowserLoss(ctx context.Context) {
 func (r *Run) restore(ctx context.Context, sp *space) error {
 	var lost *loss
 	err := sp.await(ctx, func() bool {
-		if lost = sp.lost; lost == nil || lost.runAtLoss == r || ctx.Value(changeKey{}) == sp {
+		if lost = sp.lost; lost == nil || lost.runAtLoss == r || sp.isExclusiveTo(ctx) {
 			lost = nil
 			return true
 		}
