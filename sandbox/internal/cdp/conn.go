@@ -2,6 +2,7 @@
 package cdp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,7 +40,7 @@ type Event struct {
 
 // Transport carries whole messages.
 type Transport interface {
-	// Read returns the next message, which is valid until the next Read.
+	// Read returns the next message, which is valid until the next Read. Any error but ErrTooLarge is final.
 	Read() ([]byte, error)
 	Write(messages [][]byte) error
 	Close() error
@@ -70,35 +71,34 @@ func New(transport Transport) *Conn {
 	return c
 }
 
-// Listen reads until the connection ends. It hands each event to handle before
-// it delivers any later reply, so handle may Send but must never wait.
+// Listen reads until the connection ends. It passes each event to handle before it delivers any later reply, so
+// handle may Send but must never wait. A message that is too large or malformed does not end the connection: a reply
+// fails its command, and an event is passed on with Params that don't decode.
 func (c *Conn) Listen(handle func(Event)) {
 	defer c.Close()
 	for {
-		data, err := c.transport.Read()
-		if err != nil {
+		data, readErr := c.transport.Read()
+		if readErr != nil && !errors.Is(readErr, ErrTooLarge) {
 			return
 		}
-		var message struct {
-			ID      int64          `json:"id"`
-			Session string         `json:"sessionId"`
-			Method  string         `json:"method"`
-			Params  jsontext.Value `json:"params"`
-			Result  jsontext.Value `json:"result"`
-			Error   *Error         `json:"error"`
-		}
-		if err := Unmarshal(data, &message); err != nil {
-			return
-		}
-		switch {
-		case message.ID == 0:
-			handle(Event{Session: message.Session, Method: message.Method, Params: message.Params})
-		case message.Error != nil:
-			c.settle(message.ID, nil, message.Error)
+		switch m, err := decode(data); {
+		case m.ID == 0:
+			handle(Event{Session: m.Session, Method: m.Method, Params: m.Params})
+		case err != nil:
+			c.settle(m.ID, nil, cmp.Or(readErr, err))
+		case m.Error != nil:
+			c.settle(m.ID, nil, m.Error)
 		default:
-			c.settle(message.ID, message.Result, nil)
+			c.settle(m.ID, m.Result, nil)
 		}
 	}
+}
+
+// Waiting reports whether any command has not been answered yet.
+func (c *Conn) Waiting() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.pending) > 0
 }
 
 // Send queues a command without blocking. Commands leave in the order of their Sends.
@@ -234,8 +234,12 @@ func (p *Pending) Wait(ctx context.Context, result any) error {
 	return Unmarshal(p.result, result)
 }
 
-// Pages hold half emoji, which the strict defaults would refuse or replace.
+// JavaScript strings can contain unpaired surrogates, which the strict defaults would reject or replace.
 var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
+
+// Two names that differ only in unpaired surrogates count as duplicates, so decoding must allow duplicates. Encoding
+// must not: a script could then show one value to our checks and another to the browser.
+var decoding = json.JoinOptions(lenient, jsontext.AllowDuplicateNames(true))
 
 // cdproto would leave out an argument that is "", [], {} or null, and the function would get undefined.
 var encoding = sync.OnceValue(func() json.Options {
@@ -253,4 +257,4 @@ var encoding = sync.OnceValue(func() json.Options {
 func Marshal(value any) (jsontext.Value, error) { return json.Marshal(value, encoding()) }
 
 // Unmarshal decodes the protocol's JSON.
-func Unmarshal(data []byte, value any) error { return json.Unmarshal(data, value, lenient) }
+func Unmarshal(data []byte, value any) error { return json.Unmarshal(data, value, decoding) }

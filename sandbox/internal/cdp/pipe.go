@@ -21,18 +21,19 @@ func NewPipe(from io.ReadCloser, to io.WriteCloser) Transport {
 }
 
 func (p *pipe) Read() ([]byte, error) {
-	var long []byte
-	for {
+	var long limitedMessage
+	for first := true; ; first = false {
 		part, err := p.reader.ReadSlice(0)
 		switch {
 		case errors.Is(err, bufio.ErrBufferFull):
-			long = append(long, part...)
+			_, _ = long.Write(part)
 		case err != nil:
 			return nil, err
-		case long == nil:
+		case first:
 			return part[:len(part)-1], nil
 		default:
-			return append(long, part[:len(part)-1]...), nil
+			_, _ = long.Write(part[:len(part)-1])
+			return long.bytes()
 		}
 	}
 }

@@ -2,7 +2,6 @@ package cdp
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"io"
 	"net"
@@ -13,14 +12,11 @@ import (
 	"github.com/gobwas/ws/wsutil"
 )
 
-// maxMessage bounds what the other end can make us hold.
-const maxMessage = 512 << 20
-
 // webSocket is the transport of a debugging port: each message is one text message.
 type webSocket struct {
-	conn    net.Conn
-	reader  wsutil.Reader
-	message bytes.Buffer
+	conn   net.Conn
+	reader wsutil.Reader
+	buffer []byte
 
 	// writing keeps a pong out of the middle of a message.
 	writing sync.Mutex
@@ -38,16 +34,12 @@ func DialWebSocket(ctx context.Context, url string, header http.Header) (Transpo
 	if early != nil {
 		source = early
 	}
-	w := &webSocket{conn: conn, writer: bufio.NewWriterSize(conn, bufferSize)}
+	w := &webSocket{conn: conn, buffer: make([]byte, bufferSize), writer: bufio.NewWriterSize(conn, bufferSize)}
 	w.reader = wsutil.Reader{Source: bufio.NewReaderSize(source, bufferSize), State: ws.StateClientSide, OnIntermediate: w.control}
 	return w, nil
 }
 
 func (w *webSocket) Read() ([]byte, error) {
-	const keep = 1 << 20
-	if w.message.Cap() > keep {
-		w.message = bytes.Buffer{}
-	}
 	for {
 		header, err := w.reader.NextFrame()
 		if err != nil {
@@ -60,12 +52,11 @@ func (w *webSocket) Read() ([]byte, error) {
 			return nil, err
 		}
 	}
-	w.message.Reset()
-	size, err := w.message.ReadFrom(io.LimitReader(&w.reader, maxMessage))
-	if size == maxMessage {
-		err = wsutil.ErrFrameTooLarge
+	var m limitedMessage
+	if _, err := io.CopyBuffer(&m, &w.reader, w.buffer); err != nil {
+		return nil, err
 	}
-	return w.message.Bytes(), err
+	return m.bytes()
 }
 
 func (w *webSocket) control(header ws.Header, body io.Reader) error {
