@@ -34,7 +34,9 @@ func (b *browser) handleEvent(event cdp.Event) {
 		handle(s, event)
 		s.tab.space.broadcastLocked()
 	}
-	s.tab.logs.keep(s.tab.space.logins.password.withoutPasswordLocked(event))
+	if scriptMaySee(event.Method) {
+		s.tab.logs.AddEvent(s.tab.space.logins.password.withoutPasswordLocked(event))
+	}
 }
 
 var browserHandlers = map[string]func(*browser, cdp.Event){
@@ -75,7 +77,7 @@ var sessionHandlers = map[string]func(*session, cdp.Event){
 	"Network.requestWillBeSent": on((*session).requestSentLocked),
 	"Network.responseReceived":  on((*session).responseReceivedLocked),
 	"Network.loadingFinished":   on((*session).requestFinishedLocked),
-	"Network.loadingFailed":     on((*session).requestFailedLocked),
+	"Network.loadingFailed":     on((*session).requestFinishedLocked),
 
 	"Network.webSocketCreated":                  on((*session).socketCreatedLocked),
 	"Network.webSocketWillSendHandshakeRequest": on((*session).socketHandshakeLocked),

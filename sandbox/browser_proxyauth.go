@@ -1,18 +1,14 @@
 package sandbox
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto/runtime"
-
-	"run-browser/sandbox/internal/cdp"
 )
 
 // ensureProxyAuth gives a context that has made no request yet the proxy's
@@ -40,24 +36,5 @@ func (t Tab) ensureProxyAuth(ctx context.Context) {
 
 	defer s.lock()()
 	delete(sp.network.fileOrigins, host)
-	t.tab.logs.forget(host)
-}
-
-// forget removes the sandbox's own requests to a host from the logs.
-func (l *logs) forget(host string) {
-	l.network = slices.DeleteFunc(l.network, func(entry *NetworkEntry) bool {
-		own := strings.Contains(entry.URL, host)
-		if own {
-			delete(l.requests, entry.ID)
-			delete(l.inFlight, entry.ID)
-		}
-		return own
-	})
-	l.events = slices.DeleteFunc(l.events, func(event cdp.Event) bool {
-		own := bytes.Contains(event.Params, []byte(host))
-		if own {
-			l.eventBytes -= len(event.Params)
-		}
-		return own
-	})
+	t.tab.logs.ForgetHost(host)
 }

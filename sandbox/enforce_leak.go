@@ -56,7 +56,7 @@ func (r *Run) pageLinksTo(ctx context.Context, u *url.URL) bool {
 // loaded returns the URLs that the tab has had an answer from.
 func (t Tab) loaded() (addresses []string) {
 	defer t.run.lock()()
-	for _, entry := range t.tab.logs.network {
+	for _, entry := range t.tab.logs.Requests() {
 		if entry.Status != 0 {
 			addresses = append(addresses, entry.URL)
 		}

@@ -82,7 +82,7 @@ func (c *toolScope) hasPendingWorkLocked(t *tab) bool {
 			return true
 		}
 	}
-	for _, entry := range t.logs.inFlight {
+	for _, entry := range t.logs.InFlight() {
 		if host, decision := c.decideURLLocked(entry.URL); host != "" && !decision.Allowed() && !scripted.hosts[host] {
 			return true
 		}
@@ -253,7 +253,7 @@ func (t Tab) WillRunCode(ctx context.Context) error {
 // hostsOfPageLocked returns the hosts that the tab's page has loaded from.
 func (t *tab) hostsOfPageLocked() map[string]bool {
 	hosts := map[string]bool{}
-	for _, entry := range slices.Backward(t.logs.network) {
+	for _, entry := range slices.Backward(t.logs.Requests()) {
 		if u, err := policy.ParseURL(entry.URL); err == nil && entry.Error == "" {
 			hosts[hostAndPort(u.Hostname(), policy.Port(u))] = true
 		}

@@ -34,7 +34,7 @@ func (o *outgoing) checkBorrowedTab() error {
 	never := func(what string) error { return t.run.Decide(o.ctx, policy.Never("in a borrowed tab, %s", what)) }
 	unlock := t.run.lock()
 	foreignFrame := o.session.root.foreignToLoanLocked()
-	foreignBody := !t.tab.loan.coversLocked(cmp.Or(t.tab.logs.request(params.RequestID).URL, params.URL))
+	foreignBody := !t.tab.loan.coversLocked(cmp.Or(t.tab.logs.Request(params.RequestID).URL, params.URL))
 	unlock()
 	switch {
 	case foreignFrame && o.by == byScript:

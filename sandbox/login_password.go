@@ -239,8 +239,9 @@ func (p *passwordTraces) beginLocked(d *document) {
 func (p *passwordTraces) endLocked(tabs []*tab) {
 	p.filled = false
 	for _, t := range tabs {
-		t.logs.console, t.logs.events, t.logs.eventBytes = nil, nil, 0
-		for _, entry := range t.logs.network {
+		t.logs.Console(true)
+		t.logs.TakeEvents()
+		for _, entry := range t.logs.Requests() {
 			if u, err := url.Parse(entry.URL); err == nil && p.requests[entry.ID] {
 				entry.URL = (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
 			}

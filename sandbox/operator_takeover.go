@@ -43,7 +43,7 @@ func (sp *space) beginTakeoverLocked() {
 		c.cookiesBefore = sp.askForCookiesLocked()
 	}
 	for _, t := range sp.tabs {
-		c.agentLogs[t], t.logs = t.logs, newLogs()
+		c.agentLogs[t], t.logs = t.logs, logs{}
 		for _, s := range t.sessions {
 			s.interceptChoosersLocked()
 			sendInternal(s, input.SetInterceptDrags, input.SetInterceptDragsParams{})
@@ -220,15 +220,15 @@ func (sp *space) markSignInsLocked(c *takeover, hasNewCookie func(string) bool) 
 // noteUserPageHostsLocked counts as seen the hosts of a page that began during a person's visit, which its logs
 // cover. A script's code of before has gone with its own page, and isn't to cut the site off from its parts.
 func (t *tab) noteUserPageHostsLocked() {
-	if t.scriptsEachPage || t.logs.request(string(t.main.navigation.loader)).URL == "" {
+	if t.scriptsEachPage || t.logs.Request(string(t.main.navigation.loader)).URL == "" {
 		return
 	}
 	loaders := map[proto.LoaderID]bool{}
 	for _, f := range t.frames {
 		loaders[f.navigation.loader] = f.navigation.loader != ""
 	}
-	for _, entry := range t.logs.network {
-		if u, err := policy.ParseURL(entry.URL); err == nil && loaders[entry.loader] {
+	for _, entry := range t.logs.Requests() {
+		if u, err := policy.ParseURL(entry.URL); err == nil && loaders[entry.Loader] {
 			t.space.logins.hostsBeforeScript[u.Hostname()] = true
 		}
 	}
@@ -240,10 +240,10 @@ func (sp *space) endTakeoverLocked(c *takeover) {
 		if isBrowserPage(t.main.url) {
 			sp.browser.closeTarget(t.id)
 		}
-		t.logs, t.events = newLogs(), actionEvents{}
+		t.logs, t.events = logs{}, actionEvents{}
 		if earlier, found := c.agentLogs[t]; found {
 			t.logs = earlier
-			clear(t.logs.inFlight)
+			clear(t.logs.InFlight())
 		}
 		for _, s := range t.sessions {
 			// The browser keeps bodies and messages too.

@@ -72,8 +72,7 @@ type Event struct {
 // DrainEvents returns the tab's newest events since the last call.
 func (t Tab) DrainEvents() []Event {
 	unlock := t.run.lock()
-	kept := t.tab.logs.events
-	t.tab.logs.events, t.tab.logs.eventBytes = nil, 0
+	kept := t.tab.logs.TakeEvents()
 	unlock()
 	events := make([]Event, 0, len(kept))
 	for _, event := range kept {

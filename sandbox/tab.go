@@ -63,7 +63,7 @@ type tab struct {
 func (sp *space) addTabLocked(s *session, info *target.Info) {
 	t := &tab{
 		id: info.TargetID, space: sp, frames: map[proto.FrameID]*frame{},
-		blocked: make(chan struct{}), emulation: sp.emulation, logs: newLogs(),
+		blocked: make(chan struct{}), emulation: sp.emulation,
 		inputs: inputQueue{down: map[string]bool{}},
 	}
 	if t.loan = s.browser.loanForLocked(info); t.loan != nil {

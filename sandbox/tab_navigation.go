@@ -98,7 +98,7 @@ func (s *session) navigationCommittedLocked(event page.EventFrameNavigated) {
 		s.onCacheRestoreLocked()
 	}
 	f.navigation.loader = committed.LoaderID
-	entry := s.tab.logs.request(string(committed.LoaderID))
+	entry := s.tab.logs.Request(string(committed.LoaderID))
 	f.navigation.status, f.navigation.posted = entry.Status, entry.Method == http.MethodPost
 	if committed.UnreachableURL != "" {
 		f.url = s.tab.space.shownURLLocked(committed.UnreachableURL)
@@ -120,7 +120,7 @@ func (s *session) navigationCommittedLocked(event page.EventFrameNavigated) {
 	s.tab.pendingZone, f.navigation.undrawn = zoneNone, s.browser.attachment != nil
 	s.tab.admission.commitLocked()
 	s.tab.events.navigations++
-	s.tab.logs.abandonRequests(committed.LoaderID)
+	s.tab.logs.AbandonRequests(committed.LoaderID)
 	if f.navigation.status >= 400 && f.navigation.failure == nil {
 		s.tab.space.notifyLocked("http", "%d from %s", f.navigation.status, f.url)
 	}
@@ -140,7 +140,7 @@ func (s *session) navigatedWithinDocumentLocked(event page.EventNavigatedWithinD
 	if event.NavigationType != page.NavigatedWithinDocumentNavigationTypeHistoryAPI {
 		f.navigation.requested = time.Time{}
 	}
-	if s.tab.logs.request(string(f.navigation.pending)).URL == "" {
+	if s.tab.logs.Request(string(f.navigation.pending)).URL == "" {
 		f.navigation.pending = ""
 	}
 }
@@ -258,7 +258,7 @@ func (t Tab) Navigate(ctx, answering context.Context, address string) (download 
 	if failure := t.tab.main.navigation.failure; failure != nil {
 		return false, failure
 	}
-	entry := t.tab.logs.request(string(result.LoaderID))
+	entry := t.tab.logs.Request(string(result.LoaderID))
 	if entry.Status >= 400 {
 		return false, nil
 	}
@@ -274,7 +274,7 @@ func (t Tab) abortedByOldPage(ctx context.Context, began time.Time, result page.
 	unlock := t.run.lock()
 	crashed := wire.HasCode(err, wire.PageError) && t.tab.interruptedAt.After(began)
 	aborted := result.ErrorText == "net::ERR_ABORTED" && !result.IsDownload &&
-		t.tab.main.navigation.failure == nil && t.tab.logs.request(string(result.LoaderID)).Status == 0
+		t.tab.main.navigation.failure == nil && t.tab.logs.Request(string(result.LoaderID)).Status == 0
 	unlock()
 	if !aborted {
 		return crashed

@@ -1,0 +1,132 @@
+package tablog
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/network"
+)
+
+// NetworkEntry is one request of a tab, or one hop of a redirected request. It has no status until it is answered.
+type NetworkEntry struct {
+	ID       string `json:"id"`
+	Method   string `json:"method"`
+	URL      string `json:"url"`
+	Type     string `json:"type"`
+	Status   int    `json:"status,omitempty"`
+	MimeType string `json:"mimeType,omitempty"`
+	Error    string `json:"error,omitempty"`
+
+	// Session is the CDP session that has the response body.
+	Session string `json:"-"`
+	// Loader identifies the document that made the request.
+	Loader proto.LoaderID `json:"-"`
+}
+
+// NetworkEvent is the few fields that we read from Network events, which are frequent and large.
+type NetworkEvent struct {
+	RequestID string               `json:"requestId"`
+	LoaderID  proto.LoaderID       `json:"loaderId"`
+	Type      network.ResourceType `json:"type"`
+	ErrorText string               `json:"errorText"`
+	Request   struct {
+		URL      string `json:"url"`
+		Method   string `json:"method"`
+		PostData string `json:"postData"`
+	} `json:"request"`
+	Response         networkResponse  `json:"response"`
+	RedirectResponse *networkResponse `json:"redirectResponse"`
+}
+
+type networkResponse struct {
+	Status   int    `json:"status"`
+	MimeType string `json:"mimeType"`
+}
+
+// RequestSent records the start of a request, or of its next hop.
+func (l *Log) RequestSent(session string, event NetworkEvent) {
+	if l.byID == nil {
+		l.byID, l.inFlight = map[string]*NetworkEntry{}, map[string]*NetworkEntry{}
+	}
+	if hop := l.byID[event.RequestID]; hop != nil && event.RedirectResponse != nil {
+		hop.Status = event.RedirectResponse.Status
+	}
+	if len(l.network) == maxEntries {
+		if oldest := l.network[0]; l.byID[oldest.ID] == oldest {
+			delete(l.byID, oldest.ID)
+			delete(l.inFlight, oldest.ID)
+		}
+		l.network = l.network[1:]
+	}
+	entry := &NetworkEntry{
+		ID: event.RequestID, Method: shorten(event.Request.Method, maxText), URL: shorten(event.Request.URL, maxText),
+		Type: strings.ToLower(string(event.Type)), Session: session, Loader: event.LoaderID,
+	}
+	l.network = append(l.network, entry)
+	l.byID[entry.ID] = entry
+	// A stream never ends, and the end of a worker's script is reported only to the worker.
+	if event.Type != network.ResourceTypeEventSource && event.Type != network.ResourceTypeMedia && event.LoaderID != "" {
+		l.inFlight[entry.ID] = entry
+		l.lastActivity = time.Now()
+	}
+}
+
+// ResponseReceived records the status and type of a response.
+func (l *Log) ResponseReceived(session string, event NetworkEvent) {
+	if entry := l.byID[event.RequestID]; entry != nil {
+		entry.Status, entry.MimeType = event.Response.Status, shorten(event.Response.MimeType, maxText)
+		if entry.MimeType == "text/event-stream" {
+			l.RequestFinished(session, event)
+		}
+	}
+}
+
+// RequestFinished records the end of a request, and its error if it failed.
+func (l *Log) RequestFinished(session string, event NetworkEvent) {
+	if entry := l.byID[event.RequestID]; entry != nil && event.ErrorText != "" {
+		entry.Error = event.ErrorText
+	}
+	if entry := l.inFlight[event.RequestID]; entry != nil {
+		// An iframe's document can be requested by one process and arrive in another.
+		entry.Session = session
+		delete(l.inFlight, event.RequestID)
+		l.lastActivity = time.Now()
+	}
+}
+
+// Request returns the latest hop of a request, or the zero entry. The id of a document's request is its loader's id.
+func (l *Log) Request(id string) NetworkEntry {
+	if entry := l.byID[id]; entry != nil {
+		return *entry
+	}
+	return NetworkEntry{}
+}
+
+// Requests returns the log's own entries, oldest first, including those that the script has cleared from its view.
+func (l *Log) Requests() []*NetworkEntry { return l.network }
+
+// InFlight returns the log's own map of unfinished requests, by id.
+func (l *Log) InFlight() map[string]*NetworkEntry { return l.inFlight }
+
+// LastActivity returns when a request last started or ended.
+func (l *Log) LastActivity() time.Time { return l.lastActivity }
+
+// AbandonRequests stops waiting for the requests of every document but the current one. No event reports their end.
+func (l *Log) AbandonRequests(current proto.LoaderID) {
+	maps.DeleteFunc(l.inFlight, func(_ string, entry *NetworkEntry) bool { return entry.Loader != current })
+}
+
+// Network returns the requests that the script sees, oldest first, and then clears them from its view if told to.
+func (l *Log) Network(empty bool) []NetworkEntry {
+	entries := make([]NetworkEntry, 0, len(l.network))
+	for _, entry := range l.network[slices.Index(l.network, l.lastCleared)+1:] {
+		entries = append(entries, *entry)
+	}
+	if empty && len(l.network) > 0 {
+		l.lastCleared = l.network[len(l.network)-1]
+	}
+	return entries
+}
