@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"run-browser/internal/wire"
@@ -205,9 +204,13 @@ func sampleRecords(sample []byte, delimiter rune) []record {
 func findHeader(rows []record) (int, error) {
 	at := titleLength(rows)
 	header := rows[at]
-	if i := slices.IndexFunc(header.cells, isData); i >= 0 {
+	i := slices.IndexFunc(header.cells, isData)
+	if i < 0 {
+		i = columnLikeItsValues(rows[at:])
+	}
+	if i >= 0 {
 		return 0, &lineError{header.line, excerpt(header.cells[i]) + " looks like data, not a column's name",
-			"Add a line of names, or give them as --header a,b. If a line does hold the names, pass --header-line N."}
+			"Add a line of column names, or pass them as --header a,b (--header value for one column). If line N does contain the names, pass --header-line N."}
 	}
 	other := -1
 	switch {
@@ -307,26 +310,6 @@ func headsData(rows []record, kind func(string) bool) bool {
 
 func all(rows []record, column int, kind func(string) bool) bool {
 	return !slices.ContainsFunc(rows, func(row record) bool { return column >= len(row.cells) || !kind(row.cells[column]) })
-}
-
-func isData(cell string) bool { return isAddress(cell) || isNumber(cell) }
-
-// isAddress knows a URL or an email address.
-func isAddress(cell string) bool {
-	cell = strings.TrimSpace(cell)
-	user, domain, _ := strings.Cut(cell, "@")
-	return !strings.Contains(cell, " ") &&
-		(strings.Contains(cell, "://") || strings.HasPrefix(cell, "www.") || user != "" && strings.Contains(domain, "."))
-}
-
-// isNumber knows a number, an amount, a date or a time.
-func isNumber(cell string) bool {
-	return strings.ContainsAny(cell, "0123456789") && !strings.ContainsFunc(cell, unicode.IsLetter)
-}
-
-// isIdentifier knows a word such as product_id, which is seldom a title.
-func isIdentifier(cell string) bool {
-	return !strings.ContainsFunc(cell, func(letter rune) bool { return !unicode.IsLower(letter) && letter != '_' })
 }
 
 // columnNames trims the names, and drops the empty ones at the end.
