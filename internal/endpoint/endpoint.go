@@ -76,15 +76,6 @@ func (e Endpoint) StartLock() string { return filepath.Join(e.Home, "start.lock"
 // Log returns the file that takes the daemon's stderr.
 func (e Endpoint) Log() string { return filepath.Join(e.Home, "daemon.log") }
 
-// Build names the present content of an executable, cheaply enough for every call.
-func Build(executable string) (string, error) {
-	info, err := os.Stat(executable)
-	if err != nil {
-		return "", Blocked("the run binary can't be read", err)
-	}
-	return fmt.Sprintf("%d-%d", info.Size(), info.ModTime().UnixNano()), nil
-}
-
 // Blocked explains a failure to reach or start the daemon.
 func Blocked(what string, err error) *wire.Error {
 	failure := wire.Errorf(wire.BrowserUnavailable, "%s: %v", what, err)

@@ -5,6 +5,7 @@ import (
 	"net"
 	"time"
 
+	"run-browser/internal/endpoint"
 	"run-browser/internal/wire"
 )
 
@@ -45,7 +46,7 @@ func (d *daemon) serve(socket net.Conn) {
 	if err := p.conn.Receive(&request); !stopWaiting() || err != nil {
 		return
 	}
-	if request.Op != wire.OpStop && request.Build != d.build {
+	if request.Op != wire.OpStop && d.outdated(request.Build) {
 		d.stopListening()
 	}
 	if !d.enter() {
@@ -65,6 +66,13 @@ func (d *daemon) serve(socket net.Conn) {
 	}
 	result := d.operate(ctx, request)
 	p.emit(wire.Event{Result: &result})
+}
+
+// outdated reports whether the daemon must make way for a client's build. It also must when its own executable has
+// been removed or replaced, because it starts its workers from that file.
+func (d *daemon) outdated(clientBuild string) bool {
+	onDisk, _ := endpoint.Build(d.options.Executable)
+	return clientBuild != d.build || onDisk != d.build
 }
 
 // listen cancels the request when its client goes away, however that happens.

@@ -56,7 +56,7 @@ func TestAChangedBinaryReplacesTheDaemon(t *testing.T) {
 	a := harness.NewHome(t, "").Agent(t)
 	old := a.PID("daemon")
 	changed := filepath.Join(t.TempDir(), "run")
-	if err := os.WriteFile(changed, []byte(harness.ReadFile(t, harness.Binary("run"))), 0o700); err != nil {
+	if err := os.WriteFile(changed, []byte(harness.ReadFile(t, harness.Binary("run"))+"changed"), 0o700); err != nil {
 		t.Fatal(err)
 	}
 	command := a.Command("-e", "return 1")
