@@ -59,6 +59,7 @@ func (c *call) frameOfCode(ctx context.Context) (code pageCode, frame sandbox.Fr
 		}
 	}
 	frame, err = c.chooseFrame(ctx, id)
+	c.usedCurrentTab = id == "" && err == nil
 	return code, frame, err
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chromedp/cdproto/page"
 
+	"run-browser/helpers/internal/args"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -22,7 +23,7 @@ func navigationHelpers() []helper {
 	wait := param{"wait", "boolean", "false returns as soon as the server has answered"}
 	failures := []wire.Code{wire.NavigationFailed, wire.Timeout, wire.Denied}
 	return []helper{{
-		name: "openOrReuseTab", classes: navigates, opensPage: true, params: []param{address}, timeout: loadTimeout,
+		name: "openOrReuseTab", selectsTab: true, classes: navigates, opensPage: true, params: []param{address}, timeout: loadTimeout,
 		options: []param{{"match", "'exact' | 'origin' | 'origin+path' | 'includes'", "which open tab will do; exact by default"}, wait, settle},
 		result:  "Tab & { reused: boolean; status?: number; download?: Download }", errors: failures,
 		doc: "Switches to a tab that shows the URL, or else opens one and waits for its page to load. " +
@@ -151,6 +152,9 @@ func urlMatches(open, given, address, match string) bool {
 func (c *call) prepareNavigation(ctx context.Context) (address string, err error) {
 	if address, err = c.run.Address(c.Text("url")); err == nil {
 		err = c.tabOrBlank(ctx)
+	}
+	if args.Text(c.ID("tab", "targetId")) == "" {
+		c.session.race.forget()
 	}
 	c.startClock()
 	return address, err

@@ -22,6 +22,7 @@ type Session struct {
 	// emit gives an event to the script's caller.
 	emit  func(wire.Event)
 	sites sites
+	race  tabRace
 
 	mu sync.Mutex
 	// lastQueued is closed once the latest action has its place in its tab's queue.
@@ -44,6 +45,8 @@ type call struct {
 	invoke  worker.Invoker
 	// tab is set for a helper that works on one.
 	tab sandbox.Tab
+	// usedCurrentTab is set when the script named no tab, so that the current one was taken.
+	usedCurrentTab bool
 	// action is set for a helper that acts.
 	action *action
 	// deadline is when the timeout passes.
@@ -70,7 +73,9 @@ func (s *Session) Accept(request wire.Call, invoke worker.Invoker) func(context.
 	if c.helper.kind == acting {
 		c.action = s.newAction(c)
 	}
+	ended := s.race.begin(c, request)
 	return s.withSites(c, func(ctx context.Context) wire.Reply {
+		defer ended(ctx)
 		ctx, trace := sandbox.WithTrace(ctx)
 		if c.action != nil {
 			defer c.action.leaveQueue()
@@ -131,6 +136,7 @@ func (c *call) chooseTab(ctx context.Context) (err error) {
 		return err
 	}
 	c.tab, err = c.run.Tab(ctx, id)
+	c.usedCurrentTab = id == "" && err == nil
 	return err
 }
 

@@ -32,6 +32,8 @@ type helper struct {
 	namesSpace bool
 	// opensPage is set if it loads a page, so a script that starts with it needs no start URL when saved as a tool.
 	opensPage bool
+	// selectsTab is set if it makes c.tab the current tab.
+	selectsTab bool
 	// returnsRefs is set if its result shows refs, which the script may then pass to other helpers.
 	returnsRefs bool
 	// runsSiteTool is set if it runs a site tool, which must not overlap with the script's other calls.

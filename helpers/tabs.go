@@ -21,7 +21,7 @@ func tabHelpers() []helper {
 		errors: []wire.Code{wire.NotFound}, example: "cliLog((await currentTab()).url)",
 		run: func(ctx context.Context, c *call) (any, error) { return c.tab.Info(ctx) },
 	}, {
-		name: "switchTab", classes: reads, params: []param{{"tab", "TabId", ""}}, result: "string",
+		name: "switchTab", selectsTab: true, classes: reads, params: []param{{"tab", "TabId", ""}}, result: "string",
 		doc: "Makes a tab the current one, and returns its id.", errors: []wire.Code{wire.NotFound},
 		example: "const { popup } = await click('text=Terms')\nawait switchTab(popup.targetId)",
 		run:     switchTab,
@@ -79,6 +79,7 @@ func closeTab(ctx context.Context, c *call) (any, error) {
 	if err := c.chooseTab(ctx); err != nil {
 		return nil, err
 	}
+	c.usedCurrentTab = false // Closing the tabs one by one works in any order.
 	return c.tab.ID(), c.tab.Close(ctx)
 }
 

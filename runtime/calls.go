@@ -79,7 +79,11 @@ func (m *machine) callBlocking(name string, args []goja.Value) goja.Value {
 	case reply.Error != nil:
 		panic(m.replyFailure(call, reply))
 	default:
-		return m.replyValue(reply)
+		value := m.replyValue(reply)
+		if name == "help" {
+			m.helpTexts = append(m.helpTexts, value)
+		}
+		return value
 	}
 }
 
@@ -97,7 +101,7 @@ func (m *machine) sendCall(call *pendingCall, name string, args []goja.Value) {
 	}
 	m.lastCall++
 	call.id = m.lastCall
-	if m.link.send(wire.FromWorker{Call: &wire.Call{ID: call.id, Name: name, Args: encoded, Line: call.line}}) != nil {
+	if m.link.send(wire.FromWorker{Call: &wire.Call{ID: call.id, Name: name, Args: encoded, Line: call.line, Turn: m.turns}}) != nil {
 		panic(m.failure(tooLarge("the input of " + name).WithEffect(wire.None)))
 	}
 	m.calls[call.id] = call

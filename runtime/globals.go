@@ -150,6 +150,7 @@ func (m *machine) cliLog(call goja.FunctionCall) goja.Value {
 	for i, value := range call.Arguments {
 		parts[i] = m.display(value)
 	}
+	m.printed = true
 	line := strings.Join(parts, " ") + "\n"
 	if len(line) > wire.MaxMessage || m.link.send(wire.FromWorker{Output: line}) != nil {
 		panic(m.failure(tooLarge("the text to print")))

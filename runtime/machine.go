@@ -28,6 +28,7 @@ type machine struct {
 	timerProto  *goja.Object
 	timerKey    *goja.Symbol
 	showKey     *goja.Symbol
+	turns       int
 	lastCall    int
 	lastHandle  int
 	lastTimerID int64
@@ -53,6 +54,9 @@ type run struct {
 		value goja.Value
 		line  int
 	}
+	// helpTexts contains what help() has returned, and printed is set once the script has printed something.
+	helpTexts []goja.Value
+	printed   bool
 	// done is set when the run is over.
 	done *wire.Done
 }
@@ -224,6 +228,11 @@ func (m *machine) conclude() {
 		m.cliLog(goja.FunctionCall{Arguments: []goja.Value{result}})
 	case !goja.IsUndefined(result):
 		value = json.RawMessage(m.show(result))
+	case !m.interactive && !m.printed && len(m.helpTexts) == m.lastCall:
+		// A script that calls only help() and drops the result means to read it.
+		for _, text := range m.helpTexts {
+			m.cliLog(goja.FunctionCall{Arguments: []goja.Value{text}})
+		}
 	}
 	m.end(&wire.Done{Value: value, Notice: m.leftovers.notice(&m.timers)})
 }
@@ -237,6 +246,7 @@ func (m *machine) end(done *wire.Done) {
 // turn runs one task and the promise jobs that follow from it, and ends the
 // run if they leave an exception or a rejection unhandled.
 func (m *machine) turn(task func()) {
+	m.turns++
 	m.leftovers.fresh = nil
 	err := m.enter(task)
 	if thrown, ok := errors.AsType[*goja.Exception](err); ok {

@@ -65,6 +65,8 @@ type Call struct {
 	// data or a RegExp is a Special, at any depth; a URL is a string.
 	Args []json.RawMessage `json:"args"`
 	Line int               `json:"line,omitempty"`
+	// Turn counts the tasks of the event loop. Calls with the same Turn were made without waiting for each other.
+	Turn int `json:"turn,omitempty"`
 }
 
 // Special stands for an argument that JSON can't hold.
