@@ -66,6 +66,7 @@ func (d *daemon) runScript(ctx context.Context, p *peer, request wire.Request) {
 
 func (d *daemon) prepare(p *peer, request wire.Request) (e *execution, err error) {
 	e = &execution{peer: p, script: *request.Script}
+	e.script.Source = withoutFence(e.script.Source)
 	if len(e.script.Columns) > 0 {
 		e.columns = &columns{names: e.script.Columns}
 	}
@@ -119,6 +120,9 @@ func (e *execution) execute(ctx context.Context, source string) wire.Result {
 		return wire.Result{Error: failure, Effect: e.run.Conclude(failure)}
 	}
 	done := e.worker.Run(ctx, wire.Start{Source: source, Args: e.script.Args, Interactive: e.script.Interactive, CheckOnly: e.script.CheckOnly}, e.columns.watch(e.session))
+	if done.Error != nil {
+		explainFence(done.Error, source)
+	}
 	if done.Notice != "" {
 		e.run.Notify("script", "%s", done.Notice)
 	}
