@@ -12,6 +12,7 @@ linters:
     - copyloopvar
     - durationcheck
     - errorlint
+    - forbidigo
     - gocheckcompilerdirectives
     - gochecknoinits
     - gocritic
@@ -29,6 +30,10 @@ linters:
     errcheck:
       exclude-functions:
         - (net/http.ResponseWriter).Write
+    forbidigo:
+      forbid:
+        - pattern: ^fmt\.Print
+          msg: Print to report.Stdout, which escapes control codes and reports a failed write.
     gocritic:
       disabled-checks: [ifElseChain]
     nolintlint:
@@ -50,6 +55,9 @@ linters:
     # Close, Flush, Remove and printing may go unchecked.
     presets: [std-error-handling]
     paths: [node_modules]
+    rules:
+      - path-except: ^(cmd|internal/app)/
+        linters: [forbidigo]
 
 formatters:
   enable: [gofmt]

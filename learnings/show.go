@@ -4,22 +4,13 @@ import (
 	"fmt"
 	"path"
 	"strings"
-	"unicode"
 
 	"run-browser/internal/pagetext"
 	"run-browser/internal/plain"
-	"run-browser/internal/terminal"
 )
 
 // Visible drops what a person who reviews a text would not see of it.
-func Visible(text string) string {
-	return terminal.Clean(strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
-			return -1
-		}
-		return r
-	}, text))
-}
+func Visible(text string) string { return plain.Visible(text) }
 
 // present prepares for a model a text that stands or falls with one of the pack's files.
 func (p *Pack) present(file, text string) string {

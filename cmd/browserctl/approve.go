@@ -37,7 +37,7 @@ func runApprove(ctx context.Context, args []string) error {
 	if err := daemon.Query(ctx, wire.OpAnswer, wire.Answer{ID: ask.ID, Approve: true, ForSpace: *forSpace}, nil); err != nil {
 		return err
 	}
-	fmt.Println("approved", ask.ID, extent)
+	fmt.Fprintln(report.Stdout, "approved", ask.ID, extent)
 	return nil
 }
 
@@ -54,7 +54,7 @@ func runDeny(ctx context.Context, args []string) error {
 	if err := daemon.Query(ctx, wire.OpAnswer, wire.Answer{ID: ask.ID}, nil); err != nil {
 		return err
 	}
-	fmt.Println("denied", ask.ID)
+	fmt.Fprintln(report.Stdout, "denied", ask.ID)
 	return nil
 }
 

@@ -7,7 +7,8 @@ import (
 	"strconv"
 
 	"run-browser/internal/app/client"
-	"run-browser/internal/terminal"
+	"run-browser/internal/app/report"
+	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 )
 
@@ -23,9 +24,9 @@ func runTake(ctx context.Context, args []string) error {
 	if err := daemon.Do(ctx, wire.OpControl, wire.Control{Space: space.ID, Take: true}, nil); err != nil {
 		return err
 	}
-	fmt.Printf("You have space %q: use its window, or `browserctl panel`. Give it back with `browserctl resume %d`.\n", terminal.Line(space.Name), space.ID)
+	fmt.Fprintf(report.Stdout, "You have space %q: use its window, or `browserctl panel`. Give it back with `browserctl resume %d`.\n", plain.Line(space.Name, plain.NoLimit), space.ID)
 	if _, space, err = findSpace(ctx, flags.Arg(0)); err == nil && space.Caution != "" {
-		fmt.Println(space.Caution)
+		fmt.Fprintln(report.Stdout, space.Caution)
 	}
 	return nil
 }
@@ -41,14 +42,14 @@ func runResume(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	name := terminal.Line(space.Name)
+	name := plain.Line(space.Name, plain.NoLimit)
 	if space.Ownership == wire.AgentOwned {
-		fmt.Printf("The agent has space %q already.\n", name)
+		fmt.Fprintf(report.Stdout, "The agent has space %q already.\n", name)
 		return nil
 	}
 	text := fmt.Sprintf("Give space %q back to the agent, with its pages and any site that you have signed in to there?", name)
 	if space.Help != nil {
-		text = "The agent asked: " + terminal.Line(space.Help.Prompt) + "\n" + text
+		text = "The agent asked: " + plain.Line(space.Help.Prompt, plain.NoLimit) + "\n" + text
 	}
 	if err := confirm(text); err != nil {
 		return err
@@ -56,7 +57,7 @@ func runResume(ctx context.Context, args []string) error {
 	if err := daemon.Do(ctx, wire.OpControl, wire.Control{Space: space.ID, Cancel: *cancel, Note: *note}, nil); err != nil {
 		return err
 	}
-	fmt.Printf("The agent has space %q again.\n", name)
+	fmt.Fprintf(report.Stdout, "The agent has space %q again.\n", name)
 	return nil
 }
 

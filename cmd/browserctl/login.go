@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"run-browser/internal/app/report"
 	"run-browser/internal/config"
+	"run-browser/internal/plain"
 	"run-browser/internal/terminal"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -28,16 +30,16 @@ func runLogin(ctx context.Context, args []string) error {
 	}
 	if err := confirm(fmt.Sprintf("This opens a window on %s for you to sign in.\n"+
 		"It then stores the cookies and local storage of %s, and of each other site that the window shows,\n"+
-		"in place of any that were stored. Agents may borrow them as [logins] allows.", terminal.Line(window.URL), window.Site)); err != nil {
+		"in place of any that were stored. Agents may borrow them as [logins] allows.", plain.Line(window.URL, plain.NoLimit), window.Site)); err != nil {
 		return err
 	}
-	fmt.Println("Sign in, then close the window or press Enter here. Ctrl-C stores nothing.")
+	fmt.Fprintln(report.Stdout, "Sign in, then close the window or press Enter here. Ctrl-C stores nothing.")
 	sites, err := window.Run(ctx, terminal.Entered())
 	if err != nil {
 		return err
 	}
 	if len(sites) > 0 {
-		fmt.Println("stored the login of", strings.Join(sites, ", "))
+		fmt.Fprintln(report.Stdout, "stored the login of", strings.Join(sites, ", "))
 	}
 	if !slices.Contains(sites, window.Site) {
 		return wire.Errorf(wire.NotFound, "%s left no cookie and no local storage, so nothing was stored for it", window.Site).

@@ -12,7 +12,7 @@ import (
 	"run-browser/internal/app/cli"
 	"run-browser/internal/app/client"
 	"run-browser/internal/app/report"
-	"run-browser/internal/terminal"
+	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -31,7 +31,7 @@ func runLogins(ctx context.Context, args []string) error { return runVerbs(ctx, 
 func runVerbs(ctx context.Context, verbs cli.Program, args []string) error {
 	return verbs.Dispatch(ctx, args, func(_ context.Context, args []string) error {
 		if len(args) > 0 && (args[0] == "--help" || args[0] == "-h") {
-			fmt.Print(verbs.Listing())
+			fmt.Fprint(report.Stdout, verbs.Listing())
 			return nil
 		}
 		return wire.Errorf(wire.Usage, "%s takes one of: %s", verbs.Name, strings.Join(verbs.Names(), ", ")).WithHint("See `%s --help`.", verbs.Name)
@@ -53,11 +53,11 @@ func listLogins(_ context.Context, args []string) error {
 	case err != nil:
 		return err
 	case *asJSON:
-		return report.JSON(os.Stdout, stored)
+		return report.JSON(report.Stdout, stored)
 	case len(stored) == 0:
-		fmt.Println("no logins")
+		fmt.Fprintln(report.Stdout, "no logins")
 	}
-	fmt.Print(describeLogins(stored))
+	fmt.Fprint(report.Stdout, describeLogins(stored))
 	return nil
 }
 
@@ -96,7 +96,7 @@ func importLogins(_ context.Context, args []string) error {
 	}
 	text := describeLogins(found.Logins())
 	for _, note := range found.Notes() {
-		text += terminal.Line(note) + "\n"
+		text += plain.Line(note, plain.NoLimit) + "\n"
 	}
 	if err := confirm(text + "Store these logins, for spaces to borrow as [logins] allows?"); err != nil {
 		return err
@@ -104,7 +104,7 @@ func importLogins(_ context.Context, args []string) error {
 	if err := found.Store(daemon.Home()); err != nil {
 		return err
 	}
-	fmt.Printf("stored; %s still holds the logins in the clear, so delete it\n", terminal.Line(path))
+	fmt.Fprintf(report.Stdout, "stored; %s still holds the logins in the clear, so delete it\n", plain.Line(path, plain.NoLimit))
 	return nil
 }
 
@@ -149,7 +149,7 @@ func forgetLogin(ctx context.Context, args []string) error {
 	if !found {
 		return wire.Errorf(wire.Usage, "no login is stored for %s", site).WithHint("See `browserctl logins list`.")
 	}
-	fmt.Println("forgot", site)
+	fmt.Fprintln(report.Stdout, "forgot", site)
 	return nil
 }
 

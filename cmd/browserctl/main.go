@@ -43,13 +43,13 @@ func usage(_ context.Context, args []string) error {
 	text := "What only a person may do. Never allow an agent this command.\n\n" + program().Listing()
 	switch {
 	case len(args) == 0:
-		fmt.Fprint(os.Stderr, text)
+		fmt.Fprint(report.Stderr, text)
 		return report.Status(wire.Usage.Exit())
 	case args[0] == "--help" || args[0] == "-h" || args[0] == "help":
-		fmt.Print(text)
+		fmt.Fprint(report.Stdout, text)
 		return nil
 	case args[0] == "--version":
-		fmt.Println("browserctl", cli.Version())
+		fmt.Fprintln(report.Stdout, "browserctl", cli.Version())
 		return nil
 	}
 	unknown := wire.Errorf(wire.Usage, "browserctl has no verb %q", args[0])

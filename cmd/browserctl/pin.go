@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"run-browser/internal/app/report"
 	"run-browser/internal/config"
 	"run-browser/sandbox"
 )
@@ -40,6 +41,6 @@ func runPin(_ context.Context, args []string) error {
 	if err := config.Pin(home, browser.SHA256, browser.LauncherSHA256, runHash); err != nil {
 		return err
 	}
-	fmt.Println("pinned")
+	fmt.Fprintln(report.Stdout, "pinned")
 	return nil
 }

@@ -3,10 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 
 	"run-browser/internal/app/cli"
+	"run-browser/internal/app/report"
 	"run-browser/internal/terminal"
 	"run-browser/internal/wire"
 	"run-browser/learnings"
@@ -34,10 +34,10 @@ func runReview(_ context.Context, args []string) error {
 		}
 	}
 	for _, problem := range shelf.Skipped {
-		fmt.Fprintln(os.Stderr, "skipped", problem)
+		fmt.Fprintln(report.Stderr, "skipped", problem)
 	}
 	if packs = slices.DeleteFunc(packs, (*learnings.Pack).Reviewed); len(packs) == 0 {
-		fmt.Println("nothing to review")
+		fmt.Fprintln(report.Stdout, "nothing to review")
 	}
 	var declined error
 	for _, p := range packs {
@@ -52,7 +52,7 @@ func runReview(_ context.Context, args []string) error {
 		if err := library.Approve(p); err != nil {
 			return err
 		}
-		fmt.Println("reviewed", p.ID)
+		fmt.Fprintln(report.Stdout, "reviewed", p.ID)
 	}
 	return declined
 }

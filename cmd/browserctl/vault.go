@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"run-browser/internal/app/cli"
 	"run-browser/internal/app/client"
 	"run-browser/internal/app/report"
+	"run-browser/internal/plain"
 	"run-browser/internal/terminal"
 	"run-browser/internal/wire"
 )
@@ -48,12 +48,12 @@ func listVault(ctx context.Context, args []string) error {
 	case err != nil:
 		return err
 	case *asJSON:
-		return report.JSON(os.Stdout, state)
+		return report.JSON(report.Stdout, state)
 	case len(state.Entries) == 0:
-		fmt.Println("no passwords")
+		fmt.Fprintln(report.Stdout, "no passwords")
 	default:
-		fmt.Print(describeVault(state))
-		fmt.Println(map[bool]string{true: "locked", false: "unlocked"}[state.Locked])
+		fmt.Fprint(report.Stdout, describeVault(state))
+		fmt.Fprintln(report.Stdout, map[bool]string{true: "locked", false: "unlocked"}[state.Locked])
 	}
 	return nil
 }
@@ -61,7 +61,7 @@ func listVault(ctx context.Context, args []string) error {
 func describeVault(state wire.VaultState) (text string) {
 	for _, entry := range state.Entries {
 		source := strings.Join(append([]string{entry.Source}, entry.Command...), " ")
-		text += fmt.Sprintf("%s  %s  (%s)\n", entry.Site, terminal.Line(entry.User), terminal.Line(source))
+		text += fmt.Sprintf("%s  %s  (%s)\n", entry.Site, plain.Line(entry.User, plain.NoLimit), plain.Line(source, plain.NoLimit))
 	}
 	return text
 }
@@ -86,7 +86,7 @@ func addToVault(ctx context.Context, args []string) error {
 		return err
 	}
 	request := wire.VaultRequest{Verb: wire.VaultAdd, Site: site, User: *user}
-	what := fmt.Sprintf("login() will be able to sign in to %s as %s, and the vault will be unlocked.", site, terminal.Line(*user))
+	what := fmt.Sprintf("login() will be able to sign in to %s as %s, and the vault will be unlocked.", site, plain.Line(*user, plain.NoLimit))
 	if flags.NArg() > 1 {
 		err = askForCommand(&request, what, flags.Args()[1:])
 	} else {
@@ -98,7 +98,7 @@ func addToVault(ctx context.Context, args []string) error {
 	if _, err := askVault(ctx, request); err != nil {
 		return err
 	}
-	fmt.Printf("saved %s for %s\n", terminal.Line(*user), site)
+	fmt.Fprintf(report.Stdout, "saved %s for %s\n", plain.Line(*user, plain.NoLimit), site)
 	return nil
 }
 
@@ -158,7 +158,7 @@ func removeFromVault(ctx context.Context, args []string) error {
 	if _, err := askVault(ctx, wire.VaultRequest{Verb: wire.VaultRemove, Site: site, User: *user}); err != nil {
 		return err
 	}
-	fmt.Println("removed the password for", site)
+	fmt.Fprintln(report.Stdout, "removed the password for", site)
 	return nil
 }
 
@@ -174,7 +174,7 @@ func lockVault(ctx context.Context, args []string) error {
 	if err := daemon.Query(ctx, wire.OpVault, wire.VaultRequest{Verb: wire.VaultLock}, nil); err != nil && !errors.Is(err, client.ErrNoDaemon) {
 		return err
 	}
-	fmt.Println("locked")
+	fmt.Fprintln(report.Stdout, "locked")
 	return nil
 }
 
@@ -202,6 +202,6 @@ func unlockVault(ctx context.Context, args []string) error {
 	if _, err := askVault(ctx, request); err != nil {
 		return err
 	}
-	fmt.Println("unlocked")
+	fmt.Fprintln(report.Stdout, "unlocked")
 	return nil
 }

@@ -9,5 +9,5 @@ import (
 )
 
 func runAsks(ctx context.Context, args []string) error {
-	return list(ctx, args, "asks", wire.OpAsks, func(ask wire.Ask) { fmt.Print(report.Ask(ask)) })
+	return list(ctx, args, "asks", wire.OpAsks, func(ask wire.Ask) { fmt.Fprint(report.Stdout, report.Ask(ask)) })
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -49,16 +48,16 @@ func runAudit(_ context.Context, args []string) error {
 		return wire.Errorf(wire.Usage, "the audit log can't be read: %v", err)
 	}
 	if damaged > 0 {
-		fmt.Fprintf(os.Stderr, "audit: %d damaged lines were passed over\n", damaged)
+		fmt.Fprintf(report.Stderr, "audit: %d damaged lines were passed over\n", damaged)
 	}
 	if flags.NFlag() == 0 && len(entries) == shownByDefault {
-		fmt.Fprintf(os.Stderr, "audit: these are the newest %d entries; --last 0 shows all\n", shownByDefault)
+		fmt.Fprintf(report.Stderr, "audit: these are the newest %d entries; --last 0 shows all\n", shownByDefault)
 	}
 	if *asJSON {
-		return report.JSON(os.Stdout, append([]audit.Entry{}, entries...))
+		return report.JSON(report.Stdout, append([]audit.Entry{}, entries...))
 	}
 	for _, entry := range entries {
-		fmt.Println(entry)
+		fmt.Fprintln(report.Stdout, entry)
 	}
 	return nil
 }

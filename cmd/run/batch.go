@@ -113,7 +113,7 @@ func runBatch(ctx context.Context, args []string) error {
 	} else if width == 0 && term.IsTerminal(int(os.Stderr.Fd())) {
 		width = 80
 	}
-	work.Stdout, work.Report = os.Stdout, batch.NewReport(os.Stderr, width)
+	work.Stdout, work.Report = report.Stdout, batch.NewReport(os.Stderr, width)
 	own.reading.Note = func(line string) { work.Report.Note("%s", line) }
 	if work.Rows, err = own.readRows(); err != nil {
 		return err
@@ -139,7 +139,7 @@ func runRows(ctx context.Context, work *batch.Batch) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(os.Stderr, &summary)
+	fmt.Fprintln(report.Stderr, &summary)
 	if ctx.Err() != nil && summary.Left() > 0 {
 		return report.Status(wire.Cancelled.Exit())
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"run-browser/internal/app/report"
 	"run-browser/internal/wire"
@@ -33,7 +32,7 @@ func runDoctor(ctx context.Context, args []string) error {
 		}
 	}
 	if *asJSON {
-		if err := report.JSON(os.Stdout, checks); err != nil {
+		if err := report.JSON(report.Stdout, checks); err != nil {
 			return err
 		}
 	}
@@ -45,8 +44,8 @@ func printCheck(check wire.Check) {
 	if !check.OK {
 		verdict = "FAIL"
 	}
-	fmt.Printf("%-4s  %-8s %s\n", verdict, check.Name, check.Detail)
+	fmt.Fprintf(report.Stdout, "%-4s  %-8s %s\n", verdict, check.Name, check.Detail)
 	if check.Mend != "" {
-		fmt.Printf("%15s%s\n", "", check.Mend)
+		fmt.Fprintf(report.Stdout, "%15s%s\n", "", check.Mend)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"run-browser/helpers"
+	"run-browser/internal/app/report"
 	"run-browser/internal/wire"
 )
 
@@ -19,11 +20,11 @@ func runHelp(_ context.Context, args []string) error {
 	}
 	switch text, known := helpWithPacks(flags.Args()...); {
 	case *declarations:
-		fmt.Print(helpers.Declarations())
+		fmt.Fprint(report.Stdout, helpers.Declarations())
 	case *reference:
-		fmt.Print(helpers.Reference())
+		fmt.Fprint(report.Stdout, helpers.Reference())
 	case known:
-		fmt.Println(text)
+		fmt.Fprintln(report.Stdout, text)
 	default:
 		for _, name := range flags.Args() {
 			text, known := helpWithPacks(name)

@@ -30,7 +30,7 @@ func learnProgram() cli.Program {
 func runLearn(ctx context.Context, args []string) error {
 	return learnProgram().Dispatch(ctx, args, func(_ context.Context, args []string) error {
 		if len(args) == 1 && (args[0] == "--help" || args[0] == "-h") {
-			fmt.Print(learnProgram().Listing())
+			fmt.Fprint(report.Stdout, learnProgram().Listing())
 			return nil
 		}
 		return wire.Errorf(wire.Usage, "run learn needs one of: %s", strings.Join(learnProgram().Names(), ", ")).WithHint("See `run learn --help`.")
@@ -58,13 +58,13 @@ func runLearnList(_ context.Context, args []string) error {
 	}
 	packs := shelf.All()
 	for _, problem := range shelf.Skipped {
-		fmt.Fprintln(os.Stderr, "skipped", problem)
+		fmt.Fprintln(report.Stderr, "skipped", problem)
 	}
 	if asJSON {
-		return report.JSON(os.Stdout, learnings.Skills(packs))
+		return report.JSON(report.Stdout, learnings.Skills(packs))
 	}
 	for _, p := range packs {
-		fmt.Printf("%s\n  for %s, at %s\n", p.Summary(), cmp.Or(strings.Join(p.Domains, " "), "the pages that it recognizes"), p.Path)
+		fmt.Fprintf(report.Stdout, "%s\n  for %s, at %s\n", p.Summary(), cmp.Or(strings.Join(p.Domains, " "), "the pages that it recognizes"), p.Path)
 	}
 	return nil
 }
@@ -91,14 +91,14 @@ func runLearnCheck(ctx context.Context, args []string) error {
 	for _, p := range packs {
 		found := p.Check(func(start wire.Start) *wire.Error { return workers.Once(ctx, start, nil).Error })
 		if problems = append(problems, found...); found == nil && !asJSON {
-			fmt.Println("ok", p.ID)
+			fmt.Fprintln(report.Stdout, "ok", p.ID)
 		}
 	}
 	if asJSON {
-		err = report.JSON(os.Stdout, problems)
+		err = report.JSON(report.Stdout, problems)
 	} else {
 		for _, problem := range problems {
-			fmt.Println("fault", problem)
+			fmt.Fprintln(report.Stdout, "fault", problem)
 		}
 	}
 	if err == nil && len(problems) > 0 {
@@ -127,10 +127,10 @@ func runLearnSave(ctx context.Context, args []string) error {
 	} else if err != nil {
 		return err
 	}
-	fmt.Printf("Saved the last successful script of space %q, unreviewed, as %s:\n\n%s\nIt may reach %s. Call it as %s\n",
+	fmt.Fprintf(report.Stdout, "Saved the last successful script of space %q, unreviewed, as %s:\n\n%s\nIt may reach %s. Call it as %s\n",
 		saved.Space, saved.Path, learnings.Visible(saved.Code), strings.Join(saved.Domains, ", "), saved.Call)
 	if saved.Later != "" {
-		fmt.Fprintf(os.Stderr, "Space %q has a later script. For that one, add --replace and --space.\n", saved.Later)
+		fmt.Fprintf(report.Stderr, "Space %q has a later script. For that one, add --replace and --space.\n", saved.Later)
 	}
 	return nil
 }

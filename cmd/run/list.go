@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"run-browser/internal/app/client"
 	"run-browser/internal/app/report"
@@ -27,10 +26,10 @@ func list[T any](ctx context.Context, args []string, kind string, op wire.Op, sh
 		return err
 	}
 	if *asJSON {
-		return report.JSON(os.Stdout, items)
+		return report.JSON(report.Stdout, items)
 	}
 	if len(items) == 0 {
-		fmt.Println("no", kind)
+		fmt.Fprintln(report.Stdout, "no", kind)
 	}
 	for _, item := range items {
 		show(item)

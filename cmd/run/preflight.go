@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"run-browser/internal/app/report"
 	"run-browser/internal/wire"
@@ -36,7 +35,7 @@ func runPreflight(ctx context.Context, args []string) error {
 		found = wire.Preflight{Reason: wire.AsError(err, wire.BrowserUnavailable).Message}
 	}
 	found.Columns = append([]string{}, script.Columns...)
-	if err := report.JSON(os.Stdout, found); err != nil || found.OK {
+	if err := report.JSON(report.Stdout, found); err != nil || found.OK {
 		return err
 	}
 	return report.Status(wire.BrowserUnavailable.Exit())
@@ -56,8 +55,8 @@ func runPolicy(ctx context.Context, args []string) error {
 		return err
 	}
 	if asJSON {
-		return report.JSON(os.Stdout, rows)
+		return report.JSON(report.Stdout, rows)
 	}
-	fmt.Print(rows)
+	fmt.Fprint(report.Stdout, rows)
 	return nil
 }

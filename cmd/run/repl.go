@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 
 	"run-browser/helpers"
@@ -25,6 +24,5 @@ func runREPL(ctx context.Context, args []string) error {
 	}
 	return repl.Run(ctx, repl.Options{
 		Daemon: daemon, Script: script, Names: helpers.Names(), History: filepath.Join(daemon.Home(), "repl-history"),
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 	})
 }

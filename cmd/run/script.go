@@ -20,7 +20,7 @@ func runScript(ctx context.Context, args []string) error {
 	// Even a wrong flag is reported in the form that was asked for.
 	out := &output{json: slices.Contains(args, "--json"), Notices: []string{}}
 	flags := newFlags("run")
-	flags.Usage = func() { fmt.Print(usage(flags)) }
+	flags.Usage = func() { fmt.Fprint(report.Stdout, usage(flags)) }
 	flags.StringP("eval", "e", "", "run `CODE`")
 	shared := addScriptFlags(flags)
 	flags.BoolVar(&out.json, "json", out.json, "print one object: {ok, value, output, notices, error}")
@@ -29,7 +29,7 @@ func runScript(ctx context.Context, args []string) error {
 		return out.fail(err)
 	}
 	if *showVersion {
-		fmt.Println("run", cli.Version())
+		fmt.Fprintln(report.Stdout, "run", cli.Version())
 		return nil
 	}
 	script, err := shared.parsed()
@@ -56,7 +56,7 @@ func scriptSource(flags *pflag.FlagSet) (string, error) {
 	case flags.NArg() > 0 && flags.Arg(0) != "-":
 		return readScriptFile(flags.Arg(0))
 	case flags.NArg() == 0 && term.IsTerminal(int(os.Stdin.Fd())):
-		fmt.Fprint(os.Stderr, usage(flags))
+		fmt.Fprint(report.Stderr, usage(flags))
 		return "", report.Status(wire.Usage.Exit())
 	}
 	return readSource(os.Stdin)
@@ -84,9 +84,9 @@ func (o *output) event(event wire.Event) {
 	case o.json:
 		o.Output = append(o.Output, event.Output...)
 	case event.Notice != "":
-		fmt.Fprintln(os.Stderr, event.Notice)
+		fmt.Fprintln(report.Stderr, event.Notice)
 	case event.Output != "":
-		fmt.Print(event.Output)
+		fmt.Fprint(report.Stdout, event.Output)
 	}
 }
 
@@ -103,12 +103,12 @@ func (o *output) finish(result wire.Result) error {
 			return result.Error
 		}
 		if result.Value != nil {
-			fmt.Printf("%s\n", result.Value)
+			fmt.Fprintf(report.Stdout, "%s\n", result.Value)
 		}
 		return nil
 	}
 	o.OK, o.Value, o.Error = result.Error == nil, result.Value, report.Brief(result.Error)
-	if err := report.JSON(os.Stdout, o); err != nil || o.OK {
+	if err := report.JSON(report.Stdout, o); err != nil || o.OK {
 		return err
 	}
 	return report.Status(o.Error.Code.Exit())

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	runbrowser "run-browser"
+	"run-browser/internal/app/report"
 	"run-browser/internal/app/skill"
 	"run-browser/internal/wire"
 )
@@ -27,12 +28,12 @@ func runSkill(_ context.Context, args []string) error {
 		if err != nil {
 			return wire.Errorf(wire.Usage, "the skill can't be installed: %v", err).WithHint("Choose another folder with --dir.")
 		}
-		fmt.Println("Installed", path)
+		fmt.Fprintln(report.Stdout, "Installed", path)
 		if old != "" {
-			fmt.Println("  The different file that was there is now", old)
+			fmt.Fprintln(report.Stdout, "  The different file that was there is now", old)
 		}
 	}
-	fmt.Println("\n" + skill.Rules)
+	fmt.Fprintln(report.Stdout, "\n"+skill.Rules)
 	return nil
 }
 

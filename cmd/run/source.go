@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
@@ -42,16 +43,18 @@ func readScriptFile(path string) (string, error) {
 	}
 	defer file.Close()
 	source, err := readSource(file)
-	if !strings.HasSuffix(allowed, ".js") && !strings.HasPrefix(source, "#!") {
+	if !hasScriptExtension(allowed) && !strings.HasPrefix(source, "#!") {
 		return "", wire.Errorf(wire.Usage, "%s is not a script", path).WithHint("A script file ends in .js or starts with #!.")
 	}
 	return source, err
 }
 
+func hasScriptExtension(path string) bool { return strings.EqualFold(filepath.Ext(path), ".js") }
+
 func noSuchScript(path string) error {
 	names := program().Names()
 	failure := wire.Errorf(wire.Usage, "%q is neither a command nor a file", path)
-	if nearest, near := suggest.Nearest(path, names); near && !strings.HasSuffix(path, ".js") {
+	if nearest, near := suggest.Nearest(path, names); near && !hasScriptExtension(path) {
 		return failure.WithHint("Did you mean `run %s`?", nearest)
 	}
 	return failure.WithHint("Give code on stdin, or as run -e CODE. See `run --help`.")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"run-browser/internal/app/report"
 	"run-browser/internal/wire"
 )
 
@@ -24,9 +25,9 @@ func runSpaces(ctx context.Context, args []string) error {
 		for _, hosts := range space.Allow {
 			facts = append(facts, "only "+strings.Join(hosts, " "))
 		}
-		fmt.Printf("%d %s (%s)\n", space.ID, space.Name, strings.Join(facts, ", "))
+		fmt.Fprintf(report.Stdout, "%d %s (%s)\n", space.ID, space.Name, strings.Join(facts, ", "))
 		for _, url := range space.Tabs {
-			fmt.Println("  " + url)
+			fmt.Fprintln(report.Stdout, "  "+url)
 		}
 	})
 }

@@ -10,6 +10,6 @@ func Show(text string) error {
 		return err
 	}
 	defer tty.Close()
-	_, err = fmt.Fprint(tty, Clean(text))
+	_, err = fmt.Fprint(tty, clean(text))
 	return err
 }

@@ -10,11 +10,11 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
-	"unicode"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 )
 
@@ -56,27 +56,8 @@ func Secret(text string, kind Kind) (string, error) {
 	return answer, err
 }
 
-// Clean makes text safe to show: it keeps line breaks, and drops whatever could
-// move the cursor, restyle the screen, or hide or reorder characters.
-func Clean(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n':
-			return r
-		case r == '\t':
-			return ' '
-		case unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp):
-			return -1
-		}
-		return r
-	}, stripSequences(text))
-}
-
-// Line is Clean for a page's words within a prompt, which must not pass for
-// further lines of it.
-func Line(text string) string {
-	return strings.Join(strings.Fields(Clean(text)), " ")
-}
+// clean makes text safe to show in a prompt.
+func clean(text string) string { return plain.Visible(stripSequences(text)) }
 
 // stripSequences removes whole colour and cursor sequences, whose parameters
 // would otherwise remain as litter.
@@ -113,7 +94,7 @@ func ask(text, prompt string, echo bool) (string, error) {
 	}
 	defer restore()
 
-	if text = strings.TrimRight(Clean(text), "\n"); text != "" {
+	if text = strings.TrimRight(clean(text), "\n"); text != "" {
 		prompt = text + "\n" + prompt
 	}
 	if _, err := fmt.Fprint(tty, prompt); err != nil {

@@ -106,9 +106,3 @@ func TestStdinIsNoTerminal(t *testing.T) {
 		}
 	}
 }
-
-func TestLine(t *testing.T) {
-	if got := Line("Pay\n\nSite:\tbank\u009b\u200b\x1b[ 한글"); got != "Pay Site: bank 한글" {
-		t.Errorf("got %q", got)
-	}
-}

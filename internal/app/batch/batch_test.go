@@ -319,3 +319,17 @@ func TestNoCellBecomesAFormula(t *testing.T) {
 		}
 	}
 }
+
+func TestControlCodesAreEscapedInTablesAndKeptInJSONLines(t *testing.T) {
+	outcomes := map[int]Outcome{1: {Value: json.RawMessage(`{"k\u001b":"a\u001b[2J\u0000\u009b\nb\u200f"}`)}}
+	for name, want := range map[string]string{
+		"out.csv":   `value.k\u001b,error,effect` + "\n" + `1,1,true,"a\u001b[2J\u0000\u009b` + "\nb\u200f\"",
+		"out.jsonl": string(outcomes[1].Value),
+	} {
+		out := filepath.Join(t.TempDir(), name)
+		attempt{Batch{Out: out}, "1", outcomes}.mustRun(t, 1)
+		if got := contents(t, out); !strings.Contains(got, want) {
+			t.Errorf("%s is %q, want %q in it", name, got, want)
+		}
+	}
+}

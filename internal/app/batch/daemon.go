@@ -3,7 +3,6 @@ package batch
 import (
 	"context"
 	"encoding/json"
-	"math"
 	"strings"
 
 	"run-browser/internal/app/client"
@@ -33,7 +32,7 @@ func OnDaemon(daemon *client.Client, script wire.Script, rows *Rows, log *Report
 				acting()
 			}
 			for line := range strings.Lines(event.Output + event.Notice) {
-				log.Note("row %d: %s", row, plain.Line(line, math.MaxInt))
+				log.Note("row %d: %s", row, plain.Line(line, plain.NoLimit))
 			}
 		})
 		return Outcome{Value: ended.Value, Error: report.Brief(ended.Error), Effect: ended.Effect}

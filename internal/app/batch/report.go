@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 )
 
@@ -198,6 +199,7 @@ func (r *Report) endProgress() {
 
 // draw writes text in the old bar's place, and the new bar after it.
 func (r *Report) draw(text, bar string) {
+	text = plain.ForTerminal(text)
 	if r.bar != "" {
 		text = "\r\x1b[K" + text
 	}

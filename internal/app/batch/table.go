@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"run-browser/internal/plain"
 )
 
 // maxColumns bounds the columns for args, and those for values. An object with
@@ -83,7 +85,7 @@ func cellsUnder(columns []string, name string, value json.RawMessage) []string {
 
 func (t *table) writeCells(w io.Writer, cells []string) error {
 	for i, cell := range cells {
-		cells[i] = defuse(cell)
+		cells[i] = defuse(plain.ForCell(cell))
 	}
 	writer := csv.NewWriter(w)
 	writer.Comma = t.delimiter

@@ -54,7 +54,7 @@ func Main(work Work) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process even if work ignores the first.
 	context.AfterFunc(ctx, stop)
-	return report.Exit(os.Stderr, work(ctx, os.Args[1:]))
+	return report.Exit(work(ctx, os.Args[1:]))
 }
 
 // Dispatch runs the command that args start with, or calls other with all of args if there is none.
@@ -92,7 +92,7 @@ func (p Program) Flags(name string) *pflag.FlagSet {
 	flags.Usage = func() {
 		for _, c := range p.Commands {
 			if c.name == name {
-				fmt.Printf("%s %s\n  %s\n%s", p.Name, c.usage, c.summary, FlagUsages(flags))
+				fmt.Fprintf(report.Stdout, "%s %s\n  %s\n%s", p.Name, c.usage, c.summary, FlagUsages(flags))
 			}
 		}
 	}

@@ -29,8 +29,7 @@ type Options struct {
 	// Names are what Tab completes.
 	Names []string
 	// History is the file of typed lines.
-	History               string
-	Stdin, Stdout, Stderr *os.File
+	History string
 }
 
 type repl struct {
@@ -45,14 +44,14 @@ type repl struct {
 
 // Run reads and runs lines until the input or ctx ends. A line's error doesn't end it.
 func Run(ctx context.Context, options Options) error {
-	r := &repl{Options: options, out: options.Stdout, errors: options.Stderr}
+	r := &repl{Options: options, out: report.Stdout, errors: report.Stderr}
 	r.Script.Interactive = true
 	defer r.hangUp()
 	if result := r.evaluate(ctx, "undefined"); result.Ended && result.Error != nil {
 		return result.Error
 	}
-	if !isTerminal(r.Stdin) || !isTerminal(r.Stdout) {
-		r.readLine, r.onInterrupt = pipedLines(ctx, r.Stdin), func(func()) {}
+	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+		r.readLine, r.onInterrupt = pipedLines(ctx, os.Stdin), func(func()) {}
 		return r.loop(ctx)
 	}
 
@@ -61,14 +60,14 @@ func Run(ctx context.Context, options Options) error {
 		fmt.Fprintf(r.errors, "Lines won't be saved: %v.\n", err)
 	}
 	defer history.file.Close()
-	editor, err := openEditor(ctx, r.Stdin, r.Stdout, history, r.Names)
+	editor, err := openEditor(ctx, os.Stdin, os.Stdout, history, r.Names)
 	if err != nil {
 		return err
 	}
 	defer editor.restore()
-	r.readLine, r.onInterrupt, r.out = editor.readLine, editor.keys.onInterrupt, editor
-	if isTerminal(r.Stderr) {
-		r.errors = editor
+	r.readLine, r.onInterrupt, r.out = editor.readLine, editor.keys.onInterrupt, report.Escaping(editor)
+	if isTerminal(os.Stderr) {
+		r.errors = r.out
 	}
 	fmt.Fprintln(r.out, guide)
 	return r.loop(ctx)
@@ -149,7 +148,7 @@ func (r *repl) show(event wire.Event) {
 	if event.Notice != "" {
 		fmt.Fprintln(r.errors, event.Notice)
 	} else if event.Output != "" {
-		fmt.Fprint(r.out, printable(event.Output))
+		fmt.Fprint(r.out, event.Output)
 	}
 }
 

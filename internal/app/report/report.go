@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,8 +20,17 @@ type Status int
 
 func (s Status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// Exit prints a command's error, if it has one, and returns its exit status.
-func Exit(stderr io.Writer, err error) int {
+// Exit prints a command's error, if it has one, and returns its exit status. A command that could not write all of
+// its output has failed too.
+func Exit(err error) int {
+	status := exit(err)
+	if lost := Stdout.Err(); lost != nil && !errors.Is(err, lost) {
+		return cmp.Or(status, exit(lost))
+	}
+	return status
+}
+
+func exit(err error) int {
 	if err == nil {
 		return 0
 	}
@@ -28,7 +38,7 @@ func Exit(stderr io.Writer, err error) int {
 		return int(status)
 	}
 	failure := wire.AsError(err, wire.Usage)
-	fmt.Fprintln(stderr, Text(failure))
+	fmt.Fprintln(Stderr, Text(failure))
 	return failure.Code.Exit()
 }
 
