@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"run-browser/internal/endpoint"
+	"run-browser/internal/privatefile"
 	"run-browser/internal/wire"
-	"run-browser/sandbox/internal/privatefile"
 	"run-browser/sandbox/policy"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"run-browser/sandbox/internal/privatefile"
+	"run-browser/internal/privatefile"
 	"run-browser/sandbox/policy"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"filippo.io/age"
 
+	"run-browser/internal/privatefile"
 	"run-browser/internal/wire"
-	"run-browser/sandbox/internal/privatefile"
 )
 
 // workFactor is age's default for scrypt: 2^18, about a second and 256 MB.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"run-browser/sandbox/internal/privatefile"
+	"run-browser/internal/privatefile"
 )
 
 // index is entries.json.

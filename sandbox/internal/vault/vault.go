@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"run-browser/internal/privatefile"
 	"run-browser/internal/wire"
-	"run-browser/sandbox/internal/privatefile"
 )
 
 const formatVersion = 1
