@@ -27,6 +27,7 @@ type Config struct {
 	// Rules also holds network.hosts and the folders of [files].
 	Rules   *policy.Rules
 	Browser Browser
+	Proxy   Proxy
 	Vault   VaultAccess
 	// Help is false where no person is there to answer requestHelp.
 	Help bool

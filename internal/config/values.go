@@ -30,7 +30,7 @@ func checkVersion(e entry) *fault {
 	return nil
 }
 
-func setText(target *string, parse func(string) (string, error)) setter {
+func setText[T any](target *T, parse func(string) (T, error)) setter {
 	return func(e entry) *fault {
 		if e.kind != unstable.String {
 			return wrongType(e, "text in quotes")

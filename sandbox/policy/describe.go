@@ -43,7 +43,7 @@ func (p Policy) Describe() Rows {
 	for _, name := range slices.Sorted(maps.Keys(rules.Hosts)) {
 		rows = append(rows, Row{"network.hosts", name + " = " + rules.Hosts[name].Value.String(), rules.Hosts[name].source()})
 	}
-	rows = slices.Concat(rows, rules.Logins.describe("logins"), rules.Tools.describe("tools"),
+	rows = slices.Concat(rows, describe("network.fake_ip", rules.FakeIP...), rules.Logins.describe("logins"), rules.Tools.describe("tools"),
 		Rows{{"files.read", "the working folder, the space's folder", "default"}},
 		describe("files.read", rules.ReadFolders...),
 		Rows{{"files.write", "those, and the temp folder", "default"}},

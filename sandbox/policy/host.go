@@ -78,9 +78,9 @@ func (r HostRequest) key() string { return HostKey(r.name()) }
 // HostKey returns the Key of an Ask about a canonical host, with its port unless that is 80 or 443.
 func HostKey(name string) string { return "host:" + name }
 
-// resolvedZone is the zone of the address dialled, unless network.hosts gave it.
+// resolvedZone is the zone of the address dialled, unless network.hosts gave it or it is a fake IP.
 func (p Policy) resolvedZone(r HostRequest) Zone {
-	if mapped, _ := p.Rules.Mapped(r.Host); !r.Addr.IsValid() || r.Addr == mapped {
+	if mapped, _ := p.Rules.Mapped(r.Host); !r.Addr.IsValid() || r.Addr == mapped || p.Rules.isFakeIP(r.Host, r.Addr) {
 		return Public
 	}
 	return ZoneOf(r.Addr)
@@ -160,7 +160,7 @@ func (p Policy) local(r HostRequest, zone Zone, aliases []string, mode modeInFor
 		return d
 	default:
 		d := mode.decide(Ask, r.key(), r.name()+" is a private address, which needs approval")
-		d.Change += fmt.Sprintf(", or add %q to network.allow in %s", r.name(), ConfigFile)
+		d.Change += fmt.Sprintf(", or add %q to network.allow in %s", r.name(), ConfigFile) + fakeIPAdvice(r)
 		return d
 	}
 }

@@ -35,6 +35,8 @@ type Rules struct {
 	Network Lists[Pattern]
 	// Hosts maps canonical names to the addresses that are dialled for them.
 	Hosts map[string]Setting[netip.Addr]
+	// FakeIP lists the ranges from which a proxy's DNS hands out placeholder addresses.
+	FakeIP []Setting[netip.Prefix]
 	// Logins lists sites.
 	Logins Lists[string]
 	// Tools lists helpers, classes, CDP methods, and CDP domains as "Input.*".

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -33,7 +34,7 @@ const (
 type Proxy struct {
 	listener net.Listener
 	port     int
-	upstream Upstream
+	upstream atomic.Pointer[Upstream]
 	names    resolver
 	routes   sync.Map        // by routeKey
 	ctx      context.Context // ends with the proxy
@@ -49,7 +50,8 @@ func Listen(upstream Upstream) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Proxy{listener: listener, upstream: upstream, names: resolver{lookup: systemLookup}}
+	p := &Proxy{listener: listener, names: resolver{lookup: systemLookup}}
+	p.SetUpstream(upstream)
 	if addr, ok := listener.Addr().(*net.TCPAddr); ok {
 		p.port = addr.Port
 	}
@@ -57,6 +59,9 @@ func Listen(upstream Upstream) (*Proxy, error) {
 	p.serving.Go(p.accept)
 	return p, nil
 }
+
+// SetUpstream changes the upstream proxy for new requests. Open tunnels keep the one they have.
+func (p *Proxy) SetUpstream(upstream Upstream) { p.upstream.Store(&upstream) }
 
 // Port returns the port that the proxy listens on.
 func (p *Proxy) Port() int { return p.port }

@@ -63,7 +63,7 @@ func (p *Proxy) resolve(ctx context.Context, gate Gate, dest Destination) (plan,
 		return way, nil
 	}
 	var err error
-	if way.upstream, err = p.upstream.choose(dest); err != nil || way.addrs != nil {
+	if way.upstream, err = p.upstream.Load().choose(dest); err != nil || way.addrs != nil {
 		return way, err
 	}
 	way.addrs, err = p.names.resolve(ctx, dest.Host, way.upstream != nil)

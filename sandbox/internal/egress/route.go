@@ -229,7 +229,7 @@ func (l *link) serves(way plan) bool {
 		return false
 	}
 	if way.upstream != nil {
-		return made.upstream != nil
+		return made.upstream != nil && made.upstream.String() == way.upstream.String()
 	}
 	return slices.Contains(way.addrs, l.addr)
 }

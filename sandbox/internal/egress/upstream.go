@@ -53,6 +53,12 @@ func UpstreamFromEnv(environ []string) Upstream {
 	}
 }
 
+// FixedUpstream sends everything through one proxy, except the bypass entries, which have NO_PROXY's syntax.
+func FixedUpstream(proxyURL *url.URL, bypass []string) Upstream {
+	config := httpproxy.Config{HTTPProxy: proxyURL.String(), HTTPSProxy: proxyURL.String(), NoProxy: strings.Join(bypass, ",")}
+	return config.ProxyFunc()
+}
+
 func (u Upstream) choose(dest Destination) (*url.URL, error) {
 	if u == nil {
 		return nil, nil

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"strings"
 	"testing"
 )
@@ -87,4 +88,16 @@ func TestSOCKSUpstream(t *testing.T) {
 	})
 	r := newRig(t, fmt.Sprintf("ALL_PROXY=socks5://127.0.0.1:%d", port))
 	equal(t, "the answer", r.browser().fetch("GET", "http://far.test/a", ""), "200 GET /a HTTP/1.1")
+}
+
+func TestFixedUpstream(t *testing.T) {
+	upstream := FixedUpstream(&url.URL{Scheme: "socks5", Host: "proxy.test"}, []string{"a.com", "*.b.com", "c.com:8443", "10.0.0.0/8", "fd00::1/128"})
+	for host, direct := range map[string]bool{
+		"a.com": true, "x.a.com": true, "x.b.com": true, "10.1.2.3": true, "fd00::1": true,
+		"b.com": false, "c.com": false, "xa.com": false,
+	} {
+		via, err := upstream.choose(Destination{Host: host, Port: 443})
+		must(t, err)
+		equal(t, host+" is direct", via == nil, direct)
+	}
 }
