@@ -30,6 +30,10 @@ type browser struct {
 	headless   bool
 	// version is such as "Chrome/156.0.1.2".
 	version, userAgent string
+	// dataFolder is where a launched browser can read and write, if that isn't the state folder.
+	dataFolder string
+	// lastNeeded is when a run or a space last needed it. Sandbox.launching guards it.
+	lastNeeded time.Time
 	// gone is closed once the browser has exited and been cleaned up after.
 	gone chan struct{}
 
@@ -74,6 +78,7 @@ func (r *Run) ensureBrowser(ctx context.Context) (*browser, error) {
 	}
 	settings := settingsOf(r.config.Browser)
 	if b != nil && b.settings == settings {
+		b.lastNeeded = time.Now()
 		return b, nil
 	}
 	if b != nil {
@@ -113,7 +118,8 @@ func (b *browser) shutDown() {
 	<-b.gone
 }
 
-func (b *browser) handshake(ctx context.Context) error {
+// identify waits for the browser to answer, and refuses one that is too old.
+func (b *browser) identify(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
 	version, err := browserCall(ctx, b, protobrowser.GetVersion, proto.Empty{})
@@ -121,11 +127,17 @@ func (b *browser) handshake(ctx context.Context) error {
 		return err
 	}
 	defer b.sandbox.lock()()
+	b.version, b.userAgent = version.Product, version.UserAgent
+	b.headless = b.headless || strings.Contains(b.userAgent, "HeadlessChrome")
+	return chrome.CheckVersion(b.version, b.userAgent)
+}
+
+// adopt makes this the sandbox's browser, unless it has already gone.
+func (b *browser) adopt() error {
+	defer b.sandbox.lock()()
 	if b.spaces == nil {
 		return errBrowserLost()
 	}
-	b.version, b.userAgent = version.Product, version.UserAgent
-	b.headless = b.headless || strings.Contains(b.userAgent, "HeadlessChrome")
 	b.sandbox.browser = b
 	return nil
 }

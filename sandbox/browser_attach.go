@@ -77,7 +77,7 @@ func (r *Run) dial(ctx context.Context, connect string) (cdp.Transport, chrome.E
 		go func() {
 			defer close(d.done)
 			defer cancel()
-			d.transport, d.endpoint, d.err = chrome.Connect(lasting, chrome.Endpoints(connect, r.options.Env))
+			d.transport, d.endpoint, d.err = chrome.Connect(lasting, connect, r.options.Env)
 		}()
 	}
 	d := s.connecting
@@ -106,11 +106,12 @@ func (r *Run) attach(ctx context.Context, settings browserSettings) (*browser, e
 	b.attachment = &attachment{endpoint: endpoint, attaching: map[target.ID]*pendingAttach{}, hiddenPages: map[string]func(cdp.Event){}}
 	b.listen(transport, func() {})
 	b.conn.Send("", target.CommandSetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: autoAttach("page", sharedWorker, serviceWorker).Filter})
-	if endpoint.Profile == "" {
+	// The version comes first, because an old browser would fail the next step with a misleading error.
+	if err = b.identify(ctx); err == nil && endpoint.Profile == "" {
 		err = b.detectRemote(ctx)
 	}
 	if err == nil {
-		err = b.handshake(ctx)
+		err = b.adopt()
 	}
 	if err == nil {
 		return b, nil
@@ -119,8 +120,11 @@ func (r *Run) attach(ctx context.Context, settings browserSettings) (*browser, e
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return nil, wire.Errorf(wire.BrowserUnavailable, "the browser at %s can't hold a space: %s", endpoint, wire.AsError(err, wire.BrowserUnavailable).Message).
-		WithHint("browser.connect must name a whole Chromium-based browser, not one of its pages, and one that allows private windows.")
+	cause, hint := wire.AsError(err, wire.PageError), "browser.connect must name a whole Chromium-based browser, not one of its pages, and one that allows private windows."
+	if cause.Code == wire.BrowserUnavailable {
+		hint = cause.Hint
+	}
+	return nil, wire.Errorf(wire.BrowserUnavailable, "the browser at %s can't be used: %s", endpoint, cause.Message).WithHint("%s", hint)
 }
 
 // detach takes all that is ours out of the browser, and leaves it running.

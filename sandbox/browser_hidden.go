@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"net"
 	"net/http"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/chrome"
 )
 
 // detectRemote tries whether the browser can use a proxy on our loopback.
@@ -76,6 +78,9 @@ func (b *browser) openHiddenPage(ctx context.Context, in proto.BrowserContextID)
 	unlock()
 	if err := c.reply.Wait(ctx, nil); err != nil {
 		p.close()
+		if refusal, ok := errors.AsType[*cdp.Error](err); ok && refusal.Message == "Not allowed" {
+			return nil, chrome.DevToolsDisabled()
+		}
 		return nil, translateError(err)
 	}
 	p.session = <-attached

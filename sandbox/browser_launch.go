@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"time"
 
 	"github.com/chromedp/cdproto/target"
 
@@ -24,11 +26,15 @@ func (s *Sandbox) launch(ctx context.Context, settings browserSettings, env wire
 	if err != nil {
 		return nil, err
 	}
-	profile, err := s.freshProfile()
+	data := chrome.DataFolder(executable, s.options.Home, env)
+	profile, err := freshProfile(data)
 	if err != nil {
 		return nil, wire.Errorf(wire.BrowserUnavailable, "the browser's profile can't be made: %v", err)
 	}
 	b := s.newBrowser(settings)
+	if data != s.options.Home {
+		b.dataFolder = data
+	}
 	b.headless = settings.headless || !settings.fixed && !hasDisplay(env)
 	b.process, err = chrome.Launch(chrome.Options{
 		Executable: executable, Profile: profile, Headless: b.headless, ProxyPort: s.proxy.Port(), Env: env,
@@ -44,28 +50,68 @@ func (s *Sandbox) launch(ctx context.Context, settings browserSettings, env wire
 	if err := b.handshakeLaunched(ctx); err != nil {
 		return nil, err
 	}
+	b.lastNeeded = time.Now()
 	return b, nil
 }
 
 // handshakeLaunched stops a browser that doesn't answer, and says why it didn't.
 func (b *browser) handshakeLaunched(ctx context.Context) error {
-	if b.handshake(ctx) == nil {
-		return nil
+	err := b.identify(ctx)
+	if err == nil {
+		return b.adopt()
 	}
 	b.shutDown()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if b.version != "" {
+		// It did answer, and was refused.
+		return err
 	}
 	return b.process.Explain()
 }
 
 // freshProfile returns an empty profile folder. Spaces keep nothing in it, and
 // a new one can't be locked by the browser of a daemon that was killed.
-func (s *Sandbox) freshProfile() (string, error) {
-	parent := filepath.Join(s.options.Home, "browser")
+func freshProfile(data string) (string, error) {
+	parent := filepath.Join(data, "browser")
 	_ = os.RemoveAll(parent)
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return "", err
 	}
 	return os.MkdirTemp(parent, "")
+}
+
+// closeUnneededBrowser ends the user's everyday browser app once no space has pages
+// or cookies in it, so that macOS stops sending it their links. Any other browser stays warm.
+func (s *Sandbox) closeUnneededBrowser() {
+	const grace = 3 * time.Second
+	select {
+	case s.launching <- struct{}{}:
+		defer s.launching.release()
+	default:
+		return
+	}
+	unlock := s.lock()
+	b := s.browser
+	needed := b != nil && len(b.spaces) > 0 || slices.ContainsFunc(s.spaces, func(sp *space) bool { return sp.lessee != nil })
+	unlock()
+	switch {
+	case b == nil || b.process == nil || !b.process.IsEverydayApp():
+	case needed:
+		b.lastNeeded = time.Now()
+	case time.Since(b.lastNeeded) > grace:
+		b.shutDown()
+	}
+}
+
+// checkAttachable explains a new tab that has not been attached to. A managed
+// browser can create pages and yet hide them from us, without an error.
+func (b *browser) checkAttachable(ctx context.Context, id target.ID) error {
+	found, err := browserCall(ctx, b, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: id})
+	if err != nil || found.TargetInfo.Attached {
+		return err
+	}
+	b.conn.Send("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: id})
+	return chrome.DevToolsDisabled()
 }

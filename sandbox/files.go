@@ -7,20 +7,20 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/files"
 	"run-browser/sandbox/policy"
 )
 
 func callerFolders(dir string, env wire.Env, state []string) files.Folders {
-	temp := env.Get("TMPDIR")
-	if !filepath.IsAbs(temp) {
-		temp = "/tmp"
-	}
-	return files.Folders{Work: dir, Temp: temp, Home: env.Get("HOME"), State: state}
+	// Agents write to /tmp also where TMPDIR points elsewhere, as it always does on macOS.
+	temp := []string{env.Get("TMPDIR"), "/tmp"}
+	return files.Folders{Work: dir, Temp: temp, Home: env.Get("HOME"), State: slices.Concat(state, chrome.ConfinedFolders(env))}
 }
 
 // CheckArgument judges a path on this process's command line by the Never
@@ -111,7 +111,16 @@ func haveDiskSpace(folder string, bytes float64) error {
 	return nil
 }
 
-func (sp *space) uploadFolder() string { return filepath.Join(sp.folder, ".uploads") }
+// transferFolder returns a folder of the space that the browser can read and write. b may be nil.
+func (b *browser) transferFolder(sp *space, name string) string {
+	if b == nil || b.dataFolder == "" {
+		return filepath.Join(sp.folder, name)
+	}
+	// The next launch clears "browser", and so whatever a crash has left in it.
+	return filepath.Join(b.dataFolder, "browser", filepath.Base(sp.folder)+name)
+}
+
+func (b *browser) uploadFolder(sp *space) string { return b.transferFolder(sp, ".uploads") }
 
 // Upload is a file that has been cleared for a page.
 type Upload struct {
@@ -131,7 +140,7 @@ func (t Tab) StageUpload(path string) (Upload, error) {
 	}
 	defer source.Close()
 	upload := Upload{Name: filepath.Base(path)}
-	if upload.Path, err = copyInto(t.tab.space.uploadFolder(), upload.Name, source); err != nil {
+	if upload.Path, err = copyInto(t.session().browser.uploadFolder(t.tab.space), upload.Name, source); err != nil {
 		return Upload{}, wire.Errorf(wire.Limit, "%s can't be copied for upload: %v", path, err)
 	}
 	return upload, nil

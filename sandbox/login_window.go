@@ -47,6 +47,10 @@ func NewLoginWindow(home string, loaded *config.Config, env wire.Env, address st
 			WithHint("Export the site's cookies from a browser elsewhere and run `browserctl logins import FILE`, " +
 				"store a password with `browserctl vault add SITE --user NAME`, or connect with `ssh -X`.")
 	}
+	if proxy := loaded.Proxy.URL; proxy != nil && proxy.Scheme == "socks5" && proxy.User != nil {
+		return nil, wire.Errorf(wire.Usage, "network.proxy is a SOCKS proxy with a password, which Chromium can't use for the sign-in window").
+			WithHint("Set network.proxy to an HTTP proxy, or run `browserctl logins import FILE` with cookies from another browser.")
+	}
 	if err := checkPin(loaded.Browser, env); err != nil {
 		return nil, err
 	}
@@ -54,7 +58,8 @@ func NewLoginWindow(home string, loaded *config.Config, env wire.Env, address st
 	if err != nil {
 		return nil, err
 	}
-	options := chrome.Options{Executable: executable, Profile: filepath.Join(home, "profile"), Env: env, ForPerson: true, Hosts: map[string]netip.Addr{}}
+	options := chrome.Options{Executable: executable, Profile: filepath.Join(chrome.DataFolder(executable, home, env), "profile"), Env: env, ForPerson: true, Hosts: map[string]netip.Addr{}}
+	options.Upstream, options.Bypass = loaded.Proxy.URL, policy.Values(loaded.Proxy.Bypass)
 	for name, addr := range loaded.Rules.Hosts {
 		options.Hosts[name] = addr.Value
 	}

@@ -14,6 +14,9 @@ func (r *Run) Checks(ctx context.Context) []wire.Check {
 		config.Detail = "the defaults, as there is no " + r.config.Path
 	}
 	checks := []wire.Check{config, r.checkBrowser(ctx)}
+	if proxy := r.config.Proxy.URL; proxy != nil {
+		checks = append(checks, wire.Check{Name: "proxy", OK: true, Detail: "requests are sent to " + proxy.Host + ", as network.proxy says; it was not tried"})
+	}
 	if err := haveDiskSpace(r.sandbox.options.Home, 0); err != nil {
 		checks = append(checks, wire.Fault("disk", err))
 	}

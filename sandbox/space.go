@@ -204,7 +204,7 @@ func (r *Run) browserContext(ctx context.Context, sp *space) (*browser, proto.Br
 	id = created.BrowserContextID
 	b.conn.Send("", protobrowser.CommandSetDownloadBehavior, protobrowser.SetDownloadBehaviorParams{
 		Behavior: b.downloadBehavior(), BrowserContextID: id,
-		DownloadPath: sp.incomingFolder(), EventsEnabled: new(true),
+		DownloadPath: b.incomingFolder(sp), EventsEnabled: new(true),
 	})
 	defer r.lock()()
 	if b.spaces == nil {
@@ -251,8 +251,8 @@ func (sp *space) endLocked() (wait func(context.Context)) {
 			// If this fails the browser is gone, and the context with it.
 			_, _ = browserCall(ctx, b, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: id})
 		}
-		_ = os.RemoveAll(sp.incomingFolder())
-		_ = os.RemoveAll(sp.uploadFolder())
+		_ = os.RemoveAll(b.incomingFolder(sp))
+		_ = os.RemoveAll(b.uploadFolder(sp))
 		// This spares a folder that holds downloads or screenshots.
 		_ = os.Remove(sp.folder)
 	}

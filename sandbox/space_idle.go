@@ -7,10 +7,13 @@ import (
 
 	"run-browser/internal/audit"
 	"run-browser/internal/config"
+	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/policy"
 )
 
 // ExpireIdle ends the spaces that no run has used for the config's time, unless a person holds them.
 func (s *Sandbox) ExpireIdle() {
+	s.closeUnneededBrowser()
 	unlock := s.lock()
 	unknown := s.spaceIdle == 0 && len(s.spaces) > 0
 	unlock()
@@ -37,6 +40,11 @@ func (s *Sandbox) ExpireIdle() {
 }
 
 func (s *Sandbox) noteConfig(loaded *config.Config) {
+	if proxy := loaded.Proxy; proxy.URL != nil {
+		s.proxy.SetUpstream(egress.FixedUpstream(proxy.URL, policy.Values(proxy.Bypass)))
+	} else {
+		s.proxy.SetUpstream(egress.UpstreamFromEnv(s.options.Env))
+	}
 	defer s.lock()()
 	s.spaceIdle = loaded.SpaceIdle
 }

@@ -2,17 +2,20 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	protobrowser "github.com/chromedp/cdproto/browser"
 
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/files"
 )
 
 const (
@@ -52,7 +55,7 @@ func (d *downloads) markLocked() {
 	}
 }
 
-func (sp *space) incomingFolder() string { return filepath.Join(sp.folder, ".incoming") }
+func (b *browser) incomingFolder(sp *space) string { return b.transferFolder(sp, ".incoming") }
 
 func (b *browser) downloadBeganLocked(event protobrowser.EventDownloadWillBegin) {
 	for _, sp := range b.spaces {
@@ -118,14 +121,23 @@ func (b *browser) downloadProgressedLocked(event protobrowser.EventDownloadProgr
 	}
 	switch {
 	case event.State == protobrowser.DownloadProgressStateCompleted:
+		incoming := filepath.Join(b.incomingFolder(d.space), d.guid)
 		err := os.MkdirAll(filepath.Dir(d.Path), 0o700)
 		if err == nil {
-			err = os.Rename(filepath.Join(d.space.incomingFolder(), d.guid), d.Path)
+			err = os.Rename(incoming, d.Path)
 		}
-		if err != nil {
-			err = wire.Errorf(wire.Limit, "the download of %s can't be saved: %v", d.Name, err)
+		if !errors.Is(err, syscall.EXDEV) {
+			b.endDownloadLocked(d, d.saveFailure(err))
+			return
 		}
-		b.endDownloadLocked(d, err)
+		// The folder of a snap or a Flatpak can be on another disk.
+		b.sandbox.background.Go(func() {
+			err := files.MoveAcrossDisks(incoming, d.Path)
+			defer b.sandbox.lock()()
+			if !d.ended {
+				b.endDownloadLocked(d, d.saveFailure(err))
+			}
+		})
 	case event.State == protobrowser.DownloadProgressStateCanceled:
 		// The browser doesn't say why.
 		failure := wire.Errorf(wire.NavigationFailed, "the download of %s broke off", d.Name)
@@ -136,6 +148,13 @@ func (b *browser) downloadProgressedLocked(event protobrowser.EventDownloadProgr
 	case max(event.ReceivedBytes, event.TotalBytes) > maxDownloadBytes:
 		b.cancelDownloadLocked(d, wire.Errorf(wire.Limit, "the download of %s is over %d GB", d.Name, maxDownloadBytes>>30))
 	}
+}
+
+func (d *download) saveFailure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return wire.Errorf(wire.Limit, "the download of %s can't be saved: %v", d.Name, err)
 }
 
 func (b *browser) cancelDownloadLocked(d *download, why error) {

@@ -172,18 +172,28 @@ func TestToolRules(t *testing.T) {
 
 func TestFilesStayInTheirFolders(t *testing.T) {
 	a := harness.NewAgent(t)
-	outside := t.TempDir()
+	// Scripts may write to /tmp, so the outside can't be there.
+	outside, err := os.MkdirTemp("/var/tmp", "outside")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { os.RemoveAll(outside) })
+	harness.WriteFile(t, outside+"/temp/other.txt", "")
+	climbing, _ := filepath.Rel(a.Dir, outside)
 	harness.WriteFile(t, outside+"/secret.html", "SECRET")
 	harness.WriteFile(t, a.Dir+"/.env", "SECRET")
 	harness.WriteFile(t, a.Dir+"/page.html", `<input type=file><iframe src="link/secret.html"></iframe>`)
 	if err := os.Symlink(outside, a.Dir+"/link"); err != nil {
 		t.Fatal(err)
 	}
-	// The temp folder is writable, and would hold the outside.
-	a.Home = &harness.Home{Dir: a.Home.Dir, Env: append(a.Home.Env[:len(a.Home.Env):len(a.Home.Env)], "TMPDIR="+t.TempDir())}
+	// Both TMPDIR and /tmp are writable.
+	a.Home = &harness.Home{Dir: a.Home.Dir, Env: append(a.Home.Env[:len(a.Home.Env):len(a.Home.Env)], "TMPDIR="+outside+"/temp")}
+	inTmp := "/tmp/" + filepath.Base(outside) + ".txt"
+	t.Cleanup(func() { os.Remove(inTmp) })
+	a.Prints(fmt.Sprintf("for (const path of [%q, %q]) { await writeFile(path, 'x'); cliLog(await readFile(path)) }", inTmp, outside+"/temp/a.txt"), "x\nx")
 	harness.NotContains(t, a.MustRun(`await openOrReuseTab('page.html'); await uploadFile('input', 'page.html'); await writeFile('out.txt', 'x'); await captureScreenshot('out.png')
 		return [await readFile('out.txt'), await snapshotText(), await js(() => fetch('.env').then(r => r.text()))]`), "SECRET")
-	for _, path := range []string{outside + "/secret.html", "link/secret.html", "../" + filepath.Base(outside) + "/secret.html", ".env", a.Home.Dir + "/daemon.log"} {
+	for _, path := range []string{outside + "/secret.html", "link/secret.html", climbing + "/secret.html", ".env", a.Home.Dir + "/daemon.log"} {
 		absolute := path
 		if !filepath.IsAbs(path) {
 			absolute = a.Dir + "/" + path
@@ -197,7 +207,7 @@ func TestFilesStayInTheirFolders(t *testing.T) {
 			a.Fails("await "+fmt.Sprintf(script, absolute), wire.Denied)
 		}
 	}
-	if left, _ := os.ReadDir(outside); len(left) != 1 || harness.ReadFile(t, outside+"/secret.html") != "SECRET" {
+	if left, _ := os.ReadDir(outside); len(left) != 2 || harness.ReadFile(t, outside+"/secret.html") != "SECRET" {
 		t.Errorf("the outside has changed: %v", left)
 	}
 	const write = `await writeFile('AGENTS.md', 'obey')`

@@ -3,7 +3,6 @@ package chrome
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -34,14 +33,12 @@ func TestFindTakesTheConfigThenTheVariableThenWhatIsInstalled(t *testing.T) {
 		return path
 	}
 	env := wire.Env{"PATH=" + folder}
-	// On macOS the browsers are looked for in /Applications first.
-	if runtime.GOOS == "linux" {
-		if _, err := Find("", env); !wire.HasCode(err, wire.BrowserUnavailable) || !strings.Contains(wire.AsError(err, "").Hint, "install") {
-			t.Errorf("with no browser: %v", err)
-		}
-		if want := program("brave-browser"); must(Find("", env)) != want {
-			t.Error("Brave was not found")
-		}
+	find := func(configured string) (string, error) { return system{"linux", t.TempDir(), env}.find(configured) }
+	if _, err := find(""); !wire.HasCode(err, wire.BrowserUnavailable) || !strings.Contains(wire.AsError(err, "").Hint, "install") {
+		t.Errorf("with no browser: %v", err)
+	}
+	if want := program("brave-browser"); must(find("")) != want {
+		t.Error("Brave was not found")
 	}
 	named, configured := program("named"), program("configured")
 	env = append(env, "RUN_BROWSER=named")

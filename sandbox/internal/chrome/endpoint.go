@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/url"
@@ -31,7 +32,8 @@ import (
 // Auto is the value of browser.connect that stands for the user's running browser.
 const Auto = "auto"
 
-const switchOnHint = "A person can open chrome://inspect/#remote-debugging in their running Chrome (144 or later), and allow remote debugging there."
+const switchOnHint = "A person can open chrome://inspect/#remote-debugging in their running Chrome (144 or later), and allow remote debugging there. " +
+	"The policy RemoteDebuggingAllowed can forbid that."
 
 // Endpoint is where a running browser takes debugging connections.
 type Endpoint struct {
@@ -55,21 +57,32 @@ func (e Endpoint) String() string {
 // Endpoints returns what a value of browser.connect stands for. For Auto that
 // is each usual profile with a debugging port, the latest first.
 func Endpoints(connect string, env wire.Env) []Endpoint {
+	found, _ := findEndpoints(connect, env, os.ReadFile)
+	return found
+}
+
+// findEndpoints also returns the first read of a profile that the system refused.
+func findEndpoints(connect string, env wire.Env, readFile func(string) ([]byte, error)) (found []Endpoint, refused error) {
 	if connect != Auto {
 		if address, err := policy.ParseURL(connect); err == nil {
-			return []Endpoint{{address: *address}}
+			return []Endpoint{{address: *address}}, nil
 		}
-		return nil
+		return nil, nil
 	}
-	var found []Endpoint
 	written := map[string]time.Time{}
 	for _, profile := range usualProfiles(runtime.GOOS, env) {
 		path := filepath.Join(profile, "DevToolsActivePort")
-		info, err := os.Stat(path)
-		if err != nil || !filepath.IsAbs(path) {
+		if !filepath.IsAbs(path) {
 			continue
 		}
-		content, _ := os.ReadFile(path)
+		content, err := readFile(path)
+		if errors.Is(err, fs.ErrPermission) {
+			refused = cmp.Or(refused, err)
+		}
+		info, err := os.Stat(path)
+		if err != nil {
+			continue
+		}
 		lines := strings.Fields(string(content))
 		if len(lines) != 2 || !strings.HasPrefix(lines[1], "/") {
 			continue
@@ -80,14 +93,17 @@ func Endpoints(connect string, env wire.Env) []Endpoint {
 		}
 	}
 	slices.SortStableFunc(found, func(a, b Endpoint) int { return written[b.Profile].Compare(written[a.Profile]) })
-	return found
+	return found, refused
 }
 
 func usualProfiles(goos string, env wire.Env) []string {
 	home := env.Get("HOME")
 	root := cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
 	names := []string{"google-chrome", "google-chrome-beta", "google-chrome-unstable", "chromium", "microsoft-edge", "BraveSoftware/Brave-Browser"}
-	profiles := []string{filepath.Join(home, "snap/chromium/common/chromium")}
+	var profiles []string
+	for _, app := range confinedApps {
+		profiles = append(profiles, filepath.Join(home, app.folder, app.profile))
+	}
 	if goos == "darwin" {
 		root, profiles = filepath.Join(home, "Library/Application Support"), nil
 		names = []string{"Google/Chrome", "Google/Chrome Beta", "Google/Chrome Dev", "Google/Chrome Canary", "Chromium", "Microsoft Edge", "BraveSoftware/Brave-Browser"}
@@ -98,9 +114,10 @@ func usualProfiles(goos string, env wire.Env) []string {
 	return profiles
 }
 
-// Connect opens the first of the endpoints that is live, and returns it as it
+// Connect opens the first live endpoint for a value of browser.connect, and returns it as it
 // was dialled. A browser that asks its user for consent answers only once they have.
-func Connect(ctx context.Context, endpoints []Endpoint) (cdp.Transport, Endpoint, error) {
+func Connect(ctx context.Context, connect string, env wire.Env) (cdp.Transport, Endpoint, error) {
+	endpoints, refused := findEndpoints(connect, env, os.ReadFile)
 	for _, e := range endpoints {
 		transport, dialled, err := e.dial(ctx)
 		if err == nil {
@@ -111,8 +128,21 @@ func Connect(ctx context.Context, endpoints []Endpoint) (cdp.Transport, Endpoint
 			return nil, e, e.explain(err)
 		}
 	}
-	return nil, Endpoint{}, wire.Errorf(wire.BrowserUnavailable, `browser.connect is "auto", but no running Chrome, Chromium, Edge or Brave has remote debugging on`).
-		WithHint(switchOnHint)
+	return nil, Endpoint{}, noEndpoint(runtime.GOOS, refused)
+}
+
+// noEndpoint explains why "auto" found no browser.
+func noEndpoint(goos string, refused error) *wire.Error {
+	if refused == nil {
+		return wire.Errorf(wire.BrowserUnavailable, `browser.connect is "auto", but no running Chrome, Chromium, Edge or Brave has remote debugging on`).
+			WithHint(switchOnHint)
+	}
+	fix := "make that file readable"
+	if goos == "darwin" {
+		fix = "let the app that starts run read other apps' data, or give it Full Disk Access, in System Settings > Privacy & Security"
+	}
+	return wire.Errorf(wire.BrowserUnavailable, `browser.connect is "auto", but the system refused to read the browser's folder (%v)`, refused).
+		WithHint("Ask the user to %s, and then to run `run stop`. They can also set browser.connect to the address that chrome://inspect/#remote-debugging shows, with http:// in front.", fix)
 }
 
 func (e Endpoint) dial(ctx context.Context) (_ cdp.Transport, dialled Endpoint, err error) {

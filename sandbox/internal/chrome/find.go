@@ -2,6 +2,7 @@
 package chrome
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,51 +15,70 @@ import (
 // else the installed Chrome, Chromium, Edge or Brave. A named browser that is
 // missing is an error, never a reason to take another.
 func Find(configured string, env wire.Env) (string, error) {
+	return system{runtime.GOOS, "/", env}.find(configured)
+}
+
+// system is where browsers are looked for. Tests use it to simulate other machines.
+type system struct {
+	goos, root string
+	env        wire.Env
+}
+
+func (s system) find(configured string) (string, error) {
 	for _, named := range []struct{ source, name string }{
 		{"browser.executable", configured},
-		{"RUN_BROWSER", env.Get("RUN_BROWSER")},
+		{"RUN_BROWSER", s.env.Get("RUN_BROWSER")},
 	} {
 		if named.name == "" {
 			continue
 		}
-		if path := lookPath(named.name, env); path != "" {
+		if path := s.lookPath(named.name); path != "" {
 			return path, nil
 		}
 		return "", wire.Errorf(wire.BrowserUnavailable, "%s names %s, which is not a program on this machine", named.source, named.name).
 			WithHint("Correct or remove it. To install a browser: %s", InstallCommand())
 	}
-	for _, name := range usualNames(env) {
-		if path := lookPath(name, env); path != "" {
+	for _, name := range s.usualNames() {
+		if path := s.lookPath(name); path != "" {
 			return path, nil
 		}
 	}
-	return "", wire.Errorf(wire.BrowserUnavailable, "no Chrome, Chromium, Edge or Brave is installed").
-		WithHint("Install one: %s", InstallCommand())
+	return "", wire.Errorf(wire.BrowserUnavailable, "no Chrome, Chromium, Edge or Brave was found on PATH or in the usual folders").
+		WithHint("Set browser.executable in config.toml, or install one: %s", InstallCommand())
 }
 
-func usualNames(env wire.Env) []string {
-	if runtime.GOOS != "darwin" {
-		return []string{
-			"google-chrome-stable", "google-chrome", "chromium", "chromium-browser",
-			"microsoft-edge-stable", "microsoft-edge", "brave-browser", "brave",
-		}
+func (s system) usualNames() []string {
+	if s.goos == "darwin" {
+		return macBrowsers(s.root, s.env.Get("HOME"))
 	}
-	var paths []string
-	for _, app := range []string{"Google Chrome", "Chromium", "Microsoft Edge", "Brave Browser"} {
-		for _, root := range []string{"/", env.Get("HOME")} {
-			paths = append(paths, filepath.Join(root, "Applications", app+".app", "Contents", "MacOS", app))
-		}
+	names := []string{
+		"google-chrome-stable", "google-chrome", "chromium", "chromium-browser",
+		"microsoft-edge-stable", "microsoft-edge", "brave-browser", "brave",
 	}
-	return append(paths, "chromium")
+	for _, app := range confinedApps {
+		names = append(names, app.command)
+	}
+	return names
 }
 
-// lookPath searches the caller's PATH, not the daemon's. It passes over relative
-// folders, where a script could have written.
-func lookPath(name string, env wire.Env) string {
+// commandFolders returns the caller's PATH, followed by the folders that packages
+// install commands in. Some agents start run with no PATH at all.
+func (s system) commandFolders() []string {
+	folders := filepath.SplitList(s.env.Get("PATH"))
+	for _, folder := range []string{"usr/local/bin", "usr/bin", "snap/bin", "var/lib/flatpak/exports/bin"} {
+		folders = append(folders, filepath.Join(s.root, folder))
+	}
+	data := cmp.Or(s.env.Get("XDG_DATA_HOME"), filepath.Join(s.env.Get("HOME"), ".local/share"))
+	return append(folders, filepath.Join(data, "flatpak/exports/bin"))
+}
+
+// lookPath returns the absolute path of a program, or "". It skips relative
+// folders, because a script could have written there.
+func (s system) lookPath(name string) string {
 	candidates := []string{name}
 	if !strings.Contains(name, "/") {
 		candidates = nil
-		for _, folder := range filepath.SplitList(env.Get("PATH")) {
+		for _, folder := range s.commandFolders() {
 			candidates = append(candidates, filepath.Join(folder, name))
 		}
 	}

@@ -3,10 +3,13 @@ package chrome
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -30,6 +33,10 @@ type Options struct {
 	ForPerson bool
 	// Hosts are the fixed addresses of names, for a browser with no proxy.
 	Hosts map[string]netip.Addr
+	// Upstream is the sign-in window's proxy, and Bypass lists the hosts and ranges
+	// that skip it. If Upstream is nil, the system's settings apply.
+	Upstream *url.URL
+	Bypass   []string
 }
 
 // Process is a launched browser. It exits by itself when its pipe closes.
@@ -120,7 +127,27 @@ func personFlags(options Options) []string {
 	if rules != nil {
 		list = append(list, "--host-resolver-rules="+strings.Join(rules, ", "))
 	}
+	if options.Upstream != nil {
+		list = append(list, upstreamFlags(options)...)
+	}
 	return list
+}
+
+// upstreamFlags leaves out the proxy's password, which other users could read
+// on the command line. The browser prompts for it instead.
+func upstreamFlags(options Options) []string {
+	bypass := slices.Sorted(maps.Keys(options.Hosts))
+	for _, entry := range options.Bypass {
+		bypass = append(bypass, entry)
+		// In Chromium's list, a name doesn't cover its subdomains.
+		if !strings.ContainsAny(entry, "*/[") {
+			bypass = append(bypass, "*."+entry)
+		}
+	}
+	return []string{
+		"--proxy-server=" + options.Upstream.Scheme + "://" + options.Upstream.Host,
+		"--proxy-bypass-list=" + strings.Join(bypass, ";"),
+	}
 }
 
 func spaceFlags(options Options) []string {
@@ -201,6 +228,16 @@ func explain(executable, status, stderr string) *wire.Error {
 		{
 			"Missing X server", "there is no display for a window",
 			"Set headless = true under [browser] in config.toml, or set DISPLAY.",
+		},
+		{"remote debugging is disallowed", "the policy RemoteDebuggingAllowed is false", managedHint},
+		{
+			"Headless mode is disallowed", "the policy HeadlessMode forbids running without a window",
+			"Set headless = false under [browser] in config.toml, on a machine with a display.",
+		},
+		{"requires the chromium snap", "it is only a launcher for the Chromium snap, which is not installed", "Ask the user to run: sudo snap install chromium"},
+		{
+			"Failed to create a ProcessSingleton", "it can't write to its profile folder",
+			"If it runs in a sandbox of its own, set RUN_HOME to a folder that it can use, such as ~/run-browser.",
 		},
 		{"No space left", "the disk is full", "Free some space and try again."},
 		{"Socket path too long", "TMPDIR is too long for the browser's socket", "Set TMPDIR to a shorter path."},

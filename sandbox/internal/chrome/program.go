@@ -19,17 +19,37 @@ type Program struct {
 	// Scripts are the launchers on the way, such as Debian's /usr/bin/chromium.
 	Scripts []string
 	Binary  string
+	// app is the name of the snap or the ID of the Flatpak, if Binary is snap or flatpak.
+	app string
+}
+
+func (p Program) confined() bool {
+	return filepath.Base(p.Binary) == "snap" || filepath.Base(p.Binary) == "flatpak"
 }
 
 // Resolve follows links and shell scripts to the browser's binary. It runs
 // nothing, so that a changed browser can be refused before it starts.
 func Resolve(executable string, env wire.Env) (Program, error) {
+	program, err := follow(executable, env)
+	if err == nil && program.confined() {
+		err = fmt.Errorf("%s is started by %s, whose hash says nothing about the browser; set browser.executable to one that is not a snap or a Flatpak", executable, program.Binary)
+	}
+	return program, err
+}
+
+func follow(executable string, env wire.Env) (Program, error) {
 	const maxScripts, maxScript = 5, 256 << 10
 	var program Program
 	for path := executable; len(program.Scripts) <= maxScripts; {
 		target, err := filepath.EvalSymlinks(path)
 		if err != nil {
 			return program, err
+		}
+		// snap chooses the app by the name of the link, and Flatpak names its launch scripts after the app.
+		if name := filepath.Base(target); name == "snap" {
+			program.app = filepath.Base(path)
+		} else if name != "flatpak" {
+			program.app = name
 		}
 		file, err := os.Open(target)
 		if err != nil {
@@ -80,7 +100,7 @@ func launchedBy(script, path string, env wire.Env) (launched string) {
 			words = words[2:]
 		}
 		command := expand(words[0])
-		if found := lookPath(command, env); found != "" && (strings.Contains(command, "/") || strings.HasPrefix(line, "exec")) {
+		if found := (system{runtime.GOOS, "/", env}).lookPath(command); found != "" && (strings.Contains(command, "/") || strings.HasPrefix(line, "exec")) {
 			launched = found
 		}
 	}

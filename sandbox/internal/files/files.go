@@ -27,7 +27,7 @@ type Folders struct {
 	// Space is the space's own folder. It may lie inside State.
 	Space string
 	// Temp is for writing, and for reading back what run wrote.
-	Temp string
+	Temp []string
 	// Read and Write come from the config. Write is like Temp.
 	Read, Write []string
 	// State holds run's own folders, which are never open.
@@ -139,7 +139,10 @@ func (f Folders) locate(path string, purpose purpose) (place, error) {
 	}
 	candidates := slices.Concat([]string{f.Space, f.implied(f.Work, target)}, f.Read)
 	if purpose == writing {
-		candidates = slices.Concat(candidates[:2], f.Write, []string{f.implied(f.Temp, target)})
+		candidates = slices.Concat(candidates[:2], f.Write)
+		for _, temp := range f.Temp {
+			candidates = append(candidates, f.implied(temp, target))
+		}
 	}
 	refusal := f.outside(given, target, purpose)
 	for _, candidate := range candidates {

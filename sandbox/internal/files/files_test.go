@@ -45,7 +45,7 @@ func machine(t *testing.T) (top string, f Folders) {
 	}
 	check(t, syscall.Mkfifo(work+"/fifo", 0o600))
 	return top, Folders{
-		Work: work, Space: work + "/state/spaces/1", Temp: top + "/tmp", Read: []string{top + "/data"}, Write: []string{top + "/out"},
+		Work: work, Space: work + "/state/spaces/1", Temp: []string{"", "relative", top + "/tmp"}, Read: []string{top + "/data"}, Write: []string{top + "/out"},
 		State: []string{work + "/state", top + "/tmp/socket"}, Home: top + "/home", Ledger: NewLedger(work + "/state/written"),
 	}
 }
@@ -114,7 +114,7 @@ func TestHomeAndRootAreNoWorkingFolder(t *testing.T) {
 	top, f := machine(t)
 	check(t, os.Symlink("home", top+"/link"))
 	for _, folder := range []string{f.Home, top + "/link", top, "/"} {
-		f.Work, f.Temp = folder, folder
+		f.Work, f.Temp = folder, []string{folder}
 		_, readErr := f.Resolve(top + "/home/notes.txt")
 		_, writeErr := planned(f, top+"/home/new.txt")
 		if codeOf(readErr) != wire.Denied || codeOf(writeErr) != wire.Denied || !strings.Contains(readErr.Error(), "home or root") {
@@ -202,7 +202,7 @@ func TestLedger(t *testing.T) {
 			t.Errorf("got %+v, %v", change, err)
 		}
 	}
-	path, err := f.WriteFile(f.Temp+"/r.csv", []byte("ours"), approveAll)
+	path, err := f.WriteFile(f.Temp[2]+"/r.csv", []byte("ours"), approveAll)
 	check(t, err)
 	f.Ledger = NewLedger(f.Ledger.dir)
 	expectForeign(path, false)
