@@ -7,9 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/chromedp/cdproto/page"
+	cdppage "github.com/chromedp/cdproto/page"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/picture"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -60,10 +61,10 @@ func (a area) pixels() image.Rectangle {
 }
 
 func captureScreenshot(ctx context.Context, c *call) (any, error) {
-	params := page.CaptureScreenshotParams{Format: page.CaptureScreenshotFormatPng}
+	params := cdppage.CaptureScreenshotParams{Format: cdppage.CaptureScreenshotFormatPng}
 	switch strings.ToLower(filepath.Ext(c.Text("path"))) {
 	case ".jpg", ".jpeg":
-		params.Format, params.Quality = page.CaptureScreenshotFormatJpeg, new(int64(picture.JPEGQuality))
+		params.Format, params.Quality = cdppage.CaptureScreenshotFormatJpeg, new(int64(picture.JPEGQuality))
 	case ".png":
 	default:
 		if c.Has("path") {
@@ -80,8 +81,8 @@ func captureScreenshot(ctx context.Context, c *call) (any, error) {
 			return nil, err
 		}
 	}
-	var metrics page.GetLayoutMetricsResult
-	if err := c.tab.Call(ctx, page.CommandGetLayoutMetrics, nil, &metrics); err != nil {
+	var metrics cdppage.GetLayoutMetricsResult
+	if err := c.tab.Call(ctx, cdppage.CommandGetLayoutMetrics, nil, &metrics); err != nil {
 		return nil, err
 	}
 	zoom := metrics.CSSVisualViewport.Zoom
@@ -91,12 +92,12 @@ func captureScreenshot(ctx context.Context, c *call) (any, error) {
 	params.CaptureBeyondViewport = new(!region.In(view.Shown.pixels()))
 
 	for scale := 1.0; ; {
-		params.Clip = &page.Viewport{
+		params.Clip = &cdppage.Viewport{
 			X: float64(region.Min.X) * zoom, Y: float64(region.Min.Y) * zoom,
 			Width: float64(region.Dx()) * zoom, Height: float64(region.Dy()) * zoom, Scale: scale / view.PixelRatio,
 		}
-		var shot page.CaptureScreenshotResult
-		err := c.tab.Call(ctx, page.CommandCaptureScreenshot, params, &shot)
+		var shot cdppage.CaptureScreenshotResult
+		err := c.tab.Call(ctx, cdppage.CommandCaptureScreenshot, params, &shot)
 		if err == nil && labels != nil {
 			shot.Data, err = picture.Annotate(shot.Data, labels, scale)
 		}
@@ -129,7 +130,7 @@ func (c *call) regionToCapture(ctx context.Context) (region image.Rectangle, vie
 			return region, view, err
 		}
 	}
-	if err := c.callMain(ctx, "screen", &view); err != nil {
+	if err := c.callMain(ctx, page.ViewportInfo, &view); err != nil {
 		return region, view, err
 	}
 	wanted := view.Shown
@@ -164,7 +165,7 @@ func (c *call) bringTargetIntoView(ctx context.Context) ([]area, error) {
 		return nil, err
 	}
 	boxes := make([]area, 1)
-	if err := callPage(ctx, found.doc, "showForCapture", &boxes[0], found.id); err != nil {
+	if err := callPage(ctx, found.doc, page.ScrollForScreenshot, &boxes[0], found.id); err != nil {
 		return nil, err
 	}
 	return areasInMainFrame(ctx, found.doc.Frame, boxes)
@@ -174,7 +175,7 @@ func areasInMainFrame(ctx context.Context, frame sandbox.Frame, areas []area) ([
 	for parent, inner := frame.Parent(); inner; parent, inner = frame.Parent() {
 		owner, err := ownerOf(ctx, frame)
 		if err == nil {
-			err = callPage(ctx, owner.doc, "areasOutside", &areas, owner.id, areas)
+			err = callPage(ctx, owner.doc, page.AreasInParent, &areas, owner.id, areas)
 		}
 		if err != nil {
 			return nil, err
@@ -187,7 +188,7 @@ func areasInMainFrame(ctx context.Context, frame sandbox.Frame, areas []area) ([
 // labelsIn returns the refs of the controls in a region, placed from its corner.
 func (c *call) labelsIn(ctx context.Context, region image.Rectangle, view screen) ([]picture.Label, error) {
 	shown := area{float64(region.Min.X), float64(region.Min.Y), float64(region.Max.X), float64(region.Max.Y)}.moved(-view.Origin.X, -view.Origin.Y)
-	seen, err := c.snapshotPage(ctx, "snapshot", snapshotRequest{Viewport: true, Area: &shown, Interactive: true, Boxes: true, Listed: true})
+	seen, err := c.snapshotPage(ctx, page.TakeSnapshot, snapshotRequest{Viewport: true, Area: &shown, Interactive: true, Boxes: true, Listed: true})
 	if err != nil {
 		return nil, err
 	}
@@ -213,12 +214,12 @@ func savePdf(ctx context.Context, c *call) (any, error) {
 	if c.Has("path") && !strings.EqualFold(filepath.Ext(c.Text("path")), ".pdf") {
 		return nil, c.helper.badArgument("path must end in .pdf")
 	}
-	params := page.PrintToPDFParams{PrintBackground: new(true), PreferCSSPageSize: new(!c.Has("format")), Landscape: new(c.Bool("landscape", false))}
+	params := cdppage.PrintToPDFParams{PrintBackground: new(true), PreferCSSPageSize: new(!c.Has("format")), Landscape: new(c.Bool("landscape", false))}
 	if c.Text("format") == "A4" {
 		params.PaperWidth, params.PaperHeight = 8.27, 11.69 // inches
 	}
-	var printed page.PrintToPDFResult
-	if err := c.tab.Call(ctx, page.CommandPrintToPDF, params, &printed); err != nil {
+	var printed cdppage.PrintToPDFResult
+	if err := c.tab.Call(ctx, cdppage.CommandPrintToPDF, params, &printed); err != nil {
 		return nil, err
 	}
 	return c.saveArtifact(ctx, "page", ".pdf", printed.Data)

@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 
 	"run-browser/helpers/internal/locator"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -62,7 +63,7 @@ func (a *action) setChecked(ctx context.Context, target locator.Target, on bool)
 	var state checkState
 	read := func(ctx context.Context) (err error) {
 		if box, err = c.locate(ctx, target, search{field: true}); err == nil {
-			err = callPage(ctx, box.doc, "checkState", &state, box.id)
+			err = callPage(ctx, box.doc, page.CheckState, &state, box.id)
 		}
 		return retryIfDetached(target, err)
 	}
@@ -87,7 +88,7 @@ func (a *action) setChecked(ctx context.Context, target locator.Target, on bool)
 		}
 		wasMixed := state.Mixed
 		if known := a.awaitState(ctx, func(ctx context.Context) (bool, error) {
-			err := callPage(ctx, box.doc, "checkState", &state, state.ID)
+			err := callPage(ctx, box.doc, page.CheckState, &state, state.ID)
 			if wire.HasCode(err, wire.StaleRef) {
 				err = read(ctx)
 			}
@@ -143,7 +144,7 @@ func (a *action) selectOption(ctx context.Context, target locator.Target, wanted
 			return err
 		}
 		state = listState{}
-		if err := callPage(ctx, list.doc, "prepareList", &state, list.id, wanted); err != nil {
+		if err := callPage(ctx, list.doc, page.PrepareList, &state, list.id, wanted); err != nil {
 			return retryIfDetached(target, err)
 		}
 		if err := state.pending(list.doc); err != nil || !state.Native || state.Chosen {
@@ -153,7 +154,7 @@ func (a *action) selectOption(ctx context.Context, target locator.Target, wanted
 		if err := a.checkInput(ctx, sandbox.Editing, list, state.Control); err != nil {
 			return err
 		}
-		return retryIfDetached(target, a.changeInPage(ctx, list.doc, "choose", list.id, state.Indexes))
+		return retryIfDetached(target, a.changeInPage(ctx, list.doc, page.SelectNativeOptions, list.id, state.Indexes))
 	})
 	switch {
 	case err != nil || state.Chosen:
@@ -162,7 +163,7 @@ func (a *action) selectOption(ctx context.Context, target locator.Target, wanted
 		return a.pickFromCustomList(ctx, element{list.doc, state.ID}, wanted)
 	}
 	known := a.awaitState(ctx, func(ctx context.Context) (bool, error) {
-		err := callPage(ctx, list.doc, "readList", &state, list.id, state.Indexes)
+		err := callPage(ctx, list.doc, page.ReadList, &state, list.id, state.Indexes)
 		if wire.HasCode(err, wire.StaleRef) {
 			err = a.readRedrawnList(ctx, target, wanted, &state)
 		}
@@ -184,7 +185,7 @@ func (a *action) readRedrawnList(ctx context.Context, target locator.Target, wan
 		return err
 	}
 	var now listState
-	if err := callPage(ctx, list.doc, "prepareList", &now, list.id, wanted); err != nil {
+	if err := callPage(ctx, list.doc, page.PrepareList, &now, list.id, wanted); err != nil {
 		return err
 	}
 	if !now.Native {
@@ -226,13 +227,13 @@ func (a *action) pickFromCustomList(ctx context.Context, list element, wanted []
 		var option customOption
 		look := func(ctx context.Context) (int, error) {
 			option = customOption{}
-			if err := callPage(ctx, list.doc, "findOption", &option, list.id, one); err != nil {
+			if err := callPage(ctx, list.doc, page.FindOption, &option, list.id, one); err != nil {
 				return 0, err
 			}
 			return option.ID, option.pending(list.doc)
 		}
 		var open bool
-		if err := callPage(ctx, list.doc, "isListOpen", &open, list.id); err != nil {
+		if err := callPage(ctx, list.doc, page.IsListOpen, &open, list.id); err != nil {
 			return nil, err
 		}
 		if !open {
@@ -251,7 +252,7 @@ func (a *action) pickFromCustomList(ctx context.Context, list element, wanted []
 		}
 		var state listState
 		known := a.awaitState(ctx, func(ctx context.Context) (bool, error) {
-			err := callPage(ctx, list.doc, "readCustomList", &state, list.id, option.ID, option.Label)
+			err := callPage(ctx, list.doc, page.ReadCustomList, &state, list.id, option.ID, option.Label)
 			return state.Chosen, err
 		})
 		if known && !state.Chosen {

@@ -2,11 +2,8 @@ package helpers
 
 import (
 	"context"
-	"embed"
 	"encoding/json"
 	"fmt"
-	"io/fs"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,51 +13,14 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
 
-//go:embed page/*.js page/alone/*.js
-var pageFiles embed.FS
-
-// pageScript returns a file of page/alone, which runs apart from the bundle.
-func pageScript(name string) string {
-	source, err := pageFiles.ReadFile("page/alone/" + name)
-	if err != nil {
-		panic(err)
-	}
-	return string(source)
-}
-
 // WorldScript returns the code that must run in each document before the page's own.
-func WorldScript() string { return pageScript("listen.js") }
-
-// bundle joins the files of page/ into one scope, without their comments.
-var bundle = sync.OnceValue(func() string {
-	const first = "page/core.js"
-	names, _ := fs.Glob(pageFiles, "page/*.js")
-	names = append([]string{first}, slices.DeleteFunc(names, func(name string) bool { return name == first })...)
-	var joined strings.Builder
-	joined.WriteString("(() => {'use strict';\n")
-	for _, name := range names {
-		source, _ := pageFiles.ReadFile(name)
-		for line := range strings.Lines(string(source)) {
-			if !isCommentLine(strings.TrimSpace(line)) {
-				joined.WriteString(line)
-			}
-		}
-	}
-	joined.WriteString("})()")
-	return joined.String()
-})
-
-func isCommentLine(line string) bool {
-	if strings.HasPrefix(line, "/**") {
-		return strings.Index(line, "*/") == len(line)-2 || line == "/**"
-	}
-	return strings.HasPrefix(line, "// ") || strings.HasPrefix(line, "* ") || line == "*" || line == "*/"
-}
+func WorldScript() string { return page.Standalone("listen.js") }
 
 type bundleKey struct{}
 
@@ -69,7 +29,7 @@ func loadBundle(ctx context.Context, doc sandbox.Document) {
 	once, _ := doc.Memo().LoadOrStore(bundleKey{}, &sync.Once{})
 	once.(*sync.Once).Do(func() {
 		_, world := doc.Isolated()
-		if doc.Send(ctx, runtime.CommandEvaluate, runtime.EvaluateParams{Expression: bundle(), UniqueContextID: world}).Refusal() != nil {
+		if doc.Send(ctx, runtime.CommandEvaluate, runtime.EvaluateParams{Expression: page.Bundle, UniqueContextID: world}).Refusal() != nil {
 			doc.Memo().Delete(bundleKey{})
 		}
 	})
@@ -83,12 +43,12 @@ type pageReply struct {
 
 // sendPage calls an entry point of the page code, without waiting. An argument
 // that is a RemoteObjectID arrives as its object; any other goes as JSON.
-func sendPage(ctx context.Context, doc sandbox.Document, entry string, args ...any) pageReply {
+func sendPage(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, args ...any) pageReply {
 	return pageReply{doc, sendToBundle(ctx, doc, "dispatch", true, append([]any{entry}, args...))}
 }
 
 // callPage calls an entry point of the page code, and decodes its result into result, which may be nil.
-func callPage(ctx context.Context, doc sandbox.Document, entry string, result any, args ...any) error {
+func callPage(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, result any, args ...any) error {
 	return sendPage(ctx, doc, entry, args...).wait(ctx, result)
 }
 
@@ -218,7 +178,7 @@ func elementOfNode(ctx context.Context, doc sandbox.Document, node proto.Backend
 	}
 	defer release(ctx, doc, object)
 	found := element{doc: doc}
-	err = callPage(ctx, doc, "number", &found.id, object)
+	err = callPage(ctx, doc, page.IDOf, &found.id, object)
 	return found, err
 }
 
@@ -256,7 +216,7 @@ func frameIn(ctx context.Context, owner element) (sandbox.Frame, error) {
 }
 
 // callMain calls an entry point of the page code in the tab's main frame.
-func (c *call) callMain(ctx context.Context, entry string, result any, args ...any) error {
+func (c *call) callMain(ctx context.Context, entry page.EntryPoint, result any, args ...any) error {
 	doc, err := c.tab.MainFrame().Document(ctx)
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"run-browser/helpers/internal/args"
 	"run-browser/helpers/internal/keys"
 	"run-browser/helpers/internal/locator"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -78,7 +79,7 @@ func (c *call) openToDrop(ctx context.Context, from, to element) error {
 		dragged = from.id
 	}
 	var state readiness
-	if err := callPage(ctx, to.doc, "openToDrop", &state, to.id, dragged); err != nil {
+	if err := callPage(ctx, to.doc, page.PrepareDropTarget, &state, to.id, dragged); err != nil {
 		return err
 	}
 	return state.pending(to.doc)
@@ -95,13 +96,13 @@ func (a *action) grab(ctx context.Context, from locator.Target, m mouse) (*drag,
 	}
 	g := a.newGesture()
 	defer g.cleanUp(ctx)
-	if err := g.guardHitPoint(ctx, at, "guardPress"); err != nil {
+	if err := g.guardHitPoint(ctx, at, page.GuardPress); err != nil {
 		return nil, retryIfDetached(from, err)
 	}
 	sent := g.send(ctx, m.move(at.at, false), m.press(at.at, 1))
 	decided := func(r reports) bool { return r.has("down") || r.has("miss") }
 	if sent == nil {
-		sent = callPage(ctx, at.doc, "nextTask", nil)
+		sent = callPage(ctx, at.doc, page.NextTask, nil)
 	}
 	if !g.reportsIn(a.watch.Seen()).has("down") && sent == nil {
 		// The guard must stop the release too.
@@ -144,7 +145,7 @@ func (d *drag) follow(ctx context.Context, path []locator.Target, stops []elemen
 			return err
 		}
 		if i == len(path)-1 {
-			if err := d.guard(ctx, stops[i].doc, "guardDrop").wait(ctx, nil); err != nil {
+			if err := d.guard(ctx, stops[i].doc, page.GuardDrop).wait(ctx, nil); err != nil {
 				return err
 			}
 		}
@@ -193,7 +194,7 @@ func (d *drag) moveTo(ctx context.Context, to point) error {
 	if err := d.step(ctx, move); err != nil {
 		return err
 	}
-	if err := d.action.call.callMain(ctx, "frames", nil, 1); err != nil {
+	if err := d.action.call.callMain(ctx, page.WaitForFrames, nil, 1); err != nil {
 		return err
 	}
 	if begun := d.action.watch.Seen().Drag; begun != nil && d.data == nil {

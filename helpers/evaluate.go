@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -65,7 +66,7 @@ func (code pageCode) run(ctx context.Context, doc sandbox.Document, subject runt
 		isCalled := !code.isFunction && object.Type == "function" && object.Description == strings.Trim(code.source, "; \t\n")
 		answer = runtime.EvaluateResult{}
 		err = doc.CallForScript(ctx, runtime.CommandCallFunctionOn, runtime.CallFunctionOnParams{
-			FunctionDeclaration: pageScript("export.js"), ObjectID: object.ObjectID,
+			FunctionDeclaration: page.Standalone("export.js"), ObjectID: object.ObjectID,
 			Arguments:    []*runtime.CallArgument{{ObjectID: object.ObjectID}, {Value: []byte(strconv.FormatBool(isCalled))}},
 			AwaitPromise: new(true), ReturnByValue: new(true),
 		}, &answer)
@@ -161,7 +162,7 @@ func interruptIfBusy(ctx context.Context, doc sandbox.Document) {
 	const patience = 300 * time.Millisecond
 	probing, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if err := callPage(probing, doc, "title", nil); errors.Is(err, context.DeadlineExceeded) {
+	if err := callPage(probing, doc, page.PageTitle, nil); errors.Is(err, context.DeadlineExceeded) {
 		doc.Send(ctx, runtime.CommandTerminateExecution, nil)
 	}
 }

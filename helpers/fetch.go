@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/plain"
 	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
@@ -84,7 +85,7 @@ func browserFetch(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := callPage(ctx, doc, "absoluteUrl", &request.URL, request.URL); err != nil {
+	if err := callPage(ctx, doc, page.AbsoluteURL, &request.URL, request.URL); err != nil {
 		return nil, err
 	}
 	if u, err := policy.ParseURL(request.URL); err == nil && !c.run.Policy().IsRead(request.Method, u) {
@@ -105,7 +106,7 @@ func browserFetch(ctx context.Context, c *call) (any, error) {
 	}
 	var response wire.FetchResponse
 	endWatch := doc.WatchFetch(ctx, request.URL)
-	err = callPage(ctx, doc, "fetch", &response, request, c.timeout().Milliseconds(), sandbox.MaxBody)
+	err = callPage(ctx, doc, page.FetchFromPage, &response, request, c.timeout().Milliseconds(), sandbox.MaxBody)
 	if refusal := endWatch(); err != nil {
 		return nil, cmp.Or(refusal, err)
 	}

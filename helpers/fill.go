@@ -11,6 +11,7 @@ import (
 	"run-browser/helpers/internal/args"
 	"run-browser/helpers/internal/keys"
 	"run-browser/helpers/internal/locator"
+	"run-browser/helpers/internal/page"
 	"run-browser/helpers/internal/readback"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
@@ -71,7 +72,7 @@ func (a *action) readBack(ctx context.Context, field element) (state fieldState,
 	}
 	ctx, cancel := a.confirmationContext(ctx)
 	defer cancel()
-	err := callPage(ctx, field.doc, "readField", &state, field.id)
+	err := callPage(ctx, field.doc, page.ReadField, &state, field.id)
 	if err != nil && a.call.tab.Dialog() == nil && !field.doc.Gone() {
 		a.call.run.Notify("input", "the field could not be read back, as the page has replaced it or is busy")
 	}
@@ -107,11 +108,11 @@ func (a *action) fill(ctx context.Context, target locator.Target, text string, r
 		g := a.newGesture()
 		defer g.cleanUp(ctx)
 		var prepared preparedField
-		found, err := a.call.locateFor(ctx, target, search{field: true}, "prepareField", &prepared, text, replace, g.token)
+		found, err := a.call.locateFor(ctx, target, search{field: true}, page.PrepareField, &prepared, text, replace, g.token)
 		for err == nil && prepared.Way == "frame" {
 			prepared = preparedField{}
 			if found, err = fieldInFrame(ctx, found); err == nil {
-				err = callPage(ctx, found.doc, "prepareField", &prepared, found.id, text, replace, g.token)
+				err = callPage(ctx, found.doc, page.PrepareField, &prepared, found.id, text, replace, g.token)
 			}
 		}
 		if err == nil {
@@ -161,7 +162,7 @@ func (a *action) fillPrepared(ctx context.Context, g *gesture, field element, pr
 		return nil, lostText(field.doc, after, text)
 	case prepared.Way == "rich" && strings.Contains(text, "\n"):
 		// An editor that has turned lines into blocks may leave its caret short of the end.
-		_ = callPage(ctx, field.doc, "caretToEnd", nil)
+		_ = callPage(ctx, field.doc, page.CaretToEnd, nil)
 	}
 	return after.shown(replace), nil
 }
@@ -172,7 +173,7 @@ func fieldInFrame(ctx context.Context, owner element) (field element, err error)
 		return field, err
 	}
 	if field.doc, err = frame.Document(ctx); err == nil {
-		err = callPage(ctx, field.doc, "soleField", &field.id)
+		err = callPage(ctx, field.doc, page.SoleField, &field.id)
 	}
 	return field, err
 }
@@ -182,7 +183,7 @@ func (a *action) showThroughFrames(ctx context.Context, field element) error {
 	var inner struct {
 		Point *point `json:"point"`
 	}
-	if err := callPage(ctx, field.doc, "aim", &inner, field.id, hitOptions{CoveredToo: true, Hurried: true}); err != nil || inner.Point == nil {
+	if err := callPage(ctx, field.doc, page.FindHitPoint, &inner, field.id, hitOptions{CoveredToo: true, Hurried: true}); err != nil || inner.Point == nil {
 		return err
 	}
 	_, _, err := a.call.toMainFrame(ctx, field.doc.Frame, *inner.Point, hitOptions{Hurried: true})
@@ -239,7 +240,7 @@ func (a *action) noteTyped(field fieldState, text string) {
 
 // retype is for a mask that takes no pasted text: it empties the field, and gives the page a moment after each key.
 func (a *action) retype(ctx context.Context, field element, text string) (after fieldState, there bool, err error) {
-	if err := callPage(ctx, field.doc, "selectField", nil, field.id); err != nil {
+	if err := callPage(ctx, field.doc, page.SelectField, nil, field.id); err != nil {
 		return after, false, err
 	}
 	steps := [][]keys.Command{keys.Backspace()}
@@ -259,7 +260,7 @@ func (a *action) retype(ctx context.Context, field element, text string) (after 
 
 // setValue is for dates, ranges and colours, whose keys differ by locale or don't exist.
 func (a *action) setValue(ctx context.Context, field element, text string) (any, error) {
-	if err := a.changeInPage(ctx, field.doc, "setValue", field.id, text); err != nil {
+	if err := a.changeInPage(ctx, field.doc, page.SetValue, field.id, text); err != nil {
 		return nil, err
 	}
 	after, there := a.readBack(ctx, field)
@@ -273,7 +274,7 @@ func (a *action) setValue(ctx context.Context, field element, text string) (any,
 }
 
 // changeInPage calls page code that sets a value and tells the page, which is input like any other.
-func (a *action) changeInPage(ctx context.Context, doc sandbox.Document, entry string, args ...any) error {
+func (a *action) changeInPage(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, args ...any) error {
 	if err := a.call.run.CheckSyntheticInput(ctx); err != nil {
 		return err
 	}
@@ -355,7 +356,7 @@ func (a *action) setField(ctx context.Context, target locator.Target, value json
 	err := a.attempt(ctx, func(ctx context.Context) error {
 		found, err := a.call.locate(ctx, target, search{field: true, hiddenToo: true})
 		if err == nil {
-			err = callPage(ctx, found.doc, "isList", &isList, found.id)
+			err = callPage(ctx, found.doc, page.IsList, &isList, found.id)
 		}
 		return retryIfDetached(target, err)
 	})

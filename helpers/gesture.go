@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"run-browser/helpers/internal/keys"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 	"run-browser/sandbox/policy"
@@ -34,7 +35,7 @@ func (a *action) newGesture() *gesture {
 }
 
 // guard sets one of the page code's guards in a document.
-func (g *gesture) guard(ctx context.Context, doc sandbox.Document, entry string, args ...any) pageReply {
+func (g *gesture) guard(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, args ...any) pageReply {
 	g.guarded = append(g.guarded, doc)
 	return sendPage(ctx, doc, entry, append([]any{g.token}, args...)...)
 }
@@ -49,7 +50,7 @@ func (g *gesture) cleanUp(ctx context.Context) {
 func (g *gesture) removeGuards(ctx context.Context) (replies []pageReply) {
 	g.lifted = true
 	for _, doc := range g.guarded {
-		replies = append(replies, sendPage(ctx, doc, "liftGuard", g.field))
+		replies = append(replies, sendPage(ctx, doc, page.RemoveGuard, g.field))
 	}
 	return replies
 }

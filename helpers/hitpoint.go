@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"run-browser/helpers/internal/locator"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -66,7 +67,7 @@ func (c *call) findHitPoint(ctx context.Context, target locator.Target, how hitO
 	if target.Locator != nil {
 		how.Offset, how.Hurried = target.Point, how.Hurried || c.motionTimedOut()
 		var step hitStep
-		found, err := c.locateFor(ctx, target, search{}, "aim", &step, how)
+		found, err := c.locateFor(ctx, target, search{}, page.FindHitPoint, &step, how)
 		if err != nil {
 			return hitPoint{}, retryIfDetached(target, err)
 		}
@@ -84,7 +85,7 @@ func (c *call) findHitPoint(ctx context.Context, target locator.Target, how hitO
 		}
 	}
 	var state readiness
-	if err = callPage(ctx, found.doc, "pointedAt", &state, found.id, how.Enabled); err == nil {
+	if err = callPage(ctx, found.doc, page.CheckPointerTarget, &state, found.id, how.Enabled); err == nil {
 		result.control, err = state.Control, state.pending(found.doc)
 	}
 	return result, retryIfDetached(target, err)
@@ -101,7 +102,7 @@ func retryIfDetached(target locator.Target, err error) error {
 func (c *call) hitPointOf(ctx context.Context, e element, how hitOptions) (hitPoint, error) {
 	how.Hurried = how.Hurried || c.motionTimedOut()
 	var step hitStep
-	if err := callPage(ctx, e.doc, "aim", &step, e.id, how); err != nil {
+	if err := callPage(ctx, e.doc, page.FindHitPoint, &step, e.id, how); err != nil {
 		return hitPoint{}, err
 	}
 	return c.finishHitPoint(ctx, e, step, how)
@@ -129,7 +130,7 @@ func (c *call) finishHitPoint(ctx context.Context, e element, step hitStep, how 
 	// In a page that is zoomed as on a phone, the screen shows only a part of the viewport.
 	var corner point
 	if c.tab.Mobile() {
-		err = c.callMain(ctx, "screenOrigin", &corner)
+		err = c.callMain(ctx, page.VisualViewportOrigin, &corner)
 	}
 	result.at = point{X: outside.Point.X - corner.X, Y: outside.Point.Y - corner.Y}
 	if err == nil && step.OnFrame && !how.CoveredToo {
@@ -159,7 +160,7 @@ func (c *call) toMainFrame(ctx context.Context, frame sandbox.Frame, inside poin
 			return step, nil, err
 		}
 		scrolled := step.Scrolled
-		if err := callPage(ctx, owner.doc, "aimThrough", &step, owner.id, step.Point, how); err != nil {
+		if err := callPage(ctx, owner.doc, page.HitPointInParent, &step, owner.id, step.Point, how); err != nil {
 			return step, nil, err
 		}
 		if err := step.pending(owner.doc); err != nil {
@@ -177,7 +178,7 @@ func (c *call) hitPointAfterScroll(ctx context.Context, e element, how hitOption
 	if len(c.tab.Frames()) > 1 {
 		frames = 3
 	}
-	if err := c.callMain(ctx, "frames", nil, frames); err != nil {
+	if err := c.callMain(ctx, page.WaitForFrames, nil, frames); err != nil {
 		return hitPoint{}, err
 	}
 	c.scrolled = true
@@ -186,7 +187,7 @@ func (c *call) hitPointAfterScroll(ctx context.Context, e element, how hitOption
 }
 
 // guardHitPoint sets a pointer guard on the target, and one that stops everything in each document around it.
-func (g *gesture) guardHitPoint(ctx context.Context, at hitPoint, entry string) error {
+func (g *gesture) guardHitPoint(ctx context.Context, at hitPoint, entry page.EntryPoint) error {
 	if at.guarded {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"run-browser/helpers/internal/args"
 	"run-browser/helpers/internal/keys"
 	"run-browser/helpers/internal/locator"
+	"run-browser/helpers/internal/page"
 	"run-browser/helpers/internal/readback"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -60,7 +61,7 @@ func (c *call) focused(ctx context.Context) (focus, error) {
 			return focus{}, err
 		}
 		var found focus
-		if err := callPage(ctx, doc, "focused", &found); err != nil {
+		if err := callPage(ctx, doc, page.FocusState, &found); err != nil {
 			return focus{}, err
 		}
 		if found.element = (element{doc, found.ID}); !found.IsFrame {
@@ -106,7 +107,7 @@ func dispatchKey(ctx context.Context, c *call) (any, error) {
 			return err
 		}
 		var state readiness
-		if err := callPage(ctx, found.doc, "focus", &state, found.id); err != nil {
+		if err := callPage(ctx, found.doc, page.FocusElement, &state, found.id); err != nil {
 			return retryIfDetached(target, err)
 		}
 		if err := state.pending(found.doc); err != nil {
@@ -144,7 +145,7 @@ func (a *action) sendKeys(ctx context.Context, to element, commands []keys.Comma
 	defer g.cleanUp(ctx)
 	g.field = to.id
 	var pickerOpen bool
-	if err := g.guard(ctx, to.doc, "guardKeys", to.id).wait(ctx, &pickerOpen); err != nil {
+	if err := g.guard(ctx, to.doc, page.GuardKeys, to.id).wait(ctx, &pickerOpen); err != nil {
 		return false, err
 	}
 	return g.sendKeys(ctx, commands, complete, pickerOpen)

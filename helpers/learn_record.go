@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/learnings"
 	"run-browser/sandbox"
@@ -94,7 +95,7 @@ func (r *recorder) usedRef(ctx context.Context, ref int, found element) {
 	switch {
 	case asked:
 	case slices.Contains(r.written(), ref):
-		r.locators[ref] = sendPage(ctx, found.doc, "lastingLocator", found.id)
+		r.locators[ref] = sendPage(ctx, found.doc, page.DurableLocator, found.id)
 	case !r.looked:
 		r.Flaw = wire.Errorf(wire.Usage, "the script used @%d, which it neither holds as a whole string nor took from a snapshot of its own", ref).
 			WithHint("Write it as '@%d', run the script again, and save that.", ref)

@@ -8,9 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chromedp/cdproto/page"
+	cdppage "github.com/chromedp/cdproto/page"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -131,7 +132,7 @@ func pageTitle(ctx context.Context, c *call, fallback string) string {
 	ctx, cancel := context.WithTimeout(ctx, answerGrace)
 	defer cancel()
 	title := fallback
-	_ = c.callMain(ctx, "title", &title)
+	_ = c.callMain(ctx, page.PageTitle, &title)
 	return plain.Line(title, 300)
 }
 
@@ -203,7 +204,7 @@ func navigate(ctx context.Context, c *call, address string, wait bool) (loaded, 
 
 // stopLoading stops a navigation that has had no answer, as it would hold up every later call.
 func stopLoading(ctx context.Context, c *call, address string) error {
-	c.tab.Send(ctx, page.CommandStopLoading, nil)
+	c.tab.Send(ctx, cdppage.CommandStopLoading, nil)
 	return wire.Errorf(wire.Timeout, "%s did not answer within %v", plain.Line(address, 200), c.timeout()).
 		WithHint("Pass a longer { timeout }. If it is this tab's page that hangs, reload() or closeTab() first.")
 }
@@ -227,8 +228,8 @@ func awaitLoad(ctx context.Context, c *call, wait bool) (loaded, error) {
 }
 
 func goThroughHistory(ctx context.Context, c *call, step int) (any, error) {
-	var history page.GetNavigationHistoryResult
-	if err := c.tab.Call(ctx, page.CommandGetNavigationHistory, nil, &history); err != nil {
+	var history cdppage.GetNavigationHistoryResult
+	if err := c.tab.Call(ctx, cdppage.CommandGetNavigationHistory, nil, &history); err != nil {
 		return nil, err
 	}
 	i := int(history.CurrentIndex) + step
@@ -236,7 +237,7 @@ func goThroughHistory(ctx context.Context, c *call, step int) (any, error) {
 		return nil, wire.Errorf(wire.NavigationFailed, "%s: the tab's history has no such page", c.helper.name)
 	}
 	to := history.Entries[i]
-	return renavigate(ctx, c, to.URL, page.CommandNavigateToHistoryEntry, page.NavigateToHistoryEntryParams{EntryID: to.ID})
+	return renavigate(ctx, c, to.URL, cdppage.CommandNavigateToHistoryEntry, cdppage.NavigateToHistoryEntryParams{EntryID: to.ID})
 }
 
 func reload(ctx context.Context, c *call) (any, error) {
@@ -248,7 +249,7 @@ func reload(ctx context.Context, c *call) (any, error) {
 		address, _, _ := strings.Cut(c.tab.URL(), "#")
 		return navigate(ctx, c, address, true)
 	}
-	return renavigate(ctx, c, c.tab.URL(), page.CommandReload, page.ReloadParams{})
+	return renavigate(ctx, c, c.tab.URL(), cdppage.CommandReload, cdppage.ReloadParams{})
 }
 
 // renavigate waits for a navigation whose command is answered before it begins.

@@ -8,6 +8,7 @@ import (
 	"run-browser/helpers/internal/args"
 	"run-browser/helpers/internal/keys"
 	"run-browser/helpers/internal/locator"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -117,7 +118,7 @@ func (a *action) click(ctx context.Context, g *gesture, at hitPoint, m mouse, co
 	if err := a.checkInput(ctx, sandbox.Pressing, at.element, at.control); err != nil {
 		return err
 	}
-	if err := g.guardHitPoint(ctx, at, "guardClick"); err != nil {
+	if err := g.guardHitPoint(ctx, at, page.GuardClick); err != nil {
 		return retryIfDetached(locator.Target{Text: "the target"}, err)
 	}
 	commands := []keys.Command{m.move(at.at, false)}
@@ -168,7 +169,7 @@ func hover(ctx context.Context, c *call) (any, error) {
 		how.Suspect = true
 		g := a.newGesture()
 		defer g.cleanUp(ctx)
-		if err := g.guardHitPoint(ctx, at, "guardHover"); err != nil {
+		if err := g.guardHitPoint(ctx, at, page.GuardHover); err != nil {
 			return retryIfDetached(target, err)
 		}
 		sent := g.send(ctx, mouse{}.move(at.at, false))

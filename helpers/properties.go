@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/page"
 	"run-browser/helpers/internal/purejs"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -57,7 +58,7 @@ func copyProperties(ctx context.Context, doc sandbox.Document, world string, nam
 	var answer runtime.EvaluateResult
 	err = doc.Call(ctx, runtime.CommandEvaluate, runtime.EvaluateParams{
 		Expression: fmt.Sprintf("(%s\n)([%q], %s), (%s\n)(%s\n, %[2]q)",
-			pageScript("unpack.js"), propertiesGlobal, jsString(packed), pageScript("give-properties.js"), pageScript("elements.js")),
+			page.Standalone("unpack.js"), propertiesGlobal, jsString(packed), page.Standalone("give-properties.js"), page.Standalone("elements.js")),
 		UniqueContextID: world,
 	}, &answer)
 	switch {
@@ -82,7 +83,7 @@ func packProperties(ctx context.Context, doc sandbox.Document, names []string) (
 	}
 	var listed runtime.EvaluateResult
 	err := doc.Call(ctx, runtime.CommandEvaluate, runtime.EvaluateParams{
-		Expression:      fmt.Sprintf("(%s\n)(%s\n)", pageScript("list-properties.js"), pageScript("elements.js")),
+		Expression:      fmt.Sprintf("(%s\n)(%s\n)", page.Standalone("list-properties.js"), page.Standalone("elements.js")),
 		UniqueContextID: main, ReturnByValue: new(true), Silent: new(true),
 	}, &listed)
 	if errors.Is(err, sandbox.ErrInterrupted) {
@@ -102,7 +103,7 @@ func packProperties(ctx context.Context, doc sandbox.Document, names []string) (
 		return noGlobals, err
 	}
 	packed, err := doc.CallPure(ctx, main, fmt.Sprintf("() => (%s\n)([[%q, (%s\n)(%s\n, %s)]])",
-		pageScript("pack.js"), propertiesGlobal, pageScript("find-properties.js"), pageScript("elements.js"), list), "")
+		page.Standalone("pack.js"), propertiesGlobal, page.Standalone("find-properties.js"), page.Standalone("elements.js"), list), "")
 	if errors.Is(err, sandbox.ErrSideEffect) {
 		return noGlobals, nil
 	}

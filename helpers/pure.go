@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/page"
 	"run-browser/helpers/internal/purejs"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
@@ -21,13 +22,13 @@ import (
 
 // standIns returns the methods for which pure.js has a stand-in.
 var standIns = sync.OnceValue(func() (names []string) {
-	for _, match := range regexp.MustCompile(`case '(\w+)':`).FindAllStringSubmatch(pageScript("pure.js"), -1) {
+	for _, match := range regexp.MustCompile(`case '(\w+)':`).FindAllStringSubmatch(page.Standalone("pure.js"), -1) {
 		names = append(names, match[1])
 	}
 	return names
 })
 
-var pureExport = sync.OnceValues(func() (purejs.Code, error) { return purejs.Rewrite(pageScript("export.js"), true, standIns()) })
+var pureExport = sync.OnceValues(func() (purejs.Code, error) { return purejs.Rewrite(page.Standalone("export.js"), true, standIns()) })
 
 // evaluate returns the code's result as JSON. A function gets the node, unless
 // that is zero, as its first argument. ErrDocumentGone means that the code has changed nothing.
@@ -143,7 +144,7 @@ func (code pageCode) pureFunction(rewritten purejs.Code) (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("(...subject) => (%s\n)(($pure) => { const { URL, URLSearchParams } = $pure; return %s; }, ($pure) => %s, %s\n, [...subject, ...JSON.parse(%s)])",
-		pageScript("pure.js"), rewritten.Function, export.Function, pageScript("pure-url.js"), jsString(string(encoded))), nil
+		page.Standalone("pure.js"), rewritten.Function, export.Function, page.Standalone("pure-url.js"), jsString(string(encoded))), nil
 }
 
 func jsString(text string) string {
@@ -190,7 +191,7 @@ func copyGlobals(ctx context.Context, doc sandbox.Document, world string, names 
 		}
 	}
 	_, main := doc.Main()
-	packed, err := doc.CallPure(ctx, main, fmt.Sprintf("() => (%s\n)([%s])", pageScript("pack.js"), &lookUps), "")
+	packed, err := doc.CallPure(ctx, main, fmt.Sprintf("() => (%s\n)([%s])", page.Standalone("pack.js"), &lookUps), "")
 	if err != nil {
 		return err
 	}
@@ -200,7 +201,7 @@ func copyGlobals(ctx context.Context, doc sandbox.Document, world string, names 
 	}
 	var answer runtime.CallFunctionOnResult
 	err = doc.Call(ctx, runtime.CommandCallFunctionOn, runtime.CallFunctionOnParams{
-		FunctionDeclaration: pageScript("unpack.js"), UniqueContextID: world,
+		FunctionDeclaration: page.Standalone("unpack.js"), UniqueContextID: world,
 		Arguments: []*runtime.CallArgument{{Value: []byte(list)}, {Value: []byte(jsString(packed))}},
 	}, &answer)
 	if err == nil && answer.ExceptionDetails != nil {

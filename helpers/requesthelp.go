@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -61,7 +62,7 @@ func (c *call) highlightTargets(ctx context.Context) (err error) {
 	}
 	for i, found := range elements {
 		// An element that has just gone needs no outline.
-		_ = callPage(ctx, found.doc, "highlight", nil, found.id, i == 0)
+		_ = callPage(ctx, found.doc, page.Highlight, nil, found.id, i == 0)
 	}
 	return nil
 }
@@ -126,7 +127,7 @@ func (g helpGoal) showsPassword(ctx context.Context) bool {
 	shown := err != nil
 	for _, tab := range tabs {
 		err := eachDocument(ctx, tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
-			reply := sendPage(ctx, doc, "showsPassword")
+			reply := sendPage(ctx, doc, page.HasFilledPassword)
 			return func() error {
 				here := false
 				err := reply.wait(ctx, &here)

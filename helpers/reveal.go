@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/domdebugger"
 	"github.com/chromedp/cdproto/runtime"
 
+	"run-browser/helpers/internal/page"
 	"run-browser/sandbox"
 )
 
@@ -37,7 +38,7 @@ func (e element) revealClosedRoots(ctx context.Context) (bool, error) {
 
 // callRevealed is callPage for an entry point that must know of every closed
 // shadow root, and of which elements listen to the pointer.
-func callRevealed(ctx context.Context, doc sandbox.Document, entry string, result any, args ...any) error {
+func callRevealed(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, result any, args ...any) error {
 	top, err := rootOf(ctx, doc)
 	if err != nil {
 		return err
@@ -68,7 +69,7 @@ func callRevealed(ctx context.Context, doc sandbox.Document, entry string, resul
 // rootOf returns the document's root element, whose id is 0 if there is none.
 func rootOf(ctx context.Context, doc sandbox.Document) (element, error) {
 	root := element{doc: doc}
-	err := callPage(ctx, doc, "rootElement", &root.id)
+	err := callPage(ctx, doc, page.RootElement, &root.id)
 	return root, err
 }
 
@@ -86,14 +87,14 @@ func revealRootsIn(ctx context.Context, top element, root proto.BackendNodeID, m
 		return false, err
 	}
 	var known int
-	if err := callPage(ctx, doc, "countClosedRoots", &known, top.id); err != nil || known == closed {
+	if err := callPage(ctx, doc, page.CountClosedRoots, &known, top.id); err != nil || known == closed {
 		return false, err
 	}
 	roots, err := closedRootsUnder(ctx, doc, root)
 	if err != nil {
 		return false, err
 	}
-	fresh, err := handOver(ctx, doc, "adoptRoots", roots)
+	fresh, err := handOver(ctx, doc, page.RegisterClosedRoots, roots)
 	return slices.Contains(fresh, 1), err
 }
 
@@ -162,7 +163,7 @@ func revealListeners(ctx context.Context, doc sandbox.Document, root proto.Backe
 			unnumbered = append(unnumbered, node)
 		}
 	}
-	fresh, err := handOver(ctx, doc, "numberElements", unnumbered)
+	fresh, err := handOver(ctx, doc, page.ElementIDs, unnumbered)
 	if err != nil {
 		return err
 	}
@@ -179,7 +180,7 @@ func revealListeners(ctx context.Context, doc sandbox.Document, root proto.Backe
 			press = append(press, numbers[listener.BackendNodeID])
 		}
 	}
-	return callPage(ctx, doc, "noteListeners", nil, press, wheel)
+	return callPage(ctx, doc, page.RegisterListeners, nil, press, wheel)
 }
 
 // withoutThoseInFrames drops the listeners in frames of the same process. A node
@@ -232,7 +233,7 @@ var handOvers atomic.Int64
 
 // handOver calls an entry point that takes nodes and returns a number for
 // each. A node that is gone, or out of the document's reach, arrives as null.
-func handOver(ctx context.Context, doc sandbox.Document, entry string, nodes []proto.BackendNodeID) ([]int, error) {
+func handOver(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, nodes []proto.BackendNodeID) ([]int, error) {
 	if len(nodes) == 0 {
 		return nil, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"run-browser/helpers/internal/keys"
+	"run-browser/helpers/internal/page"
 	"run-browser/sandbox"
 )
 
@@ -36,7 +37,7 @@ func (code pageCode) detectCard(ctx context.Context, doc sandbox.Document) error
 		return nil
 	}
 	found := false
-	err := callPage(ctx, doc, "holdsCardDetails", &found, cardLike().FindAllString(text, 100))
+	err := callPage(ctx, doc, page.ContainsCardDetails, &found, cardLike().FindAllString(text, 100))
 	if found {
 		doc.NoteCard()
 	}

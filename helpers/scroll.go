@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 
 	"run-browser/helpers/internal/locator"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -70,7 +71,7 @@ func (c *call) scroller(ctx context.Context) (element, error) {
 func (c *call) scrollBy(ctx context.Context, dx, dy float64) (state scrollState, err error) {
 	box, err := c.scroller(ctx)
 	if err == nil {
-		err = callPage(ctx, box.doc, "scrollBy", &state, box.id, dx, dy)
+		err = callPage(ctx, box.doc, page.ScrollElementBy, &state, box.id, dx, dy)
 	}
 	return state, err
 }
@@ -84,7 +85,7 @@ func scroll(ctx context.Context, c *call) (any, error) {
 	if c.Has("dx") {
 		dy = 0
 	}
-	if err := callPage(ctx, under.doc, "watchWheel", nil, under.id); err != nil {
+	if err := callPage(ctx, under.doc, page.WatchWheel, nil, under.id); err != nil {
 		return nil, err
 	}
 	// The typed parameters would leave out a zero delta, which the browser insists on.
@@ -93,16 +94,16 @@ func scroll(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	var state scrollState
-	err = callPage(ctx, under.doc, "afterWheel", &state)
+	err = callPage(ctx, under.doc, page.AfterWheel, &state)
 	if err == nil && state.Effect == wire.None && under.doc.Frame != c.tab.MainFrame() {
 		// The frame had no further to go, so the page around it may have moved.
-		err = c.callMain(ctx, "afterWheel", &state)
+		err = c.callMain(ctx, page.AfterWheel, &state)
 	}
 	return state, err
 }
 
 func (c *call) wheelPoint(ctx context.Context) (at point, under element, err error) {
-	if err := c.callMain(ctx, "watchWheel", &at, 0); err != nil {
+	if err := c.callMain(ctx, page.WatchWheel, &at, 0); err != nil {
 		return at, under, err
 	}
 	at = point{X: c.Number("x", at.X), Y: c.Number("y", at.Y)}

@@ -10,8 +10,9 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/page"
+	cdppage "github.com/chromedp/cdproto/page"
 
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -123,7 +124,7 @@ func (s *signIn) states(ctx context.Context) (states []signInState, err error) {
 			_, err = revealClosedRoots(ctx, state.doc)
 		}
 		if err == nil {
-			err = callPage(ctx, state.doc, "signInState", &state)
+			err = callPage(ctx, state.doc, page.SignInState, &state)
 		}
 		if err != nil && (i == 0 || !errors.Is(err, sandbox.ErrDocumentGone)) {
 			return nil, err
@@ -189,7 +190,7 @@ func (s *signIn) send(ctx context.Context, form signInState) (result signInResul
 	bounded, cancel := s.withDeadline(ctx)
 	defer cancel()
 	var how string
-	err = callPage(bounded, form.doc, "sendSignIn", &how, form.Step, user, password)
+	err = callPage(bounded, form.doc, page.SubmitSignIn, &how, form.Step, user, password)
 	switch {
 	case wire.HasCode(err, wire.DialogOpen):
 		return signInResult{Outcome: needsPerson, Reason: explain(err).Message}, next, nil
@@ -359,7 +360,7 @@ func (s *signIn) eraseEchoes(ctx context.Context) {
 		s.run.Notify("login", "the page repeated the password, so it was loaded again")
 		return
 	}
-	s.tab.Send(ctx, page.CommandStopLoading, nil)
+	s.tab.Send(ctx, cdppage.CommandStopLoading, nil)
 	// A frozen page has used up ctx, and no call may come before it is gone.
 	if err := s.tab.Close(context.WithoutCancel(ctx)); err != nil {
 		s.run.Notify("login", "tab %s may hold the password, and could be neither loaded again nor closed: %s", s.tab.ID(), wire.AsError(err, wire.PageError).Message)
@@ -381,7 +382,7 @@ func (s *signIn) echoed(ctx context.Context) bool {
 		holds := false
 		doc, err := frame.Document(ctx)
 		if err == nil {
-			err = callPage(ctx, doc, "holdsText", &holds, password)
+			err = callPage(ctx, doc, page.ContainsText, &holds, password)
 		}
 		if holds || err != nil && !errors.Is(err, sandbox.ErrDocumentGone) && !wire.HasCode(err, wire.UserInControl) {
 			return true

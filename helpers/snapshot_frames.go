@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/pagetext"
 	"run-browser/sandbox"
 )
@@ -78,7 +79,7 @@ func cutMark(text string, kind rune) (before string, number int, after string, f
 }
 
 // snapshotPage looks at the tab's page, or at what the option within names.
-func (c *call) snapshotPage(ctx context.Context, entry string, request snapshotRequest) (*frameSnapshot, error) {
+func (c *call) snapshotPage(ctx context.Context, entry page.EntryPoint, request snapshotRequest) (*frameSnapshot, error) {
 	var scope element
 	var err error
 	if c.Has("within") {
@@ -94,7 +95,7 @@ func (c *call) snapshotPage(ctx context.Context, entry string, request snapshotR
 }
 
 // snapshotDocument runs an entry point of the page code in a document, and in each frame that it sees.
-func (c *call) snapshotDocument(ctx context.Context, doc sandbox.Document, entry string, request snapshotRequest) (*frameSnapshot, error) {
+func (c *call) snapshotDocument(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, request snapshotRequest) (*frameSnapshot, error) {
 	seen := &frameSnapshot{doc: doc}
 	if err := callRevealed(ctx, doc, entry, seen, request); err != nil {
 		return nil, err
@@ -117,7 +118,7 @@ func (c *call) snapshotDocument(ctx context.Context, doc sandbox.Document, entry
 	return seen, nil
 }
 
-func (c *call) snapshotChildFrame(ctx context.Context, owner element, entry string, request snapshotRequest) *frameSnapshot {
+func (c *call) snapshotChildFrame(ctx context.Context, owner element, entry page.EntryPoint, request snapshotRequest) *frameSnapshot {
 	frame, err := frameIn(ctx, owner)
 	if err != nil {
 		return nil

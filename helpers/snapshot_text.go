@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/pagetext"
 	"run-browser/internal/plain"
 	"run-browser/sandbox"
@@ -32,15 +33,15 @@ type pageSnapshot struct {
 }
 
 func snapshotText(ctx context.Context, c *call) (any, error) {
-	page, budget, err := c.paging(defaultBudget)
+	pageNumber, budget, err := c.paging(defaultBudget)
 	if err != nil {
 		return nil, err
 	}
-	text, _, err := c.takeSnapshot(ctx, page, false)
+	text, _, err := c.takeSnapshot(ctx, pageNumber, false)
 	if err != nil {
 		return nil, err
 	}
-	return text.Page(page, budget)
+	return text.Page(pageNumber, budget)
 }
 
 var printedRef = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\B@\d+`) })
@@ -65,7 +66,7 @@ func snapshot(ctx context.Context, c *call) (any, error) {
 }
 
 // paging returns the options page and maxChars.
-func (c *call) paging(usualBudget float64) (page, budget int, err error) {
+func (c *call) paging(usualBudget float64) (pageNumber, budget int, err error) {
 	const most = 1 << 30
 	number, size := c.Number("page", 1), c.Number("maxChars", usualBudget)
 	if number < 1 || number != float64(int(min(number, most))) {
@@ -78,7 +79,7 @@ func (c *call) paging(usualBudget float64) (page, budget int, err error) {
 }
 
 // takeSnapshot returns the text for a page of the snapshot. Its refs have roles and names only if listed.
-func (c *call) takeSnapshot(ctx context.Context, page int, listed bool) (pagetext.Text, []listedRef, error) {
+func (c *call) takeSnapshot(ctx context.Context, pageNumber int, listed bool) (pagetext.Text, []listedRef, error) {
 	phrases := c.Texts("find")
 	if c.Has("find") && (len(phrases) == 0 || slices.ContainsFunc(phrases, func(phrase string) bool { return strings.TrimSpace(phrase) == "" })) {
 		return pagetext.Text{}, nil, c.helper.badArgument("find is empty")
@@ -89,7 +90,7 @@ func (c *call) takeSnapshot(ctx context.Context, page int, listed bool) (pagetex
 	}
 	options := fmt.Sprint(request, string(c.Named["within"]))
 	request.Listed = listed || request.Locators
-	seen, err := c.snapshotPage(ctx, "snapshot", request)
+	seen, err := c.snapshotPage(ctx, page.TakeSnapshot, request)
 	if err != nil {
 		return pagetext.Text{}, nil, err
 	}
@@ -112,7 +113,7 @@ func (c *call) takeSnapshot(ctx context.Context, page int, listed bool) (pagetex
 	// A search shows too little to be what the next diff starts from.
 	if diff := c.Bool("diff", false); diff || phrases == nil {
 		now := pagetext.Join(text.Lines)
-		before, known := baselinesOf(seen.doc).swap(options, now, diff && page > 1)
+		before, known := baselinesOf(seen.doc).swap(options, now, diff && pageNumber > 1)
 		if diff && !known {
 			notes = append(notes, "This page has no earlier snapshot with these options, so this is all of it.")
 		} else if diff {
@@ -223,7 +224,7 @@ func sharedLocators(ctx context.Context, tab sandbox.Tab, own sandbox.Document, 
 				return nil
 			}
 			var used []string
-			err := callPage(ctx, doc, "locatorsInUse", &used, locators)
+			err := callPage(ctx, doc, page.LocatorsInUse, &used, locators)
 			for _, locator := range used {
 				shared[locator] = true
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -110,7 +111,7 @@ func pageInfo(ctx context.Context, c *call) (any, error) {
 		PW    json.Number `json:"pw"`
 		PH    json.Number `json:"ph"`
 	}
-	err := c.callMain(ctx, "pageInfo", &info)
+	err := c.callMain(ctx, page.PageInfo, &info)
 	if dialog := c.tab.Dialog(); dialog != nil {
 		return map[string]any{"dialog": dialog}, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"run-browser/helpers/internal/locator"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/plain"
 	"run-browser/internal/suggest"
 	"run-browser/internal/wire"
@@ -89,14 +90,14 @@ func (c *call) locate(ctx context.Context, target locator.Target, how search) (e
 
 // locateFor is locate followed by callPage on what it finds. Where a page of one
 // frame has just one match, which is usual, that takes a single round trip.
-func (c *call) locateFor(ctx context.Context, target locator.Target, how search, entry string, result any, args ...any) (element, error) {
+func (c *call) locateFor(ctx context.Context, target locator.Target, how search, entry page.EntryPoint, result any, args ...any) (element, error) {
 	doc, ready := c.tab.MainFrame().ReadyDocument()
 	if ready && target.Locator != nil && target.Locator.Kind != "ref" && target.Within == nil && target.Nth == nil && len(c.tab.Frames()) == 1 {
 		sole := struct {
 			ID     int `json:"id"`
 			Result any `json:"result"`
 		}{Result: result}
-		err := callPage(ctx, doc, "onSoleMatch", &sole, append([]any{target.Locator, how.field, entry}, args...)...)
+		err := callPage(ctx, doc, page.OnSoleMatch, &sole, append([]any{target.Locator, how.field, entry}, args...)...)
 		if err != nil || sole.ID != 0 {
 			return element{doc, sole.ID}, err
 		}
@@ -144,7 +145,7 @@ func (c *call) matchEverywhere(ctx context.Context, by locator.Locator, scope el
 		if doc == scope.doc {
 			within = scope.id
 		}
-		reply := sendPage(ctx, doc, "match", by, within, how.field)
+		reply := sendPage(ctx, doc, page.QueryLocator, by, within, how.field)
 		return func() error {
 			found := frameMatches{doc: doc}
 			if err := reply.wait(ctx, &found); err != nil || len(found.IDs) == 0 {
@@ -196,7 +197,7 @@ func (c *call) framesIn(ctx context.Context, by locator.Locator, scope element) 
 		if parent == scope.doc.Frame {
 			owner, err := ownerOf(ctx, frame)
 			if err == nil {
-				err = callPage(ctx, scope.doc, "holds", &holds, scope.id, owner.id)
+				err = callPage(ctx, scope.doc, page.ContainsElement, &holds, scope.id, owner.id)
 			}
 			if ctx.Err() != nil {
 				return nil, context.Cause(ctx)
@@ -246,7 +247,7 @@ func frameIsShown(ctx context.Context, frame sandbox.Frame) bool {
 	for parent, inner := frame.Parent(); inner; parent, inner = frame.Parent() {
 		shown := false
 		owner, err := ownerOf(ctx, frame)
-		if err != nil || callPage(ctx, owner.doc, "isLaidOut", &shown, owner.id) != nil || !shown {
+		if err != nil || callPage(ctx, owner.doc, page.IsElementLaidOut, &shown, owner.id) != nil || !shown {
 			return false
 		}
 		frame = parent
@@ -284,7 +285,7 @@ func (c *call) elementAt(ctx context.Context, at point) (element, error) {
 			// Inside is the same point in the frame that the element holds.
 			Inside *point `json:"inside"`
 		}
-		if err := callPage(ctx, doc, "elementAt", &hit, at, viewport); err != nil || hit.Inside == nil {
+		if err := callPage(ctx, doc, page.ElementAt, &hit, at, viewport); err != nil || hit.Inside == nil {
 			return element{doc, hit.ID}, err
 		}
 		if frame, err = frameIn(ctx, element{doc, hit.ID}); err != nil {
@@ -299,7 +300,7 @@ func describe(ctx context.Context, elements []element) string {
 	var names []string
 	for _, e := range elements {
 		var name string
-		if callPage(ctx, e.doc, "describe", &name, e.id, len(elements) > 1) == nil {
+		if callPage(ctx, e.doc, page.DescribeElement, &name, e.id, len(elements) > 1) == nil {
 			names = append(names, expandRefs(e.doc, name))
 		}
 	}
@@ -308,7 +309,7 @@ func describe(ctx context.Context, elements []element) string {
 
 func onlyHidden(ctx context.Context, target locator.Target, match element) *wire.Error {
 	hint := "See what is visible with snapshotText()."
-	_ = callPage(ctx, match.doc, "howToShow", &hint, match.id)
+	_ = callPage(ctx, match.doc, page.HiddenElementHint, &hint, match.id)
 	return wire.Errorf(wire.NotFound, "%s matches only what is hidden", target.Text).WithHint("%s", expandRefs(match.doc, hint))
 }
 
@@ -329,7 +330,7 @@ func (c *call) notFound(ctx context.Context, target locator.Target) *wire.Error 
 	var candidates []element
 	var names []string
 	_ = eachDocument(ctx, c.tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
-		reply := sendPage(ctx, doc, "candidates", target.Locator)
+		reply := sendPage(ctx, doc, page.SimilarElements, target.Locator)
 		return func() error {
 			var found []struct {
 				ID   int    `json:"id"`

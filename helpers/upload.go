@@ -9,9 +9,10 @@ import (
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/page"
+	cdppage "github.com/chromedp/cdproto/page"
 
 	"run-browser/helpers/internal/locator"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 	"run-browser/sandbox/policy"
@@ -62,7 +63,7 @@ func uploadFile(ctx context.Context, c *call) (any, error) {
 			return err
 		}
 		route = uploadRoute{}
-		if err := callPage(ctx, found.doc, "uploadRoute", &route, found.id); err != nil {
+		if err := callPage(ctx, found.doc, page.UploadMethod, &route, found.id); err != nil {
 			return retryIfDetached(target, err)
 		}
 		return route.pending(found.doc)
@@ -135,7 +136,7 @@ func (a *action) uploadByChooser(ctx context.Context, target locator.Target, pat
 	if chooser.BackendNodeID == 0 {
 		return false, nil
 	}
-	if len(paths) > 1 && chooser.Mode == page.FileChooserOpenedModeSelectSingle {
+	if len(paths) > 1 && chooser.Mode == cdppage.FileChooserOpenedModeSelectSingle {
 		return false, errOneFile()
 	}
 	for _, frame := range c.tab.Frames() {
@@ -161,12 +162,12 @@ func (a *action) uploadByDrop(ctx context.Context, target locator.Target, paths 
 	const copyOperation = 1
 	d := &drag{gesture: a.newGesture(), at: at.at, data: &input.DragData{Items: []*input.DragDataItem{}, Files: paths, DragOperationsMask: copyOperation}}
 	defer d.cleanUp(ctx)
-	if err := d.guard(ctx, at.doc, "guardDrop").wait(ctx, nil); err != nil {
+	if err := d.guard(ctx, at.doc, page.GuardDrop).wait(ctx, nil); err != nil {
 		return false, err
 	}
 	// A page may answer dragenter by showing the zone, which needs a dragenter of its own.
 	for _, kind := range []input.DispatchDragEventType{"dragEnter", "dragOver", "dragOver"} {
-		if err := errors.Join(d.send(ctx, d.dragEvent(kind)), callPage(ctx, at.doc, "nextTask", nil)); err != nil {
+		if err := errors.Join(d.send(ctx, d.dragEvent(kind)), callPage(ctx, at.doc, page.NextTask, nil)); err != nil {
 			return false, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"run-browser/helpers/internal/args"
 	"run-browser/helpers/internal/locator"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -118,7 +119,7 @@ func waitForElement(ctx context.Context, c *call) (any, error) {
 		found, err := c.locate(ctx, target, search{hiddenToo: true, several: true})
 		shown := false
 		if err == nil {
-			err = callPage(ctx, found.doc, "isLaidOut", &shown, found.id)
+			err = callPage(ctx, found.doc, page.IsElementLaidOut, &shown, found.id)
 		}
 		switch {
 		case isRetryable(err) || gone && wire.HasCode(err, wire.StaleRef):
@@ -137,7 +138,7 @@ func waitForText(ctx context.Context, c *call) (any, error) {
 	wanted := plain.Line(c.Text("text")+pattern.RegExp, 100)
 	look := func(ctx context.Context) (shown bool, err error) {
 		err = eachDocument(ctx, c.tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
-			reply := sendPage(ctx, doc, "showsText", c.Text("text"), pattern.RegExp, pattern.Flags)
+			reply := sendPage(ctx, doc, page.HasVisibleText, c.Text("text"), pattern.RegExp, pattern.Flags)
 			return func() error {
 				here := false
 				err := reply.wait(ctx, &here)

@@ -3,6 +3,8 @@ import js from '@eslint/js';
 import globals from 'globals';
 
 const unused = { argsIgnorePattern: '^_', ignoreRestSiblings: true };
+// Page code that is not bundled. Each file is a classic script.
+const pageScripts = ['helpers/internal/page/standalone/*.js', 'sandbox/page/*.js'];
 
 export default [
   { ignores: ['**/node_modules/', '**/vendor/', '**/*.min.js', 'bin/', 'dist/'] },
@@ -18,15 +20,23 @@ export default [
     },
   },
   {
+    files: ['helpers/internal/page/**/*.js'],
+    languageOptions: { globals: globals.browser },
+  },
+  {
+    files: ['helpers/internal/page/dom/*.js'],
+    rules: { 'no-restricted-imports': ['error', { patterns: [{ group: ['../*'], message: 'dom/ is the lowest layer.' }] }] },
+  },
+  {
     // Scripts that share a scope. Only tsc sees across files, so it finds the undefined names.
-    files: ['{helpers,sandbox}/page/**/*.js', 'runtime/**/*.js', 'internal/app/panel/**/*.js'],
+    files: [...pageScripts, 'runtime/**/*.js', 'internal/app/panel/**/*.js'],
     rules: {
       'no-undef': 'off',
       'no-unused-vars': ['error', { ...unused, vars: 'local' }],
     },
   },
   {
-    files: ['{helpers,sandbox}/page/**/*.js', 'runtime/**/*.js'],
+    files: [...pageScripts, 'runtime/**/*.js'],
     languageOptions: { sourceType: 'script' },
   },
   {

@@ -15,7 +15,7 @@ check() {
     "$tools/tsc" --project "scripts/lint/tsconfig.$1.json" || status=1
   fi
 }
-check page helpers/page
+check page helpers/internal/page
 check runtime runtime
 check panel internal/app/panel
 check learnings learnings

@@ -15,7 +15,7 @@ import (
 )
 
 // Code is a function expression that takes the code's arguments. It expects the
-// stand-ins of page/alone/pure.js in scope, as $pure.
+// stand-ins of page/standalone/pure.js in scope, as $pure.
 type Code struct {
 	Function string
 	// Globals are the names that it may look up on the window.

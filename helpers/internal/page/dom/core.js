@@ -1,0 +1,136 @@
+// Element ids, the flat tree and errors: what all other page code builds on.
+
+/** A failure that reaches the script with its code. Texts may hold ref marks. */
+export class Failure extends Error {
+  /**
+   * @param {string} code
+   * @param {string} message
+   * @param {string} [hint]
+   */
+  constructor(code, message, hint = '') {
+    super(message);
+    this.code = code;
+    this.hint = hint;
+  }
+}
+
+/** @type {WeakMap<Element, number>} */
+const idsByElement = new WeakMap();
+/** @type {WeakRef<Element>[]} */
+export const elementsById = [];
+
+/**
+ * The element's number in this document, from 1. Go maps it to a ref.
+ * @param {Element} element
+ * @returns {number}
+ */
+export function idOf(element) {
+  let id = idsByElement.get(element);
+  if (!id) {
+    id = elementsById.push(new WeakRef(element));
+    idsByElement.set(element, id);
+  }
+  return id;
+}
+
+/**
+ * The element with that number, while it is in the document.
+ * @param {number} id
+ * @returns {Element | null}
+ */
+export function elementOf(id) {
+  const element = elementsById[id - 1]?.deref();
+  return element?.isConnected ? element : null;
+}
+
+/**
+ * A placeholder that Go turns into the element's `@ref`. Page text can't forge
+ * one, as cleanText drops control codes.
+ * @param {Element} element
+ * @returns {string}
+ */
+export function refMark(element) {
+  return `\u0001${idOf(element)}\u0002`;
+}
+
+/**
+ * Closed shadow roots by their hosts, as far as Go has revealed them.
+ * @type {WeakMap<Element, ShadowRoot>}
+ */
+export const closedRoots = new WeakMap();
+
+/**
+ * @param {Element} element
+ * @returns {ShadowRoot | undefined}
+ */
+export function shadowOf(element) {
+  return element.shadowRoot ?? closedRoots.get(element);
+}
+
+/**
+ * The element that a node is drawn in: its slot, its parent or its root's host.
+ * @param {Node} node
+ * @returns {Element | null}
+ */
+export function parentOf(node) {
+  const slot = /** @type {Element} */ (node).assignedSlot;
+  if (slot) return slot;
+  const parent = node.parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  // assignedSlot is null for a slot in a closed root.
+  for (const closedSlot of closedRoots.get(parent)?.querySelectorAll('slot') ?? []) {
+    if (closedSlot.assignedNodes().includes(node)) return closedSlot;
+  }
+  return parent;
+}
+
+/**
+ * Whether inner is drawn in outer, or is outer.
+ * @param {Element} outer
+ * @param {Element | null} inner
+ * @returns {boolean}
+ */
+export function holds(outer, inner) {
+  while (inner && inner !== outer) inner = parentOf(inner);
+  return inner !== null;
+}
+
+/**
+ * The element with that number, which must still be in the document.
+ * @param {number} id
+ * @returns {Element}
+ */
+export function liveElement(id) {
+  const element = elementOf(id);
+  if (element) return element;
+  throw new Failure('stale_ref', `\u0001${id}\u0002 has been removed from the page`, 'Take a new snapshotText() for new refs.');
+}
+
+/** @type {(list: string) => Set<string>} */
+export const wordSet = (list) => new Set(list.trim().split(/\s+/));
+
+/**
+ * @param {string} selector
+ * @param {Element | Document} scope
+ * @returns {Element[]}
+ */
+export function selectAll(selector, scope) {
+  return rootsIn(scope).flatMap((root) => [...root.querySelectorAll(selector)]);
+}
+
+/**
+ * The scope, and every shadow root in it.
+ * @param {Element | Document | ShadowRoot} scope
+ * @param {(Element | Document | ShadowRoot)[]} [roots]
+ * @returns {(Element | Document | ShadowRoot)[]}
+ */
+export function rootsIn(scope, roots = []) {
+  roots.push(scope);
+  const walker = document.createTreeWalker(scope, NodeFilter.SHOW_ELEMENT);
+  for (let node = /** @type {Node | null} */ (scope); node; node = walker.nextNode()) {
+    const shadow = node.nodeType === Node.ELEMENT_NODE && shadowOf(/** @type {Element} */ (node));
+    if (shadow) rootsIn(shadow, roots);
+  }
+  return roots;
+}

@@ -1,0 +1,43 @@
+// What only the DevTools protocol can find, handed in by Go.
+
+import { closedRoots, elementOf, idOf, liveElement, rootsIn } from './core.js';
+
+/**
+ * Elements with a listener for a press or a click.
+ * @type {WeakSet<Element>}
+ */
+export let pressListeners = new WeakSet();
+/**
+ * Elements with one for the wheel: such a box may scroll though its overflow is hidden.
+ * @type {WeakSet<Element>}
+ */
+export let wheelListeners = new WeakSet();
+
+export function rootElement() {
+  return document.documentElement ? idOf(document.documentElement) : 0;
+}
+
+/** @param {number} id */
+export function countClosedRoots(id) {
+  return rootsIn(liveElement(id)).filter((root) => root instanceof ShadowRoot && root.mode === 'closed').length;
+}
+
+/** @type {(...roots: (ShadowRoot | null)[]) => number[]} 1 for each root that is new */
+export function registerClosedRoots(...roots) {
+  return roots.map((root) => {
+    if (!root || closedRoots.has(root.host)) return 0;
+    closedRoots.set(root.host, root);
+    return 1;
+  });
+}
+
+/** @type {(...nodes: (Node | null)[]) => number[]} 0 for what is no element of this document */
+export function elementIds(...nodes) {
+  return nodes.map((node) => (node instanceof Element && node.ownerDocument === document ? idOf(node) : 0));
+}
+
+/** @type {(press?: number[], wheel?: number[]) => void} */
+export function registerListeners(press = [], wheel = []) {
+  pressListeners = new WeakSet(press.flatMap((id) => elementOf(id) ?? []));
+  wheelListeners = new WeakSet(wheel.flatMap((id) => elementOf(id) ?? []));
+}

@@ -1,0 +1,427 @@
+// What a person can see, now or by scrolling.
+
+import { isOnOtherPaint, isUnderCover, standsOut } from './contrast.js';
+import { parentOf, shadowOf } from './core.js';
+import { wheelListeners } from './inspector.js';
+
+/** @import { Colour, Painter } from './contrast.js' */
+
+/** @typedef {{left: number, top: number, right: number, bottom: number}} Area */
+
+/**
+ * How an element is drawn, given all that it is drawn in.
+ * @typedef {object} View
+ * @property {Element} element
+ * @property {string} tag its local name, which is dear to ask for again and again
+ * @property {View | null} parent
+ * @property {CSSStyleDeclaration} style
+ * @property {string} display
+ * @property {boolean} gone nothing in it can be seen
+ * @property {number} opacity with that of its ancestors
+ * @property {Area} bounds where its own box can be seen
+ * @property {Area} inside where its content can be seen
+ * @property {boolean} scrolls a person can scroll its content
+ * @property {boolean} skipsContent its box is drawn, but not its children
+ * @property {boolean} [legible] its text has a colour that can be read anywhere
+ * @property {Text} [seenNode] the last of its text nodes that was found to be seen
+ * @property {number} [seenWidth] that node's
+ * @property {boolean} [keepsLines]
+ * @property {string} [cursor]
+ * @property {Colour | null} [groundColour]
+ */
+
+const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
+export const FAINTEST_OPACITY = 0.06;
+export const SMALLEST_TEXT_PX = 4;
+const FAR_AWAY_PX = 4000;
+const UNREADABLE_BLUR_PX = 6;
+const NEVER_DRAWN = new Set(['run-browser-loan', 'noscript', 'defs', 'symbol', 'clipPath', 'mask', 'pattern', 'marker']);
+/** Elements whose children are data or fallback, never drawn as they stand. */
+const REPLACED = new Set(['select', 'textarea', 'iframe', 'frame', 'video', 'audio', 'canvas', 'progress', 'meter']);
+
+/**
+ * What has been measured since the page last had a chance to change.
+ * @typedef {object} Survey
+ * @property {Area | null} screen if set, only what is in it now counts as seen
+ * @property {Map<Element, View>} views
+ * @property {Map<Node, Element[]>} labels
+ * @property {Range} range
+ * @property {Colour | null} [backdrop] what shows through this frame, if that is known and no picture
+ * @property {Map<number, Painter[]>} [painters]
+ * @property {Map<number, Painter[]>} [covers] if set, text under them isn't seen
+ * @property {Map<string, number>} [locatorCounts]
+ * @property {Map<Element, number>} [places] among their siblings, from 1
+ */
+
+/** @type {Survey | null} */
+let currentSurvey = null;
+
+/**
+ * @param {Area | null} screen
+ * @returns {Survey}
+ */
+export function startSurvey(screen) {
+  queueMicrotask(() => {
+    // A range that points into the document is updated at each of its changes.
+    currentSurvey?.range.selectNodeContents(new Text());
+    currentSurvey = null;
+  });
+  return (currentSurvey = { screen, views: new Map(), labels: new Map(), range: new Range() });
+}
+
+/** @returns {Survey} */
+export function survey() {
+  return currentSurvey ?? startSurvey(null);
+}
+
+/** @returns {Area} */
+export function screenArea() {
+  return { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
+}
+
+/**
+ * @param {Element} element
+ * @returns {View}
+ */
+export function viewOf(element) {
+  const known = survey().views.get(element);
+  if (known) return known;
+  const parentElement = parentOf(element);
+  const parent = parentElement && viewOf(parentElement);
+  const view = viewIn(parent, element);
+  if (parent && !isDrawnIn(parent, element)) view.gone = true;
+  return view;
+}
+
+/**
+ * viewOf for a caller that walks down the flat tree.
+ * @param {View | null} parent
+ * @param {Element} element
+ * @returns {View}
+ */
+export function viewIn(parent, element) {
+  const { views } = survey();
+  let view = views.get(element);
+  if (view) return view;
+  const style = getComputedStyle(element);
+  const display = style.display || 'none';
+  const bounds = parent?.inside ?? survey().screen ?? documentArea();
+  const tag = element.localName;
+  const gone = display === 'none' || Boolean(parent?.gone) || NEVER_DRAWN.has(tag);
+  // Every view has every property from the start, as objects of one shape are faster.
+  view = {
+    element, tag, parent, style, display, gone, opacity: parent?.opacity ?? 1, bounds, inside: bounds, scrolls: false, skipsContent: false,
+    legible: undefined, seenNode: undefined, seenWidth: undefined, keepsLines: undefined, cursor: undefined, groundColour: undefined,
+  };
+  views.set(element, view);
+  if (!gone && display !== 'contents') {
+    // A positioned box is never inline.
+    if (display !== 'inline') applyPosition(view);
+    applyOpacity(view);
+    applyClips(view);
+  }
+  return view;
+}
+
+/**
+ * The part of the plane that scrolling the document can bring into view.
+ * @returns {Area}
+ */
+function documentArea() {
+  let { overflowX } = getComputedStyle(document.documentElement);
+  const body = getComputedStyle(document.body ?? document.documentElement);
+  if (overflowX === 'visible') overflowX = body.overflowX;
+  const top = -scrollY;
+  if (overflowX === 'hidden' || overflowX === 'clip') return { left: 0, top, right: innerWidth, bottom: Infinity };
+  const width = Math.max(innerWidth, document.scrollingElement?.scrollWidth ?? 0);
+  const backwards = body.direction === 'rtl' || body.writingMode === 'vertical-rl';
+  const left = (backwards ? innerWidth - width : 0) - scrollX;
+  return { left, top, right: left + width, bottom: Infinity };
+}
+
+/**
+ * A positioned box escapes the clips between it and its containing block.
+ * @param {View} view
+ */
+function applyPosition(view) {
+  const { element, style } = view;
+  const { position } = style;
+  if (position !== 'absolute' && position !== 'fixed') return;
+  const onTop = element.matches(':modal, :popover-open');
+  if (onTop) view.opacity = 1;
+  let holder = onTop ? null : view.parent;
+  while (holder && !holdsPositioned(holder.style, position)) holder = holder.parent;
+  if (holder) view.bounds = holder.inside;
+  else if (position === 'fixed') view.bounds = survey().screen ?? screenArea();
+  else view.bounds = viewOf(document.documentElement).bounds;
+  view.inside = view.bounds;
+
+  const box = element.getBoundingClientRect();
+  // Such a box widens the page, but nobody scrolls that far to find it.
+  const edge = Math.max(innerWidth, holder?.element.getBoundingClientRect().right ?? 0);
+  if (!holder?.scrolls && box.left > edge + FAR_AWAY_PX) view.gone = true;
+  const clip = /^rect\((.*)\)$/.exec(style.getPropertyValue('clip'))?.[1]?.split(',').map(parseFloat);
+  if (clip) {
+    const [top = 0, right = 0, bottom = 0, left = 0] = clip;
+    if (right - left <= 1 || bottom - top <= 1) view.gone = true;
+  }
+}
+
+/**
+ * @param {CSSStyleDeclaration} style
+ * @param {string} position
+ * @returns {boolean}
+ */
+export function holdsPositioned(style, position) {
+  if (position === 'absolute' && style.position !== 'static') return true;
+  return style.transform !== 'none' || style.filter !== 'none' || /paint|layout|strict|content/.test(style.contain);
+}
+
+/** @param {View} view */
+function applyOpacity(view) {
+  const { opacity, filter } = view.style;
+  if (opacity === '1' && filter === 'none') return;
+  const blurred = Number(/blur\(([\d.]+)px/.exec(filter)?.[1]) >= UNREADABLE_BLUR_PX;
+  const own = blurred ? 0 : Number(opacity) * Number(/opacity\(([\d.e-]+)\)/.exec(filter)?.[1] ?? 1);
+  if (own >= FAINTEST_OPACITY || !isFadingIn(view.element)) view.opacity *= own;
+}
+
+/**
+ * @param {Element} element
+ * @returns {boolean} whether it is about to be seen
+ */
+function isFadingIn(element) {
+  return element.getAnimations().some(({ playState, effect }) => {
+    if (playState !== 'running' || !(effect instanceof KeyframeEffect)) return false;
+    return Number(effect.getComputedTiming().endTime) <= 3000 && Number(effect.getKeyframes().at(-1)?.opacity) > 0;
+  });
+}
+
+/** @param {View} view */
+function applyClips(view) {
+  const { element, style } = view;
+  const { clipPath } = style;
+  if (clipPath !== 'none' && clipsAll(clipPath, element.getBoundingClientRect())) view.gone = true;
+  if (view.display === 'inline') return;
+  const { contentVisibility } = style;
+  view.skipsContent = contentVisibility === 'hidden';
+  // Content that is laid out on demand has no true place yet.
+  if (contentVisibility === 'auto' && !survey().screen) {
+    // Measuring a child lays the content out; measuring text alone doesn't.
+    for (const child of element.children) child.getBoundingClientRect();
+    if (overlaps(element.getBoundingClientRect(), view.bounds, 0)) view.inside = EVERYWHERE;
+    return;
+  }
+  if (style.overflow === 'visible' || givesOverflowToViewport(element)) return;
+  const { overflowX: across, overflowY: down } = style;
+
+  const box = element.getBoundingClientRect();
+  const byWheel = wheelListeners.has(element);
+  const scrollsAcross = /auto|scroll/.test(across) && element.scrollWidth > element.clientWidth + 1;
+  const scrollsDown = (byWheel || /auto|scroll/.test(down)) && element.scrollHeight > element.clientHeight + 1;
+  const inside = { ...view.bounds };
+  if (across !== 'visible') {
+    inside.left = Math.max(inside.left, box.left);
+    inside.right = Math.min(inside.right, box.right);
+  }
+  if (down !== 'visible') {
+    inside.top = Math.max(inside.top, box.top);
+    inside.bottom = Math.min(inside.bottom, box.bottom);
+  }
+  view.inside = inside;
+  view.scrolls = (scrollsAcross || scrollsDown) && overlaps(inside, inside, SMALLEST_TEXT_PX);
+  if (!view.scrolls || survey().screen) return;
+  if (scrollsAcross) {
+    const hidden = element.scrollWidth - element.clientWidth;
+    const backwards = style.direction === 'rtl' || style.flexDirection === 'row-reverse';
+    inside.left = box.left - element.scrollLeft - (backwards ? hidden : 0);
+    inside.right = inside.left + box.width + hidden;
+  }
+  if (scrollsDown) {
+    inside.top = style.flexDirection === 'column-reverse' ? -Infinity : box.top - element.scrollTop;
+    inside.bottom = Infinity;
+  }
+}
+
+/**
+ * @param {Element} element
+ * @returns {boolean}
+ */
+function givesOverflowToViewport(element) {
+  const root = document.documentElement;
+  return element === root || (element === document.body && getComputedStyle(root).overflow === 'visible');
+}
+
+/**
+ * Whether a computed clip-path leaves nothing of a box.
+ * @param {string} clipPath
+ * @param {DOMRect} box
+ * @returns {boolean}
+ */
+function clipsAll(clipPath, box) {
+  const [, shape, list = ''] = /^(\w+)\((.*?)(?: round .*| at .*)?\)[ a-z-]*$/.exec(clipPath) ?? [];
+  /** @type {(length: string, whole: number) => number} */
+  const pixels = (length, whole) => parseFloat(length) * (length.endsWith('%') ? whole / 100 : 1);
+  const lengths = list.split(/,? /);
+  if (shape === 'circle' || shape === 'ellipse') return lengths.some((radius) => pixels(radius, box.width) <= 1);
+  if (shape === 'inset') {
+    const [top = '0', right = top, bottom = top, left = right] = lengths;
+    const width = box.width - pixels(left, box.width) - pixels(right, box.width);
+    return width <= 1 || box.height - pixels(top, box.height) - pixels(bottom, box.height) <= 1;
+  }
+  if (shape !== 'polygon') return false;
+  return [box.width, box.height].some((whole, axis) => {
+    const places = lengths.filter((_, i) => i % 2 === axis).map((length) => pixels(length, whole));
+    return Math.max(...places) - Math.min(...places) <= 1;
+  });
+}
+
+/**
+ * Whether two areas share more than margin pixels each way.
+ * @param {Area} a
+ * @param {Area} b
+ * @param {number} margin
+ * @returns {boolean}
+ */
+export function overlaps(a, b, margin) {
+  return (
+    Math.min(a.right, b.right) - Math.max(a.left, b.left) >= margin &&
+    Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) >= margin
+  );
+}
+
+/**
+ * @param {View} view
+ * @returns {boolean} whether it flows with the text around it
+ */
+export function isInline({ display, element, tag }) {
+  if (display === 'inline') return tag !== 'text';
+  if (!(element instanceof HTMLElement) && tag !== 'math') return tag !== 'text';
+  return display.startsWith('inline') || display === 'contents' || display === 'math' || display.startsWith('ruby');
+}
+
+/**
+ * An element's children in the flat tree.
+ * @param {Element} element
+ * @param {string} [tag]
+ * @returns {Node[]}
+ */
+export function flatChildren(element, tag = element.localName) {
+  if (tag === 'slot' && element instanceof HTMLSlotElement) {
+    const assigned = element.assignedNodes();
+    if (assigned.length) return assigned;
+  }
+  const children = [];
+  for (let child = (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling) children.push(child);
+  return children;
+}
+
+/**
+ * @param {View} view
+ * @returns {Node[]} those of its flat children that are laid out in it
+ */
+export function drawnChildren(view) {
+  const { element, tag } = view;
+  if (view.skipsContent || REPLACED.has(tag)) return [];
+  const children = flatChildren(element, tag);
+  return tag === 'details' ? children.filter((child) => isDrawnIn(view, child)) : children;
+}
+
+/**
+ * @param {View} view
+ * @param {Node} child
+ * @returns {boolean}
+ */
+function isDrawnIn({ element, skipsContent }, child) {
+  if (skipsContent) return false;
+  if (!(element instanceof HTMLDetailsElement) || element.open) return true;
+  if (child === element.querySelector(':scope > summary')) return true;
+  return getComputedStyle(element, '::details-content').contentVisibility === 'visible';
+}
+
+/**
+ * Whether an element's own box can be seen.
+ * @param {View} view
+ * @returns {boolean}
+ */
+export function isBoxSeen(view) {
+  return view.opacity >= FAINTEST_OPACITY && isBoxPlaced(view);
+}
+
+/**
+ * Whether a pointer can reach an element's own box, be it transparent.
+ * @param {View} view
+ * @returns {boolean}
+ */
+export function isBoxPlaced(view) {
+  if (view.gone || view.style.visibility !== 'visible') return false;
+  return overlaps(view.element.getBoundingClientRect(), view.bounds, 2);
+}
+
+/**
+ * @param {Text} node
+ * @returns {DOMRect}
+ */
+function textBox(node) {
+  const { range } = survey();
+  range.selectNodeContents(node);
+  return range.getBoundingClientRect();
+}
+
+/**
+ * Whether a person can read a text node. White space always counts.
+ * @param {Text} node
+ * @param {View} view of its parent
+ * @returns {boolean}
+ */
+export function isTextSeen(node, view) {
+  if (node === view.seenNode || !/\S/.test(node.data)) return true;
+  if (view.gone || view.opacity < FAINTEST_OPACITY) return false;
+  if (view.legible === undefined) {
+    const { style } = view;
+    if (style.visibility !== 'visible' || style.getPropertyValue('-webkit-text-security') !== 'none') return false;
+    view.legible = standsOut(view);
+  }
+  const box = textBox(node);
+  const { x, y, width, height } = box;
+  if (height < SMALLEST_TEXT_PX || !overlaps({ left: x, top: y, right: x + width, bottom: y + height }, view.inside, 1.5)) return false;
+  if ((!view.legible && !isOnOtherPaint(box, view)) || isUnderCover(box, view)) return false;
+  view.seenNode = node;
+  view.seenWidth = width;
+  return true;
+}
+
+/**
+ * @param {Area} a
+ * @param {Area} b
+ * @returns {Area} what they share
+ */
+export function common(a, b) {
+  return {
+    left: Math.max(a.left, b.left),
+    top: Math.max(a.top, b.top),
+    right: Math.min(a.right, b.right),
+    bottom: Math.min(a.bottom, b.bottom),
+  };
+}
+
+/**
+ * Whether enough of an image or a frame is seen to show anything.
+ * @param {View} view
+ * @returns {boolean}
+ */
+export function isPictureSeen(view) {
+  return isBoxSeen(view) && overlaps(view.element.getBoundingClientRect(), view.bounds, 8);
+}
+
+/**
+ * @param {Element} element
+ * @returns {Element[]} what is on top at its centre, with that element's ancestors; none off screen
+ */
+export function hitsAtCentre(element) {
+  const box = element.getClientRects()[0];
+  const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+  const hits = [];
+  for (let hit = box && root.elementFromPoint(box.left + box.width / 2, box.top + box.height / 2); hit; hit = parentOf(hit)) hits.push(hit);
+  return hits;
+}

@@ -1,0 +1,31 @@
+// The entry points: the functions that Go may call in a document. Their arguments and results are JSON.
+// `go generate ./helpers/internal/page` writes a Go constant for each.
+
+export {
+  checkState, findOption, isList, isListOpen, prepareList, readCustomList, readList, selectNativeOptions,
+} from './act/choice.js';
+export {
+  caretToEnd, focusElement, focusState, prepareField, readField, selectField, setValue, soleField,
+} from './act/field.js';
+export { guardClick, guardDrop, guardHover, guardKeys, guardPress, nextTask, removeGuard } from './act/guard.js';
+export {
+  checkPointerTarget, findHitPoint, hiddenElementHint, hitPointInParent, prepareDropTarget, visualViewportOrigin,
+  waitForFrames,
+} from './act/hit-point.js';
+export { afterWheel, scrollElementBy, watchWheel } from './act/scroll.js';
+export { uploadMethod } from './act/upload.js';
+export { onSoleMatch } from './dispatch.js';
+export { idOf } from './dom/core.js';
+export { describeElement, nextMutation, pageInfo, pageTitle } from './dom/describe.js';
+export { elementAt, isElementLaidOut } from './dom/geometry.js';
+export { countClosedRoots, elementIds, registerClosedRoots, registerListeners, rootElement } from './dom/inspector.js';
+export { durableLocator } from './locate/durable.js';
+export { locatorsInUse } from './locate/locator.js';
+export { containsElement, hasVisibleText, queryLocator, similarElements } from './locate/match.js';
+export { areasInParent, scrollForScreenshot, viewportInfo } from './read/capture.js';
+export { readHtml, readTable, readText } from './read/content.js';
+export { takeSnapshot } from './read/snapshot.js';
+export { absoluteUrl, fetchFromPage } from './secure/fetch.js';
+export { clearHighlights, hasFilledPassword, highlight } from './secure/handoff.js';
+export { containsCardDetails } from './secure/risk.js';
+export { clearSignIn, containsText, signInState, submitSignIn } from './secure/signin.js';

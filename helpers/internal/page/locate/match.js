@@ -1,0 +1,273 @@
+// Finding the elements that a locator names.
+
+import { activeModal, controlOf, isControl, roleOf } from '../dom/aria.js';
+import { elementOf, Failure, holds, idOf, liveElement, rootsIn, selectAll } from '../dom/core.js';
+import { isLaidOut, standIn } from '../dom/geometry.js';
+import { buttonCaption, fullNameOf, labelsOf, nameOf } from '../dom/name.js';
+import { cleanText, foldCase, printable, shortened, visibleText } from '../dom/text.js';
+import { isBoxPlaced, isBoxSeen, viewOf } from '../dom/visible.js';
+
+/** @typedef {{kind: string, value: string, name?: string, exact?: boolean}} Locator */
+/** @typedef {{element: Element, tier: number}} Match A lesser tier is a better match. */
+
+const FIELD_SELECTOR = 'input, select, textarea, [contenteditable], [role=textbox], [role=searchbox], [role=combobox], ' +
+  '[role=listbox], [role=checkbox], [role=radio], [role=switch], [role=slider], [role=spinbutton]';
+export const WITHOUT_TEXT = new Set(['script', 'style', 'template', 'noscript', 'head', 'textarea']);
+
+/**
+ * The best matches: visible before hidden, then by tier, then those that a person could really use.
+ * @param {Locator} locator
+ * @param {number} within the element to search in, or 0
+ * @param {boolean} preferFields
+ * @returns {{rank: number, hidden: boolean, ids: number[]}}
+ */
+export function queryLocator(locator, within, preferFields) {
+  const all = matchesOf(locator, within ? liveElement(within) : document, preferFields);
+  const shown = all.filter(({ element }) => isLaidOut(standIn(element)));
+  const pool = shown.length > 0 ? shown : all;
+  const tier = pool.reduce((least, match) => Math.min(least, match.tier), 100);
+  const best = pool.filter((match) => match.tier === tier).map((match) => match.element);
+  let usable = best.length > 1 && shown.length > 0 ? inReach(best) : best;
+  // Where a field is wanted, a heading with its label's words is no rival.
+  const fields = preferFields && locator.kind === 'text' ? usable.filter((element) => controlOf(element).matches(FIELD_SELECTOR)) : [];
+  if (fields.length > 0) usable = fields;
+  return { rank: tier, hidden: shown.length === 0, ids: (usable.length > 0 ? usable : best).map(idOf) };
+}
+
+/**
+ * Leaves out twins that are transparent, off the page, inert or behind a modal.
+ * @param {Element[]} elements
+ * @returns {Element[]}
+ */
+function inReach(elements) {
+  const modal = activeModal();
+  const live = elements.filter((element) => !element.closest('[inert]'));
+  const inFront = modal ? live.filter((element) => holds(modal, element)) : [];
+  return (inFront.length > 0 ? inFront : live).filter((element) => {
+    const view = viewOf(standIn(element));
+    // A styled box is a transparent input over its picture.
+    return isBoxSeen(view) || visibleText(view.element) !== '' || (element instanceof HTMLInputElement && isBoxPlaced(view));
+  });
+}
+
+/**
+ * @param {Locator} locator
+ * @param {Element | Document} scope
+ * @param {boolean} preferFields
+ * @returns {Match[]}
+ */
+function matchesOf(locator, scope, preferFields) {
+  /** @type {(elements: Element[]) => Match[]} */
+  const equally = (elements) => elements.map((element) => ({ element, tier: 0 }));
+  switch (locator.kind) {
+    case 'text':
+      return byText(locator, scope);
+    case 'label':
+      return byLabel(locator, scope, preferFields);
+    case 'role':
+      return equally(selectAll('*', scope).filter((element) => roleOf(element) === locator.value && hasName(element, locator)));
+    case 'href':
+      return equally(selectAll('a[href], area[href]', scope).filter((link) => hasHref(link, locator.value)));
+    case 'xpath':
+      return equally(byXPath(locator.value, scope));
+    default:
+      return equally(byCss(locator.value, scope));
+  }
+}
+
+/**
+ * CSS, whose descendant combinator also leads into shadow roots.
+ * @param {string} selector
+ * @param {Element | Document} scope
+ * @returns {Element[]}
+ */
+function byCss(selector, scope) {
+  try {
+    document.createDocumentFragment().querySelector(selector);
+  } catch {
+    const byWords = /:(has-text|contains|text)|^[\w\s!?'’.,]+$/u.test(selector);
+    throw new Failure('bad_argument', `${shortened(cleanText(selector), 120)} is not valid CSS`,
+      byWords ? "To match by text, write text=Save, or { selector: 'text=Save', within: 'form' }." : "See help('targets').");
+  }
+  const roots = rootsIn(scope);
+  const found = roots.flatMap((root) => [...root.querySelectorAll(selector)]);
+  if (found.length > 0 || roots.length === 1) return found;
+  for (const gap of selector.matchAll(/(?<![\s>+~,])\s+(?![\s>+~,])/g)) {
+    const [outer, inner] = [selector.slice(0, gap.index), selector.slice(gap.index)];
+    if (!isWholeSelector(outer) || !isWholeSelector(inner)) continue;
+    const inside = roots.flatMap((root) => [...root.querySelectorAll(outer)]).flatMap((host) => byCss(inner.trim(), host));
+    if (inside.length > 0) return [...new Set(inside)];
+  }
+  return [];
+}
+
+/**
+ * @param {string} selector
+ * @returns {boolean} whether it is one selector, not a list or a part that was cut inside brackets
+ */
+function isWholeSelector(selector) {
+  return CSS.supports(`selector(${selector})`);
+}
+
+/**
+ * @param {string} path
+ * @param {Element | Document} scope
+ * @returns {Element[]}
+ */
+export function byXPath(path, scope) {
+  let result;
+  try {
+    const relative = scope !== document && path.startsWith('/') ? `.${path}` : path;
+    result = document.evaluate(relative, scope, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+  } catch {
+    throw new Failure('bad_argument', `${shortened(cleanText(path), 120)} is not an XPath of elements`, "See help('targets').");
+  }
+  const nodes = Array.from({ length: result.snapshotLength }, (_, i) => result.snapshotItem(i));
+  return [...new Set(nodes.map((node) => (node instanceof Element ? node : node?.parentElement)))].filter((node) => !!node);
+}
+
+/**
+ * @param {Element} element
+ * @param {Locator} locator
+ * @returns {boolean}
+ */
+export function hasName(element, { name, exact }) {
+  if (name === undefined) return true;
+  const wanted = cleanText(name);
+  /** @type {(actual: string) => boolean} */
+  const fits = (actual) => (exact ? actual === wanted : foldCase(actual).includes(foldCase(wanted)));
+  return fits(nameOf(element)) || fits(fullNameOf(element));
+}
+
+/**
+ * @param {Element} link
+ * @param {string} wanted
+ * @returns {boolean}
+ */
+export function hasHref(link, wanted) {
+  const written = link.getAttribute('href') ?? '';
+  const url = URL.parse(written, document.baseURI);
+  return written === wanted || (!!url && !written.startsWith('#') && [url.href, url.pathname + url.search + url.hash, url.pathname].includes(wanted));
+}
+
+/**
+ * 0 for the whole text, 1 for the whole but for case or a label's colon, 2 for a part, and -1 for none.
+ * @param {string} actual
+ * @param {Locator} locator
+ * @returns {number}
+ */
+function closeness(actual, { value, exact }) {
+  const wanted = cleanText(value);
+  if (actual === wanted) return 0;
+  if (exact) return -1;
+  const [have, want] = [foldCase(actual), foldCase(wanted)];
+  if (have === want || have.replace(/[\s:：*]+$/, '') === want) return 1;
+  return have.includes(want) ? 2 : -1;
+}
+
+/**
+ * The innermost elements that show a text, or failing that the controls that have it as their name.
+ * @param {Locator} locator
+ * @param {Element | Document} scope
+ * @returns {Match[]}
+ */
+export function byText(locator, scope) {
+  /** @type {(text: string) => string} */
+  const squeeze = (text) => foldCase(printable(text)).replace(/\s+/g, '');
+  const wanted = squeeze(locator.value);
+  /** @type {Match[]} */
+  const matches = [];
+
+  /**
+   * @param {Element} element
+   * @returns {boolean} whether it, or something in it, is a visible match
+   */
+  function search(element) {
+    if (WITHOUT_TEXT.has(element.localName) || !squeeze(element.textContent ?? '').includes(wanted)) return false;
+    const before = matches.length;
+    if ([...element.children].map(search).includes(true)) return true;
+    const seen = visibleText(element);
+    const tier = closeness(seen || cleanText(element.textContent ?? ''), locator);
+    if (tier < 0 || (!seen && matches.length > before)) return false;
+    matches.push({ element, tier: tier === 2 ? 4 : tier });
+    return seen !== '';
+  }
+
+  for (const root of rootsIn(scope)) (root instanceof Element ? [root] : [...root.children]).forEach(search);
+  if (matches.some(({ element, tier }) => tier === 0 && isLaidOut(element)) && !selectAll('input[value]', scope).length) return matches;
+  for (const element of selectAll('input, button, a, img, [aria-label], [title]', scope)) {
+    const captioned = element instanceof HTMLInputElement && /^(button|submit|reset)$/.test(element.type);
+    const words = captioned ? [buttonCaption(element)] : ['aria-label', 'title', 'alt', 'placeholder'].map((name) => element.getAttribute(name));
+    const tiers = words.map((word) => (word ? closeness(cleanText(word), locator) : -1)).filter((tier) => tier >= 0);
+    if (tiers.length === 0) continue;
+    const tier = Math.min(...tiers);
+    matches.push({ element, tier: (captioned ? [0, 1, 4] : [2, 3, 5])[tier] });
+  }
+  return matches;
+}
+
+/**
+ * @param {Locator} locator
+ * @param {Element | Document} scope
+ * @param {boolean} preferFields
+ * @returns {Match[]}
+ */
+function byLabel(locator, scope, preferFields) {
+  const labelled = selectAll(`${FIELD_SELECTOR}, button, meter, output, progress, [aria-label], [aria-labelledby]`, scope);
+  const matches = labelled.flatMap((element) => {
+    const labels = labelsOf(element);
+    const isField = element.matches(FIELD_SELECTOR) && !element.matches('[type=submit], [type=button], [type=reset], [type=hidden]');
+    if (!isField && labels.length === 0 && !element.matches('[aria-label], [aria-labelledby]')) return [];
+    const names = [nameOf(element), ...labels.map(visibleText)];
+    const tiers = names.map((name) => closeness(name, locator)).filter((tier) => tier >= 0);
+    // A placeholder, or a host's attribute, stands in for a label that is missing or says something else.
+    const host = element.getRootNode() instanceof ShadowRoot ? /** @type {ShadowRoot} */ (element.getRootNode()).host : null;
+    const spare = isField ? [element.getAttribute('placeholder'), host?.getAttribute('label')] : [];
+    tiers.push(...spare.map((name) => closeness(cleanText(name ?? ''), locator)).filter((tier) => tier >= 0).map((tier) => tier + 0.5));
+    if (tiers.length === 0) return [];
+    const tier = Math.min(...tiers) * 4;
+    return [{ element, tier: isField ? tier : tier + (preferFields ? 12 : 1) }];
+  });
+  // A component may repeat its label on its host.
+  return matches.filter((outer) => !matches.some((inner) => inner !== outer && inner.tier <= outer.tier && holds(outer.element, inner.element)));
+}
+
+/**
+ * What a locator that matches nothing may have meant.
+ * @param {Locator} locator
+ * @returns {{id: number, name: string}[]}
+ */
+export function similarElements({ kind, value }) {
+  if (kind === 'xpath') return [];
+  const selector = kind === 'label' ? FIELD_SELECTOR : `${FIELD_SELECTOR}, a[href], button, summary, [role], [onclick], h1, h2, h3`;
+  let elements = selectAll(kind === 'css' ? `${selector}, [id]` : selector, document).slice(0, 3000).filter((element) => isLaidOut(standIn(element)));
+  if (kind === 'role' && elements.some((element) => roleOf(element) === value)) elements = elements.filter((element) => isControl(element) || roleOf(element) === value);
+  /** @type {(element: Element) => string} */
+  const nameFor = (element) => {
+    if (kind === 'href') return element.getAttribute('href') ?? '';
+    if (kind === 'css' && value.includes('#')) return element.id ? `#${element.id}` : '';
+    return isControl(element) || roleOf(element) === 'heading' ? nameOf(element) : '';
+  };
+  return elements.map((element) => ({ element, name: nameFor(element) })).filter(({ name }) => name)
+    .map(({ element, name }) => ({ id: idOf(element), name: shortened(cleanText(name), 80) }));
+}
+
+/**
+ * @param {number} outer
+ * @param {number} inner
+ * @returns {boolean}
+ */
+export function containsElement(outer, inner) {
+  return holds(liveElement(outer), elementOf(inner));
+}
+
+/**
+ * @param {string} text
+ * @param {string} pattern a regular expression, which takes the text's place
+ * @param {string} flags
+ * @returns {boolean}
+ */
+export function hasVisibleText(text, pattern, flags) {
+  const shown = document.documentElement ? visibleText(document.documentElement) : '';
+  return pattern ? new RegExp(pattern, flags).test(shown) : foldCase(shown).includes(foldCase(cleanText(text)));
+}

@@ -1,0 +1,64 @@
+// Where things are, for screenshots.
+
+import { Failure, liveElement, refMark } from '../dom/core.js';
+import { boxesOf, frameMatrix, screenBox, standIn } from '../dom/geometry.js';
+import { common } from '../dom/visible.js';
+
+/** @import { Area } from '../dom/visible.js' */
+
+export function viewportInfo() {
+  const { left, top, width, height } = screenBox();
+  // Unless it is zoomed, the viewport takes in its scroll bars.
+  const [across, down] = (visualViewport?.scale ?? 1) === 1 ? [innerWidth, innerHeight] : [width, height];
+  const root = document.scrollingElement;
+  const [pageWidth, pageHeight] = [root?.scrollWidth ?? across, root?.scrollHeight ?? down];
+  // A right-to-left page starts at its right edge, and scrolls to the negative side.
+  const backwards = scrollX < 0 || getComputedStyle(document.body ?? document.documentElement).direction === 'rtl';
+  const origin = { x: scrollX + (backwards ? Math.max(0, pageWidth - (root?.clientWidth ?? across)) : 0), y: scrollY };
+  return {
+    shown: { left: origin.x + left, top: origin.y + top, right: origin.x + left + across, bottom: origin.y + top + down },
+    whole: { left: 0, top: 0, right: pageWidth, bottom: pageHeight },
+    origin,
+    pixelRatio: devicePixelRatio,
+  };
+}
+
+/** @param {number} id */
+export async function scrollForScreenshot(id) {
+  const element = standIn(liveElement(id));
+  element.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
+  // The frames around this one scroll in their own processes, a little later.
+  if (window !== window.top) await new Promise((resolve) => setTimeout(resolve, 100));
+  const boxes = boxesOf(element);
+  if (boxes.length === 0) throw new Failure('not_found', `${refMark(element)} is hidden`, 'Open what holds it first.');
+  return areaAround(boxes.flatMap((box) => [{ x: box.left, y: box.top }, { x: box.right, y: box.bottom }]));
+}
+
+/**
+ * Areas of a frame, in the coordinates of the document that holds it.
+ * @param {number} id of the frame's element
+ * @param {Area[]} areas
+ */
+export function areasInParent(id, areas = []) {
+  const owner = liveElement(id);
+  const matrix = frameMatrix(owner);
+  return areas.map((area) => common(transformedArea(area, matrix), owner.getBoundingClientRect()));
+}
+
+/**
+ * @param {Area} area
+ * @param {DOMMatrix} matrix
+ * @returns {Area}
+ */
+export function transformedArea({ left, top, right, bottom }, matrix) {
+  return areaAround([left, right].flatMap((x) => [top, bottom].map((y) => matrix.transformPoint({ x, y }))));
+}
+
+/**
+ * @param {{x: number, y: number}[]} points
+ * @returns {Area}
+ */
+function areaAround(points) {
+  const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
+  return { left: Math.min(...xs), top: Math.min(...ys), right: Math.max(...xs), bottom: Math.max(...ys) };
+}

@@ -1,0 +1,84 @@
+// The facts by which the sandbox judges what operating a control would do.
+
+import { isCardField, isCardNumber, isTextInput } from '../dom/aria.js';
+import { parentOf } from '../dom/core.js';
+import { nameOf } from '../dom/name.js';
+import { shortened, visibleText } from '../dom/text.js';
+
+/**
+ * The nearest element around another, through shadow roots, that matches.
+ * @param {Element} element
+ * @param {string} css
+ */
+function closestAround(element, css) {
+  let outer = /** @type {Element | null} */ (element);
+  while (outer && !outer.matches(css)) outer = parentOf(outer);
+  return outer;
+}
+
+/**
+ * @param {Element} field
+ * @returns {string} what is typed in it
+ */
+function typedIn(field) {
+  return field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement ? field.value : '';
+}
+
+/** Whether card details are typed anywhere in the document's own tree. */
+function holdsCardDetails() {
+  return [...document.querySelectorAll('input')].some((input) => /\d{3}/.test(input.value) && isCardField(input));
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {Element | undefined} submitter
+ */
+function formStakes(form, submitter) {
+  // A field named "elements" or "action" hides the form's own property.
+  const fields = [.../** @type {HTMLFormControlsCollection} */ (Reflect.get(HTMLFormElement.prototype, 'elements', form))];
+  const button = submitter ?? fields.find(submitsForm);
+  const passwords = fields.filter((field) => field.matches('[type=password]') && typedIn(field));
+  const composer = fields.find((field) => field.localName === 'textarea' && typedIn(field));
+  return {
+    button: button && !submitter ? shortened(nameOf(button), 80) : '',
+    action: URL.parse(button?.getAttribute('formaction') ?? form.getAttribute('action') ?? '', document.baseURI)?.href ?? '',
+    card: fields.some((field) => isCardField(field) && (typedIn(field) || field.checkVisibility())),
+    password: passwords.length > 0,
+    newPassword: passwords.length > 1 || passwords.some((field) => /new/i.test(`${field.getAttribute('autocomplete')} ${field.getAttribute('name')}`)),
+    composer: composer ? shortened(`${nameOf(composer)} ${composer.getAttribute('name') ?? ''}`, 80) : '',
+  };
+}
+
+/** @param {Element} element */
+function submitsForm(element) {
+  return (element instanceof HTMLButtonElement || element instanceof HTMLInputElement) && /^(submit|image)$/.test(element.type);
+}
+
+/**
+ * @param {Element} control
+ * @returns {object} the sandbox's Stakes
+ */
+export function stakesOf(control) {
+  const link = closestAround(control, 'a[href], area[href]')?.getAttribute('href');
+  const isInput = control instanceof HTMLInputElement && !/^(button|reset|submit|image|file)$/.test(control.type);
+  const form = isInput || submitsForm(control) ? /** @type {HTMLInputElement} */ (control).form : null;
+  const isEditor = control instanceof HTMLTextAreaElement || (control instanceof HTMLElement && control.isContentEditable);
+  const dialog = isInput || isEditor ? null : closestAround(control, 'dialog, [role=dialog], [role=alertdialog]');
+  const { x, y, width, height } = control.getBoundingClientRect();
+  return {
+    href: link && !/^#(?!!?\/)/.test(link) ? URL.parse(link, document.baseURI)?.href : '',
+    leadsNowhere: /^\s*(#!?\s*$|javascript:)/i.test(link ?? '') || (control.localName === 'a' && !link),
+    field: isEditor ? 'editor' : isTextInput(control) ? 'line' : isInput ? 'other' : '',
+    isPassword: control.matches('[type=password]'),
+    isCard: isCardField(control),
+    form: form && formStakes(form, isInput ? undefined : control),
+    cardOnPage: holdsCardDetails(),
+    question: dialog ? shortened(visibleText(dialog), 200) : '',
+    box: window === top ? { x, y, width, height } : undefined,
+  };
+}
+
+/** @param {string[] | null} numbers those in a script's code, which count on a page that has a field for one */
+export function containsCardDetails(numbers) {
+  return holdsCardDetails() || (!!numbers?.some(isCardNumber) && [...document.querySelectorAll('input')].some(isCardField));
+}
