@@ -20,7 +20,6 @@ import (
 	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
-	"run-browser/sandbox/policy"
 )
 
 func fetchHelpers() []helper {
@@ -88,26 +87,13 @@ func browserFetch(ctx context.Context, c *call) (any, error) {
 	if err := callPage(ctx, doc, page.AbsoluteURL, &request.URL, request.URL); err != nil {
 		return nil, err
 	}
-	if u, err := policy.ParseURL(request.URL); err == nil && !c.run.Policy().IsRead(request.Method, u) {
-		if err := c.tab.Decide(ctx, c.run.Policy().Act(policy.WritingFetch), sandbox.Subject{Code: request.Method + " " + request.URL}); err != nil {
-			return nil, err
-		}
-	}
-	if u, err := policy.ParseURL(request.URL); err == nil && c.run.Policy().IsRead(request.Method, u) {
-		if err := c.tab.CheckVisit(ctx, u); err != nil {
-			return nil, err
-		}
-	}
-	if _, _, err := c.run.CheckFetch(ctx, request.Method, request.URL); err != nil {
-		return nil, err
-	}
-	if err := c.tab.WillRunCode(ctx); err != nil {
+	end, err := doc.BeginFetch(ctx, request.Method, request.URL)
+	if err != nil {
 		return nil, err
 	}
 	var response wire.FetchResponse
-	endWatch := doc.WatchFetch(ctx, request.URL)
 	err = callPage(ctx, doc, page.FetchFromPage, &response, request, c.timeout().Milliseconds(), sandbox.MaxBody)
-	if refusal := endWatch(); err != nil {
+	if refusal := end(); err != nil {
 		return nil, cmp.Or(refusal, err)
 	}
 	return bodyText(response)

@@ -123,7 +123,7 @@ func dispatchKey(ctx context.Context, c *call) (any, error) {
 
 func (a *action) press(ctx context.Context, on element, what control, pressed keys.Chord) error {
 	if pressed.Name() == "Enter" {
-		if err := on.doc.Frame.Tab.CheckActivation("", pressed.Modifiers); err != nil {
+		if err := on.doc.Frame.Tab.CheckActivation(ctx, "", pressed.Modifiers); err != nil {
 			return err
 		}
 	}

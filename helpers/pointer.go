@@ -112,7 +112,7 @@ func (a *action) clickWhenReady(ctx context.Context, m mouse, count int, aimAt f
 }
 
 func (a *action) click(ctx context.Context, g *gesture, at hitPoint, m mouse, count int) error {
-	if err := at.doc.Frame.Tab.CheckActivation(m.button, m.modifiers); err != nil {
+	if err := at.doc.Frame.Tab.CheckActivation(ctx, m.button, m.modifiers); err != nil {
 		return err
 	}
 	if err := a.checkInput(ctx, sandbox.Pressing, at.element, at.control); err != nil {

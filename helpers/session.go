@@ -1,9 +1,11 @@
 package helpers
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
@@ -43,6 +45,8 @@ type call struct {
 	session *Session
 	run     *sandbox.Run
 	invoke  worker.Invoker
+	// given holds the arguments as the script passed them.
+	given []json.RawMessage
 	// tab is set for a helper that works on one.
 	tab sandbox.Tab
 	// usedCurrentTab is set when the script named no tab, so that the current one was taken.
@@ -64,7 +68,7 @@ func (s *Session) Output(text string) { s.emit(wire.Event{Output: text}) }
 
 // Accept takes a call in the script's order, and returns its work.
 func (s *Session) Accept(request wire.Call, invoke worker.Invoker) func(context.Context) wire.Reply {
-	c := &call{helper: findHelper(request.Name), session: s, run: s.run, invoke: invoke}
+	c := &call{helper: findHelper(request.Name), session: s, run: s.run, invoke: invoke, given: request.Args}
 	if c.helper == nil || c.helper.run == nil {
 		return func(context.Context) wire.Reply {
 			return wire.Reply{Error: wire.Errorf(wire.BadArgument, "there is no helper %.40q", request.Name)}
@@ -76,24 +80,35 @@ func (s *Session) Accept(request wire.Call, invoke worker.Invoker) func(context.
 	ended := s.race.begin(c, request)
 	return s.withSites(c, func(ctx context.Context) wire.Reply {
 		defer ended(ctx)
-		ctx, trace := sandbox.WithTrace(ctx)
 		if c.action != nil {
 			defer c.action.leaveQueue()
 		}
-		value, err := c.performAdmitted(ctx, request.Args)
-		failure := explain(err)
-		c.run.EndCall(trace, failure)
-		effect := c.effect(trace, failure)
-		c.record(effect, failure)
-		if failure != nil && failure.Code == wire.UserInControl {
-			c.run.CutOff(effect)
-		}
-		c.run.SyncLogins(ctx)
-		if failure != nil {
-			return c.run.Redact(wire.Reply{Error: failure.WithEffect(effect)})
-		}
-		return c.run.Redact(replyWith(value))
+		return c.run.Call(ctx, c)
 	})
+}
+
+// Name returns the helper's name.
+func (c *call) Name() string { return c.helper.name }
+
+// Target returns the call's file, origin or CDP method, without any query.
+func (c *call) Target() string {
+	if origin := policy.Origin(c.Text("url")); origin != "" && origin != "file:" {
+		return origin
+	}
+	target, _, _ := strings.Cut(cmp.Or(c.Text("url"), c.Text("path"), c.Text("method")), "?")
+	return target
+}
+
+// UsesSpace reports whether the call works in the run's current space.
+func (c *call) UsesSpace() bool { return !c.helper.namesSpace && c.helper.kind != blocking }
+
+// Perform checks the arguments, does the helper's work and encodes its result.
+func (c *call) Perform(ctx context.Context) wire.Reply {
+	value, err := c.perform(ctx, c.given)
+	if err != nil {
+		return wire.Reply{Error: explain(err)}
+	}
+	return replyWith(value)
 }
 
 func (c *call) perform(ctx context.Context, given []json.RawMessage) (value any, err error) {
@@ -199,13 +214,13 @@ func explain(err error) *wire.Error {
 }
 
 // effect says what the call has done. Only an action can tell for itself.
-func (c *call) effect(trace *sandbox.Trace, failure *wire.Error) wire.Effect {
+func (c *call) effect(acted bool, failure *wire.Error) wire.Effect {
 	switch {
 	case c.action != nil:
 		return c.action.effect
 	case c.toolEffect != "":
 		return c.toolEffect
-	case !trace.Acted():
+	case !acted:
 		return wire.None
 	case failure == nil || failure.Status != 0:
 		return wire.Committed
@@ -217,21 +232,18 @@ func (c *call) effect(trace *sandbox.Trace, failure *wire.Error) wire.Effect {
 	return wire.Unknown
 }
 
-func (c *call) record(effect wire.Effect, failure *wire.Error) {
-	c.run.Record(effect)
-	if effect == wire.None && c.action == nil {
-		return
+// Outcome describes what the call did, for the audit log.
+func (c *call) Outcome(acted bool, failure *wire.Error) (outcome audit.Entry, isAction bool) {
+	outcome.Effect = c.effect(acted, failure)
+	switch {
+	case c.action != nil:
+		outcome.Origin, outcome.Target = c.action.origin, c.action.control
+	case outcome.Effect == wire.None:
+		return outcome, false
+	case c.tab != (sandbox.Tab{}):
+		outcome.Origin = policy.Origin(c.tab.URL())
 	}
-	entry := audit.Entry{Kind: audit.KindAction, Helper: c.helper.name, Effect: effect}
-	if c.action != nil {
-		entry.Origin, entry.Target = c.action.origin, c.action.control
-	} else if c.tab != (sandbox.Tab{}) {
-		entry.Origin = policy.Origin(c.tab.URL())
-	}
-	if failure != nil {
-		entry.Code = failure.Code
-	}
-	c.run.Audit(entry)
+	return outcome, true
 }
 
 // nothing is the result of a helper that resolves to undefined.
@@ -248,22 +260,4 @@ func replyWith(value any) wire.Reply {
 	}
 	_, binary := value.([]byte)
 	return wire.Reply{Value: encoded, Binary: binary}
-}
-
-// performAdmitted is perform, but fails with user_in_control if a person holds
-// the run's space, or takes it before the call has ended.
-func (c *call) performAdmitted(ctx context.Context, given []json.RawMessage) (value any, err error) {
-	defer c.run.AwaitSaved()
-	if c.helper.namesSpace || c.helper.kind == blocking {
-		return c.perform(ctx, given)
-	}
-	ctx, leave := c.run.Admit(ctx)
-	defer leave()
-	if !wire.HasCode(context.Cause(ctx), wire.UserInControl) {
-		value, err = c.perform(ctx, given)
-	}
-	if cause := context.Cause(ctx); wire.HasCode(cause, wire.UserInControl) {
-		return nil, cause
-	}
-	return value, err
 }

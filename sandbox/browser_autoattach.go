@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/weburl"
 )
 
 // Only auto-attach can hold a popup until it is under our rules. But it holds
@@ -189,7 +190,7 @@ func (s *session) addFrameTreeLocked(tree *page.FrameTree, f *frame) {
 		f.url = s.tab.space.shownURLLocked(tree.Frame.URL + tree.Frame.URLFragment)
 	}
 	if f == s.tab.main {
-		s.tab.zone = max(s.tab.zone, zoneOf(tree.Frame.URL))
+		s.tab.zone = max(s.tab.zone, weburl.ZoneOf(tree.Frame.URL))
 	}
 	for _, child := range tree.ChildFrames {
 		s.addFrameTreeLocked(child, s.tab.ensureFrameLocked(child.Frame.ID, f))

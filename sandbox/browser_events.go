@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/cdprules"
 )
 
 // handleEvent keeps our picture of the browser up to date. It runs on the
@@ -14,10 +15,6 @@ func (b *browser) handleEvent(event cdp.Event) {
 	}
 	if handle := browserHandlers[event.Method]; handle != nil {
 		handle(b, event)
-		return
-	}
-	if event.Session == "" && event.Method == "Fetch.requestPaused" {
-		on((*browser).documentPausedLocked)(b, event)
 		return
 	}
 	if w := b.workers[event.Session]; w != nil {
@@ -34,7 +31,7 @@ func (b *browser) handleEvent(event cdp.Event) {
 		handle(s, event)
 		s.tab.space.broadcastLocked()
 	}
-	if scriptMaySee(event.Method) {
+	if cdprules.ScriptMaySee(event.Method) {
 		s.tab.logs.AddEvent(s.tab.space.logins.password.withoutPasswordLocked(event))
 	}
 }
@@ -42,6 +39,7 @@ func (b *browser) handleEvent(event cdp.Event) {
 var browserHandlers = map[string]func(*browser, cdp.Event){
 	"Target.attachedToTarget":   on((*browser).attachedLocked),
 	"Target.detachedFromTarget": on((*browser).detachedLocked),
+	"Fetch.requestPaused":       (*browser).requestPausedLocked,
 	"Page.screencastFrame":      (*browser).screencastFrameLocked,
 	"Browser.downloadWillBegin": on((*browser).downloadBeganLocked),
 	"Browser.downloadProgress":  on((*browser).downloadProgressedLocked),
@@ -83,8 +81,7 @@ var sessionHandlers = map[string]func(*session, cdp.Event){
 	"Network.webSocketWillSendHandshakeRequest": on((*session).socketHandshakeLocked),
 	"Network.webSocketClosed":                   on((*session).socketClosedLocked),
 
-	"Fetch.requestPaused": on((*session).requestPausedLocked),
-	"Fetch.authRequired":  on((*session).authRequiredLocked),
+	"Fetch.authRequired": on((*session).authRequiredLocked),
 }
 
 // on adapts a handler of a decoded event. An event that doesn't decode is

@@ -63,24 +63,10 @@ func (sp *space) updateWorkersLocked() (updates []*cdp.Pending) {
 }
 
 func (w *worker) handleLocked(event cdp.Event) {
-	switch event.Method {
-	case "Fetch.requestPaused":
-		on((*worker).requestPausedLocked)(w, event)
-	case "Inspector.targetReloadedAfterCrash":
-		// A service worker that starts again waits for us again.
+	if event.Method == "Inspector.targetReloadedAfterCrash" {
+		// A service worker that restarts waits for the debugger again.
 		w.browser.conn.Send(w.id, runtime.CommandRunIfWaitingForDebugger, proto.Empty{})
 	}
-}
-
-func (w *worker) requestPausedLocked(paused pausedRequest) {
-	sp := w.space
-	host, decision := sp.decideURLLocked(paused.Request.Method, paused.Request.URL, false)
-	if decision.Allowed() || sp.grantedLocked(decision) {
-		w.browser.conn.Send(w.id, fetch.CommandContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})
-		return
-	}
-	w.browser.conn.Send(w.id, fetch.CommandFailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonBlockedByClient})
-	sp.blockedLocked(host, decision)
 }
 
 func (b *browser) workerDetachedLocked(event target.EventDetachedFromTarget) {

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"slices"
 
-	"run-browser/internal/audit"
 	"run-browser/sandbox/policy"
 )
 
@@ -40,11 +39,4 @@ func (r *Run) StartingPolicy() policy.Policy {
 		return r.policyInLocked(nil)
 	}
 	return r.policyInLocked(r.sandbox.findSpaceLocked(*r.next))
-}
-
-// blockedLocked tells of a page's request that was refused.
-func (sp *space) blockedLocked(host string, decision policy.Decision) {
-	if sp.lessee != nil && sp.lessee.notices.addBlocked(host, decision.Rule) {
-		sp.recordLocked(audit.Entry{Kind: audit.KindDenial, Target: host, Rule: decision.Rule, Detail: "a page's request"})
-	}
 }

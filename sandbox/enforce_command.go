@@ -2,40 +2,37 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/cdprules"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
-// author says whose command it is. Both pass the same table; the code that a
-// helper runs in a page is ours, and so only reads.
-type author int
-
+// The authors of a command.
 const (
-	byScript author = iota
-	byHelper
+	byScript = cdprules.Script
+	byHelper = cdprules.Helper
 )
 
 // outgoing is a command on its way through the checks.
 type outgoing struct {
+	cdprules.Command
 	ctx     context.Context
 	tab     Tab
 	session *session
-	by      author
-	method  string
-	params  jsontext.Value
-	// class starts as the table's. A check may refine it by the parameters.
-	class policy.Class
+	// encoded holds the parameters as they will be sent.
+	encoded jsontext.Value
 }
 
 // send is the one way from a helper or a script to a page. It doesn't wait for
 // the answer, so that commands can be pipelined.
-func (t Tab) send(ctx context.Context, s *session, by author, method string, params any) Reply {
+func (t Tab) send(ctx context.Context, s *session, by cdprules.Author, method string, params any) Reply {
 	encoded, err := cdp.Marshal(params)
 	if err != nil {
 		return Reply{refusal: wire.Errorf(wire.BadArgument, "the parameters of %s can't be sent: %v", method, err)}
@@ -43,96 +40,145 @@ func (t Tab) send(ctx context.Context, s *session, by author, method string, par
 	if encoded.Kind() == 'n' {
 		encoded = jsontext.Value("{}")
 	}
-	o := &outgoing{ctx: ctx, tab: t, session: s, by: by, method: method, params: encoded}
+	if _, decision := cdprules.Decide(method, by); !decision.Allowed() {
+		return Reply{refusal: t.run.Decide(ctx, decision)}
+	}
+	o := &outgoing{ctx: ctx, tab: t, session: s, encoded: encoded}
+	if o.Command, err = cdprules.Classify(method, encoded, by); err != nil {
+		return Reply{refusal: err}
+	}
 	changes, err := t.tab.space.awaitAccess(ctx)
 	if err != nil {
 		return Reply{refusal: err}
 	}
-	rule, err := o.check()
-	if err != nil {
+	if err := o.check(); err != nil {
 		return Reply{refusal: err}
 	}
 	o.beforeSending()
 
 	defer t.run.lock()()
-	if err := t.checkUsableLocked(); err != nil && (!rule.inBrowser || !t.tab.main.crashed || t.checkReachableLocked() != nil) {
+	if err := t.checkUsableLocked(); err != nil && (!o.InBrowser || !t.tab.main.crashed || t.checkReachableLocked() != nil) {
 		return Reply{refusal: err}
 	}
 	if s.dead || t.tab.space.exclusive.generation != changes {
 		return Reply{refusal: ErrDocumentGone}
 	}
 	reply := Reply{tab: t}
-	if !rule.inBrowser {
-		if reply.dialog = t.tab.dialog; reply.dialog != nil && o.class != policy.Read {
+	if !o.InBrowser {
+		if reply.dialog = t.tab.dialog; reply.dialog != nil && o.Class != policy.Read {
 			return Reply{refusal: reply.dialog.blocks()}
 		}
 		reply.blocked = t.tab.blocked
 	}
-	if o.class == policy.Input || o.class == policy.Script {
+	if o.Class == policy.Input || o.Class == policy.Script {
 		s.browser.pauseNewTabsLocked()
 	}
 	if t.run.restrictsNavigationLocked() {
 		s.browser.interceptAtBrowserLevelLocked()
 	}
 	s.retryRejectedLocked()
-	reply.pending = s.browser.conn.Send(s.id, method, o.params)
-	if o.class == policy.Input {
+	reply.pending = s.browser.conn.Send(s.id, method, o.encoded)
+	if o.Class == policy.Input {
 		t.tab.space.sentInputLocked(reply.pending)
 	}
 	return reply
 }
 
-// check applies the method table and the policy.
-func (o *outgoing) check() (method, error) {
-	run := o.tab.run
-	rule, err := lookUpMethod(o.method, o.by)
-	if err != nil {
-		return rule, run.refused(err)
-	}
-	o.class = rule.class
-	if o.by == byHelper && o.class == policy.Script {
-		o.class = policy.Read
-	}
-	if err := o.checkBorrowedTab(); err != nil {
-		return rule, err
-	}
-	if err := o.checkModifiedInput(); err != nil {
-		return rule, err
-	}
-	if rule.check != nil {
-		if err := rule.check(o); err != nil {
-			return rule, err
+// check applies every rule to a command that the method table allows.
+func (o *outgoing) check() error {
+	for _, check := range [...]func() error{
+		o.checkBorrowedTab, o.checkActivation, o.checkContexts, o.checkNavigate, o.checkToolScope, o.checkLoginRules, o.checkMode,
+	} {
+		if err := check(); err != nil {
+			return err
 		}
 	}
-	if err := o.checkToolScope(rule); err != nil {
-		return rule, err
-	}
-	if err := o.checkLoginRules(); err != nil {
-		return rule, err
-	}
-	p := run.Policy()
-	switch {
-	case o.class == policy.Input && o.by == byScript:
-		err = o.tab.Decide(o.ctx, p.Act(policy.RawInput), Subject{Code: codeOf(o.ctx)})
-	case o.class == policy.Input:
-		err = o.tab.Decide(o.ctx, p.Act(policy.SendInput), Subject{})
-	case o.class == policy.Script:
-		err = o.tab.Decide(o.ctx, p.Act(policy.ChangePage), Subject{Code: codeOf(o.ctx)})
-	default:
-		return rule, nil
-	}
-	if err != nil {
-		return rule, err
-	}
-	return rule, run.WillAct(o.ctx)
+	return nil
 }
 
-// decode reads the parameters that a check cares about.
-func (o *outgoing) decode(params any) error {
-	if err := cdp.Unmarshal(o.params, params); err != nil {
-		return wire.Errorf(wire.BadArgument, "the parameters of %s are not as the protocol has them: %s", o.method, plain.Line(err.Error(), 200))
+func (o *outgoing) checkActivation() error {
+	if !o.Activates {
+		return nil
 	}
-	return nil
+	return o.tab.CheckActivation(o.ctx, o.Button, o.Modifiers)
+}
+
+// checkContexts keeps a script out of our isolated world, where it could forge what
+// the helpers see. A script may name only the page's own contexts and their objects.
+func (o *outgoing) checkContexts() error {
+	r := o.tab.run
+	switch {
+	case o.By == byHelper:
+		return nil
+	case o.WorldName != "" || o.CommandLineAPI:
+		return r.Decide(o.ctx, policy.Never("%s may not name a world, or use the console's own functions", o.Method))
+	}
+	unlock := r.lock()
+	own := o.UniqueContextID == "" || o.session.hasPageContextLocked(func(c executionContext) bool { return c.uniqueID == o.UniqueContextID })
+	for _, id := range o.Contexts {
+		own = own && o.session.hasPageContextLocked(func(c executionContext) bool { return c.id == id })
+	}
+	unlock()
+	if own {
+		return nil
+	}
+	return foreignContextError{r.Decide(o.ctx, policy.Never("%s names a context or an object that no page of this tab has now", o.Method))}
+}
+
+func (s *session) hasPageContextLocked(matches func(executionContext) bool) bool {
+	for _, f := range s.tab.frames {
+		if f.world.session == s && matches(f.world) && !f.foreignToLoanLocked() {
+			return true
+		}
+	}
+	return false
+}
+
+// foreignContextError is a refusal when cdp() gets it. js() names only contexts
+// that it has just been given, so there it means that the page has changed.
+type foreignContextError struct{ refusal error }
+
+func (e foreignContextError) Error() string   { return e.refusal.Error() }
+func (e foreignContextError) Unwrap() []error { return []error{e.refusal, ErrDocumentGone} }
+
+// checkNavigate checks the URL of Page.navigate, and replaces it with the canonical form that was checked.
+func (o *outgoing) checkNavigate() error {
+	if o.Method != page.CommandNavigate {
+		return nil
+	}
+	t := o.tab
+	u, err := t.run.checkURL(o.ctx, o.URL, policy.Navigation)
+	if err != nil {
+		return err
+	}
+	if weburl.IsWeb(u) {
+		o.URL = u.String()
+		unlock := t.run.lock()
+		if key := policy.HostKey(weburl.Host(u)); t.run.sandbox.approvals.Spend(traceOf(o.ctx).grantHolder(), key) {
+			t.tab.grants.Expect(key)
+		}
+		unlock()
+	}
+	o.encoded, err = cdp.Marshal(page.NavigateParams{URL: o.URL, FrameID: proto.FrameID(o.FrameID)})
+	return err
+}
+
+// checkMode applies the mode table to input and to a script's code.
+func (o *outgoing) checkMode() error {
+	action, subject := policy.ChangePage, Subject{Code: codeOf(o.ctx)}
+	switch {
+	case o.Class == policy.Script:
+	case o.Class != policy.Input:
+		return nil
+	case o.By == byScript:
+		action = policy.RawInput
+	default:
+		action, subject = policy.SendInput, Subject{}
+	}
+	if err := o.tab.Decide(o.ctx, o.tab.run.Policy().Act(action), subject); err != nil {
+		return err
+	}
+	return o.tab.run.WillAct(o.ctx)
 }
 
 // checkReachableLocked says why the run can't use the tab at all.
@@ -163,91 +209,28 @@ func (t Tab) checkUsableLocked() error {
 	return nil
 }
 
-// Reply is the answer to come of a command.
-type Reply struct {
-	tab     Tab
-	refusal error
-	pending *cdp.Pending
-	// dialog was open when the command was sent; blocked is closed when one opens later.
-	dialog  *Dialog
-	blocked <-chan struct{}
-}
-
-// Refusal returns why the command was not sent, or nil if it was.
-func (r Reply) Refusal() error { return r.refusal }
-
-// Wait decodes the answer into result, which may be nil. It fails with
-// dialog_open rather than wait behind a dialog.
-func (r Reply) Wait(ctx context.Context, result any) error {
-	if r.refusal != nil {
-		return r.refusal
-	}
-	if r.dialog != nil {
-		return r.dialog.blocks()
-	}
-	select {
-	case <-r.pending.Done():
-	case <-ctx.Done():
-	case <-r.blocked:
-		if err := r.tab.Blocked(); err != nil && !isDone(r.pending) {
-			return err
-		}
-	}
-	err := translateError(r.pending.Wait(ctx, result))
-	if errors.Is(err, ErrDocumentGone) {
-		defer r.tab.run.lock()()
-		if unusable := r.tab.checkUsableLocked(); unusable != nil {
-			return unusable
-		}
-	}
-	return err
-}
-
-func isDone(pending *cdp.Pending) bool {
-	select {
-	case <-pending.Done():
-		return true
-	default:
-		return false
-	}
-}
-
-// Send sends a helper's command to the tab, without waiting for its answer.
-func (t Tab) Send(ctx context.Context, method string, params any) Reply {
-	return t.send(ctx, t.session(), byHelper, method, params)
-}
-
-// Call sends a helper's command to the tab, and decodes its answer.
-func (t Tab) Call(ctx context.Context, method string, params, result any) error {
-	return t.Send(ctx, method, params).Wait(ctx, result)
-}
-
-// CallForScript is Call for a command that carries a script's own code.
-func (d Document) CallForScript(ctx context.Context, method string, params, result any) error {
-	return d.Frame.Tab.send(ctx, d.document.session, byScript, method, params).Wait(ctx, result)
-}
-
-// CheckMethod refuses a method that the script may not name, before any tab is opened for it.
+// CheckMethod refuses a method that the script may not send, before any tab is opened for it.
 func (r *Run) CheckMethod(ctx context.Context, method string) error {
-	rule, err := lookUpMethod(method, byScript)
-	if err != nil {
-		return r.refused(err)
-	}
-	if decision := r.Policy().Tool(method, rule.class); decision.Verdict == policy.Deny {
+	if decision := r.decideRawMethod(method); decision.Verdict == policy.Deny {
 		return r.Decide(ctx, decision)
 	}
 	return nil
 }
 
-// Raw runs a command as the script wrote it, once PermitMethod has passed it.
+func (r *Run) decideRawMethod(method string) policy.Decision {
+	class, listed := cdprules.Decide(method, byScript)
+	return policy.Strictest(listed, r.Policy().Tool(method, class))
+}
+
+// Raw runs a command as the script wrote it.
 func (t Tab) Raw(ctx context.Context, method string, params []byte) ([]byte, error) {
 	ctx = WithCode(ctx, method+" "+string(params))
-	if err := t.Decide(ctx, t.run.Policy().Tool(method, methods()[method].class), Subject{Code: codeOf(ctx)}); err != nil {
+	if err := t.Decide(ctx, t.run.decideRawMethod(method), Subject{Code: codeOf(ctx)}); err != nil {
 		return nil, err
 	}
 	var result jsontext.Value
 	if err := t.send(ctx, t.session(), byScript, method, jsontext.Value(params)).Wait(ctx, &result); err != nil {
 		return nil, err
 	}
-	return stripAuthHeaders(result)
+	return cdprules.StripAuthHeaders(result)
 }

@@ -3,20 +3,14 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"errors"
-	"net"
 	"net/netip"
 	"net/url"
-	"slices"
-	"strconv"
-	"strings"
-	"time"
-
-	"github.com/chromedp/cdproto/network"
 
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/internal/sockets"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -28,48 +22,28 @@ type spaceNetwork struct {
 	fileOrigins map[string]fileOrigin
 	// authenticated says that its context has the proxy's credentials.
 	authenticated bool
-	sockets       map[network.RequestID]*secureSocket
+	sockets       sockets.Tracker
+	// refused holds the hosts and rules of the refused requests that have an audit entry in this run.
+	refused map[string]bool
 }
 
 func newSpaceNetwork() spaceNetwork {
-	return spaceNetwork{namedPorts: map[int]bool{}, fileOrigins: map[string]fileOrigin{}, sockets: map[network.RequestID]*secureSocket{}}
-}
-
-// zone is where a tab is, as far as the loopback rule cares.
-type zone int
-
-const (
-	zoneNone zone = iota
-	zoneLoopback
-	zoneRemote
-)
-
-func zoneOf(address string) zone {
-	u, err := url.Parse(strings.TrimPrefix(address, "blob:"))
-	switch {
-	case err != nil:
-		return zoneRemote
-	case u.Scheme == "about":
-		return zoneNone
-	case u.Host != "" && policy.HostZone(u.Hostname()) == policy.Loopback:
-		return zoneLoopback
-	}
-	return zoneRemote
+	return spaceNetwork{namedPorts: map[int]bool{}, fileOrigins: map[string]fileOrigin{}}
 }
 
 // tabsOnLoopbackLocked counts a tab as elsewhere from the first hop that leaves
 // loopback, so that no public page can redirect to a port of its choice.
 func (sp *space) tabsOnLoopbackLocked() bool {
-	farthest := zoneNone
+	farthest := weburl.Blank
 	for _, t := range sp.tabs {
 		farthest = max(farthest, t.zone, t.pendingZone)
 	}
-	return farthest == zoneLoopback
+	return farthest == weburl.Loopback
 }
 
 func (sp *space) decideHostLocked(to egress.Destination, purpose policy.Purpose) policy.Decision {
 	if sp.isFileOriginLocked(to.Host, to.Port) {
-		return policy.Strictest()
+		return allow
 	}
 	return sp.waiveAskLocked(sp.sandbox.withOwnPortsLocked(sp.policy).Host(policy.HostRequest{
 		Host: to.Host, Port: to.Port, Addr: to.Addr, Purpose: purpose,
@@ -98,43 +72,34 @@ func (g pageGate) Alias(host string) (netip.Addr, bool) {
 }
 
 func (g pageGate) Permit(to egress.Destination) error {
-	sp := g.space
+	sp, host := g.space, weburl.HostPort(to.Host, to.Port)
 	defer sp.sandbox.lock()()
 	sp.logins.noteHostLocked(to.Host)
 	decision := policy.Strictest(sp.toolScopeLocked().decideDialLocked(to.Host, to.Port), sp.decideHostLocked(to, policy.Subresource))
-	if sp.grantedLocked(decision) {
-		decision = policy.Strictest()
+	var refusal *wire.Error
+	if t := sp.tabNavigatingToLocked(host); t != nil && decision.Verdict == policy.Ask && !sp.grantCoversLocked(decision) {
+		// This is the first that a navigation learns that its host has a private address.
+		refusal = t.checkNavigationLocked(decision, host, t.grants.URL)
+	} else {
+		refusal = sp.checkSubresourceLocked(decision, host)
 	}
-	// Only here does a navigation learn that its name leads to a private address.
-	if t := sp.tabNavigatingToLocked(hostAndPort(to.Host, to.Port)); t != nil && decision.Verdict == policy.Ask {
-		if refusal := t.admitLocked(decision, t.admission.address); refusal != nil {
-			return refusal
-		}
-		decision = policy.Strictest()
+	// The proxy sees the URL and method only of a request that is not encrypted.
+	if u, err := policy.ParseURL(to.URL); err == nil && refusal == nil {
+		refusal = sp.checkSubresourceLocked(sp.decideMethodLocked(to.Method, u), host)
 	}
-	if u, err := policy.ParseURL(to.URL); err == nil && decision.Allowed() {
-		decision = sp.decideMethodLocked(to.Method, u)
-	}
-	if !decision.Allowed() {
-		sp.blockedLocked(hostAndPort(to.Host, to.Port), decision)
-	}
-	return decision.Err()
-}
-
-func (sp *space) tabNavigatingToLocked(host string) *tab {
-	for _, t := range sp.tabs {
-		if t.admission.goal == host && t.main.navigation.pending != "" {
-			return t
-		}
+	if refusal != nil {
+		return refusal
 	}
 	return nil
 }
 
-func hostAndPort(host string, port int) string {
-	if port == 80 || port == 443 {
-		return host
+func (sp *space) tabNavigatingToLocked(host string) *tab {
+	for _, t := range sp.tabs {
+		if t.grants.Host == host && t.main.navigation.pending != "" {
+			return t
+		}
 	}
-	return net.JoinHostPort(host, strconv.Itoa(port))
+	return nil
 }
 
 // scriptGate judges where a script itself wants to go.
@@ -175,7 +140,7 @@ func (g scriptGate) Permit(to egress.Destination) error {
 	err := r.DecideOn(g.ctx, decision, Subject{Origin: policy.Origin(address), URL: address})
 	if err == nil && g.dials {
 		defer r.lock()()
-		r.sandbox.spendLocked(traceOf(g.ctx), decision.Key)
+		r.sandbox.approvals.Spend(traceOf(g.ctx).grantHolder(), decision.Key)
 	}
 	return err
 }
@@ -208,34 +173,4 @@ func (r *Run) checkURL(ctx context.Context, address string, purpose policy.Purpo
 		sp.network.namedPorts[port] = true
 	}
 	return u, nil
-}
-
-// explainFailureLocked names the cause of a failed navigation. Of a failure at the
-// proxy, the browser knows only that there was one.
-func (sp *space) explainFailureLocked(address, browserError string) *wire.Error {
-	const recent = 30 * time.Second
-	atProxy := slices.ContainsFunc([]string{"TUNNEL", "PROXY", "MULTIPLE_CONTENT_LENGTH"}, func(sign string) bool {
-		return strings.Contains(browserError, sign)
-	})
-	if u, err := policy.ParseURL(address); err == nil && sp.route != nil && (atProxy || browserError == "") {
-		cause := sp.route.Failure(u.Hostname(), policy.Port(u), time.Now().Add(-recent))
-		if refusal, ok := errors.AsType[*wire.Error](cause); ok {
-			return refusal
-		}
-		if unreachable, ok := errors.AsType[*egress.Error](cause); ok {
-			return navigationFailed(address, unreachable.Cause).WithHint("Check the address, and that its server is running.")
-		}
-	}
-	failure := navigationFailed(sp.shownURLLocked(address), strings.TrimPrefix(browserError, "net::"))
-	switch {
-	case browserError == "":
-		return navigationFailed(sp.shownURLLocked(address), "the browser shows its error page")
-	case strings.Contains(browserError, "ERR_ABORTED"):
-		return failure.WithHint("The server sent no page, or another navigation took its place.")
-	case strings.Contains(browserError, "ERR_CERT"):
-		return failure.WithHint("The browser doesn't trust the site's certificate, and a script can't overrule that.")
-	case strings.Contains(browserError, "ERR_SSL_PROTOCOL"):
-		return failure.WithHint("Does the server speak http:// rather than https://?")
-	}
-	return failure
 }

@@ -104,7 +104,7 @@ func (d Document) CheckInput(ctx context.Context, how Operation, control Control
 	unlock := t.run.lock()
 	cardInTab, approved := t.tab.risk.hasCardLocked(), t.tab.risk.approved
 	unlock()
-	kind, decision := control.kind(how, approved), policy.Strictest()
+	kind, decision := control.kind(how, approved), allow
 	switch {
 	case control.submitsCard(kind, cardInTab):
 		kind, decision = risk.Pay, p.Act(policy.SubmitCard)

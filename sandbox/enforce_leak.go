@@ -21,7 +21,7 @@ var linksToScript string
 func (r *Run) decideSecretInURL(ctx context.Context, u *url.URL) policy.Decision {
 	decision := policy.Leak(u, r.secretsOfOtherSites(policy.Site(u.Hostname())))
 	if !decision.Allowed() && r.pageLinksTo(ctx, u) {
-		return policy.Strictest()
+		return allow
 	}
 	return decision
 }

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/url"
 	"slices"
@@ -12,10 +11,11 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 
-	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/cdprules"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/risk"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -26,21 +26,21 @@ func (o *outgoing) checkLoginRules() error {
 	bound, remembered := len(t.run.bound) > 0, sp.logins.password.knownToPageLocked(t.tab)
 	unlock()
 	switch {
-	case o.method == page.CommandNavigate:
+	case o.Method == page.CommandNavigate:
 		return o.checkDestination()
-	case o.method == page.CommandHandleJavaScriptDialog && o.class == policy.Input && o.by == byHelper:
+	case o.Method == page.CommandHandleJavaScriptDialog && o.Class == policy.Input && o.By == byHelper:
 		if err := t.checkDialogAccept(o.ctx); err != nil || !bound {
 			return err
 		}
 		return t.checkForeignPage(o.ctx)
 	case !bound:
 		return nil
-	case o.method == network.CommandGetResponseBody:
+	case o.Method == network.CommandGetResponseBody:
 		return o.checkResponseBody()
-	case remembered && o.by == byScript && (o.class == policy.Script || strings.HasPrefix(o.method, "Runtime.")):
-		return t.run.refused(wire.Errorf(wire.Denied, "this page's scripts have seen the password, so no code may join them").
-			WithHint("Code that only reads the DOM runs. For more, reload() first."))
-	case o.class == policy.Input || o.class == policy.Script:
+	case remembered && o.By == byScript && (o.Class == policy.Script || strings.HasPrefix(o.Method, "Runtime.")):
+		return t.run.deny(o.ctx, "this page's scripts have seen the password, so no other code may run beside them",
+			"Code that only reads the DOM still runs. For more, call reload() first.")
+	case o.Class == policy.Input || o.Class == policy.Script:
 		return t.checkForeignPage(o.ctx)
 	}
 	return nil
@@ -48,20 +48,16 @@ func (o *outgoing) checkLoginRules() error {
 
 // checkDestination counts a local file as a script's code, since a script can write one.
 func (o *outgoing) checkDestination() error {
-	var params page.NavigateParams
-	if err := o.decode(&params); err != nil {
-		return err
-	}
-	u, err := policy.ParseURL(params.URL)
+	u, err := policy.ParseURL(o.URL)
 	if err != nil {
 		return err
 	}
 	t, sp := o.tab, o.tab.tab.space
 	unlock := t.run.lock()
-	isFile, shown := sp.isFileOriginLocked(u.Hostname(), policy.Port(u)), sp.shownURLLocked(params.URL)
+	isFile, shown := sp.isFileOriginLocked(u.Hostname(), policy.Port(u)), sp.shownURLLocked(o.URL)
 	unlock()
 	if !isFile {
-		return t.CheckVisit(o.ctx, u)
+		return t.checkVisit(o.ctx, u)
 	}
 	if p := t.run.Policy(); len(p.Logins) > 0 {
 		if err := t.Decide(o.ctx, p.Act(policy.ChangePage), Subject{Origin: "file:", Code: shown}); err != nil {
@@ -72,8 +68,8 @@ func (o *outgoing) checkDestination() error {
 	return nil
 }
 
-// CheckVisit asks before a login's cookies go to an address that looks as if it signs out or deletes.
-func (t Tab) CheckVisit(ctx context.Context, u *url.URL) error {
+// checkVisit asks before a login's cookies go to an address that looks as if it signs out or deletes.
+func (t Tab) checkVisit(ctx context.Context, u *url.URL) error {
 	p := t.run.Policy()
 	if !slices.Contains(p.Logins, policy.Site(u.Hostname())) {
 		return nil
@@ -94,12 +90,8 @@ func decideRiskyStep(p policy.Policy, kind risk.Kind, step string) policy.Decisi
 }
 
 func (o *outgoing) checkResponseBody() error {
-	var params network.GetResponseBodyParams
-	if err := o.decode(&params); err != nil {
-		return err
-	}
 	unlock := o.tab.run.lock()
-	withheld := o.tab.tab.space.logins.password.requests[string(params.RequestID)]
+	withheld := o.tab.tab.space.logins.password.requests[o.RequestID]
 	unlock()
 	if withheld {
 		return o.tab.run.Decide(o.ctx, policy.Never("a response that came during login() could repeat the password"))
@@ -111,14 +103,15 @@ func (o *outgoing) checkResponseBody() error {
 // site, in a tab that was open before the run was bound.
 func (t Tab) checkForeignPage(ctx context.Context) error {
 	address := t.URL()
-	u, err := policy.ParseURL(strings.TrimPrefix(address, "blob:"))
-	if err != nil || siteOfURL(address) == "" {
-		return nil //nolint:nilerr // Such a page has no site, and the proxy judges what it sends.
+	u, onWeb := weburl.Parse(address)
+	if !onWeb {
+		// Such a page has no site, and the proxy checks what it sends.
+		return nil
 	}
 	unlock := t.run.lock()
 	sp := t.tab.space
 	decision := sp.decideHostLocked(egress.Destination{Host: u.Hostname(), Port: policy.Port(u)}, policy.Navigation)
-	passes := decision.Verdict != policy.Ask || slices.Contains(t.tab.admission.page, decision.Key)
+	passes := decision.Verdict != policy.Ask || t.tab.grants.CoversPage(decision.Key)
 	unlock()
 	if passes {
 		return nil
@@ -129,14 +122,14 @@ func (t Tab) checkForeignPage(ctx context.Context) error {
 // beforeSending notes what a permitted command means for the space's logins.
 func (o *outgoing) beforeSending() {
 	switch {
-	case o.class == policy.Script:
+	case o.Class == policy.Script:
 		o.tab.tab.space.willRunScriptCode()
 		o.tab.ensureProxyAuth(o.ctx)
-		if o.method == page.CommandAddScriptToEvaluateOnNewDocument {
+		if o.Method == page.CommandAddScriptToEvaluateOnNewDocument {
 			defer o.tab.run.lock()()
 			o.tab.tab.scriptsEachPage = true
 		}
-	case o.class == policy.Input && o.by == byScript:
+	case o.Class == policy.Input && o.By == byScript:
 		o.tab.StopWritingBack()
 	}
 }
@@ -147,14 +140,8 @@ func (p *passwordTraces) withoutPasswordLocked(event cdp.Event) cdp.Event {
 	if !p.used || event.Method != "Network.requestWillBeSent" {
 		return event
 	}
-	var params, request map[string]json.RawMessage
-	if json.Unmarshal(event.Params, &params) != nil || json.Unmarshal(params["request"], &request) != nil {
+	if event.Params = cdprules.StripPostData(event.Params); event.Params == nil {
 		return cdp.Event{}
 	}
-	delete(request, "postData")
-	delete(request, "postDataEntries")
-	params["request"], _ = wire.Marshal(request)
-	encoded, _ := wire.Marshal(params)
-	event.Params = []byte(encoded)
 	return event
 }

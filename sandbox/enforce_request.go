@@ -2,75 +2,26 @@ package sandbox
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"slices"
 	"time"
 
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/target"
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
-// interceptLocked pauses only what the proxy can't judge inside TLS, as each pause
-// costs a round trip: documents, and in read-only mode every request. Until the
-// context has the proxy's credentials any request may be asked for them.
-func (s *session) interceptLocked() *cdp.Pending {
-	s.interceptsAll = s.tab.interceptsAllLocked()
-	if s.tab.unproxiedLocked() {
-		// What a service worker answers or fetches would pass unseen.
-		sendInternal(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true})
-	}
-	patterns := []*fetch.RequestPattern{{URLPattern: "*"}}
-	if !s.interceptsAll {
-		patterns = []*fetch.RequestPattern{{URLPattern: "*", ResourceType: network.ResourceTypeDocument}}
-		for _, blocked := range s.tab.emulation.Block {
-			patterns = append(patterns, &fetch.RequestPattern{URLPattern: "*", ResourceType: blocked})
-		}
-	}
-	return sendInternal(s, fetch.Enable, fetch.EnableParams{Patterns: patterns, HandleAuthRequests: new(true)})
-}
-
-func (t *tab) interceptsAllLocked() bool {
-	sp := t.space
-	return t.unproxiedLocked() || len(t.fetches) > 0 || sp.toolScopeLocked().scripted != nil || !sp.network.authenticated || sp.policy.Mode() == policy.ReadOnly
-}
-
-// updateInterceptionLocked returns the commands that bring it in line with the policy.
-func (sp *space) updateInterceptionLocked() (updates []*cdp.Pending) {
-	for _, t := range sp.tabs {
-		for _, s := range t.sessions {
-			if s.interceptsAll != t.interceptsAllLocked() {
-				updates = append(updates, s.interceptLocked())
-			}
-		}
-	}
-	sp.cutSocketsLocked()
-	return append(updates, sp.updateWorkersLocked()...)
-}
-
-// applyPolicy makes the space's open pages and connections obey its new holder's policy.
-func (sp *space) applyPolicy(ctx context.Context) {
-	// A page that doesn't answer in this time sends nothing either, and gets the update first when it wakes.
-	const maxWait = time.Second
-	unlock := sp.sandbox.lock()
-	updates, route := sp.updateInterceptionLocked(), sp.route
-	unlock()
-	if route != nil {
-		route.Recheck()
-	}
-	ctx, cancel := context.WithTimeout(ctx, maxWait)
-	defer cancel()
-	for _, update := range updates {
-		_ = update.Wait(ctx, nil)
-	}
-}
-
-type pausedRequest struct {
+// pausedEvent holds the fields of Fetch.requestPaused that the rules read.
+type pausedEvent struct {
 	RequestID fetch.RequestID `json:"requestId"`
-	// Redirected is set at each later hop.
+	// Redirected is the previous hop's id, if this request follows a redirect.
 	Redirected fetch.RequestID      `json:"redirectedRequestId"`
 	FrameID    string               `json:"frameId"`
 	Type       network.ResourceType `json:"resourceType"`
@@ -80,68 +31,223 @@ type pausedRequest struct {
 	} `json:"request"`
 }
 
-func (s *session) requestPausedLocked(paused pausedRequest) {
-	t, sp := s.tab, s.tab.space
-	fail := func(reason network.ErrorReason) {
-		sendInternal(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: reason})
-	}
-	if t.stub {
-		s.answerStubLocked(paused.RequestID)
-		return
-	}
-	if slices.Contains(t.emulation.Block, paused.Type) && sp.takeover == nil {
-		fail(network.ErrorReasonBlockedByClient)
-		return
-	}
-	topLevel := paused.Type == network.ResourceTypeDocument && paused.FrameID == string(t.id)
-	t.intercepted = t.intercepted || topLevel && s.id != ""
-	if s.borrowedDocumentPausedLocked(paused, topLevel) || s.fetchHopPausedLocked(paused) {
-		return
-	}
-	host, decision := sp.decideURLLocked(paused.Request.Method, paused.Request.URL, topLevel)
-	layered, waits := s.decideToolRequestLocked(paused, topLevel)
-	if waits {
-		return
-	}
-	decision = policy.Strictest(layered, decision)
-	var refusal *wire.Error
-	if topLevel {
-		if paused.Redirected == "" {
-			t.admission.beginLocked()
-		}
-		t.admission.address, t.admission.goal = paused.Request.URL, host
-		refusal = t.admitLocked(decision, paused.Request.URL)
-	}
-	switch {
-	case topLevel && refusal == nil:
-		t.pendingZone, t.main.navigation.failure = max(t.pendingZone, zoneOf(paused.Request.URL)), nil
-		fallthrough
-	case !topLevel && (decision.Allowed() || sp.grantedLocked(decision)):
-		s.proceedLocked(paused, topLevel)
-		return
-	case topLevel:
-		t.main.refuseNavigationLocked(refusal)
-		if refusal.Code == wire.ApprovalRequired {
-			sp.notifyLocked("ask", "going to %s waits for `browserctl approve %s`", host, refusal.Ask)
-		}
-		// Unlike any other failure, this leaves the tab on the page that it has.
-		fail(network.ErrorReasonAborted)
-	default:
-		fail(network.ErrorReasonBlockedByClient)
-	}
-	sp.blockedLocked(host, decision)
+// pausedRequest is a request that the browser will not send until we answer.
+type pausedRequest struct {
+	pausedEvent
+	browser *browser
+	// session is the id of the session that paused it, which is empty for the browser's own.
+	session string
+	// space is nil for a request that belongs to no space, and tab is nil for a worker's request.
+	space *space
+	tab   *tab
+	// topLevel is set for a navigation of the tab's main frame.
+	topLevel bool
+	// nextCheck is where decideLocked continues after a wait.
+	nextCheck int
 }
 
+// requestAction is what becomes of a paused request.
+type requestAction int
+
+const (
+	// undecided leaves the request to the next check.
+	undecided requestAction = iota
+	// waiting leaves the request paused, until the check that called waitLocked is done.
+	waiting
+	proceed
+	// abort fails the request, and leaves the frame on the page that it has.
+	abort
+	// block fails the request as an ad blocker would.
+	block
+	// fulfillEmpty answers with an empty page, without using the network.
+	fulfillEmpty
+)
+
+// requestPausedLocked handles Fetch.requestPaused from a tab, a frame, a worker or the browser's own session.
+func (b *browser) requestPausedLocked(event cdp.Event) {
+	r := &pausedRequest{browser: b, session: event.Session}
+	if cdp.Unmarshal(event.Params, &r.pausedEvent) != nil {
+		r.answerLocked(abort)
+		return
+	}
+	r.answerLocked(r.decideLocked())
+}
+
+// decideLocked decides on every paused request. The first check that returns an action settles it.
+func (r *pausedRequest) decideLocked() requestAction {
+	checks := [...]func() requestAction{
+		r.findOwnerLocked,
+		r.checkEmulationLocked,
+		r.checkBorrowedTabLocked,
+		r.checkFetchRedirectLocked,
+		r.awaitToolNavigationLocked,
+		r.checkHostAndMethodLocked,
+		r.checkAddressLocked,
+	}
+	for r.nextCheck < len(checks) {
+		r.nextCheck++
+		if action := checks[r.nextCheck-1](); action != undecided {
+			return action
+		}
+	}
+	return proceed
+}
+
+// answerLocked is the only function that answers a paused request of a space.
+func (r *pausedRequest) answerLocked(action requestAction) {
+	send := func(method string, params any) { r.browser.conn.Send(r.session, method, params) }
+	switch action {
+	case proceed:
+		send(fetch.CommandContinueRequest, fetch.ContinueRequestParams{RequestID: r.RequestID})
+	case fulfillEmpty:
+		// The icon link keeps the browser from asking for /favicon.ico.
+		send(fetch.CommandFulfillRequest, fetch.FulfillRequestParams{
+			RequestID: r.RequestID, ResponseCode: http.StatusOK, Body: []byte("<!doctype html><link rel=icon href=data:,>"),
+			ResponseHeaders: []*fetch.HeaderEntry{{Name: "Content-Type", Value: "text/html"}},
+		})
+	case abort:
+		send(fetch.CommandFailRequest, fetch.FailRequestParams{RequestID: r.RequestID, ErrorReason: network.ErrorReasonAborted})
+	case waiting:
+	default:
+		send(fetch.CommandFailRequest, fetch.FailRequestParams{RequestID: r.RequestID, ErrorReason: network.ErrorReasonBlockedByClient})
+	}
+	if r.space != nil {
+		r.space.broadcastLocked()
+	}
+}
+
+// waitLocked runs a slow check without the mutex. If the check passes, the remaining checks
+// run. If it fails, refused runs under the mutex and chooses the action.
+func (r *pausedRequest) waitLocked(check func() error, refused func(*wire.Error) requestAction) requestAction {
+	go func() {
+		err := check()
+		defer r.browser.sandbox.lock()()
+		switch {
+		case r.tab != nil && r.tab.closed != nil:
+			r.answerLocked(abort)
+		case err != nil:
+			r.answerLocked(refused(wire.AsError(err, wire.Denied)))
+		default:
+			r.answerLocked(r.decideLocked())
+		}
+	}()
+	return waiting
+}
+
+// findOwnerLocked finds the space and tab that made the request.
+func (r *pausedRequest) findOwnerLocked() requestAction {
+	b, frame := r.browser, target.ID(r.FrameID)
+	switch s, w := b.sessions[r.session], b.workers[r.session]; {
+	case s != nil:
+		r.tab = s.tab
+	case w != nil:
+		r.space = w.space
+		return undecided
+	case r.session != "" || b.overLimit[frame]:
+		// Neither the control tab nor a tab that is being closed may load anything.
+		return abort
+	default:
+		// The browser's own interception comes after a tab's, and matters only for a tab that has had none.
+		for _, sp := range b.spaces {
+			if t := sp.tabLocked(frame); t != nil && !t.intercepted {
+				r.tab = t
+			}
+		}
+		if r.tab == nil {
+			return proceed
+		}
+	}
+	r.space, r.topLevel = r.tab.space, r.Type == network.ResourceTypeDocument && frame == r.tab.id
+	if r.tab.stub {
+		return fulfillEmpty
+	}
+	r.tab.intercepted = r.tab.intercepted || r.topLevel && r.session != ""
+	return undecided
+}
+
+// checkEmulationLocked blocks the resource types that emulate() has turned off, except for the user.
+func (r *pausedRequest) checkEmulationLocked() requestAction {
+	if r.tab != nil && slices.Contains(r.tab.emulation.Block, r.Type) && r.space.takeover == nil {
+		return block
+	}
+	return undecided
+}
+
+// checkHostAndMethodLocked applies the policy, and the domains of a running site tool.
+func (r *pausedRequest) checkHostAndMethodLocked() requestAction {
+	t, address := r.tab, r.Request.URL
+	host, decision := r.space.decideURLLocked(r.Request.Method, address, r.topLevel)
+	decision = policy.Strictest(r.decideToolDomainLocked(), decision)
+	if !r.topLevel {
+		if r.space.checkSubresourceLocked(decision, host) != nil {
+			return block
+		}
+		return undecided
+	}
+	r.space.lessee.noteReachedLocked(address)
+	t.grants.Hop(address, host, r.Redirected != "")
+	if refusal := t.checkNavigationLocked(decision, host, address); refusal != nil {
+		return r.refuseLocked(refusal)
+	}
+	t.pendingZone, t.main.navigation.failure = max(t.pendingZone, weburl.ZoneOf(address)), nil
+	return undecided
+}
+
+// checkAddressLocked looks up the host and checks its addresses, for a request that will not pass the proxy.
+func (r *pausedRequest) checkAddressLocked() requestAction {
+	if r.tab == nil || !r.tab.unproxiedLocked() {
+		return undecided
+	}
+	to, usesNetwork := r.destination()
+	if !usesNetwork {
+		return undecided
+	}
+	route := r.space.route
+	return r.waitLocked(func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+		defer cancel()
+		_, err := route.Check(ctx, to)
+		if refusal, ok := errors.AsType[*wire.Error](err); ok {
+			return refusal
+		}
+		// A name that can't be looked up here is left to the browser, which may know it.
+		return nil
+	}, r.refuseLocked)
+}
+
+// refuseLocked returns the action for a refused request, and tells the script of a refused navigation.
+func (r *pausedRequest) refuseLocked(refusal *wire.Error) requestAction {
+	if !r.topLevel {
+		return block
+	}
+	r.tab.main.refuseNavigationLocked(refusal)
+	if u, ok := weburl.Parse(r.Request.URL); ok && refusal.Code == wire.ApprovalRequired {
+		r.space.notifyLocked("ask", "going to %s waits for `browserctl approve %s`", weburl.Host(u), refusal.Ask)
+	}
+	return abort
+}
+
+// destination reports false for a request that stays inside the browser.
+func (r *pausedRequest) destination() (egress.Destination, bool) {
+	u, err := policy.ParseURL(r.Request.URL)
+	if err != nil {
+		return egress.Destination{}, false
+	}
+	to, err := egress.DestinationOf(r.Request.Method, u)
+	return to, err == nil
+}
+
+// decideURLLocked decides on a page's request by its scheme, host and method.
 func (sp *space) decideURLLocked(method, address string, topLevel bool) (host string, decision policy.Decision) {
 	u, err := policy.ParseURL(address)
-	if err != nil {
+	switch {
+	case err != nil:
 		return "", policy.Never("a page asked for something that is not a URL")
-	}
-	if u.Scheme != "http" && u.Scheme != "https" {
-		if u.Scheme == "blob" || u.Scheme == "data" || !topLevel && u.Scheme != "file" {
-			// These never leave the browser, whose PDF viewer loads its own parts so.
-			return "", policy.Strictest()
-		}
+	case weburl.IsWeb(u):
+	case u.Scheme == "blob" || u.Scheme == "data" || !topLevel && u.Scheme != "file":
+		// These never leave the browser. Its PDF viewer loads its own parts this way.
+		return "", allow
+	default:
 		return u.Scheme + ":", policy.Never("a page may not open a %s: URL", u.Scheme)
 	}
 	purpose := policy.Subresource
@@ -149,29 +255,5 @@ func (sp *space) decideURLLocked(method, address string, topLevel bool) (host st
 		purpose = policy.Navigation
 	}
 	to := egress.Destination{Host: u.Hostname(), Port: policy.Port(u)}
-	return hostAndPort(to.Host, to.Port), policy.Strictest(sp.decideHostLocked(to, purpose), sp.decideMethodLocked(method, u))
-}
-
-// authRequiredLocked gives the proxy its credentials, which the context then keeps.
-// A site's own challenge is declined, so that its 401 page shows, unless a person can answer it.
-func (s *session) authRequiredLocked(event struct {
-	RequestID fetch.RequestID     `json:"requestId"`
-	Challenge fetch.AuthChallenge `json:"authChallenge"`
-},
-) {
-	sp := s.tab.space
-	answer := &fetch.AuthChallengeResponse{Response: fetch.AuthChallengeResponseResponseCancelAuth}
-	switch byProxy := event.Challenge.Source == fetch.AuthChallengeSourceProxy; {
-	case byProxy && s.tab.unproxiedLocked():
-		// That is the browser's own proxy, and none of our business.
-		answer.Response = fetch.AuthChallengeResponseResponseDefault
-	case !byProxy && sp.takeover != nil && sp.onDesktopLocked():
-		answer.Response = fetch.AuthChallengeResponseResponseDefault
-	case byProxy && event.Challenge.Realm == egress.Realm:
-		answer.Response = fetch.AuthChallengeResponseResponseProvideCredentials
-		answer.Username, answer.Password = sp.route.Credentials()
-		sp.network.authenticated = true
-	}
-	sendInternal(s, fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{RequestID: event.RequestID, AuthChallengeResponse: answer})
-	sp.updateInterceptionLocked()
+	return weburl.Host(u), policy.Strictest(sp.decideHostLocked(to, purpose), sp.decideMethodLocked(method, u))
 }

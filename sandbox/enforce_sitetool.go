@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -53,8 +54,8 @@ func (r *Run) EnterSiteTool(layer policy.HostList) (leave func() wire.Effect) {
 			}
 		}
 		effect := r.effect
+		r.effect = combineEffects(effect, before)
 		unlock()
-		r.Record(before)
 		return effect
 	}
 }
@@ -104,7 +105,7 @@ func (r *Run) inSiteTool() bool {
 }
 
 func (c *toolScope) decideHostLocked(host string, port int) policy.Decision {
-	decision := policy.Strictest()
+	decision := allow
 	for _, layer := range c.layers {
 		decision = policy.Strictest(decision, layer.Host(host, port))
 	}
@@ -114,13 +115,13 @@ func (c *toolScope) decideHostLocked(host string, port int) policy.Decision {
 // decideURLLocked returns no host for a URL that isn't of the web, and allows only a blank page of those.
 func (c *toolScope) decideURLLocked(address string) (host string, decision policy.Decision) {
 	if len(c.layers) == 0 || strings.HasPrefix(address, blankURL) {
-		return "", policy.Strictest()
+		return "", allow
 	}
 	u, err := policy.ParseURL(strings.TrimPrefix(address, "blob:"))
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
 		return "", c.refusalLocked("a site tool may use only web pages of its pack's domains")
 	}
-	return hostAndPort(u.Hostname(), policy.Port(u)), c.decideHostLocked(u.Hostname(), policy.Port(u))
+	return weburl.Host(u), c.decideHostLocked(u.Hostname(), policy.Port(u))
 }
 
 func (c *toolScope) refusalLocked(reason string) policy.Decision {
@@ -129,8 +130,8 @@ func (c *toolScope) refusalLocked(reason string) policy.Decision {
 
 // decideDialLocked decides for the proxy. It sees what interception misses, such as a WebSocket.
 func (c *toolScope) decideDialLocked(host string, port int) policy.Decision {
-	if c.scripted == nil || c.allowedHosts[hostAndPort(host, port)] {
-		return policy.Strictest()
+	if c.scripted == nil || c.allowedHosts[weburl.HostPort(host, port)] {
+		return allow
 	}
 	return c.decideHostLocked(host, port)
 }
@@ -149,31 +150,38 @@ func (c *toolScope) inheritFromOpenerLocked(popup, opener *tab) {
 	}
 }
 
-// decideToolRequestLocked decides on a tab's request. If the decision must wait, the request comes round again.
-func (s *session) decideToolRequestLocked(paused pausedRequest, topLevel bool) (decision policy.Decision, waits bool) {
-	t, c := s.tab, s.tab.space.toolScopeLocked()
-	host, decision := c.decideURLLocked(paused.Request.URL)
-	switch scripted := c.scriptedInLocked(t); {
-	case topLevel:
-		t.space.lessee.noteReachedLocked(paused.Request.URL)
-		return decision, false
-	case decision.Allowed() || host == "" || c.scripted == nil:
-	case scripted == nil || scripted.hosts[host]:
+// decideToolDomainLocked applies the domains of a running site tool to a tab's request.
+func (r *pausedRequest) decideToolDomainLocked() policy.Decision {
+	c := r.space.toolScopeLocked()
+	host, decision := c.decideURLLocked(r.Request.URL)
+	switch {
+	case r.topLevel:
+		return decision
+	case r.tab == nil || decision.Allowed() || host == "" || c.scripted == nil:
+		return allow
+	case c.mayLoadFromLocked(r.tab, host):
 		c.allowedHosts[host] = true
-	case t.main.navigation.pending != "" && isPreloaded(paused.Type):
-		// The next page's first requests may overtake the news that it has come.
-		t.space.sandbox.background.Go(func() {
-			_ = t.space.await(context.Background(), func() bool { return t.main.navigation.pending == "" || t.closed != nil })
-			defer t.space.sandbox.lock()()
-			if t.closed == nil && !s.dead {
-				s.requestPausedLocked(paused)
-			}
-		})
-		return decision, true
-	default:
-		return decision, false
+		return allow
 	}
-	return policy.Strictest(), false
+	return decision
+}
+
+// mayLoadFromLocked reports whether the tab's page is free of the tool's code, or used the host before that code ran.
+func (c *toolScope) mayLoadFromLocked(t *tab, host string) bool {
+	scripted := c.scriptedInLocked(t)
+	return scripted == nil || scripted.hosts[host]
+}
+
+// awaitToolNavigationLocked delays a request that the tool's domains would refuse while a navigation
+// is pending. It may come from the next page, whose first requests can arrive before its commit event.
+func (r *pausedRequest) awaitToolNavigationLocked() requestAction {
+	t := r.tab
+	if t == nil || t.main.navigation.pending == "" || !isPreloaded(r.Type) || r.decideToolDomainLocked().Allowed() {
+		return undecided
+	}
+	return r.waitLocked(func() error {
+		return r.space.await(context.Background(), func() bool { return t.main.navigation.pending == "" || t.closed != nil })
+	}, r.refuseLocked)
 }
 
 // isPreloaded names only kinds of request that end with the page that made them.
@@ -197,34 +205,34 @@ func (t Tab) WithinToolDomains() bool { return t.decideToolDomain().Allowed() }
 func (t Tab) decideToolDomain() policy.Decision {
 	defer t.run.lock()()
 	if t.tab.stub {
-		return policy.Strictest()
+		return allow
 	}
 	_, decision := t.run.toolScope.decideURLLocked(t.tab.main.url)
 	return decision
 }
 
 // checkToolScope applies a site tool's layer to a command.
-func (o *outgoing) checkToolScope(rule method) error {
+func (o *outgoing) checkToolScope() error {
 	run := o.tab.run
-	switch isCode := o.class == policy.Script; {
+	switch isCode := o.Class == policy.Script; {
 	case !run.inSiteTool():
 		return nil
-	case isCode && (rule.inBrowser || o.method == page.CommandAddScriptToEvaluateOnNewDocument):
+	case isCode && (o.InBrowser || o.Method == page.CommandAddScriptToEvaluateOnNewDocument):
 		unlock := run.lock()
 		refusal := run.toolScope.refusalLocked("a site tool may not put code into a page that is yet to load")
 		unlock()
 		return run.Decide(o.ctx, refusal)
-	case rule.inBrowser && o.class != policy.Input:
+	case o.InBrowser && o.Class != policy.Input:
 		return nil
 	case isCode:
-		return o.tab.WillRunCode(o.ctx)
+		return o.tab.willRunCode(o.ctx)
 	}
 	return o.tab.CheckToolDomain(o.ctx)
 }
 
-// WillRunCode comes before the tab's page makes requests on a script's behalf.
+// willRunCode comes before the tab's page makes requests on a script's behalf.
 // In a site tool, it returns once those requests will be judged.
-func (t Tab) WillRunCode(ctx context.Context) error {
+func (t Tab) willRunCode(ctx context.Context) error {
 	if err := t.CheckToolDomain(ctx); err != nil {
 		return err
 	}
@@ -241,12 +249,7 @@ func (t Tab) WillRunCode(ctx context.Context) error {
 	maps.Copy(c.allowedHosts, c.scripted[t.tab].hosts)
 	updates := t.tab.space.updateInterceptionLocked()
 	unlock()
-	// A page that doesn't answer in this time gets the update before the code all the same.
-	ctx, cancel := context.WithTimeout(ctx, startGrace)
-	defer cancel()
-	for _, update := range updates {
-		_ = update.Wait(ctx, nil)
-	}
+	awaitInterception(ctx, updates)
 	return nil
 }
 
@@ -255,7 +258,7 @@ func (t *tab) hostsOfPageLocked() map[string]bool {
 	hosts := map[string]bool{}
 	for _, entry := range slices.Backward(t.logs.Requests()) {
 		if u, err := policy.ParseURL(entry.URL); err == nil && entry.Error == "" {
-			hosts[hostAndPort(u.Hostname(), policy.Port(u))] = true
+			hosts[weburl.Host(u)] = true
 		}
 		if entry.ID == string(t.main.navigation.loader) {
 			break

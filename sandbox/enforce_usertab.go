@@ -5,11 +5,10 @@ import (
 	"context"
 	"strings"
 
-	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 
-	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -22,33 +21,24 @@ func (o *outgoing) checkBorrowedTab() error {
 	if t.tab.loan == nil {
 		return nil
 	}
-	var params struct {
-		URL       string `json:"url"`
-		FrameID   string `json:"frameId"`
-		RequestID string `json:"requestId"`
-		EntryID   int64  `json:"entryId"`
-	}
-	if err := o.decode(&params); err != nil {
-		return err
-	}
 	never := func(what string) error { return t.run.Decide(o.ctx, policy.Never("in a borrowed tab, %s", what)) }
 	unlock := t.run.lock()
 	foreignFrame := o.session.root.foreignToLoanLocked()
-	foreignBody := !t.tab.loan.coversLocked(cmp.Or(t.tab.logs.Request(params.RequestID).URL, params.URL))
+	foreignBody := !t.tab.loan.coversLocked(cmp.Or(t.tab.logs.Request(o.RequestID).URL, o.URL))
 	unlock()
 	switch {
-	case foreignFrame && o.by == byScript:
+	case foreignFrame && o.By == byScript:
 		return never(noForeignCode)
-	case foreignBody && (o.method == network.CommandGetResponseBody || o.method == page.CommandGetResourceContent):
+	case foreignBody && (o.Method == network.CommandGetResponseBody || o.Method == page.CommandGetResourceContent):
 		return never("what another site answered the user can't be read")
-	case o.method == page.CommandGetNavigationHistory && o.by == byScript:
+	case o.Method == page.CommandGetNavigationHistory && o.By == byScript:
 		return never("the history is the user's; goBack() and goForward() work")
-	case o.method == page.CommandNavigate && params.FrameID != "" && params.FrameID != t.ID():
+	case o.Method == page.CommandNavigate && o.FrameID != "" && o.FrameID != t.ID():
 		return never("only the whole page may be navigated")
-	case o.method == page.CommandNavigate:
-		return o.checkBorrowedNavigation(params.URL)
-	case o.method == page.CommandNavigateToHistoryEntry:
-		return o.checkHistoryEntry(params.EntryID)
+	case o.Method == page.CommandNavigate:
+		return o.checkBorrowedNavigation(o.URL)
+	case o.Method == page.CommandNavigateToHistoryEntry:
+		return o.checkHistoryEntry(o.EntryID)
 	}
 	return nil
 }
@@ -71,7 +61,7 @@ func (d Document) checkCodeInBorrowedTab(ctx context.Context) error {
 func (f *frame) foreignToLoanLocked() bool {
 	for loan := f.tab.loan; loan != nil && f != nil; f = f.parent {
 		// A blank frame belongs to the page that made it.
-		if siteOfURL(f.url) != "" {
+		if weburl.Site(f.url) != "" {
 			return !loan.coversLocked(f.url)
 		}
 	}
@@ -111,7 +101,7 @@ func (o *outgoing) checkBorrowedNavigation(address string) error {
 }
 
 func (l *tabLoan) decideNavigationLocked(address string) policy.Decision {
-	sp, site := l.space, siteOfURL(address)
+	sp, site := l.space, weburl.Site(address)
 	if site == "" || sp.shownURLLocked(address) != address {
 		return policy.Never("a borrowed tab shows only web pages; openOrReuseTab opens this in a tab of the space's own")
 	}
@@ -121,40 +111,33 @@ func (l *tabLoan) decideNavigationLocked(address string) policy.Decision {
 	return sp.policy.MoveTab(string(l.id), site)
 }
 
-// borrowedDocumentPausedLocked settles a borrowed tab's request for a page of a site that
-// isn't lent. It reports false if the usual rules are to go on with the request.
-func (s *session) borrowedDocumentPausedLocked(paused pausedRequest, topLevel bool) (settled bool) {
-	t, loan, sp, address := s.tab, s.tab.loan, s.tab.space, paused.Request.URL
-	if loan == nil || paused.Type != network.ResourceTypeDocument || loan.coversLocked(address) || siteOfURL(address) == "" {
-		return false
+// checkBorrowedTabLocked checks a borrowed tab's request for a page of a site that the loan doesn't cover.
+func (r *pausedRequest) checkBorrowedTabLocked() requestAction {
+	t, sp, address := r.tab, r.space, r.Request.URL
+	if t == nil || t.loan == nil || r.Type != network.ResourceTypeDocument {
+		return undecided
 	}
-	abort := fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted}
-	if !topLevel {
+	site := weburl.Site(address)
+	switch {
+	case site == "" || t.loan.coversLocked(address), !r.topLevel && !sp.logins.scripted:
+		return undecided
+	case !r.topLevel:
 		// A script's code could frame any site that the user is signed in to.
-		if sp.logins.scripted {
-			sendInternal(s, fetch.FailRequest, abort)
-			sp.notifyLocked("blocked", "a frame of %s (a borrowed tab, after a script's code has run)", siteOfURL(address))
-		}
-		return sp.logins.scripted
+		sp.checkSubresourceLocked(policy.Decision{Verdict: policy.Deny, Rule: "a borrowed tab, after a script's code has run"}, "a frame of "+site)
+		return abort
 	}
-	decision := loan.decideNavigationLocked(address)
-	byUser := sp.lessee == nil && s.browser.attachment.pauseUntil.IsZero() && !sp.logins.scripted
+	decision := t.loan.decideNavigationLocked(address)
+	byUser := sp.lessee == nil && r.browser.attachment.pauseUntil.IsZero() && !sp.logins.scripted
 	if byUser && decision.Verdict == policy.Ask {
-		sendInternal(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})
+		// The user is going elsewhere, so the tab is theirs again.
 		t.leaveToUserLocked()
-		return true
+		return proceed
 	}
-	refusal := t.admitLocked(decision, policy.Origin(address))
-	if refusal == nil {
-		loan.coverLocked(address)
-		return false
+	if refusal := t.checkNavigationLocked(decision, site, policy.Origin(address)); refusal != nil {
+		return r.refuseLocked(refusal)
 	}
-	t.main.refuseNavigationLocked(refusal)
-	if refusal.Code == wire.ApprovalRequired {
-		sp.notifyLocked("ask", "going to %s waits for `browserctl approve %s`", siteOfURL(address), refusal.Ask)
-	}
-	sendInternal(s, fetch.FailRequest, abort)
-	return true
+	t.loan.coverLocked(address)
+	return undecided
 }
 
 // checkBorrowedPageLocked gives back a tab that has come to show what isn't lent, by a way that makes no request.

@@ -29,7 +29,7 @@ const (
 // Each hop of a redirect passes the rules for addresses and methods.
 func (r *Run) Fetch(ctx context.Context, request wire.FetchRequest) (wire.FetchResponse, error) {
 	method := strings.ToUpper(cmp.Or(request.Method, http.MethodGet))
-	u, _, err := r.CheckFetch(ctx, method, request.URL)
+	u, err := r.checkFetch(ctx, method, request.URL)
 	if err != nil {
 		return wire.FetchResponse{}, err
 	}
@@ -66,8 +66,7 @@ func (r *Run) Fetch(ctx context.Context, request wire.FetchRequest) (wire.FetchR
 			return fetchFailed(u, "it redirects to something that is not a URL")
 		}
 		next.URL = canonical
-		_, err = r.checkHTTPMethod(ctx, next.Method, canonical)
-		return err
+		return r.checkHTTPMethod(ctx, next.Method, canonical)
 	}}
 	response, err := client.Do(outgoing)
 	if err != nil {
@@ -89,43 +88,10 @@ func (r *Run) Fetch(ctx context.Context, request wire.FetchRequest) (wire.FetchR
 	}, nil
 }
 
-// CheckFetch judges a request that a script wants to make, here or from a
-// page, and reports whether it may change something.
-func (r *Run) CheckFetch(ctx context.Context, method, address string) (u *url.URL, writes bool, err error) {
-	// The limits that stay on a space hold for a fetch too, even as a run's first call.
-	if r.spaceHasLimits() || r.containsSecret(address) {
-		if _, err := r.acquireSpace(ctx); err != nil {
-			return nil, false, err
-		}
-	}
-	if u, err = r.checkURL(ctx, address, policy.ScriptFetch); err != nil {
-		return nil, false, err
-	}
-	writes, err = r.checkHTTPMethod(ctx, method, u)
-	return u, writes, err
-}
-
-func (r *Run) checkHTTPMethod(ctx context.Context, method string, u *url.URL) (writes bool, err error) {
-	p := r.Policy()
-	if err := r.Decide(ctx, p.Request(method, u)); err != nil || p.IsRead(method, u) {
-		return false, err
-	}
-	return true, r.WillAct(ctx)
-}
-
-func (r *Run) spaceHasLimits() bool {
-	defer r.lock()()
-	if r.next == nil {
-		return false
-	}
-	sp := r.sandbox.findSpaceLocked(*r.next)
-	return sp != nil && len(sp.limits)+len(sp.logins.bySite) > 0
-}
-
 // fetchTransport returns the run's transport, or while a grant is about, one whose gate knows the call.
 func (r *Run) fetchTransport(ctx context.Context) (transport *egress.Transport, done func()) {
 	defer r.lock()()
-	if r.sandbox.asks.find(func(a *ask) bool { return a.state == askGranted && !a.lasting }) != nil {
+	if r.sandbox.approvals.HasOneUseGrant() {
 		transport = r.sandbox.proxy.NewTransport(scriptGate{ctx: ctx, run: r, purpose: policy.ScriptFetch, dials: true})
 		return transport, transport.Close
 	}

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/logins"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -45,21 +45,8 @@ func (r *Run) loginSource() loginSource {
 
 func loginStore(home string) *logins.Store { return logins.Open(filepath.Join(home, "logins")) }
 
-// SiteOf returns the site of a host or a URL, as a person or a script writes it.
-func SiteOf(given string) (string, error) {
-	address := strings.TrimPrefix(strings.TrimSpace(given), ".")
-	if host, err := policy.CanonicalHost(address); err == nil && !strings.Contains(host, "*") {
-		return policy.Site(host), nil
-	}
-	if !strings.Contains(address, "://") {
-		address = "http://" + address
-	}
-	u, err := policy.ParseURL(address)
-	if err != nil || u.Hostname() == "" || strings.Contains(u.Host, "*") {
-		return "", wire.Errorf(wire.BadArgument, "%q is not a site", plain.Line(given, 100)).WithHint("Give its domain, as in example.com.")
-	}
-	return policy.Site(u.Hostname()), nil
-}
+// SiteOf returns the site of a host or a URL that a user or a script wrote.
+func SiteOf(given string) (string, error) { return weburl.ParseSite(given) }
 
 // UseLogins lends the run's space the logins of those sites: all of them, or none.
 // A zero duration is the longest allowed. A site that it has borrowed already is left as it is,
@@ -171,7 +158,7 @@ func (sp *space) addLoanLocked(login logins.Login, source loginSource) {
 	}
 	sp.logins.secrets.addLogin(login)
 	sp.recordLoginLocked(login.Site, "lent")
-	if slices.ContainsFunc(sp.tabs, func(t *tab) bool { return siteOfURL(t.main.url) == login.Site }) {
+	if slices.ContainsFunc(sp.tabs, func(t *tab) bool { return weburl.Site(t.main.url) == login.Site }) {
 		sp.notifyLocked("login", "the open pages of %s were loaded without the login; reload() them", login.Site)
 	}
 }
@@ -280,13 +267,4 @@ func (r *Run) refreshLogins(ctx context.Context, sp *space) error {
 		}
 		return r.restoreLogins(ctx, sp)
 	})
-}
-
-// siteOfURL returns "" for an address that has no site.
-func siteOfURL(address string) string {
-	u, err := policy.ParseURL(strings.TrimPrefix(address, "blob:"))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return ""
-	}
-	return policy.Site(u.Hostname())
 }

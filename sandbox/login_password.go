@@ -15,6 +15,7 @@ import (
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/vault"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -35,7 +36,7 @@ type SignIn struct {
 func (t Tab) SignIn(ctx context.Context, work func(context.Context, *SignIn) error) error {
 	if t.tab.loan != nil {
 		// The user's profile can't be started afresh, and so can't be rid of a script's code.
-		return t.run.refused(wire.Errorf(wire.Denied, "a password is never filled in a borrowed tab").WithHint("Open the sign-in page in a tab of the space's own."))
+		return t.run.deny(ctx, "a password is never filled in a borrowed tab", "Open the sign-in page in a tab of the space's own.")
 	}
 	return t.tab.space.exclusively(ctx, func(ctx context.Context) error {
 		s := &SignIn{tab: t}
@@ -54,7 +55,7 @@ func (s *SignIn) Check(origin, action, user string) error {
 }
 
 func (s *SignIn) entryFor(origin, action, user string) (vault.Entry, error) {
-	r, site := s.tab.run, siteOfURL(origin)
+	r, site := s.tab.run, weburl.Site(origin)
 	if site == "" {
 		return vault.Entry{}, policy.Never("a password is filled only in a page of its own site, and this form lies in none").Err()
 	}
@@ -65,7 +66,7 @@ func (s *SignIn) entryFor(origin, action, user string) (vault.Entry, error) {
 	if !s.isSecure(origin) {
 		return entry, policy.Never("a password is filled only over HTTPS or on loopback, and the form is at %s", origin).Err()
 	}
-	if strings.HasPrefix(action, "http") && (siteOfURL(action) != site || !s.isSecure(action)) {
+	if strings.HasPrefix(action, "http") && (weburl.Site(action) != site || !s.isSecure(action)) {
 		return entry, policy.Never("the form would send the password of %s to %s", site, plain.Line(action, 100)).Err()
 	}
 	return entry, nil
@@ -155,7 +156,7 @@ func (s *SignIn) checkAccess(ctx context.Context) error {
 }
 
 // Covers reports whether an origin is of the password's site.
-func (s *SignIn) Covers(origin string) bool { return siteOfURL(origin) == s.entry.Site }
+func (s *SignIn) Covers(origin string) bool { return weburl.Site(origin) == s.entry.Site }
 
 // Credentials returns what to fill into a document whose own code says that it has
 // that origin. The password is empty unless it is asked for.
@@ -253,7 +254,7 @@ func (p *passwordTraces) endLocked(tabs []*tab) {
 // page of the space may have a way to its scripts, as its opener or its frame.
 func (p *passwordTraces) knownToPageLocked(t *tab) bool {
 	return slices.ContainsFunc(p.documents, func(d *document) bool {
-		return !d.gone && (d.frame.tab == t || siteOfURL(d.frame.url) == siteOfURL(t.main.url) || siteOfURL(t.main.url) == "")
+		return !d.gone && (d.frame.tab == t || weburl.Site(d.frame.url) == weburl.Site(t.main.url) || weburl.Site(t.main.url) == "")
 	})
 }
 

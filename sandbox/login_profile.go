@@ -18,7 +18,7 @@ import (
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/logins"
-	"run-browser/sandbox/policy"
+	"run-browser/sandbox/internal/weburl"
 )
 
 // readProfile returns the logins that a person's profile holds for the sites,
@@ -49,7 +49,7 @@ func (b *browser) readProfile(ctx context.Context, sites, pages []string) ([]log
 	}
 	var origins []string
 	for _, address := range pages {
-		if origin, site := webOrigin(address); slices.Contains(sites, site) && !slices.Contains(origins, origin) {
+		if origin, site := weburl.OriginAndSite(address); slices.Contains(sites, site) && !slices.Contains(origins, origin) {
 			origins = append(origins, origin)
 		}
 	}
@@ -62,18 +62,9 @@ func (b *browser) foreignTabs(ctx context.Context) ([]*target.Info, error) {
 	all, err := browserCall(ctx, b, target.GetTargets, target.GetTargetsParams{})
 	defer b.sandbox.lock()()
 	return slices.DeleteFunc(all.TargetInfos, func(info *target.Info) bool {
-		origin, _ := webOrigin(info.URL)
+		origin, _ := weburl.OriginAndSite(info.URL)
 		return info.Type != "page" || info.Subtype != "" || origin == "" || b.spaces[info.BrowserContextID] != nil || isPanel(info)
 	}), err
-}
-
-// webOrigin returns the origin and site of an http or https URL, and nothing for any other.
-func webOrigin(address string) (origin, site string) {
-	u, err := policy.ParseURL(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return "", ""
-	}
-	return u.Scheme + "://" + u.Host, policy.Site(u.Hostname())
 }
 
 // cookieOrigin guesses which origin set a cookie.
@@ -97,7 +88,7 @@ func (b *browser) readLocalStorage(ctx context.Context, origins []string) (login
 	}
 	defer hidden.close()
 	hidden.listen(func(event cdp.Event) {
-		var paused pausedRequest
+		var paused pausedEvent
 		if event.Method == "Fetch.requestPaused" && cdp.Unmarshal(event.Params, &paused) == nil {
 			b.conn.Send(hidden.session, fetch.CommandFulfillRequest, map[string]any{
 				"requestId": paused.RequestID, "responseCode": 200, "body": "",

@@ -5,11 +5,9 @@ import (
 	"context"
 	_ "embed"
 	"maps"
-	"net/http"
 	"slices"
 	"time"
 
-	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
@@ -21,6 +19,7 @@ import (
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/logins"
 	"run-browser/sandbox/internal/risk"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -58,11 +57,11 @@ func (sp *space) resetContext(ctx context.Context, ending []string) {
 	l := &sp.logins
 	unlock := sp.sandbox.lock()
 	for _, t := range sp.tabs {
-		if siteOfURL(t.main.url) != "" && t.loan == nil {
+		if weburl.Site(t.main.url) != "" && t.loan == nil {
 			l.reopen = append(l.reopen, tabToReopen{t.main.url, t.emulation, t == sp.current})
 		}
 	}
-	l.reopen = slices.DeleteFunc(l.reopen, func(t tabToReopen) bool { return slices.Contains(ending, siteOfURL(t.url)) })
+	l.reopen = slices.DeleteFunc(l.reopen, func(t tabToReopen) bool { return slices.Contains(ending, weburl.Site(t.url)) })
 	carried := map[*siteLogin]*logins.Login{}
 	for site, held := range l.bySite {
 		if held.pending != nil || held.fromUserTab || slices.Contains(ending, site) {
@@ -276,12 +275,4 @@ func (sp *space) openStubTab(ctx context.Context) (s *session, closeTab func(), 
 		return nil, nil, translateError(err)
 	}
 	return s, closeTab, nil
-}
-
-// answerStubLocked gives a stub tab an empty page, which asks for no icon.
-func (s *session) answerStubLocked(request fetch.RequestID) {
-	sendInternal(s, fetch.FulfillRequest, fetch.FulfillRequestParams{
-		RequestID: request, ResponseCode: http.StatusOK, Body: []byte("<!doctype html><link rel=icon href=data:,>"),
-		ResponseHeaders: []*fetch.HeaderEntry{{Name: "Content-Type", Value: "text/html"}},
-	})
 }

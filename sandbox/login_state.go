@@ -117,12 +117,7 @@ func (r *Run) bindToLocked(sp *space) {
 }
 
 func (sp *space) recordLoginLocked(site, what string) {
-	entry := audit.Entry{Kind: audit.KindLogin, Space: sp.name, Target: site, Detail: what}
-	if sp.lessee != nil {
-		entry.Run = sp.lessee.id
-	}
-	// These are rare, and must not be lost to a daemon that is stopping.
-	sp.sandbox.record(entry)
+	sp.recordLocked(audit.Entry{Kind: audit.KindLogin, Target: site, Detail: what})
 }
 
 // noteHostLocked notes a host that the space's own pages have loaded from.

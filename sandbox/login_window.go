@@ -17,6 +17,7 @@ import (
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/logins"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -35,7 +36,7 @@ func NewLoginWindow(home string, loaded *config.Config, env wire.Env, address st
 	if !strings.Contains(address, "://") {
 		whole = "https://" + address
 	}
-	_, site := webOrigin(whole)
+	_, site := weburl.OriginAndSite(whole)
 	if site == "" {
 		return nil, wire.Errorf(wire.Usage, "%q is not the address of a web page", plain.Line(address, 100)).WithHint("Give one such as https://example.com/login.")
 	}
@@ -128,7 +129,7 @@ func makeProfile(folder string) error {
 func (in *LoginWindow) collect(ctx context.Context, b *browser, pages []string) ([]logins.Login, error) {
 	var sites []string
 	for _, address := range pages {
-		if _, site := webOrigin(address); !slices.Contains(sites, site) {
+		if _, site := weburl.OriginAndSite(address); !slices.Contains(sites, site) {
 			sites = append(sites, site)
 		}
 	}
@@ -188,7 +189,7 @@ func (w *shownPages) follow(event cdp.Event) {
 			return
 		}
 		w.open[params.Info.TargetID] = true
-		if origin, _ := webOrigin(params.Info.URL); origin != "" && !slices.Contains(w.pages, origin) {
+		if origin, _ := weburl.OriginAndSite(params.Info.URL); origin != "" && !slices.Contains(w.pages, origin) {
 			w.pages = append(w.pages, origin)
 		}
 	case "Target.targetDestroyed":

@@ -230,15 +230,6 @@ func (sp *space) interruptLocked(cause error) {
 	}
 }
 
-// CutOff records the effect of a call that a person's taking over has ended.
-// The run ends with the error of the first such call, and the gravest effect of all.
-func (r *Run) CutOff(effect wire.Effect) {
-	defer r.lock()()
-	if r.interruptedEffect != wire.Unknown && effect != wire.None {
-		r.interruptedEffect = effect
-	}
-}
-
 // Stop ends every space for good, ahead of Close. Only a person may end one that a person holds.
 func (s *Sandbox) Stop(byPerson bool) error {
 	unlock := s.lock()

@@ -7,7 +7,6 @@ import (
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/fetch"
-	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
@@ -86,14 +85,8 @@ func (b *browser) controlTabOfLocked(sessionID string) *controlTab {
 }
 
 func (d *controlTab) handleEventLocked(event cdp.Event) {
-	switch {
-	case d == nil:
-	case event.Method == "Runtime.bindingCalled":
+	if d != nil && event.Method == "Runtime.bindingCalled" {
 		on((*controlTab).pressedLocked)(d, event)
-	case event.Method == "Fetch.requestPaused":
-		on(func(d *controlTab, paused pausedRequest) {
-			sendInternal(&d.session, fetch.FailRequest, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted})
-		})(d, event)
 	}
 }
 

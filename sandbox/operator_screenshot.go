@@ -1,13 +1,16 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"time"
 
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/approval"
 )
 
 // TargetPicture is a page as it was when an ask was last raised on it. It is
@@ -21,22 +24,40 @@ type TargetPicture struct {
 // AskPicture returns the picture of an open ask, or nil.
 func (s *Sandbox) AskPicture(id string) *TargetPicture {
 	defer s.lock()()
-	if a := s.asks.find(func(a *ask) bool { return a.ID == id && a.state == askOpen }); a != nil {
-		return a.picture
+	if shot := s.screenshots[id]; shot != nil && s.approvals.IsOpen(id) {
+		return shot.picture
 	}
 	return nil
 }
 
-// takeScreenshotLocked asks for the picture at once, ahead of whatever the script does
+// askScreenshot is the picture of one approval request, which may still be on its way.
+type askScreenshot struct {
+	picture *TargetPicture
+	taking  bool
+}
+
+// showRequestLocked tells the user about an approval request that has just been raised. The tab may be nil.
+func (s *Sandbox) showRequestLocked(raised approval.Raised, t *tab) {
+	id := raised.Ask.ID
+	maps.DeleteFunc(s.screenshots, func(id string, _ *askScreenshot) bool { return !s.approvals.IsOpen(id) })
+	if t != nil && s.approvals.IsOpen(id) {
+		s.screenshots[id] = cmp.Or(s.screenshots[id], &askScreenshot{})
+		s.screenshots[id].takeLocked(t, raised.Ask.Box)
+	}
+	if raised.IsNew && s.onAsk != nil {
+		go s.onAsk(raised.Ask)
+	}
+}
+
+// takeLocked asks for the picture at once, ahead of whatever the script does
 // next. One that may be of a later page is dropped: none is better than a wrong one.
-func (a *ask) takeScreenshotLocked() {
+func (a *askScreenshot) takeLocked(t *tab, box *wire.Box) {
 	const quality, maxWait = 80, 10 * time.Second
-	t := a.tab
-	if a.photographing || t == nil || t.closed != nil || t.dialog != nil || t.main.document == nil || t.main.url == blankURL {
+	if a.taking || t.closed != nil || t.dialog != nil || t.main.document == nil || t.main.url == blankURL {
 		return
 	}
-	a.photographing = true
-	document, picture := t.main.document, &TargetPicture{Target: a.Box}
+	a.taking = true
+	document, picture := t.main.document, &TargetPicture{Target: box}
 	size := sendInternal(document.session, runtime.Evaluate, runtime.EvaluateParams{
 		Expression: "({ width: innerWidth, height: innerHeight })", ContextID: document.id, ReturnByValue: new(true),
 	})
@@ -57,7 +78,7 @@ func (a *ask) takeScreenshotLocked() {
 		picture.JPEG = taken.Data
 
 		defer t.space.sandbox.lock()()
-		a.photographing, a.picture = false, nil
+		a.taking, a.picture = false, nil
 		if ok && t.main.document == document {
 			a.picture = picture
 		}

@@ -18,6 +18,7 @@ import (
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -117,7 +118,7 @@ func (sp *space) cautionLocked() string {
 // handleTakeoverReportLocked takes a report of held.js, and says whether it was one.
 func (t *tab) handleTakeoverReportLocked(report string) bool {
 	what, ours := strings.CutPrefix(report, "person:")
-	c, site := t.space.takeover, siteOfURL(t.main.url)
+	c, site := t.space.takeover, weburl.Site(t.main.url)
 	switch {
 	case !ours || c == nil:
 	case what == "shown":
@@ -140,7 +141,7 @@ func (sp *space) userPresentLocked() bool { return sp.takeover != nil && sp.take
 // waiveAskLocked lets a person who is at work in the space go where they would be asked about.
 func (sp *space) waiveAskLocked(decision policy.Decision) policy.Decision {
 	if decision.Verdict == policy.Ask && sp.userPresentLocked() {
-		return policy.Strictest()
+		return allow
 	}
 	return decision
 }
@@ -148,7 +149,7 @@ func (sp *space) waiveAskLocked(decision policy.Decision) policy.Decision {
 // decideMethodLocked keeps read-only mode, which is a limit on the agent, from stopping a person's sign-in.
 func (sp *space) decideMethodLocked(method string, u *url.URL) policy.Decision {
 	if sp.userPresentLocked() {
-		return policy.Strictest()
+		return allow
 	}
 	return sp.policy.Request(method, u)
 }
@@ -194,7 +195,7 @@ func (sp *space) newCookies(c *takeover) func(site string) bool {
 	unknown := asked.Wait(ctx, &after) != nil
 	return func(site string) bool {
 		return unknown || slices.ContainsFunc(after.Cookies, func(cookie siteCookie) bool {
-			return siteOfURL("http://"+strings.TrimPrefix(cookie.Domain, ".")) == site && !slices.Contains(before.Cookies, cookie)
+			return weburl.Site("http://"+strings.TrimPrefix(cookie.Domain, ".")) == site && !slices.Contains(before.Cookies, cookie)
 		})
 	}
 }
@@ -211,7 +212,7 @@ func (sp *space) markSignInsLocked(c *takeover, hasNewCookie func(string) bool) 
 		}
 	}
 	for _, t := range sp.tabs {
-		if sp.logins.bySite[siteOfURL(t.main.url)] != nil {
+		if sp.logins.bySite[weburl.Site(t.main.url)] != nil {
 			t.noteUserPageHostsLocked()
 		}
 	}

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"run-browser/internal/audit"
 	"run-browser/internal/config"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/internal/outbox"
 	"run-browser/sandbox/policy"
 )
 
@@ -37,7 +37,7 @@ type Run struct {
 	config  *config.Config
 	// limits holds the --allow flag.
 	limits  []policy.HostList
-	notices notices
+	notices *outbox.Notices
 	// switching is held while the run waits for a space, and opening while it opens a first tab.
 	switching, opening ctxMutex
 
@@ -68,8 +68,6 @@ type Run struct {
 	toolScope toolScope
 	// reached holds the origins that it has been to.
 	reached map[string]bool
-	// unrecorded holds audit entries that were made under the lock.
-	unrecorded []audit.Entry
 	// lastRefusal is the latest entry of a denial or an ask.
 	lastRefusal audit.Entry
 	// limited are the spaces whose --allow lists it has come under.
@@ -125,17 +123,15 @@ func (r *Run) Reload() error {
 func (s *Sandbox) newRun(options RunOptions, loaded *config.Config) *Run {
 	r := &Run{
 		sandbox: s, id: strings.ToLower(rand.Text()[:10]), options: options, config: loaded,
-		notices:   notices{counts: map[string]int{}},
 		switching: newCtxMutex(), opening: newCtxMutex(), namedPorts: map[int]bool{}, effect: wire.None,
 	}
-	r.notices.deliver = func(line string) { options.Notice(r.RedactText(line)) }
+	r.notices = outbox.NewNotices(func(line string) { options.Notice(r.RedactText(line)) })
 	return r
 }
 
 // Conclude delivers the notices that are still due, and returns the effect of
 // all that the run has done since it was last called.
 func (r *Run) Conclude(failure *wire.Error) wire.Effect {
-	r.notices.finish()
 	unlock := r.lock()
 	effect := r.effect
 	if failure != nil && failure.Code == wire.UserInControl && r.interruptedEffect != "" {
@@ -152,6 +148,7 @@ func (r *Run) Conclude(failure *wire.Error) wire.Effect {
 		entry.Code = failure.Code
 	}
 	r.Audit(entry)
+	r.notices.Finish()
 	return effect
 }
 
@@ -170,6 +167,7 @@ func (r *Run) End() {
 	if transport != nil {
 		transport.Close()
 	}
+	r.sandbox.flushAudit(nil)
 }
 
 // Timeout returns the script's time limit.
@@ -199,71 +197,4 @@ func (r *Run) policyInLocked(sp *space) policy.Policy {
 		p.Logins, p.Card = sp.logins.sitesLocked(), sp.hasCardLocked()
 	}
 	return p
-}
-
-// refused records a refusal that no decision stands behind.
-func (r *Run) refused(err error) error {
-	r.Audit(audit.Entry{Kind: audit.KindDenial, Rule: "the method table", Code: wire.Denied})
-	return err
-}
-
-// Trace follows one helper call through the sandbox.
-type Trace struct {
-	// claimed says that the call holds a one-use grant.
-	acted, claimed atomic.Bool
-	// ended is guarded by the sandbox's lock.
-	ended bool
-}
-
-type traceKey struct{}
-
-// WithTrace returns the context for all the work of one helper call.
-func WithTrace(ctx context.Context) (context.Context, *Trace) {
-	trace := &Trace{}
-	return context.WithValue(ctx, traceKey{}, trace), trace
-}
-
-func traceOf(ctx context.Context) *Trace {
-	trace, _ := ctx.Value(traceKey{}).(*Trace)
-	return trace
-}
-
-type codeKey struct{}
-
-// WithCode returns a context whose asks show the script's code, and are tied to it.
-func WithCode(ctx context.Context, code string) context.Context {
-	return context.WithValue(ctx, codeKey{}, code)
-}
-
-func codeOf(ctx context.Context) string {
-	code, _ := ctx.Value(codeKey{}).(string)
-	return code
-}
-
-// Acted reports whether the call got as far as sending input, page code or a writing request.
-func (t *Trace) Acted() bool { return t.acted.Load() }
-
-// WillAct comes before anything that may change the world. The first time, it
-// waits until the run's caller knows.
-func (r *Run) WillAct(ctx context.Context) error {
-	r.acting.Lock()
-	defer r.acting.Unlock()
-	if !r.announced {
-		if err := r.options.Acting(ctx); err != nil {
-			return err
-		}
-		r.announced = true
-	}
-	if trace := traceOf(ctx); trace != nil {
-		trace.acted.Store(true)
-	}
-	return nil
-}
-
-// Record adds a call's effect to the run's.
-func (r *Run) Record(effect wire.Effect) {
-	defer r.lock()()
-	if r.effect != wire.Unknown && effect != wire.None {
-		r.effect = effect
-	}
 }

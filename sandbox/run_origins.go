@@ -3,21 +3,12 @@ package sandbox
 import (
 	"maps"
 	"slices"
-	"strings"
+
+	"run-browser/sandbox/internal/weburl"
 )
 
 // maxVisits bounds what a run or a space remembers of where it has been.
 const maxVisits = 1000
-
-// cutToOrigin cuts a canonical URL of the web to its scheme and host, and any other to "".
-func cutToOrigin(address string) string {
-	scheme, rest, _ := strings.Cut(address, "://")
-	if scheme != "http" && scheme != "https" {
-		return ""
-	}
-	host, _, _ := strings.Cut(rest, "/")
-	return address[:len(scheme)+len("://")+len(host)]
-}
 
 // firstTime adds key to a set, which it makes if need be, and reports whether it was new.
 func firstTime(set *map[string]bool, key string) bool {
@@ -33,7 +24,7 @@ func firstTime(set *map[string]bool, key string) bool {
 
 func (r *Run) noteReachedLocked(address string) {
 	if r != nil {
-		firstTime(&r.reached, cutToOrigin(address))
+		firstTime(&r.reached, weburl.CutToOrigin(address))
 	}
 }
 
@@ -60,7 +51,7 @@ func (r *Run) Arrival() (tab Tab, fresh bool) {
 	if !main.navigation.parsed || main.navigation.errorPage {
 		return Tab{}, false
 	}
-	return Tab{r, sp.current}, firstTime(&sp.notified, cutToOrigin(main.url))
+	return Tab{r, sp.current}, firstTime(&sp.notified, weburl.CutToOrigin(main.url))
 }
 
 // Once reports whether this is the first time that the run's space hears of a topic.

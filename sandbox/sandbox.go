@@ -10,11 +10,12 @@ import (
 	"sync"
 	"time"
 
-	"run-browser/internal/audit"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/approval"
 	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/files"
+	"run-browser/sandbox/internal/outbox"
 	"run-browser/sandbox/internal/vault"
 )
 
@@ -36,7 +37,7 @@ type Options struct {
 type Sandbox struct {
 	options   Options
 	toolNames []string
-	audit     *audit.Log
+	audit     *outbox.Queue[queuedEntry]
 	written   *files.Ledger
 	proxy     *egress.Proxy
 	vault     *vault.Vault
@@ -56,7 +57,10 @@ type Sandbox struct {
 	panelPort   int
 	spaces      []*space
 	lastSpaceID int
-	asks        askBook
+	approvals   approval.Book
+	// screenshots holds a picture for each open approval request, by its id.
+	screenshots map[string]*askScreenshot
+	onAsk       func(wire.Ask)
 	saving      saving
 	// spaceIdle is the config's, as the last run read it; expired names the latest spaces that it has ended.
 	spaceIdle time.Duration
@@ -72,14 +76,15 @@ func New(options Options) (*Sandbox, error) {
 		return nil, err
 	}
 	s := &Sandbox{
-		options:   options,
-		toolNames: ToolNames(options.Helpers),
-		audit:     audit.New(AuditFolder(options.Home)),
-		written:   files.NewLedger(filepath.Join(options.Home, "written")),
-		proxy:     proxy,
-		vault:     vault.Open(filepath.Join(options.Home, "vault")),
-		launching: newCtxMutex(),
-		calls:     map[*activeCall]bool{},
+		options:     options,
+		toolNames:   ToolNames(options.Helpers),
+		audit:       newAuditQueue(options.Home),
+		written:     files.NewLedger(filepath.Join(options.Home, "written")),
+		proxy:       proxy,
+		vault:       vault.Open(filepath.Join(options.Home, "vault")),
+		launching:   newCtxMutex(),
+		screenshots: map[string]*askScreenshot{},
+		calls:       map[*activeCall]bool{},
 	}
 	if err := s.loadSpaces(); err != nil {
 		return nil, errors.Join(err, proxy.Close())
@@ -90,7 +95,7 @@ func New(options Options) (*Sandbox, error) {
 // Idle reports whether there is no space, no ask or answer, and no unlocked vault.
 func (s *Sandbox) Idle() bool {
 	defer s.lock()()
-	return len(s.spaces) == 0 && len(s.asks.live()) == 0 && !s.vault.Unlocked()
+	return len(s.spaces) == 0 && s.approvals.Empty() && !s.vault.Unlocked()
 }
 
 // Close returns when the browser is gone. Unless Stop came first, the next Sandbox brings the spaces back.
@@ -109,6 +114,7 @@ func (s *Sandbox) Close() error {
 	}
 	server.close()
 	s.background.Wait()
+	s.flushAudit(nil)
 	return s.proxy.Close()
 }
 

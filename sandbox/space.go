@@ -17,8 +17,10 @@ import (
 
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/approval"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/internal/outbox"
 	"run-browser/sandbox/policy"
 )
 
@@ -54,8 +56,8 @@ type space struct {
 	lost   *loss
 	window window
 	// policy is that of its last holder, as its pages go on between runs.
-	policy policy.Policy
-	asker  asker
+	policy    policy.Policy
+	requester approval.Requester
 	// limits are the --allow lists that stay on it.
 	limits  []policy.HostList
 	network spaceNetwork
@@ -85,7 +87,7 @@ type space struct {
 	// notified holds the origins and topics that have had their one notice.
 	notified map[string]bool
 	// notices wait here while no run holds it.
-	notices []notice
+	notices []outbox.Notice
 	changed chan struct{}
 }
 

@@ -146,11 +146,11 @@ func (r *Run) grantLeaseLocked(sp *space) {
 		}
 	}
 	r.inheritAllowlistLocked(sp)
-	sp.policy, sp.asker = r.policyInLocked(sp), r.askerInLocked(sp)
+	sp.policy, sp.requester = r.policyInLocked(sp), r.requesterLocked(sp)
 	for _, waiting := range sp.notices {
-		r.notices.add(waiting)
+		r.notices.Add(waiting)
 	}
-	sp.notices = nil
+	sp.notices, sp.network.refused = nil, nil
 }
 
 func (r *Run) releaseSpaceLocked() {

@@ -169,7 +169,7 @@ func (sp *space) reopenForUserLocked() {
 		}
 		r := s.newRun(RunOptions{Env: s.options.Env}, loaded).observerRun(sp)
 		unlock := s.lock()
-		sp.policy, sp.asker = r.policyInLocked(sp), r.askerInLocked(sp)
+		sp.policy, sp.requester = r.policyInLocked(sp), r.requesterLocked(sp)
 		unlock()
 		ctx, cancel := context.WithTimeout(context.Background(), launchTimeout)
 		defer cancel()

@@ -12,6 +12,8 @@ import (
 
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/approval"
+	"run-browser/sandbox/internal/weburl"
 )
 
 const (
@@ -51,8 +53,8 @@ type tab struct {
 	emulation Emulation
 	emulated  bool
 	// zone is where its page is, and heading where its navigation has been so far.
-	zone, pendingZone zone
-	admission         admission
+	zone, pendingZone weburl.Zone
+	grants            approval.TabGrants
 	risk              riskState
 	events            actionEvents
 	logs              logs

@@ -12,6 +12,7 @@ import (
 
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -114,11 +115,11 @@ func (s *session) navigationCommittedLocked(event page.EventFrameNavigated) {
 	if s.tab.checkBorrowedPageLocked(); s.tab.closed != nil {
 		return
 	}
-	if at := zoneOf(cmp.Or(committed.UnreachableURL, committed.URL)); at != zoneNone {
+	if at := weburl.ZoneOf(cmp.Or(committed.UnreachableURL, committed.URL)); at != weburl.Blank {
 		s.tab.zone = at
 	}
-	s.tab.pendingZone, f.navigation.undrawn = zoneNone, s.browser.attachment != nil
-	s.tab.admission.commitLocked()
+	s.tab.pendingZone, f.navigation.undrawn = weburl.Blank, s.browser.attachment != nil
+	s.tab.grants.Commit()
 	s.tab.events.navigations++
 	s.tab.logs.AbandonRequests(committed.LoaderID)
 	if f.navigation.status >= 400 && f.navigation.failure == nil {

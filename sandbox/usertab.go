@@ -10,6 +10,7 @@ import (
 
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -76,7 +77,7 @@ func (s *Sandbox) decideUserPageLocked(p policy.Policy, address string) policy.D
 	if d := policy.Strictest(host, p.Login(u.Hostname())); d.Verdict == policy.Deny {
 		return d
 	}
-	return policy.Strictest()
+	return allow
 }
 
 // BorrowTab makes one of the user's tabs the current tab of the run's space, once
@@ -119,7 +120,7 @@ func (r *Run) borrow(ctx context.Context, sp *space, id target.ID, duration time
 	if i < 0 {
 		return nil, wire.Errorf(wire.NotFound, "the user has no tab %q with a web page", plain.Line(string(id), 40)).WithHint("Take the id from listUserTabs().")
 	}
-	info, site := all[i], siteOfURL(all[i].URL)
+	info, site := all[i], weburl.Site(all[i].URL)
 	unlock := r.lock()
 	p, loan, alone := r.policyInLocked(sp), b.loanOfLocked(id), !slices.ContainsFunc(sp.tabs, func(t *tab) bool { return t.loan != nil })
 	showable := r.sandbox.decideUserPageLocked(p, info.URL)

@@ -17,6 +17,7 @@ import (
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/logins"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -138,7 +139,7 @@ func (l *tabLoan) begin(ctx context.Context, info *target.Info) error {
 
 // coverLocked extends the loan to a page's site, which is then a login of the space.
 func (l *tabLoan) coverLocked(address string) {
-	site, sp := siteOfURL(address), l.space
+	site, sp := weburl.Site(address), l.space
 	l.sites = append(l.sites, site)
 	if sp.logins.bySite[site] == nil {
 		sp.bindLoginLocked(site).fromUserTab = true
@@ -150,7 +151,7 @@ func (l *tabLoan) coverLocked(address string) {
 }
 
 func (l *tabLoan) coversLocked(address string) bool {
-	return slices.Contains(l.sites, siteOfURL(address))
+	return slices.Contains(l.sites, weburl.Site(address))
 }
 
 // renewBannerLocked renews the mark for as long as the loan lasts.

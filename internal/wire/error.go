@@ -91,6 +91,8 @@ type Error struct {
 	Ask string `json:"ask,omitempty"`
 	// Status is the HTTP status behind HTTPError.
 	Status int `json:"status,omitempty"`
+	// Rule names the rule behind Denied, for the audit log. It never leaves the daemon.
+	Rule string `json:"-"`
 }
 
 // Errorf returns an Error with the code and a formatted message.

@@ -68,6 +68,7 @@ func (d Decision) Err() error {
 		Message: fmt.Sprintf("%s [rule: %s]", d.Reason, d.Rule),
 		Hint:    "No setting allows this.",
 		Effect:  wire.None,
+		Rule:    d.Rule,
 	}
 	if d.Verdict == Ask {
 		err.Code = wire.ApprovalRequired

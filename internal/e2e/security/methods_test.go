@@ -65,7 +65,7 @@ func TestEveryMethodIsClassedOrDenied(t *testing.T) {
 	listed, classed := realMethods(t), sandbox.Methods()
 	for _, name := range classed {
 		if !slices.Contains(listed, name) || !slices.Contains(sandbox.ToolNames(nil), name) {
-			t.Errorf("the browser or sandbox/protocol.txt lacks %s", name)
+			t.Errorf("the browser or cdprules/protocol.txt lacks %s", name)
 		}
 		if domain, _, _ := strings.Cut(name, "."); strings.Contains(name, "Cookie") || slices.Contains([]string{"Target", "Storage", "Fetch", "Debugger"}, domain) {
 			t.Errorf("%s reaches beyond the space", name)

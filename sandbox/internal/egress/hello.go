@@ -46,10 +46,10 @@ type replay struct {
 func (r replay) Read(p []byte) (int, error) { return r.from.Read(p) }
 func (replay) Write(p []byte) (int, error)  { return len(p), nil }
 
-// Cut ends the route's tunnels to a host and port. It asks no gate, and doesn't wait.
-func (r *Route) Cut(host string, port int) {
+// Cut ends the route's tunnels whose host and port match. It asks no gate, and doesn't wait.
+func (r *Route) Cut(matches func(host string, port int) bool) {
 	for _, open := range r.openLinks() {
-		if dest := open.plan().dest; dest.Tunnel && dest.authority() == authorityOf(host, port) {
+		if dest := open.plan().dest; dest.Tunnel && matches(dest.Host, dest.Port) {
 			// Closing TLS to an upstream proxy writes, and so could wait.
 			_ = open.SetDeadline(time.Now())
 			go open.Close()

@@ -1,4 +1,4 @@
-package sandbox
+package cdprules
 
 import (
 	"bytes"
@@ -9,11 +9,13 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"run-browser/internal/wire"
 )
 
-// scriptMaySee reports whether DrainEvents may show events of the method. The
-// others carry cookies, or belong to the sandbox's own work.
-func scriptMaySee(method string) bool {
+// ScriptMaySee reports whether a script may see events of this method. The
+// other events carry cookies, or belong to the sandbox's own work.
+func ScriptMaySee(method string) bool {
 	domain, name, _ := strings.Cut(method, ".")
 	switch domain {
 	case "Network":
@@ -27,9 +29,9 @@ func scriptMaySee(method string) bool {
 	}
 }
 
-// stripAuthHeaders removes cookie and authorization headers from a result or
+// StripAuthHeaders removes cookie and authorization headers from a result or
 // an event, and the raw header texts that would repeat them.
-func stripAuthHeaders(value jsontext.Value) ([]byte, error) {
+func StripAuthHeaders(value jsontext.Value) ([]byte, error) {
 	var out bytes.Buffer
 	decoder := jsontext.NewDecoder(bytes.NewReader(value), jsontext.AllowInvalidUTF8(true))
 	encoder := jsontext.NewEncoder(&out, jsontext.AllowInvalidUTF8(true))
@@ -63,22 +65,16 @@ func isCredential(name string, path jsontext.Pointer) bool {
 	return false
 }
 
-// Event is a CDP event as a script sees it.
-type Event struct {
-	Method string          `json:"method"`
-	Params json.RawMessage `json:"params"`
-}
-
-// DrainEvents returns the tab's newest events since the last call.
-func (t Tab) DrainEvents() []Event {
-	unlock := t.run.lock()
-	kept := t.tab.logs.TakeEvents()
-	unlock()
-	events := make([]Event, 0, len(kept))
-	for _, event := range kept {
-		if params, err := stripAuthHeaders(event.Params); err == nil && len(params) > 0 {
-			events = append(events, Event{event.Method, params})
-		}
+// StripPostData removes the request's body from a Network.requestWillBeSent event. It returns nil
+// for an event that it can't parse.
+func StripPostData(params jsontext.Value) jsontext.Value {
+	var event, request map[string]json.RawMessage
+	if json.Unmarshal(params, &event) != nil || json.Unmarshal(event["request"], &request) != nil {
+		return nil
 	}
-	return events
+	delete(request, "postData")
+	delete(request, "postDataEntries")
+	event["request"], _ = wire.Marshal(request)
+	encoded, _ := wire.Marshal(event)
+	return jsontext.Value(encoded)
 }

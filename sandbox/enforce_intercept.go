@@ -1,0 +1,114 @@
+package sandbox
+
+import (
+	"context"
+	"time"
+
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
+
+	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/policy"
+)
+
+// This file chooses which requests the browser pauses. Each pause costs a round trip, so by
+// default only documents are paused, and the proxy checks the host of every other request.
+
+// interceptLocked sets which of the session's requests are paused.
+func (s *session) interceptLocked() *cdp.Pending {
+	s.interceptsAll = s.tab.interceptsAllLocked()
+	if s.tab.unproxiedLocked() {
+		// Requests that a service worker answers or makes would not be paused.
+		sendInternal(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true})
+	}
+	patterns := []*fetch.RequestPattern{{URLPattern: "*"}}
+	if !s.interceptsAll {
+		patterns = []*fetch.RequestPattern{{URLPattern: "*", ResourceType: network.ResourceTypeDocument}}
+		for _, blocked := range s.tab.emulation.Block {
+			patterns = append(patterns, &fetch.RequestPattern{URLPattern: "*", ResourceType: blocked})
+		}
+	}
+	return sendInternal(s, fetch.Enable, fetch.EnableParams{Patterns: patterns, HandleAuthRequests: new(true)})
+}
+
+// interceptsAllLocked reports whether a rule needs something that the proxy can't see, such as a method inside TLS.
+// Every request is also paused until the context has the proxy's credentials, as any may be challenged for them.
+func (t *tab) interceptsAllLocked() bool {
+	sp := t.space
+	return t.unproxiedLocked() || len(t.fetches) > 0 || sp.toolScopeLocked().scripted != nil || !sp.network.authenticated || sp.policy.Mode() == policy.ReadOnly
+}
+
+// updateInterceptionLocked adjusts interception to the current policy, and returns the commands that it sent.
+func (sp *space) updateInterceptionLocked() (updates []*cdp.Pending) {
+	for _, t := range sp.tabs {
+		for _, s := range t.sessions {
+			if s.interceptsAll != t.interceptsAllLocked() {
+				updates = append(updates, s.interceptLocked())
+			}
+		}
+	}
+	sp.cutSocketsLocked()
+	return append(updates, sp.updateWorkersLocked()...)
+}
+
+// awaitInterception waits briefly for the commands of updateInterceptionLocked. A page that is
+// too busy to answer sends no requests either, and it gets the update before any later command.
+func awaitInterception(ctx context.Context, updates []*cdp.Pending) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	for _, update := range updates {
+		_ = update.Wait(ctx, nil)
+	}
+}
+
+// applyPolicy makes the space's open pages and connections obey its current policy.
+func (sp *space) applyPolicy(ctx context.Context) {
+	unlock := sp.sandbox.lock()
+	updates, route := sp.updateInterceptionLocked(), sp.route
+	unlock()
+	if route != nil {
+		route.Recheck()
+	}
+	awaitInterception(ctx, updates)
+}
+
+// interceptAtBrowserLevelLocked must be called before input that could follow a link with a modifier
+// or the middle button. The browser does not pause such a tab for us, so its first navigation and
+// redirects are seen only by the browser's own session. Each document is then paused twice, so
+// this stays off until it is needed.
+func (b *browser) interceptAtBrowserLevelLocked() {
+	// In an attached browser it would pause the user's own pages.
+	if b.interceptsAtBrowserLevel || b.attachment != nil {
+		return
+	}
+	b.interceptsAtBrowserLevel = true
+	b.conn.Send("", fetch.CommandEnable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "*", ResourceType: network.ResourceTypeDocument}}})
+}
+
+// restrictsNavigationLocked reports whether the run has rules for navigations that the proxy can't apply.
+func (r *Run) restrictsNavigationLocked() bool { return len(r.bound)+len(r.toolScope.layers) > 0 }
+
+// authRequiredLocked gives our proxy its credentials, which the context then remembers. It
+// cancels a site's own challenge, so that the 401 page shows, unless the user can answer it.
+func (s *session) authRequiredLocked(event struct {
+	RequestID fetch.RequestID     `json:"requestId"`
+	Challenge fetch.AuthChallenge `json:"authChallenge"`
+},
+) {
+	sp := s.tab.space
+	answer := &fetch.AuthChallengeResponse{Response: fetch.AuthChallengeResponseResponseCancelAuth}
+	switch byProxy := event.Challenge.Source == fetch.AuthChallengeSourceProxy; {
+	case byProxy && s.tab.unproxiedLocked():
+		// The challenge is from the browser's own proxy, not ours.
+		answer.Response = fetch.AuthChallengeResponseResponseDefault
+	case !byProxy && sp.takeover != nil && sp.onDesktopLocked():
+		answer.Response = fetch.AuthChallengeResponseResponseDefault
+	case byProxy && event.Challenge.Realm == egress.Realm:
+		answer.Response = fetch.AuthChallengeResponseResponseProvideCredentials
+		answer.Username, answer.Password = sp.route.Credentials()
+		sp.network.authenticated = true
+	}
+	sendInternal(s, fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{RequestID: event.RequestID, AuthChallengeResponse: answer})
+	sp.updateInterceptionLocked()
+}

@@ -1,0 +1,234 @@
+// Package approval keeps the approval requests that wait for the user, and the grants
+// that approved requests become. It has no lock: its caller checks a grant and claims
+// it under one mutex.
+package approval
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"run-browser/internal/audit"
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox/policy"
+)
+
+const (
+	// openLifetime is how long a request stays open after it was last raised.
+	openLifetime = time.Hour
+	// answerLifetime is how long a denial or a one-use grant waits for its call.
+	answerLifetime = 15 * time.Minute
+	// standingLifetime is the longest that a grant for a whole space lasts.
+	standingLifetime = 12 * time.Hour
+	maxOpen          = 100
+)
+
+// Subject is what a decision is about, in addition to its Key. A grant covers one
+// Origin, Role and Name. A one-use grant also covers only one Code.
+type Subject struct {
+	Origin, Role, Name, Code string
+	// URL, Tab and Box are only shown to the user.
+	URL, Tab string
+	Box      *wire.Box
+}
+
+// question is the part of a request that a grant must match.
+type question struct{ key, origin, role, name string }
+
+func questionOf(d policy.Decision, subject Subject) question {
+	// A host, a login or a file is the whole question, whichever page led to it.
+	aboutPage := strings.HasPrefix(d.Key, "act:") || strings.HasPrefix(d.Key, "tool:")
+	if !aboutPage && subject.Role == "" && subject.Name == "" {
+		return question{key: d.Key}
+	}
+	return question{d.Key, subject.Origin, subject.Role, subject.Name}
+}
+
+type state int
+
+const (
+	open state = iota
+	granted
+	denied
+	// used is an answer that has had its effect. It is kept for waitForApproval.
+	used
+)
+
+// request is a question for the user, and later their answer.
+type request struct {
+	wire.Ask
+	question
+	scope Scope
+	code  [sha256.Size]byte
+	state state
+	// approved is the user's answer. A standing grant serves any number of calls.
+	approved, standing bool
+	// claimedBy is the call that is using a one-use grant. Once spent is set,
+	// a network request has gone out on the grant, and the call can't give it back.
+	claimedBy *Call
+	spent     bool
+}
+
+func (r *request) auditEntry(kind audit.Kind, detail string) audit.Entry {
+	target := plain.Line(r.key, 200)
+	if r.Role != "" || r.Name != "" {
+		target = fmt.Sprintf("%s %q", r.Role, r.Name)
+	}
+	return audit.Entry{Kind: kind, Space: r.Space, Origin: r.Origin, Target: target, Rule: r.Rule, Ask: r.ID, Detail: detail}
+}
+
+func (r *request) denial() *wire.Error {
+	refusal := wire.Errorf(wire.Denied, "the user denied approval request %s: %s", r.ID, r.Action).
+		WithHint("Don't try it another way; tell the user what is left undone.").WithEffect(wire.None)
+	refusal.Ask = r.ID
+	return refusal
+}
+
+// Book holds the requests and grants of one daemon. The zero value is empty.
+type Book struct {
+	all     []*request
+	changed chan struct{}
+}
+
+// Changed returns a channel that is closed when a request is next raised, answered or dropped.
+func (b *Book) Changed() <-chan struct{} {
+	if b.changed == nil {
+		b.changed = make(chan struct{})
+	}
+	return b.changed
+}
+
+func (b *Book) broadcast() {
+	if b.changed != nil {
+		close(b.changed)
+		b.changed = nil
+	}
+}
+
+func (b *Book) drop(matches func(*request) bool) {
+	before := len(b.all)
+	if b.all = slices.DeleteFunc(b.all, matches); len(b.all) != before {
+		b.broadcast()
+	}
+}
+
+// unexpired drops the expired requests, and returns the others.
+func (b *Book) unexpired() []*request {
+	b.drop(func(r *request) bool { return r.claimedBy == nil && time.Now().After(r.Expires) })
+	return b.all
+}
+
+func (b *Book) find(matches func(*request) bool) *request {
+	if i := slices.IndexFunc(b.unexpired(), matches); i >= 0 {
+		return b.all[i]
+	}
+	return nil
+}
+
+func (b *Book) findOpen(id string) *request {
+	return b.find(func(r *request) bool { return r.ID == id && r.state == open })
+}
+
+// Empty reports whether there is no request, grant or denial.
+func (b *Book) Empty() bool { return len(b.unexpired()) == 0 }
+
+// IsOpen reports whether a request is waiting for the user.
+func (b *Book) IsOpen(id string) bool { return b.findOpen(id) != nil }
+
+// Open returns the requests that are waiting for the user, oldest first.
+func (b *Book) Open() []wire.Ask {
+	list := []wire.Ask{}
+	for _, r := range b.unexpired() {
+		if r.state == open {
+			list = append(list, r.Ask)
+		}
+	}
+	return list
+}
+
+// DropScope removes the requests and grants of a scope that has ended.
+func (b *Book) DropScope(scope Scope) { b.drop(func(r *request) bool { return r.scope == scope }) }
+
+// Raised is the result of Raise.
+type Raised struct {
+	Ask wire.Ask
+	// IsNew is set if the user has not been asked this yet.
+	IsNew bool
+	// Refusal is the error for the script: approval_required, or denied if the user has just said no.
+	Refusal *wire.Error
+	Entry   audit.Entry
+}
+
+// Raise opens a request for a decision that needs approval and that no grant covers. It
+// reuses an open request for the same thing, and uses up the user's denial of one.
+func (b *Book) Raise(by Requester, d policy.Decision, subject Subject) Raised {
+	q, code, scope := questionOf(d, subject), sha256.Sum256([]byte(subject.Code)), by.scopeFor(d)
+	r := b.find(func(r *request) bool {
+		return r.scope == scope && r.question == q && r.code == code && (r.state == open || r.state == denied)
+	})
+	if r != nil && r.state == denied {
+		r.state = used
+		return Raised{Ask: r.Ask, Refusal: r.denial(), Entry: r.auditEntry(audit.KindDenial, "denied by a person")}
+	}
+	isNew := r == nil
+	if isNew {
+		if waiting := b.Open(); len(waiting) >= maxOpen {
+			b.drop(func(r *request) bool { return r.ID == waiting[0].ID })
+		}
+		r = &request{question: q, scope: scope, code: code, Ask: wire.Ask{
+			ID: strings.ToLower(rand.Text()[:8]), Space: scope.String(), Created: time.Now(),
+			Action: plain.Line(d.Reason, 400), Rule: plain.Line(d.Rule, 200), Origin: plain.Line(subject.Origin, 200),
+			Role: plain.Line(subject.Role, 40), Name: plain.Line(subject.Name, 200),
+			Detail: plain.Line(subject.Code+" "+subject.URL, 2000), Shared: scope.Group != "" && isLogin(d),
+		}}
+		b.all = append(b.all, r)
+	}
+	r.Expires, r.Box, r.Tab = time.Now().Add(openLifetime), subject.Box, subject.Tab
+	b.broadcast()
+
+	refusal := wire.AsError(d.Err(), wire.ApprovalRequired)
+	refusal.Ask = r.ID
+	refusal.Hint = fmt.Sprintf("Ask the user to run `browserctl approve %s`; then waitForApproval('%[1]s'), and repeat the call.", r.ID)
+	if other, found := strings.CutPrefix(d.Change, "approve it, or "); found {
+		refusal.Hint += " Or they can " + other + "."
+	}
+	return Raised{Ask: r.Ask, IsNew: isNew, Refusal: refusal, Entry: r.auditEntry(audit.KindAsk, "")}
+}
+
+// Answer records the user's answer to an open request, and returns its audit entry.
+func (b *Book) Answer(id string, approve, forSpace bool) (audit.Entry, error) {
+	r := b.findOpen(id)
+	if r == nil {
+		return audit.Entry{}, wire.NoSuchAsk(id)
+	}
+	detail, lifetime := "approved", answerLifetime
+	r.state, r.approved, r.standing = granted, approve, approve && (forSpace || r.Shared)
+	switch {
+	case !approve:
+		r.state, detail = denied, "denied"
+	case r.standing:
+		detail, lifetime = "approved for the space", standingLifetime
+	}
+	r.Expires = time.Now().Add(lifetime)
+	b.broadcast()
+	return r.auditEntry(audit.KindPerson, detail), nil
+}
+
+// Result reports whether the user has answered a request. It fails if they denied it, which uses up the denial.
+func (b *Book) Result(id string) (answered bool, err error) {
+	switch r := b.find(func(r *request) bool { return r.ID == id }); {
+	case r == nil:
+		return false, wire.NoSuchAsk(id).WithHint("It has expired, or its space has ended. Repeat the call for a new one.")
+	case r.state == open:
+		return false, nil
+	case r.approved:
+		return true, nil
+	default:
+		r.state = used
+		return true, r.denial()
+	}
+}

@@ -1,0 +1,72 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+
+	"run-browser/sandbox/internal/cdp"
+)
+
+// Reply is the answer to come of a command.
+type Reply struct {
+	tab     Tab
+	refusal error
+	pending *cdp.Pending
+	// dialog was open when the command was sent; blocked is closed when one opens later.
+	dialog  *Dialog
+	blocked <-chan struct{}
+}
+
+// Refusal returns why the command was not sent, or nil if it was.
+func (r Reply) Refusal() error { return r.refusal }
+
+// Wait decodes the answer into result, which may be nil. It fails with
+// dialog_open rather than wait behind a dialog.
+func (r Reply) Wait(ctx context.Context, result any) error {
+	if r.refusal != nil {
+		return r.refusal
+	}
+	if r.dialog != nil {
+		return r.dialog.blocks()
+	}
+	select {
+	case <-r.pending.Done():
+	case <-ctx.Done():
+	case <-r.blocked:
+		if err := r.tab.Blocked(); err != nil && !isDone(r.pending) {
+			return err
+		}
+	}
+	err := translateError(r.pending.Wait(ctx, result))
+	if errors.Is(err, ErrDocumentGone) {
+		defer r.tab.run.lock()()
+		if unusable := r.tab.checkUsableLocked(); unusable != nil {
+			return unusable
+		}
+	}
+	return err
+}
+
+func isDone(pending *cdp.Pending) bool {
+	select {
+	case <-pending.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+// Send sends a helper's command to the tab, without waiting for its answer.
+func (t Tab) Send(ctx context.Context, method string, params any) Reply {
+	return t.send(ctx, t.session(), byHelper, method, params)
+}
+
+// Call sends a helper's command to the tab, and decodes its answer.
+func (t Tab) Call(ctx context.Context, method string, params, result any) error {
+	return t.Send(ctx, method, params).Wait(ctx, result)
+}
+
+// CallForScript is Call for a command that carries a script's own code.
+func (d Document) CallForScript(ctx context.Context, method string, params, result any) error {
+	return d.Frame.Tab.send(ctx, d.document.session, byScript, method, params).Wait(ctx, result)
+}
