@@ -6,11 +6,9 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto/input"
-	cdppage "github.com/chromedp/cdproto/page"
 
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
@@ -58,8 +56,8 @@ type signInState struct {
 type signIn struct {
 	*call
 	vault *sandbox.SignIn
-	// sent says that a form has been filled, and exposed that it took the password.
-	sent, exposed bool
+	// sent is true once a form has been filled in.
+	sent bool
 }
 
 func login(ctx context.Context, c *call) (any, error) {
@@ -68,9 +66,6 @@ func login(ctx context.Context, c *call) (any, error) {
 	err := c.tab.SignIn(ctx, func(ctx context.Context, vault *sandbox.SignIn) (err error) {
 		s.vault = vault
 		result, err = s.attempt(ctx)
-		if s.exposed {
-			s.eraseEchoes(context.WithoutCancel(ctx))
-		}
 		vault.Outcome = result.Outcome
 		return err
 	})
@@ -181,16 +176,17 @@ func (s *signIn) findForm(ctx context.Context) (found signInState, err error) {
 
 // send fills and sends one step. Without an outcome, it returns the next step.
 func (s *signIn) send(ctx context.Context, form signInState) (result signInResult, next signInState, err error) {
-	user, password, err := s.vault.Credentials(ctx, form.doc, form.Origin, form.Action, form.Step == passwordStep)
+	watch, earlier := s.tab.Watch(), s.tab.Network(false)
+	bounded, cancel := s.withDeadline(ctx)
+	defer cancel()
+	// Reading the form's state has loaded the page code that Fill calls.
+	reply, err := s.vault.Fill(bounded, form.doc, sandbox.SignInForm{Origin: form.Origin, Action: form.Action, HasPassword: form.Step == passwordStep})
 	if err != nil {
 		return result, next, err
 	}
-	watch, earlier := s.tab.Watch(), s.tab.Network(false)
-	s.sent, s.exposed = true, form.Step == passwordStep
-	bounded, cancel := s.withDeadline(ctx)
-	defer cancel()
+	s.sent = true
 	var how string
-	err = callPage(bounded, form.doc, page.SubmitSignIn, &how, form.Step, user, password)
+	err = pageReply{form.doc, reply}.wait(bounded, &how)
 	switch {
 	case wire.HasCode(err, wire.DialogOpen):
 		return signInResult{Outcome: needsPerson, Reason: explain(err).Message}, next, nil
@@ -342,51 +338,4 @@ func judgeSignIn(step string, states []signInState, e exchange, alert *sandbox.D
 		return answer(rejected, "the sign-in form is still there", unsure)
 	}
 	return answer(needsPerson, "the page did nothing with the form", unsure)
-}
-
-// eraseEchoes empties the form, and leaves a page that still holds the password for one that doesn't.
-func (s *signIn) eraseEchoes(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, loadTimeout*time.Second)
-	defer cancel()
-	s.vault.Clear()
-	if !s.echoed(ctx) {
-		return
-	}
-	address, _, _ := strings.Cut(s.tab.URL(), "#")
-	s.startClock()
-	_, err := navigate(ctx, s.call, address, true)
-	// A word that a fresh page has too is no echo. Only a page that stays is a danger.
-	if err == nil {
-		s.run.Notify("login", "the page repeated the password, so it was loaded again")
-		return
-	}
-	s.tab.Send(ctx, cdppage.CommandStopLoading, nil)
-	// A frozen page has used up ctx, and no call may come before it is gone.
-	if err := s.tab.Close(context.WithoutCancel(ctx)); err != nil {
-		s.run.Notify("login", "tab %s may hold the password, and could be neither loaded again nor closed: %s", s.tab.ID(), wire.AsError(err, wire.PageError).Message)
-		return
-	}
-	s.run.Notify("login", "tab %s may have held the password and could not be loaded again, so it was closed", s.tab.ID())
-}
-
-// echoed reports whether a page of the site holds the password. One that can't be asked counts as holding it.
-func (s *signIn) echoed(ctx context.Context) bool {
-	if s.tab.Dialog() != nil {
-		return false
-	}
-	for _, frame := range s.tab.Frames() {
-		password, own := s.vault.PasswordFor(frame)
-		if !own {
-			continue
-		}
-		holds := false
-		doc, err := frame.Document(ctx)
-		if err == nil {
-			err = callPage(ctx, doc, page.ContainsText, &holds, password)
-		}
-		if holds || err != nil && !errors.Is(err, sandbox.ErrDocumentGone) && !wire.HasCode(err, wire.UserInControl) {
-			return true
-		}
-	}
-	return false
 }

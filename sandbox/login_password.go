@@ -1,14 +1,13 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
-	proto "github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
 	"run-browser/internal/audit"
@@ -30,6 +29,8 @@ type SignIn struct {
 	// filled is the document that got the password.
 	filled *document
 	origin string
+	// tabsBefore are the tabs that the space had when the password was filled.
+	tabsBefore []*tab
 }
 
 // SignIn runs work with the space to itself, and then removes the traces of the password.
@@ -38,14 +39,28 @@ func (t Tab) SignIn(ctx context.Context, work func(context.Context, *SignIn) err
 		// The user's profile can't be started afresh, and so can't be rid of a script's code.
 		return t.run.deny(ctx, "a password is never filled in a borrowed tab", "Open the sign-in page in a tab of the space's own.")
 	}
-	return t.tab.space.exclusively(ctx, func(ctx context.Context) error {
-		s := &SignIn{tab: t}
-		err := work(ctx, s)
-		if s.filled != nil {
-			s.end(err)
-		}
+	ctx, release, err := t.tab.space.acquireExclusive(ctx)
+	if err != nil {
 		return err
-	})
+	}
+	s := &SignIn{tab: t}
+	if err = work(ctx, s); s.filled == nil {
+		release()
+		return err
+	}
+	// A cancelled call returns at once, but no other call reaches the space until the cleanup has finished.
+	cleaned := make(chan struct{})
+	go func() {
+		defer close(cleaned)
+		defer release()
+		s.cleanUp(context.WithoutCancel(ctx), err)
+	}()
+	select {
+	case <-cleaned:
+		return err
+	case <-ctx.Done():
+		return cmp.Or(err, context.Cause(ctx))
+	}
 }
 
 // Check says why a form, which lies in that origin and is sent to action, can't be filled for the user.
@@ -158,109 +173,56 @@ func (s *SignIn) checkAccess(ctx context.Context) error {
 // Covers reports whether an origin is of the password's site.
 func (s *SignIn) Covers(origin string) bool { return weburl.Site(origin) == s.entry.Site }
 
-// Credentials returns what to fill into a document whose own code says that it has
-// that origin. The password is empty unless it is asked for.
-func (s *SignIn) Credentials(ctx context.Context, doc Document, origin, action string, withPassword bool) (user, password string, err error) {
-	r, sp := s.tab.run, s.tab.tab.space
-	if !s.Covers(origin) {
-		return "", "", r.Decide(ctx, policy.Never("the password of %s is not filled in a page of %s", s.entry.Site, plain.Line(origin, 100)))
-	}
-	if _, err := s.entryFor(origin, action, s.entry.User); err != nil {
-		return "", "", err
-	}
-	if err := r.WillAct(ctx); err != nil || !withPassword {
-		return s.entry.User, "", err
-	}
-	defer r.lock()()
-	if sp.logins.scripted {
-		return "", "", policy.Never("a script's code may be watching the page").Err()
-	}
-	s.filled, s.origin = doc.document, origin
-	sp.logins.password.beginLocked(doc.document)
-	return s.entry.User, s.password.Reveal(), nil
+// SignInForm is one step of a sign-in form, as the page code reports it.
+type SignInForm struct {
+	// Origin is the origin of the form's document, and Action is the address that the form is submitted to.
+	Origin, Action string
+	// HasPassword is false for a step that asks only for the user's name.
+	HasPassword bool
 }
 
-// PasswordFor returns the password if the frame is one that could have been filled with it.
-func (s *SignIn) PasswordFor(frame Frame) (string, bool) {
-	if address := frame.URL(); !s.Covers(address) || !s.isSecure(address) {
-		return "", false
+// Fill fills in a form and submits it, by calling the page code's submitSignIn, which must be loaded in the document.
+// It is the only place where a password leaves the sandbox. The reply says how the form was submitted.
+func (s *SignIn) Fill(ctx context.Context, doc Document, form SignInForm) (Reply, error) {
+	r := s.tab.run
+	if !s.Covers(form.Origin) {
+		return Reply{}, r.Decide(ctx, policy.Never("the password of %s is not filled in a page of %s", s.entry.Site, plain.Line(form.Origin, 100)))
 	}
-	return s.password.Reveal(), true
-}
-
-// Clear empties the password field. It needs no hold on the space, and comes
-// before any later command to the page, even one that waits behind a dialog.
-func (s *SignIn) Clear() {
-	defer s.tab.run.lock()()
-	if d := s.filled; d != nil && !d.gone {
-		sendInternal(d.session, runtime.Evaluate, runtime.EvaluateParams{Expression: "dispatch('clearSignIn')", UniqueContextID: d.uniqueID})
+	if err := s.Check(form.Origin, form.Action, s.entry.User); err != nil {
+		return Reply{}, err
 	}
-}
-
-func (s *SignIn) end(failure error) {
-	s.Clear()
-	t, sp := s.tab.tab, s.tab.tab.space
-	unlock := s.tab.run.lock()
-	if t.closed == nil {
-		t.forgetHistoryLocked()
+	if err := r.WillAct(ctx); err != nil {
+		return Reply{}, err
 	}
-	sp.logins.password.endLocked(sp.tabs)
-	unlock()
-	entry := audit.Entry{Kind: audit.KindLogin, Helper: "login", Origin: s.origin, Target: s.entry.Site, Detail: strings.TrimSpace("password used " + s.Outcome)}
-	if failure != nil {
-		entry.Code = wire.AsError(failure, wire.PageError).Code
-	}
-	s.tab.run.Audit(entry)
-}
-
-// forgetHistoryLocked follows a sign-in: going back or forward could send the form again, or show an answer that repeats it.
-func (t *tab) forgetHistoryLocked() {
-	sendWithRetryLocked(t.main.session, page.ResetNavigationHistory, proto.Empty{}, t.forgetHistoryLocked)
-}
-
-// passwordTraces is where a space's pages may have left a password.
-type passwordTraces struct {
-	// filled says that one is in a form now, and used that one ever was.
-	filled, used bool
-	// requests are those made while it was filled.
-	requests map[string]bool
-	// documents got it. Their scripts may remember it for as long as they live.
-	documents []*document
-}
-
-func (p *passwordTraces) beginLocked(d *document) {
-	if p.requests == nil {
-		p.requests = map[string]bool{}
-	}
-	p.filled, p.used = true, true
-	p.documents = append(slices.DeleteFunc(p.documents, func(d *document) bool { return d.gone }), d)
-}
-
-// endLocked removes from the tabs' logs what the pages may have said of the password, in whatever spelling.
-func (p *passwordTraces) endLocked(tabs []*tab) {
-	p.filled = false
-	for _, t := range tabs {
-		t.logs.Console(true)
-		t.logs.TakeEvents()
-		for _, entry := range t.logs.Requests() {
-			if u, err := url.Parse(entry.URL); err == nil && p.requests[entry.ID] {
-				entry.URL = (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
-			}
+	step, password := "user", ""
+	if form.HasPassword {
+		if err := s.beginExposure(doc.document, form.Origin); err != nil {
+			return Reply{}, err
 		}
+		step, password = "password", s.password.Reveal()
 	}
+	var arguments []*runtime.CallArgument
+	for _, argument := range []string{"submitSignIn", step, s.entry.User, password} {
+		encoded, err := wire.Marshal(argument)
+		if err != nil {
+			return Reply{}, err
+		}
+		arguments = append(arguments, &runtime.CallArgument{Value: []byte(encoded)})
+	}
+	return doc.Send(ctx, runtime.CommandCallFunctionOn, runtime.CallFunctionOnParams{
+		FunctionDeclaration: "globalThis.dispatch", UniqueContextID: doc.document.uniqueID, Arguments: arguments,
+		AwaitPromise: new(true), ReturnByValue: new(true),
+	}), nil
 }
 
-// knownToPageLocked reports whether a page that got a password is still open. Every
-// page of the space may have a way to its scripts, as its opener or its frame.
-func (p *passwordTraces) knownToPageLocked(t *tab) bool {
-	return slices.ContainsFunc(p.documents, func(d *document) bool {
-		return !d.gone && (d.frame.tab == t || weburl.Site(d.frame.url) == weburl.Site(t.main.url) || weburl.Site(t.main.url) == "")
-	})
-}
-
-// KnowsPassword reports whether the scripts of the document's page could hold a password that login() filled.
-func (d Document) KnowsPassword() bool {
-	t := d.Frame.Tab
-	defer t.run.lock()()
-	return t.tab.space.logins.password.knownToPageLocked(t.tab)
+// beginExposure records that a document is about to receive the password, so that the sign-in ends with a cleanup.
+func (s *SignIn) beginExposure(d *document, origin string) error {
+	sp := s.tab.tab.space
+	defer sp.sandbox.lock()()
+	if sp.logins.scripted {
+		return policy.Never("a script's code may be watching the page").Err()
+	}
+	s.filled, s.origin, s.tabsBefore = d, origin, slices.Clone(sp.tabs)
+	sp.logins.password.beginLocked(d)
+	return nil
 }

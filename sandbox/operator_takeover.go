@@ -27,7 +27,7 @@ type takeoverState struct {
 	// listening says that the last of the agent's input has arrived, so that any more is the person's.
 	listening bool
 	// agentLogs are put back afterwards, in the place of what the person's work has logged.
-	agentLogs map[*tab]logs
+	agentLogs map[*tab]*logs
 	// cookiesBefore is nil for a space that had no context.
 	cookiesBefore *cdp.Pending
 	// shown holds the sites that each tab has shown, used the tabs that got input, and typedIn the sites that got keys.
@@ -39,12 +39,12 @@ type takeoverState struct {
 // beginTakeoverLocked readies the pages for the person who has just got the space.
 func (sp *space) beginTakeoverLocked() {
 	c := sp.takeover
-	c.takeoverState = takeoverState{agentLogs: map[*tab]logs{}, shown: map[*tab][]string{}, used: map[*tab]bool{}, typedIn: map[string]bool{}}
+	c.takeoverState = takeoverState{agentLogs: map[*tab]*logs{}, shown: map[*tab][]string{}, used: map[*tab]bool{}, typedIn: map[string]bool{}}
 	if sp.browser != nil {
 		c.cookiesBefore = sp.askForCookiesLocked()
 	}
 	for _, t := range sp.tabs {
-		c.agentLogs[t], t.logs = t.logs, logs{}
+		c.agentLogs[t], t.logs = new(t.logs), logs{}
 		for _, s := range t.sessions {
 			s.interceptChoosersLocked()
 			sendInternal(s, input.SetInterceptDrags, input.SetInterceptDragsParams{})
@@ -52,6 +52,14 @@ func (sp *space) beginTakeoverLocked() {
 	}
 	sp.listenAfterInputLocked(c)
 	sp.showControlLocked()
+}
+
+// allLogsLocked returns a tab's logs, including those that are set aside while the user has control.
+func (t *tab) allLogsLocked() []*logs {
+	if c := t.space.takeover; c != nil && c.agentLogs[t] != nil {
+		return []*logs{&t.logs, c.agentLogs[t]}
+	}
+	return []*logs{&t.logs}
 }
 
 // sentInputLocked remembers an input command until it is answered. A gesture may go on for long.
@@ -243,7 +251,7 @@ func (sp *space) endTakeoverLocked(c *takeover) {
 		}
 		t.logs, t.events = logs{}, actionEvents{}
 		if earlier, found := c.agentLogs[t]; found {
-			t.logs = earlier
+			t.logs = *earlier
 			clear(t.logs.InFlight())
 		}
 		for _, s := range t.sessions {

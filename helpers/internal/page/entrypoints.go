@@ -22,8 +22,6 @@ const ContainsCardDetails EntryPoint = "containsCardDetails"
 
 const ContainsElement EntryPoint = "containsElement"
 
-const ContainsText EntryPoint = "containsText"
-
 const CountClosedRoots EntryPoint = "countClosedRoots"
 
 const DescribeElement EntryPoint = "describeElement"

@@ -28,4 +28,4 @@ export { takeSnapshot } from './read/snapshot.js';
 export { absoluteUrl, fetchFromPage } from './secure/fetch.js';
 export { clearHighlights, hasFilledPassword, highlight } from './secure/handoff.js';
 export { containsCardDetails } from './secure/risk.js';
-export { clearSignIn, containsText, signInState, submitSignIn } from './secure/signin.js';
+export { clearSignIn, signInState, submitSignIn } from './secure/signin.js';

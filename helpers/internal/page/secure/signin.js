@@ -252,13 +252,3 @@ export function clearSignIn() {
   enterText(input, '');
   for (const root of [window, input.getRootNode()]) root.removeEventListener('submit', keepOutOfUrl);
 }
-
-/**
- * Whether the text is anywhere in the document's markup or fields.
- * @param {string} text
- */
-export function containsText(text) {
-  return deepMatches('*').some((element) =>
-    'value' in element && String(element.value).includes(text)
-    || [...element.attributes, ...element.childNodes].some((node) => node.nodeValue?.includes(text)));
-}
