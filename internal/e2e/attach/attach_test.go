@@ -20,6 +20,7 @@ import (
 )
 
 func TestAttachingLeavesTheUsersTabsAlone(t *testing.T) {
+	t.Parallel()
 	s, u := harness.ServeNamed(t, harness.BrowsingPages), harness.StartUserBrowser(t, nil)
 	downloads := t.TempDir()
 	u.Call("", "Browser.setDownloadBehavior", harness.Object{"behavior": "allow", "downloadPath": downloads})
@@ -80,12 +81,14 @@ func blockedRoutes(t *testing.T, a *harness.Agent, s *harness.NamedSite) string 
 var everyRoute = []string{"bad.test/img", "bad.test/frame", "bad.test/fetch", "bad.test/worker", "bad.test/popup", "bad.test/open"}
 
 func TestAttachedSpacesObeyTheHostRules(t *testing.T) {
+	t.Parallel()
 	for name, flags := range map[string][]string{
 		"behind the proxy": nil,
 		// This one can't reach 127.0.0.1, as one on another machine can't reach ours.
 		"remote": {"--host-resolver-rules=MAP *.test localhost, MAP * ~NOTFOUND"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			s, u := harness.ServeNamed(t, harness.BrowsingPages), harness.StartUserBrowser(t, nil, flags...)
 			connect := "http://127.0.0.1:" + u.Port
 			a := u.AttachedHome(connect, harness.NamedSiteHosts+`deny = ["bad.test"]`).Agent(t)
@@ -113,6 +116,7 @@ func TestAttachedSpacesObeyTheHostRules(t *testing.T) {
 }
 
 func TestAttachingWaitsForConsentAndHidesTokens(t *testing.T) {
+	t.Parallel()
 	u := harness.StartUserBrowser(t, nil)
 	var prompts atomic.Int32
 	consent := make(chan struct{})
@@ -152,6 +156,7 @@ func TestAttachingWaitsForConsentAndHidesTokens(t *testing.T) {
 }
 
 func TestAutoWithNoRunningBrowserSaysWhatToDo(t *testing.T) {
+	t.Parallel()
 	user := t.TempDir()
 	gone := httptest.NewServer(nil)
 	gone.Close()

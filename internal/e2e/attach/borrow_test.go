@@ -13,6 +13,7 @@ import (
 )
 
 func TestAnAttachedProfileLendsItsLoginsAndIsNeverWritten(t *testing.T) {
+	t.Parallel()
 	s, u := harness.ServeNamed(t, nil), harness.StartUserBrowser(t, nil)
 	u.Open(s.URL("mail.test", "signin"))
 	u.Call("", "Target.closeTarget", harness.Object{"targetId": u.Open(s.URL("shop.test", "signin"))})
@@ -47,6 +48,7 @@ func traces(u *harness.UserBrowser, tab string) string {
 }
 
 func TestBorrowingNeedsAPersonForEachTab(t *testing.T) {
+	t.Parallel()
 	s, u := harness.ServeNamed(t, harness.BrowsingPages), harness.StartUserBrowser(t, nil)
 	lent, other := u.Open(s.URL("shop.test", "signin")), u.Open(s.URL("shop.test", "popup"))
 	denied := u.Open(s.URL("bad.test", "popup"))
@@ -102,6 +104,7 @@ func TestBorrowingNeedsAPersonForEachTab(t *testing.T) {
 }
 
 func TestABorrowedTabObeysTheRules(t *testing.T) {
+	t.Parallel()
 	s, u := harness.ServeNamed(t, harness.BrowsingPages), harness.StartUserBrowser(t, nil)
 	lent := u.Open(s.URL("shop.test", "start"))
 	a := u.AttachedHome("auto", harness.NamedSiteHosts+`deny = ["bad.test"]`).Agent(t)
@@ -127,6 +130,7 @@ func TestABorrowedTabObeysTheRules(t *testing.T) {
 }
 
 func TestEveryEndOfALoanLeavesTheTabAsItWas(t *testing.T) {
+	t.Parallel()
 	s, u := harness.ServeNamed(t, harness.BrowsingPages), harness.StartUserBrowser(t, nil)
 	lent := u.Open(s.URL("shop.test", "inner"))
 	u.Eval(lent, "window.draft = 'unsent'")
@@ -169,7 +173,8 @@ func TestEveryEndOfALoanLeavesTheTabAsItWas(t *testing.T) {
 }
 
 func TestLoginWindowNeedsATerminalAndADisplay(t *testing.T) {
-	h := harness.NewHome(t, "")
+	t.Parallel()
+	h := harness.SharedHome()
 	harness.Contains(t, h.BrowserctlWithoutTerminal(t, "login", "https://shop.test").String(), "exit 4")
 	harness.Contains(t, h.Browserctl(t, []string{"login", "https://shop.test"}).String(), "exit 6", "no display", "logins import")
 	harness.Contains(t, h.Browserctl(t, []string{"login", "file:///etc"}).String(), "exit 2")

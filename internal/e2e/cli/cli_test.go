@@ -15,6 +15,7 @@ import (
 
 // TestCommandLine runs testdata/scripts, each with a daemon of its own. $SITE serves testdata/site.
 func TestCommandLine(t *testing.T) {
+	t.Parallel()
 	address := harness.ServeExampleSite(t)
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join(harness.Repo, "testdata", "scripts"),

@@ -20,6 +20,7 @@ import (
 )
 
 func TestRacingClientsStartOneDaemon(t *testing.T) {
+	t.Parallel()
 	a := harness.NewHome(t, "").Agent(t)
 	var clients sync.WaitGroup
 	for i := range 8 {
@@ -38,6 +39,7 @@ func TestRacingClientsStartOneDaemon(t *testing.T) {
 }
 
 func TestStopReturnsWhenAllIsGone(t *testing.T) {
+	t.Parallel()
 	a := harness.NewHome(t, "").Agent(t)
 	daemonPID, browserPID := a.PID("daemon"), a.PID("browser")
 	waiting := a.StartUntilOutput("await listTabs(); cliLog('holding'); await wait(60)")
@@ -53,12 +55,11 @@ func TestStopReturnsWhenAllIsGone(t *testing.T) {
 }
 
 func TestAChangedBinaryReplacesTheDaemon(t *testing.T) {
+	t.Parallel()
 	a := harness.NewHome(t, "").Agent(t)
 	old := a.PID("daemon")
 	changed := filepath.Join(t.TempDir(), "run")
-	if err := os.WriteFile(changed, []byte(harness.ReadFile(t, harness.Binary("run"))+"changed"), 0o700); err != nil {
-		t.Fatal(err)
-	}
+	harness.WriteExecutable(t, changed, harness.ReadFile(t, harness.Binary("run"))+"changed")
 	command := a.Command("-e", "return 1")
 	command.Path = changed
 	if got := harness.RunCommand(t, command); got.Stdout != "1\n" {
@@ -68,13 +69,16 @@ func TestAChangedBinaryReplacesTheDaemon(t *testing.T) {
 }
 
 func TestAnIdleDaemonExitsOnlyWithoutSpaces(t *testing.T) {
-	at, exited := harness.DaemonInProcess(t, 500*time.Millisecond)
+	t.Parallel()
+	h, watchIdle := harness.DaemonInProcess(t, 500*time.Millisecond)
+	at := h.Client(t, t.TempDir())
 	run := func(source string) {
 		if result := at.Run(t.Context(), wire.Script{Source: source}, func(wire.Event) {}); result.Error != nil {
 			t.Fatal(result.Error)
 		}
 	}
 	run("await useOrCreateTaskSpace('kept')")
+	exited := watchIdle()
 	select {
 	case err := <-exited:
 		t.Fatal("the daemon exited with a space:", err)
@@ -87,6 +91,7 @@ func TestAnIdleDaemonExitsOnlyWithoutSpaces(t *testing.T) {
 }
 
 func TestALostOrStaleSocketIsMended(t *testing.T) {
+	t.Parallel()
 	a := harness.NewHome(t, "").Agent(t)
 	at, err := endpoint.Prepare(a.Home.Dir)
 	if err != nil {
@@ -104,6 +109,7 @@ func TestALostOrStaleSocketIsMended(t *testing.T) {
 }
 
 func TestTheDaemonHoldsNoPipeOfTheShell(t *testing.T) {
+	t.Parallel()
 	a := harness.NewHome(t, "").Agent(t)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
@@ -116,6 +122,7 @@ func TestTheDaemonHoldsNoPipeOfTheShell(t *testing.T) {
 }
 
 func TestOddHomesWork(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"내 폴더 with spaces", strings.Repeat("long/", 40) + "home"} {
 		h := harness.HomeAt(filepath.Join(t.TempDir(), name))
 		t.Cleanup(h.Stop)
@@ -126,6 +133,7 @@ func TestOddHomesWork(t *testing.T) {
 }
 
 func TestAnEndedClientFreesItsSpace(t *testing.T) {
+	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
 		a := harness.NewAgent(t)
 		holder := a.StartUntilOutput("await listTabs(); cliLog('holding'); for (;;);")
@@ -152,11 +160,13 @@ func meeting(t *testing.T, callers int) string {
 }
 
 func TestHelpersOverlap(t *testing.T) {
+	t.Parallel()
 	url := meeting(t, 3)
 	harness.NewAgent(t).MustRun(fmt.Sprintf("await Promise.all([serverFetch(%[1]q), fetch(%[1]q), openOrReuseTab(%[1]q)])", url))
 }
 
 func TestSpacesRunInParallel(t *testing.T) {
+	t.Parallel()
 	url, a := meeting(t, 2), harness.NewAgent(t)
 	script := fmt.Sprintf("await listTabs(); cliLog('holding'); await serverFetch(%q)", url)
 	first := a.StartUntilOutput(script)
@@ -167,6 +177,7 @@ func TestSpacesRunInParallel(t *testing.T) {
 }
 
 func TestRunsInOneSpaceQueue(t *testing.T) {
+	t.Parallel()
 	url, a := meeting(t, 2), harness.NewAgent(t)
 	first := a.StartUntilOutput(fmt.Sprintf("await js('window.order = [1]'); cliLog('holding'); await serverFetch(%q, { timeout: 90 }); await js('order.push(2)')", url))
 	harness.Contains(t, a.Fails("await listTabs()", wire.Limit, "--timeout", "0.3").Hint, "queued for space")
@@ -190,7 +201,8 @@ func TestRunsInOneSpaceQueue(t *testing.T) {
 }
 
 func TestARunLetsGoWhenItSwitches(t *testing.T) {
-	url, a := meeting(t, 2), harness.NewHome(t, "").Agent(t)
+	t.Parallel()
+	url, a := meeting(t, 2), harness.NewAgent(t)
 	first := a.StartUntilOutput(fmt.Sprintf("await listTabs(); await useOrCreateTaskSpace('elsewhere'); cliLog('switched'); await serverFetch(%q)", url))
 	a.MustRun(fmt.Sprintf("await listTabs(); await serverFetch(%q)", url))
 	if err := first.Wait(); err != nil {
@@ -199,6 +211,7 @@ func TestARunLetsGoWhenItSwitches(t *testing.T) {
 }
 
 func TestEndlessPageCodeEndsWithItsScript(t *testing.T) {
+	t.Parallel()
 	a := harness.NewAgent(t)
 	a.Open("<p>Still here</p>")
 	harness.Contains(t, a.Fails("await js('for (;;);')", wire.Limit, "--timeout", "2").Message, "js() was pending")
@@ -206,6 +219,7 @@ func TestEndlessPageCodeEndsWithItsScript(t *testing.T) {
 }
 
 func TestASourceOverTheLimit(t *testing.T) {
+	t.Parallel()
 	a := harness.NewAgent(t)
 	a.Prints("//"+strings.Repeat("x", wire.MaxSource-20)+"\nreturn 1", "1")
 	harness.Contains(t, a.Fails("//"+strings.Repeat("x", wire.MaxSource), wire.Limit).Message, "8 MB")

@@ -63,6 +63,7 @@ func TestREPLFromAPipe(t *testing.T) {
 }
 
 func TestAnEditOfTheConfigHoldsForTheREPLsNextLine(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "")
 	pages := harness.Serve(t, map[string]string{"page.html": "Shop"})
 	s := harness.StartOnTerminal(t, h.Agent(t).Command("repl", "--arg", "url="+pages.Base+"page.html"))

@@ -43,6 +43,7 @@ const (
 
 // TestEnduranceOfKills kills one of run's processes at a random point of a workload, again and again.
 func TestEnduranceOfKills(t *testing.T) {
+	t.Parallel()
 	const form = `<form method=post onsubmit="action = '/order?id=' + document.getElementById('id').value + '&'"><input id=id><button>Next</button></form>`
 	h, s := harness.NewHome(t, harness.LoginsConfig), harness.ServeShop(t, map[string]string{"/": form, "/order": form})
 	h.StoreLogin(t, s, "shop.test", harness.ShopSession)
@@ -120,6 +121,7 @@ func strike(t *testing.T, random *rand.Rand, victim string, client *exec.Cmd, da
 
 // TestEnduranceOfABatch kills once in each sitting of a batch, which gains rows between them.
 func TestEnduranceOfABatch(t *testing.T) {
+	t.Parallel()
 	const rowsInARound = 3
 	a, desk, random := harness.NewHome(t, "").Agent(t), harness.ServeOrders(t), rand.New(rand.NewPCG(*killSeed, 1))
 	rows := 0
@@ -188,9 +190,12 @@ func usageNow() usage {
 	return usage{runtime.NumGoroutine(), len(descriptors), int(memory.HeapAlloc >> 10)}
 }
 
+// TestEnduranceOfManyRunsAndSpaces is not parallel, because it counts this process's goroutines and heap.
 func TestEnduranceOfManyRunsAndSpaces(t *testing.T) {
 	const spaces = 20
-	at, _ := harness.DaemonInProcess(t, time.Hour)
+	h, watchIdle := harness.DaemonInProcess(t, time.Hour)
+	watchIdle()
+	at := h.Client(t, t.TempDir())
 	pages := harness.Serve(t, map[string]string{"page.html": `<input aria-label=Name><button onclick="console.log('hit')">Go</button>`})
 	run := func(space, source string) {
 		args, _ := wire.Marshal(map[string]string{"url": pages.Base + "page.html", "space": space})
@@ -227,6 +232,7 @@ func TestEnduranceOfManyRunsAndSpaces(t *testing.T) {
 }
 
 func TestCapsGiveAClearRefusal(t *testing.T) {
+	t.Parallel()
 	a := harness.NewHome(t, "").Agent(t)
 	a.Open(`<a download=made.txt href="data:,made">Save</a>`)
 	folder := filepath.Dir(a.MustRun("cliLog(await captureScreenshot())"))

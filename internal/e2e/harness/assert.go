@@ -5,10 +5,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
 
+// WriteFile writes a file, and creates its folder if need be.
 func WriteFile(t *testing.T, path, content string) {
 	t.Helper()
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
@@ -16,6 +18,18 @@ func WriteFile(t *testing.T, path, content string) {
 	}
 }
 
+// WriteExecutable writes a program. No process is forked meanwhile: it would
+// inherit the open file, and the program would fail with "text file busy".
+func WriteExecutable(t *testing.T, path, content string) {
+	t.Helper()
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	if err := os.WriteFile(path, []byte(content), 0o700); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// ReadFile returns a file's content.
 func ReadFile(t *testing.T, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
@@ -25,7 +39,7 @@ func ReadFile(t *testing.T, path string) string {
 	return string(content)
 }
 
-// Contains fails the test unless text holds each part.
+// Contains fails the test unless text contains each part.
 func Contains(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
@@ -35,7 +49,7 @@ func Contains(t *testing.T, text string, parts ...string) {
 	}
 }
 
-// NotContains fails the test if text holds any part.
+// NotContains fails the test if text contains any part.
 func NotContains(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
@@ -45,14 +59,15 @@ func NotContains(t *testing.T, text string, parts ...string) {
 	}
 }
 
-// Eventually waits for something that another process is about to do.
-func Eventually(t *testing.T, what string, holds func() bool) {
+// Eventually waits up to a minute for a condition that another process is about to make true.
+// It polls ever less often, because many conditions start a process to check.
+func Eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	poll := time.NewTicker(10 * time.Millisecond)
-	defer poll.Stop()
-	for giveUp := time.Now().Add(time.Minute); !holds(); <-poll.C {
-		if time.Now().After(giveUp) {
-			t.Fatalf("it never came about that %s", what)
+	deadline := time.Now().Add(time.Minute)
+	for interval := 10 * time.Millisecond; !condition(); interval = min(2*interval, 200*time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("timed out waiting until %s", what)
 		}
+		time.Sleep(interval)
 	}
 }

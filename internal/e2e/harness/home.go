@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,13 +12,19 @@ import (
 	"testing"
 )
 
-// Home is a RUN_HOME, and so one daemon with its browser.
+// Home is a RUN_HOME, which has one daemon and one browser.
 type Home struct {
 	Dir string
 	Env []string
 }
 
-// HomeAt keeps the developer's display, keychain, proxy and space away from the tests.
+var sharedHome *Home
+
+// SharedHome returns the home that a package's tests share. It has no config, and a test must not
+// configure or stop it. Use it where you can, because every other home starts another browser.
+func SharedHome() *Home { return sharedHome }
+
+// HomeAt returns the home in dir. Its environment lacks the developer's display, keychain, proxy and space.
 func HomeAt(dir string) *Home {
 	h := &Home{Dir: dir}
 	foreign := regexp.MustCompile(`(?i)^(DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|RUN_SPACE|RUN_HOME|\w+_proxy)=`)
@@ -28,10 +35,12 @@ func HomeAt(dir string) *Home {
 	}
 	// On macOS, an SSH session is what has no display.
 	h.Env = append(h.Env, "RUN_HOME="+dir, "SSH_CONNECTION=test", "DBUS_SESSION_BUS_ADDRESS=unix:path="+filepath.Join(dir, "no-bus"))
+	// By default, a program with the race detector sleeps for a second as it exits.
+	h.Env = append(h.Env, "GORACE=atexit_sleep_ms=0 log_path="+raceLog())
 	return h
 }
 
-// NewHome returns a home of the test's own, with that config.toml unless it is empty.
+// NewHome returns a home for this test alone. It has no config.toml if config is empty.
 func NewHome(t *testing.T, config string) *Home {
 	t.Helper()
 	h := HomeAt(t.TempDir())
@@ -46,18 +55,31 @@ func NewHome(t *testing.T, config string) *Home {
 				return strings.Contains(p.Command, "--user-data-dir="+filepath.Join(h.Dir, "browser"))
 			})
 		})
-		if log, _ := os.ReadFile(filepath.Join(h.Dir, "daemon.log")); bytes.Contains(log, []byte("goroutine ")) {
-			t.Errorf("the daemon crashed:\n%s", log)
+		if err := h.crash(); err != nil {
+			t.Error(err)
 		}
 	})
 	return h
 }
 
+// crash returns the daemon's log as an error if it contains a stack trace.
+func (h *Home) crash() error {
+	if log, _ := os.ReadFile(filepath.Join(h.Dir, "daemon.log")); bytes.Contains(log, []byte("goroutine ")) {
+		return fmt.Errorf("the daemon crashed:\n%s", log)
+	}
+	return nil
+}
+
+// Configure replaces the home's config.toml.
 func (h *Home) Configure(t *testing.T, config string) {
 	t.Helper()
+	if h == sharedHome {
+		t.Fatal("other tests use the shared home; call NewHome to get one that you can configure")
+	}
 	WriteFile(t, filepath.Join(h.Dir, "config.toml"), config)
 }
 
+// Stop ends the daemon and its browser. The next command starts them again.
 func (h *Home) Stop() { _ = h.Command("/", "browserctl", "stop").Run() }
 
 // Command prepares a built command in a working folder.

@@ -3,6 +3,8 @@
 package harness
 
 import (
+	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -18,39 +20,55 @@ import (
 // Repo is the top of the checkout, relative to a package under internal/e2e.
 const Repo = "../../.."
 
-var (
-	// Scratch is a temporary folder that lasts as long as the test process.
-	Scratch string
-
-	stopSharedHome = func() {}
-	// SharedHome returns the home without a config that a package's tests share.
-	SharedHome = sync.OnceValue(func() *Home {
-		h := HomeAt(filepath.Join(Scratch, "home"))
-		stop := serveSharedHome(h.Dir)
-		stopSharedHome = func() { h.Stop(); stop() }
-		return h
-	})
-)
+// Scratch is a temporary folder that lasts as long as the test process.
+var Scratch string
 
 // Main builds the commands and runs a package's tests. Call it from TestMain.
 func Main(m *testing.M) {
-	var err error
-	if Scratch, err = os.MkdirTemp("", "run-e2e-"); err == nil {
-		defer os.RemoveAll(Scratch)
-		err = build(filepath.Join(Scratch, "bin"))
+	if err := runTests(m); err != nil {
+		fmt.Fprintln(os.Stderr, "FAIL:", err)
+		os.Exit(1)
 	}
-	if err != nil {
-		panic(fmt.Errorf("building the commands: %w", err))
-	}
-	m.Run()
-	stopSharedHome()
 }
 
-// build puts the commands in dir. They are linked in bin/e2e, where go build
+func runTests(m *testing.M) (err error) {
+	// go test runs one package for each core, and a test often waits, so a few
+	// tests in each keep the cores busy. More would only start more browsers.
+	// A -parallel on the command line is parsed later, and wins.
+	if err := flag.Set("test.parallel", "3"); err != nil {
+		return err
+	}
+	if Scratch, err = os.MkdirTemp("", "run-e2e-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(Scratch)
+	if err := build(filepath.Join(Scratch, "bin")); err != nil {
+		return fmt.Errorf("building the commands: %w", err)
+	}
+	sharedHome = HomeAt(filepath.Join(Scratch, "home"))
+	m.Run()
+	sharedHome.Stop()
+	return errors.Join(sharedHome.crash(), raceReports())
+}
+
+// raceLog is the prefix of the files to which the commands' race detector writes.
+func raceLog() string { return filepath.Join(Scratch, "race") }
+
+// raceReports returns the data races that any command has reported.
+func raceReports() error {
+	paths, err := filepath.Glob(raceLog() + ".*")
+	for _, path := range paths {
+		report, readErr := os.ReadFile(path)
+		err = errors.Join(err, readErr, fmt.Errorf("a command has a data race:\n%s", report))
+	}
+	return err
+}
+
+// build puts the commands in dir. They are linked under bin/, where go build
 // leaves them alone while they are up to date, so all packages share one link.
 // Each package runs a copy, because a daemon restarts when its file changes.
 func build(dir string) error {
-	linked, err := filepath.Abs(filepath.Join(Repo, "bin", "e2e"))
+	linked, err := filepath.Abs(filepath.Join(Repo, "bin", buildFolder))
 	if err != nil {
 		return err
 	}
@@ -62,8 +80,8 @@ func build(dir string) error {
 		return err
 	}
 	defer lock.Close()
-	command := exec.Command("go", "build", "-trimpath", "-o", linked+"/", "./cmd/...")
-	command.Dir, command.Env, command.Stderr = Repo, append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	command := exec.Command("go", "build", "-trimpath", raceFlag, "-o", linked+"/", "./cmd/...")
+	command.Dir, command.Env, command.Stderr = Repo, append(os.Environ(), cgoSetting), os.Stderr
 	if err := command.Run(); err != nil {
 		return err
 	}

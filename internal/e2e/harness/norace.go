@@ -2,5 +2,9 @@
 
 package harness
 
-// serveSharedHome leaves the shared home's daemon to be started on demand.
-func serveSharedHome(string) (stop func()) { return func() {} }
+// The commands are built as they are for a release.
+const (
+	buildFolder = "e2e"
+	raceFlag    = "-race=false"
+	cgoSetting  = "CGO_ENABLED=0"
+)

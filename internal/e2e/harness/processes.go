@@ -1,12 +1,12 @@
 package harness
 
 import (
-	"context"
 	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -101,23 +101,28 @@ func (h *Home) Client(t *testing.T, dir string) *client.Client {
 }
 
 // DaemonInProcess serves a new home from this process, whose goroutines and heap a test can then count.
-func DaemonInProcess(t *testing.T, idle time.Duration) (at *client.Client, exited <-chan error) {
-	h := HomeAt(t.TempDir())
-	at = h.Client(t, t.TempDir())
-	ready, done := make(chan error, 1), make(chan error, 1)
-	ctx, cancel := context.WithCancel(context.Background())
+// The daemon exits after idle without a space, but only once the test has called watchIdle.
+func DaemonInProcess(t *testing.T, idle time.Duration) (h *Home, watchIdle func() (exited <-chan error)) {
+	h = HomeAt(t.TempDir())
+	ready, proceed, done := make(chan error), make(chan struct{}), make(chan error, 1)
 	go func() {
 		defer close(done)
-		done <- daemon.Serve(ctx, daemon.Options{Home: h.Dir, Executable: Binary("run"), Idle: idle, Ready: func(err error) { ready <- err }})
+		done <- daemon.Serve(t.Context(), daemon.Options{
+			Home: h.Dir, Executable: Binary("run"), Idle: idle,
+			Ready: func(err error) { ready <- err; <-proceed },
+		})
 	}()
+	watchIdle = sync.OnceValue(func() <-chan error {
+		close(proceed)
+		return done
+	})
 	t.Cleanup(func() {
-		cancel()
-		if err := <-done; err != nil {
+		if err := <-watchIdle(); err != nil {
 			t.Error(err)
 		}
 	})
 	if err := <-ready; err != nil {
 		t.Fatal(err)
 	}
-	return at, done
+	return h, watchIdle
 }

@@ -2,27 +2,9 @@
 
 package harness
 
-import (
-	"context"
-
-	"run-browser/internal/app/daemon"
+// Under go test -race the commands are built with the race detector too, which needs cgo.
+const (
+	buildFolder = "e2e-race"
+	raceFlag    = "-race=true"
+	cgoSetting  = "CGO_ENABLED=1"
 )
-
-// serveSharedHome runs the shared home's daemon in this process, where the race detector sees it.
-func serveSharedHome(dir string) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	ready, done := make(chan error), make(chan struct{})
-	go func() {
-		defer close(done)
-		_ = daemon.Serve(ctx, daemon.Options{
-			Home: dir, Executable: Binary("run"), Idle: 10 * daemon.DefaultIdle, Ready: func(err error) { ready <- err },
-		})
-	}()
-	if err := <-ready; err != nil {
-		panic(err)
-	}
-	return func() {
-		cancel()
-		<-done
-	}
-}

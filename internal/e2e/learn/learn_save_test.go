@@ -24,6 +24,7 @@ const (
 )
 
 func TestLearnSave(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "")
 	a, s := h.Agent(t), harness.Serve(t, nil)
 	var shifted atomic.Bool
@@ -96,6 +97,7 @@ HEADING(2,History)<p>It is old.</p><figure><figcaption>A pot</figcaption></figur
 HEADING(2,Recipe)<p>Boil it.</p><div class=navbox><ul><li>Soups</ul></div></div></div>`
 
 func TestWikipediaPack(t *testing.T) {
+	t.Parallel()
 	const edit = `<span class=mw-editsection>[<a>edit</a>]</span>`
 	headings := regexp.MustCompile(`HEADING\((\d),(\w+)\)`)
 	s := harness.Serve(t, nil)

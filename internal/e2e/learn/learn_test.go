@@ -38,6 +38,7 @@ func writePack(t *testing.T, root, id, domain string, files map[string]string) {
 func nodeTool(body string) string { return "export async function main(ctx, args) {\n" + body + "\n}" }
 
 func TestSiteTools(t *testing.T) {
+	t.Parallel()
 	a := harness.NewAgent(t)
 	s := harness.Serve(t, map[string]string{"shop.html": `<!doctype html><h1>Shop</h1><button onclick="this.textContent='Bought'">Buy</button>`})
 	writePack(t, a.Dir, "shop", "127.0.0.1", map[string]string{
@@ -95,6 +96,7 @@ func TestSiteTools(t *testing.T) {
 }
 
 func TestSiteToolKeepsToItsDomains(t *testing.T) {
+	t.Parallel()
 	a := harness.NewAgent(t)
 	s := harness.Serve(t, map[string]string{
 		"page.html": `<!doctype html><a id=link href="{{other}}far">link</a> <a id=popup target=_blank href="{{other}}far">popup</a>`,
@@ -173,6 +175,7 @@ func TestSiteToolKeepsToItsDomains(t *testing.T) {
 }
 
 func TestRememberAndReview(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "")
 	a := h.Agent(t)
 	writePack(t, a.Dir, "shop", "shop.test", map[string]string{"notes/tips.md": "From the project.", "tools/get.js": nodeTool("await ctx.serverFetch('http://shop.test/')")})
@@ -225,6 +228,7 @@ func TestRememberAndReview(t *testing.T) {
 }
 
 func TestLearnCheck(t *testing.T) {
+	t.Parallel()
 	a := harness.NewAgent(t)
 	if got := a.CLI("learn", "check"); got.Exit != 0 || got.Stdout != "ok django-admin\nok wikipedia\n" {
 		t.Errorf("the built-in packs: %s", got)
@@ -253,6 +257,7 @@ func TestLearnCheck(t *testing.T) {
 }
 
 func TestLearningsBesideALogin(t *testing.T) {
+	t.Parallel()
 	h, s := harness.NewHome(t, harness.LoginsConfig), harness.ServeShop(t, nil)
 	h.StoreLogin(t, s, "shop.test", harness.ShopSession)
 	a := h.Agent(t)

@@ -50,6 +50,7 @@ func stallCommit(t *testing.T, mux *http.ServeMux) (release func()) {
 const refusedInCommit = "await cdp('Page.getNavigationHistory').then(() => false, () => true)"
 
 func TestALiveViewThatBeginsDuringACommitGetsItsPicture(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "")
 	host, key := harness.SplitPanelLink(t, h.PanelLink(t))
 	panel, err := harness.DialPanel(t, host, "http://"+host, key)
@@ -93,6 +94,7 @@ func loginTimesOut(t *testing.T, s *harness.Shop) (a *harness.Agent, said string
 }
 
 func TestALoginThatEndsDuringACommitEmptiesTheHistory(t *testing.T) {
+	t.Parallel()
 	s := harness.ServeShop(t, map[string]string{
 		"/form":  strings.Replace(signInForm, "/session", "/hop?to=http://sso.test:{{port}}/relay", 1),
 		"/relay": stallsCommit + "<script>location = '/next'</script>",
@@ -105,6 +107,7 @@ func TestALoginThatEndsDuringACommitEmptiesTheHistory(t *testing.T) {
 }
 
 func TestAFrozenPageThatGotAPasswordIsClosedBeforeLoginEnds(t *testing.T) {
+	t.Parallel()
 	s := harness.ServeShop(t, map[string]string{"/form": strings.Replace(signInForm, "/session", "/next", 1) + stallsCommit})
 	stallCommit(t, s.Mux)
 	a, said := loginTimesOut(t, s)

@@ -13,6 +13,7 @@ import (
 )
 
 func TestLoginsAreKeptByAPerson(t *testing.T) {
+	t.Parallel()
 	h, s := harness.NewHome(t, harness.ShopHosts+"[logins]\ndeny = [\"bank.test\"]"), harness.ServeShop(t, nil)
 	a := h.Agent(t)
 	path := filepath.Join(a.Dir, "cookies.txt")
@@ -52,6 +53,7 @@ func TestLoginsAreKeptByAPerson(t *testing.T) {
 }
 
 func TestLending(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, harness.LoginsConfig)
 	s := harness.ServeShop(t, map[string]string{
 		"/links": `<img src="http://cdn.test:{{port}}/own.png"><a id=away href="http://other.test:{{port}}/link">Away</a>
@@ -169,6 +171,7 @@ func TestLending(t *testing.T) {
 }
 
 func TestRotatedCookiesAreWrittenBack(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "mode = \"full\"\n"+harness.LoginsConfig)
 	s := harness.ServeShop(t, map[string]string{
 		"/enter": `<form method=post action="/set?intruder"><input type=password aria-label=Secret><button>Go</button></form>`,

@@ -10,6 +10,7 @@ import (
 )
 
 func TestALoginBindsTabsOfModifiedClicksAndRedirectsOfFetches(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, harness.LoginsConfig)
 	s := harness.ServeShop(t, map[string]string{
 		"/links": `<a id=away href="http://other.test:{{port}}/link">Away</a> <a id=own href=/who>Own</a>

@@ -93,6 +93,7 @@ func spellingsOf(password string) []string {
 }
 
 func TestLogin(t *testing.T) {
+	t.Parallel()
 	h, s := harness.NewHome(t, harness.LoginsConfig), serveSignIn(t)
 	for _, user := range []string{"ada", "ada@shop.test", "code", "passkey"} {
 		h.SavePassword(t, "shop.test", user, shopPassword)
@@ -178,6 +179,7 @@ func TestLogin(t *testing.T) {
 }
 
 func TestVault(t *testing.T) {
+	t.Parallel()
 	h, s := harness.NewHome(t, harness.ShopHosts), serveSignIn(t)
 	a := h.Agent(t)
 	add, script := []string{"vault", "add", "https://www.shop.test/", "--user", "ada"}, s.Goto("shop.test/classic")+"cliLog((await login()).outcome)"

@@ -65,6 +65,7 @@ const livePage = `<title>Start</title><body style="background: #00f; height: 400
 onscroll = () => { document.title = 'Scrolled ' + scrollY }</script>`
 
 func TestPanelLiveView(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "")
 	link := h.PanelLink(t)
 	s := harness.Serve(t, map[string]string{
@@ -175,6 +176,7 @@ func TestPanelLiveView(t *testing.T) {
 }
 
 func TestPanelAsks(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "[tools]\nask = [\"js\"]")
 	a := h.Agent(t)
 	a.Space = "<img src=x>"

@@ -14,7 +14,6 @@ import (
 
 	"github.com/gobwas/ws/wsutil"
 
-	"run-browser/internal/app/daemon"
 	"run-browser/internal/e2e/harness"
 	"run-browser/internal/wire"
 )
@@ -46,6 +45,7 @@ func tunnel(t *testing.T, host string) (port int) {
 }
 
 func TestOnlyThePersonGetsIntoThePanel(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "mode = \"full\"\n[network]\nallow = [\"127.0.0.1\"]\nhosts = { \"alias.test\" = \"127.0.0.1\" }")
 	link := h.PanelLink(t)
 	host, key := harness.SplitPanelLink(t, link)
@@ -173,15 +173,14 @@ func TestOnlyThePersonGetsIntoThePanel(t *testing.T) {
 }
 
 func TestANewAskOpensThePanelOnADesktop(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "[browser]\nheadless = true\n[tools]\nask = [\"js\"]")
 	// The user's browser is whatever this script stands for.
 	bin := t.TempDir()
 	opened := filepath.Join(bin, "opened")
 	harness.WriteFile(t, opened, "")
 	for _, name := range []string{"xdg-open", "open"} {
-		if err := os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\necho \"$@\" >> "+opened+"\n"), 0o700); err != nil {
-			t.Fatal(err)
-		}
+		harness.WriteExecutable(t, filepath.Join(bin, name), "#!/bin/sh\necho \"$@\" >> "+opened+"\n")
 	}
 	h.Env = append(h.Env, "PATH="+bin+":"+os.Getenv("PATH"), "WAYLAND_DISPLAY="+filepath.Join(bin, "none"), "SSH_CONNECTION=")
 	a := h.Agent(t)
@@ -204,20 +203,11 @@ func TestANewAskOpensThePanelOnADesktop(t *testing.T) {
 }
 
 func TestADaemonWithAnOpenPanelIsNotIdle(t *testing.T) {
-	h := harness.NewHome(t, "")
-	ready, proceed, exited := make(chan error), make(chan struct{}), make(chan error, 1)
-	go func() {
-		exited <- daemon.Serve(t.Context(), daemon.Options{
-			Home: h.Dir, Executable: harness.Binary("run"), Idle: time.Millisecond,
-			Ready: func(err error) { ready <- err; <-proceed },
-		})
-	}()
-	if err := <-ready; err != nil {
-		t.Fatal(err)
-	}
+	t.Parallel()
+	h, watchIdle := harness.DaemonInProcess(t, time.Millisecond)
 	host, key := harness.SplitPanelLink(t, h.PanelLink(t))
 	socket, err := harness.DialPanel(t, host, "http://"+host, key)
-	close(proceed)
+	exited := watchIdle()
 	// The second message is the state again, at the first heartbeat.
 	for i := 0; i < 2 && err == nil; i++ {
 		_, err = wsutil.ReadServerText(socket)
@@ -230,6 +220,7 @@ func TestADaemonWithAnOpenPanelIsNotIdle(t *testing.T) {
 }
 
 func TestThePanelsTabIsNeverListedOrLent(t *testing.T) {
+	t.Parallel()
 	u := harness.StartUserBrowser(t, nil)
 	a := u.AttachedHome("auto", "mode = 'full'").Agent(t)
 	link := a.Home.PanelLink(t)

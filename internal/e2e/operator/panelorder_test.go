@@ -76,7 +76,8 @@ func (p hands) giveBack() {
 }
 
 func TestLiveInputKeepsItsOrder(t *testing.T) {
-	h := harness.NewHome(t, "")
+	t.Parallel()
+	h := harness.SharedHome()
 	host, key := harness.SplitPanelLink(t, h.PanelLink(t))
 	// start leaves the focus in the outer field. stalled waits until the page has stalled, and returns what ends that.
 	start := func(t *testing.T, stalls string) (a *harness.Agent, p hands, stalled func() (resume func())) {

@@ -3,7 +3,6 @@ package operator
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -18,9 +17,7 @@ import (
 func replaceBinary(a *harness.Agent) {
 	a.T.Helper()
 	other := filepath.Join(a.T.TempDir(), "run")
-	if err := os.WriteFile(other, []byte(harness.ReadFile(a.T, harness.Binary("run"))+"another build"), 0o700); err != nil {
-		a.T.Fatal(err)
-	}
+	harness.WriteExecutable(a.T, other, harness.ReadFile(a.T, harness.Binary("run"))+"another build")
 	command := a.Command("spaces")
 	command.Path = other
 	if got := harness.RunCommand(a.T, command); got.Exit != 0 {
@@ -29,6 +26,7 @@ func replaceBinary(a *harness.Agent) {
 }
 
 func TestASpaceComesBack(t *testing.T) {
+	t.Parallel()
 	a := harness.NewHome(t, "").Agent(t)
 	s := harness.Serve(t, map[string]string{"a.html": "<button>A</button>", "form.html": "<form method=post action=/sent><button>Send</button></form>"})
 	var posts atomic.Int32
@@ -76,6 +74,7 @@ func TestASpaceComesBack(t *testing.T) {
 }
 
 func TestAPersonsHoldOutlastsTheDaemon(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "")
 	a := h.Agent(t)
 	s := harness.Serve(t, nil)
@@ -97,6 +96,7 @@ func TestAPersonsHoldOutlastsTheDaemon(t *testing.T) {
 }
 
 func TestSavedSpacesOfFormat1(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "")
 	a := h.Agent(t)
 	path := filepath.Join(h.Dir, "spaces.json")
@@ -115,6 +115,7 @@ func TestSavedSpacesOfFormat1(t *testing.T) {
 }
 
 func TestAnIdleSpaceExpires(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "[spaces]\nidle_minutes = 0.01")
 	held, idle := h.Agent(t), h.Agent(t)
 	held.Space, idle.Space = "held", "idle"

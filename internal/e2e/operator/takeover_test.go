@@ -11,6 +11,7 @@ import (
 )
 
 func TestNothingThatTheAgentDoesEndsAPersonsHold(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "")
 	a := h.Agent(t)
 	s := a.Open("<button>Go</button>")
@@ -52,7 +53,8 @@ func TestNothingThatTheAgentDoesEndsAPersonsHold(t *testing.T) {
 }
 
 func TestTakingASpaceEndsPendingAndQueuedCalls(t *testing.T) {
-	a := harness.NewHome(t, "").Agent(t)
+	t.Parallel()
+	a := harness.NewAgent(t)
 	s := a.Open(`<button onclick="const r = new XMLHttpRequest(); r.open('GET', '/stall', false); r.send()">Stall</button>`)
 	stalled, release := make(chan struct{}), make(chan struct{})
 	defer close(release)
@@ -74,6 +76,7 @@ func TestTakingASpaceEndsPendingAndQueuedCalls(t *testing.T) {
 }
 
 func TestAKeptSpaceIsThePersons(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "")
 	a := h.Agent(t)
 	a.Space = "default"
@@ -88,6 +91,7 @@ func TestAKeptSpaceIsThePersons(t *testing.T) {
 }
 
 func TestAHandedOffThrowawaySpaceStaysWithItsLimit(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "")
 	a := h.Agent(t)
 	s := harness.Serve(t, map[string]string{"a.html": "a"})
@@ -122,6 +126,7 @@ func puppeteer(s *harness.Site) func(code string) string {
 }
 
 func TestLimitsYieldOnlyToAPersonWhoIsThere(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, `[network]
 hosts = { "sso.test" = "127.0.0.1", "denied.test" = "127.0.0.1" }
 ask = ["sso.test"]
@@ -152,7 +157,8 @@ deny = ["denied.test"]`)
 }
 
 func TestWhatAPersonDidIsNotLoggedAndTheirSignInBinds(t *testing.T) {
-	h := harness.NewHome(t, "")
+	t.Parallel()
+	h := harness.SharedHome()
 	a := h.Agent(t)
 	s := harness.Serve(t, map[string]string{"page.html": "<script>console.log('before')</script>" + puppet, "echo": "hunter2"})
 	inPage := puppeteer(s)
@@ -177,6 +183,7 @@ func TestWhatAPersonDidIsNotLoggedAndTheirSignInBinds(t *testing.T) {
 }
 
 func TestRequestHelpOutcomes(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "")
 	a := h.Agent(t)
 	s := harness.Serve(t, map[string]string{"page.html": "<input id=code><input type=password><p>Waiting</p>" + puppet})
@@ -227,6 +234,7 @@ func TestRequestHelpOutcomes(t *testing.T) {
 }
 
 func TestASiteKeepsItsOwnHostsAfterAPersonsSignIn(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, harness.ShopHosts)
 	s := harness.ServeShop(t, map[string]string{
 		"/enter": `<script>fetch('/typed').then(() => { document.cookie = 'session=1'; location = '/home?first' })</script>`,

@@ -10,6 +10,7 @@ import (
 )
 
 func TestACrashLeavesAnActionUnknown(t *testing.T) {
+	t.Parallel()
 	a := harness.NewHome(t, "").Agent(t)
 	pages := a.Open(`<button onclick="const request = new XMLHttpRequest(); request.open('GET', '/busy', false); request.send()">Go</button>`)
 	for _, victim := range []string{"renderer", "browser"} {
@@ -33,6 +34,7 @@ func TestACrashLeavesAnActionUnknown(t *testing.T) {
 
 // The browser tells that loading has stopped just before it tells of the crash, so this takes several tries to go wrong.
 func TestACrashWhileAFormIsSentLeavesTheClickUnknown(t *testing.T) {
+	t.Parallel()
 	a := harness.NewHome(t, "").Agent(t)
 	pages := a.Open(`<form method=post action=/held><button id=held>Go</button><button id=empty formaction=/empty>Stay</button></form>`)
 	daemonPID := a.PID("daemon")
@@ -49,6 +51,7 @@ func TestACrashWhileAFormIsSentLeavesTheClickUnknown(t *testing.T) {
 }
 
 func TestASlowClientGetsTheResultOfARunThatActed(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "")
 	a := h.Agent(t)
 	at := h.Client(t, a.Dir)

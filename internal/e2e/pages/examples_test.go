@@ -15,6 +15,7 @@ import (
 const exampleAddress = "http://localhost:3000"
 
 func TestEveryExampleOfHelpRuns(t *testing.T) {
+	t.Parallel()
 	address := harness.ServeExampleSite(t)
 	// An unattended machine, with a person who has approved nothing.
 	h := harness.NewHome(t, "[person]\nhelp = false\n")
@@ -41,6 +42,7 @@ func TestEveryExampleOfHelpRuns(t *testing.T) {
 
 // TestEveryExampleOfTheDocsRuns gives each heredoc to a shell, as it stands.
 func TestEveryExampleOfTheDocsRuns(t *testing.T) {
+	t.Parallel()
 	address := harness.ServeExampleSite(t)
 	heredoc := regexp.MustCompile(`(?ms)^run [^\n]*<<'EOF'\n.*?^EOF$`)
 	for _, name := range []string{"README.md", "SKILL.md"} {
@@ -63,6 +65,7 @@ func TestEveryExampleOfTheDocsRuns(t *testing.T) {
 }
 
 func TestSkillFollowsTheSpecification(t *testing.T) {
+	t.Parallel()
 	skill := harness.ReadFile(t, filepath.Join(harness.Repo, "SKILL.md"))
 	header := regexp.MustCompile(`^---\nname: run-browser\ndescription: ([^\n]+)\n(?:(?:license|compatibility): [^\n]+\n)*---\n`).FindStringSubmatch(skill)
 	if header == nil || len(header[1]) > 1024 || strings.Contains(header[1], ": ") {
@@ -74,6 +77,7 @@ func TestSkillFollowsTheSpecification(t *testing.T) {
 }
 
 func TestTheReferencePageIsCurrent(t *testing.T) {
+	t.Parallel()
 	if harness.NewAgent(t).CLI("help", "--markdown").Stdout != harness.ReadFile(t, filepath.Join(harness.Repo, "docs", "helpers.md")) {
 		t.Error("docs/helpers.md is out of date: run `make docs`")
 	}

@@ -16,8 +16,8 @@ var fieldsInFrames = map[string]string{
 }
 
 func TestKeysFollowTheFocusThroughFrames(t *testing.T) {
+	t.Parallel()
 	s := harness.Serve(t, fieldsInFrames)
-	h := harness.NewHome(t, "")
 	for name, typing := range map[string]string{
 		"typeText with tabs": `await click('#first'); await typeText('a\tb\tc\td')`,
 		"pressKey":           `await click('#first'); for (const key of ['a', 'Tab', 'b', 'Tab', 'c', 'Tab', 'd']) await pressKey(key)`,
@@ -25,7 +25,8 @@ func TestKeysFollowTheFocusThroughFrames(t *testing.T) {
 		"clicks":             `for (const [field, key] of [['#first', 'a'], ['#far', 'c'], ['#near', 'b'], ['#last', 'd']]) { await click(field); await pressKey(key) }`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			h.Agent(t).Prints(fmt.Sprintf(`
+			t.Parallel()
+			harness.NewAgent(t).Prints(fmt.Sprintf(`
 				await gotoAndWait(%q)
 				const fields = ['#first', '#near', '#far', '#last'], results = new Set()
 				for (let round = 0; round < 10; round++) {

@@ -20,6 +20,7 @@ ask = ["reload"]
 `
 
 func TestAsks(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, askingConfig)
 	s := harness.Serve(t, map[string]string{"page.html": "<title>page</title><script src=app.js></script>", "app.js": "window.app = 1", "data": "data"})
 	named := func(host string) string { return strings.Replace(s.Base, "127.0.0.1", host, 1) }

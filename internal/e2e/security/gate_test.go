@@ -25,10 +25,11 @@ func preflight(a *harness.Agent, flags ...string) (found wire.Preflight) {
 }
 
 func TestGate(t *testing.T) {
+	t.Parallel()
 	browser := launcher(t, "")
 	// The launcher leaves a mark whenever it is run.
 	mark := browser + ".ran"
-	harness.WriteFile(t, browser, strings.Replace(harness.ReadFile(t, browser), "\n", "\ntouch "+mark+"\n", 1))
+	harness.WriteExecutable(t, browser, strings.Replace(harness.ReadFile(t, browser), "\n", "\ntouch "+mark+"\n", 1))
 	h := harness.NewHome(t, fmt.Sprintf("# mine\n[browser]\nexecutable = %q\n", browser))
 	a, path := h.Agent(t), filepath.Join(h.Dir, "config.toml")
 	shut := func(why string, flags ...string) {
@@ -70,7 +71,7 @@ func TestGate(t *testing.T) {
 	shut("browser.sha256")
 	a.Fails("await js('1')", wire.BrowserUnavailable)
 	h.Configure(t, pinned)
-	harness.WriteFile(t, browser, harness.ReadFile(t, browser)+"# changed\n")
+	harness.WriteExecutable(t, browser, harness.ReadFile(t, browser)+"# changed\n")
 	shut("launcher_sha256")
 	a.Fails("await js('1')", wire.BrowserUnavailable)
 	if _, err := os.Stat(mark); err == nil {
@@ -79,6 +80,7 @@ func TestGate(t *testing.T) {
 }
 
 func TestColumns(t *testing.T) {
+	t.Parallel()
 	a := harness.NewAgent(t)
 	a.Open(`<title>PRIVATE</title><p>PRIVATE</p><p>PRIVATE</p><button onclick="alert('PRIVATE')">Go</button>`)
 	for script, want := range map[string]string{
@@ -108,6 +110,7 @@ func TestColumns(t *testing.T) {
 }
 
 func TestAudit(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "[tools]\ndeny = [\"hover\"]\nask = [\"reload\"]")
 	a := h.Agent(t)
 	s := a.Open(`<label>Name <input></label>`)
@@ -150,6 +153,7 @@ func TestAudit(t *testing.T) {
 }
 
 func TestToolRules(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "[tools]\ndeny = [\"input\", \"Storage.getCookies\", \"Tracing.*\"]\nallow = [\"Network.getAllCookies\"]")
 	a := h.Agent(t)
 	a.Open(`<input autofocus><button onclick="document.title = 'hit'">Go</button>`)
@@ -171,6 +175,7 @@ func TestToolRules(t *testing.T) {
 }
 
 func TestFilesStayInTheirFolders(t *testing.T) {
+	t.Parallel()
 	a := harness.NewAgent(t)
 	// Scripts may write to /tmp, so the outside can't be there.
 	outside, err := os.MkdirTemp("/var/tmp", "outside")
@@ -220,6 +225,7 @@ func TestFilesStayInTheirFolders(t *testing.T) {
 }
 
 func TestToolRulesHoldForHelpersOfNoClass(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "[tools]\ndefault = \"deny\"\ndeny = [\"handOffTaskSpace\", \"useLogin\"]\nask = [\"newTaskSpace\"]")
 	a := h.Agent(t)
 	a.Fails("await handOffTaskSpace()", wire.Denied)

@@ -62,6 +62,7 @@ func realMethods(t *testing.T) (names []string) {
 }
 
 func TestEveryMethodIsClassedOrDenied(t *testing.T) {
+	t.Parallel()
 	listed, classed := realMethods(t), sandbox.Methods()
 	for _, name := range classed {
 		if !slices.Contains(listed, name) || !slices.Contains(sandbox.ToolNames(nil), name) {
@@ -81,6 +82,7 @@ func TestEveryMethodIsClassedOrDenied(t *testing.T) {
 }
 
 func TestMethodParameters(t *testing.T) {
+	t.Parallel()
 	a := harness.NewAgent(t)
 	a.Open("<p>text</p>")
 	for _, call := range []string{
@@ -104,6 +106,7 @@ func TestMethodParameters(t *testing.T) {
 }
 
 func TestCredentialsStayOutOfResults(t *testing.T) {
+	t.Parallel()
 	a := harness.NewAgent(t)
 	s := harness.Serve(t, map[string]string{"page.html": `<script>
 		const done = fetch('/in').then(() => fetch('/echo', { headers: { Authorization: 'Bearer ' + 'TOK'.concat('EN') } })).then(r => r.text())

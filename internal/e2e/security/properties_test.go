@@ -8,6 +8,7 @@ import (
 )
 
 func TestReadOnlyCodeSeesPropertiesOfElements(t *testing.T) {
+	t.Parallel()
 	a := harness.NewAgent(t)
 	a.Open(`<form><input name=q value=typed><select><option>A</select></form><embed><object></object><iframe name=inner></iframe>
 <ul><li>Apple<li>Pear</ul><x-price></x-price><script>

@@ -92,6 +92,7 @@ func outcomes(a *harness.Agent, calls []string, flags ...string) (list []string)
 }
 
 func TestReadOnlyCode(t *testing.T) {
+	t.Parallel()
 	a := harness.NewAgent(t)
 	a.Open(dataPage)
 	free, confined := outcomes(a, readingCode), outcomes(a, readingCode, "--read-only")
@@ -118,6 +119,7 @@ func TestReadOnlyCode(t *testing.T) {
 }
 
 func TestCodeThatOnlyReadsNeverAsks(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, "[tools]\nask = [\"input\"]")
 	a := h.Agent(t)
 	a.Open(dataPage)
@@ -130,6 +132,7 @@ func TestCodeThatOnlyReadsNeverAsks(t *testing.T) {
 }
 
 func TestBatchKnowsThatCodeOnlyRead(t *testing.T) {
+	t.Parallel()
 	a := harness.NewAgent(t)
 	s := harness.Serve(t, map[string]string{"page.html": dataPage})
 	harness.WriteFile(t, a.Dir+"/rows.txt", "document.getElementById('list').closest('body').tagName + __NEXT_DATA__.props.items.length\nbump()\n")
@@ -144,6 +147,7 @@ func TestBatchKnowsThatCodeOnlyRead(t *testing.T) {
 }
 
 func TestReadOnlyJudgesEachHopOfAPostThatCountsAsARead(t *testing.T) {
+	t.Parallel()
 	h, s := harness.NewHome(t, harness.LoginsConfig+`read_posts = ["/query", "/moved"]`), harness.ServeShop(t, map[string]string{"/query": "answer"})
 	s.Mux.HandleFunc("/moved", func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, r.URL.Query().Get("to"), http.StatusTemporaryRedirect)

@@ -36,6 +36,7 @@ func wantOutcomes(a *harness.Agent, visit, want string, steps ...string) {
 }
 
 func TestConsequentialInputAsks(t *testing.T) {
+	t.Parallel()
 	h := harness.NewHome(t, harness.LoginsConfig)
 	s := harness.ServeShop(t, map[string]string{
 		"/":       stakesPage,

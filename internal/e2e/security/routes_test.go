@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -86,10 +85,7 @@ func (w *witness) saw(path string) bool {
 func launcher(t *testing.T, flags string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "browser")
-	harness.WriteFile(t, path, fmt.Sprintf("#!/bin/sh\nexec %q \"$@\" %s\n", harness.InstalledBrowser(t), flags))
-	if err := os.Chmod(path, 0o700); err != nil {
-		t.Fatal(err)
-	}
+	harness.WriteExecutable(t, path, fmt.Sprintf("#!/bin/sh\nexec %q \"$@\" %s\n", harness.InstalledBrowser(t), flags))
 	return path
 }
 
@@ -113,8 +109,12 @@ func routesIn(t *testing.T, table string) (names []string) {
 }
 
 func TestEveryRoute(t *testing.T) {
+	t.Parallel()
 	for _, secure := range []bool{false, true} {
-		t.Run(map[bool]string{false: "http", true: "https"}[secure], func(t *testing.T) { testEveryRoute(t, secure) })
+		t.Run(map[bool]string{false: "http", true: "https"}[secure], func(t *testing.T) {
+			t.Parallel()
+			testEveryRoute(t, secure)
+		})
 	}
 }
 
@@ -187,6 +187,7 @@ func testEveryRoute(t *testing.T, secure bool) {
 }
 
 func TestScriptRoutes(t *testing.T) {
+	t.Parallel()
 	pages, target := newWitness(t, false), newWitness(t, false)
 	a := harness.NewHome(t, namedHosts).Agent(t)
 	start := fmt.Sprintf("await gotoAndWait(%q)\n", pages.at("page.site.test"))
@@ -280,6 +281,7 @@ func TestScriptRoutes(t *testing.T) {
 }
 
 func TestWebRTCSendsNoUDP(t *testing.T) {
+	t.Parallel()
 	// The control is the same browser with the flag that stops it overruled.
 	for _, control := range []bool{false, true} {
 		server, err := net.ListenPacket("udp", "127.0.0.1:0")
