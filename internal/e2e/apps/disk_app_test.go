@@ -14,7 +14,7 @@ import (
 	"run-browser/internal/wire"
 )
 
-// smallDisk mounts a disk of 40 MB on a folder, for the shell commands of the function that it returns alone.
+// smallDisk mounts a 40 MB disk on a folder. Only the shell commands of the returned function see the mount.
 func smallDisk(t *testing.T, folder string, env []string) (shell func(commands string) harness.Result) {
 	holder := exec.Command("unshare", "--map-root-user", "--mount", "sh", "-c", `mount -t tmpfs -o size=40m small "$0" && echo && exec cat`, folder)
 	holder.Stderr = os.Stderr

@@ -14,7 +14,7 @@ import (
 	"run-browser/internal/e2e/harness"
 )
 
-// djangoCookies signs in as a person would have, and returns the cookies as a cookies.txt.
+// djangoCookies signs in over HTTP, and returns the cookies as a cookies.txt.
 func djangoCookies(t *testing.T, admin, user string) (export string) {
 	t.Helper()
 	jar, _ := cookiejar.New(nil)

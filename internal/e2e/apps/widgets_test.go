@@ -25,7 +25,7 @@ func serveWidgets(t *testing.T) *harness.Site {
 	})
 }
 
-// TestAppWidgets checks each action against what the library itself then believes.
+// TestAppWidgets checks each action against the widget library's own state.
 func TestAppWidgets(t *testing.T) {
 	pages := serveWidgets(t)
 	const editing = `

@@ -17,11 +17,11 @@ import (
 	"run-browser/internal/wire"
 )
 
-// desktop is an X display with a window manager, on which a person works in a window of their own.
+// desktop is an X display with a window manager, on which the user works in a window of their own.
 type desktop struct {
 	t   *testing.T
 	env []string
-	// own is the person's window.
+	// own is the user's window.
 	own string
 }
 
@@ -80,11 +80,11 @@ func (d *desktop) browserWindows() int {
 
 // clickUntil clicks along a line in a window, and types text after each click, until that has
 // its effect. Fonts decide where a control lies, and a page that has just come to the front may miss a click.
-func (d *desktop) clickUntil(window string, from, step image.Point, text, what string, holds func() bool) {
+func (d *desktop) clickUntil(window string, from, step image.Point, text, what string, done func() bool) {
 	d.t.Helper()
 	clicks := 0
 	harness.Eventually(d.t, what, func() bool {
-		if holds() {
+		if done() {
 			return true
 		}
 		at := from.Add(step.Mul(clicks % 8))
@@ -127,7 +127,7 @@ func TestAppAnAgentNeverTakesTheKeyboard(t *testing.T) {
 		t.Errorf("the keyboard is with window %s, not with the person's %s", active, d.own)
 	}
 
-	// The next change of focus is one that the person makes, which shows that the log would have told of any other.
+	// The next change of focus is made by the user, which shows that the log would have recorded any other.
 	d.clickUntil(handedOff, image.Pt(600, 500), image.Point{}, "", "the person's click gave the window the keyboard", func() bool {
 		return d.xdotool("getactivewindow") == handedOff
 	})

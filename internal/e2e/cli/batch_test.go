@@ -42,44 +42,44 @@ func TestBatchGivesEachRowAFreshSpace(t *testing.T) {
 
 func TestBatchResumesAfterAKill(t *testing.T) {
 	t.Parallel()
-	a, desk := harness.NewAgent(t), harness.ServeOrders(t, "order/2", "look/4")
-	args := desk.BatchArgs(a, 5, "--out", "out.jsonl", "--jobs", "2")
+	a, server := harness.NewAgent(t), harness.ServeOrders(t, "order/2", "look/4")
+	args := server.BatchArgs(a, 5, "--out", "out.jsonl", "--jobs", "2")
 	results := func() string { return harness.RowOutcomes(t, harness.ReadFile(t, filepath.Join(a.Dir, "out.jsonl"))) }
 
 	first := a.Command(args...)
 	harness.StartBatch(t, first)
-	harness.Eventually(t, "row 2 is ordering and row 4 is looking", func() bool { return desk.Count("order", 5) == "11100" && desk.Count("look", 5) == "11110" })
+	harness.Eventually(t, "row 2 is ordering and row 4 is looking", func() bool { return server.Count("order", 5) == "11100" && server.Count("look", 5) == "11110" })
 	if err := first.Process.Kill(); err != nil {
 		t.Fatal(err)
 	}
 	_ = first.Wait()
-	desk.Release()
+	server.Release()
 	if got := a.CLI(args...); got.Exit != 2 || results() != "1:ok/committed 3:ok/committed" {
 		t.Fatalf("without --resume: %s%s", got, results())
 	}
 
 	got := a.CLI(append(args, "--resume", "--retry-failed")...)
 	harness.Contains(t, got.Stderr, "Row 2 failed and may have acted")
-	if got.Exit != 1 || desk.Count("order", 5) != "11111" || desk.Count("look", 5) != "11121" ||
+	if got.Exit != 1 || server.Count("order", 5) != "11111" || server.Count("look", 5) != "11121" ||
 		results() != "1:ok/committed 2:effect_unknown/unknown 3:ok/committed 4:ok/committed 5:ok/committed" {
-		t.Fatalf("%sorders %s, results %s", got, desk.Count("order", 5), results())
+		t.Fatalf("%sorders %s, results %s", got, server.Count("order", 5), results())
 	}
-	if got := a.CLI(append(args, "--resume", "--retry-acted")...); got.Exit != 0 || desk.Count("order", 5) != "12111" {
-		t.Errorf("%sorders %s", got, desk.Count("order", 5))
+	if got := a.CLI(append(args, "--resume", "--retry-acted")...); got.Exit != 0 || server.Count("order", 5) != "12111" {
+		t.Errorf("%sorders %s", got, server.Count("order", 5))
 	}
 }
 
 func TestBatchInterruptLeavesNoRowHalfDone(t *testing.T) {
 	t.Parallel()
-	a, desk := harness.NewAgent(t), harness.ServeOrders(t, "order/1")
-	command := a.Command(desk.BatchArgs(a, 2, "--out", "out.jsonl")...)
+	a, server := harness.NewAgent(t), harness.ServeOrders(t, "order/1")
+	command := a.Command(server.BatchArgs(a, 2, "--out", "out.jsonl")...)
 	stderr := harness.StartBatch(t, command)
-	harness.Eventually(t, "row 1 is ordering", func() bool { return desk.Count("order", 2) == "10" })
+	harness.Eventually(t, "row 1 is ordering", func() bool { return server.Count("order", 2) == "10" })
 	if err := command.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}
 	harness.Eventually(t, "the batch says that it stops", func() bool { return strings.Contains(stderr.String(), "Stopping") })
-	desk.Release()
+	server.Release()
 	_ = command.Wait()
 	harness.Contains(t, stderr.String(), "1 ok, 0 failed, 1 not run", "--resume")
 	if got := harness.RowOutcomes(t, harness.ReadFile(t, filepath.Join(a.Dir, "out.jsonl"))); got != "1:ok/committed" || command.ProcessState.ExitCode() != 130 {
@@ -89,8 +89,8 @@ func TestBatchInterruptLeavesNoRowHalfDone(t *testing.T) {
 
 func TestBatchShardsAsProcesses(t *testing.T) {
 	t.Parallel()
-	a, desk := harness.NewAgent(t), harness.ServeOrders(t)
-	args := desk.BatchArgs(a, 4, "--shard", "3", "--out", "out-{shard}.jsonl", "--resume")
+	a, server := harness.NewAgent(t), harness.ServeOrders(t)
+	args := server.BatchArgs(a, 4, "--shard", "3", "--out", "out-{shard}.jsonl", "--resume")
 	var shards sync.WaitGroup
 	for index := range 3 {
 		command := a.Command(args...)
@@ -107,24 +107,24 @@ func TestBatchShardsAsProcesses(t *testing.T) {
 			t.Errorf("shard %d: %s", index, got)
 		}
 	}
-	if got := desk.Count("order", 4); got != "1111" {
+	if got := server.Count("order", 4); got != "1111" {
 		t.Errorf("orders %s", got)
 	}
 }
 
 func TestBatchObeysScriptFlags(t *testing.T) {
 	t.Parallel()
-	a, desk := harness.NewAgent(t), harness.ServeOrders(t)
+	a, server := harness.NewAgent(t), harness.ServeOrders(t)
 	for _, flag := range []string{"--read-only", "--allow=shop.test"} {
-		got := a.CLI(desk.BatchArgs(a, 1, flag)...)
-		if got.Exit != 1 || harness.RowOutcomes(t, got.Stdout) != "1:denied/none" || desk.Count("order", 1) != "0" {
+		got := a.CLI(server.BatchArgs(a, 1, flag)...)
+		if got.Exit != 1 || harness.RowOutcomes(t, got.Stdout) != "1:denied/none" || server.Count("order", 1) != "0" {
 			t.Errorf("%s: %s", flag, got)
 		}
 	}
-	if got := a.CLI(desk.BatchArgs(a, 1, "--expect-browser", "another")...); got.Exit != 6 || got.Stdout != "" {
+	if got := a.CLI(server.BatchArgs(a, 1, "--expect-browser", "another")...); got.Exit != 6 || got.Stdout != "" {
 		t.Errorf("a failed gate: %s", got)
 	}
-	args := desk.BatchArgs(a, 1, "--columns", "price")
+	args := server.BatchArgs(a, 1, "--columns", "price")
 	harness.WriteFile(t, filepath.Join(a.Dir, "order.js"), "cliLog('page text'); return { price: 7, note: 'page text' }")
 	got := a.CLI(args...)
 	harness.Contains(t, got.Stdout, `"value":{"price":7}`)
@@ -133,23 +133,23 @@ func TestBatchObeysScriptFlags(t *testing.T) {
 
 func TestBatchGoesOnAfterOneApproval(t *testing.T) {
 	t.Parallel()
-	a, desk := harness.NewHome(t, "[network]\nask = ['shop.test']\nhosts = { 'shop.test' = '127.0.0.1' }\n").Agent(t), harness.ServeOrders(t)
-	args := desk.BatchArgs(a, 5, "--out", "out.jsonl", "--resume", "--arg", "base="+strings.Replace(desk.Base, "127.0.0.1", "shop.test", 1))
+	a, server := harness.NewHome(t, "[network]\nask = ['shop.test']\nhosts = { 'shop.test' = '127.0.0.1' }\n").Agent(t), harness.ServeOrders(t)
+	args := server.BatchArgs(a, 5, "--out", "out.jsonl", "--resume", "--arg", "base="+strings.Replace(server.Base, "127.0.0.1", "shop.test", 1))
 	got, asks := a.CLI(args...), a.PendingApprovals()
-	if got.Exit != 4 || len(asks) != 1 || desk.Count("look", 5) != "00000" {
+	if got.Exit != 4 || len(asks) != 1 || server.Count("look", 5) != "00000" {
 		t.Fatalf("%s%+v", got, asks)
 	}
 	harness.Contains(t, got.Stderr, "2 not run", asks[0].ID, "--resume")
 	a.Home.Confirm(t, "approve", "--for-space", asks[0].ID)
-	if got := a.CLI(args...); got.Exit != 0 || desk.Count("order", 5) != "11111" {
+	if got := a.CLI(args...); got.Exit != 0 || server.Count("order", 5) != "11111" {
 		t.Error(got)
 	}
 }
 
 func TestBatchRunsNoRowOfABadJob(t *testing.T) {
 	t.Parallel()
-	a, desk := harness.NewAgent(t), harness.ServeOrders(t)
-	args := desk.BatchArgs(a, 1)
+	a, server := harness.NewAgent(t), harness.ServeOrders(t)
+	args := server.BatchArgs(a, 1)
 	for name, content := range map[string]string{"late.csv": "n,m\n1,a\n2,b\n3,c,d\n", ".env": "n\n1\n", "mine.csv": "mine", "broken.js": "\nreturn (("} {
 		harness.WriteFile(t, filepath.Join(a.Dir, name), content)
 	}
@@ -175,18 +175,18 @@ func TestBatchRunsNoRowOfABadJob(t *testing.T) {
 			t.Errorf("%v: %s", c.args, got)
 		}
 	}
-	if desk.Count("look", 3) != "000" || harness.ReadFile(t, filepath.Join(a.Dir, "mine.csv")) != "mine" {
+	if server.Count("look", 3) != "000" || harness.ReadFile(t, filepath.Join(a.Dir, "mine.csv")) != "mine" {
 		t.Error("a row ran, or a file changed")
 	}
 }
 
 func TestBatchShowsProgressOnATerminal(t *testing.T) {
 	t.Parallel()
-	a, desk := harness.NewAgent(t), harness.ServeOrders(t, "look/2")
-	screen := harness.StartOnTerminal(t, a.Command(desk.BatchArgs(a, 2, "--out", "out.jsonl")...))
+	a, server := harness.NewAgent(t), harness.ServeOrders(t, "look/2")
+	screen := harness.StartOnTerminal(t, a.Command(server.BatchArgs(a, 2, "--out", "out.jsonl")...))
 	screen.Expect("█░")
 	screen.Expect(" 1/2")
-	desk.Release()
+	server.Release()
 	screen.Expect("2 rows: 2 ok, 0 failed")
 	screen.WantExit(0)
 }

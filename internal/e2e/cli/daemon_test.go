@@ -147,8 +147,8 @@ func TestAnEndedClientFreesItsSpace(t *testing.T) {
 	}
 }
 
-// meeting answers its callers only once that many are waiting.
-func meeting(t *testing.T, callers int) string {
+// serveBarrier returns a URL that answers only once that many requests are waiting.
+func serveBarrier(t *testing.T, callers int) string {
 	var all sync.WaitGroup
 	all.Add(callers)
 	s := harness.Serve(t, nil)
@@ -161,13 +161,13 @@ func meeting(t *testing.T, callers int) string {
 
 func TestHelpersOverlap(t *testing.T) {
 	t.Parallel()
-	url := meeting(t, 3)
+	url := serveBarrier(t, 3)
 	harness.NewAgent(t).MustRun(fmt.Sprintf("await Promise.all([serverFetch(%[1]q), fetch(%[1]q), openOrReuseTab(%[1]q)])", url))
 }
 
 func TestSpacesRunInParallel(t *testing.T) {
 	t.Parallel()
-	url, a := meeting(t, 2), harness.NewAgent(t)
+	url, a := serveBarrier(t, 2), harness.NewAgent(t)
 	script := fmt.Sprintf("await listTabs(); cliLog('holding'); await serverFetch(%q)", url)
 	first := a.StartUntilOutput(script)
 	t.Run("other", func(t *testing.T) { harness.NewAgent(t).MustRun(script) })
@@ -178,7 +178,7 @@ func TestSpacesRunInParallel(t *testing.T) {
 
 func TestRunsInOneSpaceQueue(t *testing.T) {
 	t.Parallel()
-	url, a := meeting(t, 2), harness.NewAgent(t)
+	url, a := serveBarrier(t, 2), harness.NewAgent(t)
 	first := a.StartUntilOutput(fmt.Sprintf("await js('window.order = [1]'); cliLog('holding'); await serverFetch(%q, { timeout: 90 }); await js('order.push(2)')", url))
 	harness.Contains(t, a.Fails("await listTabs()", wire.Limit, "--timeout", "0.3").Hint, "queued for space")
 
@@ -202,7 +202,7 @@ func TestRunsInOneSpaceQueue(t *testing.T) {
 
 func TestARunLetsGoWhenItSwitches(t *testing.T) {
 	t.Parallel()
-	url, a := meeting(t, 2), harness.NewAgent(t)
+	url, a := serveBarrier(t, 2), harness.NewAgent(t)
 	first := a.StartUntilOutput(fmt.Sprintf("await listTabs(); await useOrCreateTaskSpace('elsewhere'); cliLog('switched'); await serverFetch(%q)", url))
 	a.MustRun(fmt.Sprintf("await listTabs(); await serverFetch(%q)", url))
 	if err := first.Wait(); err != nil {

@@ -126,13 +126,13 @@ func TestMCPCancellingStopsTheScript(t *testing.T) {
 
 func TestMCPLeavesAnAskToThePerson(t *testing.T) {
 	t.Parallel()
-	desk := harness.ServeOrders(t)
+	server := harness.ServeOrders(t)
 	m := overMCP(harness.NewHome(t, "[tools]\nask = ['serverFetch']\n").Agent(t))
 	for range 2 {
-		text, _ := m.call("run", map[string]any{"script": fmt.Sprintf("await serverFetch(%q)", desk.Base+"look/1")}, true)
+		text, _ := m.call("run", map[string]any{"script": fmt.Sprintf("await serverFetch(%q)", server.Base+"look/1")}, true)
 		harness.Contains(t, text, "approval_required")
 	}
-	if desk.Count("look", 1) != "0" {
+	if server.Count("look", 1) != "0" {
 		t.Error("the request was sent")
 	}
 }

@@ -17,16 +17,16 @@ func TestSkillInstall(t *testing.T) {
 		command.Env = append(slices.Clone(command.Env), "HOME="+user, "CLAUDE_CONFIG_DIR=")
 		return harness.RunCommand(t, command)
 	}
-	holdsSkill := func(folder ...string) {
+	hasSkill := func(folder ...string) {
 		t.Helper()
 		if harness.ReadFile(t, filepath.Join(filepath.Join(folder...), "run-browser", "SKILL.md")) != harness.ReadFile(t, filepath.Join(harness.Repo, "SKILL.md")) {
-			t.Errorf("%s holds another text", folder)
+			t.Errorf("%s has different content", folder)
 		}
 	}
 
 	for _, dir := range []string{"plain", ".claude/skills"} {
 		install("--dir", dir)
-		holdsSkill(a.Dir, dir)
+		hasSkill(a.Dir, dir)
 	}
 	for _, dir := range []string{".git/hooks", a.Home.Dir} {
 		if got := install("--dir", dir); got.Exit != 3 {
@@ -42,7 +42,7 @@ func TestSkillInstall(t *testing.T) {
 	harness.Contains(t, install().Stdout, "Bash(run:*)", "Shell(run)", `pattern=["run"]`, edited+".old")
 	harness.NotContains(t, install().Stdout, ".old")
 	for _, agent := range []string{".claude", ".agents", ".cursor"} {
-		holdsSkill(user, agent, "skills")
+		hasSkill(user, agent, "skills")
 	}
 	if harness.ReadFile(t, edited+".old") != "mine" {
 		t.Error("the edited skill is lost")

@@ -68,7 +68,7 @@ func TestEnduranceOfKills(t *testing.T) {
 			for _, pid := range append(harness.Descendants(t, daemonPID, ""), daemonPID) {
 				started[pid] = true
 			}
-		}, func() { strike(t, random, victim, workload, daemonPID) })
+		}, func() { killSoon(t, random, victim, workload, daemonPID) })
 		if output := strings.Join(lines, "\n"); strings.Contains(output, "time limit") || strings.Contains(output, "goroutine") {
 			t.Errorf("%s:\n%s", last, output)
 		}
@@ -109,8 +109,8 @@ func TestEnduranceOfKills(t *testing.T) {
 
 var victims = []string{"client", "worker", "renderer", "browser", "daemon"}
 
-// strike kills one of the victims, at a random moment soon.
-func strike(t *testing.T, random *rand.Rand, victim string, client *exec.Cmd, daemonPID int) {
+// killSoon kills one of the victims after a random delay of up to 30 ms.
+func killSoon(t *testing.T, random *rand.Rand, victim string, client *exec.Cmd, daemonPID int) {
 	<-time.After(time.Duration(random.IntN(30_000)) * time.Microsecond)
 	if victim == "client" {
 		_ = client.Process.Kill()
@@ -119,31 +119,31 @@ func strike(t *testing.T, random *rand.Rand, victim string, client *exec.Cmd, da
 	}
 }
 
-// TestEnduranceOfABatch kills once in each sitting of a batch, which gains rows between them.
+// TestEnduranceOfABatch resumes a growing batch several times, and kills one process each time.
 func TestEnduranceOfABatch(t *testing.T) {
 	t.Parallel()
 	const rowsInARound = 3
-	a, desk, random := harness.NewHome(t, "").Agent(t), harness.ServeOrders(t), rand.New(rand.NewPCG(*killSeed, 1))
+	a, server, random := harness.NewHome(t, "").Agent(t), harness.ServeOrders(t), rand.New(rand.NewPCG(*killSeed, 1))
 	rows := 0
 	for round := range max(*kills/4, len(victims)) {
 		daemonPID, due := a.PID("daemon"), rows+1+random.IntN(rowsInARound-1)
 		rows += rowsInARound
-		batch := a.Command(desk.BatchArgs(a, rows, "--out", "out.jsonl", "--jobs", "2", "--resume")...)
+		batch := a.Command(server.BatchArgs(a, rows, "--out", "out.jsonl", "--jobs", "2", "--resume")...)
 		harness.StartBatch(t, batch)
-		harness.Eventually(t, "the batch gets to its new rows", func() bool { return desk.Count("look", due)[due-1] != '0' })
-		strike(t, random, victims[round%len(victims)], batch, daemonPID)
+		harness.Eventually(t, "the batch gets to its new rows", func() bool { return server.Count("look", due)[due-1] != '0' })
+		killSoon(t, random, victims[round%len(victims)], batch, daemonPID)
 		_ = batch.Wait()
 	}
-	a.CLI(desk.BatchArgs(a, rows, "--out", "out.jsonl", "--resume")...)
+	a.CLI(server.BatchArgs(a, rows, "--out", "out.jsonl", "--resume")...)
 
-	verdicts, counts := strings.Fields(harness.RowOutcomes(t, harness.ReadFile(t, filepath.Join(a.Dir, "out.jsonl")))), map[string]int{}
-	if len(verdicts) != rows {
-		t.Fatalf("%d rows have these results: %v", rows, verdicts)
+	outcomes, counts := strings.Fields(harness.RowOutcomes(t, harness.ReadFile(t, filepath.Join(a.Dir, "out.jsonl")))), map[string]int{}
+	if len(outcomes) != rows {
+		t.Fatalf("%d rows have these results: %v", rows, outcomes)
 	}
-	for i, arrived := range desk.Count("order", rows) {
-		_, effect, _ := strings.Cut(verdicts[i], "/")
+	for i, arrived := range server.Count("order", rows) {
+		_, effect, _ := strings.Cut(outcomes[i], "/")
 		if counts[effect]++; !effectFits(effect, int(arrived-'0')) {
-			t.Errorf("%s arrived %c times", verdicts[i], arrived)
+			t.Errorf("%s arrived %c times", outcomes[i], arrived)
 		}
 	}
 	t.Logf("%d rows by their effect: %v", rows, counts)

@@ -23,6 +23,7 @@ type Agent struct {
 // NewAgent returns an agent in the shared home, which has no config.
 func NewAgent(t *testing.T) *Agent { return SharedHome().Agent(t) }
 
+// Agent returns an agent whose space is named after the test. In the shared home, the space ends with the test.
 func (h *Home) Agent(t *testing.T) *Agent {
 	a := &Agent{T: t, Home: h, Dir: t.TempDir(), Space: t.Name()}
 	if h == SharedHome() {
@@ -43,6 +44,7 @@ func (r Result) String() string {
 	return fmt.Sprintf("exit %d\n--- stdout\n%s--- stderr\n%s", r.Exit, r.Stdout, r.Stderr)
 }
 
+// Command prepares `run` with these arguments, in the agent's working folder.
 func (a *Agent) Command(args ...string) *exec.Cmd { return a.Home.Command(a.Dir, "run", args...) }
 
 // CLI runs `run` with just these arguments.
@@ -59,7 +61,7 @@ func (a *Agent) Run(script string, flags ...string) Result {
 	return RunCommand(a.T, command)
 }
 
-// Start starts a script in the agent's space, and returns what waits for its end.
+// Start starts a script in the agent's space, and returns a function that waits for it to end.
 func (a *Agent) Start(script string, flags ...string) (wait func() Result) {
 	a.T.Helper()
 	var stdout, stderr bytes.Buffer
@@ -92,6 +94,7 @@ func (a *Agent) StartUntilOutput(script string) *exec.Cmd {
 	return command
 }
 
+// RunCommand runs a command to its end. It fails the test only if the command can't be started.
 func RunCommand(t *testing.T, command *exec.Cmd) Result {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
@@ -112,7 +115,7 @@ func (a *Agent) MustRun(script string, flags ...string) string {
 	return strings.TrimSuffix(got.Stdout, "\n")
 }
 
-// Prints runs a script that must succeed and print just that.
+// Prints runs a script that must succeed and print exactly want.
 func (a *Agent) Prints(script, want string, flags ...string) {
 	a.T.Helper()
 	if got := a.MustRun(script, flags...); got != want {
@@ -131,7 +134,7 @@ func (a *Agent) Fails(script string, code wire.Code, flags ...string) wire.Error
 	return *answer.Error
 }
 
-// Open shows a page of that HTML in the agent's space.
+// Open serves the HTML as page.html, and opens it in the agent's space.
 func (a *Agent) Open(html string) *Site {
 	a.T.Helper()
 	s := Serve(a.T, map[string]string{"page.html": "<!doctype html><meta charset=utf-8>" + html})
@@ -139,7 +142,7 @@ func (a *Agent) Open(html string) *Site {
 	return s
 }
 
-// SpaceInfo returns the agent's space as `run spaces` has it, or a zero one.
+// SpaceInfo returns the agent's entry in `run spaces`, or the zero value if there is none.
 func (a *Agent) SpaceInfo() wire.Space {
 	a.T.Helper()
 	var spaces []wire.Space
@@ -154,6 +157,7 @@ func (a *Agent) SpaceInfo() wire.Space {
 	return wire.Space{}
 }
 
+// WantOwner stops the test unless the agent's space has that ownership.
 func (a *Agent) WantOwner(want string) {
 	a.T.Helper()
 	if got := a.SpaceInfo().Ownership; got != want {

@@ -16,7 +16,7 @@ import (
 	"run-browser/internal/wire"
 )
 
-// OrderServer counts each request to /look/N and /order/N, and keeps some waiting.
+// OrderServer counts the requests to /look/N and /order/N, and can delay some replies.
 type OrderServer struct {
 	*Site
 	mu   sync.Mutex
@@ -25,16 +25,17 @@ type OrderServer struct {
 	Release func()
 }
 
+// ServeOrders starts an OrderServer. The first request for each stalled path, such as "order/2", waits for Release.
 func ServeOrders(t *testing.T, stalled ...string) *OrderServer {
 	released := make(chan struct{})
-	desk := &OrderServer{Site: Serve(t, nil), seen: map[string]int{}, Release: sync.OnceFunc(func() { close(released) })}
-	t.Cleanup(desk.Release)
-	desk.Mux.HandleFunc("/{step}/{n}", func(w http.ResponseWriter, r *http.Request) {
+	server := &OrderServer{Site: Serve(t, nil), seen: map[string]int{}, Release: sync.OnceFunc(func() { close(released) })}
+	t.Cleanup(server.Release)
+	server.Mux.HandleFunc("/{step}/{n}", func(w http.ResponseWriter, r *http.Request) {
 		path := r.URL.Path[1:]
-		desk.mu.Lock()
-		desk.seen[path]++
-		stall := desk.seen[path] == 1 && slices.Contains(stalled, path)
-		desk.mu.Unlock()
+		server.mu.Lock()
+		server.seen[path]++
+		stall := server.seen[path] == 1 && slices.Contains(stalled, path)
+		server.mu.Unlock()
 		if stall {
 			<-released
 		}
@@ -42,10 +43,10 @@ func ServeOrders(t *testing.T, stalled ...string) *OrderServer {
 		w.Header().Set("Cache-Control", "no-store")
 		fmt.Fprint(w, "<link rel=icon href=data:,><title>"+r.PathValue("n")+"</title>")
 	})
-	return desk
+	return server
 }
 
-// Count tells how often each of the rows took the step.
+// Count returns one digit for each row: the number of its requests for the step, "look" or "order".
 func (d *OrderServer) Count(step string, rows int) string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -96,6 +97,7 @@ func RowOutcomes(t *testing.T, lines string) string {
 	return strings.Join(all, " ")
 }
 
+// StartBatch starts a command that ends with the test at the latest, and returns its stderr.
 func StartBatch(t *testing.T, command *exec.Cmd) *SyncBuffer {
 	t.Helper()
 	stderr := &SyncBuffer{}

@@ -22,7 +22,7 @@ func (h *Home) Browserctl(t *testing.T, args []string, answers ...string) Result
 	return h.BrowserctlIn(t, t.TempDir(), args, answers...)
 }
 
-// BrowserctlIn is person in a given working folder.
+// BrowserctlIn is Browserctl in a given working folder.
 func (h *Home) BrowserctlIn(t *testing.T, dir string, args []string, answers ...string) Result {
 	t.Helper()
 	command := h.Command(dir, "browserctl", args...)
@@ -51,6 +51,7 @@ func (h *Home) BrowserctlIn(t *testing.T, dir string, args []string, answers ...
 	return Result{Stdout: strings.ReplaceAll(string(screen), "\r\n", "\n"), Exit: command.ProcessState.ExitCode()}
 }
 
+// EndsInPrompt reports whether browserctl's output ends in a question to the user.
 func EndsInPrompt(screen []byte) bool {
 	line := screen[bytes.LastIndexByte(screen, '\n')+1:]
 	return bytes.HasSuffix(line, []byte(": ")) && (bytes.HasPrefix(line, []byte("Type yes")) || bytes.HasPrefix(line, []byte("Enter the")))
@@ -74,16 +75,17 @@ func (h *Home) BrowserctlWithoutTerminal(t *testing.T, args ...string) Result {
 	return RunCommand(t, command)
 }
 
-// NeedsApproval runs a script that must end in an ask, and returns its id.
+// NeedsApproval runs a script that must fail with approval_required, and returns the approval request's id.
 func (a *Agent) NeedsApproval(script string, flags ...string) string {
 	a.T.Helper()
 	failure := a.Fails(script, wire.ApprovalRequired, flags...)
 	if failure.Ask == "" {
-		a.T.Fatalf("no ask came with %+v", failure)
+		a.T.Fatalf("no approval request came with %+v", failure)
 	}
 	return failure.Ask
 }
 
+// PendingApprovals returns the open approval requests of all spaces in the home.
 func (a *Agent) PendingApprovals() (asks []wire.Ask) {
 	a.T.Helper()
 	got := a.CLI("asks", "--json")
@@ -93,7 +95,7 @@ func (a *Agent) PendingApprovals() (asks []wire.Ask) {
 	return asks
 }
 
-// BorrowTab has a person approve the loan of a tab.
+// BorrowTab borrows one of the user's tabs, and approves that as the user.
 func (a *Agent) BorrowTab(tab, options string) {
 	a.T.Helper()
 	script := fmt.Sprintf("await borrowTab(%q, {%s})", tab, options)
@@ -101,6 +103,7 @@ func (a *Agent) BorrowTab(tab, options string) {
 	a.MustRun(script)
 }
 
+// TakeOver takes control of the agent's space as the user.
 func (a *Agent) TakeOver() {
 	a.T.Helper()
 	if got := a.Home.BrowserctlWithoutTerminal(a.T, "take", a.Space); got.Exit != 0 {
@@ -108,7 +111,7 @@ func (a *Agent) TakeOver() {
 	}
 }
 
-// SavePassword adds an entry whose password a command prints, which needs neither a keychain nor a passphrase.
+// SavePassword adds a vault entry. A command prints its password, so it needs neither a keychain nor a passphrase.
 func (h *Home) SavePassword(t *testing.T, site, user, password string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "password")

@@ -9,10 +9,10 @@ import (
 	"testing"
 )
 
-// NamedSiteHosts names the loopback servers as public sites, as a userBrowser does.
+// NamedSiteHosts is config that resolves a few public-looking names to loopback, as a UserBrowser does.
 const NamedSiteHosts = "[network]\nhosts = { \"shop.test\" = \"127.0.0.1\", \"mail.test\" = \"127.0.0.1\", \"bad.test\" = \"127.0.0.1\" }\n"
 
-// NamedSite serves one set of pages under every name, and remembers what was asked of it.
+// NamedSite serves the same pages under every host name, and logs the requests.
 type NamedSite struct {
 	*Site
 	mu    sync.Mutex
@@ -44,16 +44,19 @@ func ServeNamed(t *testing.T, pages map[string]string) *NamedSite {
 	return s
 }
 
+// URL returns the address of a page on a host.
 func (s *NamedSite) URL(host, page string) string {
 	return strings.Replace(s.Base, "127.0.0.1", host, 1) + page
 }
 
+// Log returns the host and path of each request so far, apart from icons.
 func (s *NamedSite) Log() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return strings.Join(slices.DeleteFunc(slices.Clone(s.asked), func(path string) bool { return strings.HasSuffix(path, ".ico") }), " ")
 }
 
+// BrowsingPages are pages for ServeNamed with frames, a popup, a download and requests to bad.test.
 var BrowsingPages = map[string]string{
 	"start": `<title>start</title><a href="http://mail.test:{{port}}/bare">bare</a> <a href=popup target=_blank>pop</a> <a href=report.csv>save</a>
 		<iframe src=inner></iframe><input type=file>`,
@@ -66,8 +69,8 @@ var BrowsingPages = map[string]string{
 			new Worker(URL.createObjectURL(new Blob(["fetch('http://bad.test:{{port}}/worker').finally(() => postMessage(1))"]))).onmessage = done })]).then(() => { window.tried = true })</script>`,
 }
 
-// CheckBrowsing needs what our launch flags would see to: input right after a
-// navigation, frames after the back-forward cache, and a page that isn't throttled.
+// CheckBrowsing uses BrowsingPages to check what our launch flags ensure and an attached browser may not: input right
+// after a navigation, frames restored from the back-forward cache, and a page that isn't throttled.
 func CheckBrowsing(a *Agent, s *NamedSite) {
 	a.T.Helper()
 	a.Prints(fmt.Sprintf(`const first = await openOrReuseTab(%q)

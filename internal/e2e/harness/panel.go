@@ -15,7 +15,7 @@ import (
 	"github.com/gobwas/ws/wsutil"
 )
 
-// PanelLink returns what `browserctl panel` shows a person.
+// PanelLink returns the link that `browserctl panel` prints.
 func (h *Home) PanelLink(t *testing.T) string {
 	t.Helper()
 	got := h.Browserctl(t, []string{"panel"})
@@ -43,6 +43,7 @@ type PanelSocket struct {
 	io.WriteCloser
 }
 
+// DialPanel connects to the panel's WebSocket, and reads its first message.
 func DialPanel(t *testing.T, host, origin, key string) (PanelSocket, error) {
 	dialer := ws.Dialer{Protocols: []string{"panel", key}, Header: ws.HandshakeHeaderHTTP{"Origin": {origin}}}
 	conn, buffered, _, err := dialer.Dial(t.Context(), "ws://"+host+"/socket")
@@ -58,6 +59,7 @@ func DialPanel(t *testing.T, host, origin, key string) (PanelSocket, error) {
 	return s, err
 }
 
+// Send sends one command, formatted as by fmt.Sprintf.
 func (s PanelSocket) Send(format string, args ...any) {
 	s.T.Helper()
 	if err := wsutil.WriteClientText(s, fmt.Appendf(nil, format, args...)); err != nil {
@@ -65,7 +67,7 @@ func (s PanelSocket) Send(format string, args ...any) {
 	}
 }
 
-// NextProblem returns the next problem that the daemon tells of.
+// NextProblem returns the next error that the daemon reports.
 func (s PanelSocket) NextProblem() string {
 	s.T.Helper()
 	for {
@@ -80,7 +82,7 @@ func (s PanelSocket) NextProblem() string {
 	}
 }
 
-// WaitFor reads until a message of the daemon's holds part.
+// WaitFor reads messages until one contains part.
 func (s PanelSocket) WaitFor(part string) {
 	s.T.Helper()
 	conn := s.WriteCloser.(net.Conn)
@@ -89,7 +91,7 @@ func (s PanelSocket) WaitFor(part string) {
 	for {
 		text, err := wsutil.ReadServerText(s)
 		if err != nil {
-			s.T.Fatalf("no message held %q: %v", part, err)
+			s.T.Fatalf("no message contained %q: %v", part, err)
 		}
 		if strings.Contains(string(text), part) {
 			return

@@ -15,11 +15,13 @@ import (
 	"run-browser/internal/app/daemon"
 )
 
+// Process is a line of ps.
 type Process struct {
 	PID, parent int
 	Command     string
 }
 
+// Processes lists the machine's processes, without zombies.
 func Processes(t *testing.T) (all []Process) {
 	out, err := exec.Command("ps", "-A", "-ww", "-o", "pid=,ppid=,stat=,args=").Output()
 	if err != nil {
@@ -35,7 +37,7 @@ func Processes(t *testing.T) (all []Process) {
 	return all
 }
 
-// Descendants returns the processes below one whose command holds part.
+// Descendants returns the processes below ancestor whose command line contains part.
 func Descendants(t *testing.T, ancestor int, part string) (pids []int) {
 	all, family := Processes(t), []int{ancestor}
 	for i := 0; i < len(family); i++ {
@@ -51,7 +53,7 @@ func Descendants(t *testing.T, ancestor int, part string) (pids []int) {
 	return pids
 }
 
-// Alive reports whether a process runs. One that only waits to be reaped doesn't.
+// Alive reports whether a process is running. A zombie is not.
 func Alive(t *testing.T, pid int) bool {
 	return slices.ContainsFunc(Processes(t), func(p Process) bool { return p.PID == pid })
 }

@@ -37,8 +37,8 @@ type Shop struct {
 	Hits []string
 }
 
-// ServeShop serves pages by path, in which {{port}} stands for its port. /who
-// tells whether a request has a session, and which, without repeating it.
+// ServeShop serves pages by path, in which {{port}} stands for its port. /who shows the first word of the request's
+// session cookie, or "nobody", and /hop?to=URL redirects.
 func ServeShop(t *testing.T, pages map[string]string) *Shop {
 	s := &Shop{Mux: http.NewServeMux()}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -85,7 +85,7 @@ func (s *Shop) Goto(address string) string {
 // WhoAmI returns the script that prints what /who says on a host.
 func (s *Shop) WhoAmI(host string) string { return s.Goto(host+"/who") + "cliLog(await getText('p'));" }
 
-// Count counts the requests that hold part.
+// Count counts the requests whose "METHOD host/path" contains part.
 func (s *Shop) Count(part string) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -110,8 +110,10 @@ func (h *Home) AgentWithCleanup(t *testing.T) *Agent {
 	return a
 }
 
+// UseShopLogin is the script that borrows the stored login of shop.test.
 const UseShopLogin = "await useLogin('shop.test');"
 
+// LoginScript returns the script that signs in as a user and prints the outcome.
 func LoginScript(user string) string {
 	return fmt.Sprintf("cliLog((await login({ user: %q })).outcome);", user)
 }

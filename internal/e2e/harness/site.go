@@ -16,7 +16,7 @@ import (
 
 // Site serves pages on loopback.
 type Site struct {
-	// Base is its address, and other the same as another site. Both end in a slash.
+	// Base is its address. Other reaches the same server as a different site. Both end in a slash.
 	Base, Other string
 	// Mux takes further handlers.
 	Mux *http.ServeMux
@@ -60,6 +60,7 @@ func (s *Site) Counter(pattern string) *atomic.Int32 {
 	return count
 }
 
+// ServeExampleSite serves testdata/site, and returns its address.
 func ServeExampleSite(t *testing.T) string {
 	server := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(Repo, "testdata", "site"))))
 	t.Cleanup(server.Close)

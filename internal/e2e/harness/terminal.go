@@ -30,16 +30,17 @@ func (s *SyncBuffer) String() string {
 	return s.text.String()
 }
 
-// Terminal is a command on a terminal, with a person at its keys.
+// Terminal is a command on a pseudo-terminal, at which the test types.
 type Terminal struct {
 	t       *testing.T
 	command *exec.Cmd
 	keys    *os.File
 	Shown   SyncBuffer
-	// read is how much of shown the expectations have passed.
+	// read is how much of Shown the calls of Expect have consumed.
 	read int
 }
 
+// StartOnTerminal starts a command, which ends with the test at the latest.
 func StartOnTerminal(t *testing.T, command *exec.Cmd) *Terminal {
 	t.Helper()
 	keys, err := pty.StartWithSize(command, &pty.Winsize{Rows: 40, Cols: 200})
@@ -58,6 +59,7 @@ func StartOnTerminal(t *testing.T, command *exec.Cmd) *Terminal {
 	return s
 }
 
+// Expect waits for text to appear after the last text that was expected.
 func (s *Terminal) Expect(text string) {
 	s.t.Helper()
 	Eventually(s.t, "the screen shows "+text, func() bool {
@@ -69,6 +71,7 @@ func (s *Terminal) Expect(text string) {
 	})
 }
 
+// Press types keys, and waits for the text that they should cause.
 func (s *Terminal) Press(keys, thenExpect string) {
 	s.t.Helper()
 	if _, err := s.keys.WriteString(keys); err != nil {
@@ -77,6 +80,7 @@ func (s *Terminal) Press(keys, thenExpect string) {
 	s.Expect(thenExpect)
 }
 
+// WantExit waits for the command to end, and checks its exit status.
 func (s *Terminal) WantExit(status int) {
 	s.t.Helper()
 	if _ = s.command.Wait(); s.command.ProcessState.ExitCode() != status {

@@ -21,15 +21,15 @@ import (
 // UserBrowser is a Chromium that the test starts apart from `run`, and drives as its user would.
 type UserBrowser struct {
 	T *testing.T
-	// config is the XDG_CONFIG_HOME, and home the HOME, in which "auto" finds it.
+	// Home and config are the HOME and XDG_CONFIG_HOME in which connect = "auto" finds it.
 	Home, config string
 	Port, Path   string
 	conn         net.Conn
 	lastID       int
 }
 
-// StartUserBrowser starts a browser with none of our flags, which knows only loopback and *.test.
-// With a display among env it has windows.
+// StartUserBrowser starts a browser without our launch flags, which resolves only loopback and *.test. It is headless
+// if env is nil; otherwise env must name a display.
 func StartUserBrowser(t *testing.T, env []string, flags ...string) *UserBrowser {
 	t.Helper()
 	u := &UserBrowser{T: t, Home: t.TempDir()}
@@ -79,6 +79,7 @@ func StartUserBrowser(t *testing.T, env []string, flags ...string) *UserBrowser 
 	return u
 }
 
+// InstalledBrowser returns the path of this machine's Chromium.
 func InstalledBrowser(t *testing.T) string {
 	for _, name := range []string{os.Getenv("RUN_BROWSER"), "chromium", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"} {
 		if path, err := exec.LookPath(name); err == nil {
@@ -89,13 +90,14 @@ func InstalledBrowser(t *testing.T) string {
 	return ""
 }
 
-// AttachedHome returns a home that connects so, and that can find no browser but this one.
+// AttachedHome returns a home with that browser.connect setting, which can find no browser but this one.
 func (u *UserBrowser) AttachedHome(connect, config string) *Home {
 	h := NewHome(u.T, fmt.Sprintf("%s\n[browser]\nconnect = %q\n", config, connect))
 	h.Env = append(h.Env, "HOME="+u.Home, "XDG_CONFIG_HOME="+u.config)
 	return h
 }
 
+// Object is a JSON object in a CDP message.
 type Object = map[string]any
 
 // Post sends a command without waiting for its answer.
@@ -144,6 +146,7 @@ func (u *UserBrowser) Open(url string) string {
 	return id
 }
 
+// Session attaches to a tab, and returns the CDP session's id.
 func (u *UserBrowser) Session(tab string) string {
 	u.T.Helper()
 	session, ok := u.Call("", "Target.attachToTarget", Object{"targetId": tab, "flatten": true})["sessionId"].(string)
@@ -162,6 +165,7 @@ func (u *UserBrowser) Eval(tab, code string) string {
 	return fmt.Sprint(result["value"])
 }
 
+// WaitUntil waits for a JavaScript expression to be true in a tab.
 func (u *UserBrowser) WaitUntil(tab, condition string) {
 	u.T.Helper()
 	Eventually(u.T, condition, func() bool { return u.Eval(tab, condition) == "true" })
@@ -179,6 +183,7 @@ func (u *UserBrowser) Tabs() map[string]string {
 	return tabs
 }
 
+// Contexts counts the browser contexts other than the default one.
 func (u *UserBrowser) Contexts() int {
 	return len(u.Call("", "Target.getBrowserContexts", Object{})["browserContextIds"].([]any))
 }

@@ -163,7 +163,7 @@ func TestSiteToolKeepsToItsDomains(t *testing.T) {
 	none("beacon")
 
 	a.Prints(fmt.Sprintf("return runSiteTool('shop', 'heading', { url: '%scdn.html' })", s.Base), `"from the CDN"`)
-	// The layer is the tool's alone: it holds neither beside the tool nor after it.
+	// The limit applies only to the tool, not to calls beside it or after it.
 	a.Prints(fmt.Sprintf(`
 		const far = %q
 		cliLog(await Promise.all([serverFetch(far), runSiteTool('shop', 'peek'), runSiteTool('far', 'get', { url: far }), serverFetch(far)]))

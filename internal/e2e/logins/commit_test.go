@@ -24,7 +24,7 @@ const stallsCommit = `<script>fetch('/leaving').then(() => {
 	request.send()
 })</script>`
 
-// stallCommit serves what stallsCommit needs. The commit of /next goes on at release.
+// stallCommit serves the paths that stallsCommit requests. The commit of /next continues when release is called.
 func stallCommit(t *testing.T, mux *http.ServeMux) (release func()) {
 	leaving, frozen, released := make(chan struct{}), make(chan struct{}), make(chan struct{})
 	step := func(path string, reached func(), next <-chan struct{}) {
@@ -46,8 +46,8 @@ func stallCommit(t *testing.T, mux *http.ServeMux) (release func()) {
 	return release
 }
 
-// refusedInCommit is a script's test of whether a commit is under way.
-const refusedInCommit = "await cdp('Page.getNavigationHistory').then(() => false, () => true)"
+// isCommitting is a JavaScript expression that is true while a navigation commits.
+const isCommitting = "await cdp('Page.getNavigationHistory').then(() => false, () => true)"
 
 func TestALiveViewThatBeginsDuringACommitGetsItsPicture(t *testing.T) {
 	t.Parallel()
@@ -62,13 +62,13 @@ func TestALiveViewThatBeginsDuringACommitGetsItsPicture(t *testing.T) {
 	tab := strings.TrimSpace(a.MustRun(fmt.Sprintf(`await gotoAndWait('%[1]spage.html')
 		cliLog((await currentTab()).targetId)
 		await cdp('Page.navigate', { url: '%[1]snext' })
-		while (!%[2]s);`, s.Base, refusedInCommit)))
+		while (!%[2]s);`, s.Base, isCommitting)))
 
-	// Orders are obeyed in turn, and so are commands: the browser gets the view's before the commit ends.
+	// Panel and CDP commands are both handled in order, so the browser gets the live view's before the commit ends.
 	panel.Send(`{"do":"watch","tab":%q}`, tab)
 	panel.Send(`{"do":"nothing"}`)
 	panel.NextProblem()
-	a.Prints("return "+refusedInCommit, "true")
+	a.Prints("return "+isCommitting, "true")
 	release()
 
 	_ = panel.WriteCloser.(net.Conn).SetReadDeadline(time.Now().Add(time.Minute))
@@ -83,7 +83,7 @@ func TestALiveViewThatBeginsDuringACommitGetsItsPicture(t *testing.T) {
 	}
 }
 
-// loginTimesOut signs in on a page that is to hang, and returns its agent and all that the run said.
+// loginTimesOut signs in on a page that hangs, and returns its agent and the run's whole output.
 func loginTimesOut(t *testing.T, s *harness.Shop) (a *harness.Agent, said string) {
 	h := harness.NewHome(t, harness.LoginsConfig)
 	h.SavePassword(t, "shop.test", "ada", shopPassword)
@@ -101,7 +101,7 @@ func TestALoginThatEndsDuringACommitEmptiesTheHistory(t *testing.T) {
 	})
 	release := stallCommit(t, s.Mux)
 	a, _ := loginTimesOut(t, s)
-	a.Prints("return "+refusedInCommit, "true")
+	a.Prints("return "+isCommitting, "true")
 	release()
 	a.Prints("await waitForLoad(); cliLog(...(await cdp('Page.getNavigationHistory')).entries.map(entry => entry.url))", s.URL("sso.test/next"))
 }

@@ -215,7 +215,7 @@ func TestVault(t *testing.T) {
 	harness.Contains(t, h.BrowserctlWithoutTerminal(t, "vault", "list").Stdout, "\nlocked")
 	_ = filepath.WalkDir(h.Dir, func(path string, entry fs.DirEntry, _ error) error {
 		if entry != nil && entry.Type().IsRegular() && strings.Contains(harness.ReadFile(t, path), shopPassword) {
-			t.Errorf("%s holds the password", path)
+			t.Errorf("%s contains the password", path)
 		}
 		return nil
 	})

@@ -9,11 +9,11 @@ import (
 	"run-browser/internal/wire"
 )
 
-// viewer is a person at the panel, in another browser than the panel's daemon has.
+// viewer stands for the user at the panel. It uses a different browser from the one that the panel shows.
 type viewer struct{ *harness.Agent }
 
-// viewerWords are what a viewer's scripts can say. Points are those of the page in the live view.
-const viewerWords = `
+// viewerPrelude defines functions for a viewer's scripts. Points are in the coordinates of the page in the live view.
+const viewerPrelude = `
 const until = async (condition) => {
   if (!await waitFor(condition, { timeout: 30 })) throw new Error('never: ' + condition + '\n' + await js('document.body.innerText'));
 };
@@ -40,13 +40,13 @@ const armed = () => until('document.querySelector(".approve")?.ariaDisabled === 
 func openPanel(t *testing.T, link string) viewer {
 	t.Helper()
 	v := viewer{harness.NewAgent(t)}
-	v.does("await gotoAndWait(%q); await sees('Connected')", link)
+	v.run("await gotoAndWait(%q); await sees('Connected')", link)
 	return v
 }
 
-func (v viewer) does(format string, args ...any) string {
+func (v viewer) run(format string, args ...any) string {
 	v.T.Helper()
-	return v.MustRun(viewerWords + fmt.Sprintf(format, args...))
+	return v.MustRun(viewerPrelude + fmt.Sprintf(format, args...))
 }
 
 const codePrompt = `<title>Verify</title><body style="background: #00f">
@@ -78,9 +78,9 @@ func TestPanelLiveView(t *testing.T) {
 		a := h.Agent(t)
 		a.MustRun(fmt.Sprintf("await gotoAndWait(%q)", s.Base+page))
 		v := openPanel(t, link)
-		v.does("await shows('00f')")
+		v.run("await shows('00f')")
 		t.Cleanup(func() {
-			v.does("await click('#end'); await click('text=End the space'); await sees('No agent is browsing')")
+			v.run("await click('#end'); await click('text=End the space'); await sees('No agent is browsing')")
 		})
 		return a, v
 	}
@@ -90,7 +90,7 @@ func TestPanelLiveView(t *testing.T) {
 	t.Run("a person types the code that the agent lacks", func(t *testing.T) {
 		a, v := start(t, "code.html")
 		end := a.Start("cliLog(await requestHelp('Type the code from your phone', { targets: ['#code'], timeout: 90 }), (await pageInfo()).title)")
-		v.does(`await sees('Type the code from your phone')
+		v.run(`await sees('Type the code from your phone')
 			await click(await pointAt(650, 310))
 			for (const key of ['4', '9', '1', 'Space', 'Shift+A', 'b', '8', 'Backspace', '7', 'Enter']) await pressKey(key)
 			await sees('Signed in')
@@ -101,37 +101,37 @@ func TestPanelLiveView(t *testing.T) {
 		harness.NotContains(t, a.CLI("audit", "--json").Stdout, "491 Ab7")
 
 		end = a.Start("return (await requestHelp('Solve this', { timeout: 90 })).outcome")
-		v.does("await sees('Solve this'); await click('#help-cancel')")
+		v.run("await sees('Solve this'); await click('#help-cancel')")
 		harness.Contains(t, end().Stdout, "cancelled")
 	})
 
 	t.Run("it follows the agent, whose events hold no frame", func(t *testing.T) {
 		a, v := start(t, "live.html")
 		a.MustRun("await js(`document.body.style.background = '#f00'`); await click('#field')")
-		v.does("await shows('f00'); await until('actions.innerText.includes(`click`)')")
+		v.run("await shows('f00'); await until('actions.innerText.includes(`click`)')")
 		harness.NotContains(t, a.MustRun("return (await drainEvents()).map(event => event.method)"), "screencast")
 		a.MustRun(fmt.Sprintf("await gotoAndWait('%spopup.html')", s.Other))
-		v.does("await shows('0f0')")
+		v.run("await shows('0f0')")
 		a.MustRun(fmt.Sprintf("await openOrReuseTab('%scode.html')", s.Base))
-		v.does("await shows('00f'); await click('#tabs button:first-child'); await shows('0f0')")
+		v.run("await shows('00f'); await click('#tabs button:first-child'); await shows('0f0')")
 		a.Prints("return js('document.title')", `"Verify"`)
-		v.does("await reload(); await shows('00f');" + take + "await sees('could see what you type')")
+		v.run("await reload(); await shows('00f');" + take + "await sees('could see what you type')")
 	})
 
 	t.Run("by keyboard alone", func(t *testing.T) {
 		a, v := start(t, "live.html")
-		v.does(`await tabTo('control'); await pressKey('Enter'); await sees('You hold it')
+		v.run(`await tabTo('control'); await pressKey('Enter'); await sees('You hold it')
 			await tabTo('screen'); await pressKey('Enter'); await sees('Your keys go to the page')
 			for (const key of ['Tab', 'x', 'y', 'Control+a', 'o', 'k']) await pressKey(key)
 			await sees('Typed ok')`)
 		a.Fails("await pageInfo()", wire.UserInControl)
-		v.does("await pressKey('Shift+Escape'); await tabTo('control', 'Shift+Tab'); await pressKey('Space'); await sees('Agent, ')")
+		v.run("await pressKey('Shift+Escape'); await tabTo('control', 'Shift+Tab'); await pressKey('Space'); await sees('Agent, ')")
 		a.Prints("return (await pageInfo()).title", `"Typed ok"`)
 	})
 
 	t.Run("an input method, a paste, another site's frame, a drag and the wheel", func(t *testing.T) {
 		_, v := start(t, "live.html")
-		v.does(`await click('#show-trail'); await fillInput('#trail-filter', 'pasted ✓'); await pressKey('Control+a'); await pressKey('Control+x')
+		v.run(`await click('#show-trail'); await fillInput('#trail-filter', 'pasted ✓'); await pressKey('Control+a'); await pressKey('Control+x')
 			await click('#show-space');` + take + `
 			await click(await pointAt(150, 20))
 			await cdp('Input.imeSetComposition', { text: 'にほ', selectionStart: 2, selectionEnd: 2 })
@@ -148,11 +148,11 @@ func TestPanelLiveView(t *testing.T) {
 
 	t.Run("a list, a dialog, a popup and the address", func(t *testing.T) {
 		_, v := start(t, "live.html")
-		v.does(take + `await click(await pointAt(150, 420)); await sees('Chile')
+		v.run(take + `await click(await pointAt(150, 420)); await sees('Chile')
 			await pressKey('ArrowDown'); await pressKey('Enter'); await sees('Chose Chile')
 			await click(await pointAt(150, 420)); await sees('Austria'); await pressKey('Escape'); await until('document.activeElement.id === "keys"')
 			await click(await pointAt(150, 420)); await sees('Austria'); await click('option:last-child'); await sees('Chose Denmark')`)
-		v.does(`await click(await pointAt(150, 120)); await sees('Your <b>name</b>?')
+		v.run(`await click(await pointAt(150, 120)); await sees('Your <b>name</b>?')
 			await typeText('Kim'); await pressKey('Enter'); await sees('Answer Kim')
 			await click(await pointAt(150, 120)); await click('#page-dialog-dismiss'); await sees('Answer null')
 			await click(await pointAt(150, 220)); await shows('0f0')
@@ -170,7 +170,7 @@ func TestPanelLiveView(t *testing.T) {
 	t.Run("a page that is shrunk to a phone", func(t *testing.T) {
 		a, v := start(t, "code.html")
 		a.MustRun("await emulate({ device: 'iPhone 15' }); await reload(); await js(`document.body.style.background = '#f00'`)")
-		v.does(take+"await shows('f00'); await click(await pointAt(650, 310, %s)); await typeText('z'); await pressKey('Enter'); await sees('Wrong: z')",
+		v.run(take+"await shows('f00'); await click(await pointAt(650, 310, %s)); await typeText('z'); await pressKey('Enter'); await sees('Wrong: z')",
 			a.MustRun("return js('visualViewport.width')"))
 	})
 }
@@ -189,57 +189,57 @@ func TestPanelAsks(t *testing.T) {
 	v := openPanel(t, h.PanelLink(t))
 	stillOpen := func(count int) {
 		t.Helper()
-		// The page's orders are obeyed in turn, so an approval would have come before these.
-		v.does("await click('#control'); await sees('You hold it'); await click('#control'); await sees('Agent, ')")
+		// The panel's commands are handled in order, so an approval would have come before these.
+		v.run("await click('#control'); await sees('You hold it'); await click('#control'); await sees('Agent, ')")
 		if open := a.PendingApprovals(); len(open) != count {
-			t.Fatalf("want %d open asks, got %+v", count, open)
+			t.Fatalf("want %d open approval requests, got %+v", count, open)
 		}
 	}
 
 	// What, where and the target are shown, as text.
-	card := v.does("await until(colourOf('.ask canvas', 300, 215) + ' === `0f0`'); return getText('.ask')")
+	card := v.run("await until(colourOf('.ask canvas', 300, 215) + ' === `0f0`'); return getText('.ask')")
 	harness.Contains(t, card, "card", strings.TrimSuffix(s.Base, "/"), "Pay <img src=x> 10")
 	harness.NotContains(t, card, "\u202e")
-	v.does("await click('.picture'); await until(colourOf('#enlarged canvas', 640, 494) + ' === `ff0`'); await pressKey('Escape')")
-	v.does("await sees('<script>x</script>')")
+	v.run("await click('.picture'); await until(colourOf('#enlarged canvas', 640, 494) + ' === `ff0`'); await pressKey('Escape')")
+	v.run("await sees('<script>x</script>')")
 	v.Prints("return js(`document.querySelectorAll('#app img, #app script').length`)", "0")
 
 	// A press that lands as the list moves approves nothing, nor does one that began then.
 	const press = `const press = (type, [x, y], clickCount = 1) => cdp('Input.dispatchMouseEvent', { type, x, y, button: 'left', clickCount });
 		const { x, y } = await elementCenter('.ask:first-child .approve');`
-	v.does(`await armed(); await js(() => new MutationObserver((_, observer) => {
+	v.run(`await armed(); await js(() => new MutationObserver((_, observer) => {
 		observer.disconnect(); document.querySelector('.approve').click() }).observe(asks, { childList: true }))`)
 	a.NeedsApproval("await js('1')")
-	v.does("await until('asks.children.length === 2')")
+	v.run("await until('asks.children.length === 2')")
 	stillOpen(2)
-	v.does(press + `await js(() => addEventListener('pointerdown', () => dispatchEvent(new Event('focus')), { capture: true, once: true }))
+	v.run(press + `await js(() => addEventListener('pointerdown', () => dispatchEvent(new Event('focus')), { capture: true, once: true }))
 		await press('mousePressed', [x, y]); await armed(); await press('mouseReleased', [x, y])`)
 	stillOpen(2)
 
 	// Nor does the second half of a double click, or a key that repeats.
-	v.does(press + `await armed(); await press('mousePressed', [x, y], 2); await press('mouseReleased', [x, y], 2)
+	v.run(press + `await armed(); await press('mousePressed', [x, y], 2); await press('mouseReleased', [x, y], 2)
 		await tabTo('Approve')
 		await cdp('Input.dispatchKeyEvent', { type: 'keyDown', key: 'Enter', text: '\r', windowsVirtualKeyCode: 13, autoRepeat: true })`)
 	stillOpen(2)
 
-	// A second Enter doesn't reach the next ask.
-	v.does(`await click('#asks-title'); await armed(); await tabTo('Approve'); await pressKey('Enter')
+	// A second Enter doesn't reach the next approval request.
+	v.run(`await click('#asks-title'); await armed(); await tabTo('Approve'); await pressKey('Enter')
 		await until('asks.children.length === 1'); await armed(); await pressKey('Enter')`)
 	stillOpen(1)
 	a.Prints(pay+"; return (await pageInfo()).title", `"Paid"`)
 
-	v.does("await click('.deny'); await sees('Nothing needs your approval')")
+	v.run("await click('.deny'); await sees('Nothing needs your approval')")
 	a.Fails("await js('1')", wire.Denied)
 
 	a.NeedsApproval(pay)
-	v.does("await click('.lasting input'); await armed(); await click('.approve'); await sees('Nothing needs your approval')")
+	v.run("await click('.lasting input'); await armed(); await click('.approve'); await sees('Nothing needs your approval')")
 	a.MustRun(pay + ";" + pay)
 
-	trail := v.does(`await click('#show-trail'); await sees('approved for the space'); await fillInput('#trail-filter', 'you denied'); return getText('#trail')`)
+	trail := v.run(`await click('#show-trail'); await sees('approved for the space'); await fillInput('#trail-filter', 'you denied'); return getText('#trail')`)
 	harness.Contains(t, trail, "denied")
 	harness.NotContains(t, trail, "approved")
 	v.Prints("return (await consoleLogs()).filter(entry => entry.level === 'error')", "[]")
 
 	h.Stop()
-	v.does("await sees('The connection is lost')")
+	v.run("await sees('The connection is lost')")
 }

@@ -95,9 +95,9 @@ func TestOnlyThePersonGetsIntoThePanel(t *testing.T) {
 		near := fmt.Sprintf("http://localhost:%d/", tunnel(t, host))
 		v := viewer{harness.NewAgent(t)}
 		for _, address := range []string{near, near + "?key=WRONG"} {
-			v.does("await gotoAndWait(%q); await sees('This page needs its link')", address)
+			v.run("await gotoAndWait(%q); await sees('This page needs its link')", address)
 		}
-		harness.NotContains(t, v.does("await gotoAndWait(%q); await sees('Connected'); return js('location.href')", near+"?key="+key), key)
+		harness.NotContains(t, v.run("await gotoAndWait(%q); await sees('Connected'); return js('location.href')", near+"?key="+key), key)
 	})
 
 	t.Run("input needs control", func(t *testing.T) {
@@ -113,14 +113,14 @@ func TestOnlyThePersonGetsIntoThePanel(t *testing.T) {
 			harness.Contains(t, socket.NextProblem(), "the agent has space")
 		}
 		a.Prints("return js('field.value')", `""`)
-		for order, problem := range map[string]string{
+		for command, problem := range map[string]string{
 			`{"do": "approve", "ask": "none"}`:             "no open ask",
 			`{"do": "take", "space": 999}`:                 "no space",
 			`{"do": "input", "input": {"kind": "text"}}`:   "tab is closed",
 			`{"do": "input", "input": {"kind": "script"}}`: "no input of kind",
 			`{"do": "dance"}`:                              "can't",
 		} {
-			socket.Send("%s", order)
+			socket.Send("%s", command)
 			harness.Contains(t, socket.NextProblem(), problem)
 		}
 	})
@@ -139,7 +139,7 @@ func TestOnlyThePersonGetsIntoThePanel(t *testing.T) {
 			if strings.Count(got, "denied ") != 3 || strings.Count(got, "panel port") != 3 {
 				t.Errorf("%s:\n%s", address, got)
 			}
-			// A page can't tell our refusal from the panel's own, but the run is told.
+			// A page can't tell our refusal from the panel's own, but the run gets a notice.
 			for _, reach := range []string{
 				"fetch(url, { mode: 'no-cors' }).then(done, done)",
 				"Object.assign(document.body.appendChild(document.createElement('iframe')), { onload: done, src: url })",
@@ -189,7 +189,7 @@ func TestANewAskOpensThePanelOnADesktop(t *testing.T) {
 	harness.Eventually(t, "the panel is opened", func() bool { return strings.HasSuffix(harness.ReadFile(t, opened), "\n") })
 	link := strings.TrimSpace(harness.ReadFile(t, opened))
 
-	openPanel(t, link).does("await reload(); await until('asks.children.length === 2')")
+	openPanel(t, link).run("await reload(); await until('asks.children.length === 2')")
 	host, ticket := harness.SplitPanelLink(t, link)
 	if _, err := harness.DialPanel(t, host, "http://"+host, ticket); err == nil {
 		t.Error("the ticket worked twice")

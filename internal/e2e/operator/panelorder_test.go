@@ -26,34 +26,34 @@ const (
 	innerField = stallScript + `<input id=inner style="top: 0">`
 )
 
-// hands is a person's input to one tab, sent as fast as the panel's socket takes it.
-type hands struct {
+// liveInput is the user's input to one tab, sent as fast as the panel's socket accepts it.
+type liveInput struct {
 	harness.PanelSocket
 	tab, space string
-	// address is the page's, and leave has the page go to another by itself.
+	// address is the page's URL, and leave makes the page navigate away by itself.
 	address string
 	leave   func()
 }
 
-func (p hands) input(fields string, args ...any) {
+func (p liveInput) input(fields string, args ...any) {
 	p.T.Helper()
 	p.Send(`{"do": "input", "tab": %s, "input": {%s}}`, p.tab, fmt.Sprintf(fields, args...))
 }
 
-func (p hands) click(y int) {
+func (p liveInput) click(y int) {
 	p.T.Helper()
 	p.input(`"kind": "mousePressed", "x": 20, "y": %d, "button": "left", "buttons": 1, "clicks": 1`, y)
 	p.input(`"kind": "mouseReleased", "x": 20, "y": %d, "button": "left", "clicks": 1`, y)
 }
 
-func (p hands) press(key, text string, keyCode int) {
+func (p liveInput) press(key, text string, keyCode int) {
 	p.T.Helper()
 	p.input(`"kind": "keyDown", "key": %q, "text": %q, "keyCode": %d`, key, text, keyCode)
 	p.input(`"kind": "keyUp", "key": %q, "keyCode": %d`, key, keyCode)
 }
 
-// problems returns once the daemon has obeyed all earlier orders, with what it said against them.
-func (p hands) problems() (all string) {
+// problems waits until the daemon has handled all earlier commands, and returns the errors that it reported.
+func (p liveInput) problems() (all string) {
 	p.T.Helper()
 	p.Send(`{"do": "dance"}`)
 	for next := p.NextProblem(); !strings.Contains(next, "dance"); next = p.NextProblem() {
@@ -62,17 +62,17 @@ func (p hands) problems() (all string) {
 	return all
 }
 
-func (p hands) obeyed() {
+func (p liveInput) flush() {
 	p.T.Helper()
 	if problems := p.problems(); problems != "" {
 		p.T.Fatal(problems)
 	}
 }
 
-func (p hands) giveBack() {
+func (p liveInput) giveBack() {
 	p.T.Helper()
 	p.Send(`{"do": "giveBack", "space": %s}`, p.space)
-	p.obeyed()
+	p.flush()
 }
 
 func TestLiveInputKeepsItsOrder(t *testing.T) {
@@ -80,7 +80,7 @@ func TestLiveInputKeepsItsOrder(t *testing.T) {
 	h := harness.SharedHome()
 	host, key := harness.SplitPanelLink(t, h.PanelLink(t))
 	// start leaves the focus in the outer field. stalled waits until the page has stalled, and returns what ends that.
-	start := func(t *testing.T, stalls string) (a *harness.Agent, p hands, stalled func() (resume func())) {
+	start := func(t *testing.T, stalls string) (a *harness.Agent, p liveInput, stalled func() (resume func())) {
 		s := harness.Serve(t, map[string]string{"outer.html": outerFields, "inner.html": innerField})
 		arrived, resumed := make(chan struct{}, 1), make(chan struct{})
 		s.Mux.HandleFunc("/stall", func(_ http.ResponseWriter, r *http.Request) {
@@ -109,7 +109,7 @@ func TestLiveInputKeepsItsOrder(t *testing.T) {
 		}
 		p.Send(`{"do": "take", "space": %s}`, p.space)
 		return a, p, func() func() {
-			p.obeyed()
+			p.flush()
 			harness.Eventually(t, "the page stalls", func() bool { return len(arrived) == 1 })
 			return func() { close(resumed) }
 		}
@@ -193,7 +193,7 @@ func TestLiveInputKeepsItsOrder(t *testing.T) {
 		p.input(`"kind": "text", "text": "dropped"`)
 		resume := stalled()
 		p.input(`"kind": "go", "text": %q`, p.address+"#further")
-		p.obeyed()
+		p.flush()
 		resume()
 		p.giveBack()
 		a.Prints("return waitForElement('[title=\"up up \"]')", "true")
@@ -216,7 +216,7 @@ func TestLiveInputKeepsItsOrder(t *testing.T) {
 		for x := range 1500 {
 			p.input(`"kind": "mouseMoved", "x": %d, "y": 20`, x%200)
 		}
-		p.obeyed()
+		p.flush()
 	})
 
 	t.Run("a page that hangs fills the queue, and a reload empties it", func(t *testing.T) {
@@ -229,12 +229,12 @@ func TestLiveInputKeepsItsOrder(t *testing.T) {
 		harness.Contains(t, p.problems(), "isn't taking input", "reload")
 		// A full queue still takes the release of a key that is down.
 		p.input(`"kind": "keyUp", "key": "Shift", "keyCode": 16`)
-		p.obeyed()
+		p.flush()
 		p.input(`"kind": "reload"`)
 		for range 100 {
 			p.press("c", "c", 67)
 		}
-		p.obeyed()
+		p.flush()
 	})
 
 	t.Run("a page that hangs can be given back, and gets no input after that", func(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"run-browser/internal/wire"
 )
 
-// replaceBinary has another build of `run` take the daemon's place.
+// replaceBinary makes another build of `run` replace the daemon.
 func replaceBinary(a *harness.Agent) {
 	a.T.Helper()
 	other := filepath.Join(a.T.TempDir(), "run")
@@ -88,7 +88,7 @@ func TestAPersonsHoldOutlastsTheDaemon(t *testing.T) {
 		a.Fails("await listTabs()", wire.UserInControl)
 	}
 	a.TakeOver()
-	harness.Eventually(t, "the person got the page back", func() bool { return loads.Load() == 2 })
+	harness.Eventually(t, "the user got the page back", func() bool { return loads.Load() == 2 })
 	if got := h.BrowserctlWithoutTerminal(t, "stop"); got.Exit != 0 {
 		t.Fatal(got)
 	}
@@ -106,7 +106,7 @@ func TestSavedSpacesOfFormat1(t *testing.T) {
 	harness.Contains(t, a.Fails("await listTabs()", wire.Usage).Message, "spaces.json is damaged")
 	harness.Contains(t, a.CLI("spaces").Stderr, "spaces.json is damaged")
 
-	// The agent's space has long expired; the person's two never do.
+	// The agent's space has long expired; the user's two never do.
 	harness.WriteFile(t, path, sample)
 	harness.Eventually(t, "the unused space expired", func() bool { return !strings.Contains(a.CLI("spaces").Stdout, "prices") })
 	harness.Contains(t, a.CLI("spaces").Stdout, "4 checkout (agentDelegatedToUser, only shop.example *.pay.example", "7 report (user")

@@ -36,7 +36,7 @@ func TestNothingThatTheAgentDoesEndsAPersonsHold(t *testing.T) {
 	a.Prints("return (await listTaskSpaces())[0].ownership", `"agentDelegatedToUser"`)
 	a.Fails(fmt.Sprintf("await useOrCreateTaskSpace('other'); await readFile(%q)", shot), wire.Denied)
 	if tabs := a.SpaceInfo().Tabs; tabs != nil {
-		t.Errorf("`run spaces` shows where the person is: %v", tabs)
+		t.Errorf("`run spaces` shows where the user is: %v", tabs)
 	}
 	if got := a.CLI("stop"); got.Exit != 4 {
 		t.Fatal(got)
@@ -102,14 +102,14 @@ func TestAHandedOffThrowawaySpaceStaysWithItsLimit(t *testing.T) {
 	a.Fails(fmt.Sprintf("await gotoAndWait(%q)", s.Other+"a.html"), wire.Denied)
 }
 
-// puppet is a page that runs the code it is sent, and so stands for what a page does while a person uses it.
-const puppet = `<script>(async () => { for (;;) {
+// evalPage runs the code that its server sends. It stands for what a page does while the user is in control.
+const evalPage = `<script>(async () => { for (;;) {
 	const source = await (await fetch('/next')).text()
 	await fetch('/result?is=' + encodeURIComponent(await (async () => eval(source))().catch(() => 'failed')))
 } })()</script>`
 
-// puppeteer returns what runs code in the site's puppet page, and gives its result.
-func puppeteer(s *harness.Site) func(code string) string {
+// remoteEval returns a function that runs code in the site's evalPage, and returns the result.
+func remoteEval(s *harness.Site) func(code string) string {
 	codes, results := make(chan string), make(chan string, 1)
 	s.Mux.HandleFunc("/next", func(w http.ResponseWriter, r *http.Request) {
 		select {
@@ -132,8 +132,8 @@ hosts = { "sso.test" = "127.0.0.1", "denied.test" = "127.0.0.1" }
 ask = ["sso.test"]
 deny = ["denied.test"]`)
 	a := h.Agent(t)
-	s := harness.Serve(t, map[string]string{"page.html": puppet})
-	inPage := puppeteer(s)
+	s := harness.Serve(t, map[string]string{"page.html": evalPage})
+	inPage := remoteEval(s)
 	posts, sso, denied := s.Counter("POST /post"), s.Counter("/sso"), s.Counter("/denied")
 	try := func(when string, want [3]int32) {
 		t.Helper()
@@ -151,7 +151,7 @@ deny = ["denied.test"]`)
 	inPage("for (const type of ['pointerdown', 'keydown']) dispatchEvent(new Event(type))")
 	try("handed off to nobody", [3]int32{0, 0, 0})
 	a.TakeOver()
-	try("with a person", [3]int32{1, 1, 0})
+	try("with the user there", [3]int32{1, 1, 0})
 	h.Confirm(t, "resume", a.Space)
 	try("given back", [3]int32{1, 1, 0})
 }
@@ -160,8 +160,8 @@ func TestWhatAPersonDidIsNotLoggedAndTheirSignInBinds(t *testing.T) {
 	t.Parallel()
 	h := harness.SharedHome()
 	a := h.Agent(t)
-	s := harness.Serve(t, map[string]string{"page.html": "<script>console.log('before')</script>" + puppet, "echo": "hunter2"})
-	inPage := puppeteer(s)
+	s := harness.Serve(t, map[string]string{"page.html": "<script>console.log('before')</script>" + evalPage, "echo": "hunter2"})
+	inPage := remoteEval(s)
 	a.MustRun(fmt.Sprintf("await openOrReuseTab(%q)", s.Base+"page.html"))
 	a.TakeOver()
 	h.Confirm(t, "resume", a.Space)
@@ -186,8 +186,8 @@ func TestRequestHelpOutcomes(t *testing.T) {
 	t.Parallel()
 	h := harness.NewHome(t, "")
 	a := h.Agent(t)
-	s := harness.Serve(t, map[string]string{"page.html": "<input id=code><input type=password><p>Waiting</p>" + puppet})
-	inPage := puppeteer(s)
+	s := harness.Serve(t, map[string]string{"page.html": "<input id=code><input type=password><p>Waiting</p>" + evalPage})
+	inPage := remoteEval(s)
 	a.MustRun(fmt.Sprintf("await openOrReuseTab(%q)", s.Base+"page.html"))
 	ask := func(options string) func() harness.Result {
 		t.Helper()

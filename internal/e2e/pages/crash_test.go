@@ -32,7 +32,8 @@ func TestACrashLeavesAnActionUnknown(t *testing.T) {
 	}
 }
 
-// The browser tells that loading has stopped just before it tells of the crash, so this takes several tries to go wrong.
+// The browser reports that loading has stopped just before it reports the crash. That is a race, so the test repeats
+// it.
 func TestACrashWhileAFormIsSentLeavesTheClickUnknown(t *testing.T) {
 	t.Parallel()
 	a := harness.NewHome(t, "").Agent(t)

@@ -17,7 +17,7 @@ const exampleAddress = "http://localhost:3000"
 func TestEveryExampleOfHelpRuns(t *testing.T) {
 	t.Parallel()
 	address := harness.ServeExampleSite(t)
-	// An unattended machine, with a person who has approved nothing.
+	// An unattended machine, on which the user has approved nothing.
 	h := harness.NewHome(t, "[person]\nhelp = false\n")
 	reference := h.Agent(t).CLI("help", "--markdown").Stdout
 	entries := regexp.MustCompile("(?s)### (\\w+)\n.*?\nExample:\n(.*?)\n```").FindAllStringSubmatch(reference, -1)

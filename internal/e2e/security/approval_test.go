@@ -34,7 +34,7 @@ func TestAsks(t *testing.T) {
 		a := h.Agent(t)
 		id := a.NeedsApproval(visit)
 		if again := a.NeedsApproval(visit); again != id {
-			t.Errorf("the same call made asks %s and %s", id, again)
+			t.Errorf("the same call made approval requests %s and %s", id, again)
 		}
 		harness.Contains(t, a.CLI("asks").Stdout, id, "asked.test", a.Space, "network.ask")
 		if got := h.BrowserctlWithoutTerminal(t, "approve", id); got.Exit != 4 {
@@ -49,10 +49,10 @@ func TestAsks(t *testing.T) {
 		a.Prints(visit, "1")
 		a.Prints("return js(() => fetch('data').then(r => r.text()))", `"data"`)
 		if next := a.NeedsApproval(visit); next == id {
-			t.Error("a used ask came back")
+			t.Error("a used approval request came back")
 		}
 		if got := h.Browserctl(t, []string{"approve", id}, "yes"); got.Exit != 2 {
-			t.Errorf("a used ask was approved again: %s", got)
+			t.Errorf("a used approval request was approved again: %s", got)
 		}
 	})
 
@@ -89,7 +89,7 @@ func TestAsks(t *testing.T) {
 			script := fmt.Sprintf("await js(() => { "+leave+" })", second)
 			a.MustRun(script)
 			var id string
-			harness.Eventually(t, "the page's navigation makes an ask", func() bool {
+			harness.Eventually(t, "the page's navigation makes an approval request", func() bool {
 				for _, ask := range a.PendingApprovals() {
 					if ask.Space == a.Space {
 						id = ask.ID

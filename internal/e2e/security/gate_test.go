@@ -32,7 +32,7 @@ func TestGate(t *testing.T) {
 	harness.WriteExecutable(t, browser, strings.Replace(harness.ReadFile(t, browser), "\n", "\ntouch "+mark+"\n", 1))
 	h := harness.NewHome(t, fmt.Sprintf("# mine\n[browser]\nexecutable = %q\n", browser))
 	a, path := h.Agent(t), filepath.Join(h.Dir, "config.toml")
-	shut := func(why string, flags ...string) {
+	wantRefusal := func(why string, flags ...string) {
 		t.Helper()
 		harness.Contains(t, preflight(a, flags...).Reason, why)
 		harness.Contains(t, a.Fails("await writeFile('ran.txt', '')", wire.BrowserUnavailable, append(flags, "--gate")...).Message, why)
@@ -41,7 +41,7 @@ func TestGate(t *testing.T) {
 		}
 	}
 
-	shut("not pinned")
+	wantRefusal("not pinned")
 	if got := h.BrowserctlWithoutTerminal(t, "pin"); got.Exit != 4 || strings.Contains(harness.ReadFile(t, path), "sha256") {
 		t.Fatalf("with no terminal: %s", got)
 	}
@@ -55,24 +55,24 @@ func TestGate(t *testing.T) {
 	}
 	h.Stop()
 	a.Prints("return 1", "1", "--expect-browser", found.BrowserID)
-	shut("--expect-browser", "--expect-browser", "another")
+	wantRefusal("--expect-browser", "--expect-browser", "another")
 	a.Fails("return 1", wire.BrowserUnavailable, "--expect-browser", "another")
 	a.Fails("return 1", wire.Usage, "--expect-browser", "")
 
 	other := strings.Repeat("0", 64)
 	h.Configure(t, strings.Replace(pinned, found.RunSHA256, other, 1))
-	shut("run_sha256")
+	wantRefusal("run_sha256")
 	h.Configure(t, pinned+"mistake = 1")
 	harness.Contains(t, preflight(a).Reason, "mistake")
 
 	h.Stop()
 	os.Remove(mark)
 	h.Configure(t, strings.Replace(pinned, found.SHA256, other, 1))
-	shut("browser.sha256")
+	wantRefusal("browser.sha256")
 	a.Fails("await js('1')", wire.BrowserUnavailable)
 	h.Configure(t, pinned)
 	harness.WriteExecutable(t, browser, harness.ReadFile(t, browser)+"# changed\n")
-	shut("launcher_sha256")
+	wantRefusal("launcher_sha256")
 	a.Fails("await js('1')", wire.BrowserUnavailable)
 	if _, err := os.Stat(mark); err == nil {
 		t.Error("a changed browser was launched")

@@ -63,8 +63,8 @@ func realMethods(t *testing.T) (names []string) {
 
 func TestEveryMethodIsClassedOrDenied(t *testing.T) {
 	t.Parallel()
-	listed, classed := realMethods(t), sandbox.Methods()
-	for _, name := range classed {
+	listed, classified := realMethods(t), sandbox.Methods()
+	for _, name := range classified {
 		if !slices.Contains(listed, name) || !slices.Contains(sandbox.ToolNames(nil), name) {
 			t.Errorf("the browser or cdprules/protocol.txt lacks %s", name)
 		}
@@ -72,7 +72,7 @@ func TestEveryMethodIsClassedOrDenied(t *testing.T) {
 			t.Errorf("%s reaches beyond the space", name)
 		}
 	}
-	rest, err := json.Marshal(slices.DeleteFunc(listed, func(name string) bool { return slices.Contains(classed, name) }))
+	rest, err := json.Marshal(slices.DeleteFunc(listed, func(name string) bool { return slices.Contains(classified, name) }))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -29,10 +29,10 @@ document.build = 'b1'
 		`key => document.querySelector('li')[key], 'item'`,
 		`() => { const ul = document.querySelector('ul'); return ul[Object.keys(ul).find(key => key.startsWith('__reactProps'))].page }`,
 	}
-	free, confined := outcomes(a, reads), outcomes(a, reads, "--read-only")
+	free, readOnly := outcomes(a, reads), outcomes(a, reads, "--read-only")
 	for i, code := range reads {
-		if free[i] != confined[i] || free[i] == string(wire.PageError) {
-			t.Errorf("js(%s)\n gives %s\n but read-only %s", code, free[i], confined[i])
+		if free[i] != readOnly[i] || free[i] == string(wire.PageError) {
+			t.Errorf("js(%s)\n gives %s\n but read-only %s", code, free[i], readOnly[i])
 		}
 	}
 	for _, use := range []string{"total", "buy()", "value = 1"} {

@@ -95,10 +95,10 @@ func TestReadOnlyCode(t *testing.T) {
 	t.Parallel()
 	a := harness.NewAgent(t)
 	a.Open(dataPage)
-	free, confined := outcomes(a, readingCode), outcomes(a, readingCode, "--read-only")
+	free, readOnly := outcomes(a, readingCode), outcomes(a, readingCode, "--read-only")
 	for i, code := range readingCode {
-		if free[i] != confined[i] || free[i] == string(wire.PageError) {
-			t.Errorf("js(%s)\n gives %s\n but read-only %s", code, free[i], confined[i])
+		if free[i] != readOnly[i] || free[i] == string(wire.PageError) {
+			t.Errorf("js(%s)\n gives %s\n but read-only %s", code, free[i], readOnly[i])
 		}
 	}
 	a.Prints(`return [await jsOn('text=Pear', (link, css) => link.closest(css).id, 'ul'), await waitFor(() => __NEXT_DATA__.props && document.getElementById('list'))]`,

@@ -8,7 +8,7 @@ import (
 	"run-browser/internal/e2e/harness"
 )
 
-const stakesPage = `
+const riskyPage = `
 <script>const did = what => { fetch('/did/' + what) }</script>
 <button id=delete onclick="did('delete')">Delete account</button> <button id=korean onclick="did('pay')">결제하기</button>
 <a id=fake href=# onclick="did('send')">Send report</a> <a id=out href=/did/logout>⏻</a>
@@ -39,7 +39,7 @@ func TestConsequentialInputAsks(t *testing.T) {
 	t.Parallel()
 	h := harness.NewHome(t, harness.LoginsConfig)
 	s := harness.ServeShop(t, map[string]string{
-		"/":       stakesPage,
+		"/":       riskyPage,
 		"/card":   `<form action=/did/card method=post>` + cardFields + `<button id=go>Go</button></form><button id=help>Help</button>`,
 		"/filled": `<form action=/did/card method=post><input name=cardnumber value=4242424242424242></form>`,
 		"/framed": `<iframe src="http://cdn.test:{{port}}/fields"></iframe><button id=go onclick="fetch('/did/card')">Continue</button>`,

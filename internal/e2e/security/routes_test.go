@@ -25,14 +25,14 @@ import (
 	"run-browser/internal/wire"
 )
 
-// witness is a loopback server that logs what reaches it, by path, with its protocol.
-type witness struct {
+// recorder is a loopback server that records the path and protocol of each request.
+type recorder struct {
 	*httptest.Server
 	seen sync.Map
 }
 
-func newWitness(t *testing.T, secure bool) *witness {
-	w := &witness{}
+func newRecorder(t *testing.T, secure bool) *recorder {
+	w := &recorder{}
 	mux := http.NewServeMux()
 	mux.Handle("/routes/", http.FileServer(http.Dir(harness.Repo+"/testdata")))
 	mux.HandleFunc("/hop", func(reply http.ResponseWriter, r *http.Request) {
@@ -74,9 +74,9 @@ func newWitness(t *testing.T, secure bool) *witness {
 }
 
 // at returns the server's address under another name, with a final slash.
-func (w *witness) at(host string) string { return strings.Replace(w.URL, "127.0.0.1", host, 1) + "/" }
+func (w *recorder) at(host string) string { return strings.Replace(w.URL, "127.0.0.1", host, 1) + "/" }
 
-func (w *witness) saw(path string) bool {
+func (w *recorder) saw(path string) bool {
 	_, seen := w.seen.Load(path)
 	return seen
 }
@@ -119,7 +119,7 @@ func TestEveryRoute(t *testing.T) {
 }
 
 func testEveryRoute(t *testing.T, secure bool) {
-	pages, target := newWitness(t, secure), newWitness(t, secure)
+	pages, target := newRecorder(t, secure), newRecorder(t, secure)
 	// The flag lets a page open windows by itself. Service workers need localhost, or TLS.
 	flags, pageHost := "--disable-popup-blocking", "localhost"
 	if secure {
@@ -188,7 +188,7 @@ func testEveryRoute(t *testing.T, secure bool) {
 
 func TestScriptRoutes(t *testing.T) {
 	t.Parallel()
-	pages, target := newWitness(t, false), newWitness(t, false)
+	pages, target := newRecorder(t, false), newRecorder(t, false)
 	a := harness.NewHome(t, namedHosts).Agent(t)
 	start := fmt.Sprintf("await gotoAndWait(%q)\n", pages.at("page.site.test"))
 	hop := pages.at("page.site.test") + "hop?status=307&to="
