@@ -1,4 +1,9 @@
 GO ?= go
+
+# Tests use the flags of the build, so that the packages are compiled once for both. make lint runs go vet.
+TEST = CGO_ENABLED=0 $(GO) test -trimpath -vet=off -timeout 30m
+TEST_RACE = CGO_ENABLED=1 $(GO) test -trimpath -vet=off -timeout 30m -race
+E2E = ./internal/e2e
 UNIT_PACKAGES = $(filter-out run-browser/internal/e2e%,$(shell $(GO) list ./...))
 
 .PHONY: bench endurance snapshot docs build demo browser test test-unit test-apps test-race lint lint-go lint-js build-macos clean
@@ -16,22 +21,23 @@ browser:
 
 # Needs only Go and a browser.
 test: browser
-	$(GO) test -timeout 40m ./...
+	$(TEST) ./...
 
 # The tests that need no browser.
 test-unit:
-	$(GO) test $(UNIT_PACKAGES)
+	$(TEST) $(UNIT_PACKAGES)
 
 # Tests against other people's programs: Django, npm packages, a desktop.
 test-apps: browser
 	@scripts/setup.sh apps
-	$(GO) test -timeout 40m -tags apps -run '^TestApp' ./internal/e2e/...
+	$(TEST) -tags apps -run '^TestApp' $(E2E)/...
 
-# Of the end-to-end tests, those whose daemon runs inside the test process.
+# Under -race, the end-to-end tests also build the daemon with the race detector, and fail on its reports.
 test-race: browser
 	@scripts/setup.sh toolchain
-	$(GO) test -timeout 30m -race $$($(GO) list ./... | grep -v /internal/e2e)
-	$(GO) test -timeout 30m -race -run '^(TestCases|TestHelpersOverlap|TestSpacesRunInParallel|TestRunsInOneSpaceQueue|TestEnduranceOfManyRunsAndSpaces)$$' ./internal/e2e/...
+	$(TEST_RACE) $(UNIT_PACKAGES) $(E2E)/logins $(E2E)/operator $(E2E)/attach
+	$(TEST_RACE) -run '^(TestCases|TestHelpersOverlap|TestSpacesRunInParallel|TestRunsInOneSpaceQueue|TestEnduranceOfManyRunsAndSpaces)$$' \
+		$(E2E)/pages $(E2E)/cli $(E2E)/endurance
 
 lint: lint-go lint-js
 
@@ -60,7 +66,7 @@ bench: build browser
 
 # The endurance tests at their full length.
 endurance: browser
-	$(GO) test -timeout 60m -v -run '^TestEndurance' ./internal/e2e/endurance -kills 200 -runs 5000
+	$(TEST) -timeout 60m -v -run '^TestEndurance' $(E2E)/endurance -kills 200 -runs 5000
 
 # Archives, a .deb and checksums in dist/, without a tag and without publishing. It needs GoReleaser 2.
 snapshot:
