@@ -3,15 +3,13 @@ package learnings
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"run-browser/internal/privatefile"
 	"run-browser/internal/wire"
 )
 
@@ -36,18 +34,8 @@ type pending struct {
 
 // readRecord leaves into as it is if the file doesn't exist.
 func readRecord(path string, into any) error {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	var header struct{ Version int }
-	switch {
-	case err != nil:
-		return err
-	case json.Unmarshal(data, &header) == nil && header.Version > formatVersion:
-		return fmt.Errorf("%s has format %d, and this version reads only %d: update run-browser", path, header.Version, formatVersion)
-	case header.Version != formatVersion || json.Unmarshal(data, into) != nil:
-		return fmt.Errorf("%s is damaged: restore it, or have a person read the pack and then remove it", path)
+	if err := privatefile.ReadJSON(path, formatVersion, into); err != nil {
+		return fmt.Errorf("%w If the format is newer, update run-browser. Otherwise restore the file, or have the user read the pack and then remove the file", err)
 	}
 	return nil
 }

@@ -15,8 +15,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
+	"run-browser/internal/atomicfile"
 	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/policy"
@@ -41,7 +41,7 @@ func writeFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return atomicfile.Write(path, data, atomicfile.Options{Mode: 0o600, KeepMode: true, Sync: true})
 }
 
 func encode(value any) []byte {

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/google/renameio/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"run-browser/internal/atomicfile"
 	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/policy"
@@ -91,5 +91,5 @@ func replaceFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return atomicfile.Write(path, data, atomicfile.Options{Mode: 0o600, KeepMode: true, Sync: true})
 }

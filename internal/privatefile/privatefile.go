@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"run-browser/internal/atomicfile"
 	"run-browser/internal/wire"
 )
 
@@ -30,31 +31,10 @@ func Lock(dir string) (unlock func(), err error) {
 
 // Write replaces a file in a folder whose Lock the caller holds.
 func Write(path string, data []byte) error {
-	// With one fixed name, the next write removes what a killed one left.
-	draft := path + ".new"
-	_ = os.Remove(draft)
-	err := writeSynced(draft, data)
-	if err == nil {
-		err = os.Rename(draft, path)
-	}
-	if err != nil {
-		_ = os.Remove(draft)
+	if err := atomicfile.Write(path, data, atomicfile.Options{Mode: 0o600, Sync: true, DraftSuffix: ".new"}); err != nil {
 		return wire.Errorf(wire.Usage, "%s can't be written, and is unchanged: %v.", path, err)
 	}
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = dir.Sync() // Some file systems can't sync a folder.
-		_ = dir.Close()
-	}
 	return nil
-}
-
-func writeSynced(path string, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Sync(), file.Close())
 }
 
 // WriteJSON is Write for a value.

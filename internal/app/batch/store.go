@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"run-browser/internal/atomicfile"
 	"run-browser/internal/wire"
 )
 
@@ -155,32 +156,27 @@ func (s *store) finish(r result) error {
 // rewrite replaces the file, in one step, with the journal's results. If
 // inspect isn't nil it sees the new file first.
 func (s *store) rewrite(inspect func(draft *os.File) error) error {
-	draftPath := JournalPath(s.path) + ".draft"
-	os.Remove(draftPath)
-	draft, err := os.OpenFile(draftPath, os.O_RDWR|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o666)
+	folder, err := os.OpenRoot(filepath.Dir(s.path))
 	if err != nil {
 		return err
 	}
-	if err = s.render(draft); err == nil && inspect != nil {
-		err = inspect(draft)
-	}
-	if err == nil {
-		err = os.Rename(draftPath, s.path)
-	}
+	defer folder.Close()
+	name := filepath.Base(s.path)
+	err = atomicfile.Replace(folder, name, atomicfile.Options{Mode: 0o666, KeepMode: true, DraftSuffix: ".journal.draft"}, func(draft *os.File) error {
+		if err := s.render(draft); err != nil || inspect == nil {
+			return err
+		}
+		return inspect(draft)
+	})
 	if err != nil {
-		draft.Close()
-		os.Remove(draftPath)
 		return err
 	}
 	s.file.Close()
-	s.file = draft
-	return nil
+	s.file, err = folder.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
+	return err
 }
 
 func (s *store) render(draft *os.File) error {
-	if old, err := os.Stat(s.path); err == nil {
-		_ = draft.Chmod(old.Mode().Perm()) // not every file system has modes
-	}
 	writer := bufio.NewWriter(draft)
 	if err := s.view.start(writer); err != nil {
 		return err

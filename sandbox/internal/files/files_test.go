@@ -280,6 +280,6 @@ func TestHandler(t *testing.T) {
 }
 
 func planned(f Folders, path string) (policy.FileChange, error) {
-	_, change, _, err := f.plan(path)
+	_, change, err := f.plan(path)
 	return change, err
 }

@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
+	"run-browser/internal/atomicfile"
 )
 
 // MoveAcrossDisks moves a file to another file system. The target appears only once it is complete.
@@ -15,15 +15,16 @@ func MoveAcrossDisks(from, to string) error {
 		return err
 	}
 	defer source.Close()
-	target, err := renameio.TempFile(filepath.Dir(to), to)
+	folder, err := os.OpenRoot(filepath.Dir(to))
 	if err != nil {
 		return err
 	}
-	defer func() { _ = target.Cleanup() }()
-	if _, err := io.Copy(target, source); err != nil {
+	defer folder.Close()
+	err = atomicfile.Replace(folder, filepath.Base(to), atomicfile.Options{Mode: 0o600, Sync: true}, func(draft *os.File) error {
+		_, err := io.Copy(draft, source)
 		return err
-	}
-	if err := target.CloseAtomicallyReplace(); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	return os.Remove(from)

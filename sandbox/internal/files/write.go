@@ -2,13 +2,13 @@ package files
 
 import (
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"run-browser/internal/atomicfile"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/policy"
 )
@@ -17,7 +17,7 @@ import (
 // returns its real path. Before it touches anything it calls approve, whose
 // error it returns.
 func (f Folders) WriteFile(path string, data []byte, approve func(policy.FileChange) error) (string, error) {
-	at, change, existing, err := f.plan(path)
+	at, change, err := f.plan(path)
 	if err != nil {
 		return "", err
 	}
@@ -25,42 +25,42 @@ func (f Folders) WriteFile(path string, data []byte, approve func(policy.FileCha
 	if err := approve(change); err != nil {
 		return "", err
 	}
-	if err := at.write(data, existing); err != nil {
+	if err := at.write(data); err != nil {
 		return "", failure(at.given, err)
 	}
 	f.Ledger.record(at.path, data)
 	return at.path, nil
 }
 
-func (f Folders) plan(path string) (at place, change policy.FileChange, existing fs.FileInfo, err error) {
+func (f Folders) plan(path string) (at place, change policy.FileChange, err error) {
 	if at, err = f.locate(path, writing); err != nil {
-		return at, change, nil, err
+		return at, change, err
 	}
 	if strings.HasSuffix(path, "/") {
-		return at, change, nil, wire.Errorf(wire.BadArgument, "%s names a folder, not a file", path)
+		return at, change, wire.Errorf(wire.BadArgument, "%s names a folder, not a file", path)
 	}
 	change = policy.FileChange{
 		Path:         at.path,
 		Code:         isCode(at.path) || isCode(at.given),
 		Instructions: isInstructions(at.path) || isInstructions(at.given),
 	}
-	existing, err = os.Lstat(at.path)
+	existing, err := os.Lstat(at.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return at, change, nil, nil
+		return at, change, nil
 	}
 	if err == nil {
 		err = requireRegular(existing)
 	}
 	if err != nil {
-		return at, change, nil, failure(at.given, err)
+		return at, change, failure(at.given, err)
 	}
 	change.Code = change.Code || existing.Mode()&0o111 != 0
 	change.Foreign = !f.Ledger.wrote(at)
-	return at, change, existing, nil
+	return at, change, nil
 }
 
 // write keeps the permissions of a file that it replaces.
-func (at place) write(data []byte, existing fs.FileInfo) error {
+func (at place) write(data []byte) error {
 	if err := os.MkdirAll(at.folder, 0o700); err != nil {
 		return err
 	}
@@ -69,23 +69,11 @@ func (at place) write(data []byte, existing fs.FileInfo) error {
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	dir := filepath.Dir(at.name)
-	if err := root.MkdirAll(dir, 0o777); err != nil {
+	if err := root.MkdirAll(filepath.Dir(at.name), 0o777); err != nil {
 		return err
 	}
-	draft, mode := filepath.Join(dir, ".run-"+rand.Text()), fs.FileMode(0o666)
-	if existing != nil {
-		mode = existing.Mode().Perm()
-	}
-	err = root.WriteFile(draft, data, mode)
-	if err == nil && existing != nil {
-		err = root.Chmod(draft, mode)
-	}
-	if err == nil {
-		err = root.Rename(draft, at.name)
-	}
-	if err != nil {
-		_ = root.Remove(draft)
-	}
-	return err
+	return atomicfile.Replace(root, at.name, atomicfile.Options{Mode: 0o666, KeepMode: true}, func(draft *os.File) error {
+		_, err := draft.Write(data)
+		return err
+	})
 }
