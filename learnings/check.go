@@ -9,7 +9,7 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// Check returns the faults of a pack that loads all the same. compile parses code, and runs none of it.
+// Check returns the problems in a pack that loads successfully. compile must parse code without running it.
 func (p *Pack) Check(compile func(wire.Start) *wire.Error) []Problem {
 	var problems []Problem
 	report := func(format string, args ...any) {
@@ -21,10 +21,10 @@ func (p *Pack) Check(compile func(wire.Start) *wire.Error) []Problem {
 			refs = refInCode()
 		}
 		if at := refs.FindStringSubmatchIndex(text); at != nil {
-			report("%s:%d holds a snapshot's ref, which won't last: use a stable locator", file, lineAt(text, at[2]))
+			report("%s:%d contains a snapshot ref, which is temporary: use a stable locator", file, lineAt(text, at[2]))
 		}
 		if secret := policy.SecretInText(text, nil); secret != "" {
-			report("%s holds %s", file, secret)
+			report("%s contains %s", file, secret)
 		}
 	}
 	laterStyle := regexp.MustCompile(`\bctx\.(page|browser)\b`)
@@ -33,7 +33,7 @@ func (p *Pack) Check(compile func(wire.Start) *wire.Error) []Problem {
 		if tool.InBrowser {
 			start = wire.Start{Source: "return (" + tool.Code() + "\n)", CheckOnly: true}
 		} else if at := laterStyle.FindStringIndex(start.Source); at != nil {
-			report("%s:%d uses %s, which is ego-browser's later style: use the helpers on ctx, as in ctx.openOrReuseTab(url), ctx.js(fn), ctx.click(target)",
+			report("%s:%d uses %s, which belongs to a newer ego-browser API: use the helpers on ctx, as in ctx.openOrReuseTab(url), ctx.js(fn), ctx.click(target)",
 				tool.Path, lineAt(start.Source, at[0]), start.Source[at[0]:at[1]])
 		}
 		if failure := compile(start); failure != nil && (!tool.InBrowser || !onlyPagesParse(failure)) {
@@ -41,12 +41,12 @@ func (p *Pack) Check(compile func(wire.Start) *wire.Error) []Problem {
 		}
 	}
 	if p.Recognize != "" && !p.Reviewed() {
-		report("recognize has no effect until a person has run `browserctl review`")
+		report("recognize has no effect until the user has run `browserctl review`")
 	}
 	return problems
 }
 
-// onlyPagesParse reports whether a syntax error is about what Chromium has and the script engine lacks.
+// onlyPagesParse reports whether a syntax error is about a feature that Chromium has and the script engine lacks.
 func onlyPagesParse(failure *wire.Error) bool {
 	return strings.Contains(failure.Message, "Async generators") || strings.Contains(failure.Message, "Invalid flags")
 }

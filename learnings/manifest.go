@@ -24,18 +24,18 @@ import (
 
 const (
 	manifestFile = "manifest.json"
-	// formatVersion is that of packs and of review records. A manifest without one has the first.
+	// formatVersion is the version of packs and of review records. A manifest without one has version 1.
 	formatVersion = 1
 	maxName       = 80
 )
 
-// Manifest is a pack's manifest.json. Keys that it lacks are ignored.
+// Manifest is a pack's manifest.json. Unknown keys are ignored.
 type Manifest struct {
 	FormatVersion int      `json:"formatVersion"`
 	ID            string   `json:"id"`
 	Name          string   `json:"name"`
 	Domains       []string `json:"domains"`
-	// Recognize is a CSS selector that tells the pack's pages on any host.
+	// Recognize is a CSS selector that identifies the pack's pages on any host.
 	Recognize    string          `json:"recognize"`
 	Notes        []string        `json:"notes"`
 	NodeTools    map[string]Tool `json:"nodeTools"`
@@ -74,7 +74,7 @@ func parseManifest(data []byte, folder string) (m Manifest, patterns []policy.Pa
 	case mistyped != nil && mistyped.Field != "":
 		return m, nil, fmt.Errorf("%s can't be a JSON %s", shown(mistyped.Field), mistyped.Value)
 	case err != nil:
-		return m, nil, errors.New("it must hold a JSON object")
+		return m, nil, errors.New("it must contain a JSON object")
 	case m.ID != folder:
 		return m, nil, fmt.Errorf("id must be the folder's name, %q", folder)
 	case strings.TrimSpace(m.Name) == "":
@@ -146,9 +146,9 @@ func (t Tool) check(name, folder string) error {
 	return nil
 }
 
-const nameRule = "a name has up to 80 letters, digits and . _ - $, and starts with no dot"
+const nameRule = "a name has up to 80 letters, digits and . _ - $, and can't start with a dot"
 
-// isName admits what can stand in a path, and can't hold a sentence for a model.
+// isName reports whether a name is safe in a path, and too restricted to carry instructions for a model.
 func isName(name string) bool {
 	return name != "" && len(name) <= maxName && name[0] != '.' && !strings.ContainsFunc(name, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-$", r)
@@ -160,12 +160,12 @@ func liesIn(file, folder, extension string) bool {
 	return inside && isName(name) && path.Ext(name) == extension
 }
 
-// shown quotes a little of what nobody has vouched for.
+// quoted returns a short, quoted form of untrusted text.
 func shown(text string) string { return strconv.Quote(plain.Line(text, 60)) }
 
 func sortedKeys[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }
 
-// signature is the tool's arguments in short, as in { query, limit? }.
+// signature returns a short form of the tool's arguments, such as { query, limit? }.
 func (t Tool) signature() string {
 	var required, optional []string
 	for _, name := range sortedKeys(t.Args) {

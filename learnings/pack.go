@@ -22,9 +22,10 @@ type Pack struct {
 	files    fs.FS
 	folder   string
 	patterns []policy.Pattern
-	// content holds its files' texts, by their paths in it.
+	// content maps the path of each of its files to the file's text.
 	content map[string]string
-	// unreviewed holds the files that no person has read as they are. It is nil until the pack is loaded.
+	// unreviewed contains the files that the user hasn't reviewed in their current form. It is nil until the pack is
+	// loaded.
 	unreviewed map[string]bool
 	broken     bool
 }
@@ -35,7 +36,7 @@ type Place struct {
 	Port int
 }
 
-// ParsePlace takes a URL of the web, or a host.
+// ParsePlace parses an http or https URL, or a host.
 func ParsePlace(text string) (Place, error) {
 	address := text
 	if !strings.Contains(text, "://") {
@@ -43,7 +44,7 @@ func ParsePlace(text string) (Place, error) {
 	}
 	u, err := policy.ParseURL(address)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return Place{}, wire.Errorf(wire.BadArgument, "%s is not a site", shown(text)).WithHint("Give a host such as example.com, or a URL of the web.")
+		return Place{}, wire.Errorf(wire.BadArgument, "%s is not a site", shown(text)).WithHint("Give a host such as example.com, or an http or https URL.")
 	}
 	if u.Port() == "" && address != text {
 		return Place{Host: u.Hostname()}, nil
@@ -51,15 +52,15 @@ func ParsePlace(text string) (Place, error) {
 	return Place{u.Hostname(), policy.Port(u)}, nil
 }
 
-// Covers reports whether the place lies in the pack's domains.
+// Covers reports whether the place is in the pack's domains.
 func (p *Pack) Covers(at Place) bool {
 	return slices.ContainsFunc(p.patterns, func(pattern policy.Pattern) bool {
 		return pattern.Match(at.Host, at.Port) || at.Port == 0 && pattern.String() != "*."+at.Host && pattern.Host() == at.Host
 	})
 }
 
-// Layer returns the hosts that the pack's tools may reach: its domains, and the
-// place of the page that it has recognized, if there is one.
+// Layer returns the hosts that the pack's tools may reach: its domains, and the host of the page that it has
+// recognized, if there is one.
 func (p *Pack) Layer(recognized *Place) policy.HostList {
 	layer := policy.HostList{Label: "the domains of pack " + p.ID, Patterns: p.patterns, Change: "add it to domains in the pack's manifest"}
 	if recognized != nil {
@@ -68,7 +69,7 @@ func (p *Pack) Layer(recognized *Place) policy.HostList {
 	return layer
 }
 
-// Reviewed reports whether a person has written or read all of the pack as it is.
+// Reviewed reports whether the user has written or reviewed the whole pack in its current form.
 func (p *Pack) Reviewed() bool { return len(p.unreviewed) == 0 }
 
 // Entry is a tool in its pack.
@@ -93,7 +94,7 @@ func (p *Pack) Tools() []Entry {
 
 func (t Entry) String() string { return t.Pack.ID + "." + t.Name }
 
-// Code returns the text of the tool's file; of a browser tool, as an expression.
+// Code returns the text of the tool's file. For a browser tool, it is trimmed to an expression.
 func (t Entry) Code() string {
 	code := textfile.TrimBOM(t.Pack.content[t.Path])
 	if t.InBrowser {
@@ -102,7 +103,7 @@ func (t Entry) Code() string {
 	return code
 }
 
-// Blame returns an error from inside the tool with the tool's name, and with its line in place of the script's.
+// Blame adds the tool's name and line to an error from inside the tool, and removes the script's line.
 func (t Entry) Blame(failure *wire.Error) *wire.Error {
 	blamed, where := *failure, t.Path
 	if failure.Line > 0 {

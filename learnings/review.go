@@ -13,9 +13,9 @@ import (
 	"run-browser/internal/wire"
 )
 
-// A pack in the working folder is reviewed while its hash is the one in the
-// state folder's reviewsFile. One in the state folder is a person's own, but for
-// what `run` has put in it: its pendingFile lists that.
+// A pack in the working folder counts as reviewed while its hash matches the one in the state folder's reviewsFile. A
+// pack in the state folder counts as written by the user, except for the files that `run` has added, which its
+// pendingFile lists.
 const (
 	reviewsFile = "reviews.json"
 	pendingFile = "unreviewed.json"
@@ -23,7 +23,7 @@ const (
 
 type reviews struct {
 	Version int `json:"version"`
-	// Packs holds a hash by the pack's path.
+	// Packs maps each pack's path to its hash.
 	Packs map[string]string `json:"packs"`
 }
 
@@ -32,7 +32,7 @@ type pending struct {
 	Files   []string `json:"files"`
 }
 
-// readRecord leaves into as it is if the file doesn't exist.
+// readRecord reads a review record. It leaves into unchanged if the file doesn't exist.
 func readRecord(path string, into any) error {
 	if err := privatefile.ReadJSON(path, formatVersion, into); err != nil {
 		return fmt.Errorf("%w If the format is newer, update run-browser. Otherwise restore the file, or have the user read the pack and then remove the file", err)
@@ -50,7 +50,7 @@ func (l Library) unreviewedIn(p *Pack) (map[string]bool, error) {
 		}
 		files = marks.Files
 	case Work:
-		// A record that can't be read vouches for nothing. Approve says what is wrong with it.
+		// If the record can't be read, the pack counts as unreviewed. Approve reports the error.
 		var record reviews
 		if readRecord(filepath.Join(l.Home, reviewsFile), &record) != nil || record.Packs[p.realPath()] != p.hash() {
 			files = sortedKeys(p.content)
@@ -81,8 +81,8 @@ func (p *Pack) hash() string {
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-// ForReview returns what a person must read: the manifest, and each unreviewed
-// file. Their lines are marked, so that none can pass for part of the prompt.
+// ForReview returns the text that the user must review: the manifest and each unreviewed file. Their lines are
+// prefixed, so that none can pose as part of the prompt.
 func (p *Pack) ForReview() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Pack %s, in %s\n", p.ID, p.Path)
@@ -98,7 +98,7 @@ func (p *Pack) ForReview() string {
 	return text.String()
 }
 
-// Approve records that a person has read the pack as it was loaded.
+// Approve records that the user has reviewed the pack as it was when loaded.
 func (l Library) Approve(p *Pack) error {
 	unlock, err := l.lock()
 	if err != nil {

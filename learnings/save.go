@@ -16,21 +16,21 @@ import (
 	"run-browser/internal/wire"
 )
 
-// Recording is a script that has succeeded, with what it takes to run it again.
+// Recording is a script that has succeeded, with the information needed to run it again.
 type Recording struct {
 	Source string
 	Args   json.RawMessage
-	// StartURL is the page that the script found open, if it worked on that.
+	// StartURL is the page that was already open when the script started, if the script used it.
 	StartURL string
 	// Places are where it opened, fetched or worked on pages.
 	Places []Place
-	// Locators holds a target for each ref that it used, or "" where there is no stable one.
+	// Locators maps each ref that the script used to a stable target, or to "" if there is none.
 	Locators map[int]string
-	// Flaw, if set, is why it can't become a tool.
+	// Flaw, if set, is the reason why the script can't become a tool.
 	Flaw *wire.Error
 }
 
-// Reached reports whether the script was at a host, or below it.
+// Reached reports whether the script visited a host or one of its subdomains.
 func (r Recording) Reached(host string) bool {
 	return slices.ContainsFunc(r.Places, func(at Place) bool { return at.Host == host || strings.HasSuffix(at.Host, "."+host) })
 }
@@ -43,7 +43,7 @@ var (
 	})
 )
 
-// WrittenRefs returns the refs that code holds as whole strings.
+// WrittenRefs returns the refs that appear in code as whole string literals.
 func WrittenRefs(code string) []int {
 	var refs []int
 	for _, match := range refInCode().FindAllStringSubmatch(code, -1) {
@@ -81,20 +81,20 @@ func (r Recording) Draft(name, description string) (Draft, error) {
 }
 
 func (r Recording) stableSource() (string, error) {
-	const mend = "Write a target that lasts in its place, such as text=Save or { selector, within }, run the script again, and save that."
+	const hint = "Replace it with a stable target, such as text=Save or { selector, within }, run the script again, and save that."
 	switch {
 	case r.Flaw != nil:
 		return "", r.Flaw
 	case len(r.Places) == 0:
-		return "", wire.Errorf(wire.Usage, "the script used no page of the web, so its tool would have no domain")
+		return "", wire.Errorf(wire.Usage, "the script used no web page, so its tool would have no domain")
 	case tabInCode().MatchString(r.Source):
-		return "", wire.Errorf(wire.Usage, "the script names a tab by its id, which won't last").WithHint("Reach the tab with openOrReuseTab(url), run the script again, and save that.")
+		return "", wire.Errorf(wire.Usage, "the script names a tab by its id, which is temporary").WithHint("Reach the tab with openOrReuseTab(url), run the script again, and save that.")
 	}
 	for _, ref := range WrittenRefs(r.Source) {
 		if locator, used := r.Locators[ref]; !used {
-			return "", wire.Errorf(wire.Usage, "the script holds @%d but didn't use it, so its element isn't known", ref).WithHint(mend)
+			return "", wire.Errorf(wire.Usage, "the script contains @%d but didn't use it, so its element isn't known", ref).WithHint(hint)
 		} else if locator == "" {
-			return "", wire.Errorf(wire.Usage, "@%d has no stable locator: only its position tells it from other elements", ref).WithHint(mend)
+			return "", wire.Errorf(wire.Usage, "@%d has no stable locator: only its position distinguishes it from other elements", ref).WithHint(hint)
 		}
 	}
 	source := textfile.TrimBOM(r.Source)
@@ -106,13 +106,14 @@ func (r Recording) stableSource() (string, error) {
 	}), nil
 }
 
-// literal writes a JavaScript string, whatever a page has put in the text.
+// literal returns text as a JavaScript string literal. It is safe for any text from a page.
 func literal(text string) string {
 	quoted := strings.TrimSpace(string(encode(text)))
 	return "'" + strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `'`, `\'`).Replace(quoted[1:len(quoted)-1]) + "'"
 }
 
-// arguments requires what the script was given, and allows what else it reads of args. No value is kept.
+// arguments declares the arguments that the script was given as required, and any others that it reads from args as
+// optional. It doesn't keep their values.
 func (r Recording) arguments() map[string]Value {
 	args := map[string]Value{}
 	for _, match := range argInCode().FindAllStringSubmatch(r.Source+"\n", -1) {
@@ -123,7 +124,7 @@ func (r Recording) arguments() map[string]Value {
 		}
 	}
 	var given map[string]json.RawMessage
-	_ = json.Unmarshal(r.Args, &given) // With none, it has none.
+	_ = json.Unmarshal(r.Args, &given) // Empty Args leave the map empty.
 	for name, value := range given {
 		args[name] = Value{Type: strings.Replace(cmp.Or(typeOf(value), "string"), "integer", "number", 1), Required: true}
 	}
@@ -139,7 +140,7 @@ type Saved struct {
 	Code string `json:"code"`
 }
 
-// HostOf returns the host that the site of a saved tool names, or "" if it is a plain id.
+// HostOf returns the host that the site argument of Save names, or "" if it is a plain id.
 func HostOf(site string) string {
 	at, err := ParsePlace(site)
 	isPath := strings.Contains(site, "/") && !strings.Contains(site, "://")
@@ -149,8 +150,8 @@ func HostOf(site string) string {
 	return at.Host
 }
 
-// Save adds an unreviewed tool to the state folder's pack for a site, which is
-// an id or a host. replace lets it take the place of an unreviewed one.
+// Save adds an unreviewed tool to the state folder's pack for a site, which is an id or a host. If replace is set, it
+// may replace an unreviewed tool of the same name.
 func (l Library) Save(site string, draft Draft, replace bool) (Saved, error) {
 	unlock, err := l.lock()
 	if err != nil {
@@ -169,7 +170,7 @@ func (l Library) Save(site string, draft Draft, replace bool) (Saved, error) {
 		switch sameName := other.Name == draft.Name && !other.InBrowser; {
 		case !sameName && !strings.EqualFold(other.Path, draft.Tool.Path):
 		case !sameName || !p.unreviewed[other.Path]:
-			return Saved{}, wire.Errorf(wire.Usage, "%s exists, and only a person may replace it", other).WithHint("Choose another name.")
+			return Saved{}, wire.Errorf(wire.Usage, "%s exists, and only the user may replace it", other).WithHint("Choose another name.")
 		case !replace:
 			return Saved{}, wire.Errorf(wire.Usage, "%s exists", other).WithHint("Choose another name, or pass --replace.")
 		}

@@ -1,5 +1,5 @@
-// Package learnings loads, checks and stores site packs: notes and tools for one
-// site. It runs nothing, and knows nothing of browsers.
+// Package learnings loads, checks and stores site packs. A pack is a folder of notes and tools for one site. The
+// package runs no code, and doesn't depend on the browser.
 package learnings
 
 import (
@@ -30,7 +30,7 @@ const (
 	maxFile    = 256 << 10
 )
 
-// Source says where a pack lies.
+// Source says where a pack is stored.
 type Source string
 
 // The sources.
@@ -40,16 +40,16 @@ const (
 	Work    Source = "working folder"
 )
 
-// Library is where packs are looked for, beside the binary.
+// Library describes where to look for packs, in addition to the built-in ones.
 type Library struct {
 	// Home is the state folder, in which no script can write.
 	Home string
-	// Work is the working folder, under the rules for a script's files, and WorkDir its path.
+	// Work is the working folder, restricted by the same rules as a script's file access. WorkDir is its path.
 	Work    fs.FS
 	WorkDir string
 }
 
-// Problem is why a pack is skipped, or what a check finds in it.
+// Problem is the reason why a pack was skipped, or something that Check found in it.
 type Problem struct {
 	ID   string `json:"id"`
 	Path string `json:"path"`
@@ -58,8 +58,8 @@ type Problem struct {
 
 func (p Problem) String() string { return p.Path + ": " + p.Text }
 
-// Shelf holds the packs of a Library as they are at one moment. A pack's other
-// files are read only when it is asked for. It is not safe for concurrent use.
+// Shelf is a snapshot of the packs in a Library. A pack's files other than its manifest are read only when the pack is
+// selected. It is not safe for concurrent use.
 type Shelf struct {
 	library Library
 	packs   []*Pack
@@ -67,8 +67,8 @@ type Shelf struct {
 	Skipped []Problem
 }
 
-// Open reads every manifest. A pack in the state folder takes the place of a
-// built-in one with its id; one in the working folder takes no other's place.
+// Open reads every manifest. A pack in the state folder replaces a built-in pack with the same id. A pack in the
+// working folder never replaces another.
 func (l Library) Open() *Shelf {
 	s := &Shelf{library: l}
 	s.scan(BuiltIn, builtin, "builtin", "built-in")
@@ -125,7 +125,7 @@ func reason(err error) string {
 	return plain.Line(text, 300)
 }
 
-// Select returns the sound packs that fit, those with tools first.
+// Select returns the valid packs that fits accepts. Packs with tools come first.
 func (s *Shelf) Select(fits func(*Pack) bool) []*Pack {
 	var selected []*Pack
 	for _, p := range s.packs {
@@ -143,11 +143,11 @@ func (s *Shelf) Select(fits func(*Pack) bool) []*Pack {
 	return selected
 }
 
-// All returns every sound pack.
+// All returns every valid pack.
 func (s *Shelf) All() []*Pack { return s.Select(func(*Pack) bool { return true }) }
 
-// Recognizers returns the packs that tell their pages by a selector. One that
-// no person has reviewed is not among them, as it could claim any page.
+// Recognizers returns the packs that recognize their pages by a selector. It omits unreviewed packs, because one could
+// claim any page.
 func (s *Shelf) Recognizers() []*Pack {
 	return slices.DeleteFunc(s.Select(func(p *Pack) bool { return p.Recognize != "" }), func(p *Pack) bool { return !p.Reviewed() })
 }
@@ -180,10 +180,10 @@ func (s *Shelf) Tool(site, name string, inBrowser bool) (Entry, error) {
 	return Entry{}, wire.Errorf(wire.NotFound, "pack %s has no tool %s", packs[0].ID, shown(name)).WithHint("Its tools: %s.", cmp.Or(names(tools), "none"))
 }
 
-// Missing says why Named found no pack.
+// Missing returns an error that explains why Named found no pack.
 func (s *Shelf) Missing(site string) *wire.Error {
 	if i := slices.IndexFunc(s.Skipped, func(p Problem) bool { return p.ID == site }); i >= 0 {
-		return wire.Errorf(wire.BadArgument, "pack %s is broken: %s", site, s.Skipped[i]).WithHint("Mend it, and see `run learn check`.")
+		return wire.Errorf(wire.BadArgument, "pack %s is broken: %s", site, s.Skipped[i]).WithHint("Fix it, and check it with `run learn check`.")
 	}
 	var ids []string
 	for _, p := range s.packs {
@@ -192,7 +192,8 @@ func (s *Shelf) Missing(site string) *wire.Error {
 	return wire.Errorf(wire.NotFound, "there is no pack %s", shown(site)).WithHint("Packs: %s. See `run learn list`.", plain.Line(strings.Join(ids, ", "), 300))
 }
 
-// looksLikePack passes over the folders of a project that has its own use for the name learnings.
+// looksLikePack reports whether a folder contains any part of a pack. A project may use a folder named learnings for
+// something else.
 func (p *Pack) looksLikePack() bool {
 	return slices.ContainsFunc([]string{manifestFile, "notes", "tools", "browser-tools"}, func(name string) bool {
 		_, err := fs.Lstat(p.files, path.Join(p.folder, name))
@@ -200,7 +201,7 @@ func (p *Pack) looksLikePack() bool {
 	})
 }
 
-var errLink = errors.New("it is a symbolic link, which a pack may not be or hold")
+var errLink = errors.New("it is a symbolic link, which is not allowed in or as a pack")
 
 func (p *Pack) readManifest(entry fs.DirEntry) (err error) {
 	if !entry.IsDir() {
@@ -220,7 +221,7 @@ func (p *Pack) readManifest(entry fs.DirEntry) (err error) {
 	return nil
 }
 
-// load reads all that the manifest names, so that what is used is what was hashed.
+// load reads every file that the manifest lists, once, so that the content that is used is the content that was hashed.
 func (p *Pack) load(l Library) (err error) {
 	if p.unreviewed != nil {
 		return nil

@@ -9,10 +9,11 @@ import (
 	"run-browser/internal/plain"
 )
 
-// Visible drops what a person who reviews a text would not see of it.
+// Visible removes the characters that a user who reviews the text would not see.
 func Visible(text string) string { return plain.Visible(text) }
 
-// present prepares for a model a text that stands or falls with one of the pack's files.
+// present prepares text from one of the pack's files for a model. If the file is unreviewed, the text is fenced and
+// labelled as data.
 func (p *Pack) present(file, text string) string {
 	if text = Visible(text); text == "" || !p.unreviewed[file] {
 		return text
@@ -67,7 +68,7 @@ func Skills(packs []*Pack) []Skill {
 	return skills
 }
 
-// Context is all that is known of a site, for learnContext.
+// Context is everything that is known about a site, for learnContext.
 type Context struct {
 	Exists    bool        `json:"exists"`
 	SiteID    *string     `json:"siteId"`
@@ -94,7 +95,7 @@ type signature struct {
 	Reviewed    bool             `json:"reviewed"`
 }
 
-// ContextOf joins the packs of a host. The first gives its name.
+// ContextOf combines the packs of a host. The first pack provides the site's id and name.
 func ContextOf(host string, packs []*Pack) Context {
 	c := Context{Domain: host, Knowledge: []note{}, Tools: []signature{}}
 	if len(packs) > 0 {
@@ -112,7 +113,7 @@ func ContextOf(host string, packs []*Pack) Context {
 	return c
 }
 
-// Summary says in one line what the pack holds. It has names, and none of the pack's prose.
+// Summary describes the pack's contents in one line. It includes names, but none of the pack's free text.
 func (p *Pack) Summary() string {
 	var parts []string
 	if count := len(p.Notes); count == 1 {
@@ -129,7 +130,7 @@ func (p *Pack) Summary() string {
 	return fmt.Sprintf("%s (%s)", p.ID, strings.Join(parts, "; "))
 }
 
-// Help documents the tools that a name such as site.tool or site stands for. For none it returns "".
+// Help documents the tools that match a name such as site.tool or site. It returns "" if none match.
 func (s *Shelf) Help(name string) string {
 	var entries []string
 	for _, p := range s.Named(name) {

@@ -49,14 +49,14 @@ func encode(value any) []byte {
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(value) // It holds only what was decoded from JSON, and strings.
+	_ = encoder.Encode(value) // This can't fail: the value contains only strings and decoded JSON.
 	return out.Bytes()
 }
 
 func writeJSON(path string, value any) error { return writeFile(path, encode(value)) }
 
-// own returns the state folder's pack with that id, or a new one, which has no
-// domains yet. It gives no id that another pack has, as one would hide the other.
+// writablePack returns the state folder's pack with that id, or a new pack without domains. It refuses an id that a
+// pack elsewhere has, because one would hide the other.
 func (s *Shelf) own(id string) (*Pack, error) {
 	if !isName(id) || id[0] == '_' {
 		return nil, wire.Errorf(wire.BadArgument, "%s can't be a pack's id: %s or _", shown(id), nameRule)
@@ -73,14 +73,14 @@ func (s *Shelf) own(id string) (*Pack, error) {
 			return nil, s.Missing(id)
 		}
 	case len(s.packs) >= maxPacks:
-		return nil, wire.Errorf(wire.Limit, "there are %d packs already, which is the most", maxPacks)
+		return nil, wire.Errorf(wire.Limit, "there are %d packs already, which is the limit", maxPacks)
 	}
 	manifest := encode(map[string]any{"formatVersion": formatVersion, "id": id, "name": id})
 	return &Pack{Manifest: Manifest{ID: id}, Source: Home, Path: dir, content: map[string]string{manifestFile: string(manifest)}}, nil
 }
 
-// put writes a file of a pack in the state folder, and sets keys of its
-// manifest. The mark comes first, so that no kill leaves the text without it.
+// put writes a file of a pack in the state folder, and sets keys of its manifest. It marks the file as unreviewed
+// first, so that a kill can't leave the file unmarked.
 func (p *Pack) put(file, text string, keys map[string]any) error {
 	members := map[string]any{}
 	if err := json.Unmarshal([]byte(textfile.TrimBOM(p.content[manifestFile])), &members); err != nil {
@@ -92,17 +92,17 @@ func (p *Pack) put(file, text string, keys map[string]any) error {
 		return wire.Errorf(wire.BadArgument, "pack %s would be broken: %v", p.ID, err)
 	}
 	if max(len(text), len(manifest)) > maxFile || len(p.Notes)+len(p.Tools()) >= maxFiles {
-		return wire.Errorf(wire.Limit, "a pack holds at most %d files of %d KB", maxFiles, maxFile>>10)
+		return wire.Errorf(wire.Limit, "a pack can contain at most %d files of %d KB", maxFiles, maxFile>>10)
 	}
 	path := filepath.Join(p.Path, file)
 	if _, listed := p.content[file]; !listed && len(p.Domains) > 0 {
 		if _, err := os.Lstat(path); err == nil {
-			return wire.Errorf(wire.BadArgument, "%s exists, and the pack's manifest doesn't name it", path).WithHint("A person can list it there, or remove it.")
+			return wire.Errorf(wire.BadArgument, "%s exists, and the pack's manifest doesn't name it", path).WithHint("The user can list it there, or remove it.")
 		}
 	}
 	marks := append(sortedKeys(p.unreviewed), file)
 	if keys["domains"] != nil {
-		// All of the pack now reaches further than a person has agreed to.
+		// The whole pack can now reach hosts that the user hasn't agreed to.
 		marks = append(marks, sortedKeys(p.content)...)
 	}
 	slices.Sort(marks)
@@ -120,7 +120,7 @@ func (p *Pack) put(file, text string, keys map[string]any) error {
 func idOf(host string) string { return strings.ReplaceAll(host, ":", "-") }
 
 var (
-	// A ref stands alone: a@163.com and react@18 hold none.
+	// A ref is a separate word, so a@163.com and react@18 contain none.
 	refInProse = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^\w/?&@])((?:@|ref=)\d+)\b`) })
 	// statedSecret finds a value that the text itself calls a secret.
 	statedSecret = sync.OnceValue(func() *regexp.Regexp {
@@ -129,21 +129,22 @@ var (
 	})
 )
 
-// RefuseSecret returns the error for a text to be stored that holds a secret, or nil.
+// RefuseSecret returns the error for a text that can't be stored because it contains a secret. It returns nil if secret
+// is empty.
 func RefuseSecret(what, secret string) error {
 	if secret == "" {
 		return nil
 	}
-	return wire.Errorf(wire.Denied, "%s holds %s, and nothing was stored", what, secret).
+	return wire.Errorf(wire.Denied, "%s contains %s, so nothing was stored", what, secret).
 		WithHint("Leave the value out: say where it comes from, or pass it with --arg.").WithEffect(wire.None)
 }
 
 func checkRemark(text string) error {
 	if text == "" || utf8.RuneCountInString(text) > maxRemark {
-		return wire.Errorf(wire.BadArgument, "a note has 1 to %d characters", maxRemark).WithHint("Give one fact at a time.")
+		return wire.Errorf(wire.BadArgument, "a note must have 1 to %d characters", maxRemark).WithHint("Give one fact at a time.")
 	}
 	if ref := refInProse().FindStringSubmatch(text); ref != nil {
-		return wire.Errorf(wire.BadArgument, "the note holds the ref %s, which will mean nothing on the next visit", ref[1]).
+		return wire.Errorf(wire.BadArgument, "the note contains the ref %s, which will mean nothing on the next visit", ref[1]).
 			WithHint("Name the element by a locator, from snapshotText({ includeStableLocator: true }).")
 	}
 	for _, match := range statedSecret().FindAllStringSubmatch(text, -1) {
@@ -156,16 +157,16 @@ func checkRemark(text string) error {
 	return nil
 }
 
-// Remembered says where a remark went.
+// Remembered describes where a remark was stored.
 type Remembered struct {
 	SiteID string `json:"siteId"`
 	Path   string `json:"path"`
-	// Added is false if the note had it already.
+	// Added is false if the note already contained the remark.
 	Added bool `json:"added"`
 }
 
-// Remember adds a remark to the note of a place's site, and marks that note
-// unreviewed. secretIn names a secret that a text holds, or returns "".
+// Remember adds a remark to the note for a place's site, and marks that note as unreviewed. secretIn returns the name
+// of a secret that a text contains, or "".
 func (l Library) Remember(at Place, text string, secretIn func(string) string) (Remembered, error) {
 	text = strings.TrimSpace(Visible(text))
 	if err := cmp.Or(RefuseSecret("the note", secretIn(text)), checkRemark(text)); err != nil {
@@ -193,13 +194,13 @@ func (l Library) Remember(at Place, text string, secretIn func(string) string) (
 		return result, nil
 	}
 	if len(note)+len(item) > maxRemembered {
-		return Remembered{}, wire.Errorf(wire.Limit, "the note would be over %d KB", maxRemembered>>10).WithHint("A person can shorten %s.", result.Path)
+		return Remembered{}, wire.Errorf(wire.Limit, "the note would be over %d KB", maxRemembered>>10).WithHint("The user can shorten %s.", result.Path)
 	}
 	result.Added = true
 	return result, p.put(rememberedFile, note+item, keys)
 }
 
-// notebook returns the state folder's pack for a place, with the keys that its manifest needs.
+// packForNotes returns the state folder's pack for a place, and the keys to set in its manifest.
 func (s *Shelf) notebook(at Place) (*Pack, map[string]any, error) {
 	if covering := s.Select(func(p *Pack) bool { return p.Source == Home && p.Covers(at) }); len(covering) > 0 {
 		return covering[0], map[string]any{}, nil

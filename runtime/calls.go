@@ -23,7 +23,7 @@ func (m *machine) installHelpers(setup *wire.Setup) {
 	}
 	for _, name := range setup.Helpers {
 		if name == wire.FetchHelper {
-			continue // the global of that name builds the call
+			continue // The global fetch, in js/fetch.js, makes this call.
 		}
 		add(name, func(call goja.FunctionCall) goja.Value {
 			promise, _ := m.callAsync(name, call.Arguments, m.line())
@@ -45,7 +45,7 @@ func (m *machine) toolContext() *goja.Object {
 	m.defineLazy(ctx, "fetch", func() goja.Value { return m.require("fetch").Get("fetch") })
 	for _, name := range []string{"page", "browser"} {
 		refuse := m.vm.ToValue(func(goja.FunctionCall) goja.Value {
-			panic(m.failure(wire.Errorf(wire.ScriptError, "TypeError: ctx.%s is ego-browser's later style, which isn't available here", name).
+			panic(m.failure(wire.Errorf(wire.ScriptError, "TypeError: ctx.%s belongs to a newer ego-browser API, which isn't available here", name).
 				WithHint("Use the helpers on ctx: ctx.openOrReuseTab(url), ctx.js(fn), ctx.click(target).")))
 		})
 		check(ctx.DefineAccessorProperty(name, refuse, nil, goja.FLAG_TRUE, goja.FLAG_FALSE))
@@ -64,7 +64,7 @@ func (m *machine) callAsync(name string, args []goja.Value, line int) (goja.Valu
 	return m.vm.ToValue(promise), call.id
 }
 
-// callBlocking sends a Call and waits for its value, while nothing else runs.
+// callBlocking sends a Call and waits for its value. Nothing else runs meanwhile.
 func (m *machine) callBlocking(name string, args []goja.Value) goja.Value {
 	call := &pendingCall{line: m.line()}
 	defer m.release(call)
@@ -114,7 +114,7 @@ func (m *machine) release(call *pendingCall) {
 	}
 }
 
-// abort gives up a pending Call, whose promise resolves to nothing.
+// abort cancels a pending Call, whose promise resolves to undefined.
 func (m *machine) abort(id int) {
 	if call := m.calls[id]; call != nil {
 		m.release(call)
@@ -138,7 +138,7 @@ func (m *machine) settle(reply *wire.Reply) {
 	}
 }
 
-// endsRun ends the run if a person took control, which no script may catch.
+// endsRun ends the run if the user has taken control. A script must not be able to catch that error.
 func (m *machine) endsRun(call *pendingCall, reply *wire.Reply) bool {
 	if reply.Error == nil || reply.Error.Code != wire.UserInControl {
 		return false

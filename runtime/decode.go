@@ -10,8 +10,8 @@ import (
 	"github.com/dop251/goja"
 )
 
-// decode turns valid JSON, as every RawMessage off the wire is, into a value.
-// The VM's own JSON.parse would replace half a surrogate pair.
+// decode converts valid JSON, which every RawMessage from the daemon is, to a value. The VM's own JSON.parse would
+// replace a lone surrogate.
 func (m *machine) decode(data json.RawMessage) goja.Value {
 	return (&decoder{vm: m.vm, rest: data}).value()
 }

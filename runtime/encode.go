@@ -12,14 +12,13 @@ import (
 
 const missingAwait = "[Promise: an await is missing]"
 
-// stringify is JSON.stringify, with Maps, Sets, Errors and BigInts made
-// plain. The special function may put another value in an object's place;
-// circular tells it that the object contains itself.
+// stringify is JSON.stringify that also handles Maps, Sets, Errors and BigInts. The special function may return a
+// replacement for an object. Its circular argument is set if the object contains itself.
 func (m *machine) stringify(value goja.Value, special func(object *goja.Object, circular bool) goja.Value) string {
 	if units, ok := value.(goja.String); ok && units.Length() > wire.MaxMessage {
 		panic(m.failure(tooLarge("a string")))
 	}
-	// The path from the root: the objects met, and what stands for each.
+	// These track the path from the root: the original objects, and the replacement of each.
 	var originals, holders []*goja.Object
 	replacer := func(call goja.FunctionCall) goja.Value {
 		value := call.Argument(1)
@@ -56,7 +55,7 @@ func (m *machine) stringify(value goja.Value, special func(object *goja.Object, 
 	return encoded.String()
 }
 
-// plain returns what shows an object's content, which JSON alone would lose.
+// plain returns a plain value with the content of an object that JSON would otherwise lose.
 func (m *machine) plain(object *goja.Object) goja.Value {
 	if show, ok := goja.AssertFunction(object.GetSymbol(m.showKey)); ok {
 		return must(show(object))
@@ -95,7 +94,7 @@ func (m *machine) plainMap(object *goja.Object) goja.Value {
 	return result
 }
 
-// show returns any value as JSON for a reader.
+// show returns any value as JSON for display.
 func (m *machine) show(value goja.Value) string {
 	return m.stringify(value, func(object *goja.Object, circular bool) goja.Value {
 		if circular {
@@ -149,7 +148,7 @@ func (m *machine) display(value goja.Value) string {
 	return m.show(object)
 }
 
-// encodeArgument returns an argument of a helper as the wire carries it.
+// encodeArgument encodes an argument of a helper for a wire.Call.
 func (m *machine) encodeArgument(call *pendingCall, helper string, value goja.Value) json.RawMessage {
 	refuse := func(what, hint string) {
 		panic(m.failure(wire.Errorf(wire.BadArgument, "an argument of %s %s", helper, what).WithHint("%s", hint).WithEffect(wire.None)))
@@ -164,7 +163,7 @@ func (m *machine) encodeArgument(call *pendingCall, helper string, value goja.Va
 		return m.wireSpecial(call, object)
 	}
 	if object, ok := value.(*goja.Object); ok && m.isBinary(object) {
-		// Before stringify, which would call a Buffer's toJSON.
+		// Check this before stringify, which would call a Buffer's toJSON.
 		return must(wire.Marshal(wire.Special{Bytes: new(m.bytes(object))}))
 	}
 	return json.RawMessage(m.stringify(value, special))
@@ -192,14 +191,14 @@ func (m *machine) wireSpecial(call *pendingCall, object *goja.Object) goja.Value
 	return fields
 }
 
-// isA is instanceof by the prototype chain alone. The value may be nil.
+// isA is instanceof, using only the prototype chain. The value may be nil.
 func (m *machine) isA(value goja.Value, class *goja.Object) bool {
 	object, ok := value.(*goja.Object)
 	if !ok {
 		return false
 	}
 	prototype := class.Get("prototype")
-	for range maxValueDepth { // a Proxy's chain needn't end
+	for range maxValueDepth { // A Proxy's chain may be endless.
 		if object = object.Prototype(); object == nil || object == prototype {
 			return object != nil
 		}
@@ -211,7 +210,7 @@ func (m *machine) isBinary(object *goja.Object) bool {
 	return m.isA(object, m.builtin.arrayBuffer) || must(m.builtin.isView(goja.Undefined(), object)).ToBoolean()
 }
 
-// bytes returns the memory behind an ArrayBuffer or a view of one; never nil.
+// bytes returns the memory of an ArrayBuffer or of a view of one. It never returns nil.
 func (m *machine) bytes(value goja.Value) []byte {
 	var data []byte
 	if object, ok := value.(*goja.Object); !ok || !m.isBinary(object) || m.vm.ExportTo(value, &data) != nil {

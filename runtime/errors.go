@@ -12,10 +12,10 @@ import (
 	"run-browser/runtime/internal/source"
 )
 
-// maxMessage is the most characters that are kept of an exception's text.
+// maxMessage is the maximum number of characters kept from an exception's text.
 const maxMessage = 600
 
-// engineSizeError is what the VM throws rather than build a giant string.
+// engineSizeError is what the VM throws instead of building a huge string.
 const engineSizeError = "RangeError: Invalid array or string length"
 
 // line returns the line of the script that is running, or 0.
@@ -45,14 +45,14 @@ func stackLine(stack string) int {
 	return 0
 }
 
-// atLine returns a copy of err at the line, unless it has its own.
+// atLine returns a copy of err with the line set, unless it already has one.
 func atLine(err *wire.Error, line int) *wire.Error {
 	placed := *err
 	placed.Line = cmp.Or(err.Line, line)
 	return &placed
 }
 
-// failure returns an Error that ends the run as err if nothing catches it.
+// failure returns a JavaScript Error that ends the run with err if nothing catches it.
 func (m *machine) failure(err *wire.Error) *goja.Object {
 	err = atLine(err, m.line())
 	object := must(m.vm.New(m.builtin.errorType, m.vm.ToValue(err.Message)))
@@ -77,7 +77,7 @@ func (m *machine) throw(kind, message string) {
 	panic(must(m.vm.New(m.lookup(kind), m.vm.ToValue(message))))
 }
 
-// fail ends the run with a thrown value. The line is for a value without one.
+// fail ends the run with a thrown value. line is used if the value has no line of its own.
 func (m *machine) fail(thrown goja.Value, line int) {
 	if m.done != nil {
 		return

@@ -17,8 +17,8 @@ var modules embed.FS
 
 type native = func(goja.FunctionCall) goja.Value
 
-// installGlobals defines all that scripts have beyond the language and the
-// helpers. What is written in JavaScript is compiled at its first use.
+// installGlobals defines the globals other than the language's own and the helpers. Those written in JavaScript are
+// compiled on first use.
 func (m *machine) installGlobals() {
 	global := m.vm.GlobalObject()
 	for name, function := range map[string]native{
@@ -101,19 +101,19 @@ func (m *machine) method(names ...string) goja.Callable {
 	return m.callback(m.lookup(names...))
 }
 
-// function returns a function value under a name of its own, not its Go name.
+// function returns a JavaScript function with the given name instead of its Go name.
 func (m *machine) function(name string, body native) *goja.Object {
 	function := m.vm.ToValue(body).ToObject(m.vm)
 	check(function.DefineDataProperty("name", m.vm.ToValue(name), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE))
 	return function
 }
 
-// define sets a property as built-ins are: writable, and not enumerable.
+// define sets a property the way built-ins are set: writable, and not enumerable.
 func (m *machine) define(object *goja.Object, name string, value goja.Value) {
 	check(object.DefineDataProperty(name, value, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE))
 }
 
-// defineLazy defines a property that is made when it is first read.
+// defineLazy defines a property whose value is created when it is first read.
 func (m *machine) defineLazy(object *goja.Object, name string, create func() goja.Value) {
 	get := m.vm.ToValue(func(goja.FunctionCall) goja.Value {
 		value := create()
@@ -127,8 +127,8 @@ func (m *machine) defineLazy(object *goja.Object, name string, create func() goj
 	check(object.DefineAccessorProperty(name, get, set, goja.FLAG_TRUE, goja.FLAG_FALSE))
 }
 
-// defineLazyMethods defines methods that stand for a module's exports of the
-// same names, or for the members of its export called group.
+// defineLazyMethods defines methods that load a module on first use, and call its exports of the same names. If group
+// is set, they call the members of that export instead.
 func (m *machine) defineLazyMethods(module string, object *goja.Object, group string, names ...string) {
 	for _, name := range names {
 		var method goja.Callable

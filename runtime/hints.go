@@ -11,7 +11,7 @@ import (
 	"run-browser/runtime/internal/source"
 )
 
-// advise adds to a script's own exception the way to mend it.
+// addHint adds a hint on how to fix an exception that the script itself caused.
 func (m *machine) advise(done *wire.Done) {
 	err := done.Error
 	if err.Hint != "" {
@@ -60,7 +60,7 @@ func (m *machine) unawaitedHelper(line int) string {
 	return ""
 }
 
-// absentHint says what to use in place of a global that scripts lack.
+// absentHint says what to use instead of a global that scripts don't have.
 func absentHint(name string) string {
 	switch name {
 	case "document", "window", "location", "navigator", "history", "localStorage", "sessionStorage", "indexedDB",

@@ -14,8 +14,7 @@ import (
 	"run-browser/runtime/internal/locale"
 )
 
-// newHost returns the Go functions that the modules in js/ build on, and that
-// scripts never see. js/host.d.ts declares them.
+// newHost returns the Go functions that the modules in js/ use. Scripts never see them. js/host.d.ts declares them.
 func (m *machine) newHost() *goja.Object {
 	host := m.vm.NewObject()
 	for name, value := range map[string]any{

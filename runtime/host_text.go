@@ -21,7 +21,7 @@ func (m *machine) toBytes(value goja.Value, codec string) goja.ArrayBuffer {
 	var data []byte
 	switch codec {
 	case "hex":
-		data, _ = hex.DecodeString(value.String()) // what precedes a bad digit stands
+		data, _ = hex.DecodeString(value.String()) // The bytes before a bad digit are kept.
 	case "base64", "base64url":
 		data = decodeLooseBase64(value.String())
 	case "latin1", "ascii", "utf16le":
@@ -37,7 +37,7 @@ func (m *machine) toBytes(value goja.Value, codec string) goja.ArrayBuffer {
 	return m.vm.NewArrayBuffer(data)
 }
 
-// decodeLooseBase64 takes both alphabets, skips all else, and stops at padding.
+// decodeLooseBase64 accepts both base64 alphabets, skips other characters, and stops at padding.
 func decodeLooseBase64(text string) []byte {
 	text, _, _ = strings.Cut(text, "=")
 	text = strings.Map(func(char rune) rune {
@@ -79,7 +79,7 @@ func (m *machine) toText(view goja.Value, codec string) goja.Value {
 		}
 	default:
 		if !utf8.Valid(data) {
-			data, _ = unicode.UTF8.NewDecoder().Bytes(data) // it replaces, and never fails
+			data, _ = unicode.UTF8.NewDecoder().Bytes(data) // It replaces bad bytes, and never fails.
 		}
 		return m.vm.ToValue(string(data))
 	}
@@ -108,7 +108,7 @@ func encodingName(label string) string {
 func (m *machine) newDecoder(name string, fatal bool) func(view goja.Value, more bool) goja.Value {
 	codec := must(htmlindex.Get(name))
 	decoder := codec.NewDecoder()
-	// A decoder marks bad input with U+FFFD, which some encodings can also hold.
+	// A decoder marks bad input with U+FFFD, which some encodings can also contain as a real character.
 	genuine, _ := codec.NewEncoder().Bytes([]byte("\ufffd"))
 	var held []byte
 	return func(view goja.Value, more bool) goja.Value {

@@ -7,23 +7,22 @@ import (
 	"github.com/dop251/goja"
 )
 
-// intervalGrace is how long an interval that nothing waits for may go on.
+// intervalGrace is how long an interval may keep running after the script has nothing else to wait for.
 const intervalGrace = time.Second
 
-// leftovers decides which timers keep a run going after its body has settled.
-// As in Node they all do, except that while no code waits on any promise the
-// loser of a race doesn't, and an interval does only for a moment.
+// leftovers decides which timers keep a run alive after its body has settled. As in Node, all of them do, with two
+// exceptions while no code is waiting on a promise: a timer that lost a Promise.race doesn't, and an interval does only
+// for intervalGrace.
 type leftovers struct {
-	// waiting counts the awaits and thens that haven't resumed, but for those
-	// that a race puts on its entrants.
+	// waiting counts the awaits and thens that haven't resumed, except those that Promise.race adds to its arguments.
 	waiting int
 	racing  bool
-	// fresh holds the timers that promise executors started in this task.
+	// fresh contains the timers that promise executors started in this task.
 	fresh    []*timer
 	graceEnd time.Time
 }
 
-// Grab, Resumed and Exited make a goja.AsyncContextTracker.
+// Grab, Resumed and Exited implement goja.AsyncContextTracker.
 func (l *leftovers) Grab() any {
 	if l.racing {
 		return nil
@@ -41,7 +40,7 @@ func (l *leftovers) Resumed(grabbed any) {
 
 func (l *leftovers) Exited() {}
 
-// hold reports whether any of the timers keeps the run going.
+// keepAlive reports whether any of the timers keeps the run alive.
 func (l *leftovers) hold(timers *timerQueue) bool {
 	for _, t := range timers.items {
 		if !t.unref && (l.waiting > 0 || !t.repeats && !t.raced) {
@@ -59,7 +58,7 @@ func (l *leftovers) hold(timers *timerQueue) bool {
 	return false
 }
 
-// notice tells of an interval that the end of the run cuts short.
+// notice returns a message about an interval that the end of the run stops, or "".
 func (l *leftovers) notice(timers *timerQueue) string {
 	for _, t := range timers.items {
 		if !t.unref && t.repeats {
@@ -69,7 +68,7 @@ func (l *leftovers) notice(timers *timerQueue) string {
 	return ""
 }
 
-// watchRaces wraps a combinator that settles with its first entrant.
+// watchRaces wraps Promise.race or Promise.any, to mark the timers of the promises that are passed to it.
 func (m *machine) watchRaces(name string) {
 	race := m.method("Promise", name)
 	m.define(m.builtin.promise, name, m.function(name, func(call goja.FunctionCall) goja.Value {
@@ -82,8 +81,7 @@ func (m *machine) watchRaces(name string) {
 	}))
 }
 
-// watchThens gives each then both of its handlers, as the VM reports no
-// reaction that lacks one.
+// watchThens passes both handlers to every then, because the VM doesn't report a reaction that has no handler.
 func (m *machine) watchThens() {
 	defaults := [2]goja.Value{
 		m.vm.ToValue(func(call goja.FunctionCall) goja.Value { return call.Argument(0) }),
@@ -107,7 +105,7 @@ func (m *machine) inPromiseExecutor() bool {
 		return false
 	}
 	const (
-		depth   = 8 // it counts frames that aren't returned
+		depth   = 8 // The depth also counts frames that aren't returned.
 		creator = 2 // after the native function and the executor
 	)
 	stack := m.vm.CaptureCallStack(depth, nil)

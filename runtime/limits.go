@@ -15,8 +15,8 @@ const (
 	maxHeap = 512 << 20
 	// maxNativeStack bounds recursion inside the VM: its parser, JSON.parse, flat.
 	maxNativeStack = 128 << 20
-	// maxData is the kernel's backstop for an allocation that outruns the
-	// watchdog. It counts address space, which a growing array leaves behind it.
+	// maxData is the kernel's limit, for an allocation that is too fast for the watchdog. It is generous because it
+	// counts address space, which a growing array leaves behind.
 	maxData       = 8 * maxHeap
 	maxCallDepth  = 10_000
 	maxValueDepth = 1000
@@ -45,9 +45,8 @@ func tooLarge(what string) *wire.Error {
 		WithHint("Pass on only the part that you need.")
 }
 
-// watchdog ends the worker when a script outgrows its memory. It doesn't go
-// through the VM, which can't be interrupted inside a built-in, and it sleeps
-// while the script does.
+// watchdog ends the worker when a script uses too much memory. It works outside the VM, which can't be interrupted
+// inside a built-in. It sleeps while the script is idle.
 type watchdog struct {
 	link  *link
 	busy  atomic.Bool
@@ -74,7 +73,7 @@ func (w *watchdog) tick() {
 	}
 }
 
-// checkMemory returns the limit that the process is over, if any.
+// checkMemory returns an error if the process is over a memory limit.
 func checkMemory() *wire.Error {
 	samples := []metrics.Sample{
 		{Name: "/memory/classes/heap/stacks:bytes"},

@@ -19,11 +19,10 @@ type machine struct {
 	link     *link
 	watchdog *watchdog
 	builtin  builtins
-	// helpers holds the functions that Setup named.
+	// helpers contains the functions that Setup named.
 	helpers *goja.Object
 	modules map[string]*goja.Object
-	// failures holds the errors that carry a code. Only identity counts, so a
-	// script can't make one.
+	// failures contains the errors that carry a code. They are looked up by identity, so a script can't forge one.
 	failures    map[*goja.Object]*wire.Error
 	timerProto  *goja.Object
 	timerKey    *goja.Symbol
@@ -46,10 +45,10 @@ type run struct {
 	handles     map[int]goja.Callable
 	timers      timerQueue
 	leftovers   leftovers
-	// promiseSites is the Program's.
+	// promiseSites is copied from the source.Program.
 	promiseSites map[file.Position]bool
 	unhandled    []*goja.Promise
-	// lastThrow places a thrown value that has no stack.
+	// lastThrow records the line of a thrown value that has no stack.
 	lastThrow struct {
 		value goja.Value
 		line  int
@@ -61,7 +60,7 @@ type run struct {
 	done *wire.Done
 }
 
-// builtins are taken before a script can replace them.
+// builtins are captured before a script can replace them.
 type builtins struct {
 	stringify, functionText, isView, resolve, then, arrayFrom goja.Callable
 	promise, errorType, mapType, setType, arrayBuffer         *goja.Object
@@ -100,8 +99,8 @@ func newMachine(link *link, setup *wire.Setup) *machine {
 	return m
 }
 
-// execute runs one Start to its end. After a fault of the VM or a memory
-// limit the machine is not usable.
+// execute runs one Start to its end. The machine is unusable after a panic in the VM, or after it exceeds the memory
+// limit.
 func (m *machine) execute(start *wire.Start) (done *wire.Done, usable bool) {
 	m.run = &run{source: start.Source, interactive: start.Interactive, calls: map[int]*pendingCall{}, handles: map[int]goja.Callable{}}
 	m.vm.SetAsyncContextTracker(&m.leftovers)
@@ -161,8 +160,7 @@ func (m *machine) begin(start *wire.Start, program *source.Program) {
 	m.body, _ = must(body(goja.Undefined(), arguments...)).Export().(*goja.Promise)
 }
 
-// step does the next thing: a timer that is due and a message, the end of the
-// run, or a wait.
+// step runs one iteration of the event loop. It ends the run, or handles a due timer and a message, or waits.
 func (m *machine) step() {
 	if m.finished() {
 		m.turn(m.conclude)
@@ -203,7 +201,7 @@ func (m *machine) sleep(next *timer) {
 	}
 }
 
-// finished reports whether nothing that the run should wait for is left.
+// finished reports whether the run has nothing left to wait for.
 func (m *machine) finished() bool {
 	if len(m.calls) > 0 {
 		return false
@@ -295,7 +293,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// check throws err in the VM, which takes a panic for an exception.
+// check throws err in the VM, which treats a panic as an exception.
 func check(err error) {
 	if err != nil {
 		panic(err)

@@ -1,6 +1,5 @@
-// Package runtime runs scripts. It is the whole of a worker process: a
-// JavaScript VM, its event loop and its globals, which reach the outside
-// only by messages to the daemon.
+// Package runtime runs scripts. It is everything in a worker process: a JavaScript VM, its event loop and its globals.
+// A script can reach the outside only through messages to the daemon.
 package runtime
 
 import (
@@ -14,10 +13,9 @@ import (
 	"run-browser/runtime/internal/confine"
 )
 
-// Serve makes this process a worker that reads the daemon's messages from in
-// and writes its own to out. It confines and limits the whole process for
-// good, and may return while a script still runs, so the caller must exit at
-// once with the returned status.
+// Serve makes this process a worker that reads the daemon's messages from in and writes its own to out. It confines and
+// limits the whole process permanently. It may return while a script is still running, so the caller must exit
+// immediately with the returned status.
 func Serve(in io.Reader, out io.Writer) int {
 	link := &link{
 		conn:    wire.NewConn(in, out),
@@ -38,7 +36,7 @@ func work(link *link) {
 	}
 	limitProcess()
 	m := newMachine(link, setup)
-	_ = checkMemory() // its first call is slow, and no script waits yet
+	_ = checkMemory() // The first call is slow, so make it before a script is waiting.
 	confined, unconfined := confine.Process()
 	link.post(wire.FromWorker{Ready: &wire.Ready{Confined: confined, Unconfined: unconfined}})
 	if link.empty() {
@@ -47,7 +45,7 @@ func work(link *link) {
 	for {
 		start := link.next(nil).Start
 		if start == nil {
-			continue // meant for a run that has ended
+			continue // The message was meant for a run that has ended.
 		}
 		done, usable := m.execute(start)
 		if !usable || !start.Interactive {
@@ -58,16 +56,16 @@ func work(link *link) {
 	}
 }
 
-// rehearse runs a script in a VM of its own, with nobody listening, so that
-// the real one finds the code that it needs in memory.
+// warmUp runs a small script in a separate VM and discards the result, so that the code that the real script needs is
+// already in memory.
 func rehearse() {
 	deaf := &link{conn: wire.NewConn(nil, io.Discard), queue: []wire.ToWorker{{Reply: &wire.Reply{ID: 1, Value: []byte(`{"a":1}`)}}}}
 	done, _ := newMachine(deaf, &wire.Setup{Helpers: []string{"helper"}}).execute(&wire.Start{Source: "return await helper('a', { b: 1 })"})
 	deaf.finish(done)
 }
 
-// link is the worker's end of the wire. Its queue has no bound, so that the
-// end of input is seen even while a script never yields.
+// link is the worker's connection to the daemon. Its queue is unbounded, so that the end of input is noticed even while
+// a script never yields.
 type link struct {
 	conn    *wire.Conn
 	arrived chan struct{}
@@ -103,7 +101,7 @@ func (l *link) empty() bool {
 	return len(l.queue) == 0
 }
 
-// take removes the oldest message that is wanted; nil wants any.
+// take removes and returns the oldest message that wanted accepts. A nil wanted accepts any message.
 func (l *link) take(wanted func(wire.ToWorker) bool) (wire.ToWorker, bool) {
 	l.queueMu.Lock()
 	defer l.queueMu.Unlock()
@@ -118,7 +116,7 @@ func (l *link) take(wanted func(wire.ToWorker) bool) (wire.ToWorker, bool) {
 	return wire.ToWorker{}, false
 }
 
-// next is take, waiting for as long as it needs.
+// next is like take, but waits until there is such a message.
 func (l *link) next(wanted func(wire.ToWorker) bool) wire.ToWorker {
 	for {
 		if message, ok := l.take(wanted); ok {
@@ -151,7 +149,7 @@ func (l *link) post(message wire.FromWorker) {
 	}
 }
 
-// finish sends a Done that more runs may follow.
+// finish sends a Done, after which more runs may follow.
 func (l *link) finish(done *wire.Done) {
 	l.sendMu.Lock()
 	defer l.sendMu.Unlock()

@@ -19,7 +19,7 @@ type timer struct {
 	repeats  bool
 	unref    bool
 	cleared  bool
-	// raced says that the timer serves a promise that was entered in a race.
+	// raced is set if the timer belongs to a promise that was passed to Promise.race or Promise.any.
 	raced bool
 	// index is the timer's place in the queue, while it is there.
 	index int
@@ -101,7 +101,7 @@ func (m *machine) setImmediate(call goja.FunctionCall) goja.Value {
 	return m.startTimer(&timer{}, call, 1)
 }
 
-// timerDelay reads milliseconds as Node does: what is out of range is 1.
+// timerDelay reads milliseconds as Node does: a value that is out of range becomes 1.
 func timerDelay(value goja.Value) time.Duration {
 	if ms := value.ToFloat(); ms >= 1 && ms <= math.MaxInt32 {
 		return time.Duration(ms * float64(time.Millisecond))
@@ -109,8 +109,7 @@ func timerDelay(value goja.Value) time.Duration {
 	return time.Millisecond
 }
 
-// startTimer schedules the call's first argument, to be called with those
-// from firstArg on.
+// startTimer schedules the call's first argument. It will be called with the arguments from firstArg on.
 func (m *machine) startTimer(t *timer, call goja.FunctionCall, firstArg int) goja.Value {
 	t.callback = m.callback(call.Argument(0))
 	t.args = append(t.args, call.Arguments[min(firstArg, len(call.Arguments)):]...)

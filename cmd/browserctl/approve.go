@@ -14,7 +14,7 @@ import (
 
 func runApprove(ctx context.Context, args []string) error {
 	flags := newFlags("approve")
-	forSpace := flags.Bool("for-space", false, "approve for the life of the space, not for one use")
+	forSpace := flags.Bool("for-space", false, "approve until the space ends, instead of for one use")
 	if err := parseFlags(flags, args, 1, 1); err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func runApprove(ctx context.Context, args []string) error {
 	return nil
 }
 
-// runDeny only narrows, so it needs no terminal.
+// runDeny needs no terminal, because it only takes access away.
 func runDeny(ctx context.Context, args []string) error {
 	flags := newFlags("deny")
 	if err := parseFlags(flags, args, 1, 1); err != nil {

@@ -33,7 +33,7 @@ func runTake(ctx context.Context, args []string) error {
 
 func runResume(ctx context.Context, args []string) error {
 	flags := newFlags("resume")
-	note := flags.String("note", "", "tell the agent this")
+	note := flags.String("note", "", "send this note to the agent")
 	cancel := flags.Bool("cancel", false, "decline the agent's request for help")
 	if err := parseFlags(flags, args, 1, 1); err != nil {
 		return err
@@ -61,7 +61,7 @@ func runResume(ctx context.Context, args []string) error {
 	return nil
 }
 
-// findSpace starts the daemon if need be, as a space outlasts it.
+// findSpace starts the daemon if necessary, because a saved space outlives it.
 func findSpace(ctx context.Context, nameOrID string) (*client.Client, wire.Space, error) {
 	daemon, err := connect()
 	if err != nil {

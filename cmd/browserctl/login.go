@@ -30,7 +30,7 @@ func runLogin(ctx context.Context, args []string) error {
 	}
 	if err := confirm(fmt.Sprintf("This opens a window on %s for you to sign in.\n"+
 		"It then stores the cookies and local storage of %s, and of each other site that the window shows,\n"+
-		"in place of any that were stored. Agents may borrow them as [logins] allows.", plain.Line(window.URL, plain.NoLimit), window.Site)); err != nil {
+		"replacing any that were stored. Agents may borrow them as [logins] in the config allows.", plain.Line(window.URL, plain.NoLimit), window.Site)); err != nil {
 		return err
 	}
 	fmt.Fprintln(report.Stdout, "Sign in, then close the window or press Enter here. Ctrl-C stores nothing.")
@@ -48,7 +48,7 @@ func runLogin(ctx context.Context, args []string) error {
 	return nil
 }
 
-// configForPerson reads the config for a verb that will need the terminal.
+// configForPrompt reads the config for a command that will prompt the user. It fails first if there is no terminal.
 func configForPerson() (home string, loaded *config.Config, err error) {
 	if err := terminal.Require(); err != nil {
 		return "", nil, err

@@ -21,13 +21,13 @@ func loginsProgram() cli.Program {
 	return cli.Program{Name: "browserctl logins", Commands: []cli.Command{
 		cli.New("list [--json]", "shows the sites that have a stored login", listLogins),
 		cli.New("import FILE", "stores the logins in a cookies.txt, a Playwright storage state or a cookie extension's JSON", importLogins),
-		cli.New("forget SITE", "removes a stored login, and ends its loans", forgetLogin),
+		cli.New("forget SITE", "removes a stored login, and takes it back from spaces that borrowed it", forgetLogin),
 	}}
 }
 
 func runLogins(ctx context.Context, args []string) error { return runVerbs(ctx, loginsProgram(), args) }
 
-// runVerbs runs a command that has verbs of its own.
+// runSubcommands runs a command that has subcommands of its own.
 func runVerbs(ctx context.Context, verbs cli.Program, args []string) error {
 	return verbs.Dispatch(ctx, args, func(_ context.Context, args []string) error {
 		if len(args) > 0 && (args[0] == "--help" || args[0] == "-h") {
@@ -98,13 +98,13 @@ func importLogins(_ context.Context, args []string) error {
 	for _, note := range found.Notes() {
 		text += plain.Line(note, plain.NoLimit) + "\n"
 	}
-	if err := confirm(text + "Store these logins, for spaces to borrow as [logins] allows?"); err != nil {
+	if err := confirm(text + "Store these logins? Spaces may borrow them as [logins] in the config allows."); err != nil {
 		return err
 	}
 	if err := found.Store(daemon.Home()); err != nil {
 		return err
 	}
-	fmt.Fprintf(report.Stdout, "stored; %s still holds the logins in the clear, so delete it\n", plain.Line(path, plain.NoLimit))
+	fmt.Fprintf(report.Stdout, "stored; %s still contains the logins unencrypted, so delete it\n", plain.Line(path, plain.NoLimit))
 	return nil
 }
 
@@ -120,12 +120,12 @@ func readExport(path string) ([]byte, error) {
 	case err != nil:
 		return nil, wire.Errorf(wire.Usage, "%v", err)
 	case len(data) > maxSize:
-		return nil, wire.Errorf(wire.Usage, "%s is over %d MB, which no export of cookies is", path, maxSize>>20)
+		return nil, wire.Errorf(wire.Usage, "%s is over %d MB, which is too large for a cookie export", path, maxSize>>20)
 	}
 	return data, nil
 }
 
-// forgetLogin only narrows, so it needs no terminal.
+// forgetLogin needs no terminal, because it only takes access away.
 func forgetLogin(ctx context.Context, args []string) error {
 	flags := loginsProgram().Flags("forget")
 	if err := loginsProgram().Parse(flags, args, 1, 1); err != nil {

@@ -1,5 +1,5 @@
-// Command browserctl does what only a person may: it approves, lends and stores.
-// A verb that widens anything reads its answer from the controlling terminal.
+// Command browserctl does what only the user may do: approve requests, take over spaces, and store logins and
+// passwords. A command that gives agents more access reads its confirmation from the controlling terminal.
 package main
 
 import (
@@ -21,17 +21,17 @@ import (
 
 func program() cli.Program {
 	return cli.Program{Name: "browserctl", Commands: []cli.Command{
-		cli.New("approve ID [--for-space]", "lets the call that asked go ahead", runApprove),
-		cli.New("deny ID", "refuses an ask", runDeny),
+		cli.New("approve ID [--for-space]", "approves a request, so that the script's call can go ahead", runApprove),
+		cli.New("deny ID", "denies an approval request", runDeny),
 		cli.New("take SPACE", "stops the agent, and gives you control of the space", runTake),
 		cli.New("resume SPACE [--note TEXT] [--cancel]", "gives the space back to the agent", runResume),
-		cli.New("panel", "shows the link of the page on which you watch spaces and answer asks", runPanel),
-		cli.New("pin", "records the hashes of the browser and of run", runPin),
-		cli.New("logins list|import|forget", "the stored logins that spaces may borrow", runLogins),
-		cli.New("vault list|add|remove|lock|unlock", "the passwords that login() may use", runVault),
+		cli.New("panel", "shows the link to the panel, where you watch spaces and approve requests", runPanel),
+		cli.New("pin", "records the hashes of the browser and of run, so that a change is noticed", runPin),
+		cli.New("logins list|import|forget", "manages the stored logins that spaces may borrow", runLogins),
+		cli.New("vault list|add|remove|lock|unlock", "manages the passwords that login() may use", runVault),
 		cli.New("login URL", "opens a window for you to sign in, and stores that login", runLogin),
-		cli.New("review [PACK]", "shows the site notes and tools that no person has read", runReview),
-		cli.New("stop", "ends the daemon and its browser, whoever holds a space", runStop),
+		cli.New("review [PACK]", "shows unreviewed site notes and tools for you to approve", runReview),
+		cli.New("stop", "stops the daemon and its browser, even if you control a space", runStop),
 	}}
 }
 
@@ -40,7 +40,7 @@ func main() {
 }
 
 func usage(_ context.Context, args []string) error {
-	text := "What only a person may do. Never allow an agent this command.\n\n" + program().Listing()
+	text := "These commands are for the user only. Never allow an agent to run browserctl.\n\n" + program().Listing()
 	switch {
 	case len(args) == 0:
 		fmt.Fprint(report.Stderr, text)
@@ -52,7 +52,7 @@ func usage(_ context.Context, args []string) error {
 		fmt.Fprintln(report.Stdout, "browserctl", cli.Version())
 		return nil
 	}
-	unknown := wire.Errorf(wire.Usage, "browserctl has no verb %q", args[0])
+	unknown := wire.Errorf(wire.Usage, "browserctl has no command %q", args[0])
 	if nearest, near := suggest.Nearest(args[0], program().Names()); near {
 		return unknown.WithHint("Did you mean %s?", nearest)
 	}
@@ -61,7 +61,7 @@ func usage(_ context.Context, args []string) error {
 
 func newFlags(verb string) *pflag.FlagSet { return program().Flags(verb) }
 
-// parseFlags parses args, of which minArgs to maxArgs must be left over.
+// parseFlags parses args, and requires minArgs to maxArgs positional arguments.
 func parseFlags(flags *pflag.FlagSet, args []string, minArgs, maxArgs int) error {
 	return program().Parse(flags, args, minArgs, maxArgs)
 }
@@ -82,7 +82,7 @@ func runBinary() (string, error) {
 	return run, nil
 }
 
-// connect returns the client of this RUN_HOME's daemon. It starts nothing.
+// connect returns a client for the daemon of this RUN_HOME. It doesn't start the daemon.
 func connect() (*client.Client, error) {
 	run, err := runBinary()
 	if err != nil {
@@ -91,7 +91,7 @@ func connect() (*client.Client, error) {
 	return client.New(run)
 }
 
-// confirm shows text on the terminal, and fails unless the person types yes.
+// confirm shows text on the terminal, and fails unless the user types yes.
 func confirm(text string) error {
 	agreed, err := terminal.Confirm(text)
 	if err == nil && !agreed {

@@ -32,8 +32,8 @@ func runPanel(ctx context.Context, args []string) error {
 
   %s
 
-Whoever has the link can approve asks and use your logins, so keep it from agents.
-It lasts until the daemon stops. From another machine, first run there:
+Whoever has the link can approve requests and use your logins, so keep it from agents.
+It works until the daemon stops. To open it on another machine, first run this there:
 
   ssh -N -L %s:%s USER@THIS-MACHINE
 `, link, address.Port(), address.Host))

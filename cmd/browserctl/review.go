@@ -41,7 +41,7 @@ func runReview(_ context.Context, args []string) error {
 	}
 	var declined error
 	for _, p := range packs {
-		agreed, err := terminal.Confirm(p.ForReview() + "\nA web page may have dictated this. May agents take pack " + p.ID + " as your own word?")
+		agreed, err := terminal.Confirm(p.ForReview() + "\nA web page may have dictated this text. May agents trust pack " + p.ID + " as if you had written it?")
 		if err != nil {
 			return err
 		}

@@ -21,14 +21,14 @@ func vaultProgram() cli.Program {
 		cli.New("list [--json]", "shows the sites and users that have a password", listVault),
 		cli.New("add SITE --user NAME [-- COMMAND...]", "saves a password, or a command that prints it", addToVault),
 		cli.New("remove SITE [--user NAME]", "removes a password", removeFromVault),
-		cli.New("lock", "keeps login() from the passwords", lockVault),
-		cli.New("unlock", "lets login() use them until the vault is locked or the daemon stops", unlockVault),
+		cli.New("lock", "stops login() from using the passwords", lockVault),
+		cli.New("unlock", "lets login() use the passwords until the vault is locked or the daemon stops", unlockVault),
 	}}
 }
 
 func runVault(ctx context.Context, args []string) error { return runVerbs(ctx, vaultProgram(), args) }
 
-// askVault goes through the daemon, as only its memory holds the vault unlocked.
+// queryVault sends a request to the daemon, because the vault is unlocked only in the daemon's memory.
 func askVault(ctx context.Context, request wire.VaultRequest) (state wire.VaultState, err error) {
 	daemon, err := connect()
 	if err == nil {
@@ -102,14 +102,14 @@ func addToVault(ctx context.Context, args []string) error {
 	return nil
 }
 
-// askForCommand finds the program by the person's PATH, not the daemon's.
+// askForCommand looks the program up in the user's PATH rather than the daemon's, and asks for confirmation.
 func askForCommand(request *wire.VaultRequest, what string, command []string) error {
 	program, err := exec.LookPath(command[0])
 	if err == nil {
 		program, err = filepath.Abs(program)
 	}
 	if err != nil {
-		return wire.Errorf(wire.Usage, "there is no program %q", command[0]).WithHint("Give each argument apart: no shell runs it.")
+		return wire.Errorf(wire.Usage, "there is no program %q", command[0]).WithHint("Pass each argument separately, because no shell runs the command.")
 	}
 	request.Command = append([]string{program}, command[1:]...)
 	return confirm(fmt.Sprintf("%s\nFor the password it will run %q. Save this?", what, request.Command))
@@ -133,21 +133,21 @@ func askForPassword(ctx context.Context, request *wire.VaultRequest, what string
 }
 
 func askForNewPassphrase() (string, error) {
-	first, err := terminal.Secret("There is no keychain here, so the vault is an encrypted file. Choose what unlocks it.", terminal.Passphrase)
+	first, err := terminal.Secret("There is no keychain here, so the vault is an encrypted file. Choose a passphrase for it.", terminal.Passphrase)
 	if err != nil {
 		return "", err
 	}
-	second, err := terminal.Secret("Once more.", terminal.Passphrase)
+	second, err := terminal.Secret("Type it again to confirm.", terminal.Passphrase)
 	if err == nil && second != first {
 		err = wire.Errorf(wire.Usage, "the two passphrases differ, so nothing was saved")
 	}
 	return first, err
 }
 
-// removeFromVault only narrows, so it needs no terminal.
+// removeFromVault needs no terminal, because it only takes access away.
 func removeFromVault(ctx context.Context, args []string) error {
 	flags := vaultProgram().Flags("remove")
-	user := flags.String("user", "", "which of the site's users, if it has several")
+	user := flags.String("user", "", "the user whose password to remove, if the site has several")
 	if err := vaultProgram().Parse(flags, args, 1, 1); err != nil {
 		return err
 	}
@@ -170,7 +170,7 @@ func lockVault(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	// With no daemon it is locked already.
+	// If no daemon is running, the vault is already locked.
 	if err := daemon.Query(ctx, wire.OpVault, wire.VaultRequest{Verb: wire.VaultLock}, nil); err != nil && !errors.Is(err, client.ErrNoDaemon) {
 		return err
 	}

@@ -18,10 +18,10 @@ func runAudit(_ context.Context, args []string) error {
 	const shownByDefault = 100
 	var filter audit.Filter
 	flags := newFlags("audit")
-	flags.StringVar(&filter.Space, "space", "", "only the space `NAME`")
-	since := flags.String("since", "", "from `TIME`: 15m, 2h, 7d, 2026-01-31, or 2026-01-31T09:00:00Z")
-	until := flags.String("until", "", "before `TIME`")
-	flags.IntVar(&filter.Last, "last", 0, fmt.Sprintf("only the newest `N`; %d unless --json or a filter is given", shownByDefault))
+	flags.StringVar(&filter.Space, "space", "", "show only entries of the space `NAME`")
+	since := flags.String("since", "", "show entries from `TIME` on: 15m, 2h, 7d, 2026-01-31, or 2026-01-31T09:00:00Z")
+	until := flags.String("until", "", "show entries before `TIME`")
+	flags.IntVar(&filter.Last, "last", 0, fmt.Sprintf("show only the newest `N` entries; the default is %d unless --json or a filter is given", shownByDefault))
 	asJSON := flags.Bool("json", false, "print a JSON array")
 	if err := parseFlags(flags, args, 0); err != nil {
 		return err
@@ -48,7 +48,7 @@ func runAudit(_ context.Context, args []string) error {
 		return wire.Errorf(wire.Usage, "the audit log can't be read: %v", err)
 	}
 	if damaged > 0 {
-		fmt.Fprintf(report.Stderr, "audit: %d damaged lines were passed over\n", damaged)
+		fmt.Fprintf(report.Stderr, "audit: %d damaged lines were skipped\n", damaged)
 	}
 	if flags.NFlag() == 0 && len(entries) == shownByDefault {
 		fmt.Fprintf(report.Stderr, "audit: these are the newest %d entries; --last 0 shows all\n", shownByDefault)
@@ -62,7 +62,7 @@ func runAudit(_ context.Context, args []string) error {
 	return nil
 }
 
-// parseTime reads a time ago, or a date that is local unless it says otherwise.
+// parseTime parses a duration before now, or a date. A date without a time zone is local.
 func parseTime(flag, text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil

@@ -14,7 +14,7 @@ import (
 	"run-browser/internal/wire"
 )
 
-// maxJobs is far past what one browser gains from, and keeps a typo from exhausting the machine.
+// maxJobs is far more than one browser benefits from. It keeps a typo from exhausting the machine.
 const maxJobs = 64
 
 type batchFlags struct {
@@ -25,19 +25,19 @@ type batchFlags struct {
 
 func addBatchFlags(flags *pflag.FlagSet) *batchFlags {
 	f := &batchFlags{}
-	flags.StringVar(&f.input, "input", "", "the rows, in a `FILE` of CSV, TSV, JSON, JSON Lines or plain lines (args.value); - is stdin")
+	flags.StringVar(&f.input, "input", "", "read the rows from `FILE`: CSV, TSV, JSON, JSON Lines or plain lines (args.value); - is stdin")
 	flags.StringVar(&f.work.Out, "out", "", "write results to `FILE` (.jsonl, .csv or .tsv), not stdout")
 	flags.IntVar(&f.work.Jobs, "jobs", 1, "run `N` rows at a time")
-	flags.BoolVar(&f.work.Resume, "resume", false, "go on with the batch in --out")
+	flags.BoolVar(&f.work.Resume, "resume", false, "continue the batch in --out")
 	flags.BoolVar(&f.work.RetryFailed, "retry-failed", false, "with --resume, also run failed rows that sent nothing")
 	flags.BoolVar(&f.work.RetryActed, "retry-acted", false, "with --resume, also run failed rows that may have acted")
-	flags.BoolVar(&f.work.Overwrite, "overwrite", false, "discard the batch in --out")
-	flags.StringVar(&f.shard, "shard", "", "run part `I/N` of the rows, from 0; N alone takes I from JOB_COMPLETION_INDEX")
+	flags.BoolVar(&f.work.Overwrite, "overwrite", false, "discard the results in --out, and run every row again")
+	flags.StringVar(&f.shard, "shard", "", "run part `I/N` of the rows, with I counted from 0; N alone takes I from JOB_COMPLETION_INDEX")
 	flags.StringVar(&f.reading.Format, "format", "", "read the input as `KIND`: csv, tsv, json, jsonl or list")
-	flags.StringVar(&f.reading.Encoding, "encoding", "", "the input's encoding, by `NAME`, such as cp949")
-	flags.StringVar(&f.reading.Delimiter, "delimiter", "", "the `CHARACTER` between cells, or tab")
-	flags.IntVar(&f.reading.HeaderLine, "header-line", 0, "line `N` names the columns")
-	flags.StringSliceVar(&f.reading.Header, "header", nil, "the columns' names, as `A,B`, where no line has them")
+	flags.StringVar(&f.reading.Encoding, "encoding", "", "read the input in the encoding `NAME`, such as cp949")
+	flags.StringVar(&f.reading.Delimiter, "delimiter", "", "split cells at `CHARACTER`, or at tab")
+	flags.IntVar(&f.reading.HeaderLine, "header-line", 0, "take the column names from line `N`")
+	flags.StringSliceVar(&f.reading.Header, "header", nil, "name the columns `A,B`, if the input has no header line")
 	return f
 }
 
@@ -47,7 +47,7 @@ func (f *batchFlags) check(flags *pflag.FlagSet) (err error) {
 	case flags.NArg() == 0 || f.input == "":
 		return wire.Errorf(wire.Usage, "a batch needs a script file and --input").WithHint("run batch task.js --input rows.csv --out results.jsonl")
 	case flags.Changed("space"):
-		return wire.Errorf(wire.Usage, "a batch takes no --space, as each row gets a fresh one").WithHint("For a login, call useLogin(site) in the script.")
+		return wire.Errorf(wire.Usage, "a batch doesn't accept --space, because each row gets a new space").WithHint("For a login, call useLogin(site) in the script.")
 	case work.Jobs < 1 || work.Jobs > maxJobs:
 		return wire.Errorf(wire.Usage, "--jobs must be from 1 to %d", maxJobs)
 	case flags.Changed("header-line") && f.reading.HeaderLine < 1:
@@ -57,7 +57,7 @@ func (f *batchFlags) check(flags *pflag.FlagSet) (err error) {
 	case work.Resume && (work.Out == "" || work.Out == "-"):
 		return wire.Errorf(wire.Usage, "--resume needs the batch's --out")
 	case (work.RetryFailed || work.RetryActed) && !work.Resume:
-		return wire.Errorf(wire.Usage, "a retry needs --resume")
+		return wire.Errorf(wire.Usage, "--retry-failed and --retry-acted need --resume")
 	}
 	if work.Shard, err = batch.ParseShard(f.shard, os.Getenv("JOB_COMPLETION_INDEX")); err != nil {
 		return err
@@ -107,9 +107,9 @@ func runBatch(ctx context.Context, args []string) error {
 		return err
 	}
 	work := &own.work
-	width, _, _ := term.GetSize(int(os.Stderr.Fd())) // 0 unless a terminal
+	width, _, _ := term.GetSize(int(os.Stderr.Fd())) // The width is 0 if stderr isn't a terminal.
 	if work.Out == "" && term.IsTerminal(int(os.Stdout.Fd())) {
-		width = 0 // the results would run into the bar
+		width = 0 // The results would mix with the progress bar.
 	} else if width == 0 && term.IsTerminal(int(os.Stderr.Fd())) {
 		width = 80
 	}
@@ -133,7 +133,7 @@ func runBatch(ctx context.Context, args []string) error {
 
 func runRows(ctx context.Context, work *batch.Batch) error {
 	defer context.AfterFunc(ctx, func() {
-		work.Report.Note("Stopping when the rows that have acted are done. Ctrl-C again stops at once.")
+		work.Report.Note("Stopping when the rows that have acted are done. Press Ctrl-C again to stop immediately.")
 	})()
 	summary, err := work.Run(ctx)
 	if err != nil {

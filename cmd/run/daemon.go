@@ -12,7 +12,7 @@ import (
 	"run-browser/internal/wire"
 )
 
-// runDaemon is what a client starts when it finds no daemon.
+// runDaemon runs the daemon. A client starts it when it finds none.
 func runDaemon(ctx context.Context) error {
 	home, err := config.Home()
 	if err != nil {
@@ -22,14 +22,14 @@ func runDaemon(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The heap is small and its garbage is much, so collecting at each doubling would be all the time.
+	// The daemon has a small heap and makes a lot of garbage, so the default setting would collect all the time.
 	debug.SetGCPercent(300)
 	syscall.CloseOnExec(endpoint.ReadyFD)
 	starter := os.NewFile(endpoint.ReadyFD, "starter")
 	return daemon.Serve(ctx, daemon.Options{
 		Home: home, Executable: executable, Idle: daemon.DefaultIdle,
 		Ready: func(err error) {
-			// A starter that has gone needs no answer.
+			// The write fails only if the client that started the daemon has gone.
 			_ = wire.NewConn(starter, starter).Send(wire.Result{Error: wire.AsError(err, wire.BrowserUnavailable)})
 			_ = starter.Close()
 		},

@@ -22,8 +22,8 @@ import (
 func learnProgram() cli.Program {
 	return cli.Program{Name: "run learn", Commands: []cli.Command{
 		cli.New("list [--json]", "lists the site packs", runLearnList),
-		cli.New("check [PACK] [--json]", "finds the faults of packs, and runs nothing", runLearnCheck),
-		cli.New("save SITE TOOL [--space NAME]", "makes a tool of the space's last successful script", runLearnSave),
+		cli.New("check [PACK] [--json]", "checks packs for problems without running them", runLearnCheck),
+		cli.New("save SITE TOOL [--space NAME]", "saves the space's last successful script as a site tool", runLearnSave),
 	}}
 }
 
@@ -37,7 +37,7 @@ func runLearn(ctx context.Context, args []string) error {
 	})
 }
 
-// openShelf parses the flags that list and check share, and returns what argument is left.
+// openShelf parses the flags that list and check share, and returns the site packs and the remaining argument.
 func openShelf(verb string, args []string, maxArgs int) (shelf *learnings.Shelf, rest string, asJSON bool, err error) {
 	flags := learnProgram().Flags(verb)
 	flags.BoolVar(&asJSON, "json", false, "print a JSON array")
@@ -78,7 +78,7 @@ func runLearnCheck(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	// A pack may be named by its folder.
+	// The argument may be a pack's id or the path of its folder.
 	meant := func(id string) bool { return only == "" || id == filepath.Base(only) }
 	packs := shelf.Select(func(p *learnings.Pack) bool { return meant(p.ID) })
 	problems := slices.DeleteFunc(append([]learnings.Problem{}, shelf.Skipped...), func(p learnings.Problem) bool { return !meant(p.ID) })
@@ -110,8 +110,8 @@ func runLearnCheck(ctx context.Context, args []string) error {
 func runLearnSave(ctx context.Context, args []string) error {
 	var request wire.SaveTool
 	flags := learnProgram().Flags("save")
-	flags.StringVar(&request.Space, "space", os.Getenv("RUN_SPACE"), "take the script of the space `NAME`")
-	flags.StringVar(&request.Description, "description", "", "say in `TEXT` what the tool does")
+	flags.StringVar(&request.Space, "space", os.Getenv("RUN_SPACE"), "save the script of the space `NAME`")
+	flags.StringVar(&request.Description, "description", "", "describe the tool with `TEXT`")
 	flags.BoolVar(&request.Replace, "replace", false, "replace an unreviewed tool of that name")
 	if err := learnProgram().Parse(flags, args, 2, 2); err != nil {
 		return err
@@ -130,12 +130,13 @@ func runLearnSave(ctx context.Context, args []string) error {
 	fmt.Fprintf(report.Stdout, "Saved the last successful script of space %q, unreviewed, as %s:\n\n%s\nIt may reach %s. Call it as %s\n",
 		saved.Space, saved.Path, learnings.Visible(saved.Code), strings.Join(saved.Domains, ", "), saved.Call)
 	if saved.Later != "" {
-		fmt.Fprintf(report.Stderr, "Space %q has a later script. For that one, add --replace and --space.\n", saved.Later)
+		fmt.Fprintf(report.Stderr, "Space %q has a later script. To save that one instead, add --replace and --space.\n", saved.Later)
 	}
 	return nil
 }
 
-// helpWithPacks needs no daemon, and without a state folder still knows the helpers.
+// helpWithPacks returns help on helpers and site tools. It needs no daemon, and covers the helpers even without a state
+// folder.
 func helpWithPacks(names ...string) (text string, known bool) {
 	library, err := cli.Library()
 	if err != nil {

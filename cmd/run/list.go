@@ -10,7 +10,7 @@ import (
 	"run-browser/internal/wire"
 )
 
-// list is a subcommand that prints what the daemon has of a kind. With no daemon there is none.
+// list runs a subcommand that prints the daemon's items of one kind. If no daemon is running, the list is empty.
 func list[T any](ctx context.Context, args []string, kind string, op wire.Op, show func(T)) error {
 	flags := newFlags(kind)
 	asJSON := flags.Bool("json", false, "print a JSON array")

@@ -1,4 +1,4 @@
-// Command run pipes JavaScript to a real browser, within limits that the script can't lift.
+// Command run runs JavaScript on a real browser, within limits that the script can't lift.
 package main
 
 import (
@@ -13,22 +13,22 @@ import (
 	"run-browser/runtime"
 )
 
-// program lists the subcommands. None may widen what a script can do.
+// program lists the subcommands. Agents may run all of them, so none may give a script more access.
 func program() cli.Program {
 	return cli.Program{Name: "run", Commands: []cli.Command{
-		cli.New("help [NAME] [--dts]", "the helpers' manual", runHelp),
+		cli.New("help [NAME] [--dts]", "prints the manual of the helpers", runHelp),
 		cli.New("batch task.js --input FILE", "runs a script for each row of a file", runBatch),
 		cli.New("repl", "runs lines as you type them", runREPL),
 		cli.New("skill install [--dir FOLDER]", "installs SKILL.md for coding agents", runSkill),
 		cli.New("mcp", "serves the Model Context Protocol on stdio", runMCP),
-		cli.New("learn list|check|save", "site packs: notes and tools for the next visit", runLearn),
-		cli.New("spaces [--json]", "lists the task spaces", runSpaces),
-		cli.New("asks [--json]", "lists what waits for a person's approval", runAsks),
-		cli.New("policy [--json]", "the rules in force, with the source of each", runPolicy),
-		cli.New("audit [--since TIME] [--json]", "what runs did, and what was refused", runAudit),
-		cli.New("preflight", "the gate's findings, as JSON", runPreflight),
-		cli.New("doctor [--json]", "checks the set-up, and says how to mend it", runDoctor),
-		cli.New("stop", "ends the daemon and its browser", runStop),
+		cli.New("learn list|check|save", "manages site packs, which are saved notes and tools for a site", runLearn),
+		cli.New("spaces [--json]", "lists the spaces, each with its own tabs and cookies", runSpaces),
+		cli.New("asks [--json]", "lists the requests that wait for the user's approval", runAsks),
+		cli.New("policy [--json]", "prints the rules that apply, and where each comes from", runPolicy),
+		cli.New("audit [--since TIME] [--json]", "prints what scripts did, and what was refused", runAudit),
+		cli.New("preflight", "checks the browser and the permission mode, and prints JSON", runPreflight),
+		cli.New("doctor [--json]", "checks the setup, and says how to fix problems", runDoctor),
+		cli.New("stop", "stops the daemon and its browser", runStop),
 	}}
 }
 
@@ -61,12 +61,12 @@ func usage(flags *pflag.FlagSet) string {
 // newFlags returns the flag set of a subcommand, for parseFlags.
 func newFlags(name string) *pflag.FlagSet { return program().Flags(name) }
 
-// parseFlags parses args, of which at most maxArgs may be left over.
+// parseFlags parses args, and allows at most maxArgs positional arguments.
 func parseFlags(flags *pflag.FlagSet, args []string, maxArgs int) error {
 	return program().Parse(flags, args, 0, maxArgs)
 }
 
-// connect returns the client of this RUN_HOME's daemon. It starts nothing.
+// connect returns a client for the daemon of this RUN_HOME. It doesn't start the daemon.
 func connect() (*client.Client, error) {
 	executable, err := os.Executable()
 	if err != nil {

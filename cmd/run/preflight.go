@@ -9,7 +9,7 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// parseScriptFlags parses the arguments of a subcommand that tells how a script with those flags would fare.
+// parseScriptFlags parses the arguments of a subcommand that reports what would apply to a script with those flags.
 func parseScriptFlags(name string, args []string) (script wire.Script, asJSON bool, err error) {
 	flags := newFlags(name)
 	shared := addScriptFlags(flags)

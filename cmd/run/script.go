@@ -17,7 +17,7 @@ import (
 )
 
 func runScript(ctx context.Context, args []string) error {
-	// Even a wrong flag is reported in the form that was asked for.
+	// Look for --json before parsing, so that a bad flag is reported as JSON too.
 	out := &output{json: slices.Contains(args, "--json"), Notices: []string{}}
 	flags := newFlags("run")
 	flags.Usage = func() { fmt.Fprint(report.Stdout, usage(flags)) }
@@ -62,7 +62,7 @@ func scriptSource(flags *pflag.FlagSet) (string, error) {
 	return readSource(os.Stdin)
 }
 
-// output streams a run's events, or gathers them for --json.
+// output prints a run's events as they arrive, or collects them for --json.
 type output struct {
 	json bool
 

@@ -10,7 +10,7 @@ import (
 	"run-browser/internal/wire"
 )
 
-// scriptFlags are the flags of whatever runs scripts. They only ever narrow.
+// scriptFlags are the flags shared by every command that runs scripts. They can only restrict a script.
 type scriptFlags struct {
 	script wire.Script
 	args   []string
@@ -20,13 +20,13 @@ type scriptFlags struct {
 func addScriptFlags(flags *pflag.FlagSet) *scriptFlags {
 	f := &scriptFlags{flags: flags}
 	flags.StringVar(&f.script.Space, "space", "", "start in the space `NAME` (also RUN_SPACE)")
-	flags.StringArrayVar(&f.args, "arg", nil, "`KEY=VALUE` sets args.KEY")
-	flags.Float64Var(&f.script.Timeout, "timeout", wire.DefaultTimeout, "the script's time limit, in `SECONDS`")
-	flags.BoolVar(&f.script.ReadOnly, "read-only", false, "no input, no writing request, no code that changes a page")
-	flags.StringArrayVar(&f.script.Allow, "allow", nil, "reach only `HOST` (repeatable); it stays on a named space")
+	flags.StringArrayVar(&f.args, "arg", nil, "pass `KEY=VALUE` to the script as args.KEY")
+	flags.Float64Var(&f.script.Timeout, "timeout", wire.DefaultTimeout, "stop the script after `SECONDS`")
+	flags.BoolVar(&f.script.ReadOnly, "read-only", false, "refuse input, requests that write, and code that changes a page")
+	flags.StringArrayVar(&f.script.Allow, "allow", nil, "allow only `HOST` (repeatable); a named space keeps this limit")
 	flags.StringSliceVar(&f.script.Columns, "columns", nil, "print only the keys `A,B` of the returned objects, and no other page text")
-	flags.BoolVar(&f.script.Gate, "gate", false, "start nothing unless the preflight passes")
-	flags.StringVar(&f.script.ExpectBrowser, "expect-browser", "", "as --gate, and the browser must have this `ID`")
+	flags.BoolVar(&f.script.Gate, "gate", false, "run the script only if the checks of run preflight pass")
+	flags.StringVar(&f.script.ExpectBrowser, "expect-browser", "", "like --gate, and also require the browser to have this `ID`")
 	return f
 }
 
@@ -35,7 +35,7 @@ func (f *scriptFlags) parsed() (script wire.Script, err error) {
 	const day = 24 * 60 * 60
 	script = f.script
 	if !(script.Timeout > 0 && script.Timeout <= day) {
-		return script, wire.Errorf(wire.Usage, "--timeout must be over 0 and at most %d seconds", day)
+		return script, wire.Errorf(wire.Usage, "--timeout must be more than 0 and at most %d seconds", day)
 	}
 	// An unset shell variable must not turn a limit off.
 	if f.flags.Changed("expect-browser") && script.ExpectBrowser == "" {

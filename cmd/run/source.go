@@ -18,7 +18,7 @@ import (
 	"run-browser/sandbox"
 )
 
-// checkPath judges a path on the command line by the Never list, and returns the one to open.
+// checkPath refuses a command-line path that no config can allow, such as run's own state. It returns the path to open.
 func checkPath(path string) (string, error) {
 	home, err := config.Home()
 	if err != nil {
@@ -27,8 +27,8 @@ func checkPath(path string) (string, error) {
 	return sandbox.CheckArgument(path, home, endpoint.SocketFolder())
 }
 
-// readScriptFile reads a file that ends in .js or starts with #!. An error could
-// quote a line of any other file, so none is taken for a script.
+// readScriptFile reads a file that ends in .js or starts with #!. It refuses any other file, because a syntax error
+// could reveal a line of it.
 func readScriptFile(path string) (string, error) {
 	allowed, err := checkPath(path)
 	if err != nil {

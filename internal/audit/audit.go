@@ -1,5 +1,5 @@
-// Package audit keeps the append-only log of what runs did and were refused.
-// It is JSON Lines in rotated files, which any process may write or read.
+// Package audit keeps the append-only log of what runs did and what was refused. The log is JSON Lines in rotated
+// files, which any process may write or read.
 package audit
 
 import (
@@ -21,7 +21,7 @@ const (
 	formatVersion = 1
 	currentName   = "audit.jsonl"
 	rotatedFormat = "audit-%08d.jsonl"
-	// maxField bounds each text of an entry, in bytes.
+	// maxField limits each text field of an entry, in bytes.
 	maxField = 500
 )
 
@@ -32,13 +32,13 @@ type Kind string
 const (
 	KindRun    Kind = "run"    // a script started or ended
 	KindAction Kind = "action" // a helper acted; see Effect
-	KindDenial Kind = "denial" // policy said no; see Rule
-	KindAsk    Kind = "ask"    // a call waits for a person; see Ask
+	KindDenial Kind = "denial" // the policy refused something; see Rule
+	KindAsk    Kind = "ask"    // a call needs the user's approval; see Ask
 	KindLogin  Kind = "login"  // a login or a password was lent, used or returned
-	KindPerson Kind = "person" // a person answered an ask, or took or gave control
+	KindPerson Kind = "person" // the user answered an approval request, or took or returned control
 )
 
-// Entry is one line of the log. No field may hold a secret or typed text.
+// Entry is one line of the log. No field may contain a secret or typed text.
 type Entry struct {
 	// Version is set by Append, as is Time if it is zero.
 	Version int       `json:"v"`
@@ -48,7 +48,7 @@ type Entry struct {
 	Run    string `json:"run,omitempty"`
 	Space  string `json:"space,omitempty"`
 	Helper string `json:"helper,omitempty"`
-	// Origin has no path or query, which may hold secrets.
+	// Origin has no path or query, because those may contain secrets.
 	Origin string `json:"origin,omitempty"`
 	// Target is the control, file, host or site that was acted on.
 	Target string      `json:"target,omitempty"`
@@ -60,8 +60,8 @@ type Entry struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// Log appends to the log in one folder. It holds no file open between calls,
-// and is safe for any number of goroutines and processes.
+// Log appends to the log in one folder. It keeps no file open between calls, and is safe for any number of goroutines
+// and processes.
 type Log struct {
 	dir string
 	// A file is rotated at maxSize bytes, and keep rotated files are kept.
@@ -70,10 +70,10 @@ type Log struct {
 	mu      sync.Mutex
 }
 
-// New returns the log in dir, which Append makes if need be.
+// New returns the log in dir. Append creates the folder if necessary.
 func New(dir string) *Log { return &Log{dir: dir, maxSize: 8 << 20, keep: 7} }
 
-// Append writes one entry. It outlives the process, though not always a power cut.
+// Append writes one entry. The entry survives a crash of the process, but not always a power cut.
 func (l *Log) Append(e Entry) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -128,17 +128,18 @@ func (l *Log) tryAppend(line []byte) (written bool, err error) {
 	}
 	if last := []byte{0}; info.Size() > 0 {
 		if _, err := file.ReadAt(last, info.Size()-1); err != nil || last[0] != '\n' {
-			line = slices.Concat([]byte("\n"), line) // end a torn line
+			line = slices.Concat([]byte("\n"), line) // End an incomplete line first.
 		}
 	}
 	if _, err = file.Write(line); err != nil {
-		// A full disk takes a part of the line.
+		// On a full disk a part of the line may have been written.
 		_ = file.Truncate(info.Size())
 	}
 	return true, err
 }
 
-// rotate numbers files upwards, so that a reader never sees one renamed twice.
+// rotate gives each rotated file a higher number than the last, so that no file is renamed twice while a reader looks
+// for it.
 func (l *Log) rotate() error {
 	numbers, err := rotated(l.dir)
 	if err != nil {

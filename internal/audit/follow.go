@@ -28,7 +28,7 @@ func (f *Follower) Next() ([]Entry, error) {
 			return nil, err
 		}
 	}
-	// A file that had been rotated before it was read has been read to its end.
+	// Check for a rotation before reading. A file that was already rotated can't grow, so this read reaches its end.
 	info, err := f.file.Stat()
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func (f *Follower) Next() ([]Entry, error) {
 	return entries, err
 }
 
-// open may start within a line, which is then skipped as a damaged one is.
+// open may start in the middle of a line, which is then skipped as damaged.
 func (f *Follower) open() error {
 	const backlog = 256 << 10
 	file, err := os.Open(f.path)
@@ -63,7 +63,7 @@ func (f *Follower) open() error {
 	return nil
 }
 
-// Close lets go of the log's file.
+// Close closes the log's file.
 func (f *Follower) Close() {
 	if f.file != nil {
 		_ = f.file.Close()

@@ -27,8 +27,8 @@ func (f Filter) matches(e Entry) bool {
 	return (f.Space == "" || e.Space == f.Space) && !e.Time.Before(f.Since) && (f.Until.IsZero() || e.Time.Before(f.Until))
 }
 
-// Read returns the matching entries of the log in dir, oldest first, and the
-// number of lines that were torn or otherwise damaged. No log is an empty one.
+// Read returns the matching entries of the log in dir, oldest first, and the number of incomplete or damaged lines. A
+// missing log counts as empty.
 func Read(dir string, filter Filter) (entries []Entry, damaged int, err error) {
 	files, err := openAll(dir)
 	defer func() {
@@ -52,8 +52,8 @@ func Read(dir string, filter Filter) (entries []Entry, damaged int, err error) {
 	return entries, damaged, nil
 }
 
-// openAll opens the log's files, oldest first. It takes the current one before
-// it lists the rest, so that a rotation meanwhile neither hides nor repeats one.
+// openAll opens the log's files, oldest first. It opens the current file before it lists the others, so that a
+// concurrent rotation neither hides nor repeats one.
 func openAll(dir string) (files []*os.File, err error) {
 	var currentInfo fs.FileInfo
 	current, err := os.Open(filepath.Join(dir, currentName))
@@ -95,7 +95,7 @@ func readFile(file io.Reader, filter Filter) (entries []Entry, damaged int, err 
 		var e Entry
 		switch err := json.Unmarshal(line, &e); {
 		case e.Version > formatVersion:
-			return nil, 0, fmt.Errorf("it is of version %d, which needs a newer run", e.Version)
+			return nil, 0, fmt.Errorf("it has format version %d, which needs a newer run", e.Version)
 		case err != nil || e.Version < 1:
 			damaged++
 		case filter.matches(e):

@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// LongestSide is the most pixels that model APIs take along one side.
+	// LongestSide is the largest width or height, in pixels, that model APIs accept.
 	LongestSide = 8000
-	// LargestFile is the most bytes that stay under their 5 MB once in base64.
+	// LargestFile is the largest size, in bytes, that stays under their 5 MB limit after base64 encoding.
 	LargestFile = 3_750_000
 	// JPEGQuality keeps small text sharp.
 	JPEGQuality = 85
@@ -45,7 +45,7 @@ func Annotate(encoded []byte, labels []Label, scale float64) ([]byte, error) {
 	for i, label := range labels {
 		labels[i].Box = image.Rectangle{scaled(label.Box.Min), scaled(label.Box.Max)}
 	}
-	// Neighbours differ in colour, so that each tag is seen to belong to its box.
+	// Neighbouring labels get different colours, so that it is clear which box each belongs to.
 	inks := []color.RGBA{{200, 0, 60, 255}, {0, 80, 200, 255}, {0, 115, 55, 255}, {130, 40, 180, 255}}
 	for i, label := range labels {
 		outline(canvas, label.Box, image.NewUniform(inks[i%len(inks)]))

@@ -1,5 +1,5 @@
-// Package privatefile keeps files that only their owner can read, and that a
-// kill or a power cut leaves either old or new.
+// Package privatefile stores files that only their owner can read. A kill or a power cut leaves either the old content
+// or the new.
 package privatefile
 
 import (
@@ -15,7 +15,7 @@ import (
 	"run-browser/internal/wire"
 )
 
-// Lock makes dir private, creating it if need be, and waits for other writers.
+// Lock creates dir if necessary, makes it private, and waits for other writers.
 func Lock(dir string) (unlock func(), err error) {
 	lock := flock.New(filepath.Join(dir, "lock"), flock.SetPermissions(0o600))
 	if err = os.MkdirAll(dir, 0o700); err == nil {
@@ -29,7 +29,7 @@ func Lock(dir string) (unlock func(), err error) {
 	return func() { _ = lock.Close() }, nil
 }
 
-// Write replaces a file in a folder whose Lock the caller holds.
+// Write replaces a file. The caller must have the Lock of its folder.
 func Write(path string, data []byte) error {
 	if err := atomicfile.Write(path, data, atomicfile.Options{Mode: 0o600, Sync: true, DraftSuffix: ".new"}); err != nil {
 		return wire.Errorf(wire.Usage, "%s can't be written, and is unchanged: %v.", path, err)
@@ -46,7 +46,7 @@ func WriteJSON(path string, value any) error {
 	return Write(path, append(data, '\n'))
 }
 
-// ReadJSON is Decode for a file. A missing one leaves into as it is.
+// ReadJSON is Decode for a file. If the file doesn't exist, into is left unchanged.
 func ReadJSON(path string, version int, into any) error {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -58,8 +58,7 @@ func ReadJSON(path string, version int, into any) error {
 	return Decode(path, data, version, into)
 }
 
-// Decode parses a JSON object whose "version" must be the given one. Its errors
-// name path, and quote nothing of data.
+// Decode parses a JSON object whose "version" must be the given one. Its errors name path, and never quote data.
 func Decode(path string, data []byte, version int, into any) error {
 	var header struct{ Version int }
 	err := json.Unmarshal(data, &header)
@@ -68,7 +67,7 @@ func Decode(path string, data []byte, version int, into any) error {
 			WithHint("Update run-browser.")
 	}
 	if err != nil || header.Version != version || json.Unmarshal(data, into) != nil {
-		return wire.Errorf(wire.Usage, "%s is damaged.", path).WithHint("Restore it from a backup, or move it away to start afresh.")
+		return wire.Errorf(wire.Usage, "%s is damaged.", path).WithHint("Restore it from a backup, or move it away to start with an empty one.")
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package suggest finds the name that a near miss was meant to be.
+// Package suggest finds the name that a misspelled one was probably meant to be.
 package suggest
 
 import (
@@ -7,8 +7,7 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Nearest returns the name that is closest to miss, and whether it is close
-// enough to be what was meant. Case counts for nothing.
+// Nearest returns the name that is closest to miss, and whether it is close enough to suggest. It ignores case.
 func Nearest(miss string, names []string) (nearest string, near bool) {
 	miss = strings.ToLower(miss)
 	best := -1
@@ -22,8 +21,8 @@ func Nearest(miss string, names []string) (nearest string, near bool) {
 
 const editCost = 10
 
-// distance counts edits, but ranks a name that holds the other whole just
-// behind one that is a single edit away.
+// distance is the edit distance, except that a name that contains the other ranks just behind one that is a single edit
+// away.
 func distance(a, b string) int {
 	edits := levenshtein.ComputeDistance(a, b)
 	if min(len(a), len(b)) >= 4 && (strings.Contains(a, b) || strings.Contains(b, a)) {

@@ -3,14 +3,14 @@ package tail
 
 import "sync"
 
-// Buffer is a writer that holds only the last bytes written to it.
+// Buffer is a writer that keeps only the last bytes written to it.
 type Buffer struct {
 	mu   sync.Mutex
 	size int
 	data []byte
 }
 
-// New returns a Buffer that holds size bytes.
+// New returns a Buffer that keeps size bytes.
 func New(size int) *Buffer { return &Buffer{size: size} }
 
 func (b *Buffer) Write(p []byte) (int, error) {

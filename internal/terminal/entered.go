@@ -1,7 +1,7 @@
 package terminal
 
-// Entered returns what is closed when the person next presses Enter. It is for
-// a program's last question, as it reads the terminal until then.
+// Entered returns a channel that is closed when the user next presses Enter. It keeps reading the terminal until then,
+// so use it only for a program's last prompt.
 func Entered() <-chan struct{} {
 	entered := make(chan struct{})
 	go func() {

@@ -2,8 +2,8 @@ package terminal
 
 import "fmt"
 
-// Show writes text to the terminal alone, so that no pipe or redirection can
-// take it. With no terminal the error is wire.ApprovalRequired.
+// Show writes text directly to the terminal, so that no pipe or redirection can capture it. Without a terminal the
+// error is wire.ApprovalRequired.
 func Show(text string) error {
 	tty, err := open()
 	if err != nil {

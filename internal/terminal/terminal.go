@@ -1,5 +1,4 @@
-// Package terminal asks a person questions on the controlling terminal. It
-// never reads stdin, so an answer can't be piped in.
+// Package terminal prompts the user on the controlling terminal. It never reads stdin, so an answer can't be piped in.
 package terminal
 
 import (
@@ -27,7 +26,7 @@ const (
 	Passphrase Kind = "passphrase"
 )
 
-// Require returns the error that a prompt would if there is no terminal.
+// Require fails, with the same error as a prompt, if there is no terminal.
 func Require() error {
 	tty, err := open()
 	if err != nil {
@@ -36,8 +35,8 @@ func Require() error {
 	return tty.Close()
 }
 
-// Confirm shows text, and reports whether the person then typed yes. With no
-// terminal the error is wire.ApprovalRequired.
+// Confirm shows text, and reports whether the user then typed yes. Without a terminal the error is
+// wire.ApprovalRequired.
 func Confirm(text string) (bool, error) {
 	answer, err := ask(text, "Type yes to go ahead: ", true)
 	if errors.Is(err, io.EOF) {
@@ -59,8 +58,7 @@ func Secret(text string, kind Kind) (string, error) {
 // clean makes text safe to show in a prompt.
 func clean(text string) string { return plain.Visible(stripSequences(text)) }
 
-// stripSequences removes whole colour and cursor sequences, whose parameters
-// would otherwise remain as litter.
+// stripSequences removes whole colour and cursor sequences, whose parameters would otherwise remain as stray text.
 func stripSequences(text string) string {
 	parts := strings.Split(text, "\x1b[")
 	for i := 1; i < len(parts); i++ {
@@ -73,7 +71,7 @@ func stripSequences(text string) string {
 }
 
 func open() (*os.File, error) {
-	// Opened this way the file blocks: macOS can't poll /dev/tty.
+	// This opens the file in blocking mode, because macOS can't poll /dev/tty.
 	fd, err := unix.Open("/dev/tty", unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, wire.Errorf(wire.ApprovalRequired, "This needs a person at a terminal, and there is none.").
@@ -107,8 +105,8 @@ func ask(text, prompt string, echo bool) (string, error) {
 	return answer, err
 }
 
-// setMode turns on line editing and sets the echo before the prompt shows, so
-// the quickest answer is hidden too. An interrupt restores the terminal first.
+// setMode turns on line editing and sets the echo. It is called before the prompt is shown, so that even an immediate
+// answer is hidden. An interrupt restores the terminal before the process exits.
 func setMode(fd int, echo bool) (restore func(), err error) {
 	before, err := term.GetState(fd)
 	if err != nil {
@@ -144,7 +142,7 @@ func setMode(fd int, echo bool) (restore func(), err error) {
 	return restore, nil
 }
 
-// readLine reads no further than the line's end: the rest may answer the next prompt.
+// readLine doesn't read past the end of the line, because what follows may answer the next prompt.
 func readLine(tty io.Reader) (string, error) {
 	var line []byte
 	for next := make([]byte, 1); ; line = append(line, next[0]) {

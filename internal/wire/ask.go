@@ -2,32 +2,32 @@ package wire
 
 import "time"
 
-// OpAsks lists the open Asks, OpAnswer takes an Answer, and OpPreflight takes
-// a Script's flags and returns a Preflight.
+// OpAsks lists the open approval requests, and OpAnswer takes an Answer. OpPreflight takes a Script's flags and returns
+// a Preflight.
 const (
 	OpAsks      Op = "asks"
 	OpAnswer    Op = "answer"
 	OpPreflight Op = "preflight"
 )
 
-// Ask is a question that waits for a person. No field holds a control code.
+// Ask is an approval request that is waiting for the user. No field contains a control code.
 type Ask struct {
 	ID string `json:"id"`
-	// Space is the name of the space, or says which runs it is for if they have none.
+	// Space is the name of the space. For runs without one, it describes those runs.
 	Space string `json:"space"`
 	// Action is one sentence: what needs approval, and why.
 	Action string `json:"action"`
 	Rule   string `json:"rule"`
 	Origin string `json:"origin,omitempty"`
-	// Role and Name are the page's own words for the control.
+	// Role and Name describe the control, and come from the page.
 	Role string `json:"role,omitempty"`
 	Name string `json:"name,omitempty"`
-	// Detail is the script's code, or the URL, cut short.
+	// Detail is the script's code or the URL, truncated.
 	Detail string `json:"detail,omitempty"`
-	// Tab and Box say where the control was.
+	// Tab and Box locate the control.
 	Tab string `json:"tab,omitempty"`
 	Box *Box   `json:"box,omitempty"`
-	// Shared says that one approval serves every run of a batch.
+	// Shared is set if one approval covers every run of a batch.
 	Shared  bool      `json:"shared,omitempty"`
 	Created time.Time `json:"created"`
 	Expires time.Time `json:"expires"`
@@ -41,21 +41,21 @@ type Box struct {
 	Height float64 `json:"height"`
 }
 
-// Answer is a person's answer to an Ask.
+// Answer is the user's answer to an Ask.
 type Answer struct {
 	ID      string `json:"id"`
 	Approve bool   `json:"approve"`
-	// ForSpace approves for the life of the space, rather than for one use.
+	// ForSpace approves until the space ends, rather than for one use.
 	ForSpace bool `json:"forSpace,omitempty"`
 }
 
-// Stop holds the parameters of OpStop.
+// Stop contains the parameters of OpStop.
 type Stop struct {
-	// ByPerson says that browserctl sent it.
+	// ByPerson is set if browserctl sent the request.
 	ByPerson bool `json:"byPerson,omitempty"`
 }
 
-// NoSuchAsk is the error for an id that names no open Ask.
+// NoSuchAsk returns the error for an id that matches no open Ask.
 func NoSuchAsk(id string) *Error {
-	return Errorf(NotFound, "there is no open ask %.40q", id).WithHint("It was answered, or has expired; `run asks` lists the open ones.")
+	return Errorf(NotFound, "there is no open approval request %.40q", id).WithHint("It was answered, or has expired; `run asks` lists the open ones.")
 }

@@ -19,11 +19,11 @@ func (e Env) Get(name string) string {
 	return ""
 }
 
-// Op names what a client wants of the daemon.
+// Op identifies the operation that a client requests.
 type Op string
 
-// OpScript runs a Script. OpStop ends the daemon, and is the one Op that a
-// daemon takes from any build.
+// OpScript runs a Script. OpStop ends the daemon, and is the only Op that a daemon accepts from a client of another
+// build.
 const (
 	OpScript Op = "script"
 	OpStop   Op = "stop"
@@ -31,17 +31,16 @@ const (
 	OpDoctor Op = "doctor"
 )
 
-// Request is a client's first message. The daemon answers with Events, the
-// last of which holds the Result.
+// Request is a client's first message. The daemon answers with Events, the last of which contains the Result.
 type Request struct {
-	// Build names the client's `run` binary.
+	// Build identifies the client's `run` binary.
 	Build string `json:"build"`
 	Op    Op     `json:"op"`
 	// Dir is the client's working folder.
 	Dir    string  `json:"dir"`
 	Env    Env     `json:"env"`
 	Script *Script `json:"script,omitempty"`
-	// Params belongs to the Op.
+	// Params contains the parameters of the Op.
 	Params json.RawMessage `json:"params,omitempty"`
 }
 
@@ -50,22 +49,22 @@ type Script struct {
 	Source string `json:"source"`
 	// Args is a JSON object.
 	Args json.RawMessage `json:"args,omitempty"`
-	// Timeout is in seconds; zero is DefaultTimeout.
+	// Timeout is in seconds. Zero means DefaultTimeout.
 	Timeout float64 `json:"timeout,omitempty"`
-	// Space is where the script starts; none is the default space.
+	// Space is where the script starts. If it is empty, that is the default space.
 	Space string `json:"space,omitempty"`
-	// Throwaway starts in a fresh space that ends with the run.
+	// Throwaway starts the script in a new space that ends with the run.
 	Throwaway bool     `json:"throwaway,omitempty"`
 	ReadOnly  bool     `json:"readOnly,omitempty"`
 	Allow     []string `json:"allow,omitempty"`
-	// Columns, if any, are all that may be shown of the result; nothing else of the run is.
+	// Columns, if set, are the only keys of the result that may be shown. No other output of the run is shown.
 	Columns []string `json:"columns,omitempty"`
-	// Gate runs the preflight first. ExpectBrowser does too, and is the id that the browser must have.
+	// Gate runs the preflight first. ExpectBrowser does too, and requires the browser to have that id.
 	Gate          bool   `json:"gate,omitempty"`
 	ExpectBrowser string `json:"expectBrowser,omitempty"`
-	// Group names a batch, whose runs share one approval of a login.
+	// Group identifies a batch. Its runs share one approval of a login.
 	Group string `json:"group,omitempty"`
-	// AwaitAck holds the run's first act until the client answers Acting with Ack.
+	// AwaitAck delays the run's first action until the client answers Acting with Ack.
 	AwaitAck bool `json:"awaitAck,omitempty"`
 	// CheckOnly checks the flags, the config and the script's syntax, and runs nothing.
 	CheckOnly bool `json:"checkOnly,omitempty"`
@@ -73,7 +72,7 @@ type Script struct {
 	Interactive bool `json:"interactive,omitempty"`
 }
 
-// DefaultTimeout is a script's time limit in seconds, under an agent shell's usual two minutes.
+// DefaultTimeout is a script's time limit in seconds. It is below the two minutes that agents' shells usually allow.
 const DefaultTimeout = 100
 
 // Followup is a client's later message. Closing the connection cancels the script.
@@ -85,7 +84,7 @@ type Followup struct {
 
 // Event is a message from the daemon to a client. One field is set.
 type Event struct {
-	// Taken comes first. A request that never got it has done nothing.
+	// Taken is the first event. If a client never receives it, the request has had no effect.
 	Taken bool `json:"taken,omitempty"`
 	// Output is text for stdout, with its final newline.
 	Output string `json:"output,omitempty"`
@@ -93,11 +92,11 @@ type Event struct {
 	Notice string `json:"notice,omitempty"`
 	// Screenshot is the path of a picture that the script took.
 	Screenshot string `json:"screenshot,omitempty"`
-	// Picture comes with Screenshot, whose file may be gone before the client could read it.
+	// Picture is the content of the Screenshot, whose file may be gone before the client can read it.
 	Picture []byte `json:"picture,omitempty"`
 	// Acting comes before a run first sends input, page code or a writing request.
 	Acting bool `json:"acting,omitempty"`
-	// Outdated says that the daemon is of another build. It has done nothing, and is exiting.
+	// Outdated means that the daemon is of another build. It has done nothing, and is exiting.
 	Outdated bool    `json:"outdated,omitempty"`
 	Result   *Result `json:"result,omitempty"`
 }
@@ -106,11 +105,12 @@ type Event struct {
 type Result struct {
 	Value json.RawMessage `json:"value,omitempty"`
 	Error *Error          `json:"error,omitempty"`
-	// Effect sums up the run: Unknown if any action's was, else Committed if it acted at all.
+	// Effect summarizes the run. It is Unknown if any action's effect was, and otherwise Committed if the run acted at
+	// all.
 	Effect Effect `json:"effect,omitempty"`
-	// Incomplete says that an Interactive line needs more lines.
+	// Incomplete is set if an Interactive line needs more lines.
 	Incomplete bool `json:"incomplete,omitempty"`
-	// Ended says that an Interactive script's worker is gone, with its variables.
+	// Ended is set if an Interactive script's worker has exited, and its variables are lost.
 	Ended bool `json:"ended,omitempty"`
 }
 
@@ -120,17 +120,17 @@ type Space struct {
 	Name string `json:"name"`
 	// Ownership is "agent", "agentDelegatedToUser" or "user".
 	Ownership string `json:"ownership"`
-	// Help is the open request for a person's help, if there is one.
+	// Help is the open request for the user's help, if there is one.
 	Help *HelpRequest `json:"help,omitempty"`
-	// Caution, if set, is for a person who is about to type in it.
+	// Caution, if set, is a warning for a user who is about to type in the space.
 	Caution string `json:"caution,omitempty"`
-	// Busy says that a run holds it.
+	// Busy is set while a run is using the space.
 	Busy bool `json:"busy,omitempty"`
-	// Tabs holds its tabs' URLs.
+	// Tabs contains the URLs of its tabs.
 	Tabs []string `json:"tabs,omitempty"`
 	// Logins are the sites that it is signed in to.
 	Logins []HeldLogin `json:"logins,omitempty"`
-	// Allow holds each --allow list that stays on it.
+	// Allow contains each --allow list that still restricts the space.
 	Allow [][]string `json:"allow,omitempty"`
 }
 
@@ -139,13 +139,13 @@ type Check struct {
 	Name   string `json:"name"`
 	OK     bool   `json:"ok"`
 	Detail string `json:"detail"`
-	// Mend says what to do about a fault, or about a weakness that isn't one.
+	// Mend says how to fix a failed check, or a weakness in one that passed.
 	Mend string `json:"mend,omitempty"`
-	// Code is that of the runs which the fault would end.
+	// Code is the error code with which runs would fail because of this problem.
 	Code Code `json:"code,omitempty"`
 }
 
-// Fault returns the Check that tells of an error.
+// Fault returns a failed Check that reports err.
 func Fault(name string, err error) Check {
 	failure := AsError(err, BrowserUnavailable)
 	return Check{Name: name, Detail: failure.Message, Mend: failure.Hint, Code: failure.Code}

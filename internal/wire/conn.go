@@ -1,5 +1,4 @@
-// Package wire holds what the client, the daemon and the worker say to each
-// other, and the errors that they pass along.
+// Package wire defines the messages between the client, the daemon and the worker, and the errors that they pass along.
 package wire
 
 import (
@@ -27,8 +26,8 @@ const (
 // ErrTooLarge reports a message of more than MaxMessage bytes.
 var ErrTooLarge = errors.New("message too large")
 
-// Conn carries JSON messages, each behind its length. Any number of
-// goroutines may Send; one at a time may Receive.
+// Conn carries JSON messages, each prefixed by its length. Any number of goroutines may Send, but only one at a time
+// may Receive.
 type Conn struct {
 	reader *bufio.Reader
 	mu     sync.Mutex
@@ -69,13 +68,12 @@ func (c *Conn) Receive(message any) error {
 	}
 	body := make([]byte, size)
 	if _, err := io.ReadFull(c.reader, body); err != nil {
-		return fmt.Errorf("message cut short: %w", io.ErrUnexpectedEOF)
+		return fmt.Errorf("message truncated: %w", io.ErrUnexpectedEOF)
 	}
 	return json.Unmarshal(body, message)
 }
 
-// Marshal is json.Marshal without the escaping of <, > and &, which only
-// costs a reader tokens.
+// Marshal is json.Marshal without the escaping of <, > and &, which would only cost a model tokens.
 func Marshal(value any) (json.RawMessage, error) {
 	var out bytes.Buffer
 	if err := encode(&out, value); err != nil {

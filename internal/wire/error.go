@@ -77,7 +77,7 @@ const (
 	Unknown   Effect = "unknown"
 )
 
-// Error is a failure as a model reads it.
+// Error is a failure in the form that a model reads.
 type Error struct {
 	Code Code `json:"code"`
 	// Message is one sentence that names the cause.
@@ -87,9 +87,9 @@ type Error struct {
 	Effect Effect `json:"effect,omitempty"`
 	// Line is the script's line, from 1.
 	Line int `json:"line,omitempty"`
-	// Ask is the id of the ask behind ApprovalRequired.
+	// Ask is the id of the approval request, if Code is ApprovalRequired.
 	Ask string `json:"ask,omitempty"`
-	// Status is the HTTP status behind HTTPError.
+	// Status is the HTTP status, if Code is HTTPError.
 	Status int `json:"status,omitempty"`
 	// Rule names the rule behind Denied, for the audit log. It never leaves the daemon.
 	Rule string `json:"-"`
@@ -116,8 +116,8 @@ func (e *Error) WithEffect(effect Effect) *Error {
 	return &marked
 }
 
-// AsError returns the Error in err's chain, or else err's text under the
-// fallback code; for a full disk, under Limit. It returns nil for nil.
+// AsError returns the Error in err's chain. Any other error is converted with the fallback code, or with Limit if the
+// disk is full. It returns nil for nil.
 func AsError(err error, fallback Code) *Error {
 	if err == nil {
 		return nil
@@ -131,7 +131,7 @@ func AsError(err error, fallback Code) *Error {
 	return &Error{Code: fallback, Message: err.Error()}
 }
 
-// HasCode reports whether err's chain holds an Error with the code.
+// HasCode reports whether err's chain contains an Error with the code.
 func HasCode(err error, code Code) bool {
 	known, ok := errors.AsType[*Error](err)
 	return ok && known.Code == code
@@ -142,7 +142,7 @@ func SourceTooLong() *Error {
 	return Errorf(Limit, "the script is over %d MB", MaxSource>>20).WithHint("Put its data in a file, and use readFile.")
 }
 
-// TooManyCalls is the error for the call, at a line, that would pass MaxPendingCalls.
+// TooManyCalls returns the error for a call that would exceed MaxPendingCalls.
 func TooManyCalls(line int) *Error {
 	return &Error{
 		Code: Limit, Line: line, Message: fmt.Sprintf("more than %d helper calls are pending", MaxPendingCalls),

@@ -9,7 +9,7 @@ type SaveTool struct {
 	Site        string `json:"site"`
 	Tool        string `json:"tool"`
 	Description string `json:"description,omitempty"`
-	// Space may be left out: it is then the default one, or else the only one with a script for the site.
+	// Space is optional. It defaults to the default space, or else to the only space with a script for the site.
 	Space   string `json:"space,omitempty"`
 	Replace bool   `json:"replace,omitempty"`
 }

@@ -2,20 +2,21 @@ package wire
 
 import "time"
 
-// HeldLogin is a site that a space is signed in to, and so bound to.
+// HeldLogin is a site that a space is signed in to, and is therefore bound to.
 type HeldLogin struct {
 	Site string `json:"site"`
-	// Until is when the loan ends. It is zero for a login that lasts as long as its space.
+	// Until is when a borrowed login must be returned. It is zero for a login that lasts as long as its space.
 	Until time.Time `json:"until,omitzero"`
 }
 
-// OpVault takes a VaultRequest, and gives a VaultState. OpRecall takes a site, and ends its loans.
+// OpVault takes a VaultRequest and returns a VaultState. OpRecall takes a site, and takes its login back from every
+// space that borrowed it.
 const (
 	OpVault  Op = "vault"
 	OpRecall Op = "recall"
 )
 
-// The verbs of a VaultRequest. VaultPrepare only finds out what VaultAdd would need.
+// These are the verbs of a VaultRequest. VaultPrepare only finds out which passphrase VaultAdd would need.
 const (
 	VaultList    = "list"
 	VaultPrepare = "prepare"
@@ -25,7 +26,7 @@ const (
 	VaultUnlock  = "unlock"
 )
 
-// VaultRequest is what a person wants of the vault. It must never be logged.
+// VaultRequest is the user's request to the vault. It contains secrets, and must never be logged.
 type VaultRequest struct {
 	Verb       string   `json:"verb"`
 	Site       string   `json:"site,omitempty"`
@@ -39,7 +40,8 @@ type VaultRequest struct {
 type VaultState struct {
 	Locked  bool         `json:"locked"`
 	Entries []VaultEntry `json:"entries"`
-	// Passphrase is "none", "existing" or "new": what to ask for before unlocking, or after VaultPrepare before adding.
+	// Passphrase is "none", "existing" or "new". It says what to prompt for before unlocking or, after VaultPrepare,
+	// before adding.
 	Passphrase string `json:"passphrase,omitempty"`
 }
 

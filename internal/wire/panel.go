@@ -1,4 +1,4 @@
 package wire
 
-// OpPanel starts the panel if need be, and returns its secret link. Only browserctl sends it.
+// OpPanel starts the panel if necessary, and returns its secret link. Only browserctl sends it.
 const OpPanel Op = "panel"

@@ -5,13 +5,13 @@ import "time"
 // The values of Space.Ownership.
 const (
 	AgentOwned = "agent"
-	// Delegated says that a person has control, and is expected to give it back.
+	// Delegated means that the user has control, and is expected to give it back.
 	Delegated = "agentDelegatedToUser"
-	// UserOwned says that the agent is done with the space, and has left it to the person.
+	// UserOwned means that the agent has finished with the space, and has left it to the user.
 	UserOwned = "user"
 )
 
-// HelpRequest is what a script asks of a person. Its prompt is the script's text.
+// HelpRequest is a script's request for the user's help. The script wrote its prompt.
 type HelpRequest struct {
 	Prompt string `json:"prompt"`
 	// Deadline is when the script stops waiting.
@@ -21,7 +21,7 @@ type HelpRequest struct {
 // OpControl takes a Control. Only browserctl sends it.
 const OpControl Op = "control"
 
-// Control is a person's taking of a space, or else their giving it back.
+// Control takes over a space for the user or, if Take is false, gives it back to the agent.
 type Control struct {
 	Space int  `json:"space"`
 	Take  bool `json:"take,omitempty"`

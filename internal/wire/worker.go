@@ -15,7 +15,7 @@ type ToWorker struct {
 type FromWorker struct {
 	Ready *Ready `json:"ready,omitempty"`
 	Call  *Call  `json:"call,omitempty"`
-	// Abort is the id of a Call whose Reply is not wanted any more.
+	// Abort is the id of a Call whose Reply is no longer wanted.
 	Abort int `json:"abort,omitempty"`
 	// Output is text for stdout, with its final newline.
 	Output string `json:"output,omitempty"`
@@ -24,8 +24,8 @@ type FromWorker struct {
 	Done  *Done  `json:"done,omitempty"`
 }
 
-// Setup is the first message, sent ahead of need. The worker builds its VM,
-// confines itself, and answers Ready.
+// Setup is the first message, sent before any script needs the worker. The worker builds its VM, confines itself, and
+// answers Ready.
 type Setup struct {
 	// Helpers become global functions that send a Call and return a promise.
 	Helpers []string `json:"helpers"`
@@ -37,7 +37,7 @@ type Setup struct {
 type Ready struct {
 	// Confined names what the OS enforces on the worker, such as "landlock".
 	Confined []string `json:"confined"`
-	// Unconfined says, for each means that isn't in force, why not.
+	// Unconfined gives, for each mechanism that isn't active, the reason why.
 	Unconfined []string `json:"unconfined"`
 }
 
@@ -69,7 +69,7 @@ type Call struct {
 	Turn int `json:"turn,omitempty"`
 }
 
-// Special stands for an argument that JSON can't hold.
+// Special represents an argument that JSON can't express.
 type Special struct {
 	// Function is a function's source; Handle names it for Invoke until the
 	// Call is answered.
@@ -85,9 +85,9 @@ type Special struct {
 // Reply answers the Call or Invoke with the same id.
 type Reply struct {
 	ID int `json:"id"`
-	// Value is JSON; none is undefined.
+	// Value is JSON. An empty one means undefined.
 	Value json.RawMessage `json:"value,omitempty"`
-	// Binary says that Value is a base64 string, which becomes a Buffer.
+	// Binary is set if Value is a base64 string that becomes a Buffer.
 	Binary bool   `json:"binary,omitempty"`
 	Error  *Error `json:"error,omitempty"`
 }
@@ -102,17 +102,16 @@ type Invoke struct {
 
 // Done ends a Start.
 type Done struct {
-	// Value is the returned value as JSON; none is undefined.
+	// Value is the returned value as JSON. An empty one means undefined.
 	Value json.RawMessage `json:"value,omitempty"`
 	Error *Error          `json:"error,omitempty"`
-	// Undefined is the name behind an uncaught ReferenceError, for the daemon
-	// to suggest a helper.
+	// Undefined is the name in an uncaught ReferenceError, so that the daemon can suggest a helper.
 	Undefined string `json:"undefined,omitempty"`
-	// Incomplete says that Source failed to parse only because it ended early.
+	// Incomplete is set if Source failed to parse only because it ended early.
 	Incomplete bool `json:"incomplete,omitempty"`
 	// Notice is a line for stderr about how the run ended.
 	Notice string `json:"notice,omitempty"`
-	// Ended says that the worker exits now, even if the Start was Interactive.
+	// Ended is set if the worker exits now, even if the Start was Interactive.
 	Ended bool `json:"ended,omitempty"`
 }
 

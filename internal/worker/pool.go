@@ -1,5 +1,5 @@
-// Package worker starts and drives the processes that run scripts. One line of
-// JavaScript can kill a Go process, so each script gets its own.
+// Package worker starts and drives the processes that run scripts. One line of JavaScript can crash a Go process, so
+// each script gets its own.
 package worker
 
 import (
@@ -10,7 +10,7 @@ import (
 	"run-browser/internal/wire"
 )
 
-// Pool keeps one worker started ahead of need.
+// Pool keeps one spare worker running, so that a script doesn't wait for one to start.
 type Pool struct {
 	executable string
 	setup      wire.Setup
@@ -20,7 +20,7 @@ type Pool struct {
 	closed bool
 }
 
-// NewPool returns a pool of workers of the `run` at executable.
+// NewPool returns a pool whose workers run the `run` binary at executable.
 func NewPool(executable string, setup wire.Setup) *Pool {
 	return &Pool{executable: executable, setup: setup}
 }
@@ -42,7 +42,7 @@ func (p *Pool) Refill() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.spare == nil && !p.closed {
-		// Take reports a failure to start, by meeting it again.
+		// If this fails, Take tries again and reports the error.
 		p.spare, _ = p.start()
 	}
 }

@@ -13,10 +13,10 @@ import (
 
 const maxOutput = 64 << 20
 
-// Host is what a script runs against.
+// Host serves a script's helper calls and receives its output.
 type Host interface {
-	// Accept is given each call in the script's order, and must not block. The
-	// work that it returns runs concurrently with that of other calls.
+	// Accept is called with each call in the script's order, and must not block. The work that it returns runs
+	// concurrently with that of other calls.
 	Accept(call wire.Call, invoke Invoker) (work func(context.Context) wire.Reply)
 	// Output takes text for stdout.
 	Output(text string)
@@ -29,7 +29,7 @@ type Invoker func(ctx context.Context, handle int, args ...json.RawMessage) (jso
 // ends first, the worker is killed and the error is ctx's cause, with the
 // helper that was pending.
 func (w *Worker) Run(ctx context.Context, script wire.Start, host Host) wire.Done {
-	// A call must still be pending when the error names it, so only we end calls.
+	// The calls don't inherit ctx's cancellation, because the error must be able to name a call that is still pending.
 	callsCtx, endCalls := context.WithCancel(context.WithoutCancel(ctx))
 	r := &run{worker: w, host: host, calls: map[int]pendingCall{}, invokes: map[int]chan wire.Reply{}}
 	defer r.working.Wait()
@@ -58,7 +58,7 @@ func (w *Worker) Run(ctx context.Context, script wire.Start, host Host) wire.Don
 	}
 }
 
-// Ended reports whether the worker can run no further script.
+// Ended reports whether the worker can no longer run scripts.
 func (w *Worker) Ended() bool { return !w.alive() }
 
 type run struct {
@@ -148,7 +148,7 @@ func (r *run) invoke(ctx context.Context, handle int, args ...json.RawMessage) (
 	}
 }
 
-// interrupted kills the worker, and says what the script was doing.
+// interrupted kills the worker, and returns an error that says what the script was doing.
 func (r *run) interrupted(ctx context.Context) *wire.Error {
 	r.worker.Kill()
 	failure := *wire.AsError(context.Cause(ctx), wire.Cancelled)

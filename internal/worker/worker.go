@@ -39,7 +39,7 @@ func start(command *exec.Cmd, setup wire.Setup) (*Worker, error) {
 	}
 	w.killed, w.kill = context.WithCancel(context.Background())
 	w.conn = wire.NewConn(stdout, stdin)
-	// If this fails the process is dead, which read finds out.
+	// If this fails, the process has died, which read notices.
 	_ = w.conn.Send(wire.ToWorker{Setup: &setup})
 	go w.read()
 	return w, nil
@@ -78,7 +78,7 @@ func (w *Worker) Kill() {
 
 func (w *Worker) alive() bool { return w.killed.Err() == nil }
 
-// Confinement says what the OS enforces on the worker.
+// Confinement reports what the OS enforces on the worker.
 func (w *Worker) Confinement(ctx context.Context) (wire.Ready, error) {
 	select {
 	case <-w.ready:
@@ -90,7 +90,7 @@ func (w *Worker) Confinement(ctx context.Context) (wire.Ready, error) {
 	}
 }
 
-// death explains an exit without a result, and keeps Go's trace to itself.
+// exitError explains an exit without a result. It never includes Go's stack trace.
 func (w *Worker) death() *wire.Error {
 	words := w.stderr.String()
 	switch {
@@ -99,12 +99,12 @@ func (w *Worker) death() *wire.Error {
 	case strings.Contains(words, "stack overflow"), strings.Contains(words, "stack exceeds"):
 		return wire.Errorf(wire.Limit, "the script or its data is nested too deeply").WithHint("Use a loop in place of recursion.")
 	case words == "":
-		return wire.Errorf(wire.Limit, "the script's process was ended from outside (%s)", w.command.ProcessState)
+		return wire.Errorf(wire.Limit, "the script's process was killed from outside (%s)", w.command.ProcessState)
 	}
 	return wire.Errorf(wire.Limit, "the JavaScript engine failed on this script").WithHint("Write the last step in a simpler way.")
 }
 
-// firstWords keeps the start of a crash report, where its cause stands.
+// headBuffer keeps the start of a crash report, which contains its cause.
 type firstWords struct{ kept bytes.Buffer }
 
 func (f *firstWords) Write(p []byte) (int, error) {

@@ -99,7 +99,7 @@ class Buffer extends Base {
     return { type: 'Buffer', data: Array.from(this.values()) };
   }
 
-  /** Shares memory, unlike a Uint8Array's. */
+  /** Shares memory with the original, unlike Uint8Array's method of this name. */
   slice(start = 0, end = Infinity) {
     return this.subarray(start, end);
   }

@@ -9,7 +9,7 @@ exports.tag = (...classes) => {
 };
 
 /**
- * Defines members that throw when they are used, with the way to do it here.
+ * Defines members that throw when they are used, with a hint on what to use instead.
  * @param {object} target
  * @param {string} owner The target's name in the message.
  * @param {string} names Separated by spaces.
@@ -25,7 +25,7 @@ exports.absent = (target, owner, names, hint) => {
 };
 
 /**
- * Converts to a string without half surrogate pairs, as web APIs do.
+ * Converts to a string without lone surrogates, as web APIs do.
  * @param {unknown} value
  * @returns {string}
  */
@@ -46,7 +46,7 @@ exports.pairsOf = (init) => {
 };
 
 /**
- * Returns the bytes of an ArrayBuffer or a view, without a copy; else null.
+ * Returns the bytes of an ArrayBuffer or a view without copying them, or null for any other value.
  * @param {unknown} value
  */
 exports.viewOf = (value) => {

@@ -81,7 +81,7 @@ class EventTarget {
         if (typeof listener === 'function') listener.call(this, event);
         else listener.handleEvent(event);
       } catch (error) {
-        Promise.reject(error); // it fails the run, and not the dispatcher
+        Promise.reject(error); // This fails the run without throwing in the dispatcher.
       }
     }
     return !event.defaultPrevented;

@@ -5,8 +5,8 @@ const { Headers } = require('./headers');
 /** @typedef {InstanceType<typeof import('./events').AbortSignal>} Signal */
 
 /**
- * Returns a body's bytes, and the content type that it implies. It knows
- * classes by their tags, so that a plain request loads none of them.
+ * Returns a body's bytes, and the content type that it implies. It recognizes classes by their tags, so that a plain
+ * request doesn't load their modules.
  * @param {any} body
  * @returns {[Uint8Array, string]}
  */
@@ -23,10 +23,10 @@ function extract(body) {
   return [new Uint8Array(host.toBytes(`${body}`, 'utf8')), `${type};charset=UTF-8`];
 }
 
-/** Names the method that returns a Body's bytes without using them up. */
+/** The key of the method that returns a Body's bytes without consuming them. */
 const peek = Symbol('peek');
 
-/** What a Request and a Response share. */
+/** The base class of Request and Response. */
 class Body {
   /** @type {Uint8Array | null} */
   #bytes = null;

@@ -2,7 +2,7 @@ const host = require('./host');
 const { absent, join, tag, viewOf, wellFormed } = require('./common');
 const { Pairs } = require('./pairs');
 
-/** Names a Blob's bytes. */
+/** The key of a Blob's bytes. */
 const content = Symbol('content');
 
 /**

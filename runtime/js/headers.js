@@ -10,7 +10,7 @@ function checkName(name) {
 /** @param {unknown} value */
 function checkValue(value) {
   const text = `${value}`.replace(/^[\t\n\r ]+|[\t\n\r ]+$/g, '');
-  if (/[\0\r\n]/.test(text)) throw new TypeError("a header's value can't hold a line break or a NUL");
+  if (/[\0\r\n]/.test(text)) throw new TypeError("a header's value can't contain a line break or a NUL");
   return text;
 }
 

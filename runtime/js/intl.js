@@ -7,7 +7,7 @@ const inPage = 'The page has all of Intl: use it inside js().';
 /** @typedef {Record<string, any> | undefined} Options */
 
 /**
- * Remembers what make returns, as a sort asks for the same one many times.
+ * Caches what make returns, because a sort asks for the same value many times.
  * @template Result
  * @param {(locales: unknown, options: Options) => Result} make
  * @returns {(locales: unknown, options: Options) => Result}
@@ -39,7 +39,7 @@ const collator = cached((locales, given) => {
 });
 
 /**
- * Returns a constructor that also works without new, as Intl's oldest do.
+ * Returns a constructor that also works without new, as the oldest Intl constructors do.
  * @param {string} name
  * @param {string} method
  * @param {(locales: unknown, options: Options) => Record<string, any>} make
@@ -107,7 +107,7 @@ function time(date) {
 }
 
 /**
- * Returns a method of Date that knows only the default form of en-US.
+ * Returns a Date method that supports only the default en-US format.
  * @param {(date: Date) => string} write
  * @returns {(this: Date, locales: unknown, options: Options) => string}
  */

@@ -2,8 +2,8 @@ const host = require('./host');
 const { checkOptions, chooseLocale, unsupported } = require('./locales');
 
 /**
- * A number's size as 0.digits × 10^point, where digits has no zero at either
- * end. Rounding these digits, not the binary value, is what ICU does.
+ * A number's magnitude as 0.digits × 10^point, where digits has no zero at either end. Like ICU, we round these digits
+ * rather than the binary value.
  * @typedef {{digits: string, point: number}} Decimal
  */
 
@@ -19,7 +19,7 @@ function normalize(digits, point) {
 }
 
 /**
- * Keeps so many leading digits; a half goes away from zero.
+ * Rounds to that many leading digits. A half rounds away from zero.
  * @param {Decimal} number
  * @param {number} keep
  */

@@ -7,7 +7,7 @@ const { wellFormed } = require('./common');
  */
 
 /**
- * An ordered list of names and values: what URLSearchParams and FormData share.
+ * An ordered list of names and values, on which URLSearchParams and FormData are built.
  * @template Value
  */
 class Pairs {

@@ -1,5 +1,5 @@
-// Package batch runs one script for each row of an input, and records the
-// results so that no kill can make a row act twice.
+// Package batch runs one script for each row of an input. It records its progress so that a row never acts twice, even
+// if the process is killed.
 package batch
 
 import (
@@ -15,15 +15,14 @@ import (
 	"run-browser/internal/wire"
 )
 
-// heldLimit is how many rows in a row may be held before the batch gives up:
-// by then it isn't the rows that are at fault.
+// blockedLimit is how many consecutive rows may be blocked before the batch stops. By then the cause isn't in the rows.
 const heldLimit = 3
 
 // RunRow runs the script once. It calls acting before the run first sends
 // input, and sends none if ctx has ended by then.
 type RunRow func(ctx context.Context, row int, args json.RawMessage, acting func()) Outcome
 
-// Batch is the work to do.
+// Batch describes the work to do.
 type Batch struct {
 	Rows   *Rows
 	Shard  Shard
@@ -33,16 +32,16 @@ type Batch struct {
 	// Out is the results file. Without one, results go to Stdout.
 	Out    string
 	Stdout io.Writer
-	// Resume goes on from Out's journal. Overwrite discards it.
+	// Resume continues from Out's journal, and Overwrite discards that journal.
 	Resume, Overwrite bool
-	// RetryFailed resumes failed rows that sent nothing; RetryActed, those that may have.
+	// RetryFailed reruns failed rows that sent nothing. RetryActed reruns failed rows that may have acted.
 	RetryFailed, RetryActed bool
 
 	Report *Report
 }
 
-// group names a batch by its script and rows, so that its shards, and its
-// next attempt after a person has answered an ask, count as the same batch.
+// group identifies a batch by its script and rows. Its shards, and a new attempt after the user has answered an
+// approval request, therefore count as the same batch.
 func group(source string, rows *Rows) string {
 	sum := sha256.Sum256(append([]byte(source), rows.digest...))
 	return "batch-" + hex.EncodeToString(sum[:16])
@@ -66,9 +65,8 @@ type task struct {
 	args json.RawMessage
 }
 
-// Run runs the rows. Ending ctx leaves none half done: those that have acted
-// finish, and the others are left for a resume. An error is about the files,
-// never about a row.
+// Run runs the rows. If ctx ends, rows that have acted run to their end, and the others are left for a resume. The
+// error is always about the files, never about a row.
 func (b *Batch) Run(ctx context.Context) (Summary, error) {
 	r := &runner{Batch: b, summary: Summary{Total: b.Shard.share(b.Rows.count), out: b.Out}}
 	r.halted, r.halt = context.WithCancel(ctx)
@@ -81,7 +79,7 @@ func (b *Batch) Run(ctx context.Context) (Summary, error) {
 		err = errors.Join(err, r.recorder.close())
 	}
 	if _, known := errors.AsType[*wire.Error](err); err != nil && !known {
-		err = wire.Errorf(wire.Usage, "The results can't be written: %v.", err).WithHint("Mend that, then run again with --resume.")
+		err = wire.Errorf(wire.Usage, "The results can't be written: %v.", err).WithHint("Fix that, then run again with --resume.")
 	}
 	return r.summary, err
 }
@@ -128,7 +126,7 @@ func (r *runner) runAll(ctx context.Context, settled map[int]past) error {
 	return errors.Join(err, r.failure)
 }
 
-// The states of a running row. It leaves harmless once, for one of the others.
+// These are the states of a running row. It starts as notActed, and changes at most once.
 const (
 	harmless int32 = iota
 	acted

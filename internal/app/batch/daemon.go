@@ -11,7 +11,7 @@ import (
 	"run-browser/internal/wire"
 )
 
-// Check finds what would fail every row alike: the script's syntax, its flags, the config.
+// Check looks for problems that would make every row fail: in the script's syntax, its flags or the config.
 func Check(ctx context.Context, daemon *client.Client, script wire.Script) error {
 	script.Throwaway, script.CheckOnly = true, true
 	if failure := daemon.Run(ctx, script, func(wire.Event) {}).Error; failure != nil {
@@ -20,8 +20,7 @@ func Check(ctx context.Context, daemon *client.Client, script wire.Script) error
 	return nil
 }
 
-// OnDaemon returns the RunRow that runs the script in a fresh space. The
-// script's own Args are defaults for each row's.
+// OnDaemon returns a RunRow that runs the script in a new space. The script's own Args are the defaults for each row's.
 func OnDaemon(daemon *client.Client, script wire.Script, rows *Rows, log *Report) RunRow {
 	script.Space, script.Throwaway, script.AwaitAck, script.Group = "", true, true, group(script.Source, rows)
 	return func(ctx context.Context, row int, args json.RawMessage, acting func()) Outcome {
@@ -39,7 +38,7 @@ func OnDaemon(daemon *client.Client, script wire.Script, rows *Rows, log *Report
 	}
 }
 
-// withDefaults adds to a compact object the keys that only defaults has.
+// withDefaults adds to args, a compact JSON object, the keys of defaults that it lacks.
 func withDefaults(args, defaults json.RawMessage) json.RawMessage {
 	var given, missing map[string]json.RawMessage
 	if json.Unmarshal(defaults, &missing) != nil || len(missing) == 0 || json.Unmarshal(args, &given) != nil {

@@ -17,22 +17,22 @@ const (
 	journalVersion = 1
 )
 
-// JournalPath names the journal that belongs to a results file.
+// JournalPath returns the path of the journal that belongs to a results file.
 func JournalPath(results string) string { return results + ".journal" }
 
-// heading is a journal's first line. Its version covers the results file too.
+// header is a journal's first line. Its version applies to the results file too.
 type heading struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
 	Shard   Shard  `json:"shard"`
 }
 
-// entry is any later line. One field is set.
+// entry is any line after the header. Exactly one field is set.
 type entry struct {
 	// Acting is on disk before the row first sends input.
 	Acting *actingRow `json:"acting,omitempty"`
 	Result *result    `json:"result,omitempty"`
-	// Again voids the earlier entries of that row, which is to run again.
+	// Again cancels the earlier entries of that row, because it will run again.
 	Again int `json:"again,omitempty"`
 }
 
@@ -41,24 +41,24 @@ type actingRow struct {
 	Args json.RawMessage `json:"args"`
 }
 
-// journal is the record of a batch, which only grows. The results file is a
-// view of it, so a kill between the two writes loses nothing.
+// journal is the append-only record of a batch. The results file is derived from it, so a kill between the two writes
+// loses nothing.
 type journal struct {
 	file *os.File
 	// voided maps a row to the index of its last Again entry.
 	voided  map[int]int
 	entries int
-	// broken keeps anything from being written after half a line.
+	// broken is the first write error. It prevents further writes after a partial line.
 	broken error
 }
 
-// lockJournal opens or creates the file, for this process alone.
+// lockJournal opens or creates the journal, and locks it for this process.
 func lockJournal(path string) (*journal, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND|syscall.O_NOFOLLOW, 0o666)
 	if err != nil {
 		return nil, err
 	}
-	// Some network file systems have no locks; only a held one is a reason to stop.
+	// Some network file systems have no locks, so only a lock that another process has is an error.
 	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
 		file.Close()
 		return nil, wire.Errorf(wire.Usage, "Another batch is writing %s.", path).
@@ -67,7 +67,7 @@ func lockJournal(path string) (*journal, error) {
 	return &journal{file: file, voided: map[int]int{}}, nil
 }
 
-// heading returns nil for a journal that has no whole line yet.
+// header returns the journal's first line, or nil if no line is complete yet.
 func (j *journal) heading() (*heading, error) {
 	var first *heading
 	_, err := eachLine(j.reader(), func(line []byte) error {
@@ -76,7 +76,7 @@ func (j *journal) heading() (*heading, error) {
 			return wire.Errorf(wire.Usage, "%s is not a batch's journal.", j.file.Name()).WithHint("Move it away, or choose another --out.")
 		}
 		if first.Version > journalVersion {
-			return wire.Errorf(wire.Usage, "%s has format %d, and this run reads up to %d.", j.file.Name(), first.Version, journalVersion).WithHint("Use a newer run.")
+			return wire.Errorf(wire.Usage, "%s has format %d, but this version reads only up to %d.", j.file.Name(), first.Version, journalVersion).WithHint("Update run-browser.")
 		}
 		return errEnough
 	})
@@ -96,7 +96,7 @@ func (j *journal) restart(shard Shard) error {
 	return j.file.Sync()
 }
 
-// load visits every entry, and drops a last line that a kill cut short.
+// load visits every entry, and removes a last line that a kill left incomplete.
 func (j *journal) load(visit func(entry)) error {
 	size, err := j.walk(func(_ int, e entry) error {
 		j.count(e)
@@ -123,7 +123,7 @@ func (j *journal) count(e entry) {
 	}
 }
 
-// results visits the results that stand, in the order they came.
+// results visits the results that no Again entry has cancelled, in the order they were written.
 func (j *journal) results(visit func(result) error) error {
 	_, err := j.walk(func(index int, e entry) error {
 		if e.Result == nil || index < j.voided[e.Result.Row] {
@@ -134,7 +134,7 @@ func (j *journal) results(visit func(result) error) error {
 	return err
 }
 
-// walk numbers the entries from 1.
+// walk visits the entries, numbered from 1, and returns the size of the complete lines.
 func (j *journal) walk(visit func(index int, e entry) error) (size int64, err error) {
 	index := -1
 	return eachLine(j.reader(), func(line []byte) error {

@@ -13,20 +13,20 @@ import (
 	"run-browser/internal/wire"
 )
 
-// listed is how many failures are shown, and how many row numbers in a list.
+// maxListed limits how many failures are shown, and how many row numbers a list contains.
 const listed = 10
 
-// Summary counts a shard's rows, with those of the runs before a resume.
+// Summary counts a shard's rows, including those that finished before a resume.
 type Summary struct {
 	Total, OK, Failed int
 	// Earlier is how many of them had finished before a resume.
 	Earlier int
 
 	out string
-	// retryable, acted and unsure are the rows that failed with nothing sent,
-	// that failed after input, and that succeeded with an unknown effect.
+	// retryable lists the rows that failed without sending input, and acted those that failed after it. unsure lists
+	// the rows that succeeded with an unknown effect.
 	retryable, acted, unsure rowList
-	// holding is why the first held row was held.
+	// blocker is the error of the first blocked row.
 	holding *wire.Error
 }
 
@@ -78,8 +78,8 @@ func (s *Summary) add(r result) {
 // Left is how many rows have no result.
 func (s *Summary) Left() int { return s.Total - s.OK - s.Failed }
 
-// Exit is 0 if every row succeeded, the status of what held a row if
-// something did, and otherwise 1.
+// Exit returns 0 if every row succeeded. Otherwise it returns the exit status of the first blocked row, or 1 if none
+// was blocked.
 func (s *Summary) Exit() int {
 	switch {
 	case s.holding != nil:
@@ -118,35 +118,34 @@ func (s *Summary) String() string {
 	}
 	if s.acted.count > 0 {
 		fmt.Fprintf(&out, "\n%s failed and may have acted: check on the site.", &s.acted)
-		advise("To run again all the same: --resume --retry-acted.")
+		advise("To run again anyway: --resume --retry-acted.")
 	}
 	if s.unsure.count > 0 {
 		fmt.Fprintf(&out, "\n%s succeeded, but with an action whose effect is unknown.", &s.unsure)
 	}
 	if s.holding != nil && s.holding.Ask != "" {
-		fmt.Fprintf(&out, "\n%v\nAsk the user to run `browserctl approve %s`; with --for-space it serves every row.", s.holding, s.holding.Ask)
+		fmt.Fprintf(&out, "\n%v\nAsk the user to run `browserctl approve %s`; with --for-space the approval covers every row.", s.holding, s.holding.Ask)
 	} else if s.holding != nil {
 		out.WriteString(strings.TrimRight("\n"+s.holding.Error()+" "+s.holding.Hint, " "))
 	}
 	if s.holding != nil || s.Left() > 0 {
-		advise("To go on: --resume.")
+		advise("To continue: --resume.")
 	}
 	return out.String()
 }
 
-// Report writes for the person who watches, and keeps a progress bar below
-// its lines on a terminal. Its methods may be called at once.
+// Report writes messages for the user. On a terminal it keeps a progress bar below them. It is safe for concurrent use.
 type Report struct {
 	mu  sync.Mutex
 	out io.Writer
-	// width is the terminal's, or 0 for no bar.
+	// width is the terminal's width, or 0 if no bar is drawn.
 	width    int
 	bar      string
 	started  time.Time
 	failures int
 }
 
-// NewReport returns a Report on out, a terminal of that width unless it is 0.
+// NewReport returns a Report that writes to out. width is the terminal's width, or 0 if out isn't a terminal.
 func NewReport(out io.Writer, width int) *Report { return &Report{out: out, width: width} }
 
 // Note writes a line.

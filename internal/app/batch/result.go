@@ -13,7 +13,7 @@ type Outcome struct {
 	Effect wire.Effect
 }
 
-// result is a line of the results file. Its keys are released: add, never change.
+// result is a line of the results file. Users depend on its keys, so add new ones but never change them.
 type result struct {
 	Row    int             `json:"row"`
 	Args   json.RawMessage `json:"args"`
@@ -23,14 +23,13 @@ type result struct {
 	Effect wire.Effect     `json:"effect"`
 }
 
-// standing is what a result means for running its row again.
+// rowStatus classifies a result, to decide whether a resume runs its row again.
 type standing uint8
 
 const (
 	succeeded standing = iota
-	// held rows sent nothing, and failed for want of a person, a browser or a
-	// valid config, or because the daemon was stopped. That is no verdict on
-	// the row, so resuming runs it.
+	// blocked rows sent nothing. They failed because they needed the user, a browser or a valid config, or because the
+	// daemon was stopped. The row itself isn't at fault, so a resume runs it again.
 	held
 	failed
 	// failedActing rows failed after they sent, or may have sent, input.
@@ -51,7 +50,7 @@ func (r result) standing() standing {
 	return failed
 }
 
-// cutOff is the result of a row that was stopped after it began to act.
+// interruptedResult returns the result of a row that was stopped after it began to act.
 func cutOff(row int, args json.RawMessage) result {
 	return result{Row: row, Args: args, Effect: wire.Unknown,
 		Error: wire.Errorf(wire.EffectUnknown, "The batch was stopped after this row began to act.").

@@ -9,14 +9,14 @@ import (
 	"run-browser/internal/wire"
 )
 
-// past is what the journal says of a row.
+// priorRow is what the journal records about a row.
 type past struct {
 	standing standing
 	argsHash uint64
 }
 
-// resume goes on from the store's journal, and returns the rows that stay as
-// they are. It changes nothing unless the input still fits the journal.
+// resume continues from the store's journal, and returns the rows that won't run again. It changes nothing unless the
+// input still matches the journal.
 func (r *runner) resume(s *store) (settled map[int]past, err error) {
 	seed := maphash.MakeSeed()
 	settled = map[int]past{}
@@ -53,7 +53,7 @@ func (r *runner) resume(s *store) (settled map[int]past, err error) {
 		return nil, err
 	}
 	if movedTo != "" {
-		r.Report.Note("%s differed from its journal, so it was written anew; the old one is %s", r.Out, movedTo)
+		r.Report.Note("%s differed from its journal, so it was rewritten; the old file is %s", r.Out, movedTo)
 	}
 	for _, row := range slices.Sorted(maps.Keys(acting)) {
 		if err := s.finish(cutOff(row, acting[row])); err != nil {
@@ -67,8 +67,8 @@ func (r *runner) runsAgain(standing standing) bool {
 	return standing == held || standing == failed && r.RetryFailed || standing == failedActing && r.RetryActed
 }
 
-// checkInput allows rows to be added at the end, and a row that sent nothing
-// to be corrected for its retry.
+// checkInput checks that the input matches the journal. Rows may be added at the end, and a row that sent nothing may
+// be corrected before its retry.
 func (r *runner) checkInput(settled map[int]past, seed maphash.Seed) error {
 	changed := func(row int) error {
 		return wire.Errorf(wire.Usage, "Row %d of the input is not the row that %s has a result for.", row, r.Out).
@@ -89,8 +89,7 @@ func (r *runner) checkInput(settled map[int]past, seed maphash.Seed) error {
 	})
 }
 
-// reopen takes the rows that run again out of settled and the results, and
-// counts the others.
+// reopen removes the rows that will run again from settled and from the results, and counts the others.
 func (r *runner) reopen(s *store, settled map[int]past) error {
 	before := len(settled)
 	for _, row := range slices.Sorted(maps.Keys(settled)) {

@@ -16,8 +16,8 @@ import (
 	"run-browser/internal/wire"
 )
 
-// Rows is an input that has been checked to its end. It lives in a nameless
-// temporary file, so memory stays flat and a later edit can't shift its rows.
+// Rows is an input that has been read and checked in full. It is kept in an unlinked temporary file, so memory use
+// stays constant and a later edit of the input can't shift its rows.
 type Rows struct {
 	spool  *os.File
 	size   int64
@@ -73,7 +73,7 @@ func (r *Rows) each(shard Shard, visit func(row int, args json.RawMessage) error
 	return err
 }
 
-// eachLine visits the lines that have their newline, and returns their size.
+// eachLine visits each line that ends in a newline, and returns the total size of those lines.
 func eachLine(source io.Reader, visit func(line []byte) error) (int64, error) {
 	lines := bufio.NewReader(source)
 	var size int64
@@ -98,8 +98,8 @@ type Shard struct {
 	Count int `json:"count"`
 }
 
-// ParseShard reads "i/n", or "n" with i from jobIndex, the value of
-// JOB_COMPLETION_INDEX. No flag means all rows.
+// ParseShard parses "i/n", or "n" with i taken from jobIndex, the value of JOB_COMPLETION_INDEX. An empty flag selects
+// all rows.
 func ParseShard(flag, jobIndex string) (Shard, error) {
 	if flag == "" {
 		if jobIndex != "" {
@@ -127,12 +127,12 @@ func ParseShard(flag, jobIndex string) (Shard, error) {
 
 func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
 
-// Path puts the index in place of {shard}.
+// Path replaces {shard} in pattern with the index.
 func (s Shard) Path(pattern string) string {
 	return strings.ReplaceAll(pattern, "{shard}", strconv.Itoa(s.Index))
 }
 
 func (s Shard) holds(row int) bool { return (row-1)%s.Count == s.Index }
 
-// share is how many of the rows the shard holds.
+// size returns how many of that many rows belong to the shard.
 func (s Shard) share(rows int) int { return (rows - s.Index + s.Count - 1) / s.Count }

@@ -17,15 +17,15 @@ import (
 	"run-browser/internal/wire"
 )
 
-// recorder takes what happens to rows. Its methods may be called at once.
+// recorder records what happens to rows. It is safe for concurrent use.
 type recorder interface {
-	// acting returns when a kill can no longer hide that the row may have acted.
+	// acting records that the row may act. It returns once that record would survive a kill.
 	acting(row int, args json.RawMessage) error
 	finish(result) error
 	close() error
 }
 
-// stream records results on stdout, with nothing to resume from.
+// stream writes results to stdout. Such a batch can't be resumed.
 type stream struct {
 	mu  sync.Mutex
 	out io.Writer
@@ -42,7 +42,7 @@ func (s *stream) finish(r result) error {
 
 // view is a format of the results file.
 type view interface {
-	// fit makes room for the result, and reports whether the file's start changes.
+	// fit adds any columns that the result needs, and reports whether the start of the file must be rewritten.
 	fit(result) bool
 	start(io.Writer) error
 	write(io.Writer, result) error
@@ -63,7 +63,7 @@ func viewFor(path string) (view, error) {
 	case ".tsv":
 		return newTable('\t'), nil
 	}
-	return nil, wire.Errorf(wire.Usage, "--out %s names no format for results.", path).WithHint("End the name in .jsonl, .csv or .tsv.")
+	return nil, wire.Errorf(wire.Usage, "--out %s has no known file extension.", path).WithHint("End the name in .jsonl, .csv or .tsv.")
 }
 
 // store records results in a file, and in the journal beside it.
@@ -75,8 +75,8 @@ type store struct {
 	file    *os.File
 }
 
-// openStore locks the journal. It reports whether that holds an earlier run
-// to go on from; if not, the store is empty and ready.
+// openStore locks the journal, and reports whether it contains an earlier run to resume. If not, the store is empty and
+// ready.
 func openStore(b *Batch) (s *store, resumed bool, err error) {
 	view, err := viewFor(b.Out)
 	if err != nil {
@@ -105,13 +105,13 @@ func (s *store) begin(b *Batch, exists bool) (resumed bool, err error) {
 	case err != nil:
 		return false, err
 	case earlier != nil && b.Resume && earlier.Shard != b.Shard:
-		return false, wire.Errorf(wire.Usage, "%s holds shard %s, not %s.", b.Out, earlier.Shard, b.Shard).
+		return false, wire.Errorf(wire.Usage, "%s contains shard %s, not %s.", b.Out, earlier.Shard, b.Shard).
 			WithHint("Resume with the same --shard. Shards each need their own file, as in --out 'results-{shard}.jsonl'.")
 	case earlier != nil && b.Resume:
 		return true, nil
 	case !b.Overwrite && (exists || earlier != nil && s.fileRemains()):
 		return false, wire.Errorf(wire.Usage, "%s exists.", b.Out).
-			WithHint("Pass --resume to go on with that batch, --overwrite to run every row again, or choose another --out.")
+			WithHint("Pass --resume to continue that batch, --overwrite to run every row again, or choose another --out.")
 	}
 	if err := s.journal.restart(b.Shard); err != nil {
 		return false, err
@@ -119,8 +119,8 @@ func (s *store) begin(b *Batch, exists bool) (resumed bool, err error) {
 	return false, s.rewrite(nil)
 }
 
-// fileRemains tells a batch that was killed before its first result,
-// whose rows may have acted, from one whose results were deleted to start again.
+// fileRemains reports whether the results file exists. An empty one means that the batch was killed before its first
+// result, so rows may have acted. A missing one means that the user deleted it to start again.
 func (s *store) fileRemains() bool {
 	_, err := os.Lstat(s.path)
 	return !errors.Is(err, fs.ErrNotExist)
@@ -153,8 +153,8 @@ func (s *store) finish(r result) error {
 	return s.view.write(s.file, r)
 }
 
-// rewrite replaces the file, in one step, with the journal's results. If
-// inspect isn't nil it sees the new file first.
+// rewrite replaces the results file atomically with the journal's results. If inspect isn't nil, it is called with the
+// new file first.
 func (s *store) rewrite(inspect func(draft *os.File) error) error {
 	folder, err := os.OpenRoot(filepath.Dir(s.path))
 	if err != nil {
@@ -187,8 +187,8 @@ func (s *store) render(draft *os.File) error {
 	return writer.Flush()
 }
 
-// restore brings the file up to the journal. A file that someone has edited
-// is moved aside first, and its new name returned.
+// restore rewrites the results file from the journal. If someone has edited the file, it is moved aside first, and its
+// new name is returned.
 func (s *store) restore() (movedTo string, err error) {
 	err = s.rewrite(func(draft *os.File) error {
 		if !hasContent(s.path) || startsWith(draft, s.path) {

@@ -13,15 +13,15 @@ import (
 	"run-browser/internal/plain"
 )
 
-// maxColumns bounds the columns for args, and those for values. An object with
-// keys past it is also written whole, in one cell.
+// maxColumns limits the columns for args, and separately those for values. An object with further keys is also written
+// whole, in one cell.
 const maxColumns = 200
 
 // table writes results for a spreadsheet. Its columns are those seen so far.
 type table struct {
 	delimiter    rune
 	args, values []string
-	// marked starts the file with a byte order mark, without which Excel misreads all but ASCII.
+	// marked is set if the file needs a byte order mark, without which Excel misreads text that isn't ASCII.
 	marked bool
 }
 
@@ -97,7 +97,7 @@ type member struct {
 	value  json.RawMessage
 }
 
-// spread gives each key of an object a column, in order, and any other value one.
+// spread returns a column for each key of an object, in order, or a single column for any other value.
 func spread(name string, value json.RawMessage) []member {
 	decoder := json.NewDecoder(bytes.NewReader(value))
 	if first, err := decoder.Token(); first == nil && (err == nil || len(value) == 0) {
@@ -118,7 +118,7 @@ func spread(name string, value json.RawMessage) []member {
 	return members
 }
 
-// cellText is a string's own text, nothing for null, and otherwise JSON.
+// cellText returns a string's text, "" for null, and JSON for any other value.
 func cellText(value json.RawMessage) string {
 	var text string
 	if json.Unmarshal(value, &text) == nil {
@@ -127,9 +127,9 @@ func cellText(value json.RawMessage) string {
 	return string(value)
 }
 
-// defuse puts an apostrophe before whatever a spreadsheet would take for a
-// formula. One that splits at another delimiter ignores our quotes, so a cell
-// may also start after a semicolon, a tab or a line break inside ours.
+// escapeFormulas puts an apostrophe before anything that a spreadsheet would read as a formula. A spreadsheet that
+// splits at another delimiter ignores our quotes, so it may also start a cell after a semicolon, a tab or a line break
+// inside ours.
 func defuse(cell string) string {
 	if strings.HasPrefix(cell, "-") && json.Valid([]byte(cell)) {
 		return cell // a negative number

@@ -12,15 +12,15 @@ import (
 	"run-browser/internal/worker"
 )
 
-// columns is a script's --columns: nothing leaves the daemon but these keys of
-// its result. The worker's own words are never passed on, as they may be a page's.
+// columns implements --columns: only these keys of the script's result leave the daemon. Messages from the worker are
+// never passed on, because they may contain a page's text.
 type columns struct {
 	names []string
-	// called says that the script has called a helper, and so may know a page's text.
+	// called is set once the script has called a helper, and so may have seen a page's text.
 	called atomic.Bool
 }
 
-// filter returns emit without output, screenshots and the text of notices.
+// filter wraps emit so that it drops output, screenshots and the text of notices.
 func (c *columns) filter(emit func(wire.Event)) func(wire.Event) {
 	if c == nil {
 		return emit
@@ -53,7 +53,7 @@ func (c *columns) watch(host worker.Host) worker.Host {
 	return watchedHost{host, &c.called}
 }
 
-// apply cuts the end of a script down to what may be shown. rule and ask are the run's last refusal's.
+// apply reduces a script's outcome to what may be shown. rule and ask come from the run's last refusal.
 func (c *columns) apply(done wire.Done, rule, ask string) wire.Done {
 	if c == nil {
 		return done

@@ -8,7 +8,7 @@ import (
 	"run-browser/sandbox"
 )
 
-// spaces leaves out where a person has gone in a space that they hold: any agent may ask.
+// spaces lists the spaces. Any agent may call it, so it omits the tabs of a space that the user controls.
 func (d *daemon) spaces(context.Context, wire.Request) (any, error) {
 	spaces := d.sandbox.Spaces()
 	for i := range spaces {
@@ -35,7 +35,7 @@ func (d *daemon) control(_ context.Context, request wire.Request) (any, error) {
 }
 
 func (d *daemon) stopAll(_ context.Context, request wire.Request) (any, error) {
-	// A client of another build may send other parameters, and then is not taken for a person.
+	// A client of another build may send different parameters. It is then not treated as the user.
 	var stop wire.Stop
 	_ = json.Unmarshal(request.Params, &stop)
 	if err := d.sandbox.Stop(stop.ByPerson); err != nil {

@@ -1,4 +1,4 @@
-// Package daemon serves clients: it runs their scripts in workers, against one sandbox.
+// Package daemon serves clients. It runs their scripts in workers, which all share one sandbox.
 package daemon
 
 import (
@@ -22,13 +22,13 @@ import (
 // DefaultIdle is how long a daemon lives with no client and no space.
 const DefaultIdle = 5 * time.Minute
 
-// Options is what a daemon is made of.
+// Options configure a daemon.
 type Options struct {
 	Home string
-	// Executable is the `run` that is the daemon's build, and its workers.
+	// Executable is the path of the `run` binary. It identifies the daemon's build, and workers are started from it.
 	Executable string
 	Idle       time.Duration
-	// Ready is told once that a daemon listens, or why none does.
+	// Ready is called once: with nil when a daemon is listening, or with the reason why none is.
 	Ready func(error)
 }
 
@@ -40,7 +40,7 @@ type daemon struct {
 	workers  *worker.Pool
 	learner  *helpers.Learner
 	panel    *panel.Panel
-	// stop ends every run; retire only those that wait for a client's next line.
+	// stop ends every run. retire ends only the REPL sessions that are waiting for a line.
 	stop, retire     context.CancelCauseFunc
 	running, current context.Context
 	clients          sync.WaitGroup
@@ -53,8 +53,8 @@ type daemon struct {
 
 var errStopped = wire.Errorf(wire.BrowserUnavailable, "the daemon was stopped")
 
-// Serve is the daemon of a state folder until ctx ends, it is stopped or
-// replaced, or it has been idle. If another daemon serves the folder, it returns at once.
+// Serve runs the daemon of a state folder until ctx ends, or the daemon is stopped, replaced or idle. If another daemon
+// serves the folder, it returns immediately.
 func Serve(ctx context.Context, options Options) error {
 	d := &daemon{options: options, lastUsed: time.Now()}
 	d.running, d.stop = context.WithCancelCause(context.WithoutCancel(ctx))
@@ -107,7 +107,7 @@ func (d *daemon) start(ctx context.Context) (lock *flock.Flock, err error) {
 	return lock, nil
 }
 
-// takeLock waits for an earlier daemon to exit. It returns nil if that one goes on serving.
+// takeLock waits for an earlier daemon to exit. It returns nil if that daemon is still serving.
 func (d *daemon) takeLock(ctx context.Context) (*flock.Flock, error) {
 	lock := flock.New(d.endpoint.DaemonLock())
 	retry := time.NewTicker(10 * time.Millisecond)
@@ -129,7 +129,7 @@ func (d *daemon) takeLock(ctx context.Context) (*flock.Flock, error) {
 	}
 }
 
-// listen may take over the socket's path, as the lock says that no other daemon lives.
+// listen may replace an existing socket file, because the lock shows that no other daemon is running.
 func (d *daemon) listen() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -161,7 +161,7 @@ func (d *daemon) accept(listener net.Listener) {
 		case errors.Is(err, net.ErrClosed):
 			return
 		default:
-			// Descriptors have run out, until a client leaves.
+			// The process is out of file descriptors until a client disconnects.
 			time.Sleep(50 * time.Millisecond)
 		}
 	}
@@ -174,7 +174,7 @@ func (d *daemon) stopListening() {
 	_ = d.listener.Close()
 }
 
-// watch returns when the daemon is to exit. It also mends a socket that a cleaner of /tmp has removed.
+// watch returns when the daemon should exit. It also recreates the socket if a cleaner of /tmp has removed it.
 func (d *daemon) watch() {
 	ticker := time.NewTicker(min(time.Second, d.options.Idle))
 	defer ticker.Stop()
@@ -200,7 +200,7 @@ func (d *daemon) watch() {
 	}
 }
 
-// idle retires the daemon if nothing needs it, in one step with the check.
+// idle retires the daemon if nothing needs it. The check and the change happen under one lock.
 func (d *daemon) idle() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -211,7 +211,7 @@ func (d *daemon) idle() bool {
 	return true
 }
 
-// enter counts a client in, unless the daemon is on its way out.
+// enter registers a client, and returns false if the daemon is exiting.
 func (d *daemon) enter() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -8,7 +8,7 @@ import (
 	"run-browser/sandbox"
 )
 
-// begin starts a run of no script, under the flags in the request's parameters.
+// begin starts a run without a script, using the flags in the request's parameters.
 func (d *daemon) begin(request wire.Request) (*sandbox.Run, error) {
 	var flags wire.Script
 	if err := json.Unmarshal(request.Params, &flags); err != nil {
@@ -23,12 +23,12 @@ func (d *daemon) preflight(ctx context.Context, request wire.Request) (any, erro
 		return nil, err
 	}
 	defer run.End()
-	// The report holds the reason.
+	// The report includes the reason for a failure.
 	report, _ := run.Preflight(ctx)
 	return report, nil
 }
 
-// passGate runs the preflight, if the script's flags ask for it.
+// checkPreflight runs the preflight if the script's flags ask for it.
 func (e *execution) passGate(ctx context.Context) *wire.Error {
 	if !e.script.Gate && e.script.ExpectBrowser == "" {
 		return nil
@@ -38,6 +38,6 @@ func (e *execution) passGate(ctx context.Context) *wire.Error {
 		return nil
 	}
 	failure := wire.AsError(err, wire.BrowserUnavailable).WithEffect(wire.None)
-	failure.Code, failure.Message = wire.BrowserUnavailable, "the gate failed, so nothing ran: "+failure.Message
+	failure.Code, failure.Message = wire.BrowserUnavailable, "the preflight failed, so nothing ran: "+failure.Message
 	return failure
 }

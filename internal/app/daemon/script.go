@@ -11,7 +11,7 @@ import (
 	"run-browser/sandbox"
 )
 
-// execution is one client's script, with what it runs on.
+// execution is one client's script, with the run and the worker that it uses.
 type execution struct {
 	peer    *peer
 	script  wire.Script
@@ -28,7 +28,8 @@ func (d *daemon) runScript(ctx context.Context, p *peer, request wire.Request) {
 		p.emit(wire.Event{Result: &wire.Result{Error: wire.AsError(err, wire.Usage), Effect: wire.None, Ended: true}})
 		return
 	}
-	// The next worker starts once this one has no need of the processors, or has run for long.
+	// Start the next worker when this script has ended or has run for a while, so that the two don't compete for the
+	// CPU.
 	const refillAfter = 100 * time.Millisecond
 	refill := time.AfterFunc(refillAfter, d.workers.Refill)
 	defer d.workers.Refill()
@@ -58,7 +59,7 @@ func (d *daemon) runScript(ctx context.Context, p *peer, request wire.Request) {
 			return
 		}
 	}
-	// The space is free before its client hears of the end.
+	// Release the space before the client learns that the run has ended.
 	e.run.End()
 	result.Ended = true
 	p.emit(wire.Event{Result: &result})
@@ -88,7 +89,8 @@ func (d *daemon) prepare(p *peer, request wire.Request) (e *execution, err error
 	return e, nil
 }
 
-// announceActing fails if the client can't be told, so that nothing is done that it doesn't know of.
+// announceActing tells the client that the run is about to act. It fails if the client can't be told, so that nothing
+// happens without its knowledge.
 func (e *execution) announceActing(ctx context.Context) error {
 	if err := e.peer.conn.Send(wire.Event{Acting: true}); err != nil {
 		return wire.Errorf(wire.Cancelled, "the script was cancelled")
@@ -136,7 +138,7 @@ func (e *execution) execute(ctx context.Context, source string) wire.Result {
 		if done.Undefined != "" && failure.Hint == "" {
 			failure.Hint = helpers.Suggestion(done.Undefined)
 		}
-		// An error that no helper threw has no effect of its own to tell.
+		// An error that didn't come from a helper has no effect of its own, so report that of the run.
 		if failure.Effect == "" && (effect != wire.None || failure.Code == wire.Limit) {
 			failure.Effect = effect
 		}
@@ -145,9 +147,9 @@ func (e *execution) execute(ctx context.Context, source string) wire.Result {
 }
 
 func (e *execution) timedOut(timeout time.Duration) error {
-	failure := wire.Errorf(wire.Limit, "the script passed its time limit of %v", timeout)
+	failure := wire.Errorf(wire.Limit, "the script exceeded its time limit of %v", timeout)
 	if space := e.run.Queued(); space != "" {
-		return failure.WithHint("It was queued for space %q, which another run holds. Use another space, or run again later.", space)
+		return failure.WithHint("It was queued for space %q, which another run is using. Use another space, or run again later.", space)
 	}
 	return failure.WithHint("Do less in one run, or pass --timeout SECONDS.")
 }

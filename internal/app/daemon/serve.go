@@ -35,7 +35,7 @@ type peer struct {
 	lines  chan string
 }
 
-// emit drops an event that the client is no longer there for.
+// emit sends an event, or drops it if the client has disconnected.
 func (p *peer) emit(event wire.Event) { _ = p.conn.Send(event) }
 
 func (d *daemon) serve(socket net.Conn) {
@@ -75,7 +75,7 @@ func (d *daemon) outdated(clientBuild string) bool {
 	return clientBuild != d.build || onDisk != d.build
 }
 
-// listen cancels the request when its client goes away, however that happens.
+// listen reads the client's follow-up messages, and cancels the request when the client disconnects for any reason.
 func (p *peer) listen(cancel context.CancelCauseFunc) {
 	defer cancel(wire.Errorf(wire.Cancelled, "the script was cancelled"))
 	for {
@@ -98,7 +98,8 @@ func offer[T any](to chan T, value T) {
 	}
 }
 
-// cutOffAfter keeps a client that has stopped reading from holding a run past its end.
+// limitWritesAfter sets a write deadline once ctx ends, so that a client that has stopped reading can't keep a run
+// alive.
 func (p *peer) cutOffAfter(ctx context.Context) (stop func() bool) {
 	const grace = 5 * time.Second
 	return context.AfterFunc(ctx, func() { _ = p.socket.SetWriteDeadline(time.Now().Add(grace)) })

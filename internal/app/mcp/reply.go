@@ -11,14 +11,14 @@ import (
 	"run-browser/internal/wire"
 )
 
-// A reply is one message, which the client holds whole and a model reads.
+// A reply is limited in size, because it is one message that the client keeps in memory and a model reads.
 const (
 	maxText       = 1 << 20
 	maxImages     = 8
 	maxImageBytes = 5 << 20
 )
 
-// reply gathers a run's events.
+// reply collects a run's events.
 type reply struct {
 	output     strings.Builder
 	cut        bool
@@ -55,8 +55,8 @@ func (r *reply) attach(path string, picture []byte) {
 	r.images = append(r.images, &sdk.ImageContent{Data: picture, MIMEType: http.DetectContentType(picture)})
 }
 
-// finish keeps what the script printed apart from what is said about it, as
-// stdout and stderr are, so that a page's text can't pass for a notice.
+// finish returns the script's output and the notices as separate blocks, like stdout and stderr, so that a page's text
+// can't pose as a notice.
 func (r *reply) finish(result wire.Result) *sdk.CallToolResult {
 	printed := strings.TrimSuffix(r.output.String()+r.clip(string(result.Value), maxText), "\n")
 	if r.cut {

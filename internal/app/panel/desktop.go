@@ -10,9 +10,8 @@ import (
 	"time"
 )
 
-// openOnDesktop shows the panel in the user's own browser, unless it is open or
-// was opened within the last minute. Anyone can read a process's arguments, so
-// they hold a ticket, and never the key.
+// openOnDesktop opens the panel in the user's own browser, unless it is already open or was opened within the last
+// minute. Anyone can read a process's arguments, so the link contains a ticket and never the key.
 func (p *Panel) openOnDesktop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

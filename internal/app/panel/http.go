@@ -17,16 +17,17 @@ import (
 var page embed.FS
 
 const (
-	// subprotocol comes first in a page's offer, and its key second: a browser lets a script set no other header.
+	// subprotocol is the first WebSocket protocol that the page offers. The second is its key, because a browser lets a
+	// script set no other header.
 	subprotocol = "panel"
-	// statusRefused closes the socket of a page without the key, which can't see an HTTP status.
+	// statusRefused is the close code for a page with a wrong key. A script can't see the HTTP status of a WebSocket.
 	statusRefused ws.StatusCode = 4403
 )
 
 func (p *Panel) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
-		// The page takes the key out of its address. After a reload it finds it again in the tab's storage.
+		// The page removes the key from its address. After a reload it reads the key from the tab's storage.
 		status := http.StatusForbidden
 		if p.knows(r.URL.Query().Get("key")) {
 			status = http.StatusOK
@@ -40,8 +41,8 @@ func (p *Panel) handler() http.Handler {
 	return guarded(mux)
 }
 
-// guarded refuses what another site sends, or sends under its own name. It
-// takes any port, as the near end of a tunnel may have another than ours.
+// guarded refuses requests from another origin, and requests for a host name other than loopback. It accepts any port,
+// because the local end of a tunnel may use a different one.
 func guarded(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host := (&url.URL{Host: r.Host}).Hostname()

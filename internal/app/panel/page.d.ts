@@ -1,4 +1,4 @@
-// What the daemon tells the page. state.go and session.go are the other side.
+// These are the messages that the daemon sends to the page. state.go and session.go produce them.
 
 interface PageDialog {
   type: string;
@@ -25,7 +25,7 @@ interface Space {
   /** A script is running in it. */
   busy?: boolean;
   logins?: { site: string; until?: string }[];
-  /** For a person who is about to type in it. */
+  /** A warning for a user who is about to type in the space. */
   caution?: string;
   help?: { prompt: string };
   tabs?: Tab[];
@@ -39,7 +39,7 @@ interface Ask {
   role?: string;
   name?: string;
   detail?: string;
-  /** One approval serves a whole batch. */
+  /** One approval covers a whole batch. */
   shared?: boolean;
   created: string;
   pictured: boolean;
@@ -66,9 +66,9 @@ interface Box {
   height: number;
 }
 
-/** The heading of a picture. Its sizes are the page's CSS pixels. */
+/** The header of a picture. Its sizes are in the page's CSS pixels. */
 interface Picture {
-  /** The tab of a live frame, or the ask whose target it shows. */
+  /** The id of a live frame's tab, or of the approval request whose target is shown. */
   of: string;
   width: number;
   height: number;

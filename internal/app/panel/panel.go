@@ -1,6 +1,6 @@
-// Package panel serves the page on which a person watches spaces, takes them
-// over and answers asks. The page's files hold no data: all that it shows and
-// does passes one WebSocket, which needs the panel's key.
+// Package panel serves the page on which the user watches spaces, takes them over and answers approval requests. The
+// page's files contain no data. Everything that it shows and does goes through one WebSocket, which requires the
+// panel's key.
 package panel
 
 import (
@@ -16,11 +16,11 @@ import (
 	"run-browser/sandbox"
 )
 
-// Options is what a Panel is made of.
+// Options configure a Panel.
 type Options struct {
 	Sandbox     *sandbox.Sandbox
 	AuditFolder string
-	// Enter and Leave bracket each open page. If Enter is false, the page is turned away.
+	// Enter and Leave are called when a page connects and disconnects. If Enter returns false, the page is refused.
 	Enter func() bool
 	Leave func()
 }
@@ -28,7 +28,7 @@ type Options struct {
 // Panel is the panel of one daemon.
 type Panel struct {
 	options Options
-	// key lives only in memory, and ends with the daemon.
+	// key is the secret in the panel's link. It is only kept in memory, so it changes with each daemon.
 	key      string
 	running  context.Context
 	stop     context.CancelFunc
@@ -39,14 +39,14 @@ type Panel struct {
 	origin string
 	// open counts the connected pages.
 	open int
-	// ticket stands in for the key once, within ticketLife of when it was issued.
+	// ticket can be used once in place of the key, within ticketLife of when it was issued.
 	ticket string
 	issued time.Time
 }
 
 const ticketLife = time.Minute
 
-// New returns a Panel, which doesn't listen until a link is wanted.
+// New returns a Panel. It doesn't listen until a link is requested.
 func New(options Options) *Panel {
 	p := &Panel{options: options, key: rand.Text()}
 	p.running, p.stop = context.WithCancel(context.Background())
@@ -95,14 +95,14 @@ func (p *Panel) isTicket(given string) bool {
 
 func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
-// knows reports whether admit would take what is given.
+// knows reports whether admit would accept the given key or ticket.
 func (p *Panel) knows(given string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return same(given, p.key) || p.isTicket(given)
 }
 
-// admit counts in a page that has the key or the ticket, which it uses up. It returns nil for any other.
+// admit registers a page that has the key or the ticket, and uses the ticket up. It returns nil for any other page.
 func (p *Panel) admit(given string) (leave func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

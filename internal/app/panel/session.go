@@ -9,20 +9,20 @@ import (
 	"run-browser/sandbox"
 )
 
-// session serves one open page. page.d.ts declares what it is sent.
+// session serves one open page. page.d.ts declares the messages that the page receives.
 type session struct {
 	socket  *socket
 	sandbox *sandbox.Sandbox
 	tasks   sync.WaitGroup
-	// acted has the state sent now rather than at the next tick.
+	// acted signals that the state should be sent now rather than at the next tick.
 	acted chan struct{}
-	// seen says that the page has drawn the last frame.
+	// seen signals that the page has drawn the last frame.
 	seen chan struct{}
-	// stopWatching ends the live view, and returns when it has.
+	// stopWatching ends the live view, and waits until it has ended.
 	stopWatching func()
 }
 
-// order is a message from the page.
+// command is a message from the page.
 type order struct {
 	Do       string            `json:"do"`
 	Space    int               `json:"space"`
@@ -33,10 +33,10 @@ type order struct {
 	Input    sandbox.LiveInput `json:"input"`
 }
 
-// heading comes before a picture.
+// pictureHeader precedes a picture.
 type heading struct {
 	Type string `json:"type"`
-	// Of is the id of its tab or ask.
+	// Of is the id of the picture's tab or approval request.
 	Of string `json:"of"`
 	sandbox.TargetPicture
 }
@@ -106,8 +106,8 @@ func signal(to chan struct{}) {
 	}
 }
 
-// watch sends the frames of a tab, and of no other. A tab that has closed needs
-// no word, as the state tells of it.
+// watch sends the frames of one tab, replacing any earlier one. It doesn't report a closed tab, because the state shows
+// that.
 func (s *session) watch(ctx context.Context, tab string) {
 	s.stopWatching()
 	view, err := s.sandbox.View(tab)

@@ -15,7 +15,7 @@ import (
 const (
 	// maxMessage leaves room for a long paste.
 	maxMessage = 4 << 20
-	// patience is how long a page may neither read nor answer a ping before it counts as gone.
+	// socketTimeout is how long a page may go without reading or answering a ping before it counts as disconnected.
 	patience = 30 * time.Second
 )
 
@@ -26,7 +26,7 @@ type socket struct {
 	writing sync.Mutex
 }
 
-// write closes the socket if it fails, which its reader then notices.
+// write closes the socket if the write fails, which the reader then notices.
 func (s *socket) write(op ws.OpCode, payload []byte) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
@@ -38,12 +38,12 @@ func (s *socket) write(op ws.OpCode, payload []byte) {
 
 func (s *socket) send(message any) { s.write(ws.OpText, encode(message)) }
 
-// sendPicture sends a heading, a newline and the picture's bytes.
+// sendPicture sends a header, a newline and the picture's bytes.
 func (s *socket) sendPicture(heading any, picture []byte) {
 	s.write(ws.OpBinary, slices.Concat(encode(heading), []byte("\n"), picture))
 }
 
-// encode takes only this package's messages, which are plain data.
+// encode ignores errors, because this package's messages are plain data.
 func encode(message any) []byte {
 	encoded, _ := json.Marshal(message)
 	return encoded

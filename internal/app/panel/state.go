@@ -15,7 +15,7 @@ import (
 const (
 	// tick is how often an open page's state is compared with what it was last sent.
 	tick = 200 * time.Millisecond
-	// heartbeat is how often each side shows the other that it is still there.
+	// heartbeat is how often each side confirms that it is still connected.
 	heartbeat = 5 * time.Second
 )
 
@@ -27,7 +27,7 @@ type state struct {
 
 type space struct {
 	wire.Space
-	// Tabs stands in place of the Space's bare URLs.
+	// Tabs replaces the plain URLs in Space.Tabs.
 	Tabs []sandbox.LiveTab `json:"tabs,omitempty"`
 }
 
@@ -84,14 +84,14 @@ func (s *session) report(ctx context.Context, auditFolder string) {
 		case <-ticks.C:
 		case <-s.acted:
 		case <-beats.C:
-			// A page's script sees no ping, so the state goes again too.
+			// A page's script can't see a ping, so send the state again too.
 			s.socket.write(ws.OpPing, nil)
 			sent = nil
 		}
 	}
 }
 
-// sendTargets sends the pictures that aren't among those sent, and returns all that the page now has.
+// sendTargets sends the pictures that haven't been sent yet, and returns all that the page now has.
 func (s *session) sendTargets(asks []ask, sent map[string]*sandbox.TargetPicture) map[string]*sandbox.TargetPicture {
 	shown := map[string]*sandbox.TargetPicture{}
 	for _, a := range asks {

@@ -19,8 +19,8 @@ const ctrlC = 3
 // errInterrupted is Ctrl-C at a prompt.
 var errInterrupted = errors.New("interrupted")
 
-// editor reads lines from a terminal, which stays raw from open to close so
-// that keys typed while a line runs keep their meaning.
+// editor reads lines from a terminal. The terminal stays in raw mode throughout, so that keys typed while a line runs
+// keep their meaning.
 type editor struct {
 	out      *os.File
 	restore  func()
@@ -42,7 +42,7 @@ func openEditor(ctx context.Context, in, out *os.File, history *history, names [
 	return e, nil
 }
 
-// reset forgets a half-typed line.
+// reset discards a half-typed line.
 func (e *editor) reset() {
 	e.terminal = term.NewTerminal(struct {
 		io.Reader
@@ -53,7 +53,7 @@ func (e *editor) reset() {
 
 func (e *editor) readLine(prompt string) (string, error) {
 	if width, height, err := term.GetSize(int(e.out.Fd())); err == nil && width > 0 {
-		_ = e.terminal.SetSize(width, height) // a broken terminal fails the read too
+		_ = e.terminal.SetSize(width, height) // If the terminal is broken, the read below fails too.
 	}
 	e.terminal.SetPrompt(prompt)
 	line, err := e.terminal.ReadLine()
@@ -70,8 +70,8 @@ func (e *editor) readLine(prompt string) (string, error) {
 // Write shows text on the raw terminal.
 func (e *editor) Write(text []byte) (int, error) { return e.terminal.Write(text) }
 
-// complete extends the name before the cursor as far as the names agree, and
-// lists them where they part.
+// complete extends the name before the cursor to the longest prefix that all matches share. If that adds nothing, it
+// lists the matches.
 func (e *editor) complete(line string, cursor int, key rune) (string, int, bool) {
 	if key != '\t' {
 		return "", 0, false
@@ -108,7 +108,7 @@ func commonPrefix(sorted []string) string {
 	return prefix
 }
 
-// keyboard queues keys for the editor, except a Ctrl-C that a running line waits for.
+// keyboard queues keys for the editor, except for a Ctrl-C that interrupts a running line.
 type keyboard struct {
 	typed  chan byte
 	closed <-chan struct{}
@@ -117,7 +117,7 @@ type keyboard struct {
 	interrupt func()
 }
 
-// onInterrupt has Ctrl-C call interrupt, or reach the editor if that is nil.
+// onInterrupt makes Ctrl-C call interrupt. If interrupt is nil, Ctrl-C goes to the editor.
 func (k *keyboard) onInterrupt(interrupt func()) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -137,7 +137,8 @@ func (k *keyboard) listen(in io.Reader) {
 	}
 }
 
-// interruptLine also drops the keys typed ahead, or the rest of a paste would run.
+// interruptLine interrupts the running line, if there is one. It also drops the keys typed ahead, so that the rest of a
+// paste doesn't run.
 func (k *keyboard) interruptLine() bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -151,7 +152,7 @@ func (k *keyboard) interruptLine() bool {
 	return true
 }
 
-// Read gives one key, so that the editor holds none past the end of its line.
+// Read returns one key at a time, so that the editor never buffers keys past the end of its line.
 func (k *keyboard) Read(p []byte) (int, error) {
 	select {
 	case key, ok := <-k.typed:

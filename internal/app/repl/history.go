@@ -21,7 +21,7 @@ type history struct {
 	file *os.File
 }
 
-// openHistory always returns a history. The error says why it won't be saved.
+// openHistory always returns a usable history. An error explains why it won't be saved.
 func openHistory(path string) (*history, error) {
 	h := &history{}
 	saved, err := os.ReadFile(path)
@@ -31,7 +31,7 @@ func openHistory(path string) (*history, error) {
 	if len(saved) > 0 {
 		lines := strings.Split(strings.TrimSuffix(string(saved), "\n"), "\n")
 		if lines[0] != historyHeading {
-			return h, fmt.Errorf("%s has a format that this run doesn't know", path)
+			return h, fmt.Errorf("%s has a format that this version can't read", path)
 		}
 		h.lines = lines[1:]
 	}

@@ -19,16 +19,16 @@ import (
 )
 
 const guide = `Type JavaScript; await works. help() lists the helpers, and Tab completes them.
-Ctrl-C drops a line or stops it. Ctrl-D or .exit leaves.`
+Ctrl-C discards the line or stops it. Ctrl-D or .exit quits.`
 
-// Options are what a REPL runs on.
+// Options configure a REPL.
 type Options struct {
 	Daemon *client.Client
-	// Script holds the flags for every line.
+	// Script contains the flags that apply to every line.
 	Script wire.Script
-	// Names are what Tab completes.
+	// Names are the names that Tab completes.
 	Names []string
-	// History is the file of typed lines.
+	// History is the path of the file that stores typed lines.
 	History string
 }
 
@@ -36,7 +36,7 @@ type repl struct {
 	Options
 	out, errors io.Writer
 	readLine    func(prompt string) (string, error)
-	// onInterrupt has Ctrl-C call a function, until it is given nil.
+	// onInterrupt sets the function that Ctrl-C calls. Passing nil removes it.
 	onInterrupt func(func())
 	// session is nil until a line needs a worker.
 	session *client.Session
@@ -152,7 +152,7 @@ func (r *repl) show(event wire.Event) {
 	}
 }
 
-// pipedLines reads lines with no prompt, and gives up when ctx ends.
+// pipedLines returns a function that reads lines without a prompt. It reports EOF when ctx ends.
 func pipedLines(ctx context.Context, in io.Reader) func(string) (string, error) {
 	lines, scanner := make(chan string), bufio.NewScanner(in)
 	scanner.Buffer(nil, wire.MaxSource)

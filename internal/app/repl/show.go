@@ -5,8 +5,7 @@ import (
 	"strings"
 )
 
-// shown is a value as JSON, except that text of several lines, such as a
-// snapshot or a page of help, is shown as those lines.
+// shown formats a value as JSON, except that a string of several lines, such as a snapshot, is shown as plain text.
 func shown(value json.RawMessage) string {
 	var text string
 	if json.Unmarshal(value, &text) == nil && strings.Contains(text, "\n") {

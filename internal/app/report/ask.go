@@ -7,7 +7,7 @@ import (
 	"run-browser/internal/wire"
 )
 
-// Ask returns an ask as lines for a terminal.
+// Ask formats an approval request as lines for a terminal.
 func Ask(ask wire.Ask) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s  %s\n", ask.ID, ask.Action)

@@ -1,4 +1,4 @@
-// Package report prints results and errors for whoever called a command.
+// Package report prints the results and errors of commands.
 package report
 
 import (
@@ -15,7 +15,7 @@ import (
 	"run-browser/internal/wire"
 )
 
-// Status is the error of a command that has said all there is to say, and only needs to exit.
+// Status is the error of a command that has already printed its outcome, and only needs to exit with this status.
 type Status int
 
 func (s Status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
@@ -42,7 +42,7 @@ func exit(err error) int {
 	return failure.Code.Exit()
 }
 
-// Brief returns the error cut to what a model needs, and free of control codes.
+// Brief returns a copy of the error that is short enough for a model and has no control codes.
 func Brief(failure *wire.Error) *wire.Error {
 	if failure == nil {
 		return nil

@@ -78,7 +78,7 @@ func TestLearnSave(t *testing.T) {
 	refuses(2, "can't be a pack's id", "a/../../b", "order")
 	harness.Contains(t, a.CLI("learn", "list").Stdout, "127.0.0.1 (tools order; unreviewed)")
 	h.Confirm(t, "review")
-	refuses(2, "only a person may replace it", "127.0.0.1", "order", "--replace")
+	refuses(2, "only the user may replace it", "127.0.0.1", "order", "--replace")
 
 	h.Stop()
 	shifted.Store(true)

@@ -14,12 +14,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Process takes from every thread of this process, for good, the means to
-// open a file or a socket, start a process or signal another. It returns the
-// means that are in force, and for each other one the reason why not.
+// Process permanently stops every thread of this process from opening a file or a socket, starting a process, or
+// signalling another one. It returns the mechanisms that are active, and the reason for each that isn't.
 func Process() (confined, unconfined []string) {
-	// What the Go runtime opens at first need: the time zone, and the poller
-	// behind timers.
+	// Load what the Go runtime opens on first use: the time zone, and the poller that timers need.
 	_, _ = time.Now().Zone()
 	time.AfterFunc(time.Hour, func() {}).Stop()
 
@@ -37,8 +35,7 @@ func Process() (confined, unconfined []string) {
 	return confined, unconfined
 }
 
-// LimitData has the kernel refuse this process more writable memory than size.
-// It leaves a lower limit as it is.
+// LimitData makes the kernel limit this process's writable memory to size. It never raises an existing limit.
 func LimitData(size uint64) {
 	var limit unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_DATA, &limit) == nil && limit.Cur > size {

@@ -4,7 +4,7 @@ package confine
 
 import "runtime"
 
-// Process confines nothing on this system, and says so.
+// Process does nothing on this system, and reports that.
 func Process() (confined, unconfined []string) {
 	return []string{}, []string{"the worker isn't confined on " + runtime.GOOS + "/" + runtime.GOARCH}
 }

@@ -1,3 +1,2 @@
-// Package confine has the OS hold a worker to its pipes, in case a script
-// ever breaks out of the VM.
+// Package confine makes the OS restrict a worker to its pipes, in case a script ever escapes from the VM.
 package confine

@@ -1,5 +1,5 @@
-// Package locale holds the facts behind a script's Intl: how a locale writes
-// numbers and money, orders text and changes case.
+// Package locale provides the data for a script's Intl: how a locale formats numbers and money, sorts text and changes
+// case.
 package locale
 
 import (
@@ -39,8 +39,8 @@ type Symbols struct {
 	Money     string `json:"money"`
 }
 
-// moneyPattern returns what x/text lacks: where the currency goes. It returns
-// "" for a locale whose numbers haven't been compared with ICU's.
+// moneyPattern returns the position of the currency, which x/text doesn't provide. It returns "" for a locale whose
+// numbers haven't been compared with ICU's.
 func moneyPattern(tag string) string {
 	for pattern, tags := range map[string]string{
 		"-¤#": "en en-US en-GB en-CA en-AU en-NZ en-IE en-IN en-SG en-PH es-MX es-US hi hi-IN id id-ID " +
@@ -70,7 +70,7 @@ func Numbers(tag string) *Symbols {
 	symbols.GroupSize = len(strings.Split(sample, symbols.Group)[1])
 	symbols.Percent = "-" + strings.Replace(printer.Sprint(number.Percent(0.01)), "1", "#", 1)
 
-	// What x/text lacks, or has from an older CLDR.
+	// These values are missing from x/text, or come from an older CLDR there.
 	switch tag {
 	case "fr", "fr-FR":
 		symbols.Group = "\u202f"

@@ -8,8 +8,8 @@ import (
 	"github.com/dop251/goja/file"
 )
 
-// ThrowHook names the global function that every thrown value passes through,
-// which is how one that isn't an Error gets a line. No script can declare it.
+// ThrowHook names the global function that every thrown value passes through, so that a value that isn't an Error gets
+// a line number. No script can declare this name.
 const ThrowHook = "%throw"
 
 // instrument adds the ThrowHook to each throw, and finds each new Promise.

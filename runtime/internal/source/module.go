@@ -11,10 +11,9 @@ import (
 	"run-browser/internal/wire"
 )
 
-// parseModule parses a site tool's file into a function that runs it and then
-// calls one of its exports. The parser knows no export, but it stops at each
-// real one, which tells them from the word in a string or a comment. Each is
-// then blanked out, so that no place in the text moves.
+// parseModule parses a site tool's file into a function that runs the file and then calls one of its exports. The
+// parser doesn't support export, but it fails at each real one, which distinguishes them from the same word in a string
+// or a comment. Each export keyword is then replaced with spaces, so that no position in the text changes.
 func parseModule(text, wanted string) (*unit, *Failure) {
 	exports := map[string]string{} // the local name of each
 	var declarations []int

@@ -1,6 +1,5 @@
-// Package source compiles the three kinds of source that a worker runs: a
-// script, an input of the REPL, and a site tool's module. Each becomes an
-// async function whose lines, and whose functions' texts, are the source's.
+// Package source compiles the three kinds of source that a worker runs: a script, a REPL input, and a site tool's
+// module. Each becomes an async function that keeps the source's line numbers and the text of its functions.
 package source
 
 import (
@@ -26,20 +25,20 @@ const (
 
 // Program is compiled source.
 type Program struct {
-	// Code evaluates to the async function. A module's takes (ctx, args).
+	// Code evaluates to the async function. For a module, it takes (ctx, args).
 	Code *goja.Program
 	// Globals are names that must exist on the global object before it runs.
 	Globals []string
-	// PromiseSites holds the place of each new Promise.
+	// PromiseSites contains the position of each `new Promise`.
 	PromiseSites map[file.Position]bool
 }
 
 // Failure says why source doesn't compile.
 type Failure struct {
 	Error *wire.Error
-	// Incomplete says that more input could mend it.
+	// Incomplete is set if more input could fix the error.
 	Incomplete bool
-	// offset is the place in the source.
+	// offset is the error's position in the source.
 	offset int
 }
 
@@ -69,7 +68,7 @@ func Compile(start *wire.Start) (*Program, *Failure) {
 		return nil, failure
 	}
 	sites := instrument(parsed, text)
-	// A tool is no stricter than a script, so that a saved one does what it did.
+	// A tool isn't compiled in strict mode either, so that a saved script behaves as it did before.
 	code, err := goja.CompileAST(parsed.tree, false)
 	if err != nil {
 		return nil, explain(text, err)
@@ -152,8 +151,7 @@ func syntaxError(text string, offset int, message string) *Failure {
 	}}
 }
 
-// Hint returns the way round a syntax error. The rest is the source from the
-// error's place on, if known.
+// Hint returns advice on fixing a syntax error. rest is the source from the error's position on, if that is known.
 func Hint(message, rest string) string {
 	switch {
 	case strings.Contains(message, "Async generators"):

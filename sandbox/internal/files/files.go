@@ -1,8 +1,7 @@
-// Package files keeps a script's reads and writes within its folders.
+// Package files restricts a script's reads and writes to its allowed folders.
 //
-// A path is judged by where it really leads, and then opened through an
-// os.Root on the folder that admitted it, so that a link swapped in between
-// can't lead out of that folder. Errors are *wire.Error.
+// A path is checked after its symlinks are resolved. It is then opened through an os.Root on the folder that allowed
+// it, so that a link that is swapped in after the check can't lead out of that folder. Errors are *wire.Error.
 package files
 
 import (
@@ -19,26 +18,26 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// Folders says where one run in one space may read and write. All paths are
-// absolute, and an empty one admits nothing. It is cheap to make and to copy.
+// Folders lists where one run in one space may read and write. All paths are absolute, and an empty one allows nothing.
+// It is cheap to create and to copy.
 type Folders struct {
 	// Work is the working folder, for reading and writing.
 	Work string
-	// Space is the space's own folder. It may lie inside State.
+	// Space is the space's own folder. It may be inside State.
 	Space string
 	// Temp is for writing, and for reading back what run wrote.
 	Temp []string
 	// Read and Write come from the config. Write is like Temp.
 	Read, Write []string
-	// State holds run's own folders, which are never open.
+	// State lists run's own folders, which a script can never access.
 	State []string
-	// Home is the user's home. Neither Work nor Temp opens it, or the root.
+	// Home is the user's home folder. Neither Work nor Temp gives access to it, or to the root folder.
 	Home string
-	// Ledger knows which files run wrote.
+	// Ledger records which files run wrote.
 	Ledger *Ledger
 }
 
-// place is a path that a folder has admitted.
+// allowedPath is a path inside one of the allowed folders.
 type place struct {
 	// given is the path as asked for, made absolute.
 	given string
@@ -130,8 +129,7 @@ func failure(path string, err error) error {
 	return wire.AsError(fmt.Errorf("can't use %s: %w", path, err), wire.BadArgument)
 }
 
-// locate finds a folder that admits the path. What it answers doesn't depend
-// on whether the file exists.
+// locate finds a folder that allows the path. Its result doesn't depend on whether the file exists.
 func (f Folders) locate(path string, purpose purpose) (place, error) {
 	given, target, err := f.screen(path)
 	if err != nil {
@@ -159,7 +157,7 @@ func (f Folders) locate(path string, purpose purpose) (place, error) {
 	return place{}, refusal.Err()
 }
 
-// screen makes a path absolute, follows its links, and refuses run's own state.
+// resolveAndCheck makes a path absolute, follows its links, and refuses run's own state.
 func (f Folders) screen(path string) (given, target string, err error) {
 	if path == "" || strings.ContainsRune(path, 0) {
 		return "", "", wire.Errorf(wire.BadArgument, "%.200q is not a path", path)
@@ -171,7 +169,7 @@ func (f Folders) screen(path string) (given, target string, err error) {
 		given = filepath.Join(f.Work, given)
 	}
 	if target = realPath(given); target == "" {
-		return "", "", wire.Errorf(wire.BadArgument, "%.200q leads nowhere: it is too long, its links go round, or there is no working folder", path)
+		return "", "", wire.Errorf(wire.BadArgument, "%.200q can't be resolved: it is too long, its links form a loop, or there is no working folder", path)
 	}
 	if f.isState(target) {
 		return "", "", policy.Never("%s is part of run's own state", given).Err()
@@ -192,8 +190,8 @@ func (f Folders) isState(target string) bool {
 	})
 }
 
-// implied returns a folder that no person chose, unless it is the root or
-// would open the home folder on the way to target.
+// implied returns a folder that is allowed by default rather than by the config. It returns "" if that folder is the
+// root, or if it contains the home folder and target is inside the home folder.
 func (f Folders) implied(folder, target string) string {
 	resolved, home := realPath(folder), realPath(f.Home)
 	if contains(resolved, "/") || contains(resolved, home) && contains(home, target) {
@@ -210,19 +208,18 @@ func (f Folders) outside(given, target string, purpose purpose) policy.Decision 
 		Change:  "add its folder to files." + string(purpose) + " in " + policy.ConfigFile,
 	}
 	if f.implied(f.Work, target) == "" && contains(realPath(f.Work), target) {
-		d.Reason = given + " is closed, as the home or root folder doesn't count as a working folder"
+		d.Reason = given + " is not accessible, because the home or root folder doesn't count as a working folder"
 		d.Change = "start run in a project's folder, or " + d.Change
 	}
 	return d
 }
 
 func hidden(given string) policy.Decision {
-	return policy.Never("%s is hidden, or lies in a hidden folder", given)
+	return policy.Never("%s is hidden, or is in a hidden folder", given)
 }
 
-// CheckArgument judges a path on the command line by the Never list alone, and
-// returns the absolute path to open. Outside the folders, no part of it may be
-// hidden.
+// CheckArgument checks a command-line path against only the rules that no config can change, and returns the absolute
+// path to open. Outside the allowed folders, no part of the path may be hidden.
 func (f Folders) CheckArgument(path string) (string, error) {
 	given, target, err := f.screen(path)
 	if err != nil {

@@ -6,8 +6,7 @@ import (
 	"strings"
 )
 
-// Patterns of file names, in lower case. Hidden names need none: they are
-// never written.
+// These are patterns of file names, in lower case. Hidden files need no pattern, because they are never written.
 const (
 	codeExtensions = `js mjs cjs jsx ts mts cts tsx vue svelte astro wasm node py pyw pyc pyi pth ipynb rb rake gemspec
 		pl pm php lua tcl r jl go rs c h cc cpp cxx hpp m mm s swift zig nim dart java class jar kt kts scala sbt groovy
@@ -42,8 +41,7 @@ func matchesName(patterns, path string) bool {
 	})
 }
 
-// foldedName goes by way of upper case, as a case-insensitive file system
-// takes "ſ" for "s".
+// foldedName converts to upper case first, because a case-insensitive file system treats "ſ" as "s".
 func foldedName(path string) string {
 	return strings.ToLower(strings.ToUpper(filepath.Base(path)))
 }

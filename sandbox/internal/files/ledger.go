@@ -14,12 +14,11 @@ import (
 
 const ledgerVersion = 1
 
-// Ledger remembers, on disk, which files run wrote and what it put in them.
-// Whatever it can't confirm counts as someone else's, so a record that is lost
-// or damaged costs one ask. A nil Ledger confirms nothing.
+// Ledger records on disk which files run wrote, and a hash of their content. A file that it can't confirm counts as
+// someone else's, so a lost or damaged record costs one approval request. A nil Ledger confirms nothing.
 type Ledger struct {
 	dir string
-	// swept holds the subfolders that this process has cleared of dead records.
+	// swept contains the subfolders from which this process has removed stale records.
 	swept sync.Map
 }
 
@@ -77,7 +76,7 @@ func readRecord(file string) (record ledgerRecord, ok bool) {
 	return record, ok
 }
 
-// wrote reports whether a file holds just what run last wrote to it.
+// wrote reports whether a file contains exactly what run last wrote to it.
 func (l *Ledger) wrote(at place) bool {
 	if l == nil {
 		return false

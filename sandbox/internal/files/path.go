@@ -11,8 +11,8 @@ const (
 	maxPath  = 4096
 )
 
-// realPath follows every link in an absolute path, as far as the path exists,
-// and through a link whose target doesn't. It returns "" if there is no answer.
+// realPath resolves every link in an absolute path, as far as the path exists. It also follows a link whose target
+// doesn't exist. It returns "" if the path can't be resolved.
 func realPath(path string) string {
 	if !filepath.IsAbs(path) || len(path) > maxPath {
 		return ""
@@ -38,9 +38,8 @@ func realPath(path string) string {
 	return resolved
 }
 
-// below returns path relative to folder, if it lies there. Both are real
-// paths. Folders are also compared by identity, as a file system may take
-// other spellings for the same name.
+// below returns path relative to folder, if it is inside it. Both must be real paths. Folders are also compared by
+// identity, because a file system may accept several spellings of a name.
 func below(folder, path string) (string, bool) {
 	if name, ok := belowByName(folder, path); ok {
 		return name, true

@@ -17,8 +17,8 @@ import (
 
 const indexName = "index.html"
 
-// Page returns the readable folder that holds a file, and the file's URL path,
-// unescaped, on that folder's Handler. A folder stands for its index.html.
+// Page returns the readable folder that contains a file, and the file's unescaped URL path on that folder's Handler. A
+// path to a folder means its index.html.
 func (f Folders) Page(file string) (folder, urlPath string, err error) {
 	if _, target, err := f.screen(file); err == nil && isFolder(target) {
 		file = filepath.Join(file, indexName)
@@ -36,8 +36,8 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// Handler serves those files of a folder from Page that Open would open. It
-// lists no folder, and follows no link that leads out of this one.
+// Handler serves a folder that Page returned, but only the files that Open would open. It doesn't list folders, or
+// follow a link that leads out of this one.
 func (f Folders) Handler(folder string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
@@ -55,7 +55,7 @@ func (f Folders) Handler(folder string) http.Handler {
 		at, err := f.readable(name)
 		switch {
 		case wire.HasCode(err, wire.Denied), err == nil && !contains(folder, at.path):
-			http.Error(w, "this file is closed to pages", http.StatusForbidden)
+			http.Error(w, "pages may not read this file", http.StatusForbidden)
 		case err != nil:
 			http.NotFound(w, r)
 		case isFolder(at.path) && !strings.HasSuffix(r.URL.Path, "/"):

@@ -13,9 +13,8 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// WriteFile replaces or makes a file in one step, with its parent folders, and
-// returns its real path. Before it touches anything it calls approve, whose
-// error it returns.
+// WriteFile replaces or creates a file atomically, creates its parent folders, and returns its real path. Before it
+// changes anything it calls approve, and returns that function's error.
 func (f Folders) WriteFile(path string, data []byte, approve func(policy.FileChange) error) (string, error) {
 	at, change, err := f.plan(path)
 	if err != nil {

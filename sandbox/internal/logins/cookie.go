@@ -14,7 +14,7 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// The most that browsers keep of a name and value together, and of a path.
+// These are browsers' size limits for a cookie's name and value together, and for its path.
 const (
 	maxCookie = 4096
 	maxPath   = 1024
@@ -44,7 +44,7 @@ type Partition struct {
 	CrossSiteAncestor bool   `json:"crossSiteAncestor,omitzero"`
 }
 
-// identity is what makes one cookie replace another.
+// identity contains the fields that must match for one cookie to replace another.
 type identity struct {
 	name, domain, path string
 	partition          Partition
@@ -88,8 +88,7 @@ func FromCDP(cookies []*network.Cookie) []Cookie {
 	return converted
 }
 
-// ToCDP converts cookies for Storage.setCookies, which takes a domain without a
-// leading dot as host-only.
+// ToCDP converts cookies for Storage.setCookies, which treats a domain without a leading dot as host-only.
 func ToCDP(cookies []Cookie) []*network.CookieParam {
 	params := make([]*network.CookieParam, len(cookies))
 	for i, c := range cookies {
@@ -112,8 +111,8 @@ func ToCDP(cookies []Cookie) []*network.CookieParam {
 	return params
 }
 
-// settable returns an imported cookie as a browser would have stored it. One
-// cookie that a browser refuses would fail a whole Storage.setCookies.
+// settable normalizes an imported cookie as a browser would have stored it, or returns an error. One cookie that the
+// browser refuses would fail a whole Storage.setCookies.
 func (c Cookie) settable() (Cookie, error) {
 	host, subdomains, err := parseDomain(c.Domain)
 	if err != nil {
@@ -125,15 +124,15 @@ func (c Cookie) settable() (Cookie, error) {
 	case c.Name == "" && c.Value == "":
 		return c, errors.New("the cookie has neither a name nor a value")
 	case c.Name == "" && (strings.Contains(c.Value, "=") || strings.HasPrefix(c.Value, "__")):
-		return c, errors.New("the cookie has no name, and a value that would pass for one")
+		return c, errors.New("the cookie has no name, and its value could be mistaken for one")
 	case !isCookieText(c.Name) || strings.Contains(c.Name, "="):
-		return c, errors.New("the name holds a character that no cookie can")
+		return c, errors.New("the name contains a character that cookies don't allow")
 	case !isCookieText(c.Value):
-		return c, errors.New("the value holds a semicolon, a control character or bytes that aren't UTF-8")
+		return c, errors.New("the value contains a semicolon, a control character or bytes that aren't UTF-8")
 	case len(c.Name)+len(c.Value) > maxCookie:
 		return c, fmt.Errorf("the cookie is over the %d bytes that a browser keeps", maxCookie)
 	case !strings.HasPrefix(c.Path, "/") || !isCookieText(c.Path) || len(c.Path) > maxPath:
-		return c, errors.New("the path is not one such as / or /app")
+		return c, errors.New("the path is not a valid one, such as / or /app")
 	}
 	prefixed := func(prefix string) bool { return strings.HasPrefix(strings.ToLower(c.Name), prefix) }
 	if prefixed("__host-") {

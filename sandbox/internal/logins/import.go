@@ -23,13 +23,12 @@ const formatsHint = "Export the cookies as cookies.txt, as a cookie extension's 
 // An Import is the content of an exported file.
 type Import struct {
 	Logins []Login
-	// Notes say what was left out and why, a sentence each.
+	// Notes explain what was left out and why, in one sentence each.
 	Notes []string
 }
 
-// Parse reads cookies.txt, Playwright storage state, or the JSON of a cookie
-// extension, Puppeteer, Selenium or CDP. One bad entry fails it all, with a
-// wire.Usage error that gives name and the line, and never a value.
+// Parse reads cookies.txt, Playwright storage state, or the JSON of a cookie extension, Puppeteer, Selenium or CDP. One
+// bad entry fails the whole import. The wire.Usage error gives the name and the line, and never a cookie's value.
 func Parse(name string, data []byte) (Import, error) {
 	text := blankComments(decodeText(data))
 	var found harvest
@@ -41,14 +40,14 @@ func Parse(name string, data []byte) (Import, error) {
 	}
 	if err != nil {
 		return Import{}, wire.Errorf(wire.Usage, "%s, %v; nothing was imported.", name, err).
-			WithHint("Mend or remove that entry. %s", formatsHint)
+			WithHint("Fix or remove that entry. %s", formatsHint)
 	}
 	result := Import{Logins: Group(found.cookies, found.storage)}
 	if len(result.Logins) == 0 && found.expired > 0 {
 		return Import{}, wire.Errorf(wire.Usage, "Every cookie in %s has expired.", name).WithHint("Sign in and export them again.")
 	}
 	if len(result.Logins) == 0 {
-		return Import{}, wire.Errorf(wire.Usage, "%s holds no cookies or local storage.", name).WithHint(formatsHint)
+		return Import{}, wire.Errorf(wire.Usage, "%s contains no cookies or local storage.", name).WithHint(formatsHint)
 	}
 	if found.expired > 0 {
 		result.Notes = append(result.Notes, fmt.Sprintf("Expired cookies left out: %d.", found.expired))
@@ -59,7 +58,7 @@ func Parse(name string, data []byte) (Import, error) {
 	return result, nil
 }
 
-// A harvest is what has been read of a file so far.
+// A collector accumulates what has been read from a file.
 type harvest struct {
 	cookies   []Cookie
 	storage   Storage
@@ -80,11 +79,11 @@ func (h *harvest) add(cookie Cookie) error {
 	return nil
 }
 
-// decodeText undoes byte-order marks, UTF-16, and other systems' line ends.
+// decodeText returns the file as UTF-8 without byte order marks, and with LF line endings.
 func decodeText(data []byte) string {
 	data, _ = textfile.Decode(data)
 	text := strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(string(data))
-	// Files joined with cat keep their marks.
+	// Files that were joined with cat have a byte order mark at the start of each part.
 	text = strings.ReplaceAll("\n"+text, "\n\ufeff", "\n")[1:]
 	return strings.TrimRight(text, "\x00\x1a")
 }
@@ -111,8 +110,8 @@ func (h *harvest) readCookiesTxt(text string) error {
 	return nil
 }
 
-// unquote undoes a spreadsheet's quoting of every field. Quotes round a value
-// alone are part of it.
+// unquote removes the quotes that a spreadsheet puts around every field. If only the value is quoted, the quotes are
+// part of it.
 func unquote(line string) string {
 	if !strings.HasPrefix(line, `"`) {
 		return line
@@ -152,8 +151,8 @@ func parseCookieLine(line string) (Cookie, error) {
 	return cookie, err
 }
 
-// splitCookieLine splits at tabs, or where those were turned into spaces or
-// doubled to align columns, at runs of blanks. The value keeps its own spaces.
+// splitCookieLine splits a line at tabs. If the tabs were turned into spaces, or doubled to align columns, it splits at
+// runs of blanks. The value keeps its own spaces.
 func splitCookieLine(line string) []string {
 	fields := strings.SplitN(line, "\t", 7)
 	for i := range fields {
@@ -205,7 +204,8 @@ func parseExpiry(text string) (float64, error) {
 	return 0, errors.New("the expiry is neither a Unix time nor a date such as 2030-01-31T12:00:00Z")
 }
 
-// epochSeconds tells units apart by size: their ranges for this century don't overlap.
+// epochSeconds converts a timestamp to seconds. It infers the unit from the size, because the units' ranges don't
+// overlap in this century.
 func epochSeconds(number float64) float64 {
 	const (
 		endOfYear9999 = 253402300799
@@ -224,8 +224,7 @@ func epochSeconds(number float64) float64 {
 	return min(number, endOfYear9999)
 }
 
-// parseDomain returns a cookie's host as a browser spells it, and whether its
-// subdomains get the cookie too.
+// parseDomain returns a cookie's host in canonical form, and whether its subdomains get the cookie too.
 func parseDomain(domain string) (host string, subdomains bool, err error) {
 	host, subdomains = strings.CutPrefix(strings.TrimSpace(domain), ".")
 	if _, rest, isURL := strings.Cut(host, "://"); isURL {

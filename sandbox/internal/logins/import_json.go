@@ -12,8 +12,8 @@ import (
 	"unicode/utf8"
 )
 
-// blankComments empties the comment lines that some extensions put above their
-// JSON, and the code fence of a copy from a chat. No entry starts so.
+// blankComments empties the comment lines that some extensions put above their JSON, and the code fence of text that
+// was copied from a chat. No entry starts like these.
 func blankComments(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
@@ -31,7 +31,7 @@ func isJSON(text string) bool {
 	return strings.HasPrefix(text, "{") || isList && strings.IndexAny(list+" ", " \t\n{[]\"") == 0
 }
 
-// A document locates its values, which are visited in order, for errors.
+// A document tracks the position of each JSON value, for error messages. Values must be visited in order.
 type document struct {
 	text string
 	// visited is the offset of the value last visited.
@@ -46,7 +46,7 @@ func (d *document) errorAt(offset int, err error) error {
 	return fmt.Errorf("line %d: %w", 1+strings.Count(d.text[:min(offset, len(d.text))], "\n"), err)
 }
 
-// readJSON takes several values in a row too: JSON Lines, or joined exports.
+// readJSON also accepts several values in a row, as in JSON Lines or concatenated exports.
 func (h *harvest) readJSON(text string) error {
 	doc := &document{text: text}
 	for decoder := json.NewDecoder(strings.NewReader(doc.text)); ; {
@@ -96,7 +96,7 @@ func (h *harvest) readValue(doc *document, value json.RawMessage) error {
 		}
 		return nil
 	case !utf8.Valid(value):
-		return errors.New("it holds bytes that aren't UTF-8")
+		return errors.New("it contains bytes that aren't UTF-8")
 	case fields.has("origin") && !fields.has("name"):
 		return h.readOrigin(fields)
 	case fields.has("data") && !fields.has("name"):
@@ -177,7 +177,7 @@ func (o object) first(keys []string) json.RawMessage {
 	return nil
 }
 
-// text returns the first of the keys' values: a string's content, or other JSON as it is.
+// text returns the value of the first key that is present: a string's content, or any other JSON unchanged.
 func (o object) text(keys ...string) string {
 	field := o.first(keys)
 	var text string
@@ -187,8 +187,7 @@ func (o object) text(keys ...string) string {
 	return text
 }
 
-// cookie reads the keys that browsers' tools use. Those ending in "raw" are
-// Cookie Quick Manager's.
+// cookie reads the keys that browser tools use. Those that end in "raw" come from Cookie Quick Manager.
 func (o object) cookie() (Cookie, error) {
 	if !o.has("name", "nameraw") {
 		return Cookie{}, errors.New("the cookie has no name")
@@ -247,11 +246,12 @@ func (o object) partition() (Partition, error) {
 	if parsed, err := url.Parse(site); err != nil || parsed.Scheme == "" || parsed.Host == "" {
 		return Partition{}, errors.New("the partition key is not a site such as https://example.com")
 	}
-	// Older exports lack the bit. Nearly all partitioned cookies are set by a frame of another site.
+	// Older exports lack this flag. It defaults to true, because nearly all partitioned cookies are set by a frame of
+	// another site.
 	return Partition{site, crossSite != "false"}, nil
 }
 
-// oneOf returns the choice that text spells in any case, or "".
+// oneOf returns the choice that equals text when case is ignored, or "".
 func oneOf(text string, choices ...string) string {
 	for _, choice := range choices {
 		if strings.EqualFold(text, choice) {

@@ -1,5 +1,5 @@
-// Package logins stores a person's logins by site, and reads the files that
-// people export them in. A site is a registrable domain, as policy.Site gives it.
+// Package logins stores the user's logins by site, and reads the files that browsers export them to. A site is a
+// registrable domain, as policy.Site returns it.
 package logins
 
 import (
@@ -15,11 +15,11 @@ import (
 
 const (
 	formatVersion = 1
-	// A new value that dies sooner than this is a site's way to delete a cookie.
+	// A site deletes a cookie by setting a value that expires sooner than this.
 	shortestRotation = time.Minute
 )
 
-// A Login is what keeps a person signed in to one site.
+// A Login is the data that keeps the user signed in to one site.
 type Login struct {
 	Site    string   `json:"-"`
 	Cookies []Cookie `json:"cookies,omitzero"`
@@ -39,7 +39,7 @@ type Summary struct {
 	Cookies     int `json:"cookies"`
 	Session     int `json:"session"`
 	StorageKeys int `json:"storageKeys"`
-	// Expires is when the last dated cookie does, or zero if there is none.
+	// Expires is the latest expiry of any cookie, or zero if none has one.
 	Expires time.Time `json:"expires,omitzero"`
 	Saved   time.Time `json:"saved"`
 }
@@ -87,7 +87,7 @@ func Group(cookies []Cookie, storage Storage) []Login {
 	return grouped
 }
 
-// merged returns l with newer's cookies and keys added, or put in place of its own.
+// merged returns l with newer's cookies and keys added. They replace any that l already has.
 func (l Login) merged(newer Login) Login {
 	all := slices.Concat(l.Cookies, newer.Cookies)
 	places := map[identity]int{}
@@ -112,8 +112,7 @@ func (l Login) merged(newer Login) Login {
 	return l
 }
 
-// A Store is one private file, so each change is made whole or not at all. It
-// caches nothing, and any goroutine or process may use it.
+// A Store is one private file, so each change is atomic. It caches nothing, and any goroutine or process may use it.
 type Store struct{ dir string }
 
 type storeFile struct {
@@ -143,7 +142,7 @@ func (s *Store) Get(site string) (Login, bool, error) {
 	return login, found, err
 }
 
-// Replace stores logins in place of all that their sites had.
+// Replace stores logins, and discards everything that their sites had before.
 func (s *Store) Replace(logins ...Login) error {
 	return s.put(logins, func(Login) Login { return Login{} })
 }
@@ -157,7 +156,7 @@ func (s *Store) put(logins []Login, keep func(Login) Login) error {
 	return s.update(func(sites map[string]Login) bool {
 		for _, login := range logins {
 			stored := keep(sites[login.Site])
-			// Lending a site must never lend another's cookies.
+			// Store only this site's cookies, so that lending its login never lends another site's.
 			for _, part := range Group(login.Cookies, login.Storage) {
 				if part.Site == login.Site {
 					stored = stored.merged(part)
@@ -180,10 +179,9 @@ func (s *Store) Forget(site string) (found bool, err error) {
 	return found, err
 }
 
-// Rotate writes back the cookies whose value or life a site has renewed between
-// lent, as a space got them, and current. It adds and removes none, and leaves
-// one that has changed in the store meanwhile. It returns what to pass as lent
-// next time, and how many it wrote.
+// Rotate writes back the cookies whose value or expiry a site has renewed. lent is what the space was given, and
+// current is what it has now. Rotate never adds or removes a cookie, and skips one that has changed in the store
+// meanwhile. It returns what to pass as lent next time, and how many cookies it wrote.
 func (s *Store) Rotate(site string, lent, current []Cookie) (next []Cookie, written int, err error) {
 	latest := map[identity]Cookie{}
 	for _, cookie := range current {
@@ -218,7 +216,7 @@ func (s *Store) Rotate(site string, lent, current []Cookie) (next []Cookie, writ
 }
 
 func renews(before, after Cookie) bool {
-	// A page's script can crowd an HttpOnly cookie out and set its own, but not as HttpOnly.
+	// A page's script can evict an HttpOnly cookie and set its own, but it can't make that one HttpOnly.
 	forged := before.HTTPOnly && !after.HTTPOnly
 	blank := after.Value == "" || after.Value == `""`
 	if forged || blank || after.expiredAt(time.Now().Add(shortestRotation)) {

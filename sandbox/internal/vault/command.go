@@ -15,8 +15,8 @@ import (
 
 const maxCommandOutput = 64 << 10
 
-// pinCommand gives the program its full path, so that the PATH of whoever starts
-// the daemon later doesn't choose it.
+// pinCommand replaces the program's name with its full path, so that the PATH of whoever later starts the daemon can't
+// change which program runs.
 func pinCommand(command []string) ([]string, error) {
 	if len(command) == 0 {
 		return nil, wire.Errorf(wire.Usage, "The password command is empty.")
@@ -27,13 +27,12 @@ func pinCommand(command []string) ([]string, error) {
 	}
 	if err != nil {
 		return nil, wire.Errorf(wire.Usage, "There is no program %q.", command[0]).
-			WithHint("Give its full path, and each argument apart: no shell runs it.")
+			WithHint("Give its full path, and pass each argument separately, because no shell runs it.")
 	}
 	return slices.Concat([]string{program}, command[1:]), nil
 }
 
-// runCommand returns the first line that a command prints. Nothing that it
-// prints reaches an error.
+// runCommand returns the first line that a command prints. Its errors never include the command's output.
 func runCommand(ctx context.Context, command []string) (Secret, error) {
 	ctx, cancel := context.WithTimeout(ctx, personTimeout)
 	defer cancel()

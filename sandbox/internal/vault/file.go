@@ -77,14 +77,14 @@ func (f *passwordFile) decrypt(identity age.Identity) ([]byte, error) {
 	reader, err := age.Decrypt(bytes.NewReader(sealed), identity)
 	if _, wrong := errors.AsType[*age.NoIdentityMatchError](err); wrong {
 		return nil, wire.Errorf(wire.Denied, "That is not the vault's passphrase.").
-			WithHint("Try again. If it is lost, remove every entry with browserctl vault remove, and add them anew.")
+			WithHint("Try again. If it is lost, remove every entry with browserctl vault remove, and add them again.")
 	}
 	var plain []byte
 	if err == nil {
 		plain, err = io.ReadAll(reader)
 	}
 	if err != nil {
-		return nil, wire.Errorf(wire.Usage, "%s is damaged.", f.path).WithHint("Restore it from a backup, or move it away and add its passwords anew.")
+		return nil, wire.Errorf(wire.Usage, "%s is damaged.", f.path).WithHint("Restore it from a backup, or move it away and add its passwords again.")
 	}
 	return plain, nil
 }

@@ -14,7 +14,7 @@ import (
 type index struct {
 	Version int     `json:"version"`
 	Entries []Entry `json:"entries"`
-	// Removed holds the keys whose passwords are to leave the file when it is next open.
+	// Removed lists the keys whose passwords must be deleted from the file when it is next opened.
 	Removed []string `json:"removed,omitempty"`
 }
 
@@ -36,8 +36,8 @@ func (v *Vault) writeIndex(listed index) error {
 	return privatefile.WriteJSON(v.indexPath(), listed)
 }
 
-// reconcile makes an open file and the index agree. A password goes only if its entry
-// was removed or replaced; one that the index doesn't know, as after its loss, is listed again.
+// reconcile makes the open file and the index agree. It deletes a password only if its entry was removed or replaced. A
+// password that the index doesn't list, for example because the index was lost, is listed again.
 func (v *Vault) reconcile(listed index) error {
 	if !v.file.isOpen() {
 		return nil

@@ -15,7 +15,7 @@ import (
 
 const (
 	probeTimeout = 2 * time.Second
-	// personTimeout leaves time to answer a keychain's or password manager's own prompt.
+	// promptTimeout leaves the user time to answer a keychain's or password manager's own prompt.
 	personTimeout = time.Minute
 )
 
@@ -64,10 +64,10 @@ func (k systemKeychain) remove(ctx context.Context, entry Entry) error {
 	return keychainError("delete the old password, though the vault no longer uses it", err)
 }
 
-// call looks for the keychain first, as the library would start a session bus.
+// call checks that a keychain is available first, because the library would otherwise start a session bus.
 func (k systemKeychain) call(ctx context.Context, work func() (string, error)) (string, error) {
 	if !k.available(ctx) {
-		return "", errors.New("none answers in the daemon's session")
+		return "", errors.New("no keychain responds in the daemon's session")
 	}
 	return within(ctx, personTimeout, func(context.Context) (string, error) { return work() })
 }
@@ -80,7 +80,7 @@ func keychainError(task string, err error) error {
 		WithHint("Ask the user to unlock their keychain, or to end the daemon with `run stop` and start it from their desktop.")
 }
 
-// within abandons work that can't be cancelled.
+// within runs work that can't be cancelled, and stops waiting for it after limit.
 func within(ctx context.Context, limit time.Duration, work func(context.Context) (string, error)) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

@@ -5,7 +5,7 @@ import (
 	"os/exec"
 )
 
-// probeKeychain wants a default keychain, and shows no prompt.
+// probeKeychain checks that there is a default keychain. It shows no prompt.
 func probeKeychain(ctx context.Context) error {
 	return exec.CommandContext(ctx, "/usr/bin/security", "default-keychain").Run()
 }

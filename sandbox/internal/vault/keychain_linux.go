@@ -7,8 +7,7 @@ import (
 	"github.com/godbus/dbus/v5"
 )
 
-// probeKeychain wants a Secret Service with a default collection. It starts no
-// bus, and shows no prompt.
+// probeKeychain checks that there is a Secret Service with a default collection. It starts no bus, and shows no prompt.
 func probeKeychain(ctx context.Context) error {
 	bus, err := dbus.SessionBusPrivateNoAutoStartup(dbus.WithContext(ctx))
 	if err != nil {

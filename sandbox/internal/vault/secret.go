@@ -9,7 +9,7 @@ import (
 // A Secret is a password or passphrase that prints as [secret] and refuses to
 // be marshalled. The zero Secret is empty.
 type Secret struct {
-	// A closure, because fmt prints unexported fields without calling their methods.
+	// This is a closure, because fmt prints unexported fields without calling their methods.
 	reveal func() string
 }
 
@@ -27,5 +27,5 @@ func (s Secret) Reveal() string {
 // Format hides the text from every verb of fmt.
 func (Secret) Format(out fmt.State, _ rune) { _, _ = io.WriteString(out, "[secret]") }
 
-// MarshalText fails, and so does encoding a value that holds a Secret.
+// MarshalText always fails, so a value that contains a Secret can't be encoded.
 func (Secret) MarshalText() ([]byte, error) { return nil, errors.New("a secret can't be marshalled") }

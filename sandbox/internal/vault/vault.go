@@ -1,5 +1,5 @@
-// Package vault keeps passwords by site and user: in the OS keychain, in an
-// age-encrypted file where there is none, or in the user's password manager.
+// Package vault stores passwords by site and user. They are kept in the OS keychain, in an age-encrypted file if there
+// is no keychain, or in the user's password manager.
 package vault
 
 import (
@@ -38,7 +38,7 @@ const (
 	Command  Source = "command"
 )
 
-// An Entry is listed in the clear, and holds no secret.
+// An Entry is stored unencrypted, and contains no secret.
 type Entry struct {
 	Site   string `json:"site"`
 	User   string `json:"user"`
@@ -47,13 +47,13 @@ type Entry struct {
 	Command []string `json:"command,omitzero"`
 }
 
-// key can't be ambiguous, as a site holds no space.
+// key is unambiguous, because a site never contains a space.
 func (e Entry) key() string { return e.Site + " " + e.User }
 
-// Need says what passphrase to ask a person for.
+// Need says which passphrase to prompt the user for.
 type Need string
 
-// The needs.
+// These are the values of Need.
 const (
 	NoPassphrase       Need = "none"
 	ExistingPassphrase Need = "existing"
@@ -87,7 +87,7 @@ func (v *Vault) List() ([]Entry, error) {
 	return stored.Entries, err
 }
 
-// Find returns a site's entry for a user, who may be "" if there is only one.
+// Find returns a site's entry for a user. user may be "" if the site has only one entry.
 func (v *Vault) Find(site, user string) (Entry, error) {
 	entries, err := v.List()
 	if err != nil {
@@ -104,7 +104,7 @@ func (v *Vault) Find(site, user string) (Entry, error) {
 	switch {
 	case len(users) == 0:
 		return Entry{}, wire.Errorf(wire.NotFound, "The vault has no password for %s.", site).
-			WithHint("A person can add one: browserctl vault add %s --user NAME", site)
+			WithHint("The user can add one: browserctl vault add %s --user NAME", site)
 	case user == "":
 		return Entry{}, wire.Errorf(wire.Ambiguous, "The vault has several users for %s.", site).
 			WithHint("Name one as the user: %s.", strings.Join(users, ", "))
@@ -113,8 +113,8 @@ func (v *Vault) Find(site, user string) (Entry, error) {
 		WithHint("It has: %s.", strings.Join(users, ", "))
 }
 
-// Password returns the password of an entry from Find. The error is wire.Denied
-// under Never, and wire.ApprovalRequired when a person must unlock or mend something.
+// Password returns the password of an entry from Find. The error is wire.Denied under Never, and wire.ApprovalRequired
+// if the user must unlock or fix something.
 func (v *Vault) Password(ctx context.Context, access Access, entry Entry) (Secret, error) {
 	if err := v.Usable(access, entry); err != nil {
 		return Secret{}, err
@@ -133,11 +133,11 @@ func (v *Vault) Password(ctx context.Context, access Access, entry Entry) (Secre
 	return Secret{}, errLost(entry)
 }
 
-// Usable returns the error of Password that access and the lock alone cause.
+// Usable returns the error that Password would return because of access or the lock, without reading the password.
 func (v *Vault) Usable(access Access, entry Entry) error {
 	if access != Always && access != WhileUnlocked {
 		return wire.Errorf(wire.Denied, "Saved passwords are turned off by vault.access = %q.", access).
-			WithHint("A person can change that in config.toml, or sign in with browserctl login URL.")
+			WithHint("The user can change that in config.toml, or sign in with browserctl login URL.")
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -147,7 +147,7 @@ func (v *Vault) Usable(access Access, entry Entry) error {
 	return nil
 }
 
-// Unlocked reports whether a person has unlocked the vault, which the end of the process would undo.
+// Unlocked reports whether the user has unlocked the vault. It locks again when the process exits.
 func (v *Vault) Unlocked() bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -159,8 +159,7 @@ func errLost(entry Entry) error {
 		WithHint("Ask the user to add it again with browserctl vault add.")
 }
 
-// NeedToAdd says what passphrase Add wants. It may look for a keychain, which
-// takes two seconds at most.
+// NeedToAdd returns which passphrase Add needs. It may look for a keychain, which takes at most two seconds.
 func (v *Vault) NeedToAdd(ctx context.Context) Need {
 	if !v.file.exists() && !v.keychain.available(ctx) {
 		return NewPassphrase
@@ -168,8 +167,8 @@ func (v *Vault) NeedToAdd(ctx context.Context) Need {
 	return v.NeedToUnlock()
 }
 
-// NeedToUnlock says what passphrase Unlock wants. With none, the caller must
-// have a person's yes.
+// NeedToUnlock returns which passphrase Unlock needs. If it needs none, the caller must get the user's confirmation
+// instead.
 func (v *Vault) NeedToUnlock() Need {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -194,7 +193,7 @@ func (v *Vault) Lock() {
 	v.file.close()
 }
 
-// Unlock lasts until Lock. A wrong passphrase is a wire.Denied error.
+// Unlock unlocks the vault until Lock is called. A wrong passphrase is a wire.Denied error.
 func (v *Vault) Unlock(passphrase Secret) error {
 	return v.change(func(listed index) error {
 		if v.file.exists() {
@@ -231,8 +230,8 @@ func (v *Vault) Add(ctx context.Context, site, user string, password, passphrase
 	})
 }
 
-// AddCommand stores or replaces an entry whose password is the first line that a
-// command prints. It leaves the vault unlocked, but for a file that wasn't open.
+// AddCommand stores or replaces an entry whose password is the first line that a command prints. It leaves the vault
+// unlocked, except for an encrypted file that wasn't open.
 func (v *Vault) AddCommand(ctx context.Context, site, user string, command []string) error {
 	command, err := pinCommand(command)
 	if err != nil {
@@ -241,8 +240,8 @@ func (v *Vault) AddCommand(ctx context.Context, site, user string, command []str
 	return v.put(ctx, Entry{Site: site, User: user, Source: Command, Command: command}, func() error { return nil })
 }
 
-// put stores the password before it lists the entry, so a kill between the two
-// leaves no entry without one.
+// put stores the password before it lists the entry, so that a kill between the two never leaves an entry without a
+// password.
 func (v *Vault) put(ctx context.Context, entry Entry, store func() error) error {
 	if entry.Site == "" || strings.Contains(entry.Site, " ") || entry.User == "" {
 		return wire.Errorf(wire.Usage, "An entry needs a site and a user.").WithHint("browserctl vault add SITE --user NAME")
@@ -268,8 +267,8 @@ func (v *Vault) put(ctx context.Context, entry Entry, store func() error) error 
 	})
 }
 
-// Remove deletes an entry from Find, locked or not. A locked file keeps the
-// encrypted password until the next Unlock, or goes with its last entry.
+// Remove deletes an entry from Find, even if the vault is locked. A locked file keeps the encrypted password until the
+// next Unlock, but is deleted along with its last entry.
 func (v *Vault) Remove(ctx context.Context, entry Entry) error {
 	return v.change(func(listed index) error {
 		listed.Entries = slices.DeleteFunc(listed.Entries, func(e Entry) bool { return e.key() == entry.key() })
@@ -292,7 +291,7 @@ func (v *Vault) Remove(ctx context.Context, entry Entry) error {
 	})
 }
 
-// change runs with the folder and the vault's memory to itself.
+// change calls apply with both the folder's lock and the vault's mutex held.
 func (v *Vault) change(apply func(index) error) error {
 	unlock, err := privatefile.Lock(v.dir)
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package x11 keeps a browser's window from taking the keyboard. A browser
-// activates its window for each popup, and CDP has no way to prevent that.
+// Package x11 keeps a browser's window from taking the keyboard focus. A browser activates its window for each popup,
+// and CDP has no way to prevent that.
 package x11
 
 import (
@@ -20,7 +20,7 @@ type Window struct {
 	id      xproto.Window
 }
 
-// Find waits for the window whose title holds that text.
+// Find waits for a window whose title contains the given text.
 func Find(ctx context.Context, display, title string) (*Window, error) {
 	found := &Window{display: display}
 	err := connected(ctx, display, func(conn *xgb.Conn) error {
@@ -44,13 +44,13 @@ func Find(ctx context.Context, display, title string) (*Window, error) {
 	return found, nil
 }
 
-// AcceptKeyboard tells the window manager whether it may give the window the
-// keyboard. The pointer works in it either way. A nil Window is left alone.
+// AcceptKeyboard tells the window manager whether it may give the window the keyboard focus. The pointer works either
+// way. It does nothing for a nil Window.
 func (w *Window) AcceptKeyboard(ctx context.Context, accept bool) error {
 	if w == nil {
 		return nil
 	}
-	// WM_HINTS is nine words: flags that say which of the others count, and then the input hint.
+	// WM_HINTS is nine words. The first has flags that say which others are set, and the second is the input hint.
 	const words, inputFlag = 9, 1
 	return connected(ctx, w.display, func(conn *xgb.Conn) error {
 		hints := make([]byte, 4*words)
@@ -66,7 +66,7 @@ func (w *Window) AcceptKeyboard(ctx context.Context, accept bool) error {
 	})
 }
 
-// AwaitTitleWithout waits until the window's title lacks that text, or ctx ends.
+// AwaitTitleWithout waits until the window's title no longer contains text, or ctx ends.
 func (w *Window) AwaitTitleWithout(ctx context.Context, text string) {
 	if w == nil {
 		return
@@ -81,7 +81,8 @@ func (w *Window) AwaitTitleWithout(ctx context.Context, text string) {
 	})
 }
 
-// connected runs work on a connection of its own, and gives up on a display that doesn't answer.
+// connected calls work with a new connection to the display. It returns when ctx ends, even if the display doesn't
+// respond.
 func connected(ctx context.Context, display string, work func(*xgb.Conn) error) error {
 	done := make(chan error, 1)
 	go func() {

@@ -8,7 +8,7 @@ import (
 
 func isData(cell string) bool { return isAddress(cell) || isNumber(cell) }
 
-// isAddress knows a URL or an email address.
+// isAddress reports whether a cell is a URL or an email address.
 func isAddress(cell string) bool {
 	cell = strings.TrimSpace(cell)
 	user, domain, _ := strings.Cut(cell, "@")
@@ -16,12 +16,12 @@ func isAddress(cell string) bool {
 		(strings.Contains(cell, "://") || strings.HasPrefix(cell, "www.") || user != "" && strings.Contains(domain, "."))
 }
 
-// isNumber knows a number, an amount, a date or a time.
+// isNumber reports whether a cell is a number, an amount, a date or a time.
 func isNumber(cell string) bool {
 	return strings.ContainsAny(cell, "0123456789") && !strings.ContainsFunc(cell, unicode.IsLetter)
 }
 
-// isIdentifier knows a word such as product_id, which is seldom a title.
+// isIdentifier reports whether a cell is a word such as product_id, which is rarely a title.
 func isIdentifier(cell string) bool {
 	return !strings.ContainsFunc(cell, func(letter rune) bool { return !unicode.IsLower(letter) && letter != '_' })
 }

@@ -1,6 +1,5 @@
-// Package input reads the rows of a batch from a table, JSON or a plain list,
-// as people save them. Where a file could mean two things, it says so and
-// doesn't guess.
+// Package input reads the rows of a batch from a table, JSON or a plain list, in the forms that people save them in. If
+// a file is ambiguous, it returns an error instead of guessing.
 package input
 
 import (
@@ -17,15 +16,15 @@ import (
 )
 
 const (
-	// maxRow bounds one row, and with it the memory that a stray quote can take.
+	// maxRow limits the size of one row, and so the memory that an unclosed quote can use.
 	maxRow = 8 << 20
-	// sampleSize is how much of the start decides the layout.
+	// sampleSize is how much of the file's start is used to detect its layout.
 	sampleSize = 1 << 20
-	// valueKey names a row that is a single value.
+	// valueKey is the key for a row that is a single value.
 	valueKey = "value"
 )
 
-// Options settle what a file leaves open. The zero value detects everything.
+// Options override what is detected from the file. The zero value detects everything.
 type Options struct {
 	// Format is csv, tsv, json, jsonl or list.
 	Format    string
@@ -35,12 +34,12 @@ type Options struct {
 	HeaderLine int
 	// Header names the columns of a table that has no such line.
 	Header []string
-	// Note is told about each line that is left out.
+	// Note is called with a message for each line that is skipped.
 	Note func(string)
 }
 
-// Read calls each with every row, as a JSON object, until it fails. The
-// file's name hints at the format and appears in errors.
+// Read calls each with every row as a JSON object, and stops at the first error. The file's name suggests the format
+// and appears in errors.
 func Read(source io.Reader, name string, options Options, each func(args json.RawMessage) error) error {
 	r := &reader{name: name, options: options, each: each}
 	err := r.read(source)
@@ -57,7 +56,7 @@ func Read(source io.Reader, name string, options Options, each func(args json.Ra
 	return nil
 }
 
-// lineError is a fault at a line of the file.
+// lineError is an error at a line of the file.
 type lineError struct {
 	line        int
 	cause, hint string
@@ -129,7 +128,7 @@ func (r *reader) format() (string, error) {
 	return r.tableOrList(extension == ".txt" || extension == ".list")
 }
 
-// tableOrList tells the two apart where the file's name doesn't.
+// tableOrList decides between a table and a list when the file's name doesn't.
 func (r *reader) tableOrList(namedAsText bool) (string, error) {
 	if declaredDelimiter(r.sample) != 0 {
 		return "csv", nil
@@ -216,12 +215,12 @@ func tooLong(line int) error {
 	return &lineError{line, fmt.Sprintf("this row is over %d MB", maxRow>>20), "Look for a quote or bracket that is never closed."}
 }
 
-// window keeps what a parser has read past its last whole row, to find a
-// fault's line and to parse a row again.
+// window keeps the bytes that a parser has read past its last complete row. They are used to find an error's line and
+// to parse a row again.
 type window struct {
 	source io.Reader
 	held   []byte
-	// offset and line say where held starts.
+	// offset and line give the position where buffered starts.
 	offset int64
 	line   int
 }

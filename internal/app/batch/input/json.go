@@ -12,7 +12,7 @@ import (
 
 const jsonSpace = " \t\n"
 
-// looksLikeJSON tells JSON from a line such as "[draft] Title".
+// looksLikeJSON distinguishes JSON from a line such as "[draft] Title".
 func looksLikeJSON(sample []byte) bool {
 	sample = bytes.TrimLeft(sample, jsonSpace)
 	if len(sample) == 0 || sample[0] != '{' && sample[0] != '[' {
@@ -27,8 +27,8 @@ type jsonRows struct {
 	window *window
 }
 
-// readJSON reads one array of rows, or rows one after another. A document,
-// unlike JSON Lines, may be a wrapper around its rows.
+// readJSON reads one array of rows, or a sequence of rows. If document is set, a single object that contains an array
+// is ambiguous, which it is not in JSON Lines.
 func (r *reader) readJSON(document bool) error {
 	window := newWindow(r.text)
 	rows := jsonRows{json.NewDecoder(window), window}
@@ -77,7 +77,7 @@ func (r *reader) emitJSON(value json.RawMessage, line int) error {
 		return err
 	}
 	if whole := roundedInteger(value); whole != "" {
-		return &lineError{line, "this row's number " + excerpt(whole) + " would reach the script rounded, as JavaScript can't hold all its digits",
+		return &lineError{line, "this row's number " + excerpt(whole) + " would reach the script rounded, as JavaScript can't represent all its digits",
 			"Put it in double quotes, so that it arrives as a string."}
 	}
 	switch value[0] {
@@ -89,7 +89,7 @@ func (r *reader) emitJSON(value json.RawMessage, line int) error {
 	return r.emit(fmt.Appendf(nil, `{%q:%s}`, valueKey, value))
 }
 
-// roundedInteger returns the first whole number that a script would see with other digits, such as a 64-bit id.
+// roundedInteger returns the first integer that JavaScript would round, such as a 64-bit id.
 func roundedInteger(value json.RawMessage) string {
 	tokens := json.NewDecoder(bytes.NewReader(value))
 	tokens.UseNumber()
@@ -130,7 +130,7 @@ func (j jsonRows) fault(err error) error {
 	return &lineError{line, "this is not JSON: " + err.Error(), "JSON has double quotes, and no comments or trailing commas."}
 }
 
-// wrappedRows returns the first key of an object that holds an array.
+// wrappedRows returns the alphabetically first key of an object whose value is an array.
 func wrappedRows(value json.RawMessage) string {
 	var members map[string]json.RawMessage
 	if json.Unmarshal(value, &members) != nil {

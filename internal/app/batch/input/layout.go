@@ -14,11 +14,11 @@ import (
 
 const (
 	sampleRows = 200
-	// noDelimiter reads whole lines: the cleaner has dropped this character.
+	// noDelimiter makes the parser read whole lines, because the cleaner has removed this character.
 	noDelimiter = '\x1a'
 )
 
-// layout says how a table's lines become rows.
+// layout describes how a table's lines become rows.
 type layout struct {
 	delimiter rune
 	// header is the record that names came from, if one did.
@@ -26,9 +26,9 @@ type layout struct {
 	names  []string
 	// skip is the number of lines before the first row.
 	skip int
-	// padded says that spaces around cells only line them up.
+	// padded is set if the spaces around cells are only for alignment.
 	padded bool
-	// indexed says that the first column only numbers the rows, as pandas and R write it.
+	// indexed is set if the first column only numbers the rows, as pandas and R write it.
 	indexed bool
 }
 
@@ -63,7 +63,7 @@ func (r *reader) layout(format string) (layout, error) {
 		}
 	}
 	header := rows[at]
-	// The real header may be a malformed line that the sample passed over.
+	// The real header may be a malformed line that sampleRecords skipped.
 	start := newRecords(bytes.NewReader(sample), delimiter, 0)
 	for range at + 1 {
 		if _, err := start.next(); err != nil {
@@ -87,7 +87,7 @@ func (r *reader) layout(format string) (layout, error) {
 	}, nil
 }
 
-// blankLines empties the first n lines, which keeps the others' numbers.
+// blankLines empties the first n lines, so that the other lines keep their numbers.
 func blankLines(text []byte, n int) []byte {
 	var blanks []byte
 	for ; n > 0 && len(text) > 0; n-- {
@@ -129,12 +129,12 @@ func (r *reader) delimiter(sample []byte, format string) (rune, error) {
 		return splits[0].delimiter, nil
 	}
 	return 0, &lineError{splits[0].firstFull().line, fmt.Sprintf("both %q and %q split every line evenly", splits[0].delimiter, splits[1].delimiter),
-		fmt.Sprintf("Say which is meant, as in --delimiter '%c'.", splits[1].delimiter)}
+		fmt.Sprintf("Choose one, as in --delimiter '%c'.", splits[1].delimiter)}
 }
 
 const delimiters = "\t,;|"
 
-// delimiterOfFirstLine serves a table whose rows are mostly one cell wide.
+// delimiterOfFirstLine picks the delimiter for a table in which most rows have one cell.
 func delimiterOfFirstLine(sample []byte) rune {
 	for _, delimiter := range delimiters {
 		if rows := sampleRecords(sample, delimiter); len(rows) > 0 && len(rows[0].cells) > 1 {
@@ -144,7 +144,7 @@ func delimiterOfFirstLine(sample []byte) rune {
 	return ','
 }
 
-// split is a sample as one delimiter divides it.
+// split is a sample parsed with one delimiter.
 type split struct {
 	delimiter rune
 	rows      []record
@@ -156,7 +156,7 @@ func (s split) firstFull() record {
 	return s.rows[slices.IndexFunc(s.rows, func(row record) bool { return len(row.cells) == s.width })]
 }
 
-// bestSplits returns the delimiters that give most rows one width above 1.
+// bestSplits returns the delimiters under which the most rows have the same number of cells, if that is more than one.
 func bestSplits(sample []byte) []split {
 	var best []split
 	for _, delimiter := range delimiters {
@@ -184,7 +184,7 @@ func usualWidth(rows []record) (width, votes int) {
 	return width, votes
 }
 
-// sampleRecords passes over malformed records, which reading the file reports.
+// sampleRecords skips malformed records. They are reported when the whole file is read.
 func sampleRecords(sample []byte, delimiter rune) []record {
 	var rows []record
 	source := newRecords(bytes.NewReader(sample), delimiter, 0)
@@ -229,8 +229,8 @@ func findHeader(rows []record) (int, error) {
 	return at, nil
 }
 
-// titleLength counts the records above the table: lone cells, comments, and
-// narrower lines that an empty line sets apart.
+// titleLength counts the records above the table: single cells, comments, and narrower lines that are followed by an
+// empty line.
 func titleLength(rows []record) int {
 	width, _ := usualWidth(rows)
 	widest := 0
@@ -266,8 +266,8 @@ func isIndexedHeader(rows []record) bool {
 	return isBlank(rows[0].cells[0]) && rows[0].filled() == len(rows[0].cells)-1 && all(rows[1:], 0, isNumber)
 }
 
-// holdsUnits reports whether the first row has only words above columns of
-// numbers, and nothing above the others.
+// startsWithUnits reports whether the first row looks like units: it has words above columns of numbers, and is empty
+// elsewhere.
 func holdsUnits(rows []record) bool {
 	if len(rows) < 3 || rows[0].filled() == len(rows[0].cells) {
 		return false
@@ -280,7 +280,7 @@ func holdsUnits(rows []record) bool {
 	return true
 }
 
-// holdsTotals knows a spreadsheet's closing line: a word for a sum, then only numbers.
+// isTotalsRow reports whether a row looks like a spreadsheet's totals: a word for a sum, followed only by numbers.
 func holdsTotals(row record) bool {
 	cells := slices.DeleteFunc(slices.Clone(row.cells), isBlank)
 	switch strings.ToLower(strings.Trim(cells[0], " :")) {
@@ -298,7 +298,7 @@ func gapAfter(rows []record, i int) bool { return rows[i+1].line > rows[i].endLi
 
 func couldBeHeader(rows []record) bool { return !slices.ContainsFunc(rows[0].cells, isData) }
 
-// headsData reports whether some column is of the kind in every row but the first.
+// headsData reports whether some column matches kind in every row after the first.
 func headsData(rows []record, kind func(string) bool) bool {
 	for column := range rows[0].cells {
 		if all(rows[1:], column, kind) {

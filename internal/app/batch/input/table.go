@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// record is a line of a table, or several if a cell holds line breaks.
+// record is a line of a table, or several lines if a cell contains line breaks.
 type record struct {
 	cells         []string
 	line, endLine int
@@ -23,9 +23,8 @@ func (r record) filled() int {
 	return len(slices.DeleteFunc(slices.Clone(r.cells), isBlank))
 }
 
-// records reads the records that aren't blank. It takes a quote inside a bare
-// cell (5" nail) as text, but not a quoted cell that never ends, which the csv
-// package's lazy mode would let swallow the rows after it.
+// records reads the records that aren't blank. It accepts a quote inside an unquoted cell (5" nail) as text. It refuses
+// a quoted cell that never ends, which in the csv package's lazy mode would swallow the following rows.
 type records struct {
 	parser *csv.Reader
 	window *window
@@ -124,7 +123,7 @@ func (l layout) fit(row record) ([]string, error) {
 	for i, cell := range row.cells {
 		if unnamed := i >= len(l.names) || l.names[i] == ""; unnamed && !isBlank(cell) && (i > 0 || !l.indexed) {
 			return nil, &lineError{row.line, fmt.Sprintf("cell %d, %s, has no column name in %s", i+1, excerpt(cell), l.namedBy()),
-				fmt.Sprintf("Name the column, or quote a cell that holds %q. If the names are on another line, pass --header-line N.", l.delimiter)}
+				fmt.Sprintf("Name the column, or quote a cell that contains %q. If the names are on another line, pass --header-line N.", l.delimiter)}
 		}
 		if l.padded {
 			row.cells[i] = strings.TrimSpace(cell)

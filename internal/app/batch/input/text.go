@@ -48,7 +48,7 @@ func decode(source io.Reader, name, label string) (io.Reader, error) {
 	return transform.NewReader(transform.NewReader(raw, named.NewDecoder()), check), nil
 }
 
-// encodingNamed knows the web's labels, and those of Windows and Python.
+// encodingNamed looks up an encoding by its WHATWG label, or by its name in Windows or Python.
 func encodingNamed(label string) (encoding.Encoding, error) {
 	name := strings.ToLower(strings.TrimSpace(label))
 	switch strings.NewReplacer("-", "", "_", "").Replace(name) {
@@ -88,7 +88,7 @@ func encodingNamed(label string) (encoding.Encoding, error) {
 	return found, nil
 }
 
-const commonEncodings = "Usual ones are cp1252 (Western), cp949 (Korean), cp932 (Japanese), gbk and big5 (Chinese), cp1251 (Cyrillic)."
+const commonEncodings = "Common encodings are cp1252 (Western), cp949 (Korean), cp932 (Japanese), gbk and big5 (Chinese), cp1251 (Cyrillic)."
 
 func binaryKind(start []byte) string {
 	switch text := string(start); {
@@ -106,12 +106,12 @@ func binaryKind(start []byte) string {
 	return ""
 }
 
-// cleaner checks UTF-8, turns CRLF and CR into LF, and drops the marks that
-// programs put where a file starts and ends, which joined files have inside.
+// cleaner validates UTF-8, and converts CRLF and CR to LF. It removes byte order marks and DOS end-of-file marks, which
+// also occur in the middle of concatenated files.
 type cleaner struct {
 	transform.NopResetter
 	encoding string
-	// strict takes U+FFFD for a byte that the decoder didn't know.
+	// strict treats U+FFFD as a byte that the decoder couldn't decode.
 	strict  bool
 	line    int
 	midLine bool
@@ -130,7 +130,7 @@ func (c *cleaner) Transform(dst, src []byte, atEOF bool) (written, read int, err
 		}
 		switch {
 		case letter == 0:
-			return written, read, &lineError{c.line, "this holds a zero byte, which text doesn't",
+			return written, read, &lineError{c.line, "this contains a zero byte, so it is not text",
 				"Remove it. If the file is UTF-16, pass --encoding utf-16le."}
 		case letter == utf8.RuneError && (size == 1 || c.strict):
 			return written, read, &lineError{c.line, fmt.Sprintf("this is not text in %s", c.encoding),

@@ -1,5 +1,5 @@
-// The open asks. Approve works only once the list has been still, and in
-// view, for long enough that a press can't have been meant for something else.
+// This module shows the open approval requests. Approve is enabled only after the list has been unchanged and visible
+// for long enough that a press can't have been meant for something else.
 
 import { send } from './connection.js';
 import { announce, byId, clock, fromTemplate, part, reconcile, write } from './dom.js';
@@ -42,7 +42,7 @@ function create(ask) {
   /** @param {boolean} approved */
   function answer(approved) {
     send(approved ? 'approve' : 'deny', { ask: ask.id, forSpace: lasting.checked });
-    // The next key must not land on the next ask's button.
+    // The next key press must not land on the next request's button.
     byId('asks-title').focus({ preventScroll: true });
     disarm();
   }
@@ -90,8 +90,8 @@ function outlined({ width, height, target }, image) {
 }
 
 /**
- * The part of a page that shows its target with what explains it, which mostly
- * stands above the target and towards the middle.
+ * Returns the part of a page that shows the target with its context, which is usually above the target and towards the
+ * middle.
  * @param {Picture} picture
  * @param {number} shape Its width over its height.
  * @returns {[x: number, y: number, width: number, height: number]}
@@ -109,7 +109,7 @@ function surroundings({ width, height, target }, shape) {
 }
 
 /**
- * Shows an ask's target on its card, and the whole page at a press.
+ * Shows a request's target on its card. Pressing it shows the whole page.
  * @param {Picture} picture
  * @param {ImageBitmap} image
  */

@@ -1,8 +1,8 @@
-// The one WebSocket to the daemon. The key is kept for this tab alone, and not
-// in a cookie, which every other port of this host would be sent.
+// This module manages the WebSocket to the daemon. The key is stored for this tab only. A cookie would be sent to every
+// other port of this host too.
 
 const retryMs = 1000;
-/** The daemon speaks more often than this, so a longer silence is a dead tunnel. */
+/** The daemon sends messages more often than this, so a longer silence means that the connection is dead. */
 const silenceMs = 20_000;
 const refusedCode = 4403;
 
@@ -15,7 +15,7 @@ export function send(verb, details) {
 }
 
 /**
- * Connects, and again whenever the connection is lost.
+ * Connects, and reconnects whenever the connection is lost.
  * @param {(message: Message) => void} onMessage
  * @param {(state: 'open' | 'lost' | 'locked') => void} onState
  */

@@ -1,4 +1,4 @@
-// The few ways in which the page is changed. None of them parses markup.
+// These functions make all changes to the page. None of them parses markup.
 
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -41,8 +41,7 @@ export function writePill(pill, [text, tone]) {
 }
 
 /**
- * Gives a list one child for each item. A child lasts as long as its item, and
- * so keeps the focus.
+ * Gives a list one child for each item. A child is reused for as long as its item exists, so it keeps the focus.
  * @template {{ id: string | number }} T
  * @param {HTMLElement} list
  * @param {T[]} items

@@ -1,4 +1,4 @@
-// Passes the person's mouse, touch and keyboard from the live view to the page.
+// This module forwards the user's mouse, touch and keyboard input from the live view to the page.
 
 import { byId, field } from './dom.js';
 
@@ -114,12 +114,12 @@ function passKeys(page) {
     if (makesText(event)) return;
     event.preventDefault();
     if (event.key === 'Escape' && event.shiftKey) return screen.focus();
-    // Such as the Enter that led here, if it is still held.
+    // Ignore a repeating key that was pressed elsewhere, such as the Enter that moved the focus here.
     if (event.repeat && !down.has(event.code)) return;
     const key = { key: event.key, code: event.code, keyCode: event.keyCode, location: event.location };
     const text = textOf(event);
     down.set(event.code, key);
-    // Alt and Control that only chose the character are not the page's concern.
+    // Don't forward Alt and Control if they only selected the character.
     page.send({ kind: 'keyDown', ...key, text, repeat: event.repeat, modifiers: modifiersOf(event) & (text ? 8 : 15) });
   });
   keys.addEventListener('keyup', (event) => {
@@ -142,7 +142,7 @@ function passText(page) {
   keys.addEventListener('input', (event) => {
     if (!(event instanceof InputEvent && event.isComposing)) flush();
   });
-  // A phone's keyboard tells of Backspace only so.
+  // A phone's keyboard reports Backspace only through this event.
   keys.addEventListener('beforeinput', (event) => {
     if (event.inputType !== 'deleteContentBackward' || keys.value) return;
     for (const kind of ['keyDown', 'keyUp']) page.send({ kind, key: 'Backspace', code: 'Backspace', keyCode: 8 });

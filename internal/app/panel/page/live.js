@@ -13,7 +13,7 @@ const address = field('address');
 let space;
 /** @type {Tab | undefined} */
 let tab;
-/** The tab that the person chose. Without one, the view follows the agent. */
+/** The tab that the user chose. Without one, the view follows the agent. */
 let chosen = '';
 /** The tab whose frames the daemon was asked for. */
 let watched = '';
@@ -36,7 +36,7 @@ export function showLive(next) {
   if (next?.id !== space?.id || isHeld(space) && !isHeld(next)) {
     chosen = '';
   } else if (isHeld(next)) {
-    // A tab that opens under the person's hands is where their sign-in goes on.
+    // Follow a tab that opens while the user has control, because a sign-in often continues there.
     chosen = tabs.findLast(({ id }) => !space?.tabs?.some((old) => old.id === id))?.id ?? chosen;
   }
   space = next;

@@ -1,4 +1,4 @@
-// Ties the daemon's messages to the parts of the page.
+// This module connects the daemon's messages to the parts of the page.
 
 import { disarm, showAsks, showTarget } from './asks.js';
 import { connect } from './connection.js';
@@ -84,7 +84,7 @@ byId('show-space').onclick = () => show('space');
 byId('show-trail').onclick = () => show('trail');
 document.addEventListener('visibilitychange', render);
 
-// A held key presses a button once.
+// Holding a key down presses a button only once.
 addEventListener('keydown', (event) => {
   if (event.repeat && event.target instanceof HTMLButtonElement && (event.key === 'Enter' || event.key === ' ')) event.preventDefault();
 }, { capture: true });

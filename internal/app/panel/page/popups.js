@@ -1,4 +1,4 @@
-// What a page opens outside its picture: a dialog, or the list of a <select>.
+// This module shows what a page opens outside its screenshot: a dialog, or the list of a <select>.
 
 import { byId, field, make, write } from './dom.js';
 

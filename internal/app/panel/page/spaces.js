@@ -1,4 +1,4 @@
-// The list of spaces, and the heading, controls and facts of the chosen one.
+// This module shows the list of spaces, and the heading, controls and details of the selected one.
 
 import { send } from './connection.js';
 import { byId, clock, field, fromTemplate, make, part, reconcile, write, writePill } from './dom.js';
@@ -37,7 +37,7 @@ function summary({ tabs = [], logins = [] }) {
 export function showSpaces(spaces, onChoice) {
   const before = chosen;
   const still = spaces.find(({ id }) => id === before?.id);
-  // A new call for help comes into view, unless the person is at work in another space.
+  // Show a new request for help, unless the user is working in another space.
   const calling = spaces.find(({ id, help }) => help && !known.find((old) => old.id === id)?.help);
   chosen = (isHeld(still) ? still : calling) ?? still ?? spaces.find(isHeld) ?? spaces[0];
   known = spaces;

@@ -1,4 +1,4 @@
-// The page code here only reads. All that changes anything goes through fillForm and click.
+// The page code here only reads. Every change goes through fillForm and click.
 
 /** @param {ToolContext} ctx */
 export async function models(ctx) {
@@ -18,7 +18,7 @@ export async function list(ctx, { model, query, filters, limit = 100 }) {
   const rows = [];
   for (;;) {
     const page = await ctx.js(readList);
-    // Django answers a lookup that it doesn't know with the whole list, as it does a search of a model that has none.
+    // Django returns the whole list for an unknown filter, and also for a search on a model that has no search.
     if (new URL(url).searchParams.get('e') === '1') throw new Error(`${model} has no such filter: ${Object.keys(filters ?? {}).join(', ')}`);
     if (query && !page.searchable) throw new Error(`${model} has no search; use filters`);
     rows.push(...page.rows.map(({ link, cells }) => ({ ...cells, id: idIn(link) ?? cells.id ?? null })));
@@ -64,7 +64,7 @@ async function open(ctx, path) {
   const { url, status = 200 } = await ctx.gotoAndWait(root + path);
   if (url.startsWith(`${root}login/`)) throw new Error('nobody is signed in: sign in on this page first');
   if (status < 400) return url;
-  // An error page is none that this pack recognizes, and the next call needs one.
+  // This pack doesn't recognize an error page, and the next call needs a page that it does recognize.
   await ctx.gotoAndWait(root);
   throw new Error(`${root}${path} answered ${status}; the tool models lists what this user can open`);
 }
@@ -86,7 +86,7 @@ function pathOf(model) {
 }
 
 /**
- * The admin writes some characters of an id as _ and their code.
+ * The admin escapes some characters of an id as _ followed by their code.
  * @param {string} id
  */
 function quote(id) {

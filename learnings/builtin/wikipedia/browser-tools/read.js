@@ -5,12 +5,12 @@
 function readArticle({ section }) {
   const noise = 'style, script, sup.reference, .mw-editsection, .noprint, #coordinates, .mw-cite-backlink, [style*="display:none"], [style*="display: none"]';
   const asides = 'table, figure, .thumb, .gallery, .hatnote, .navbox, .sidebar, .toc, #toc';
-  // Where code may only read, one search of the page is far cheaper than a matches() for each element.
+  // In read-only mode, one search of the page is far cheaper than a matches() call for each element.
   const skipped = new Set(Array.from(document.querySelectorAll(noise)));
 
   /**
    * @param {Node} node
-   * @param {string} gap what stands between lines
+   * @param {string} gap the separator between lines
    * @returns {string}
    */
   function rawText(node, gap) {
@@ -59,7 +59,7 @@ function readArticle({ section }) {
     const [label, value] = Array.from(row.children);
     if (label?.localName !== 'th') continue;
     const name = textOf(label);
-    // A label such as "• Total" means something only with the row that heads it.
+    // A label such as "• Total" is meaningful only together with the heading row above it.
     const isPart = name.startsWith('•');
     if (!isPart) group = name;
     const key = isPart ? `${group}: ${name.slice(1).trim()}` : name;
