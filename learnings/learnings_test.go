@@ -73,7 +73,7 @@ func TestBrokenPacks(t *testing.T) {
 		return head + `"nodeTools": {"t": {"description": "d", ` + members + `}}}`
 	}
 	for manifest, want := range map[string]string{
-		`[]`:                        "must hold a JSON object",
+		`[]`:                        "must contain a JSON object",
 		`{"formatVersion": 2}`:      "update run-browser",
 		`{"id": "q"}`:               "the folder's name",
 		`{"id": "p", "name": "P"}`:  "domains is missing",

@@ -186,7 +186,7 @@ func TestExistingFilesAreKept(t *testing.T) {
 	attempt{Batch: Batch{Out: out, Resume: true}, rows: "0 1 2 3"}.mustRefuse(t, "Row 1 of the input")
 	attempt{Batch: Batch{Out: out, Resume: true}, rows: "1 2"}.mustRefuse(t, "Row 3 of the input")
 	attempt{Batch: Batch{Out: out, Resume: true, RetryActed: true}, rows: "1 2 x"}.mustRefuse(t, "Row 3 of the input")
-	attempt{Batch: Batch{Out: out, Resume: true, Shard: Shard{1, 2}}, rows: "1 2 3"}.mustRefuse(t, "holds shard 0/1")
+	attempt{Batch: Batch{Out: out, Resume: true, Shard: Shard{1, 2}}, rows: "1 2 3"}.mustRefuse(t, "contains shard 0/1")
 
 	journal := contents(t, JournalPath(out))
 	for damaged, want := range map[string]string{

@@ -162,7 +162,7 @@ func TestBatchRunsNoRowOfABadJob(t *testing.T) {
 		{append(args, "--input", "none.csv"), 2, "can't be read"},
 		{append(args, "--input", ".env"), 3, "denied"},
 		{append(args, "--out", filepath.Join(a.Home.Dir, "out.jsonl")), 3, "denied"},
-		{append(args, "--out", "AGENTS.md"), 2, "names no format"},
+		{append(args, "--out", "AGENTS.md"), 2, "no known file extension"},
 		{append(args, "--out", "rows.csv"), 2, "same file"},
 		{append(args, "--out", "mine.csv", "--overwrite"), 2, "mine.csv exists"},
 		{append(args, "--out", "none/out.csv"), 2, "can't be written"},

@@ -55,7 +55,7 @@ func TestLearnSave(t *testing.T) {
 		refuses(2, want, "shop", "order")
 	}
 	a.MustRun("await fillInput('" + pin + "', 'open sesame')")
-	refuses(3, "holds a password", "shop", "order")
+	refuses(3, "contains a password", "shop", "order")
 	refuses(2, "didn't use example.com", "example.com", "order", "--space", "errand")
 
 	a.Space = "another"

@@ -249,7 +249,7 @@ func TestLearnCheck(t *testing.T) {
 		"browser-tools/two.js": "const a = 1; () => a",
 	})
 	got := a.CLI("learn", "check")
-	harness.Contains(t, got.String(), "exit 2", "built-in/wikipedia has the same id", "notes/a.md: it is a symbolic link", "notes/a.md:2 holds a snapshot's ref",
+	harness.Contains(t, got.String(), "exit 2", "built-in/wikipedia has the same id", "notes/a.md: it is a symbolic link", "notes/a.md:2 contains a snapshot ref",
 		"faulty.syntax (tools/syntax.js:3): SyntaxError", "doesn't export main", "tools/later.js:2 uses ctx.page", "faulty.two (browser-tools/two.js:1): SyntaxError")
 	got = a.Run("return learnContext('en.wikipedia.org')")
 	harness.Contains(t, got.String(), `"siteId":"wikipedia"`, "learnings: skipped", "same id")

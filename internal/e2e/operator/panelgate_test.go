@@ -114,7 +114,7 @@ func TestOnlyThePersonGetsIntoThePanel(t *testing.T) {
 		}
 		a.Prints("return js('field.value')", `""`)
 		for command, problem := range map[string]string{
-			`{"do": "approve", "ask": "none"}`:             "no open ask",
+			`{"do": "approve", "ask": "none"}`:             "no open approval request",
 			`{"do": "take", "space": 999}`:                 "no space",
 			`{"do": "input", "input": {"kind": "text"}}`:   "tab is closed",
 			`{"do": "input", "input": {"kind": "script"}}`: "no input of kind",

@@ -112,8 +112,8 @@ func TestBadFilesAreNamedWithoutValues(t *testing.T) {
 		`{"url": "https://a.example", "version": 2, "data": "SECRET"}`:                    "encrypted",
 		`{"origins": [{"origin": "https://a.example", "localStorage": [{"name": "k"}]}]}`: "localStorage",
 		"a.example TRUE / TRUE 5 n SECRET":                                                "has expired",
-		"":                                                                                "holds no cookies",
-		"[]":                                                                              "holds no cookies",
+		"":                                                                                "contains no cookies",
+		"[]":                                                                              "contains no cookies",
 	} {
 		result, err := Parse("f", []byte(text))
 		if !wire.HasCode(err, wire.Usage) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") || result.Logins != nil {
