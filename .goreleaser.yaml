@@ -24,7 +24,7 @@ builds:
 archives:
   - formats: [tar.gz]
     wrap_in_directory: true
-    files: [LICENSE, README.md, SECURITY.md, SKILL.md, docs/*, scripts/demo.sh, testdata/demo/*]
+    files: [LICENSE, README.md, SECURITY.md, SKILL.md, .claude-plugin/*, docs/*, scripts/demo.sh, testdata/demo/*]
 
 nfpms:
   - formats: [deb]

@@ -68,6 +68,7 @@ bench: build browser
 endurance: browser
 	$(TEST) -timeout 60m -v -run '^TestEndurance' $(E2E)/endurance -kills 200 -runs 5000
 
-# Archives, a .deb and checksums in dist/, without a tag and without publishing. It needs GoReleaser 2.
+# Archives, a .deb and npm tarballs in dist/, without a tag and without publishing. It needs GoReleaser 2 and npm.
 snapshot:
 	goreleaser release --snapshot --clean
+	scripts/npm/pack.sh dist
