@@ -1,5 +1,4 @@
-// Package config finds and reads config.toml, the one file in which a person
-// says what run may do.
+// Package config finds and reads config.toml, the file in which the user says what run may do.
 package config
 
 import (
@@ -21,15 +20,15 @@ const (
 
 // Config is config.toml with the defaults filled in.
 type Config struct {
-	// Path is where the file is, or would be; Found says which.
+	// Path is the file's location, and Found reports whether it exists.
 	Path  string
 	Found bool
-	// Rules also holds network.hosts and the folders of [files].
+	// Rules contains the permissions, including network.hosts and the folders of [files].
 	Rules   *policy.Rules
 	Browser Browser
 	Proxy   Proxy
 	Vault   VaultAccess
-	// Help is false where no person is there to answer requestHelp.
+	// Help is false if no user is available to answer requestHelp.
 	Help bool
 	// SpaceIdle is how long an unused space lives.
 	SpaceIdle time.Duration
@@ -42,7 +41,7 @@ type Browser struct {
 	Executable string
 	// SHA256 and RunSHA256 are the pinned hashes, in lower case.
 	SHA256, RunSHA256 string
-	// Headless is nil where the display decides.
+	// Headless is nil if it depends on whether there is a display.
 	Headless *bool
 	// Connect is empty, "auto", or an endpoint.
 	Connect string
@@ -60,8 +59,7 @@ const (
 	VaultNever         VaultAccess = "never"
 )
 
-// Home returns the absolute path of the folder for the config and run's state.
-// It doesn't make the folder.
+// Home returns the absolute path of the folder for the config and run's state. It doesn't create the folder.
 func Home() (string, error) {
 	home := os.Getenv("RUN_HOME")
 	if home == "" {
@@ -78,11 +76,11 @@ func Home() (string, error) {
 	return absolute, nil
 }
 
-// Load reads the config in home. No file means the defaults; any fault in one
-// is a wire.Usage error that names the line.
+// Load reads the config in home. If there is no file, it returns the defaults. Any mistake in the file is a wire.Usage
+// error that names the line.
 //
-// toolNames are the helpers and CDP methods that [tools] may list. A caller
-// that will run no script may pass nil, which accepts any name.
+// toolNames are the helpers and CDP methods that [tools] may list. A caller that will run no script may pass nil, which
+// accepts any name.
 func Load(home string, toolNames []string) (*Config, error) {
 	path := filepath.Join(home, policy.ConfigFile)
 	data, found, err := readFile(path)
@@ -117,8 +115,8 @@ func parse(path string, text []byte, toolNames []string) (*Config, error) {
 	return d.Config, nil
 }
 
-// readFile takes only a missing name for "no config": a broken link or a file
-// that can't be read must not fall back on the defaults.
+// readFile treats only a missing file as "no config". A broken link or an unreadable file is an error, because the
+// defaults may allow more than the user intended.
 func readFile(path string) (data []byte, found bool, err error) {
 	info, err := os.Stat(path)
 	switch {

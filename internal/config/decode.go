@@ -20,7 +20,7 @@ type decoder struct {
 	toolNames []string
 }
 
-// setter takes one key's value.
+// setter validates and stores the value of one key.
 type setter func(entry) *fault
 
 func (d decoder) keys() map[string]setter {
@@ -66,7 +66,7 @@ func sections() []string {
 
 func (d decoder) decode(entries []entry) *fault {
 	keys := d.keys()
-	// A newer file's keys would mislead, so its version is told first.
+	// Check the version first, because errors about a newer format's keys would be misleading.
 	if i := slices.IndexFunc(entries, func(e entry) bool { return e.name() == "version" }); i >= 0 {
 		if bad := checkVersion(entries[i]); bad != nil {
 			return bad
@@ -103,8 +103,7 @@ func (d decoder) decodeEntry(e entry, keys map[string]setter) *fault {
 	}
 }
 
-// unknownKey suggests a key of the same section, unless this very key belongs
-// to another.
+// unknownKey suggests a similar key in the same section, or the section that this exact key belongs in.
 func unknownKey(e entry, known []string) *fault {
 	last := len(e.path) - 1
 	section, key := strings.TrimSuffix(e.name(), e.path[last]), e.path[last]
@@ -168,7 +167,7 @@ func (d decoder) decodeHost(e entry) *fault {
 	return nil
 }
 
-// decodeSite gives each key a layer of its own, as layers add up.
+// decodeSite stores each key as a separate SiteRules. That works because all the rules for a site apply together.
 func (d decoder) decodeSite(e entry) *fault {
 	site := policy.SiteRules{Mode: policy.Setting[policy.Mode]{Value: policy.Full}}
 	keys := map[string]setter{

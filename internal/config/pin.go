@@ -16,8 +16,8 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// Pin sets the pinned hashes of [browser] in one atomic step, and leaves
-// the rest of the file as the person wrote it. It won't edit a faulty file.
+// Pin atomically sets the pinned hashes in [browser], and leaves the rest of the file as the user wrote it. It refuses
+// to edit an invalid file.
 func Pin(home, browserHash, launcherHash, runHash string) error {
 	path := filepath.Join(home, policy.ConfigFile)
 	data, _, err := readFile(path)
@@ -45,8 +45,8 @@ func Pin(home, browserHash, launcherHash, runHash string) error {
 	return nil
 }
 
-// setBrowserKey replaces a key's value, or adds the key in the manner in which
-// the file spells its browser table.
+// setBrowserKey replaces a key's value, or adds the key in the style of the file's browser table: a section, dotted
+// keys or an inline table.
 func setBrowserKey(text []byte, key, value string) []byte {
 	entries, _ := scan(text)
 	splice := func(start, end int, format string, args ...any) []byte {
@@ -83,7 +83,7 @@ func setBrowserKey(text []byte, key, value string) []byte {
 	}
 }
 
-// replaceFile writes through a symlink, as a config often lives among dotfiles.
+// replaceFile follows a symlink, because a config is often linked from a dotfiles repository.
 func replaceFile(path string, data []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target

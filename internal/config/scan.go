@@ -12,7 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// fault is what is wrong on one line.
+// lineError is a mistake on one line of the config.
 type fault struct {
 	line          int
 	message, hint string
@@ -31,8 +31,8 @@ func (f *fault) in(path string) string {
 	return fmt.Sprintf("%s:%d: %s", path, f.line, f.message)
 }
 
-// entry is a table's header or a key's value, under its whole path however
-// the file spells that: by header, dotted key or inline table.
+// entry is a table header or a key with its value. Its path is complete, whether the file uses a header, a dotted key
+// or an inline table.
 type entry struct {
 	path []string
 	value
@@ -58,7 +58,7 @@ func scan(text []byte) ([]entry, *fault) {
 	if len(text) == 0 {
 		return nil, nil
 	}
-	// The parser alone would take a key that is set twice.
+	// The low-level parser would accept a key that is set twice, so validate the document first.
 	var document map[string]any
 	if err := toml.Unmarshal(text, &document); err != nil {
 		return nil, syntaxFault(text, err)

@@ -115,7 +115,7 @@ func parseHash(text string) (string, error) {
 	return strings.ToLower(strings.TrimSpace(text)), nil
 }
 
-// parseEndpoint doesn't repeat the text, which may hold a token.
+// parseEndpoint never quotes the text, which may contain a token.
 func parseEndpoint(text string) (string, error) {
 	if text == "" || text == "auto" {
 		return text, nil
@@ -134,7 +134,7 @@ func expandHome(path string) (string, error) {
 	return filepath.Join(home, path[1:]), err
 }
 
-// parseFolder refuses a relative path, whose meaning the caller of run would choose.
+// parseFolder refuses a relative path, because the caller of run would decide where it leads.
 func parseFolder(text string) (string, error) {
 	path, err := expandHome(text)
 	if err == nil && !filepath.IsAbs(path) {
@@ -143,7 +143,7 @@ func parseFolder(text string) (string, error) {
 	return filepath.Clean(path), err
 }
 
-// parseSite gives a host's site, as a login belongs to a whole site.
+// parseSite returns the host's registrable domain, because a login belongs to a whole site.
 func parseSite(text string) (string, error) {
 	pattern, err := policy.ParsePattern(text)
 	return policy.Site(pattern.Host()), err

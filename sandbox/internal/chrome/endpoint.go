@@ -29,17 +29,17 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// Auto is the value of browser.connect that stands for the user's running browser.
+// Auto is the value of browser.connect that selects the user's running browser.
 const Auto = "auto"
 
 const switchOnHint = "A person can open chrome://inspect/#remote-debugging in their running Chrome (144 or later), and allow remote debugging there. " +
 	"The policy RemoteDebuggingAllowed can forbid that."
 
-// Endpoint is where a running browser takes debugging connections.
+// Endpoint is the address at which a running browser accepts debugging connections.
 type Endpoint struct {
-	// Profile is the user data folder that named it, if one did.
+	// Profile is the user data folder in which the endpoint was found, if any.
 	Profile string
-	// address may hold a token in its user, path or query, and so is never shown.
+	// address may contain a token in its user, path or query, so it is never shown.
 	address url.URL
 }
 
@@ -49,13 +49,13 @@ func (e Endpoint) Host() string { return e.address.Hostname() }
 // Port returns the endpoint's port.
 func (e Endpoint) Port() int { return policy.Port(&e.address) }
 
-// String names the endpoint without any secret, and alike across restarts of its browser.
+// String names the endpoint without any secret. The name stays the same when the browser restarts.
 func (e Endpoint) String() string {
 	return cmp.Or(e.Profile, net.JoinHostPort(e.Host(), strconv.Itoa(e.Port())))
 }
 
-// Endpoints returns what a value of browser.connect stands for. For Auto that
-// is each usual profile with a debugging port, the latest first.
+// Endpoints returns the endpoints for a value of browser.connect. For Auto, these are the usual profiles that have a
+// debugging port, most recently started first.
 func Endpoints(connect string, env wire.Env) []Endpoint {
 	found, _ := findEndpoints(connect, env, os.ReadFile)
 	return found
@@ -114,8 +114,8 @@ func usualProfiles(goos string, env wire.Env) []string {
 	return profiles
 }
 
-// Connect opens the first live endpoint for a value of browser.connect, and returns it as it
-// was dialled. A browser that asks its user for consent answers only once they have.
+// Connect opens the first live endpoint for a value of browser.connect, and returns the endpoint that it dialled. If
+// the browser asks the user for consent, it blocks until they answer.
 func Connect(ctx context.Context, connect string, env wire.Env) (cdp.Transport, Endpoint, error) {
 	endpoints, refused := findEndpoints(connect, env, os.ReadFile)
 	for _, e := range endpoints {
@@ -162,7 +162,7 @@ func (e Endpoint) dial(ctx context.Context) (_ cdp.Transport, dialled Endpoint, 
 
 var errNoBrowser = errors.New("what answers there is not a browser's debugging endpoint")
 
-// socketAddress asks an http: endpoint where its WebSocket is.
+// socketAddress asks an HTTP endpoint for its WebSocket URL.
 func (e Endpoint) socketAddress(ctx context.Context) (url.URL, error) {
 	socket, query := e.address, e.address
 	socket.Scheme = strings.Replace(socket.Scheme, "http", "ws", 1)
@@ -178,7 +178,7 @@ func (e Endpoint) socketAddress(ctx context.Context) (url.URL, error) {
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusNotFound {
-		// A browser that asks for consent serves only this.
+		// A browser that asks for consent serves no JSON endpoints, only this path.
 		socket.Path, socket.RawPath = "/devtools/browser", ""
 		return socket, nil
 	}
@@ -196,7 +196,7 @@ func (e Endpoint) socketAddress(ctx context.Context) (url.URL, error) {
 	if named.Hostname() != e.Host() && policy.HostZone(named.Hostname()) != policy.Loopback {
 		return *named, nil
 	}
-	// A browser behind a tunnel or a gateway names itself as it sees itself.
+	// A browser behind a tunnel or a gateway reports its own local address, so keep our host and port.
 	socket.Path, socket.RawPath, socket.RawQuery = named.Path, named.RawPath, cmp.Or(named.RawQuery, socket.RawQuery)
 	return socket, nil
 }

@@ -11,9 +11,8 @@ import (
 	"run-browser/internal/wire"
 )
 
-// Find returns the browser to launch: the configured one, else RUN_BROWSER,
-// else the installed Chrome, Chromium, Edge or Brave. A named browser that is
-// missing is an error, never a reason to take another.
+// Find returns the browser to launch: the configured one, then RUN_BROWSER, then an installed Chrome, Chromium, Edge or
+// Brave. If a named browser is missing, it fails instead of choosing another.
 func Find(configured string, env wire.Env) (string, error) {
 	return system{runtime.GOOS, "/", env}.find(configured)
 }

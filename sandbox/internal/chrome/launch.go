@@ -19,19 +19,20 @@ import (
 	"run-browser/sandbox/internal/cdp"
 )
 
-// Options says how to launch a browser.
+// Options configures Launch.
 type Options struct {
 	Executable string
 	// Profile is the user data folder.
 	Profile  string
 	Headless bool
-	// ProxyPort is the egress proxy's. The profile itself has no credentials
-	// for it, so the browser's own background requests go nowhere.
+	// ProxyPort is the port of the egress proxy. The default context has no credentials for it, so the browser's own
+	// background requests fail.
 	ProxyPort int
 	Env       wire.Env
-	// ForPerson asks for an ordinary browser, with no proxy, whose profile keeps its session cookies.
+	// ForSignIn launches an ordinary browser for the user. It doesn't use the egress proxy, and its profile keeps
+	// session cookies.
 	ForPerson bool
-	// Hosts are the fixed addresses of names, for a browser with no proxy.
+	// Hosts maps names to fixed addresses in the sign-in window.
 	Hosts map[string]netip.Addr
 	// Upstream is the sign-in window's proxy, and Bypass lists the hosts and ranges
 	// that skip it. If Upstream is nil, the system's settings apply.
@@ -118,7 +119,7 @@ func flags(options Options) []string {
 }
 
 func personFlags(options Options) []string {
-	// The pipe alone would tell sites that a program is at the wheel, and some refuse it a sign-in.
+	// The debugging pipe sets navigator.webdriver, and some sites then refuse to let the user sign in.
 	list := []string{"--restore-last-session", "--disable-blink-features=AutomationControlled"}
 	var rules []string
 	for name, addr := range options.Hosts {
@@ -170,17 +171,17 @@ func spaceFlags(options Options) []string {
 }
 
 var disabledFeatures = []string{
-	// These call home.
+	// These contact Google's servers.
 	"Translate", "OptimizationHints", "MediaRouter", "DialMediaRouteProvider", "AutofillServerCommunication",
-	// These post reports that no interception sees.
+	// These send reports that request interception doesn't see.
 	"Reporting", "NetworkErrorLogging",
 	// In a process of its own, a sandboxed srcdoc frame runs before its requests can be paused.
 	"IsolateSandboxedIframes",
-	// These change where a navigation goes, or when it takes input.
+	// These change where a navigation goes, or when the new page accepts input.
 	"HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "Prerender2", "PaintHolding",
-	// This holds a page's tasks back until the frame after an input.
+	// This delays a page's tasks until the frame after an input event.
 	"DeferRendererTasksAfterInput",
-	// These start renderers, for each window, that no page uses.
+	// These start extra renderer processes for each window, which no page uses.
 	"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI", "WebUIReloadButton",
 	"PreloadTopChromeWebUI", "SpareRendererForSitePerProcess",
 }
@@ -188,7 +189,7 @@ var disabledFeatures = []string{
 // PID returns the browser's process id.
 func (p *Process) PID() int { return p.command.Process.Pid }
 
-// Stop closes the pipe, which asks the browser to exit, and returns when it has.
+// Stop closes the pipe, which makes the browser exit, and waits for that. It kills a browser that takes too long.
 func (p *Process) Stop() {
 	const patience = 3 * time.Second
 	// A browser that is killed leaves this folder behind in the temp folder.
@@ -210,7 +211,7 @@ func (p *Process) Stop() {
 
 func (p *Process) killGroup() { _ = syscall.Kill(-p.PID(), syscall.SIGKILL) }
 
-// Explain says why a browser that has been stopped never answered.
+// Explain returns the reason why the browser never answered. Call it after Stop.
 func (p *Process) Explain() error {
 	return explain(p.command.Path, p.command.ProcessState.String(), p.stderr.String())
 }

@@ -14,9 +14,9 @@ import (
 	"run-browser/internal/wire"
 )
 
-// Program is what runs when an executable is launched.
+// Program lists the files that run when an executable is launched.
 type Program struct {
-	// Scripts are the launchers on the way, such as Debian's /usr/bin/chromium.
+	// Scripts are the launch scripts that lead to Binary, such as Debian's /usr/bin/chromium.
 	Scripts []string
 	Binary  string
 	// app is the name of the snap or the ID of the Flatpak, if Binary is snap or flatpak.
@@ -73,8 +73,8 @@ func follow(executable string, env wire.Env) (Program, error) {
 	return program, fmt.Errorf("%s is a script, and the binary that it starts can't be told; set browser.executable to that binary", executable)
 }
 
-// launchedBy returns the last program to which a shell script hands on its
-// arguments. It knows plain assignments, and takes "dirname" for the script's folder.
+// launchedBy returns the last program to which a shell script passes its arguments. It understands plain assignments,
+// and assumes that one with "dirname" gives the script's folder.
 func launchedBy(script, path string, env wire.Env) (launched string) {
 	assignment := regexp.MustCompile(`^(?:export\s+)?(\w+)=(.*)$`)
 	variables := map[string]string{}

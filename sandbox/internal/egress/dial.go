@@ -14,8 +14,8 @@ const (
 	fallbackDelay = 200 * time.Millisecond
 )
 
-// dialFirst tries the addresses in order, starting each when the one before has
-// failed or is slow, and returns the first connection made.
+// dialFirst returns the first connection that succeeds. It tries the addresses in order, and starts the next attempt
+// when one fails or is slow.
 func dialFirst(ctx context.Context, addrs []netip.Addr, port int) (net.Conn, netip.Addr, error) {
 	type attempt struct {
 		conn net.Conn
@@ -49,7 +49,7 @@ func dialFirst(ctx context.Context, addrs []netip.Addr, port int) (net.Conn, net
 			if done.err == nil {
 				return done.conn, done.addr, nil
 			}
-			// A refusal says more than the other family's missing route.
+			// "Connection refused" is more useful than a missing route for the other IP version.
 			if failed++; failure == nil || errors.Is(done.err, syscall.ECONNREFUSED) {
 				failure = done.err
 			}
@@ -61,7 +61,7 @@ func dialFirst(ctx context.Context, addrs []netip.Addr, port int) (net.Conn, net
 	return nil, netip.Addr{}, failure
 }
 
-// isQuiet reports whether an idle connection is open with nothing to read.
+// isIdle reports whether a connection is still open and has nothing to read.
 func isQuiet(conn net.Conn) bool {
 	if wrapped, ok := conn.(interface{ NetConn() net.Conn }); ok {
 		conn = wrapped.NetConn()

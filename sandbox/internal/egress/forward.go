@@ -8,17 +8,17 @@ import (
 	"net/url"
 )
 
-// An exchange is one plain-HTTP request on its way.
+// An exchange is one plain HTTP request and its response.
 type exchange struct {
 	*client
 	req  request
 	dest Destination
-	// uploaded is closed when the browser's body has been read, and watched when
-	// it has then hung up or sent more. Both are nil until watch is called.
+	// uploaded is closed when the request body has been read. watched is closed when the browser then disconnects or
+	// sends more. Both are nil until watch is called.
 	uploaded, watched chan struct{}
 }
 
-// forward reports whether the connection can take another request.
+// forward proxies one plain HTTP request, and reports whether the connection can be reused.
 func (c *client) forward(req request, dest Destination) bool {
 	x := &exchange{client: c, req: req, dest: dest}
 	more := x.run()
@@ -67,7 +67,7 @@ func (x *exchange) run() bool {
 	return reply.length != untilClose
 }
 
-// ask sends the request, and returns the head of its final response.
+// roundTrip sends the request, and returns the head of its final response.
 func (x *exchange) ask() (response, error) {
 	if x.req.length == 0 {
 		x.watch(io.Discard)
@@ -107,8 +107,7 @@ func (x *exchange) repeatable() bool {
 	return x.req.length == 0 && (method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions)
 }
 
-// writeHead writes the request as a browser without a proxy would, or else as
-// the HTTP proxy via wants it.
+// writeHead writes the request line and headers: in origin form, or in absolute form if via is an HTTP proxy.
 func (x *exchange) writeHead(via *url.URL) {
 	out := x.originBuffers.out
 	authority, target, _ := x.req.split()
@@ -138,7 +137,7 @@ func (x *exchange) readFinal(via *url.URL) (response, error) {
 		case reply.status == http.StatusProxyAuthRequired && via != nil:
 			return reply, upstreamAnswered(via, reply.status)
 		case reply.status == http.StatusProxyAuthRequired:
-			// Passed on, it would make the browser drop the route's credentials.
+			// If we passed this on, the browser would drop the route's credentials.
 			return reply, errors.New("the server answered 407, which only a proxy may")
 		case reply.status == http.StatusSwitchingProtocols && !x.dest.WebSocket:
 			return reply, errMalformed
@@ -148,9 +147,8 @@ func (x *exchange) readFinal(via *url.URL) (response, error) {
 	}
 }
 
-// watch copies the request's body in the background, as a server may answer
-// before it has all of it. Then it waits on the browser, whose hanging up must
-// end a long poll or a stream at the server. Only the first call counts.
+// watch copies the request body in the background, because a server may answer before it has read all of it. It then
+// waits for the browser to disconnect, which must end a long poll or a stream at the server. Later calls do nothing.
 func (x *exchange) watch(body io.Writer) {
 	if x.watched != nil {
 		return
@@ -175,8 +173,7 @@ func (x *exchange) watch(body io.Writer) {
 	}()
 }
 
-// finishUpload discards what the browser has yet to send, and reports whether
-// that was nothing.
+// finishUpload discards the rest of the request body, and reports whether the upload had already finished.
 func (x *exchange) finishUpload() bool {
 	select {
 	case <-x.uploaded:

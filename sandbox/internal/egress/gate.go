@@ -1,6 +1,7 @@
-// Package egress carries every request of every space: an HTTP proxy for the
-// browser, and a transport for fetches made outside it. It holds no policy. It
-// asks a Gate about a name, resolves it, asks about each address, and dials
+// Package egress carries all network requests of all spaces. It provides an HTTP proxy for the browser, and an
+// http.RoundTripper for fetches made outside it.
+//
+// It contains no policy. It asks a Gate about a host name, resolves the name, asks again about each address, and dials
 // only an address that was permitted.
 package egress
 
@@ -26,28 +27,27 @@ type Gate interface {
 	// Alias returns the fixed address of a name, which then skips DNS and any
 	// upstream proxy.
 	Alias(host string) (netip.Addr, bool)
-	// Permit is asked first with a zero Addr, so that a refused name is never
-	// looked up, and then once for each of the name's addresses. Its error is
-	// passed on as it is.
+	// Permit is called first with a zero Addr, so that a refused name is never looked up, and then once for each of the
+	// name's addresses. Its error is returned to the caller unchanged.
 	Permit(Destination) error
 }
 
-// A Destination is where a request wants to go.
+// A Destination is the target of a request.
 type Destination struct {
 	// Host is in lower-case ASCII, without brackets or a final dot.
 	Host string
 	Port int
-	// Addr is zero before resolution, and never IPv4 mapped into IPv6.
+	// Addr is zero before the name is resolved. It is never an IPv4-mapped IPv6 address.
 	Addr netip.Addr
-	// Aliased says that Addr came from Gate.Alias.
+	// Aliased is true if Addr came from Gate.Alias.
 	Aliased bool
-	// Method and URL are empty for a tunnel, unless it holds a WebSocket.
+	// Method and URL are empty for a tunnel, unless it carries a WebSocket.
 	Method string
 	URL    string
-	// Tunnel marks a CONNECT.
+	// Tunnel is true for a CONNECT request.
 	Tunnel bool
-	// WebSocket marks a WebSocket's handshake. A browser sends that inside a
-	// tunnel, so the gate is asked again before it is passed on.
+	// WebSocket is true for a WebSocket handshake. A browser sends that inside a tunnel, so the gate is asked again
+	// before it is forwarded.
 	WebSocket bool
 }
 
@@ -90,8 +90,8 @@ func newDestination(host, port string) (Destination, error) {
 	return Destination{Host: name, Port: int(number)}, nil
 }
 
-// canonicalHost refuses spellings such as 0x7f.1, which the gate could take for
-// a name while a resolver or an upstream proxy takes them for an address.
+// canonicalHost normalizes a host. It refuses spellings such as 0x7f.1, which the gate could treat as a name while a
+// resolver or an upstream proxy treats them as an address.
 func canonicalHost(host string) (string, bool) {
 	if addr, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
 		return addr.Unmap().String(), addr.Zone() == ""

@@ -14,8 +14,8 @@ import (
 // tlsHandshake is the first byte of a TLS connection.
 const tlsHandshake = 22
 
-// offersHTTP2 reports whether the TLS hello that waits in the reader offers
-// HTTP/2. A browser leaves that out when it connects for a WebSocket.
+// offersHTTP2 peeks at a TLS ClientHello, and reports whether it offers HTTP/2. A browser doesn't offer it when it
+// connects for a WebSocket.
 func offersHTTP2(in *bufio.Reader) (offered bool) {
 	const headerSize = 5
 	header, err := in.Peek(headerSize)
@@ -26,7 +26,7 @@ func offersHTTP2(in *bufio.Reader) (offered bool) {
 	if err != nil {
 		return false
 	}
-	// The handshake is meant to fail, once it has read the hello for us.
+	// The handshake only parses the ClientHello for us, and then fails on purpose.
 	_ = tls.Server(replay{from: bytes.NewReader(record)}, &tls.Config{
 		MinVersion: tls.VersionTLS12,
 		GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
@@ -37,7 +37,7 @@ func offersHTTP2(in *bufio.Reader) (offered bool) {
 	return offered
 }
 
-// replay is a connection that only gives bytes which have been seen already.
+// replay is a connection that reads from a buffer and discards writes.
 type replay struct {
 	net.Conn
 	from io.Reader
@@ -46,11 +46,11 @@ type replay struct {
 func (r replay) Read(p []byte) (int, error) { return r.from.Read(p) }
 func (replay) Write(p []byte) (int, error)  { return len(p), nil }
 
-// Cut ends the route's tunnels whose host and port match. It asks no gate, and doesn't wait.
+// Cut closes the route's tunnels whose host and port match. It doesn't call the gate, and doesn't block.
 func (r *Route) Cut(matches func(host string, port int) bool) {
 	for _, open := range r.openLinks() {
 		if dest := open.plan().dest; dest.Tunnel && matches(dest.Host, dest.Port) {
-			// Closing TLS to an upstream proxy writes, and so could wait.
+			// Closing a TLS connection to an upstream proxy writes to it, which could block.
 			_ = open.SetDeadline(time.Now())
 			go open.Close()
 		}

@@ -14,13 +14,13 @@ import (
 	"strings"
 )
 
-// Messages are read here and not by net/http, which reorders and respells
-// headers, and refuses paths and responses that browsers accept.
+// This file parses HTTP/1 messages itself, because net/http reorders headers, changes their case, and rejects paths and
+// responses that browsers accept.
 
 // maxHead is above Chromium's limits for a URL and for a response's headers.
 const maxHead = 4 << 20
 
-// Body lengths that aren't a count of bytes.
+// These body lengths aren't byte counts.
 const (
 	chunked    = -1
 	untilClose = -2
@@ -32,7 +32,7 @@ var errMalformed = errors.New("the answer is not valid HTTP")
 type head struct {
 	start  string
 	fields []field
-	// length is the body's, or chunked or untilClose.
+	// length is the size of the body in bytes, or chunked, or untilClose.
 	length int64
 }
 
@@ -74,7 +74,7 @@ func readFields(from *bufio.Reader) ([]field, error) {
 		if line == "" {
 			return fields, err
 		}
-		// Charging each line keeps a flood of tiny ones from filling memory.
+		// Count an overhead for each line, so that a flood of tiny ones can't fill memory.
 		room -= len(line) + 64
 		if folded := line[0] == ' ' || line[0] == '\t'; folded && len(fields) > 0 {
 			line = fields[len(fields)-1].line + " " + strings.TrimSpace(line)
@@ -104,7 +104,7 @@ func readRequest(from *bufio.Reader) (req request, err error) {
 
 func readResponse(from *bufio.Reader, method string) (reply response, err error) {
 	if reply.start, err = readLine(from, maxHead); err == nil && reply.start == "" {
-		// Some servers end the previous body with a spare line.
+		// Some servers send an extra blank line after the previous body.
 		reply.start, err = readLine(from, maxHead)
 	}
 	if err != nil {
@@ -178,8 +178,8 @@ func (r response) keepsAlive() bool {
 	return !r.isHTTP10() || r.has("Connection", "keep-alive")
 }
 
-// writeFields writes the headers that aren't about this hop alone. Those that
-// frame the body stay, as it is passed on in its own framing.
+// writeFields writes all headers except the hop-by-hop ones. It keeps the framing headers, because the body is
+// forwarded with its original framing.
 func (h head) writeFields(to *bufio.Writer, except string) {
 	named := h.tokens("Connection")
 	for _, f := range h.fields {
@@ -195,7 +195,7 @@ func (h head) writeFields(to *bufio.Writer, except string) {
 	}
 }
 
-// writeLine leaves a failure to be reported by the writer's next Flush.
+// writeLine writes the parts and a CRLF. The writer's next Flush reports any error.
 func writeLine(to *bufio.Writer, parts ...string) {
 	for _, part := range parts {
 		_, _ = to.WriteString(part)
@@ -236,8 +236,8 @@ func (r request) destination() (Destination, error) {
 	return dest, err
 }
 
-// copyBody passes a body on in its own framing. It flushes whenever it may have
-// to wait, so a stream arrives at once and a small message in one write.
+// copyBody forwards a body with its original framing. It flushes before any read that could block, so streams aren't
+// delayed and a small message takes one write.
 func copyBody(to *bufio.Writer, from *bufio.Reader, length int64) error {
 	var err error
 	if length == chunked {

@@ -12,25 +12,25 @@ import (
 	"time"
 )
 
-// Realm is in the proxy's Basic challenge.
+// Realm is the realm of the proxy's Basic authentication challenge.
 const Realm = "run-browser"
 
 const (
 	challenge = "HTTP/1.1 407 Proxy Authentication Required\r\n" +
 		`Proxy-Authenticate: Basic realm="` + Realm + "\"\r\nContent-Length: 0\r\n\r\n"
-	// networkError is invalid on purpose. A valid reply would pass for the site's
-	// own page, and after a bare close a browser sends even a POST again.
+	// networkError is invalid HTTP on purpose. A valid reply would look like the site's own page, and if we just closed
+	// the connection, the browser would resend even a POST.
 	networkError = "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nContent-Length: 1\r\nConnection: close\r\n\r\n"
 	tunnelError  = "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
 	tunnelOpen   = "HTTP/1.1 200 OK\r\n\r\n"
 
-	// strangerTimeout is how long a connection may stay without credentials.
+	// authTimeout is how long a connection may stay open without authenticating.
 	strangerTimeout = 2 * time.Minute
 	acceptRetry     = 50 * time.Millisecond
 	bufferSize      = 32 << 10
 )
 
-// A Proxy is an HTTP proxy on loopback that serves only its routes.
+// A Proxy is an HTTP proxy on loopback. It serves only clients that have the credentials of one of its routes.
 type Proxy struct {
 	listener net.Listener
 	port     int
@@ -66,8 +66,8 @@ func (p *Proxy) SetUpstream(upstream Upstream) { p.upstream.Store(&upstream) }
 // Port returns the port that the proxy listens on.
 func (p *Proxy) Port() int { return p.port }
 
-// Close stops the proxy, and returns when the browser's connections have ended.
-// The caller must hold no lock that a gate takes.
+// Close stops the proxy, and waits for the browser's connections to end. The caller must not hold any lock that a gate
+// takes.
 func (p *Proxy) Close() error {
 	p.cancel()
 	err := p.listener.Close()
@@ -97,8 +97,8 @@ type client struct {
 	ctx    context.Context // ends when the browser hangs up or the route closes
 	hangUp context.CancelFunc
 
-	// origin is kept between requests. A browser already pools its connections
-	// by destination, so one for each of them is as many as it would open itself.
+	// origin is kept open between requests. The browser already pools connections by destination, so one origin
+	// connection for each client opens no more than the browser would itself.
 	origin        *link
 	originBuffers buffers
 	unwatchOrigin func() bool
@@ -157,7 +157,7 @@ func (p *Proxy) serve(conn net.Conn) {
 	}
 }
 
-// handle reports whether the connection can take another request.
+// handle serves one request, and reports whether the connection can be reused.
 func (c *client) handle(route *Route, req request) bool {
 	dest, err := req.destination()
 	usable := err == nil && route == c.route
@@ -174,7 +174,8 @@ func (c *client) handle(route *Route, req request) bool {
 	return false
 }
 
-// turnAway reads the body first, as a browser reads no reply until it has sent that.
+// reject sends a reply without forwarding the request. It reads the body first, because a browser reads no reply until
+// it has sent the body.
 func (c *client) turnAway(req request, reply string) bool {
 	return copyBody(bufio.NewWriter(io.Discard), c.in, req.length) == nil && c.send(reply)
 }
@@ -184,7 +185,7 @@ func (c *client) send(reply string) bool {
 	return c.out.Flush() == nil
 }
 
-// connect makes c.origin a link that is permitted for dest.
+// connect sets c.origin to a connection that is permitted for dest.
 func (c *client) connect(dest Destination) (reused bool, err error) {
 	open, err := c.route.connect(c.ctx, dest, c.origin)
 	if err != nil || open == c.origin {
@@ -205,7 +206,7 @@ func (c *client) dropOrigin() {
 	}
 }
 
-// fail records why a request failed, unless this side ended it.
+// fail records why a request failed, unless the browser or the proxy cancelled it.
 func (c *client) fail(dest Destination, err error) {
 	if c.ctx.Err() == nil && !errors.Is(err, net.ErrClosed) {
 		c.route.fail(dest, err)

@@ -16,21 +16,20 @@ const (
 	// Behind an upstream proxy, local DNS often doesn't answer at all.
 	upstreamLookupTimeout = 2 * time.Second
 	lookupLife            = 30 * time.Second
-	// maxRemembered bounds each map whose keys a page can choose.
+	// maxMapEntries limits the size of each map whose keys a page can choose.
 	maxRemembered = 4096
 )
 
-// A plan is the permitted way to a destination.
+// A dialPlan says how to reach a destination: directly at one of addrs, or through upstream.
 type plan struct {
 	dest Destination
-	// addrs is empty only with an upstream.
+	// addrs can be empty only if upstream is set.
 	addrs    []netip.Addr
 	upstream *url.URL
 }
 
-// Check asks the gate all that a request would, and dials nothing. It returns
-// the permitted addresses: none if only an upstream proxy can resolve the name.
-// The error is the gate's, or an *Error.
+// Check makes the same calls to the gate as a request would, without dialling. It returns the permitted addresses,
+// which are none if only an upstream proxy can resolve the name. The error is the gate's, or an *Error.
 func (p *Proxy) Check(ctx context.Context, gate Gate, dest Destination) ([]netip.Addr, error) {
 	way, err := p.plan(ctx, gate, dest)
 	return way.addrs, err
@@ -48,7 +47,7 @@ func (p *Proxy) plan(ctx context.Context, gate Gate, dest Destination) (plan, er
 	return way.permitted(gate)
 }
 
-// resolve returns a plan whose addresses the gate has yet to see.
+// resolve returns a plan whose addresses have not been checked by the gate yet.
 func (p *Proxy) resolve(ctx context.Context, gate Gate, dest Destination) (plan, error) {
 	way := plan{dest: dest}
 	if addr, err := netip.ParseAddr(dest.Host); err == nil {
@@ -73,8 +72,8 @@ func (p *Proxy) resolve(ctx context.Context, gate Gate, dest Destination) (plan,
 	return way, err
 }
 
-// permitted drops the addresses that the gate refuses. An upstream proxy picks
-// an address by itself, so there one refusal refuses all.
+// permitted removes the addresses that the gate refuses. An upstream proxy picks the address itself, so with one, a
+// single refused address refuses the request.
 func (way plan) permitted(gate Gate) (plan, error) {
 	var refusal error
 	candidates := way.addrs
@@ -98,10 +97,10 @@ func (way plan) at(addr netip.Addr) Destination {
 	return dest
 }
 
-// isLocal includes 0.0.0.0 and ::, which reach this machine when dialled.
+// isLocal reports whether dialling addr reaches this machine, as 0.0.0.0 and :: also do.
 func isLocal(addr netip.Addr) bool { return addr.IsLoopback() || addr.IsUnspecified() }
 
-// A resolver shares one lookup among the many requests of a page.
+// A resolver caches DNS lookups, so that the many requests of a page share one.
 type resolver struct {
 	lookup func(ctx context.Context, host string) ([]netip.Addr, error)
 
@@ -111,7 +110,7 @@ type resolver struct {
 
 type question struct {
 	host string
-	// optional makes a failed lookup an empty answer.
+	// optional turns a failed lookup into an empty result.
 	optional bool
 }
 
@@ -166,8 +165,8 @@ func (r *resolver) fill(asked question, found *answer) {
 	}
 }
 
-// alternateFamilies orders addresses so that a dead IPv6 or IPv4 route delays
-// a dial by one step only.
+// alternateFamilies interleaves IPv6 and IPv4 addresses, so that a broken route for one of them delays a dial by only
+// one attempt.
 func alternateFamilies(addrs []netip.Addr) []netip.Addr {
 	var first, second, mixed []netip.Addr
 	for _, addr := range addrs {
@@ -188,7 +187,7 @@ func alternateFamilies(addrs []netip.Addr) []netip.Addr {
 	return mixed
 }
 
-// remember stores a value, and forgets an arbitrary other if the map is full.
+// putBounded stores a value. If the map is full, it evicts an arbitrary entry.
 func remember[K comparable, V any](entries *map[K]V, key K, value V) {
 	if *entries == nil {
 		*entries = map[K]V{}

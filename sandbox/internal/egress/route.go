@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// A Route is one space's way through the proxy.
+// A Route is one space's access to the proxy: its credentials, its gate and its open connections.
 type Route struct {
 	proxy          *Proxy
 	gate           Gate
@@ -32,13 +32,13 @@ type failure struct {
 	at  time.Time
 }
 
-// A link is an open connection to an origin or an upstream proxy.
+// An outConn is an open connection to an origin server or an upstream proxy.
 type link struct {
 	net.Conn
 	route *Route
-	// addr is zero through an upstream proxy.
+	// addr is zero if the connection goes through an upstream proxy.
 	addr netip.Addr
-	// way is what the link was last permitted for. The route's lock guards it.
+	// lastPlan is what the connection was last permitted for. Route.mu guards it.
 	way plan
 }
 
@@ -56,7 +56,7 @@ func (p *Proxy) newRoute(gate Gate) *Route {
 	return route
 }
 
-// routeKey hashes credentials, so that the time of a lookup says nothing of them.
+// routeKey hashes credentials, so that the timing of a lookup reveals nothing about them.
 func routeKey(authorization string) [sha256.Size]byte { return sha256.Sum256([]byte(authorization)) }
 
 // Credentials returns the answer to the proxy's Basic challenge.
@@ -86,9 +86,8 @@ func (r *Route) Recheck() {
 	}
 }
 
-// Failure returns the latest refusal (the gate's error) or *Error for a host and
-// port, or nil if there was none after since. The browser itself learns only
-// that a request failed.
+// Failure returns the latest error for a host and port, which is the gate's or an *Error, or nil if there was none
+// after since. The browser only learns that a request failed, not why.
 func (r *Route) Failure(host string, port int, since time.Time) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -98,8 +97,8 @@ func (r *Route) Failure(host string, port int, since time.Time) error {
 	return nil
 }
 
-// Dialled returns the address that a host and port were last reached at. There
-// is none if that was through an upstream proxy.
+// Dialled returns the address at which a host and port were last reached. It reports false if that was through an
+// upstream proxy.
 func (r *Route) Dialled(host string, port int) (netip.Addr, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -124,8 +123,7 @@ func (r *Route) openLinks() []*link {
 	return slices.Collect(maps.Keys(r.links))
 }
 
-// connect returns a link that is permitted for dest: idle if that still is, or
-// else a new one.
+// connect returns a connection that is permitted for dest. It reuses idle if it can, and otherwise dials.
 func (r *Route) connect(ctx context.Context, dest Destination, idle *link) (*link, error) {
 	r.mu.Lock()
 	rechecks := r.rechecks
@@ -140,7 +138,7 @@ func (r *Route) connect(ctx context.Context, dest Destination, idle *link) (*lin
 			return nil, err
 		}
 	}
-	// A Recheck during the lookup or the dial couldn't see this use of the link.
+	// A Recheck that ran during the lookup or the dial missed this request, so repeat it.
 	if r.assign(open, way) != rechecks {
 		if err := r.recheck(open); err != nil {
 			return nil, err
@@ -172,7 +170,7 @@ func (r *Route) dial(ctx context.Context, way plan, tunnel bool) (*link, error) 
 	return open, nil
 }
 
-// assign notes a link's use, and returns the number of rechecks so far.
+// assign records what a connection is now used for, and returns the number of rechecks so far.
 func (r *Route) assign(open *link, way plan) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -182,15 +180,14 @@ func (r *Route) assign(open *link, way plan) int {
 	return r.rechecks
 }
 
-// release hides a link that carries nothing from Recheck, which would otherwise
-// ask the gate about a request that is over.
+// release stops tracking an idle connection, so that Recheck doesn't ask the gate about a finished request.
 func (r *Route) release(open *link) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.links, open)
 }
 
-// recheck closes a link if the gate refuses what it is used for.
+// recheck closes a connection if the gate now refuses its request.
 func (r *Route) recheck(open *link) error {
 	way := open.plan()
 	err := r.permitsLink(open, way)
@@ -222,7 +219,7 @@ func (l *link) plan() plan {
 	return l.way
 }
 
-// serves reports whether dialling by way could have made this link.
+// serves reports whether dialling the plan could have produced this connection.
 func (l *link) serves(way plan) bool {
 	made := l.plan()
 	if made.dest.Host != way.dest.Host || made.dest.Port != way.dest.Port {

@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// A Transport is an http.RoundTripper that asks its gate about every request,
-// and so about every hop of a redirect. It speaks HTTP/2 where it can.
+// A Transport is an http.RoundTripper that asks its gate about every request, including each hop of a redirect. It uses
+// HTTP/2 where it can.
 type Transport struct {
 	route *Route
 	pool  *http.Transport
@@ -47,7 +47,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return t.pool.RoundTrip(req.WithContext(context.WithValue(req.Context(), planKey{}, way)))
 }
 
-// Close ends every connection. The transport makes no more.
+// Close closes all connections, and prevents new ones.
 func (t *Transport) Close() { t.route.Close() }
 
 func (t *Transport) admit(req *http.Request) (plan, error) {
@@ -59,8 +59,7 @@ func (t *Transport) admit(req *http.Request) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
-	// The pool knows connections by name, and one may lead to an address that
-	// the name no longer has.
+	// The pool reuses connections by host name, so one may lead to an address that the name no longer has.
 	for _, open := range t.route.openLinks() {
 		if open.plan().dest.authority() != dest.authority() || open.serves(way) {
 			continue
@@ -73,15 +72,15 @@ func (t *Transport) admit(req *http.Request) (plan, error) {
 	return way, nil
 }
 
-// forwardingProxy names the upstream only where requests are sent to it as they
-// are. The dialer handles TLS to it, and tunnels.
+// forwardingProxy returns a proxy only for plain HTTP requests to an HTTP upstream. The dialer handles tunnels, SOCKS,
+// and TLS to the upstream.
 func forwardingProxy(req *http.Request) (*url.URL, error) {
 	way, _ := req.Context().Value(planKey{}).(plan)
 	if way.upstream == nil || isSOCKS(way.upstream) || req.URL.Scheme != "http" {
 		return nil, nil
 	}
-	// The pool is keyed by this URL. Naming the destination in it keeps a
-	// connection to the one destination that it is on record for.
+	// The pool is keyed by this URL. Putting the destination in it ensures that a connection is reused only for the
+	// destination that it was permitted for.
 	return &url.URL{Scheme: "http", Host: way.dest.authority(), User: way.upstream.User}, nil
 }
 

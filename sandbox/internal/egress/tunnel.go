@@ -14,7 +14,8 @@ func (c *client) tunnel(dest Destination) {
 	}
 }
 
-// splice copies both ways until either side ends. The browser's bytes wait for admit.
+// splice copies in both directions until either side closes. It forwards the browser's bytes only after admit returns
+// true.
 func (c *client) splice(admit func() bool) {
 	sent := make(chan struct{})
 	go func() {
@@ -29,9 +30,8 @@ func (c *client) splice(admit func() bool) {
 	<-sent
 }
 
-// admitWebSocket asks the gate again if a tunnel starts as a WebSocket's does:
-// with a GET, which is all that a browser sends there in the clear, or with TLS
-// that doesn't offer HTTP/2.
+// admitWebSocket asks the gate again if a tunnel looks like a WebSocket. That is so if it starts with a GET, the only
+// plain text that a browser sends in a tunnel, or with a TLS handshake that doesn't offer HTTP/2.
 func (c *client) admitWebSocket() bool {
 	first, err := c.in.Peek(1)
 	switch {

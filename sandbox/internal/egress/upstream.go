@@ -18,9 +18,8 @@ import (
 	"golang.org/x/net/proxy"
 )
 
-// Upstream returns the proxy that a URL must go through, or nil. Such a proxy
-// is given the name and resolves it again, so the addresses that the gate saw
-// are only this machine's view of it. Loopback never goes upstream.
+// Upstream returns the proxy that a URL must go through, or nil. That proxy resolves the name again, so it may connect
+// to an address that the gate never saw. Loopback requests never go upstream.
 type Upstream func(*url.URL) (*url.URL, error)
 
 // UpstreamFromEnv reads HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY, in
@@ -43,7 +42,7 @@ func UpstreamFromEnv(environ []string) Upstream {
 		if target.Scheme == "https" {
 			name, value = "HTTPS_PROXY", config.HTTPSProxy
 		}
-		// httpproxy would go direct, round the proxy that the user meant.
+		// httpproxy would ignore an invalid URL and connect directly, bypassing the user's proxy.
 		if _, err := url.Parse(value); err != nil {
 			if _, err := url.Parse("http://" + value); err != nil || strings.Contains(value, "://") {
 				return nil, upstreamError(name + " is not a valid URL")
@@ -70,7 +69,7 @@ func (u Upstream) choose(dest Destination) (*url.URL, error) {
 	return u(&url.URL{Scheme: scheme, Host: dest.authority()})
 }
 
-// An upstreamError is in plain words, and never holds the proxy's credentials.
+// An upstreamError is a message for the user. It never contains the proxy's credentials.
 type upstreamError string
 
 func (e upstreamError) Error() string { return string(e) }
@@ -84,8 +83,8 @@ func upstreamAnswered(upstream *url.URL, status int) error {
 
 func isSOCKS(upstream *url.URL) bool { return strings.HasPrefix(upstream.Scheme, "socks5") }
 
-// dialUpstream returns a connection that leads to dest if tunnel is set or the
-// proxy is SOCKS, and otherwise one that takes requests in absolute form.
+// dialUpstream connects through an upstream proxy. If tunnel is set or the proxy is SOCKS, the connection leads to
+// dest. Otherwise it accepts requests in absolute form.
 func dialUpstream(ctx context.Context, upstream *url.URL, dest Destination, tunnel bool) (net.Conn, error) {
 	conn, err := reachUpstream(ctx, upstream, dest)
 	if err != nil {
@@ -133,7 +132,7 @@ func requestTunnel(conn net.Conn, upstream *url.URL, dest Destination) error {
 	return err
 }
 
-// byteByByte keeps a buffered reader from taking bytes that follow a head.
+// byteByByte prevents a buffered reader from consuming the bytes after a response's headers.
 type byteByByte struct{ io.Reader }
 
 func (r byteByByte) Read(p []byte) (int, error) { return r.Reader.Read(p[:1]) }
