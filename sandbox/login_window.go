@@ -59,7 +59,7 @@ func NewLoginWindow(home string, loaded *config.Config, env wire.Env, address st
 	if err != nil {
 		return nil, err
 	}
-	options := chrome.Options{Executable: executable, Profile: filepath.Join(chrome.DataFolder(executable, home, env), "profile"), Env: env, ForPerson: true, Hosts: map[string]netip.Addr{}}
+	options := chrome.Options{Executable: executable, Profile: filepath.Join(chrome.DataFolder(executable, home, env), "profile"), Env: env, ForSignIn: true, Hosts: map[string]netip.Addr{}}
 	options.Upstream, options.Bypass = loaded.Proxy.URL, policy.Values(loaded.Proxy.Bypass)
 	for name, addr := range loaded.Rules.Hosts {
 		options.Hosts[name] = addr.Value

@@ -105,12 +105,12 @@ func parse(path string, text []byte, toolNames []string) (*Config, error) {
 		SpaceIdle:   time.Hour,
 		LongestLoan: time.Hour,
 	}}
-	entries, bad := scan(text)
-	if bad == nil {
-		bad = d.decode(entries)
+	entries, problem := scan(text)
+	if problem == nil {
+		problem = d.decode(entries)
 	}
-	if bad != nil {
-		return nil, &wire.Error{Code: wire.Usage, Message: bad.in(path), Hint: bad.hint}
+	if problem != nil {
+		return nil, &wire.Error{Code: wire.Usage, Message: problem.in(path), Hint: problem.hint}
 	}
 	return d.Config, nil
 }

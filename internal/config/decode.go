@@ -21,7 +21,7 @@ type decoder struct {
 }
 
 // setter validates and stores the value of one key.
-type setter func(entry) *fault
+type setter func(entry) *lineError
 
 func (d decoder) keys() map[string]setter {
 	rules := d.Rules
@@ -34,7 +34,7 @@ func (d decoder) keys() map[string]setter {
 		"browser.launcher_sha256": setText(&d.Browser.LauncherSHA256, parseHash),
 		"browser.connect":         setText(&d.Browser.Connect, parseEndpoint),
 		"browser.headless":        setBool(func(on bool) { d.Browser.Headless = &on }),
-		"network.hosts":           func(e entry) *fault { return wrongType(e, `a table, such as { "shop.test" = "127.0.0.1" }`) },
+		"network.hosts":           func(e entry) *lineError { return wrongType(e, `a table, such as { "shop.test" = "127.0.0.1" }`) },
 		"network.proxy":           setText(&d.Proxy.URL, parseProxy),
 		"network.no_proxy":        setList(&d.Proxy.Bypass, parseBypass),
 		"network.fake_ip":         setList(&rules.FakeIP, parseFakeIP),
@@ -64,27 +64,27 @@ func sections() []string {
 	return []string{"browser", "network", "logins", "tools", "files", "vault", "person", "spaces", "sites"}
 }
 
-func (d decoder) decode(entries []entry) *fault {
+func (d decoder) decode(entries []entry) *lineError {
 	keys := d.keys()
 	// Check the version first, because errors about a newer format's keys would be misleading.
 	if i := slices.IndexFunc(entries, func(e entry) bool { return e.name() == "version" }); i >= 0 {
-		if bad := checkVersion(entries[i]); bad != nil {
-			return bad
+		if problem := checkVersion(entries[i]); problem != nil {
+			return problem
 		}
 	}
 	for _, e := range entries {
-		if bad := d.decodeEntry(e, keys); bad != nil {
-			return bad
+		if problem := d.decodeEntry(e, keys); problem != nil {
+			return problem
 		}
 	}
 	return nil
 }
 
-func (d decoder) decodeEntry(e entry, keys map[string]setter) *fault {
+func (d decoder) decodeEntry(e entry, keys map[string]setter) *lineError {
 	name := e.name()
 	switch {
 	case e.kind == unstable.ArrayTable:
-		return faultf(e.line, "[[%s]] has doubled brackets", name).withHint("Write [%s].", name)
+		return errorAt(e.line, "[[%s]] has doubled brackets", name).withHint("Write [%s].", name)
 	case e.isTable() && (name == "network.hosts" || slices.Contains(sections(), name)):
 		return nil
 	case slices.Contains(sections(), name):
@@ -96,7 +96,7 @@ func (d decoder) decodeEntry(e entry, keys map[string]setter) *fault {
 	case keys[name] != nil && strings.Count(name, ".") == len(e.path)-1:
 		return keys[name](e)
 	case e.isTable() && len(e.path) == 1:
-		return faultf(e.line, "unknown section [%s]; the nearest is [%s]", name, nearest(name, sections())).
+		return errorAt(e.line, "unknown section [%s]; the nearest is [%s]", name, nearest(name, sections())).
 			withHint("The sections are %s.", strings.Join(sections(), ", "))
 	default:
 		return unknownKey(e, slices.Sorted(maps.Keys(keys)))
@@ -104,7 +104,7 @@ func (d decoder) decodeEntry(e entry, keys map[string]setter) *fault {
 }
 
 // unknownKey suggests a similar key in the same section, or the section that this exact key belongs in.
-func unknownKey(e entry, known []string) *fault {
+func unknownKey(e entry, known []string) *lineError {
 	last := len(e.path) - 1
 	section, key := strings.TrimSuffix(e.name(), e.path[last]), e.path[last]
 	var siblings, elsewhere []string
@@ -123,7 +123,7 @@ func unknownKey(e entry, known []string) *fault {
 	case len(siblings) > 0:
 		meant = section + sibling
 	}
-	f := faultf(e.line, "unknown key %q; the nearest is %q", e.name(), meant)
+	f := errorAt(e.line, "unknown key %q; the nearest is %q", e.name(), meant)
 	if home, key, ok := strings.Cut(meant, "."); ok {
 		return f.withHint("Write %s under [%s].", key, home)
 	}
@@ -144,21 +144,21 @@ func hostKey(parts []string) (string, error) {
 	return policy.CanonicalHost(strings.Join(parts, "."))
 }
 
-func (d decoder) decodeHost(e entry) *fault {
+func (d decoder) decodeHost(e entry) *lineError {
 	const hint = `Map one name, with no port or wildcard, to one address: "shop.test" = "127.0.0.1".`
 	name, err := hostKey(e.path[2:])
 	if err != nil {
-		return faultf(e.line, "network.hosts: %v", err).withHint(hint)
+		return errorAt(e.line, "network.hosts: %v", err).withHint(hint)
 	}
 	if _, err := netip.ParseAddr(name); err == nil {
-		return faultf(e.line, "network.hosts: %s is an address, not a name", name).withHint(hint)
+		return errorAt(e.line, "network.hosts: %s is an address, not a name", name).withHint(hint)
 	}
 	addr, err := netip.ParseAddr(strings.Trim(e.text, "[] "))
 	if e.kind != unstable.String || err != nil {
-		return faultf(e.line, "network.hosts: the value of %q is not an IP address", name).withHint(hint)
+		return errorAt(e.line, "network.hosts: the value of %q is not an IP address", name).withHint(hint)
 	}
 	if earlier, ok := d.Rules.Hosts[name]; ok {
-		return faultf(e.line, "network.hosts: %q is already mapped on line %d", name, earlier.Line)
+		return errorAt(e.line, "network.hosts: %q is already mapped on line %d", name, earlier.Line)
 	}
 	if d.Rules.Hosts == nil {
 		d.Rules.Hosts = map[string]policy.Setting[netip.Addr]{}
@@ -168,7 +168,7 @@ func (d decoder) decodeHost(e entry) *fault {
 }
 
 // decodeSite stores each key as a separate SiteRules. That works because all the rules for a site apply together.
-func (d decoder) decodeSite(e entry) *fault {
+func (d decoder) decodeSite(e entry) *lineError {
 	site := policy.SiteRules{Mode: policy.Setting[policy.Mode]{Value: policy.Full}}
 	keys := map[string]setter{
 		"mode":       setMode(&site.Mode),
@@ -181,17 +181,17 @@ func (d decoder) decodeSite(e entry) *fault {
 	}
 	var err error
 	if site.Host, err = hostKey(parts); err != nil {
-		return faultf(e.line, "sites: %v", err).withHint(`Name one site, with no scheme, port or wildcard: [sites."mail.example"].`)
+		return errorAt(e.line, "sites: %v", err).withHint(`Name one site, with no scheme, port or wildcard: [sites."mail.example"].`)
 	}
 	if e.isTable() {
 		return nil
 	}
 	if keys[key] == nil {
-		return faultf(e.line, "unknown key %q in [sites.%q]; the nearest is %q", key, site.Host, nearest(key, slices.Sorted(maps.Keys(keys)))).
+		return errorAt(e.line, "unknown key %q in [sites.%q]; the nearest is %q", key, site.Host, nearest(key, slices.Sorted(maps.Keys(keys)))).
 			withHint("A site takes mode, companions and read_posts.")
 	}
-	if bad := keys[key](e); bad != nil {
-		return bad
+	if problem := keys[key](e); problem != nil {
+		return problem
 	}
 	d.Rules.Sites = append(d.Rules.Sites, site)
 	return nil

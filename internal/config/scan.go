@@ -13,21 +13,21 @@ import (
 )
 
 // lineError is a mistake on one line of the config.
-type fault struct {
+type lineError struct {
 	line          int
 	message, hint string
 }
 
-func faultf(line int, format string, args ...any) *fault {
-	return &fault{line: line, message: fmt.Sprintf(format, args...)}
+func errorAt(line int, format string, args ...any) *lineError {
+	return &lineError{line: line, message: fmt.Sprintf(format, args...)}
 }
 
-func (f *fault) withHint(format string, args ...any) *fault {
+func (f *lineError) withHint(format string, args ...any) *lineError {
 	f.hint = fmt.Sprintf(format, args...)
 	return f
 }
 
-func (f *fault) in(path string) string {
+func (f *lineError) in(path string) string {
 	return fmt.Sprintf("%s:%d: %s", path, f.line, f.message)
 }
 
@@ -54,14 +54,14 @@ func (e entry) name() string { return strings.Join(e.path, ".") }
 func (e entry) isTable() bool { return e.kind == unstable.Table || e.kind == unstable.InlineTable }
 
 // scan lists a document's entries in order.
-func scan(text []byte) ([]entry, *fault) {
+func scan(text []byte) ([]entry, *lineError) {
 	if len(text) == 0 {
 		return nil, nil
 	}
 	// The low-level parser would accept a key that is set twice, so validate the document first.
 	var document map[string]any
 	if err := toml.Unmarshal(text, &document); err != nil {
-		return nil, syntaxFault(text, err)
+		return nil, syntaxError(text, err)
 	}
 	s := scanner{text: text, line: 1}
 	var parser unstable.Parser
@@ -123,12 +123,12 @@ func (s *scanner) valueOf(node *unstable.Node) value {
 	return v
 }
 
-func syntaxFault(text []byte, err error) *fault {
+func syntaxError(text []byte, err error) *lineError {
 	line := 1
 	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ = located.Position()
 	}
-	f := faultf(line, "not valid TOML: %s", strings.TrimPrefix(err.Error(), "toml: "))
+	f := errorAt(line, "not valid TOML: %s", strings.TrimPrefix(err.Error(), "toml: "))
 	lines := bytes.Split(text, []byte("\n"))
 	written := bytes.TrimSuffix(lines[max(0, min(line, len(lines))-1)], []byte("\r"))
 	switch {

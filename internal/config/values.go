@@ -15,29 +15,29 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-func wrongType(e entry, want string) *fault {
-	return faultf(e.line, "%s must be %s", e.name(), want)
+func wrongType(e entry, want string) *lineError {
+	return errorAt(e.line, "%s must be %s", e.name(), want)
 }
 
-func checkVersion(e entry) *fault {
+func checkVersion(e entry) *lineError {
 	if e.kind != unstable.Integer {
 		return wrongType(e, "a whole number, without quotes")
 	}
 	if e.text != strconv.Itoa(formatVersion) {
-		return faultf(e.line, "the file is of version %s, and this run reads version %d", e.text, formatVersion).
+		return errorAt(e.line, "the file is of version %s, and this run reads version %d", e.text, formatVersion).
 			withHint("Upgrade run, or write version = %d.", formatVersion)
 	}
 	return nil
 }
 
 func setText[T any](target *T, parse func(string) (T, error)) setter {
-	return func(e entry) *fault {
+	return func(e entry) *lineError {
 		if e.kind != unstable.String {
 			return wrongType(e, "text in quotes")
 		}
 		parsed, err := parse(e.text)
 		if err != nil {
-			return faultf(e.line, "%s: %v", e.name(), err)
+			return errorAt(e.line, "%s: %v", e.name(), err)
 		}
 		*target = parsed
 		return nil
@@ -45,7 +45,7 @@ func setText[T any](target *T, parse func(string) (T, error)) setter {
 }
 
 func setBool(set func(bool)) setter {
-	return func(e entry) *fault {
+	return func(e entry) *lineError {
 		if e.kind != unstable.Bool {
 			return wrongType(e, "true or false, without quotes")
 		}
@@ -56,7 +56,7 @@ func setBool(set func(bool)) setter {
 
 func setMinutes(target *time.Duration) setter {
 	const year = 365 * 24 * 60
-	return func(e entry) *fault {
+	return func(e entry) *lineError {
 		minutes, err := strconv.ParseFloat(strings.ReplaceAll(e.text, "_", ""), 64)
 		isNumber := err == nil && (e.kind == unstable.Integer || e.kind == unstable.Float)
 		if inRange := minutes > 0 && minutes <= year; !isNumber || !inRange {
@@ -68,7 +68,7 @@ func setMinutes(target *time.Duration) setter {
 }
 
 func setChoice[T any](choices []T, set func(choice T, line int)) setter {
-	return func(e entry) *fault {
+	return func(e entry) *lineError {
 		names := make([]string, len(choices))
 		for i, choice := range choices {
 			names[i] = fmt.Sprint(choice)
@@ -79,7 +79,7 @@ func setChoice[T any](choices []T, set func(choice T, line int)) setter {
 		}
 		i := slices.Index(names, e.text)
 		if i < 0 {
-			return faultf(e.line, "%s can't be %q; the nearest is %q", e.name(), e.text, nearest(e.text, names)).withHint("Write %s.", all)
+			return errorAt(e.line, "%s can't be %q; the nearest is %q", e.name(), e.text, nearest(e.text, names)).withHint("Write %s.", all)
 		}
 		set(choices[i], e.line)
 		return nil
@@ -93,17 +93,17 @@ func setMode(target *policy.Setting[policy.Mode]) setter {
 }
 
 func setList[T any](target *[]policy.Setting[T], parse func(string) (T, error)) setter {
-	return func(e entry) *fault {
+	return func(e entry) *lineError {
 		if e.kind != unstable.Array {
 			return wrongType(e, `a list, such as ["a", "b"]`)
 		}
 		for _, item := range e.items {
 			if item.kind != unstable.String {
-				return faultf(item.line, "each entry of %s must be text in quotes", e.name())
+				return errorAt(item.line, "each entry of %s must be text in quotes", e.name())
 			}
 			parsed, err := parse(item.text)
 			if err != nil {
-				return faultf(item.line, "%s: %v", e.name(), err)
+				return errorAt(item.line, "%s: %v", e.name(), err)
 			}
 			*target = append(*target, policy.Setting[T]{Value: parsed, Line: item.line})
 		}

@@ -32,7 +32,7 @@ import (
 // Auto is the value of browser.connect that selects the user's running browser.
 const Auto = "auto"
 
-const switchOnHint = "A person can open chrome://inspect/#remote-debugging in their running Chrome (144 or later), and allow remote debugging there. " +
+const enableDebuggingHint = "A person can open chrome://inspect/#remote-debugging in their running Chrome (144 or later), and allow remote debugging there. " +
 	"The policy RemoteDebuggingAllowed can forbid that."
 
 // Endpoint is the address at which a running browser accepts debugging connections.
@@ -135,7 +135,7 @@ func Connect(ctx context.Context, connect string, env wire.Env) (cdp.Transport, 
 func noEndpoint(goos string, refused error) *wire.Error {
 	if refused == nil {
 		return wire.Errorf(wire.BrowserUnavailable, `browser.connect is "auto", but no running Chrome, Chromium, Edge or Brave has remote debugging on`).
-			WithHint(switchOnHint)
+			WithHint(enableDebuggingHint)
 	}
 	fix := "make that file readable"
 	if goos == "darwin" {

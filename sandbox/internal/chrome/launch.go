@@ -31,7 +31,7 @@ type Options struct {
 	Env       wire.Env
 	// ForSignIn launches an ordinary browser for the user. It doesn't use the egress proxy, and its profile keeps
 	// session cookies.
-	ForPerson bool
+	ForSignIn bool
 	// Hosts maps names to fixed addresses in the sign-in window.
 	Hosts map[string]netip.Addr
 	// Upstream is the sign-in window's proxy, and Bypass lists the hosts and ranges
@@ -103,8 +103,8 @@ func flags(options Options) []string {
 		"--disable-background-networking", "--disable-sync", "--disable-component-update",
 		"--password-store=basic", "--use-mock-keychain",
 	}
-	if options.ForPerson {
-		list = append(list, personFlags(options)...)
+	if options.ForSignIn {
+		list = append(list, signInFlags(options)...)
 	} else {
 		list = append(list, spaceFlags(options)...)
 	}
@@ -118,7 +118,7 @@ func flags(options Options) []string {
 	return list
 }
 
-func personFlags(options Options) []string {
+func signInFlags(options Options) []string {
 	// The debugging pipe sets navigator.webdriver, and some sites then refuse to let the user sign in.
 	list := []string{"--restore-last-session", "--disable-blink-features=AutomationControlled"}
 	var rules []string
@@ -191,13 +191,13 @@ func (p *Process) PID() int { return p.command.Process.Pid }
 
 // Stop closes the pipe, which makes the browser exit, and waits for that. It kills a browser that takes too long.
 func (p *Process) Stop() {
-	const patience = 3 * time.Second
+	const timeout = 3 * time.Second
 	// A browser that is killed leaves this folder behind in the temp folder.
 	singleton, _ := os.Readlink(filepath.Join(p.profile, "SingletonSocket"))
 	_ = p.Transport.Close()
 	select {
 	case <-p.exited:
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		p.killGroup()
 		<-p.exited
 	}
@@ -217,7 +217,7 @@ func (p *Process) Explain() error {
 }
 
 func explain(executable, status, stderr string) *wire.Error {
-	for _, known := range []struct{ sign, cause, mend string }{
+	for _, known := range []struct{ sign, cause, hint string }{
 		{
 			"No usable sandbox", "the system blocks the browser's own sandbox (Ubuntu 23.10 and later restrict user namespaces by AppArmor)",
 			"A person can install Google Chrome's .deb, which ships an AppArmor profile, or add a profile with `userns,` for this browser; on Debian, install chromium-sandbox.",
@@ -244,7 +244,7 @@ func explain(executable, status, stderr string) *wire.Error {
 		{"Socket path too long", "TMPDIR is too long for the browser's socket", "Set TMPDIR to a shorter path."},
 	} {
 		if strings.Contains(stderr, known.sign) {
-			return wire.Errorf(wire.BrowserUnavailable, "%s did not start: %s", executable, known.cause).WithHint("%s", known.mend)
+			return wire.Errorf(wire.BrowserUnavailable, "%s did not start: %s", executable, known.cause).WithHint("%s", known.hint)
 		}
 	}
 	lines := strings.Split(strings.TrimSpace(stderr), "\n")

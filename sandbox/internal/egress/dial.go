@@ -62,7 +62,7 @@ func dialFirst(ctx context.Context, addrs []netip.Addr, port int) (net.Conn, net
 }
 
 // isIdle reports whether a connection is still open and has nothing to read.
-func isQuiet(conn net.Conn) bool {
+func isIdle(conn net.Conn) bool {
 	if wrapped, ok := conn.(interface{ NetConn() net.Conn }); ok {
 		conn = wrapped.NetConn()
 	}

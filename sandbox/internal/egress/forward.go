@@ -32,7 +32,7 @@ func (c *client) forward(req request, dest Destination) bool {
 }
 
 func (x *exchange) run() bool {
-	reply, err := x.ask()
+	reply, err := x.roundTrip()
 	if err != nil {
 		x.fail(x.dest, err)
 		x.watch(io.Discard)
@@ -68,7 +68,7 @@ func (x *exchange) run() bool {
 }
 
 // roundTrip sends the request, and returns the head of its final response.
-func (x *exchange) ask() (response, error) {
+func (x *exchange) roundTrip() (response, error) {
 	if x.req.length == 0 {
 		x.watch(io.Discard)
 	}
@@ -77,7 +77,7 @@ func (x *exchange) ask() (response, error) {
 		if err != nil {
 			return response{}, err
 		}
-		via := x.origin.plan().upstream
+		via := x.origin.currentPlan().upstream
 		if via != nil && isSOCKS(via) {
 			via = nil
 		}
@@ -86,7 +86,7 @@ func (x *exchange) ask() (response, error) {
 			x.watch(x.origin)
 			_, err = x.originBuffers.in.Peek(1)
 		}
-		if err != nil && reused && x.repeatable() {
+		if err != nil && reused && x.isRetryable() {
 			// The server closed an idle connection just as it was used.
 			x.dropOrigin()
 			continue
@@ -102,7 +102,7 @@ func (x *exchange) ask() (response, error) {
 	}
 }
 
-func (x *exchange) repeatable() bool {
+func (x *exchange) isRetryable() bool {
 	method := x.req.method
 	return x.req.length == 0 && (method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions)
 }
@@ -135,7 +135,7 @@ func (x *exchange) readFinal(via *url.URL) (response, error) {
 		case err != nil:
 			return reply, err
 		case reply.status == http.StatusProxyAuthRequired && via != nil:
-			return reply, upstreamAnswered(via, reply.status)
+			return reply, upstreamStatusError(via, reply.status)
 		case reply.status == http.StatusProxyAuthRequired:
 			// If we passed this on, the browser would drop the route's credentials.
 			return reply, errors.New("the server answered 407, which only a proxy may")

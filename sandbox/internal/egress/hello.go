@@ -48,11 +48,11 @@ func (replay) Write(p []byte) (int, error)  { return len(p), nil }
 
 // Cut closes the route's tunnels whose host and port match. It doesn't call the gate, and doesn't block.
 func (r *Route) Cut(matches func(host string, port int) bool) {
-	for _, open := range r.openLinks() {
-		if dest := open.plan().dest; dest.Tunnel && matches(dest.Host, dest.Port) {
+	for _, conn := range r.openConns() {
+		if dest := conn.currentPlan().dest; dest.Tunnel && matches(dest.Host, dest.Port) {
 			// Closing a TLS connection to an upstream proxy writes to it, which could block.
-			_ = open.SetDeadline(time.Now())
-			go open.Close()
+			_ = conn.SetDeadline(time.Now())
+			go conn.Close()
 		}
 	}
 }

@@ -25,9 +25,9 @@ const (
 	tunnelOpen   = "HTTP/1.1 200 OK\r\n\r\n"
 
 	// authTimeout is how long a connection may stay open without authenticating.
-	strangerTimeout = 2 * time.Minute
-	acceptRetry     = 50 * time.Millisecond
-	bufferSize      = 32 << 10
+	authTimeout = 2 * time.Minute
+	acceptRetry = 50 * time.Millisecond
+	bufferSize  = 32 << 10
 )
 
 // A Proxy is an HTTP proxy on loopback. It serves only clients that have the credentials of one of its routes.
@@ -99,7 +99,7 @@ type client struct {
 
 	// origin is kept open between requests. The browser already pools connections by destination, so one origin
 	// connection for each client opens no more than the browser would itself.
-	origin        *link
+	origin        *outConn
 	originBuffers buffers
 	unwatchOrigin func() bool
 }
@@ -135,7 +135,7 @@ func (p *Proxy) serve(conn net.Conn) {
 	defer c.hangUp()
 	defer c.dropOrigin()
 	context.AfterFunc(c.ctx, func() { _ = conn.Close() })
-	_ = conn.SetDeadline(time.Now().Add(strangerTimeout))
+	_ = conn.SetDeadline(time.Now().Add(authTimeout))
 
 	for more := true; more; {
 		req, err := readRequest(c.in)
@@ -145,7 +145,7 @@ func (p *Proxy) serve(conn net.Conn) {
 		found, _ := p.routes.Load(routeKey(req.get("Proxy-Authorization")))
 		route, known := found.(*Route)
 		if !known {
-			more = c.turnAway(req, challenge)
+			more = c.reject(req, challenge)
 			continue
 		}
 		if c.route == nil {
@@ -165,7 +165,7 @@ func (c *client) handle(route *Route, req request) bool {
 	case req.method != http.MethodConnect && usable:
 		return c.forward(req, dest)
 	case req.method != http.MethodConnect:
-		c.turnAway(req, networkError)
+		c.reject(req, networkError)
 	case usable:
 		c.tunnel(dest)
 	default:
@@ -176,7 +176,7 @@ func (c *client) handle(route *Route, req request) bool {
 
 // reject sends a reply without forwarding the request. It reads the body first, because a browser reads no reply until
 // it has sent the body.
-func (c *client) turnAway(req request, reply string) bool {
+func (c *client) reject(req request, reply string) bool {
 	return copyBody(bufio.NewWriter(io.Discard), c.in, req.length) == nil && c.send(reply)
 }
 
@@ -187,13 +187,13 @@ func (c *client) send(reply string) bool {
 
 // connect sets c.origin to a connection that is permitted for dest.
 func (c *client) connect(dest Destination) (reused bool, err error) {
-	open, err := c.route.connect(c.ctx, dest, c.origin)
-	if err != nil || open == c.origin {
+	conn, err := c.route.connect(c.ctx, dest, c.origin)
+	if err != nil || conn == c.origin {
 		return err == nil, err
 	}
 	c.dropOrigin()
-	c.origin, c.originBuffers = open, c.route.proxy.takeBuffers(open)
-	c.unwatchOrigin = context.AfterFunc(c.ctx, func() { _ = open.Close() })
+	c.origin, c.originBuffers = conn, c.route.proxy.takeBuffers(conn)
+	c.unwatchOrigin = context.AfterFunc(c.ctx, func() { _ = conn.Close() })
 	return false, nil
 }
 

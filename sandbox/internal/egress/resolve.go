@@ -15,13 +15,13 @@ const (
 	lookupTimeout = 15 * time.Second
 	// Behind an upstream proxy, local DNS often doesn't answer at all.
 	upstreamLookupTimeout = 2 * time.Second
-	lookupLife            = 30 * time.Second
+	lookupTTL             = 30 * time.Second
 	// maxMapEntries limits the size of each map whose keys a page can choose.
-	maxRemembered = 4096
+	maxMapEntries = 4096
 )
 
 // A dialPlan says how to reach a destination: directly at one of addrs, or through upstream.
-type plan struct {
+type dialPlan struct {
 	dest Destination
 	// addrs can be empty only if upstream is set.
 	addrs    []netip.Addr
@@ -31,68 +31,68 @@ type plan struct {
 // Check makes the same calls to the gate as a request would, without dialling. It returns the permitted addresses,
 // which are none if only an upstream proxy can resolve the name. The error is the gate's, or an *Error.
 func (p *Proxy) Check(ctx context.Context, gate Gate, dest Destination) ([]netip.Addr, error) {
-	way, err := p.plan(ctx, gate, dest)
-	return way.addrs, err
+	plan, err := p.plan(ctx, gate, dest)
+	return plan.addrs, err
 }
 
-func (p *Proxy) plan(ctx context.Context, gate Gate, dest Destination) (plan, error) {
+func (p *Proxy) plan(ctx context.Context, gate Gate, dest Destination) (dialPlan, error) {
 	dest.Addr, dest.Aliased = netip.Addr{}, false
 	if err := gate.Permit(dest); err != nil {
-		return plan{}, err
+		return dialPlan{}, err
 	}
-	way, err := p.resolve(ctx, gate, dest)
+	plan, err := p.resolve(ctx, gate, dest)
 	if err != nil {
-		return plan{}, unreachable(dest, err)
+		return dialPlan{}, unreachable(dest, err)
 	}
-	return way.permitted(gate)
+	return plan.permitted(gate)
 }
 
 // resolve returns a plan whose addresses have not been checked by the gate yet.
-func (p *Proxy) resolve(ctx context.Context, gate Gate, dest Destination) (plan, error) {
-	way := plan{dest: dest}
+func (p *Proxy) resolve(ctx context.Context, gate Gate, dest Destination) (dialPlan, error) {
+	plan := dialPlan{dest: dest}
 	if addr, err := netip.ParseAddr(dest.Host); err == nil {
-		way.addrs = []netip.Addr{addr.Unmap()}
+		plan.addrs = []netip.Addr{addr.Unmap()}
 	} else if addr, ok := gate.Alias(dest.Host); ok {
-		way.dest.Aliased, way.addrs = true, []netip.Addr{addr.Unmap()}
-		return way, nil
+		plan.dest.Aliased, plan.addrs = true, []netip.Addr{addr.Unmap()}
+		return plan, nil
 	} else if dest.Host == "localhost" || strings.HasSuffix(dest.Host, ".localhost") {
-		way.addrs = []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
+		plan.addrs = []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
 	}
-	if slices.ContainsFunc(way.addrs, isLocal) {
-		return way, nil
+	if slices.ContainsFunc(plan.addrs, isLocal) {
+		return plan, nil
 	}
 	var err error
-	if way.upstream, err = p.upstream.Load().choose(dest); err != nil || way.addrs != nil {
-		return way, err
+	if plan.upstream, err = p.upstream.Load().choose(dest); err != nil || plan.addrs != nil {
+		return plan, err
 	}
-	way.addrs, err = p.names.resolve(ctx, dest.Host, way.upstream != nil)
-	if slices.ContainsFunc(way.addrs, isLocal) {
-		way.upstream = nil
+	plan.addrs, err = p.names.resolve(ctx, dest.Host, plan.upstream != nil)
+	if slices.ContainsFunc(plan.addrs, isLocal) {
+		plan.upstream = nil
 	}
-	return way, err
+	return plan, err
 }
 
 // permitted removes the addresses that the gate refuses. An upstream proxy picks the address itself, so with one, a
 // single refused address refuses the request.
-func (way plan) permitted(gate Gate) (plan, error) {
+func (plan dialPlan) permitted(gate Gate) (dialPlan, error) {
 	var refusal error
-	candidates := way.addrs
-	way.addrs = make([]netip.Addr, 0, len(candidates))
+	candidates := plan.addrs
+	plan.addrs = make([]netip.Addr, 0, len(candidates))
 	for _, addr := range candidates {
-		if err := gate.Permit(way.at(addr)); err == nil {
-			way.addrs = append(way.addrs, addr)
+		if err := gate.Permit(plan.at(addr)); err == nil {
+			plan.addrs = append(plan.addrs, addr)
 		} else if refusal == nil {
 			refusal = err
 		}
 	}
-	if refusal != nil && (way.upstream != nil || len(way.addrs) == 0) {
-		return plan{}, refusal
+	if refusal != nil && (plan.upstream != nil || len(plan.addrs) == 0) {
+		return dialPlan{}, refusal
 	}
-	return way, nil
+	return plan, nil
 }
 
-func (way plan) at(addr netip.Addr) Destination {
-	dest := way.dest
+func (plan dialPlan) at(addr netip.Addr) Destination {
+	dest := plan.dest
 	dest.Addr = addr
 	return dest
 }
@@ -104,17 +104,17 @@ func isLocal(addr netip.Addr) bool { return addr.IsLoopback() || addr.IsUnspecif
 type resolver struct {
 	lookup func(ctx context.Context, host string) ([]netip.Addr, error)
 
-	mu      sync.Mutex
-	answers map[question]*answer
+	mu    sync.Mutex
+	cache map[lookupKey]*lookupResult
 }
 
-type question struct {
+type lookupKey struct {
 	host string
 	// optional turns a failed lookup into an empty result.
 	optional bool
 }
 
-type answer struct {
+type lookupResult struct {
 	ready   chan struct{}
 	expires time.Time
 	addrs   []netip.Addr
@@ -126,13 +126,13 @@ func systemLookup(ctx context.Context, host string) ([]netip.Addr, error) {
 }
 
 func (r *resolver) resolve(ctx context.Context, host string, optional bool) ([]netip.Addr, error) {
-	asked := question{host, optional}
+	key := lookupKey{host, optional}
 	r.mu.Lock()
-	found := r.answers[asked]
+	found := r.cache[key]
 	if found == nil || time.Now().After(found.expires) {
-		found = &answer{ready: make(chan struct{}), expires: time.Now().Add(lookupLife)}
-		remember(&r.answers, asked, found)
-		go r.fill(asked, found)
+		found = &lookupResult{ready: make(chan struct{}), expires: time.Now().Add(lookupTTL)}
+		putBounded(&r.cache, key, found)
+		go r.fill(key, found)
 	}
 	r.mu.Unlock()
 	select {
@@ -143,24 +143,24 @@ func (r *resolver) resolve(ctx context.Context, host string, optional bool) ([]n
 	}
 }
 
-func (r *resolver) fill(asked question, found *answer) {
+func (r *resolver) fill(key lookupKey, found *lookupResult) {
 	defer close(found.ready)
 	timeout := lookupTimeout
-	if asked.optional {
+	if key.optional {
 		timeout = upstreamLookupTimeout
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	addrs, err := r.lookup(ctx, asked.host)
+	addrs, err := r.lookup(ctx, key.host)
 	if err == nil && len(addrs) == 0 {
-		err = &net.DNSError{Name: asked.host, IsNotFound: true}
+		err = &net.DNSError{Name: key.host, IsNotFound: true}
 	}
 	if err == nil {
 		found.addrs = alternateFamilies(addrs)
-	} else if !asked.optional {
+	} else if !key.optional {
 		found.err = err
 		r.mu.Lock()
-		delete(r.answers, asked)
+		delete(r.cache, key)
 		r.mu.Unlock()
 	}
 }
@@ -188,11 +188,11 @@ func alternateFamilies(addrs []netip.Addr) []netip.Addr {
 }
 
 // putBounded stores a value. If the map is full, it evicts an arbitrary entry.
-func remember[K comparable, V any](entries *map[K]V, key K, value V) {
+func putBounded[K comparable, V any](entries *map[K]V, key K, value V) {
 	if *entries == nil {
 		*entries = map[K]V{}
 	}
-	if _, known := (*entries)[key]; !known && len(*entries) >= maxRemembered {
+	if _, known := (*entries)[key]; !known && len(*entries) >= maxMapEntries {
 		for other := range *entries {
 			delete(*entries, other)
 			break

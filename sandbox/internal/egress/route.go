@@ -21,7 +21,7 @@ type Route struct {
 	cancel         context.CancelFunc
 
 	mu       sync.Mutex
-	links    map[*link]struct{}
+	conns    map[*outConn]struct{}
 	rechecks int
 	failures map[string]failure
 	dialled  map[string]netip.Addr
@@ -33,13 +33,13 @@ type failure struct {
 }
 
 // An outConn is an open connection to an origin server or an upstream proxy.
-type link struct {
+type outConn struct {
 	net.Conn
 	route *Route
 	// addr is zero if the connection goes through an upstream proxy.
 	addr netip.Addr
 	// lastPlan is what the connection was last permitted for. Route.mu guards it.
-	way plan
+	lastPlan dialPlan
 }
 
 // NewRoute returns a route with credentials of its own.
@@ -51,7 +51,7 @@ func (p *Proxy) NewRoute(gate Gate) *Route {
 }
 
 func (p *Proxy) newRoute(gate Gate) *Route {
-	route := &Route{proxy: p, gate: gate, links: map[*link]struct{}{}}
+	route := &Route{proxy: p, gate: gate, conns: map[*outConn]struct{}{}}
 	route.ctx, route.cancel = context.WithCancel(p.ctx)
 	return route
 }
@@ -66,8 +66,8 @@ func (r *Route) Credentials() (user, password string) { return r.user, r.passwor
 func (r *Route) Close() {
 	r.proxy.routes.Delete(routeKey(basic(r.user, r.password)))
 	r.cancel()
-	for _, open := range r.openLinks() {
-		_ = open.Close()
+	for _, conn := range r.openConns() {
+		_ = conn.Close()
 	}
 }
 
@@ -81,8 +81,8 @@ func (r *Route) Recheck() {
 	r.mu.Lock()
 	r.rechecks++
 	r.mu.Unlock()
-	for _, open := range r.openLinks() {
-		_ = r.recheck(open)
+	for _, conn := range r.openConns() {
+		_ = r.recheck(conn)
 	}
 }
 
@@ -114,124 +114,124 @@ func authorityOf(host string, port int) string {
 func (r *Route) fail(dest Destination, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	remember(&r.failures, dest.authority(), failure{err, time.Now()})
+	putBounded(&r.failures, dest.authority(), failure{err, time.Now()})
 }
 
-func (r *Route) openLinks() []*link {
+func (r *Route) openConns() []*outConn {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.Collect(maps.Keys(r.links))
+	return slices.Collect(maps.Keys(r.conns))
 }
 
 // connect returns a connection that is permitted for dest. It reuses idle if it can, and otherwise dials.
-func (r *Route) connect(ctx context.Context, dest Destination, idle *link) (*link, error) {
+func (r *Route) connect(ctx context.Context, dest Destination, idle *outConn) (*outConn, error) {
 	r.mu.Lock()
 	rechecks := r.rechecks
 	r.mu.Unlock()
-	way, err := r.proxy.plan(ctx, r.gate, dest)
+	plan, err := r.proxy.plan(ctx, r.gate, dest)
 	if err != nil {
 		return nil, err
 	}
-	open := idle
-	if idle == nil || !idle.serves(way) || !isQuiet(idle.Conn) {
-		if open, err = r.dial(ctx, way, dest.Tunnel); err != nil {
+	conn := idle
+	if idle == nil || !idle.serves(plan) || !isIdle(idle.Conn) {
+		if conn, err = r.dial(ctx, plan, dest.Tunnel); err != nil {
 			return nil, err
 		}
 	}
 	// A Recheck that ran during the lookup or the dial missed this request, so repeat it.
-	if r.assign(open, way) != rechecks {
-		if err := r.recheck(open); err != nil {
+	if r.assign(conn, plan) != rechecks {
+		if err := r.recheck(conn); err != nil {
 			return nil, err
 		}
 	}
-	return open, nil
+	return conn, nil
 }
 
-func (r *Route) dial(ctx context.Context, way plan, tunnel bool) (*link, error) {
+func (r *Route) dial(ctx context.Context, plan dialPlan, tunnel bool) (*outConn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	open := &link{route: r, way: way}
+	conn := &outConn{route: r, lastPlan: plan}
 	var err error
-	if way.upstream != nil {
-		open.Conn, err = dialUpstream(ctx, way.upstream, way.dest, tunnel)
+	if plan.upstream != nil {
+		conn.Conn, err = dialUpstream(ctx, plan.upstream, plan.dest, tunnel)
 	} else {
-		open.Conn, open.addr, err = dialFirst(ctx, way.addrs, way.dest.Port)
+		conn.Conn, conn.addr, err = dialFirst(ctx, plan.addrs, plan.dest.Port)
 	}
 	if err != nil {
-		return nil, unreachable(way.dest, err)
+		return nil, unreachable(plan.dest, err)
 	}
 	r.mu.Lock()
-	r.links[open] = struct{}{}
+	r.conns[conn] = struct{}{}
 	r.mu.Unlock()
 	if err := r.ctx.Err(); err != nil {
-		_ = open.Close()
-		return nil, unreachable(way.dest, err)
+		_ = conn.Close()
+		return nil, unreachable(plan.dest, err)
 	}
-	return open, nil
+	return conn, nil
 }
 
 // assign records what a connection is now used for, and returns the number of rechecks so far.
-func (r *Route) assign(open *link, way plan) int {
+func (r *Route) assign(conn *outConn, plan dialPlan) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	open.way = way
-	r.links[open] = struct{}{}
-	remember(&r.dialled, way.dest.authority(), open.addr)
+	conn.lastPlan = plan
+	r.conns[conn] = struct{}{}
+	putBounded(&r.dialled, plan.dest.authority(), conn.addr)
 	return r.rechecks
 }
 
 // release stops tracking an idle connection, so that Recheck doesn't ask the gate about a finished request.
-func (r *Route) release(open *link) {
+func (r *Route) release(conn *outConn) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.links, open)
+	delete(r.conns, conn)
 }
 
 // recheck closes a connection if the gate now refuses its request.
-func (r *Route) recheck(open *link) error {
-	way := open.plan()
-	err := r.permitsLink(open, way)
+func (r *Route) recheck(conn *outConn) error {
+	plan := conn.currentPlan()
+	err := r.permitsConn(conn, plan)
 	if err != nil {
-		r.fail(way.dest, err)
-		_ = open.Close()
+		r.fail(plan.dest, err)
+		_ = conn.Close()
 	}
 	return err
 }
 
-func (r *Route) permitsLink(open *link, way plan) error {
-	byName := way.dest
+func (r *Route) permitsConn(conn *outConn, plan dialPlan) error {
+	byName := plan.dest
 	byName.Aliased = false
 	if err := r.gate.Permit(byName); err != nil {
 		return err
 	}
-	if open.addr.IsValid() {
-		alias, ok := r.gate.Alias(way.dest.Host)
-		way.dest.Aliased = ok && alias.Unmap() == open.addr
-		way.addrs = []netip.Addr{open.addr}
+	if conn.addr.IsValid() {
+		alias, ok := r.gate.Alias(plan.dest.Host)
+		plan.dest.Aliased = ok && alias.Unmap() == conn.addr
+		plan.addrs = []netip.Addr{conn.addr}
 	}
-	_, err := way.permitted(r.gate)
+	_, err := plan.permitted(r.gate)
 	return err
 }
 
-func (l *link) plan() plan {
-	l.route.mu.Lock()
-	defer l.route.mu.Unlock()
-	return l.way
+func (c *outConn) currentPlan() dialPlan {
+	c.route.mu.Lock()
+	defer c.route.mu.Unlock()
+	return c.lastPlan
 }
 
 // serves reports whether dialling the plan could have produced this connection.
-func (l *link) serves(way plan) bool {
-	made := l.plan()
-	if made.dest.Host != way.dest.Host || made.dest.Port != way.dest.Port {
+func (c *outConn) serves(plan dialPlan) bool {
+	made := c.currentPlan()
+	if made.dest.Host != plan.dest.Host || made.dest.Port != plan.dest.Port {
 		return false
 	}
-	if way.upstream != nil {
-		return made.upstream != nil && made.upstream.String() == way.upstream.String()
+	if plan.upstream != nil {
+		return made.upstream != nil && made.upstream.String() == plan.upstream.String()
 	}
-	return slices.Contains(way.addrs, l.addr)
+	return slices.Contains(plan.addrs, c.addr)
 }
 
-func (l *link) Close() error {
-	l.route.release(l)
-	return l.Conn.Close()
+func (c *outConn) Close() error {
+	c.route.release(c)
+	return c.Conn.Close()
 }

@@ -37,61 +37,61 @@ func (p *Proxy) NewTransport(gate Gate) *Transport {
 // RoundTrip returns a refusal as the gate's own error, and a failure to connect
 // as an *Error.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	way, err := t.admit(req)
+	plan, err := t.admit(req)
 	if err != nil {
 		if req.Body != nil {
 			_ = req.Body.Close()
 		}
 		return nil, err
 	}
-	return t.pool.RoundTrip(req.WithContext(context.WithValue(req.Context(), planKey{}, way)))
+	return t.pool.RoundTrip(req.WithContext(context.WithValue(req.Context(), planKey{}, plan)))
 }
 
 // Close closes all connections, and prevents new ones.
 func (t *Transport) Close() { t.route.Close() }
 
-func (t *Transport) admit(req *http.Request) (plan, error) {
+func (t *Transport) admit(req *http.Request) (dialPlan, error) {
 	dest, err := DestinationOf(cmp.Or(req.Method, http.MethodGet), req.URL)
 	if err != nil {
-		return plan{}, err
+		return dialPlan{}, err
 	}
-	way, err := t.route.proxy.plan(req.Context(), t.route.gate, dest)
+	plan, err := t.route.proxy.plan(req.Context(), t.route.gate, dest)
 	if err != nil {
-		return plan{}, err
+		return dialPlan{}, err
 	}
 	// The pool reuses connections by host name, so one may lead to an address that the name no longer has.
-	for _, open := range t.route.openLinks() {
-		if open.plan().dest.authority() != dest.authority() || open.serves(way) {
+	for _, conn := range t.route.openConns() {
+		if conn.currentPlan().dest.authority() != dest.authority() || conn.serves(plan) {
 			continue
 		}
-		if t.route.permitsLink(open, way) != nil {
+		if t.route.permitsConn(conn, plan) != nil {
 			t.pool.CloseIdleConnections()
-			_ = open.Close()
+			_ = conn.Close()
 		}
 	}
-	return way, nil
+	return plan, nil
 }
 
 // forwardingProxy returns a proxy only for plain HTTP requests to an HTTP upstream. The dialer handles tunnels, SOCKS,
 // and TLS to the upstream.
 func forwardingProxy(req *http.Request) (*url.URL, error) {
-	way, _ := req.Context().Value(planKey{}).(plan)
-	if way.upstream == nil || isSOCKS(way.upstream) || req.URL.Scheme != "http" {
+	plan, _ := req.Context().Value(planKey{}).(dialPlan)
+	if plan.upstream == nil || isSOCKS(plan.upstream) || req.URL.Scheme != "http" {
 		return nil, nil
 	}
 	// The pool is keyed by this URL. Putting the destination in it ensures that a connection is reused only for the
 	// destination that it was permitted for.
-	return &url.URL{Scheme: "http", Host: way.dest.authority(), User: way.upstream.User}, nil
+	return &url.URL{Scheme: "http", Host: plan.dest.authority(), User: plan.upstream.User}, nil
 }
 
 func (t *Transport) dial(ctx context.Context, _, _ string) (net.Conn, error) {
-	way, ok := ctx.Value(planKey{}).(plan)
+	plan, ok := ctx.Value(planKey{}).(dialPlan)
 	if !ok {
-		return nil, errors.New("a connection was asked for without the gate")
+		return nil, errors.New("a connection was key for without the gate")
 	}
-	open, err := t.route.dial(ctx, way, !way.dest.isPlain())
+	conn, err := t.route.dial(ctx, plan, !plan.dest.isPlain())
 	if err != nil {
 		return nil, err
 	}
-	return open, nil
+	return conn, nil
 }

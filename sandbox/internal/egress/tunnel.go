@@ -51,9 +51,9 @@ func (c *client) admitWebSocket() bool {
 }
 
 func (c *client) permitsWebSocket(scheme, target string) bool {
-	way := c.origin.plan()
-	way.dest.WebSocket, way.dest.Method = true, http.MethodGet
-	way.dest.URL = scheme + "://" + way.dest.authority() + target
-	c.route.assign(c.origin, way)
+	plan := c.origin.currentPlan()
+	plan.dest.WebSocket, plan.dest.Method = true, http.MethodGet
+	plan.dest.URL = scheme + "://" + plan.dest.authority() + target
+	c.route.assign(c.origin, plan)
 	return c.route.recheck(c.origin) == nil
 }

@@ -74,7 +74,7 @@ type upstreamError string
 
 func (e upstreamError) Error() string { return string(e) }
 
-func upstreamAnswered(upstream *url.URL, status int) error {
+func upstreamStatusError(upstream *url.URL, status int) error {
 	if status == http.StatusProxyAuthRequired {
 		return upstreamError("the upstream proxy " + upstream.Host + " wants other credentials")
 	}
@@ -127,7 +127,7 @@ func requestTunnel(conn net.Conn, upstream *url.URL, dest Destination) error {
 	}
 	reply, err := readResponse(bufio.NewReader(byteByByte{conn}), http.MethodConnect)
 	if err == nil && reply.status/100 != 2 {
-		err = upstreamAnswered(upstream, reply.status)
+		err = upstreamStatusError(upstream, reply.status)
 	}
 	return err
 }
