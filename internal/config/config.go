@@ -65,7 +65,7 @@ func Home() (string, error) {
 	if home == "" {
 		base, err := os.UserConfigDir()
 		if err != nil {
-			return "", wire.Errorf(wire.Usage, "there is no folder for the config: %v", err).WithHint("Set RUN_HOME.")
+			return "", wire.Errorf(wire.Usage, "the config folder can't be determined: %v", err).WithHint("Set RUN_HOME.")
 		}
 		home = filepath.Join(base, "run-browser")
 	}
@@ -139,7 +139,7 @@ func readFile(path string) (data []byte, found bool, err error) {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return nil, false, wire.Errorf(wire.Usage, "%s can't be read: %v", path, err).WithHint("A person must mend or remove it.")
+	return nil, false, wire.Errorf(wire.Usage, "%s can't be read: %v", path, err).WithHint("The user must fix or remove it.")
 }
 
 func isBrokenLink(path string) bool {

@@ -139,7 +139,7 @@ func nearest(miss string, names []string) string {
 // its dots.
 func hostKey(parts []string) (string, error) {
 	if len(parts) > 1 && slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(part, ".") }) {
-		return "", errors.New(strconv.Quote(parts[0]) + " has no section below it")
+		return "", errors.New(strconv.Quote(parts[0]) + " can't have a subsection")
 	}
 	return policy.CanonicalHost(strings.Join(parts, "."))
 }
@@ -188,7 +188,7 @@ func (d decoder) decodeSite(e entry) *lineError {
 	}
 	if keys[key] == nil {
 		return errorAt(e.line, "unknown key %q in [sites.%q]; the nearest is %q", key, site.Host, nearest(key, slices.Sorted(maps.Keys(keys)))).
-			withHint("A site takes mode, companions and read_posts.")
+			withHint("The keys of a site are mode, companions and read_posts.")
 	}
 	if problem := keys[key](e); problem != nil {
 		return problem

@@ -33,7 +33,7 @@ func Pin(home, browserHash, launcherHash, runHash string) error {
 	}
 	text = setBrowserKey(setBrowserKey(text, "run_sha256", runHash), "sha256", browserHash)
 	if _, err := parse(path, text, nil); err != nil {
-		return wire.Errorf(wire.Usage, "%s is laid out in a way that pin can't edit", path).
+		return wire.Errorf(wire.Usage, "browserctl pin can't edit the layout of %s", path).
 			WithHint("Write sha256 = %q and run_sha256 = %q under [browser].", browserHash, runHash)
 	}
 	if data, err = saved.Encoding.NewEncoder().Bytes(text); err == nil {

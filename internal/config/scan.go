@@ -139,7 +139,7 @@ func syntaxError(text []byte, err error) *lineError {
 	case bytes.ContainsAny(written, "“”‘’"):
 		return f.withHint(`Use straight quotes: ".`)
 	case bytes.ContainsAny(written, "\u00a0\u200b\u3000\ufeff"):
-		return f.withHint("The line holds an invisible character or a special space; type it afresh.")
+		return f.withHint("The line contains an invisible character or a special space. Retype it.")
 	case strings.Contains(f.message, "already"):
 		return f.withHint("Write each section and key once.")
 	default:

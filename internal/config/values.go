@@ -24,7 +24,7 @@ func checkVersion(e entry) *lineError {
 		return wrongType(e, "a whole number, without quotes")
 	}
 	if e.text != strconv.Itoa(formatVersion) {
-		return errorAt(e.line, "the file is of version %s, and this run reads version %d", e.text, formatVersion).
+		return errorAt(e.line, "the file has version %s, but this release of run reads version %d", e.text, formatVersion).
 			withHint("Upgrade run, or write version = %d.", formatVersion)
 	}
 	return nil
@@ -173,5 +173,5 @@ func (d decoder) parseTool(text string) (string, error) {
 	if slices.Contains(others, text) {
 		return text, nil
 	}
-	return "", fmt.Errorf("%q is no helper, class or CDP method; the nearest is %q", text, nearest(text, append(others, d.toolNames...)))
+	return "", fmt.Errorf("%q is not a helper, class or CDP method; the nearest is %q", text, nearest(text, append(others, d.toolNames...)))
 }

@@ -32,7 +32,7 @@ import (
 // Auto is the value of browser.connect that selects the user's running browser.
 const Auto = "auto"
 
-const enableDebuggingHint = "A person can open chrome://inspect/#remote-debugging in their running Chrome (144 or later), and allow remote debugging there. " +
+const enableDebuggingHint = "The user can open chrome://inspect/#remote-debugging in their running Chrome (144 or later), and allow remote debugging there. " +
 	"The policy RemoteDebuggingAllowed can forbid that."
 
 // Endpoint is the address at which a running browser accepts debugging connections.
@@ -160,7 +160,7 @@ func (e Endpoint) dial(ctx context.Context) (_ cdp.Transport, dialled Endpoint, 
 	return transport, e, err
 }
 
-var errNoBrowser = errors.New("what answers there is not a browser's debugging endpoint")
+var errNoBrowser = errors.New("the server there is not a browser's debugging endpoint")
 
 // socketAddress asks an HTTP endpoint for its WebSocket URL.
 func (e Endpoint) socketAddress(ctx context.Context) (url.URL, error) {
@@ -205,16 +205,16 @@ func (e Endpoint) explain(err error) error {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}
-	cause, hint := plain.Line(err.Error(), 200), "A person can start that browser, or correct browser.connect in config.toml."
+	cause, hint := plain.Line(err.Error(), 200), "The user can start that browser, or correct browser.connect in config.toml."
 	switch status, _ := errors.AsType[ws.StatusError](err); {
 	case status == http.StatusForbidden && policy.HostZone(e.Host()) == policy.Loopback:
 		cause, hint = "it declined the connection", "Ask the user whether to try again: they must choose Allow in the browser's prompt."
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		cause, hint = fmt.Sprintf("it refused the credentials (HTTP %d)", status), "A person can correct the token in browser.connect in config.toml."
+		cause, hint = fmt.Sprintf("it refused the credentials (HTTP %d)", status), "The user can correct the token in browser.connect in config.toml."
 	case status == http.StatusNotFound:
-		cause, hint = "it has no browser at that path (HTTP 404)", "A ws:// path changes when its browser restarts: a person can set browser.connect to the http:// address."
+		cause, hint = "it has no browser at that path (HTTP 404)", "A ws:// path changes when its browser restarts. The user can set browser.connect to the http:// address."
 	case status == http.StatusInternalServerError:
-		cause, hint = "it answered HTTP 500", "Chrome itself answers only to an IP address or localhost: a person can write that in browser.connect."
+		cause, hint = "it answered HTTP 500", "Chrome only accepts an IP address or localhost as its host name. The user can write one in browser.connect."
 	case errors.Is(err, syscall.ECONNREFUSED):
 		cause = "nothing listens there"
 	}

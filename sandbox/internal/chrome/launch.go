@@ -220,10 +220,10 @@ func explain(executable, status, stderr string) *wire.Error {
 	for _, known := range []struct{ sign, cause, hint string }{
 		{
 			"No usable sandbox", "the system blocks the browser's own sandbox (Ubuntu 23.10 and later restrict user namespaces by AppArmor)",
-			"A person can install Google Chrome's .deb, which ships an AppArmor profile, or add a profile with `userns,` for this browser; on Debian, install chromium-sandbox.",
+			"The user can install Google Chrome's .deb, which ships an AppArmor profile, or add a profile with `userns,` for this browser; on Debian, install chromium-sandbox.",
 		},
 		{
-			"Operation not permitted", "a sandbox or container forbids what the browser needs to start",
+			"Operation not permitted", "a sandbox or container blocks an operation that the browser needs",
 			"Allow `run` to run outside the agent's shell sandbox, then `run stop` and try again.",
 		},
 		{

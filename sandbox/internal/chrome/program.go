@@ -70,7 +70,7 @@ func follow(executable string, env wire.Env) (Program, error) {
 			break
 		}
 	}
-	return program, fmt.Errorf("%s is a script, and the binary that it starts can't be told; set browser.executable to that binary", executable)
+	return program, fmt.Errorf("%s is a script, and run can't tell which binary it starts; set browser.executable to that binary", executable)
 }
 
 // launchedBy returns the last program to which a shell script passes its arguments. It understands plain assignments,

@@ -138,7 +138,7 @@ func (x *exchange) readFinal(via *url.URL) (response, error) {
 			return reply, upstreamStatusError(via, reply.status)
 		case reply.status == http.StatusProxyAuthRequired:
 			// If we passed this on, the browser would drop the route's credentials.
-			return reply, errors.New("the server answered 407, which only a proxy may")
+			return reply, errors.New("the server answered 407, which only a proxy may send")
 		case reply.status == http.StatusSwitchingProtocols && !x.dest.WebSocket:
 			return reply, errMalformed
 		case reply.status >= http.StatusOK, reply.status == http.StatusSwitchingProtocols:

@@ -76,7 +76,7 @@ func (e upstreamError) Error() string { return string(e) }
 
 func upstreamStatusError(upstream *url.URL, status int) error {
 	if status == http.StatusProxyAuthRequired {
-		return upstreamError("the upstream proxy " + upstream.Host + " wants other credentials")
+		return upstreamError("the upstream proxy " + upstream.Host + " refused the credentials")
 	}
 	return upstreamError(fmt.Sprintf("the upstream proxy %s answered %d", upstream.Host, status))
 }

@@ -67,7 +67,7 @@ func TestUpstreamNeedsEveryAddressPermitted(t *testing.T) {
 func TestUpstreamFailuresNameItWithoutItsPassword(t *testing.T) {
 	address, _ := upstreamServer(t)
 	for setting, cause := range map[string]string{
-		"http://ann:wrong@" + address: "the upstream proxy " + address + " wants other credentials",
+		"http://ann:wrong@" + address: "the upstream proxy " + address + " refused the credentials",
 		"http://ann:100%@" + address:  "HTTP_PROXY is not a valid URL",
 		"ftp://ann:wrong@" + address:  "the upstream proxy " + address + " failed: its scheme is not http, https or socks5",
 	} {
