@@ -6,9 +6,9 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// limitsInLocked returns the --allow lists that hold for the run in a space, which may
-// be nil: its own, and those on each living space that it has named or been in.
-// So what it has read under a limit can't be taken elsewhere by a switch.
+// limitsInLocked returns the --allow lists that apply to the run in a space, which may be nil. They are the run's own
+// list, and the lists of every open space that it has named or used. A script therefore can't escape a list by
+// switching spaces.
 func (r *Run) limitsInLocked(sp *space) []policy.HostList {
 	if sp == nil && r.next != nil {
 		sp = r.sandbox.findSpaceLocked(*r.next)
@@ -25,14 +25,14 @@ func (r *Run) limitsInLocked(sp *space) []policy.HostList {
 	return append(limits, r.limits...)
 }
 
-// inheritAllowlistLocked keeps the limits of a space, which may be nil, on the run.
+// inheritAllowlistLocked applies a space's --allow lists to the run from now on. The space may be nil.
 func (r *Run) inheritAllowlistLocked(sp *space) {
 	if sp != nil && len(sp.limits) > 0 && !slices.Contains(r.limited, sp) {
 		r.limited = append(r.limited, sp)
 	}
 }
 
-// StartingPolicy is Policy for the space that the run will start in, without taking that.
+// StartingPolicy returns the policy of the space that the run will start in, without leasing that space.
 func (r *Run) StartingPolicy() policy.Policy {
 	defer r.lock()()
 	if r.next == nil {

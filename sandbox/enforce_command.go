@@ -30,8 +30,8 @@ type outgoing struct {
 	encoded jsontext.Value
 }
 
-// send is the one way from a helper or a script to a page. It doesn't wait for
-// the answer, so that commands can be pipelined.
+// send checks and sends every command that comes from a helper or a script. It does not wait for the reply, so that
+// commands can be pipelined.
 func (t Tab) send(ctx context.Context, s *session, by cdprules.Author, method string, params any) Reply {
 	encoded, err := cdp.Marshal(params)
 	if err != nil {
@@ -181,7 +181,7 @@ func (o *outgoing) checkMode() error {
 	return o.tab.run.WillAct(o.ctx)
 }
 
-// checkReachableLocked says why the run can't use the tab at all.
+// checkReachableLocked returns an error if the run can't use the tab at all.
 func (t Tab) checkReachableLocked() error {
 	switch sp := t.tab.space; {
 	case t.tab.closed != nil:
@@ -195,7 +195,7 @@ func (t Tab) checkReachableLocked() error {
 	return nil
 }
 
-// checkUsableLocked says why the tab's page can't be used.
+// checkUsableLocked returns an error if the run can't use the tab's page.
 func (t Tab) checkUsableLocked() error {
 	if err := t.checkReachableLocked(); err != nil {
 		return err

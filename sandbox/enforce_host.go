@@ -14,13 +14,13 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// spaceNetwork is what the address rules need to know of a space.
+// spaceNetwork is what the network rules need to know about a space.
 type spaceNetwork struct {
 	// namedPorts are the loopback ports that scripts have named.
 	namedPorts map[int]bool
-	// fileOrigins holds its private origins, by host.
+	// fileOrigins has the origins that serve local files to the space, by host.
 	fileOrigins map[string]fileOrigin
-	// authenticated says that its context has the proxy's credentials.
+	// authenticated is set once the space's browser context has the proxy's credentials.
 	authenticated bool
 	sockets       sockets.Tracker
 	// refused holds the hosts and rules of the refused requests that have an audit entry in this run.
@@ -31,8 +31,8 @@ func newSpaceNetwork() spaceNetwork {
 	return spaceNetwork{namedPorts: map[int]bool{}, fileOrigins: map[string]fileOrigin{}}
 }
 
-// tabsOnLoopbackLocked counts a tab as elsewhere from the first hop that leaves
-// loopback, so that no public page can redirect to a port of its choice.
+// tabsOnLoopbackLocked reports whether every tab is on loopback. A tab counts as remote from the first hop that leaves
+// loopback, so that a public page can't redirect to a loopback port of its choice.
 func (sp *space) tabsOnLoopbackLocked() bool {
 	farthest := weburl.Blank
 	for _, t := range sp.tabs {
@@ -63,7 +63,7 @@ func (s *Sandbox) withOwnPortsLocked(p policy.Policy) policy.Policy {
 	return s.withDebuggingPortsLocked(p)
 }
 
-// pageGate judges, for the proxy, every request of a space's pages.
+// pageGate is asked by the proxy about every connection and plain request of a space's pages.
 type pageGate struct{ space *space }
 
 func (g pageGate) Alias(host string) (netip.Addr, bool) {
@@ -78,7 +78,7 @@ func (g pageGate) Permit(to egress.Destination) error {
 	decision := policy.Strictest(sp.toolScopeLocked().decideDialLocked(to.Host, to.Port), sp.decideHostLocked(to, policy.Subresource))
 	var refusal *wire.Error
 	if t := sp.tabNavigatingToLocked(host); t != nil && decision.Verdict == policy.Ask && !sp.grantCoversLocked(decision) {
-		// This is the first that a navigation learns that its host has a private address.
+		// A navigation learns only here that its host resolves to a private address.
 		refusal = t.checkNavigationLocked(decision, host, t.grants.URL)
 	} else {
 		refusal = sp.checkSubresourceLocked(decision, host)
@@ -102,15 +102,15 @@ func (sp *space) tabNavigatingToLocked(host string) *tab {
 	return nil
 }
 
-// scriptGate judges where a script itself wants to go.
+// scriptGate checks a destination that the script itself has asked for.
 type scriptGate struct {
-	// ctx is that of the helper call, which the proxy's Gate has no way to pass.
+	// ctx is the helper call's context, which egress.Gate has no parameter for.
 	ctx     context.Context
 	run     *Run
 	purpose policy.Purpose
-	// dials says that what it permits is then sent.
+	// dials is set if an allowed request is then sent, which spends the grant that allowed it.
 	dials bool
-	// address is shown with an ask.
+	// address is shown in an approval request.
 	address string
 }
 
@@ -145,8 +145,7 @@ func (g scriptGate) Permit(to egress.Destination) error {
 	return err
 }
 
-// checkURL parses and judges a URL that the script gave. The proxy judges its
-// host again, by the address that it dials.
+// checkURL parses and checks a URL that the script gave. The proxy checks its host again, by the address that it dials.
 func (r *Run) checkURL(ctx context.Context, address string, purpose policy.Purpose) (*url.URL, error) {
 	u, err := policy.ParseURL(address)
 	if err != nil {

@@ -55,12 +55,12 @@ const (
 	Deleting                  // the Delete key
 )
 
-// riskState is what a tab's earlier input means for its next.
+// riskState is what earlier input in a tab means for later input.
 type riskState struct {
-	// cards are the documents that card details have been put in.
+	// cards are the documents that contain card details.
 	cards []*document
-	// approved is what the last control seemed to do, which a person then allowed.
-	// The question that such a control raises needs no second approval.
+	// approved is the risk of the last control, which the user allowed. A confirmation dialog that the control opens
+	// needs no second approval.
 	approved risk.Kind
 }
 
@@ -72,8 +72,8 @@ func (sp *space) hasCardLocked() bool {
 	return slices.ContainsFunc(sp.tabs, func(t *tab) bool { return t.risk.hasCardLocked() })
 }
 
-// NoteCard records that the document has card details, or is about to get them. From then
-// on whatever could submit them needs approval, in any frame and by any route.
+// NoteCard records that the document contains card details, or is about to. From then on, anything that could submit
+// them needs approval, in any frame and by any route.
 func (d Document) NoteCard() {
 	t := d.Frame.Tab
 	defer t.run.lock()()
@@ -82,7 +82,7 @@ func (d Document) NoteCard() {
 	s.cards = append(s.cards, d.document)
 }
 
-// CheckInput judges input to a control of the document, just before it is sent.
+// CheckInput checks input to a control of the document, just before the input is sent.
 func (d Document) CheckInput(ctx context.Context, how Operation, control Control) error {
 	t, stakes := d.Frame.Tab, control.Stakes
 	if stakes.CardOnPage || stakes.IsCard && how != Pointing {
@@ -197,7 +197,7 @@ func (c Control) submitsCard(kind risk.Kind, cardInTab bool) bool {
 	return cardInTab && (kind == risk.Pay || kind == risk.Send || !isLink && risk.GoesAhead(name))
 }
 
-// checkDialogAccept judges a yes to the tab's dialog by its question.
+// checkDialogAccept checks accepting the tab's dialog, by what the dialog asks.
 func (t Tab) checkDialogAccept(ctx context.Context) error {
 	unlock := t.run.lock()
 	dialog, approved := t.tab.dialog, t.tab.risk.approved

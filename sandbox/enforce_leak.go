@@ -16,8 +16,8 @@ import (
 //go:embed page/links-to.js
 var linksToScript string
 
-// decideSecretInURL decides on a URL that may carry a secret. One that a page of the space
-// has loaded or links to isn't of the script's making, and passes.
+// decideSecretInURL decides on a URL that may carry a secret. A URL that a page of the space has loaded or links to is
+// allowed, because the script did not make it.
 func (r *Run) decideSecretInURL(ctx context.Context, u *url.URL) policy.Decision {
 	decision := policy.Leak(u, r.secretsOfOtherSites(policy.Site(u.Hostname())))
 	if !decision.Allowed() && r.pageLinksTo(ctx, u) {
@@ -26,14 +26,14 @@ func (r *Run) decideSecretInURL(ctx context.Context, u *url.URL) policy.Decision
 	return decision
 }
 
-// containsSecret reports whether a URL can pass only if a page offers it.
+// containsSecret reports whether a URL is allowed only if a page has loaded it or links to it.
 func (r *Run) containsSecret(address string) bool {
 	u, err := policy.ParseURL(address)
 	return err == nil && !policy.Leak(u, r.secretsOfOtherSites(policy.Site(u.Hostname()))).Allowed()
 }
 
 func (r *Run) pageLinksTo(ctx context.Context, u *url.URL) bool {
-	// A page that is too busy to answer has offered nothing.
+	// A page that is too busy to answer counts as having no such link.
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	var tabs []Tab
@@ -53,7 +53,7 @@ func (r *Run) pageLinksTo(ctx context.Context, u *url.URL) bool {
 	})
 }
 
-// loaded returns the URLs that the tab has had an answer from.
+// loaded returns the URLs from which the tab has had a response.
 func (t Tab) loaded() (addresses []string) {
 	defer t.run.lock()()
 	for _, entry := range t.tab.logs.Requests() {

@@ -19,7 +19,7 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// checkLoginRules applies to a command what follows from the logins of its run and its space.
+// checkLoginRules applies the rules that start once a run has used a login.
 func (o *outgoing) checkLoginRules() error {
 	t, sp := o.tab, o.tab.tab.space
 	unlock := t.run.lock()
@@ -46,7 +46,7 @@ func (o *outgoing) checkLoginRules() error {
 	return nil
 }
 
-// checkDestination counts a local file as a script's code, since a script can write one.
+// checkDestination checks a navigation. A local file counts as the script's code, because the script can write one.
 func (o *outgoing) checkDestination() error {
 	u, err := policy.ParseURL(o.URL)
 	if err != nil {
@@ -68,7 +68,7 @@ func (o *outgoing) checkDestination() error {
 	return nil
 }
 
-// checkVisit asks before a login's cookies go to an address that looks as if it signs out or deletes.
+// checkVisit asks for approval before a login's cookies go to a URL that appears to sign out or delete something.
 func (t Tab) checkVisit(ctx context.Context, u *url.URL) error {
 	p := t.run.Policy()
 	if !slices.Contains(p.Logins, policy.Site(u.Hostname())) {
@@ -82,7 +82,7 @@ func (t Tab) checkVisit(ctx context.Context, u *url.URL) error {
 	return t.Decide(ctx, decideRiskyStep(p, kind, "opening "+subject.Name), subject)
 }
 
-// decideRiskyStep is the decision on a step that seems to do that, in words that name it.
+// decideRiskyStep decides on a step that appears to have that kind of risk. Its reason names the step.
 func decideRiskyStep(p policy.Policy, kind risk.Kind, step string) policy.Decision {
 	decision := p.Act(policy.Consequential)
 	decision.Reason = strings.Replace(decision.Reason, string(policy.Consequential), fmt.Sprintf("%.120s may %s, which", step, kind), 1)
@@ -99,8 +99,8 @@ func (o *outgoing) checkResponseBody() error {
 	return nil
 }
 
-// checkForeignPage keeps a bound run from handing anything to a page of another
-// site, in a tab that was open before the run was bound.
+// checkForeignPage keeps a run that is bound to a login from passing anything to another site's page, in a tab that was
+// already open.
 func (t Tab) checkForeignPage(ctx context.Context) error {
 	address := t.URL()
 	u, onWeb := weburl.Parse(address)
@@ -119,7 +119,7 @@ func (t Tab) checkForeignPage(ctx context.Context) error {
 	return t.Decide(ctx, decision, Subject{URL: address})
 }
 
-// beforeSending notes what a permitted command means for the space's logins.
+// beforeSending records that an allowed command runs a script's code or raw input, which changes the rules for logins.
 func (o *outgoing) beforeSending() {
 	switch {
 	case o.Class == policy.Script:
@@ -134,8 +134,8 @@ func (o *outgoing) beforeSending() {
 	}
 }
 
-// withoutPasswordLocked takes the body from a request's event once a password has been
-// used: it holds that in spellings that no redaction knows.
+// withoutPasswordLocked removes the body from a request's event once a password has been used, because the body may
+// encode the password in a way that redaction would miss.
 func (p *passwordTraces) withoutPasswordLocked(event cdp.Event) cdp.Event {
 	if !p.used || event.Method != "Network.requestWillBeSent" {
 		return event

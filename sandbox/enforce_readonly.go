@@ -13,28 +13,27 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// readingWorld names the isolated world of a script's code that may only read.
-// There it can't call the page's async functions, whose jobs outrun the
-// side-effect check, nor reach the helpers' own code.
+// readingWorld names the isolated world in which a script's code runs when it may only read. From there it can't reach
+// the helpers' code, or call the page's async functions, whose jobs would run after the side-effect check has ended.
 const readingWorld = "run-browser-reading"
 
-// ErrSideEffect says that the browser stopped code before it changed anything.
+// ErrSideEffect means that the browser stopped the code before it changed anything.
 var ErrSideEffect = errors.New("the code may have a side effect")
 
-// Purity says how a script's code is to be tried first.
+// Purity says whether a script's code must first be tried under the browser's side-effect check.
 type Purity int
 
-// The ways to try it.
+// The values of Purity.
 const (
-	// Free code may change the page, and nobody needs to know whether it did.
+	// Free code may change the page, and runs without the check.
 	Free Purity = iota
-	// Watched code may change the page, but its caller wants to know if it only read.
+	// Watched code may change the page. It is tried under the check first, to learn whether it only reads.
 	Watched
-	// Confined code may not change the page, or not without a person.
+	// Confined code may not change the page, or needs approval to do so.
 	Confined
 )
 
-// Purity returns how the run's code is to be tried in the document.
+// Purity returns how the run's code must be run in the document.
 func (d Document) Purity() Purity {
 	r := d.Frame.Tab.run
 	switch p := r.Policy(); {
@@ -64,9 +63,8 @@ func (d Document) ReadingWorld(ctx context.Context) (runtime.ExecutionContextID,
 	return world.id, world.uniqueID, nil
 }
 
-// CallPure calls a function expression under the browser's side-effect check,
-// with subject if there is one, and returns the string that it returns. world is
-// a unique id from Main or ReadingWorld.
+// CallPure calls a function expression under the browser's side-effect check, and returns the string that it returns.
+// It passes subject as the argument, unless that is empty. world is a unique id from Main or ReadingWorld.
 func (d Document) CallPure(ctx context.Context, world, function string, subject runtime.RemoteObjectID) (string, error) {
 	if world == "" || world == d.document.uniqueID {
 		return "", ErrDocumentGone
@@ -77,7 +75,7 @@ func (d Document) CallPure(ctx context.Context, world, function string, subject 
 	if _, main := d.Main(); world == main && d.KnowsPassword() {
 		return "", ErrSideEffect
 	}
-	// The source goes by evaluate, as callFunctionOn evaluates its declaration unchecked.
+	// The source is sent with Runtime.evaluate, because callFunctionOn evaluates its declaration without the check.
 	params := runtime.EvaluateParams{Expression: "(" + function + "\n)", UniqueContextID: world, ThrowOnSideEffect: new(true), Silent: new(true)}
 	if subject == "" {
 		params.Expression += "()"

@@ -16,28 +16,28 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// toolScope holds a run to the hosts of the site tools that it is in. A page
-// still loads its own parts from anywhere. Once a tool's code has run in it,
-// its requests could be that code's, and it keeps to the hosts that it has used.
+// toolScope limits a run to the domains of the site tools that it is running. A page may still load its subresources
+// from anywhere. Once a tool's code has run in a page, any request could come from that code, so the page is limited to
+// the hosts that it has already used.
 type toolScope struct {
 	// layers has one entry for each tool, outermost first.
 	layers   []policy.HostList
 	scripted map[*tab]*scriptedPage
-	// allowedHosts holds the other hosts that pages may reach, for the proxy, which can't tell tabs apart.
+	// allowedHosts has the other hosts that pages may reach. The proxy needs it, because it can't tell tabs apart.
 	allowedHosts map[string]bool
 }
 
 // scriptedPage is a page in which a tool's code has run.
 type scriptedPage struct {
 	loader proto.LoaderID
-	// hosts are those that it had loaded from before.
+	// hosts are the hosts that the page had used before the code ran.
 	hosts map[string]bool
-	// shared says that it has opened a popup. Each can script the other, whatever it goes on to show.
+	// shared is set once the page has opened a popup. The two can script each other, whatever they load later.
 	shared bool
 }
 
-// EnterSiteTool holds the run to the layer's hosts as well, until leave, which returns
-// the effect of all that was done meanwhile. Calls must nest.
+// EnterSiteTool also limits the run to the layer's hosts, until leave is called. leave returns the effect of everything
+// done in between. Calls must nest.
 func (r *Run) EnterSiteTool(layer policy.HostList) (leave func() wire.Effect) {
 	defer r.lock()()
 	c := &r.toolScope
@@ -60,7 +60,8 @@ func (r *Run) EnterSiteTool(layer policy.HostList) (leave func() wire.Effect) {
 	}
 }
 
-// awaitToolRequests gives what a tool has set in motion the time to meet its layer.
+// awaitToolRequests waits briefly for the navigations and requests that a tool has started, so that its domains still
+// apply to them.
 func (r *Run) awaitToolRequests() {
 	unlock := r.lock()
 	sp := r.leasedSpaceLocked()
@@ -91,7 +92,7 @@ func (c *toolScope) hasPendingWorkLocked(t *tab) bool {
 	return false
 }
 
-// toolScopeLocked returns the confinement of the space's holder, or else an empty one.
+// toolScopeLocked returns the tool scope of the run that leases the space, or an empty one.
 func (sp *space) toolScopeLocked() *toolScope {
 	if sp.lessee == nil {
 		return &toolScope{}
@@ -112,7 +113,8 @@ func (c *toolScope) decideHostLocked(host string, port int) policy.Decision {
 	return decision
 }
 
-// decideURLLocked returns no host for a URL that isn't of the web, and allows only a blank page of those.
+// decideURLLocked decides on a URL by the tools' domains. It denies any URL other than http, https and about:blank, and
+// returns no host for those.
 func (c *toolScope) decideURLLocked(address string) (host string, decision policy.Decision) {
 	if len(c.layers) == 0 || strings.HasPrefix(address, blankURL) {
 		return "", allow
@@ -184,12 +186,13 @@ func (r *pausedRequest) awaitToolNavigationLocked() requestAction {
 	}, r.refuseLocked)
 }
 
-// isPreloaded names only kinds of request that end with the page that made them.
+// isPreloaded reports whether a page can make this type of request before its commit event. These types also end with
+// their page.
 func isPreloaded(kind network.ResourceType) bool {
 	return kind == network.ResourceTypeStylesheet || kind == network.ResourceTypeScript || kind == network.ResourceTypeImage || kind == network.ResourceTypeFont
 }
 
-// CheckToolDomain refuses a tab whose page lies outside the domains of the site tool that the run is in.
+// CheckToolDomain refuses a tab whose page is outside the domains of the running site tool.
 func (t Tab) CheckToolDomain(ctx context.Context) error {
 	decision := t.decideToolDomain()
 	if decision.Allowed() {
@@ -199,7 +202,7 @@ func (t Tab) CheckToolDomain(ctx context.Context) error {
 	return wire.AsError(t.Decide(ctx, decision, Subject{}), wire.Denied).WithHint("Open a page of the pack's domains first.")
 }
 
-// WithinToolDomains reports whether PermitUse would pass, and records no refusal.
+// WithinToolDomains reports whether CheckToolDomain would pass, without recording a refusal.
 func (t Tab) WithinToolDomains() bool { return t.decideToolDomain().Allowed() }
 
 func (t Tab) decideToolDomain() policy.Decision {
@@ -211,7 +214,7 @@ func (t Tab) decideToolDomain() policy.Decision {
 	return decision
 }
 
-// checkToolScope applies a site tool's layer to a command.
+// checkToolScope applies the domains of a running site tool to a command.
 func (o *outgoing) checkToolScope() error {
 	run := o.tab.run
 	switch isCode := o.Class == policy.Script; {
@@ -230,8 +233,8 @@ func (o *outgoing) checkToolScope() error {
 	return o.tab.CheckToolDomain(o.ctx)
 }
 
-// willRunCode comes before the tab's page makes requests on a script's behalf.
-// In a site tool, it returns once those requests will be judged.
+// willRunCode must be called before the tab's page makes requests for a script. In a site tool, it returns once those
+// requests will be paused and checked.
 func (t Tab) willRunCode(ctx context.Context) error {
 	if err := t.CheckToolDomain(ctx); err != nil {
 		return err
@@ -267,7 +270,8 @@ func (t *tab) hostsOfPageLocked() map[string]bool {
 	return hosts
 }
 
-// currentSpaceInfo is what choosing a space comes to in a site tool, which works in its caller's.
+// currentSpaceInfo describes the run's space. A site tool can't switch spaces, so it gets this in place of the space
+// that it asks for.
 func (r *Run) currentSpaceInfo(ctx context.Context) (wire.Space, error) {
 	sp, err := r.acquireSpace(ctx)
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// unproxiedLocked reports whether the tab's requests don't pass the proxy, so that
-// interception alone holds them to the rules.
+// unproxiedLocked reports whether the tab's requests bypass the proxy, so that only interception applies the rules to
+// them.
 func (t *tab) unproxiedLocked() bool { return t.loan != nil || t.space.browser.isRemote() }
 
 // downloadBehavior sends a context's downloads to its space, unless they would land on another machine.
@@ -35,7 +35,7 @@ func (b *browser) refuseDownloadLocked(d *download, from *tab) {
 	}
 }
 
-// needFiles says why the space's browser can't be given a file of this machine.
+// needFiles returns an error if the space's browser can't be given a file from this machine.
 func (sp *space) needFiles() error {
 	defer sp.sandbox.lock()()
 	if sp.browser.isRemote() {
@@ -47,8 +47,8 @@ func (sp *space) needFiles() error {
 	return nil
 }
 
-// CheckActivation judges a press of a mouse button, or of Enter, before any of it is sent. With
-// the middle button or a modifier, a link opens a tab whose first request only a launched browser lets us intercept.
+// CheckActivation checks a mouse press or Enter, before any of it is sent. With the middle button or a modifier, a link
+// opens a tab whose first request can be intercepted only in a browser that we launched.
 func (t Tab) CheckActivation(ctx context.Context, button input.MouseButton, modifiers int64) error {
 	if modifiers == 0 && button != input.MouseButtonMiddle {
 		return nil

@@ -12,10 +12,10 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// A borrowed tab lives in the user's profile, among all their logins. What
-// follows keeps a script to the sites that a person has lent it.
+// A borrowed tab lives in the user's profile, with all of their logins. This file limits a script to the sites that the
+// user has lent it.
 
-// checkBorrowedTab applies to a command what follows from its tab being the user's.
+// checkBorrowedTab applies the rules for a borrowed tab to a command.
 func (o *outgoing) checkBorrowedTab() error {
 	t := o.tab
 	if t.tab.loan == nil {
@@ -45,7 +45,7 @@ func (o *outgoing) checkBorrowedTab() error {
 
 const noForeignCode = "no code may run in a frame of another site, whose cookies and storage are the user's"
 
-// checkCodeInBorrowedTab is for a script's code that only reads, which a helper sends as its own.
+// checkCodeInBorrowedTab checks a script's read-only code, which checkBorrowedTab misses because a helper sends it.
 func (d Document) checkCodeInBorrowedTab(ctx context.Context) error {
 	r := d.Frame.Tab.run
 	unlock := r.lock()
@@ -68,7 +68,7 @@ func (f *frame) foreignToLoanLocked() bool {
 	return false
 }
 
-// checkHistoryEntry judges a step that the back-forward cache may serve with no request.
+// checkHistoryEntry checks a history step, which the back-forward cache may serve without any request.
 func (o *outgoing) checkHistoryEntry(id int64) error {
 	var history page.GetNavigationHistoryResult
 	if err := o.tab.Call(o.ctx, page.CommandGetNavigationHistory, nil, &history); err != nil {
@@ -140,7 +140,8 @@ func (r *pausedRequest) checkBorrowedTabLocked() requestAction {
 	return undecided
 }
 
-// checkBorrowedPageLocked gives back a tab that has come to show what isn't lent, by a way that makes no request.
+// checkBorrowedPageLocked gives the tab back if it has reached a site that isn't lent, without a request that we could
+// have checked.
 func (t *tab) checkBorrowedPageLocked() {
 	if t.loan != nil && t.closed == nil && t.main.url != blankURL && !t.loan.decideNavigationLocked(t.main.url).Allowed() {
 		t.leaveToUserLocked()
@@ -149,7 +150,7 @@ func (t *tab) checkBorrowedPageLocked() {
 
 func (t *tab) leaveToUserLocked() {
 	const why = "ended, as the tab went to another site"
-	// Where it went is not for the script to know.
+	// The script must not learn where the tab went.
 	t.main.url = ""
 	if t.id == t.loan.id {
 		t.loan.endLocked(why)

@@ -17,19 +17,19 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// RunOptions is what a caller says of a run. None of it is trusted, and so none of it widens anything.
+// RunOptions describes a run as its caller does. The caller is not trusted, so no option can widen a permission.
 type RunOptions struct {
 	Script wire.Script
 	// Dir and Env are the caller's working folder and environment.
 	Dir string
 	Env wire.Env
-	// Notice takes each notice. It may block.
+	// Notice receives each notice. It may block.
 	Notice func(line string)
 	// Acting is called before the run first acts, and the run waits for it.
 	Acting func(context.Context) error
 }
 
-// Run is all that one script may do.
+// Run holds the permissions and the state of one script.
 type Run struct {
 	sandbox *Sandbox
 	id      string
@@ -38,43 +38,43 @@ type Run struct {
 	// limits holds the --allow flag.
 	limits  []policy.HostList
 	notices *outbox.Notices
-	// switching is held while the run waits for a space, and opening while it opens a first tab.
+	// switching is locked while the run waits for a space, and opening while it opens a first tab.
 	switching, opening ctxMutex
 
 	acting    sync.Mutex
 	announced bool
-	// auditFailed tells just once that the log can't be written.
+	// auditFailed limits a run to one notice about an audit log that can't be written.
 	auditFailed sync.Once
 
-	// The sandbox's lock guards the rest.
+	// The sandbox's mutex guards the fields below.
 
-	// space is the one that the run holds or waits for, or last did. next is the
-	// one that it will take at its next need; nil stands for throwaway.
+	// space is the space that the run leases, waits for, or last leased. next is the space that it will lease when it
+	// next needs one. A nil next stands for throwaway, which ends with the run.
 	space, throwaway *space
 	next             *SpaceKey
-	// left is the space that it has completed and left to the person.
+	// left is the space that the run has completed and left to the user.
 	left *space
-	// observes is set for a stand-in, which works in that space without holding it.
+	// observes is set for an observer run, which works in that space without a lease.
 	observes *space
 	deadline time.Time
-	// interruptedEffect is the gravest effect of the calls that a person's taking over has ended.
+	// interruptedEffect is the combined effect of the calls that the user's taking over has ended.
 	interruptedEffect wire.Effect
 	namedPorts        map[int]bool
 	transport         *egress.Transport
 	effect            wire.Effect
-	// bound holds the sites of every login that it has been near, and secrets their values.
+	// bound has the site of every login in the spaces that the run has used, and secrets has their secret values.
 	bound     []string
 	secrets   []*secretSet
 	toolScope toolScope
-	// reached holds the origins that it has been to.
+	// reached has the origins that the run has visited.
 	reached map[string]bool
-	// lastRefusal is the latest entry of a denial or an ask.
+	// lastRefusal is the audit entry of the latest denial or approval request.
 	lastRefusal audit.Entry
-	// limited are the spaces whose --allow lists it has come under.
+	// limited has the spaces whose --allow lists apply to the run.
 	limited []*space
 }
 
-// Begin reads the config and starts a run, which must End.
+// Begin reads the config and starts a run. The caller must call End.
 func (s *Sandbox) Begin(options RunOptions) (*Run, error) {
 	loaded, err := config.Load(s.options.Home, s.toolNames)
 	if err != nil {
@@ -129,8 +129,8 @@ func (s *Sandbox) newRun(options RunOptions, loaded *config.Config) *Run {
 	return r
 }
 
-// Conclude delivers the notices that are still due, and returns the effect of
-// all that the run has done since it was last called.
+// Conclude ends one script of the run. It delivers the remaining notices, and returns the effect of everything since
+// the last call.
 func (r *Run) Conclude(failure *wire.Error) wire.Effect {
 	unlock := r.lock()
 	effect := r.effect
@@ -152,7 +152,7 @@ func (r *Run) Conclude(failure *wire.Error) wire.Effect {
 	return effect
 }
 
-// End lets go of the run's space, and ends its throwaway one.
+// End releases the run's space, ends its throwaway space, and waits for its audit entries.
 func (r *Run) End() {
 	r.SyncLogins(context.Background())
 	unlock := r.lock()
@@ -177,7 +177,7 @@ func (r *Run) Timeout() time.Duration {
 
 func (r *Run) lock() (unlock func()) { return r.sandbox.lock() }
 
-// leasedSpaceLocked returns the space that the run holds, or nil.
+// leasedSpaceLocked returns the space that the run leases, or nil.
 func (r *Run) leasedSpaceLocked() *space {
 	if r.space != nil && (r.space.lessee == r || r.space == r.observes) {
 		return r.space
@@ -185,7 +185,7 @@ func (r *Run) leasedSpaceLocked() *space {
 	return nil
 }
 
-// Policy returns the rules that hold for the run now.
+// Policy returns the rules that apply to the run now.
 func (r *Run) Policy() policy.Policy {
 	defer r.lock()()
 	return r.policyInLocked(r.leasedSpaceLocked())

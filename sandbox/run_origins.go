@@ -7,10 +7,10 @@ import (
 	"run-browser/sandbox/internal/weburl"
 )
 
-// maxVisits bounds what a run or a space remembers of where it has been.
+// maxVisits limits the size of each set that firstTime adds to.
 const maxVisits = 1000
 
-// firstTime adds key to a set, which it makes if need be, and reports whether it was new.
+// firstTime adds key to a set, creating the set if needed, and reports whether the key is new.
 func firstTime(set *map[string]bool, key string) bool {
 	if key == "" || (*set)[key] || len(*set) >= maxVisits {
 		return false
@@ -28,7 +28,7 @@ func (r *Run) noteReachedLocked(address string) {
 	}
 }
 
-// NoteReached counts the tab's page among those that the run has worked on.
+// NoteReached adds the origin of the tab's page to those that Reached returns.
 func (t Tab) NoteReached() {
 	defer t.run.lock()()
 	t.run.noteReachedLocked(t.tab.main.url)
@@ -40,7 +40,7 @@ func (r *Run) Reached() []string {
 	return slices.Sorted(maps.Keys(r.reached))
 }
 
-// Arrival returns the current tab if it shows an origin that no earlier Arrival in the space has seen.
+// Arrival returns the current tab. fresh is set if no earlier call in this space has seen the tab's origin.
 func (r *Run) Arrival() (tab Tab, fresh bool) {
 	defer r.lock()()
 	sp := r.leasedSpaceLocked()
@@ -54,7 +54,7 @@ func (r *Run) Arrival() (tab Tab, fresh bool) {
 	return Tab{r, sp.current}, firstTime(&sp.notified, weburl.CutToOrigin(main.url))
 }
 
-// Once reports whether this is the first time that the run's space hears of a topic.
+// Once reports whether this is the first call for a topic in the run's space.
 func (r *Run) Once(topic string) bool {
 	defer r.lock()()
 	sp := r.leasedSpaceLocked()

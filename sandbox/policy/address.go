@@ -9,7 +9,7 @@ import (
 // Zone is the part of the network that an address lies in.
 type Zone int
 
-// The zones, the most guarded first.
+// The zones, from the most restricted to the least.
 const (
 	Forbidden Zone = iota // link-local, metadata, multicast
 	Loopback
@@ -22,7 +22,7 @@ type addressRange struct {
 	zone Zone
 }
 
-// specialRanges adds to what netip knows. The first match counts.
+// specialRanges lists the ranges that netip doesn't classify. The first match counts.
 var specialRanges = sync.OnceValue(func() []addressRange {
 	var ranges []addressRange
 	add := func(zone Zone, prefixes ...string) {
@@ -120,8 +120,8 @@ var metadataNames = []string{
 	"api.metadata.cloud.ibm.com",
 }
 
-// HostZone returns what a canonical host tells of its zone without a look-up:
-// any name but localhost's and the metadata services' is Public.
+// HostZone returns the zone of a canonical host without a DNS lookup. Every name is Public, except those of localhost
+// and the metadata services.
 func HostZone(host string) Zone {
 	if addr, err := netip.ParseAddr(host); err == nil {
 		return ZoneOf(addr)

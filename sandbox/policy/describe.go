@@ -70,7 +70,7 @@ func (l Lists[T]) describe(section string) Rows {
 		describe(section+".ask", l.Ask...), describe(section+".allow", l.Allow...))
 }
 
-// describeMode gets the mode's column by deciding, so the two can't differ.
+// describeMode lists what a mode allows. It makes real decisions, so the list can't differ from the rules.
 func describeMode(mode Mode) Rows {
 	plain := Policy{Rules: DefaultRules()}
 	plain.Rules.Mode.Value = mode

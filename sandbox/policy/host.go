@@ -24,8 +24,8 @@ const (
 type HostRequest struct {
 	Host string
 	Port int
-	// Addr is the address that will be dialled. Without it a name is judged as
-	// public, so ask before the look-up, and again with each address.
+	// Addr is the address that will be dialled. Without it a name counts as public, so call Host once before the DNS
+	// lookup, and again with each address.
 	Addr    netip.Addr
 	Purpose Purpose
 	// PortNamed says that a script named this port on loopback.
@@ -65,7 +65,7 @@ func (p Policy) Host(r HostRequest) Decision {
 	return Strictest(d, table)
 }
 
-// name leaves out the usual ports, so that one grant serves http and https.
+// name leaves out ports 80 and 443, so that one grant serves http and https.
 func (r HostRequest) name() string {
 	if r.Port == 80 || r.Port == 443 {
 		return r.Host
@@ -86,8 +86,7 @@ func (p Policy) resolvedZone(r HostRequest) Zone {
 	return ZoneOf(r.Addr)
 }
 
-// aliases returns the host and the other names of what it reaches, so that a
-// deny or ask entry holds under each.
+// aliases returns the host and the other names of its address, so that a deny or ask entry applies under each name.
 func (p Policy) aliases(r HostRequest) []string {
 	aliases := []string{r.Host}
 	addr, err := netip.ParseAddr(r.Host)
@@ -143,7 +142,7 @@ func (p Policy) only(r HostRequest) Decision {
 	return allowed()
 }
 
-// local applies the table's rows for loopback and private addresses.
+// local applies the rules for loopback and private addresses.
 func (p Policy) local(r HostRequest, zone Zone, aliases []string, mode modeInForce) Decision {
 	// Whoever owns a public name can point it at this machine, so listing the
 	// name opens a loopback port only if the entry gives that port.
@@ -165,7 +164,7 @@ func (p Policy) local(r HostRequest, zone Zone, aliases []string, mode modeInFor
 	}
 }
 
-// leaving applies the table's row for going or sending to another site.
+// leaving applies the rule that a run with a login needs approval to reach another site.
 func (p Policy) leaving(r HostRequest, mode modeInForce) Decision {
 	bound := p.bound()
 	if len(bound) == 0 || slices.Contains(bound, Site(r.Host)) || r.Purpose == Subresource && (!r.Scripted || r.Seen) {

@@ -8,8 +8,8 @@ func (l HostList) Host(host string, port int) Decision {
 	return Policy{Only: []HostList{l}}.only(HostRequest{Host: host, Port: port})
 }
 
-// SecretInText names what a text that is to be stored holds: one of the known
-// secrets, or a whole token of a well-known shape. For neither it returns "".
+// SecretInText describes the secret in a text that is about to be stored. That is one of the known secrets, or a whole
+// token of a well-known shape. It returns "" if there is none.
 func SecretInText(text string, known []string) string {
 	readings := readingsOf(text)
 	for _, secret := range known {

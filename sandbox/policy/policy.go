@@ -1,5 +1,5 @@
-// Package policy decides what a script may do. It does no I/O: callers bring
-// the facts, and get back a Decision that says why.
+// Package policy decides what a script may do. It does no I/O: callers pass in the facts, and get back a Decision with
+// its reason.
 package policy
 
 import (
@@ -9,8 +9,7 @@ import (
 	"run-browser/internal/wire"
 )
 
-// Verdict is the outcome of a decision. A lesser one is stricter, and the zero
-// value refuses.
+// Verdict is the outcome of a decision. A lower value is stricter, and the zero value refuses.
 type Verdict int
 
 // The verdicts, strictest first.
@@ -23,7 +22,7 @@ const (
 // String returns the verdict as the config spells it.
 func (v Verdict) String() string { return [...]string{"deny", "ask", "allow"}[v] }
 
-// Mode is a column of the mode table. A lesser one is stricter.
+// Mode is the overall level of permission. A lower value is stricter.
 type Mode int
 
 // The modes, strictest first.
@@ -39,26 +38,26 @@ func (m Mode) String() string { return [...]string{"read-only", "guard", "full"}
 // Permission returns the mode as the preflight spells it.
 func (m Mode) Permission() string { return [...]string{"read_only", "guard", "full"}[m] }
 
-// Decision is a verdict with its grounds. Allow comes with none.
+// Decision is a verdict with its reason. An Allow has no reason.
 type Decision struct {
 	Verdict Verdict
 	// Rule names what decided, and where it is set.
 	Rule string
 	// Reason is one sentence, without its full stop.
 	Reason string
-	// Change says what a person could do about it; it completes "A person
-	// can". It is empty for the Never list.
+	// Change says what the user could do about it, and completes the sentence "The user can". It is empty if no setting
+	// helps.
 	Change string
 	// Key names what an Ask is about. The same question always has the same
 	// key, so that a grant can be tied to it.
 	Key string
 }
 
-// Allowed reports whether the call may go ahead without a person.
+// Allowed reports whether the call may go ahead without approval.
 func (d Decision) Allowed() bool { return d.Verdict == Allow }
 
-// Err returns nil for Allow, and otherwise a *wire.Error whose code is Denied
-// or ApprovalRequired. The caller adds the id of an ask.
+// Err returns nil for Allow, and otherwise a *wire.Error whose code is Denied or ApprovalRequired. The caller adds the
+// id of the approval request.
 func (d Decision) Err() error {
 	if d.Allowed() {
 		return nil
@@ -74,12 +73,12 @@ func (d Decision) Err() error {
 		err.Code = wire.ApprovalRequired
 	}
 	if d.Change != "" {
-		err.Hint = "A person can " + d.Change + "."
+		err.Hint = "The user can " + d.Change + "."
 	}
 	return err
 }
 
-// Strictest returns the first of the strictest decisions; of none, Allow.
+// Strictest returns the strictest decision, and the first one if there is a tie. With no decisions it returns Allow.
 func Strictest(decisions ...Decision) Decision {
 	strictest := allowed()
 	for _, d := range decisions {
@@ -97,20 +96,20 @@ func Never(format string, args ...any) Decision {
 
 func allowed() Decision { return Decision{Verdict: Allow} }
 
-// Policy is the config's rules with all that narrows them for one run in one
-// space. It is cheap to copy, and no method changes it.
+// Policy is the config's rules, plus everything that narrows them for one run in one space. It is cheap to copy, and no
+// method changes it.
 type Policy struct {
 	Rules *Rules
 	// ReadOnly is the --read-only flag.
 	ReadOnly bool
-	// Only holds the layers that limit hosts. A host must match every one.
+	// Only has the lists that limit hosts. A host must match every list.
 	Only []HostList
-	// Logins are the sites whose login the space holds. They select the
-	// [sites] layers and the table's "with a login" rows, and bind the space.
+	// Logins are the sites whose login the space has. They select the [sites] sections, turn on the rules for logins,
+	// and limit the space to those sites.
 	Logins []string
-	// Bound are the sites that the run is bound to, beyond Logins.
+	// Bound are the sites of the other logins that the run has used.
 	Bound []string
-	// Card says that a page of the space holds card details.
+	// Card is set if a page of the space contains card details.
 	Card bool
 	// OwnPorts are the debugging, proxy and panel ports on this machine.
 	OwnPorts []int
@@ -123,15 +122,15 @@ type HostList struct {
 	// Label names the layer in refusals, such as "--allow".
 	Label    string
 	Patterns []Pattern
-	// Change completes "A person can"; if empty, it speaks of --allow.
+	// Change completes the sentence "The user can". If it is empty, the advice is about --allow.
 	Change string
 }
 
-// Mode returns the mode in force: the strictest of the config's, the flag's,
-// and that of each site whose login the space holds.
+// Mode returns the mode in force. That is the strictest among the config, the flag, and the sites whose login the space
+// has.
 func (p Policy) Mode() Mode { return p.mode().Mode }
 
-// modeInForce is a mode, where it comes from, and how a person can leave it.
+// modeInForce is a mode, where it is set, and how the user can change it.
 type modeInForce struct {
 	Mode
 	source, change string
@@ -151,7 +150,7 @@ func (p Policy) mode() modeInForce {
 	return mode
 }
 
-// decide returns a decision of the mode table.
+// decide returns a decision that names the mode as its rule.
 func (m modeInForce) decide(verdict Verdict, key, reason string) Decision {
 	d := Decision{Verdict: verdict, Rule: fmt.Sprintf("%s mode, %s", m.Mode, m.source), Reason: reason, Change: m.change}
 	if verdict == Ask {
@@ -183,7 +182,7 @@ type FileChange struct {
 	Foreign bool
 }
 
-// FileWrite decides on writing a file that lies in a writable folder.
+// FileWrite decides on writing a file inside a writable folder.
 func (p Policy) FileWrite(change FileChange) Decision {
 	mode := p.mode()
 	var what string
@@ -205,7 +204,7 @@ func (p Policy) FileWrite(change FileChange) Decision {
 	return mode.decide(Ask, "write:"+change.Path, fmt.Sprintf("writing %s, %s, needs approval", change.Path, what))
 }
 
-// bound returns the sites that the run may go to freely; none if it isn't bound.
+// bound returns the sites that the run's logins limit it to. It is empty for a run without logins.
 func (p Policy) bound() []string {
 	sites := slices.Concat(p.Logins, p.Bound)
 	slices.Sort(sites)

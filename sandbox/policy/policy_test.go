@@ -215,7 +215,7 @@ func TestRefusalNamesRuleAndChange(t *testing.T) {
 	want := wire.Error{
 		Code:    wire.Denied,
 		Message: `www.a.com is denied [rule: network.deny "a.com", config.toml:11]`,
-		Hint:    `A person can remove "a.com" from network.deny in config.toml.`,
+		Hint:    `The user can remove "a.com" from network.deny in config.toml.`,
 		Effect:  wire.None,
 	}
 	if *got != want {

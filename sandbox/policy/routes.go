@@ -5,12 +5,11 @@ import (
 	"strings"
 )
 
-// pageCode stands among the routes for code that changes a page. No entry of
-// [tools] can name it.
+// pageCode stands for code that changes a page, among the routes to an effect. No entry of [tools] can name it.
 const pageCode = "(page code)"
 
-// effect holds the routes to one effect. A deny or ask rule on a main or a raw
-// route covers them all. One on a special case covers it and the raw routes.
+// effect lists the helpers and CDP methods that have the same effect. A deny or ask rule on a main or raw route covers
+// every route. A rule on a special route covers that route and the raw ones.
 type effect struct {
 	main, special, raw []string
 }
@@ -63,7 +62,7 @@ func names(entry, tool string) bool {
 	return entry == tool || isMethod && (entry == "cdp" || entry == domain+".*")
 }
 
-// covers reports whether a deny or ask entry holds for the tool.
+// covers reports whether a deny or ask entry applies to the tool.
 func covers(entry, tool string) bool {
 	if names(entry, tool) {
 		return true

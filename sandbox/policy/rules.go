@@ -46,7 +46,7 @@ type Rules struct {
 	Sites                     []SiteRules
 }
 
-// SiteRules is the layer for spaces that hold one site's login.
+// SiteRules narrows the rules for spaces that have one site's login.
 type SiteRules struct {
 	// Host is the canonical name of the section. Its site selects the layer.
 	Host string
@@ -103,8 +103,8 @@ type finding struct {
 	source string
 }
 
-// find looks a thing up. The deny and ask lists match by restricts, which may
-// reach further than permits does for the allow list.
+// find looks for a matching entry. The deny and ask lists match with restricts, which may be broader than permits, the
+// test for the allow list.
 func (l Lists[T]) find(section string, restricts, permits func(T) bool) finding {
 	for verdict, list := range [...][]Setting[T]{Deny: l.Deny, Ask: l.Ask, Allow: l.Allow} {
 		matches := restricts

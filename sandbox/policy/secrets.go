@@ -37,7 +37,7 @@ func Leak(u *url.URL, secrets []string) Decision {
 	return d
 }
 
-// readingsOf returns the text as each round of percent-decoding leaves it.
+// readingsOf returns the text, and the result of each round of percent-decoding.
 func readingsOf(text string) []string {
 	readings := []string{text}
 	for range maxDecodings {
@@ -50,7 +50,7 @@ func readingsOf(text string) []string {
 	return readings
 }
 
-// secretIn ignores case, which a host name loses.
+// secretIn ignores case, because host names are lowercased.
 func secretIn(readings []string, secret string) bool {
 	if len(secret) < minSecret {
 		return false

@@ -7,7 +7,7 @@ import (
 
 const userTabsRule = "the user's own tabs, in every mode"
 
-// ListUserTabs decides on showing a script the user's own tabs. No setting allows that without a person.
+// ListUserTabs decides on showing a script the user's own tabs. It always needs approval.
 func ListUserTabs() Decision {
 	return Decision{
 		Verdict: Ask, Rule: userTabsRule, Key: "tabs:list", Change: "approve it",
@@ -15,8 +15,8 @@ func ListUserTabs() Decision {
 	}
 }
 
-// BorrowTab decides on lending one of the user's tabs, while it shows that site.
-// No setting allows that without a person, and no grant covers another tab or site.
+// BorrowTab decides on lending one of the user's tabs while it shows that site. It always needs approval, and a grant
+// covers no other tab or site.
 func (p Policy) BorrowTab(id, site string, lasts time.Duration) Decision {
 	return p.tabAt(id, site, fmt.Sprintf("borrowing the user's tab %s for %v, signed in as they are, needs approval", id, lasts))
 }

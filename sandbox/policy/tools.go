@@ -24,9 +24,8 @@ const (
 // Classes returns every class.
 func Classes() []Class { return []Class{Read, Navigate, Input, Script, Fetch, File} }
 
-// Tool decides on a helper, or on a CDP method that a script sends by cdp().
-// For the latter ask about the method alone: a rule on "cdp" covers it. Don't
-// ask about the methods that a helper sends to do its work.
+// Tool decides on a helper, or on a CDP method that a script sends with cdp(). For a method, pass only the method's
+// name, as a rule on "cdp" covers it. Don't call it for the methods that a helper sends to do its own work.
 func (p Policy) Tool(name string, classes ...Class) Decision {
 	d := p.listedTool(name, classes).decide("tool:"+name, name)
 	if mode := p.mode(); mode.Mode == ReadOnly && slices.Contains(classes, Input) {
@@ -35,8 +34,8 @@ func (p Policy) Tool(name string, classes ...Class) Decision {
 	return d
 }
 
-// NamedTool decides on a helper of no class, such as one that chooses a space.
-// Only an entry with its name holds for it, and tools.default doesn't.
+// NamedTool decides on a helper that has no class, such as one that chooses a space. Only an entry with its name
+// applies to it, and tools.default doesn't.
 func (p Policy) NamedTool(name string) Decision {
 	if found := p.listedTool(name, nil); found.listed() {
 		return found.decide("tool:"+name, name)
@@ -58,7 +57,7 @@ func (p Policy) listedTool(name string, classes []Class) finding {
 	return tools.find("tools", restricts, permits)
 }
 
-// Action is a row of the mode table.
+// Action is something that the mode allows, denies or asks about.
 type Action string
 
 // The actions. Each reads as the subject of a sentence.
@@ -71,11 +70,10 @@ const (
 	SubmitCard    Action = "submitting card details"
 )
 
-// Act decides on a row of the mode table. To the Key of an Ask the caller adds
-// the origin, and the control if there is one.
+// Act decides on an action by the mode. The caller adds the origin and the control to the Key of an Ask.
 //
-// Code that changes a page can click and type, so the deny and ask lists of
-// [tools] hold for ChangePage as they do for input.
+// Code that changes a page can click and type, so the deny and ask lists of [tools] apply to ChangePage as they do to
+// input.
 func (p Policy) Act(action Action) Decision {
 	mode, key := p.mode(), "act:"+string(action)
 	d := allowed()
@@ -86,9 +84,9 @@ func (p Policy) Act(action Action) Decision {
 	case action == SubmitCard:
 		d = mode.decide(Ask, key, fmt.Sprintf("%s needs approval", action))
 	case len(p.Logins) > 0:
-		d = mode.decide(Ask, key, fmt.Sprintf("%s needs approval while the space holds a login (%s)", action, strings.Join(p.Logins, ", ")))
+		d = mode.decide(Ask, key, fmt.Sprintf("%s needs approval while the space has a login (%s)", action, strings.Join(p.Logins, ", ")))
 	case p.Card && action != Consequential:
-		d = mode.decide(Ask, key, fmt.Sprintf("%s needs approval while a page holds card details, which it could submit", action))
+		d = mode.decide(Ask, key, fmt.Sprintf("%s needs approval while a page contains card details, which it could submit", action))
 	}
 	if action == ChangePage {
 		if found := p.listedTool(pageCode, []Class{Input}); found.listed() {
@@ -114,8 +112,8 @@ func (p Policy) Request(method string, u *url.URL) Decision {
 	return d
 }
 
-// IsRead reports whether a request counts as a read: by its method, or as one
-// of the read_posts of a site whose login the space holds. u is from ParseURL.
+// IsRead reports whether a request counts as a read, by its method or because it is among the read_posts of a site
+// whose login the space has. u must come from ParseURL.
 func (p Policy) IsRead(method string, u *url.URL) bool {
 	switch strings.ToUpper(method) {
 	case http.MethodGet, http.MethodHead, http.MethodOptions:

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/net/publicsuffix"
 )
 
-// ParseURL parses an absolute URL as a browser does, and makes its host
-// canonical. Hand on the result's String, never raw: it has one reading.
+// ParseURL parses an absolute URL as a browser does, and makes its host canonical. Always pass on the result's String
+// and never raw, which another parser might read differently.
 func ParseURL(raw string) (*url.URL, error) {
 	parsed, err := whatwg.Parse(strings.ToValidUTF8(raw, "\uFFFD"))
 	if err != nil {
@@ -44,8 +44,8 @@ func ParseURL(raw string) (*url.URL, error) {
 	return u, nil
 }
 
-// unescaped returns a part of a URL decoded, and encoded in a way that net/url
-// keeps. Given any other, net/url would encode afresh, and make %2F a slash.
+// unescaped returns a part of a URL both decoded and in an encoding that net/url keeps. Given any other encoding,
+// net/url would encode the part again and turn %2F into a slash.
 func unescaped(part string) (plain, encoded string) {
 	var out strings.Builder
 	for i := range len(part) {
@@ -156,8 +156,8 @@ func within(host, domain string) bool {
 	return ok && (rest == "" || strings.HasSuffix(rest, "."))
 }
 
-// Scheme decides whether a URL is of a kind that a space may open. The caller
-// serves file: from a confined origin, and treats data: as the script's code.
+// Scheme decides whether a space may open a URL with this scheme. The caller must serve file: from a private origin,
+// and treat data: as the script's code.
 func Scheme(u *url.URL) Decision {
 	switch u.Scheme {
 	case "http", "https", "ws", "wss", "file", "data", "blob":

@@ -162,7 +162,7 @@ func TestToolRules(t *testing.T) {
 		`js(() => document.querySelector('button').click())`, `cdp('Runtime.evaluate', { expression: 'document.title = 1' })`,
 	} {
 		failure := a.Fails("await "+script, wire.Denied)
-		harness.Contains(t, failure.Message+failure.Hint, `tools.deny "input", config.toml:2`, "A person can remove")
+		harness.Contains(t, failure.Message+failure.Hint, `tools.deny "input", config.toml:2`, "The user can remove")
 	}
 	a.Prints(`return js('document.title + document.querySelector("input").value')`, `""`)
 	a.Fails(`await cdp('Network.getAllCookies')`, wire.Denied)

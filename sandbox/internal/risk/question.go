@@ -14,7 +14,7 @@ func GoesAhead(name string) bool {
 	return bare || words.lists["go ahead"].matches(label)
 }
 
-// OfQuestion judges saying yes to a question, such as "Really delete this page?".
+// OfQuestion guesses the risk of saying yes to a question, such as "Really delete this page?".
 func OfQuestion(question string) Kind {
 	const longest = 300
 	sentences := strings.FieldsFunc(question[:min(len(question), longest)], func(r rune) bool { return strings.ContainsRune("?？.。!！\n", r) })
@@ -28,8 +28,8 @@ func OfQuestion(question string) Kind {
 	return None
 }
 
-// labelsIn returns the parts of a sentence that a button could be named by: each
-// run of words up to its end, and in scripts that join their words, each short run of characters.
+// labelsIn returns the parts of a sentence that could name a button. These are the runs of words that reach the
+// sentence's end and, in scripts without spaces, the short runs of characters.
 func labelsIn(sentence string) (parts []string) {
 	words := strings.Fields(sentence)
 	for i, word := range words {

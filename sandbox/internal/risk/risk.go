@@ -24,12 +24,11 @@ const (
 	ChangePassword Kind = "change password"
 )
 
-// longestLabel is in words. Anything longer is a title, unless it is on a button.
+// longestLabel is the most words that a label has. A longer name is a title, unless it is on a button.
 const longestLabel = 5
 
-// Of judges activating a control by its accessible name and ARIA role. A link
-// that leads nowhere (href="#", javascript:) should be passed as a "button", and
-// an unknown role as "".
+// Of guesses the risk of activating a control, from its accessible name and ARIA role. Pass a link that leads nowhere
+// (href="#" or javascript:) as a "button", and an unknown role as "".
 func Of(name, role string) Kind {
 	var button, opener bool
 	switch role {
@@ -58,8 +57,8 @@ func Of(name, role string) Kind {
 	return None
 }
 
-// OfField judges pressing Enter in a text field by its name or placeholder:
-// Send for a message or comment box, and otherwise None.
+// OfField guesses the risk of pressing Enter in a text field, from its name or placeholder. It returns Send for a
+// message or comment box, and otherwise None.
 func OfField(name string) Kind {
 	words := vocabulary()
 	label := words.read(name, false).whole
@@ -69,8 +68,8 @@ func OfField(name string) Kind {
 	return None
 }
 
-// OfURL judges opening a URL: SignOut for /logout, Delete for /items/7/delete,
-// either for ?action=…, and otherwise None.
+// OfURL guesses the risk of opening a URL. It returns SignOut for /logout, Delete for /items/7/delete, either of them
+// for ?action=…, and otherwise None.
 func OfURL(target *url.URL) Kind {
 	words := vocabulary()
 	in := func(list, text string) bool { return words.lists[list].matches(phrase(tokens(text))) }

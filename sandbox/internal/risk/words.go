@@ -15,12 +15,12 @@ var wordsFile string
 
 var vocabulary = sync.OnceValue(func() wordLists { return parseWords(wordsFile) })
 
-// maxName bounds the work that a page can cause. A verb is at a name's start or end.
+// maxName limits the work that a page can cause. A name's verb is near its start or its end.
 const maxName = 2000
 
 type wordLists struct {
 	lists map[string]patterns
-	// skipped words are dropped from names and patterns; joiners part clauses.
+	// Skipped words are dropped from names and patterns. Joiners separate clauses.
 	skipped, joiners []string
 }
 
@@ -99,8 +99,8 @@ type label struct {
 	question bool
 }
 
-// read parts a name at joiners and brackets, and a button's at punctuation too:
-// in a title, what follows a colon is a topic and not a command.
+// read splits a name into clauses at joiners and brackets. A button's name is also split at punctuation. Other names
+// are not, because in a title the words after a colon are a topic, not a command.
 func (w wordLists) read(name string, button bool) label {
 	if len(name) > maxName {
 		name = name[:maxName/2] + " " + name[len(name)-maxName/2:]
