@@ -8,8 +8,7 @@ import (
 // handleEvent keeps our picture of the browser up to date. It runs on the
 // connection's reader, so neither it nor any handler may wait for the browser.
 func (b *browser) handleEvent(event cdp.Event) {
-	b.sandbox.mu.Lock()
-	defer b.sandbox.mu.Unlock()
+	defer b.sandbox.lock()()
 	if b.attachment != nil && b.routeAttachEventLocked(event) {
 		return
 	}

@@ -48,6 +48,10 @@ func reportAuditFailure(r *Run, err error) {
 		fmt.Fprintln(os.Stderr, err)
 		return
 	}
+	r.notifyAuditFailure(err)
+}
+
+func (r *Run) notifyAuditFailure(err error) {
 	r.auditFailed.Do(func() { r.Notify("audit", "%v", err) })
 }
 
@@ -57,7 +61,7 @@ func (s *Sandbox) queueAudit(r *Run, entry audit.Entry) {
 		entry.Run = r.id
 	}
 	if !s.audit.Add(queuedEntry{entry, r}) && r != nil {
-		reportAuditFailure(r, errAuditFull)
+		r.notifyAuditFailure(errAuditFull)
 	}
 }
 

@@ -1,6 +1,3 @@
-// Package sandbox is the capability layer: the only way from a script to the
-// browser, the network and files. A Run holds what one script may do, and gives
-// out handles whose every call is checked.
 package sandbox
 
 import (

@@ -216,6 +216,7 @@ func TestRefusalNamesRuleAndChange(t *testing.T) {
 		Code:    wire.Denied,
 		Message: `www.a.com is denied [rule: network.deny "a.com", config.toml:11]`,
 		Hint:    `The user can remove "a.com" from network.deny in config.toml.`,
+		Rule:    `network.deny "a.com", config.toml:11`,
 		Effect:  wire.None,
 	}
 	if *got != want {
