@@ -2,13 +2,13 @@ package sandbox
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto/runtime"
+
+	"run-browser/sandbox/internal/files"
 )
 
 // ensureProxyAuth gives a context that has made no request yet the proxy's
@@ -16,16 +16,18 @@ import (
 // for any request but a WebSocket, which a script's code may open first.
 func (t Tab) ensureProxyAuth(ctx context.Context) {
 	sp, s := t.tab.space, t.run.sandbox
+	if s.startFileServer() != nil {
+		return
+	}
 	unlock := s.lock()
 	doc := t.tab.main.document
-	if sp.network.authenticated || t.checkUsableLocked() != nil || t.tab.unproxiedLocked() || t.tab.dialog != nil || doc == nil || s.ensureFileServerLocked() != nil {
+	if sp.network.authenticated || t.checkUsableLocked() != nil || t.tab.unproxiedLocked() || t.tab.dialog != nil || doc == nil {
 		unlock()
 		return
 	}
-	host := strings.ToLower(rand.Text()) + ".localhost"
-	sp.network.fileOrigins[host] = fileOrigin{"", http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})}
+	host := sp.network.fileOrigins.Add(files.Origin{Handler: http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})})
 	fetched := sendInternal(doc.session, runtime.Evaluate, runtime.EvaluateParams{
-		Expression:      fmt.Sprintf("fetch('http://%s:%d/', { mode: 'no-cors' }).then((answer) => answer.text(), () => '')", host, s.fileServer.port),
+		Expression:      fmt.Sprintf("fetch('http://%s:%d/', { mode: 'no-cors' }).then((answer) => answer.text(), () => '')", host, s.fileServer.Port()),
 		UniqueContextID: doc.uniqueID, AwaitPromise: new(true),
 	})
 	unlock()

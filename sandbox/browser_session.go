@@ -173,7 +173,7 @@ func (s *session) crashedLocked(proto.Empty) {
 		return
 	}
 	s.tab.dialog, s.tab.interruptedAt = nil, time.Now()
-	s.tab.inputs.forget()
+	s.tab.inputs.Forget()
 	s.tab.removeChildrenLocked(s.root)
 	s.browser.conn.Fail(s.id, errCrashed())
 	s.tab.space.notifyLocked("crash", "the page in tab %s crashed; reload() brings it back", s.tab.id)

@@ -9,6 +9,7 @@ import (
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/internal/files"
 	"run-browser/sandbox/internal/sockets"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
@@ -19,7 +20,7 @@ type spaceNetwork struct {
 	// namedPorts are the loopback ports that scripts have named.
 	namedPorts map[int]bool
 	// fileOrigins has the origins that serve local files to the space, by host.
-	fileOrigins map[string]fileOrigin
+	fileOrigins files.Origins
 	// authenticated is set once the space's browser context has the proxy's credentials.
 	authenticated bool
 	sockets       sockets.Tracker
@@ -28,7 +29,7 @@ type spaceNetwork struct {
 }
 
 func newSpaceNetwork() spaceNetwork {
-	return spaceNetwork{namedPorts: map[int]bool{}, fileOrigins: map[string]fileOrigin{}}
+	return spaceNetwork{namedPorts: map[int]bool{}, fileOrigins: files.Origins{}}
 }
 
 // tabsOnLoopbackLocked reports whether every tab is on loopback. A tab counts as remote from the first hop that leaves
@@ -57,8 +58,8 @@ func (s *Sandbox) withOwnPortsLocked(p policy.Policy) policy.Policy {
 	if s.panelPort != 0 {
 		p.OwnPorts = append(p.OwnPorts, s.panelPort)
 	}
-	if s.fileServer != nil {
-		p.OwnPorts = append(p.OwnPorts, s.fileServer.port)
+	if s.fileServer.Port() != 0 {
+		p.OwnPorts = append(p.OwnPorts, s.fileServer.Port())
 	}
 	return s.withDebuggingPortsLocked(p)
 }

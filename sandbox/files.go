@@ -2,39 +2,29 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"syscall"
 	"time"
 
 	"run-browser/internal/wire"
-	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/files"
 	"run-browser/sandbox/policy"
 )
-
-func callerFolders(dir string, env wire.Env, state []string) files.Folders {
-	// Agents write to /tmp also where TMPDIR points elsewhere, as it always does on macOS.
-	temp := []string{env.Get("TMPDIR"), "/tmp"}
-	return files.Folders{Work: dir, Temp: temp, Home: env.Get("HOME"), State: slices.Concat(state, chrome.ConfinedFolders(env))}
-}
 
 // CheckArgument judges a path on this process's command line by the Never
 // list, and returns the absolute path to open. state holds run's own folders.
 func CheckArgument(path string, state ...string) (string, error) {
 	// Without a working folder, only absolute paths pass.
 	dir, _ := os.Getwd()
-	return callerFolders(dir, os.Environ(), state).CheckArgument(path)
+	return files.ForCaller(dir, os.Environ(), state).CheckArgument(path)
 }
 
 // folders needs no hold on the space: files are not what runs queue for.
 func (r *Run) folders() files.Folders {
 	s := r.sandbox
-	folders := callerFolders(r.options.Dir, r.options.Env, append([]string{s.options.Home}, s.options.Private...))
+	folders := files.ForCaller(r.options.Dir, r.options.Env, append([]string{s.options.Home}, s.options.Private...))
 	folders.Read, folders.Write = policy.Values(r.config.Rules.ReadFolders), policy.Values(r.config.Rules.WriteFolders)
 	folders.Ledger = s.written
 	defer r.lock()()
@@ -53,21 +43,17 @@ func (r *Run) folders() files.Folders {
 	return folders
 }
 
+// WorkingFolder returns the run's working folder and its path. Only the files that the run may read can be opened.
+func (r *Run) WorkingFolder() (fs.FS, string) { return r.folders().WorkFS(), r.options.Dir }
+
+// WorkingFolder is Run.WorkingFolder for a caller that has no run. state lists run's own folders.
+func WorkingFolder(dir string, env wire.Env, state ...string) fs.FS {
+	return files.ForCaller(dir, env, state).WorkFS()
+}
+
 // ReadFile returns the content of a file that the run may read.
 func (r *Run) ReadFile(path string) ([]byte, error) {
-	file, err := r.folders().Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxBody+1))
-	if err != nil {
-		return nil, wire.Errorf(wire.BadArgument, "%v", err)
-	}
-	if len(data) > MaxBody {
-		return nil, wire.Errorf(wire.Limit, "%s is over %d MB", path, MaxBody>>20)
-	}
-	return data, nil
+	return r.folders().ReadFile(path, MaxBody)
 }
 
 // WriteFile writes a file that the run may write, and returns its absolute path.
@@ -83,32 +69,12 @@ func (r *Run) ArtifactPath(ctx context.Context, name, extension string) (string,
 	if err != nil {
 		return "", err
 	}
-	if err := haveRoom(sp.folder); err != nil {
+	if err := files.CheckFileCount(sp.folder); err != nil {
 		return "", err
 	}
 	defer r.lock()()
 	sp.artifacts++
 	return filepath.Join(sp.folder, fmt.Sprintf("%s-%s-%d%s", name, time.Now().Format("20060102-150405"), sp.artifacts, extension)), nil
-}
-
-// haveRoom keeps a space's screenshots, and its downloads, from filling the disk unnoticed.
-func haveRoom(folder string) error {
-	const maxFiles = 1000
-	if entries, _ := os.ReadDir(folder); len(entries) >= maxFiles {
-		return wire.Errorf(wire.Limit, "%s holds %d files already, which is the most", folder, maxFiles).
-			WithHint("Use another space, give a screenshot a path of its own, or ask the user to empty the folder.")
-	}
-	return nil
-}
-
-// haveDiskSpace fails if a folder's disk can't take so many bytes, and a little more.
-func haveDiskSpace(folder string, bytes float64) error {
-	const little = 1 << 20
-	var disk syscall.Statfs_t
-	if syscall.Statfs(folder, &disk) == nil && float64(disk.Bavail)*float64(disk.Bsize) < bytes+little {
-		return fmt.Errorf("%s: %w", folder, syscall.ENOSPC)
-	}
-	return nil
 }
 
 // transferFolder returns a folder of the space that the browser can read and write. b may be nil.
@@ -140,24 +106,8 @@ func (t Tab) StageUpload(path string) (Upload, error) {
 	}
 	defer source.Close()
 	upload := Upload{Name: filepath.Base(path)}
-	if upload.Path, err = copyInto(t.session().browser.uploadFolder(t.tab.space), upload.Name, source); err != nil {
+	if upload.Path, err = files.CopyInto(t.session().browser.uploadFolder(t.tab.space), upload.Name, source); err != nil {
 		return Upload{}, wire.Errorf(wire.Limit, "%s can't be copied for upload: %v", path, err)
 	}
 	return upload, nil
-}
-
-func copyInto(parent, name string, source io.Reader) (string, error) {
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return "", err
-	}
-	folder, err := os.MkdirTemp(parent, "")
-	if err != nil {
-		return "", err
-	}
-	file, err := os.Create(filepath.Join(folder, name))
-	if err != nil {
-		return "", err
-	}
-	_, err = io.Copy(file, source)
-	return file.Name(), errors.Join(err, file.Close())
 }

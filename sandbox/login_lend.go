@@ -156,7 +156,7 @@ func (sp *space) addLoanLocked(login logins.Login, source loginSource) {
 	for origin := range login.Storage {
 		held.origins[origin] = true
 	}
-	sp.logins.secrets.addLogin(login)
+	sp.logins.secrets.AddLogin(login)
 	sp.recordLoginLocked(login.Site, "lent")
 	if slices.ContainsFunc(sp.tabs, func(t *tab) bool { return weburl.Site(t.main.url) == login.Site }) {
 		sp.notifyLocked("login", "the open pages of %s were loaded without the login; reload() them", login.Site)

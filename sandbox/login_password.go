@@ -141,9 +141,7 @@ func (s *SignIn) Begin(ctx context.Context, origin, user string) (_ Tab, err err
 		held.approved = true
 		sp.setLoginExpiryLocked(held, r.config.LongestLoan)
 	}
-	if password := s.password.Reveal(); len(password) >= shortestPassword {
-		sp.logins.secrets.add(s.entry.Site, password)
-	}
+	sp.logins.secrets.AddPassword(s.entry.Site, s.password.Reveal())
 	return s.tab, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"run-browser/internal/audit"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/logins"
+	"run-browser/sandbox/internal/redact"
 )
 
 // spaceLogins is what a space holds of the user's logins, and what follows from that.
@@ -19,7 +20,7 @@ type spaceLogins struct {
 	scripted          bool
 	hostsBeforeScript map[string]bool
 	// secrets outlive the logins, as a download may hold them.
-	secrets  *secretSet
+	secrets  *redact.Set
 	password passwordTraces
 	// syncing is held while its cookies are read and written back.
 	syncing sync.Mutex
@@ -62,7 +63,7 @@ func (sp *space) bindLoginLocked(site string) *siteLogin {
 	held := l.bySite[site]
 	if held == nil {
 		if l.bySite == nil {
-			l.bySite, l.hostsBeforeScript, l.secrets = map[string]*siteLogin{}, map[string]bool{}, &secretSet{}
+			l.bySite, l.hostsBeforeScript, l.secrets = map[string]*siteLogin{}, map[string]bool{}, &redact.Set{}
 		}
 		held = &siteLogin{site: site, origins: map[string]bool{}}
 		l.bySite[site] = held

@@ -3,13 +3,10 @@ package sandbox
 import (
 	"context"
 	"net/netip"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/chromedp/cdproto/target"
-	"github.com/gofrs/flock"
 
 	"run-browser/internal/config"
 	"run-browser/internal/plain"
@@ -17,6 +14,7 @@ import (
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/logins"
+	"run-browser/sandbox/internal/profile"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
@@ -72,18 +70,14 @@ func NewLoginWindow(home string, loaded *config.Config, env wire.Env, address st
 // closed. It stores the logins of the sites that the window has shown, and
 // returns those sites. If ctx ends first it stores nothing.
 func (in *LoginWindow) Run(ctx context.Context, finished <-chan struct{}) ([]string, error) {
-	profile := in.options.Profile
-	if err := makeProfile(profile); err != nil {
-		return nil, wire.Errorf(wire.BrowserUnavailable, "the profile can't be made: %v", err)
+	unlock, err := profile.Lock(in.options.Profile)
+	if err != nil {
+		return nil, err
 	}
-	only := flock.New(filepath.Join(profile, "signin.lock"))
-	if got, _ := only.TryLock(); !got {
-		return nil, wire.Errorf(wire.BrowserUnavailable, "another `browserctl login` has the profile open").WithHint("Finish that one first.")
-	}
-	defer only.Close()
+	defer unlock()
 
-	w := &shownPages{open: map[target.ID]bool{}, closed: make(chan struct{}), pages: []string{in.URL}}
-	b, err := openProfile(ctx, in.options, w.follow)
+	visits := profile.NewVisits(in.URL)
+	b, err := openProfile(ctx, in.options, visits.Follow)
 	if err != nil {
 		return nil, err
 	}
@@ -96,13 +90,10 @@ func (in *LoginWindow) Run(ctx context.Context, finished <-chan struct{}) ([]str
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	case <-finished:
-	case <-w.closed:
+	case <-visits.Closed():
 	case <-b.gone:
 	}
-	unlock := b.sandbox.lock()
-	pages := slices.Clone(w.pages)
-	unlock()
-	found, err := in.collect(ctx, b, pages)
+	found, err := in.collect(ctx, b, visits)
 	if err != nil {
 		return nil, err
 	}
@@ -113,27 +104,10 @@ func (in *LoginWindow) Run(ctx context.Context, finished <-chan struct{}) ([]str
 	return sites, loginStore(in.home).Replace(found...)
 }
 
-// makeProfile gives a profile preferences from the start. One that has none counts
-// as new, and a new one drops its session cookies with its last window.
-func makeProfile(folder string) error {
-	preferences := filepath.Join(folder, "Default", "Preferences")
-	if _, err := os.Stat(preferences); err == nil {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(preferences), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(preferences, []byte(`{"session": {"restore_on_startup": 1}}`), 0o600)
-}
-
-func (in *LoginWindow) collect(ctx context.Context, b *browser, pages []string) ([]logins.Login, error) {
-	var sites []string
-	for _, address := range pages {
-		if _, site := weburl.OriginAndSite(address); !slices.Contains(sites, site) {
-			sites = append(sites, site)
-		}
-	}
-	found, err := b.readProfile(ctx, sites, pages)
+// collect reads the logins of the sites that the window has shown.
+func (in *LoginWindow) collect(ctx context.Context, b *browser, visits *profile.Visits) ([]logins.Login, error) {
+	sites, pages := visits.Shown()
+	found, err := profile.Read(ctx, userProfile{b}, sites, pages)
 	if err == nil || ctx.Err() != nil {
 		return found, err
 	}
@@ -148,13 +122,12 @@ func (in *LoginWindow) collect(ctx context.Context, b *browser, pages []string) 
 	if _, err := browserCall(ctx, b, target.CreateTarget, target.CreateTargetParams{URL: blankURL}); err != nil {
 		return nil, err
 	}
-	return b.readProfile(ctx, sites, pages)
+	return profile.Read(ctx, userProfile{b}, sites, pages)
 }
 
 // openProfile launches a browser that belongs to no daemon, and treats it as one that we are attached to.
 func openProfile(ctx context.Context, options chrome.Options, handle func(cdp.Event)) (*browser, error) {
-	// The flag that keeps session cookies would also bring back the last tabs.
-	_ = os.RemoveAll(filepath.Join(options.Profile, "Default", "Sessions"))
+	profile.ForgetTabs(options.Profile)
 	process, err := chrome.Launch(options)
 	if err != nil {
 		return nil, err
@@ -164,39 +137,4 @@ func openProfile(ctx context.Context, options chrome.Options, handle func(cdp.Ev
 	b.attachment = &attachment{attaching: map[target.ID]*pendingAttach{}, hiddenPages: map[string]func(cdp.Event){"": handle}}
 	b.listen(process.Transport, process.Stop)
 	return b, b.handshakeLaunched(ctx)
-}
-
-// shownPages follows the person's tabs without attaching to any.
-type shownPages struct {
-	open map[target.ID]bool
-	// closed is closed with the last tab.
-	closed chan struct{}
-	// pages holds the origins that the tabs have shown.
-	pages []string
-}
-
-func (w *shownPages) follow(event cdp.Event) {
-	var params struct {
-		Info *target.Info `json:"targetInfo"`
-		ID   target.ID    `json:"targetId"`
-	}
-	if w.open == nil || cdp.Unmarshal(event.Params, &params) != nil {
-		return
-	}
-	switch event.Method {
-	case "Target.targetCreated", "Target.targetInfoChanged":
-		if params.Info.Type != "page" || params.Info.Subtype != "" {
-			return
-		}
-		w.open[params.Info.TargetID] = true
-		if origin, _ := weburl.OriginAndSite(params.Info.URL); origin != "" && !slices.Contains(w.pages, origin) {
-			w.pages = append(w.pages, origin)
-		}
-	case "Target.targetDestroyed":
-		if w.open[params.ID] && len(w.open) == 1 {
-			w.open = nil
-			close(w.closed)
-		}
-		delete(w.open, params.ID)
-	}
 }

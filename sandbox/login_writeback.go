@@ -4,11 +4,8 @@ import (
 	"context"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/storage"
@@ -61,7 +58,7 @@ func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserCo
 	}
 	for _, cookie := range cookies {
 		if cookie.HTTPOnly {
-			l.secrets.addCookie(cookie)
+			l.secrets.AddCookie(cookie)
 		}
 	}
 	unlock()
@@ -142,24 +139,7 @@ func (l *spaceLogins) noteRequestLocked(event networkEvent) {
 		held.origins[u.Scheme+"://"+u.Host] = true
 	}
 	sends := event.Request.Method != http.MethodGet
-	if (page || sends || event.Type == "XHR" || event.Type == "Fetch") && changesSession(u, sends, event.Request.PostData) {
+	if (page || sends || event.Type == "XHR" || event.Type == "Fetch") && risk.ChangesSession(u, sends, event.Request.PostData) {
 		held.stored = nil
 	}
-}
-
-// changesSession guesses whether a request signs in or out.
-func changesSession(u *url.URL, sends bool, body string) bool {
-	if risk.OfURL(u) == risk.SignOut || strings.Contains(strings.ToLower(body), "passw") {
-		return true
-	}
-	letters := func(r rune) rune {
-		if r == '/' || unicode.IsLetter(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}
-	path := strings.Map(letters, u.Path)
-	return (sends || u.RawQuery != "") && slices.ContainsFunc(
-		[]string{"login", "logon", "signin", "signup", "register", "callback", "magic", "saml"},
-		func(word string) bool { return strings.Contains(path, word) })
 }

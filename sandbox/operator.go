@@ -88,7 +88,7 @@ func (sp *space) returnToAgent(c *takeover, result HelpResult, may func() bool) 
 		sp.markSignInsLocked(c, hasNewCookie)
 	}
 	for _, t := range sp.tabs {
-		t.inputs.drop()
+		t.inputs.Drop()
 	}
 	sp.takeover, sp.lastUsed = nil, time.Now()
 	sp.endTakeoverLocked(c)
@@ -241,8 +241,8 @@ func (s *Sandbox) Stop(byPerson bool) error {
 		}
 	}
 	s.saving.stopped = true
-	round := s.saveSoonLocked()
+	round := s.saving.Request()
 	unlock()
-	s.awaitRound(round)
+	s.saving.Await(round)
 	return nil
 }

@@ -30,7 +30,7 @@ type menu struct {
 }
 
 func (t *tab) openMenuLocked() []MenuOption {
-	if m := t.screencast.menu; m != nil && m.takeover == t.space.takeover && m.document != nil && !m.document.gone {
+	if m := t.live.menu; m != nil && m.takeover == t.space.takeover && m.document != nil && !m.document.gone {
 		return m.options
 	}
 	return nil
@@ -47,7 +47,7 @@ func callMenu(d *document, choice *int) *cdp.Pending {
 // findMenuLocked looks for an open <select> in each frame, once the page has had an input.
 func (t *tab) findMenuLocked(input *cdp.Pending) {
 	s, found := t.space.sandbox, &menu{takeover: t.space.takeover}
-	t.screencast.menu = found
+	t.live.menu = found
 	go func() {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		defer cancel()
@@ -57,7 +57,7 @@ func (t *tab) findMenuLocked(input *cdp.Pending) {
 		looks := map[*document]*cdp.Pending{}
 		unlock := s.lock()
 		for _, f := range t.frames {
-			if f.document != nil && t.screencast.menu == found {
+			if f.document != nil && t.live.menu == found {
 				looks[f.document] = callMenu(f.document, nil)
 			}
 		}
@@ -89,8 +89,8 @@ func (s *Sandbox) chooseInMenu(tabID string, choice LiveInput) error {
 	if err != nil || t.openMenuLocked() == nil {
 		return err
 	}
-	d := t.screencast.menu.document
-	t.screencast.menu = nil
+	d := t.live.menu.document
+	t.live.menu = nil
 	return t.queueInputLocked(choice, func() func(context.Context) {
 		// A later document may have the id of one that has gone.
 		if d.gone {

@@ -5,34 +5,24 @@ import (
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/screencast"
 )
 
-// screencast is a tab's stream of pictures, which runs only while a person watches.
-type screencast struct {
-	views []*View
-	// latest is the newest frame's event. It is decoded outside the lock, and only if it is shown.
-	latest jsontext.Value
-	// drawn is when the page drew that frame.
-	drawn float64
-	menu  *menu
+// liveView is the state of a tab's live view. Its screencast runs only while a user watches.
+type liveView struct {
+	frames screencast.Stream
+	menu   *menu
 }
 
-// Picture is what a tab showed.
-type Picture struct {
-	JPEG []byte `json:"-"`
-	// Width and Height are those of the part of the page in it, in CSS pixels.
-	Width  float64 `json:"width"`
-	Height float64 `json:"height"`
-}
+// Picture is an image of what a tab showed.
+type Picture = screencast.Picture
 
-// View is one person's live view of a tab.
+// View is one user's live view of a tab.
 type View struct {
-	tab *tab
-	// fresh holds a token while there is a frame that Next hasn't returned.
-	fresh chan struct{}
+	tab    *tab
+	viewer *screencast.Viewer
 }
 
 // View starts a live view of a tab, which must be closed.
@@ -42,12 +32,9 @@ func (s *Sandbox) View(tabID string) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &View{tab: t, fresh: make(chan struct{}, 1)}
-	t.screencast.views = append(t.screencast.views, v)
-	if len(t.screencast.views) == 1 {
+	v := &View{t, t.live.frames.Watch()}
+	if t.live.frames.Viewers() == 1 {
 		t.updateScreencastLocked()
-	} else if t.screencast.latest != nil {
-		v.fresh <- struct{}{}
 	}
 	return v, nil
 }
@@ -56,42 +43,20 @@ func (s *Sandbox) View(tabID string) (*View, error) {
 func (v *View) Close() {
 	t := v.tab
 	defer t.space.sandbox.lock()()
-	if t.screencast.views = without(t.screencast.views, v); len(t.screencast.views) == 0 {
-		t.screencast.latest, t.screencast.drawn = nil, 0
+	if v.viewer.Close(); t.live.frames.Viewers() == 0 {
 		t.updateScreencastLocked()
 	}
 }
 
-// Next waits for a frame that is newer than the last, and skips any in between.
-func (v *View) Next(ctx context.Context) (Picture, error) {
-	select {
-	case <-v.fresh:
-	case <-ctx.Done():
-		return Picture{}, context.Cause(ctx)
-	}
-	unlock := v.tab.space.sandbox.lock()
-	event := v.tab.screencast.latest
-	unlock()
-	var frame struct {
-		Data     []byte                       `json:"data"`
-		Metadata page.ScreencastFrameMetadata `json:"metadata"`
-	}
-	if err := cdp.Unmarshal(event, &frame); err != nil {
-		return Picture{}, err
-	}
-	m := frame.Metadata
-	if m.PageScaleFactor <= 0 {
-		m.PageScaleFactor = 1
-	}
-	return Picture{frame.Data, m.DeviceWidth / m.PageScaleFactor, m.DeviceHeight / m.PageScaleFactor}, nil
-}
+// Next waits for a frame that is newer than the last one it returned, and skips any in between.
+func (v *View) Next(ctx context.Context) (Picture, error) { return v.viewer.Next(ctx) }
 
 // updateScreencastLocked is the one place that starts and stops a tab's screencast, as a session has only one.
 func (t *tab) updateScreencastLocked() {
 	const quality, longestSide = 75, 1600
 	s := t.main.session
 	sendInternal(s, page.StopScreencast, proto.Empty{})
-	if len(t.screencast.views) > 0 {
+	if t.live.frames.Viewers() > 0 {
 		sendWithRetryLocked(s, page.StartScreencast, page.StartScreencastParams{
 			Format: page.StartScreencastFormatJpeg, Quality: new(int64(quality)),
 			MaxWidth: longestSide, MaxHeight: longestSide, SendLastFrame: new(true),
@@ -102,30 +67,11 @@ func (t *tab) updateScreencastLocked() {
 	}
 }
 
-// screencastFrameLocked goes to the views alone: a script's events never hold a frame.
+// screencastFrameLocked passes a frame to the live views only. The events that a script can read never include one.
 func (b *browser) screencastFrameLocked(event cdp.Event) {
-	var frame struct {
-		SessionID int64 `json:"sessionId"`
-		Metadata  struct {
-			Timestamp float64 `json:"timestamp"`
-		} `json:"metadata"`
-	}
-	s := b.sessions[event.Session]
-	if s == nil || len(s.tab.screencast.views) == 0 || cdp.Unmarshal(event.Params, &frame) != nil {
-		return
-	}
-	sendInternal(s, page.ScreencastFrameAck, page.ScreencastFrameAckParams{SessionID: frame.SessionID})
-	// Frames are encoded in parallel, so one may be overtaken. A greater lag is a clock that was set back.
-	const longestLag = 5
-	cast := &s.tab.screencast
-	if lag := cast.drawn - frame.Metadata.Timestamp; lag > 0 && lag < longestLag {
-		return
-	}
-	cast.latest, cast.drawn = event.Params, frame.Metadata.Timestamp
-	for _, v := range cast.views {
-		select {
-		case v.fresh <- struct{}{}:
-		default:
+	if s := b.sessions[event.Session]; s != nil {
+		if id, ok := s.tab.live.frames.Add(event.Params); ok {
+			sendInternal(s, page.ScreencastFrameAck, page.ScreencastFrameAckParams{SessionID: id})
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"run-browser/internal/audit"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/logins"
-	"run-browser/sandbox/internal/vault"
 )
 
 // This file holds a person's acts on the stored logins and the vault. No script may reach them.
@@ -85,43 +84,10 @@ func (s *Sandbox) RecallLogin(ctx context.Context, site string) error {
 }
 
 // Vault does what a person asks of the vault, and describes it afterwards.
-func (s *Sandbox) Vault(ctx context.Context, request wire.VaultRequest) (state wire.VaultState, err error) {
-	v, passphrase, done := s.vault, vault.NewSecret(request.Passphrase), ""
-	switch request.Verb {
-	case wire.VaultList:
-		state.Passphrase = string(v.NeedToUnlock())
-	case wire.VaultPrepare:
-		state.Passphrase = string(v.NeedToAdd(ctx))
-	case wire.VaultAdd:
-		if done = "saved a password"; request.Command != nil {
-			err = v.AddCommand(ctx, request.Site, request.User, request.Command)
-		} else {
-			err = v.Add(ctx, request.Site, request.User, vault.NewSecret(request.Password), passphrase)
-		}
-	case wire.VaultRemove:
-		var entry vault.Entry
-		if entry, err = v.Find(request.Site, request.User); err != nil {
-			return state, wire.Errorf(wire.Usage, "%s", wire.AsError(err, wire.Usage).Message).WithHint("See `browserctl vault list`, and name a user with --user.")
-		}
-		done, err = "removed a password", v.Remove(ctx, entry)
-	case wire.VaultLock:
-		done = "locked the vault"
-		v.Lock()
-	case wire.VaultUnlock:
-		done, err = "unlocked the vault", v.Unlock(passphrase)
-	default:
-		err = wire.Errorf(wire.Usage, "the vault has no verb %q", request.Verb)
-	}
-	if err != nil {
-		return state, err
-	}
+func (s *Sandbox) Vault(ctx context.Context, request wire.VaultRequest) (wire.VaultState, error) {
+	state, done, err := s.vault.Do(ctx, request)
 	if done != "" {
 		s.record(userAuditEntry(request.Site, done))
-	}
-	entries, err := v.List()
-	state.Locked, state.Entries = v.Locked() || !v.Unlocked(), []wire.VaultEntry{}
-	for _, entry := range entries {
-		state.Entries = append(state.Entries, wire.VaultEntry{Site: entry.Site, User: entry.User, Source: string(entry.Source), Command: entry.Command})
 	}
 	return state, err
 }

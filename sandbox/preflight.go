@@ -64,7 +64,7 @@ func (r *Run) preflightBrowser(ctx context.Context, report *wire.Preflight) erro
 	case pinned.SHA256 == "":
 		return errNotPinned("the browser is not pinned")
 	}
-	return found.check(pinned)
+	return checkFingerprint(found, pinned)
 }
 
 // mainProcess asks the browser for its process id, which also shows that it answers.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/files"
 )
 
 // Checks tries, for `run doctor`, what the run would need: it opens a tab.
@@ -17,7 +18,7 @@ func (r *Run) Checks(ctx context.Context) []wire.Check {
 	if proxy := r.config.Proxy.URL; proxy != nil {
 		checks = append(checks, wire.Check{Name: "proxy", OK: true, Detail: "requests are sent to " + proxy.Host + ", as network.proxy says; it was not tried"})
 	}
-	if err := haveDiskSpace(r.sandbox.options.Home, 0); err != nil {
+	if err := files.CheckDiskSpace(r.sandbox.options.Home, 0); err != nil {
 		checks = append(checks, wire.Fault("disk", err))
 	}
 	return checks

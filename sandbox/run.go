@@ -14,6 +14,7 @@ import (
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/outbox"
+	"run-browser/sandbox/internal/redact"
 	"run-browser/sandbox/policy"
 )
 
@@ -64,7 +65,7 @@ type Run struct {
 	effect            wire.Effect
 	// bound has the site of every login in the spaces that the run has used, and secrets has their secret values.
 	bound     []string
-	secrets   []*secretSet
+	secrets   redact.Sets
 	toolScope toolScope
 	// reached has the origins that the run has visited.
 	reached map[string]bool

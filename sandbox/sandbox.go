@@ -50,7 +50,7 @@ type Sandbox struct {
 	mu          sync.Mutex
 	browser     *browser
 	endpoints   []chrome.Endpoint
-	fileServer  *fileServer
+	fileServer  files.Server
 	panelPort   int
 	spaces      []*space
 	lastSpaceID int
@@ -98,18 +98,18 @@ func (s *Sandbox) Idle() bool {
 // Close returns when the browser is gone. Unless Stop came first, the next Sandbox brings the spaces back.
 func (s *Sandbox) Close() error {
 	s.syncAllLogins()
-	s.freezeSaved()
+	s.saving.Stop()
 	_ = s.launching.acquire(context.Background())
 	unlock := s.lock()
 	s.closed = true
-	b, server := s.browser, s.fileServer
+	b := s.browser
 	unlock()
 	s.connecting.abandon()
 	s.launching.release()
 	if b != nil {
 		b.shutDown()
 	}
-	server.close()
+	s.fileServer.Close()
 	s.background.Wait()
 	s.flushAudit(nil)
 	return s.proxy.Close()

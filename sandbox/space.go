@@ -21,6 +21,7 @@ import (
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/outbox"
+	"run-browser/sandbox/internal/spacestore"
 	"run-browser/sandbox/policy"
 )
 
@@ -168,10 +169,10 @@ func (s *Sandbox) Spaces() []wire.Space {
 		info := sp.infoLocked()
 		info.Busy, info.Help, info.Caution = sp.lessee != nil, sp.helpRequestLocked(), sp.cautionLocked()
 		for _, t := range sp.tabs {
-			info.Tabs = append(info.Tabs, plain.Line(sp.logins.secrets.redact(t.main.url), 200))
+			info.Tabs = append(info.Tabs, plain.Line(sp.logins.secrets.Text(t.main.url), 200))
 		}
 		for _, limit := range sp.limits {
-			info.Allow = append(info.Allow, hostsOf(limit))
+			info.Allow = append(info.Allow, spacestore.LimitOf(limit).Hosts)
 		}
 		list = append(list, info)
 	}

@@ -34,7 +34,7 @@ func (s *Sandbox) ExpireIdle() {
 			sp.expireLocked()
 		case sp.lastUsed.Sub(sp.saved.used) > usedPrecision:
 			sp.saved.used = sp.lastUsed
-			s.saveSoonLocked()
+			s.saving.Request()
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"run-browser/internal/config"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/spacestore"
 	"run-browser/sandbox/policy"
 )
 
@@ -21,7 +22,7 @@ const reopenTimeout = 30 * time.Second
 // loss is what a space had when its browser or its daemon went.
 type loss struct {
 	cause  string
-	tabs   []savedTab
+	tabs   []spacestore.Tab
 	logins []string
 	// runAtLoss is the run that held the space then. It must not go on in fresh pages as if they were its own.
 	runAtLoss *Run

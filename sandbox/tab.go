@@ -58,7 +58,7 @@ type tab struct {
 	risk              riskState
 	events            actionEvents
 	logs              logs
-	screencast        screencast
+	live              liveView
 	inputs            inputQueue
 }
 
@@ -66,7 +66,6 @@ func (sp *space) addTabLocked(s *session, info *target.Info) {
 	t := &tab{
 		id: info.TargetID, space: sp, frames: map[proto.FrameID]*frame{},
 		blocked: make(chan struct{}), emulation: sp.emulation,
-		inputs: inputQueue{down: map[string]bool{}},
 	}
 	if t.loan = s.browser.loanForLocked(info); t.loan != nil {
 		t.emulation = Emulation{}

@@ -32,7 +32,7 @@ func (s *session) dialogOpenedLocked(event page.EventJavascriptDialogOpening) {
 		return
 	}
 	t.dialog = dialog
-	t.inputs.drop()
+	t.inputs.Drop()
 	close(t.blocked)
 	t.blocked = make(chan struct{})
 	t.space.notifyLocked("dialog", "%s %q is open; answer with handleDialog({ accept })", dialog.Type, dialog.Message)

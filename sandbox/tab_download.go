@@ -78,7 +78,7 @@ func (b *browser) downloadBeganLocked(event protobrowser.EventDownloadWillBegin)
 			}
 		}
 		b.refuseDownloadLocked(d, f.tab)
-		if err := haveRoom(filepath.Dir(d.Path)); err != nil && !d.ended {
+		if err := files.CheckFileCount(filepath.Dir(d.Path)); err != nil && !d.ended {
 			b.cancelDownloadLocked(d, err)
 		}
 		sp.broadcastLocked()
@@ -141,7 +141,7 @@ func (b *browser) downloadProgressedLocked(event protobrowser.EventDownloadProgr
 	case event.State == protobrowser.DownloadProgressStateCanceled:
 		// The browser doesn't say why.
 		failure := wire.Errorf(wire.NavigationFailed, "the download of %s broke off", d.Name)
-		if err := haveDiskSpace(b.sandbox.options.Home, max(event.ReceivedBytes, event.TotalBytes)); err != nil {
+		if err := files.CheckDiskSpace(b.sandbox.options.Home, max(event.ReceivedBytes, event.TotalBytes)); err != nil {
 			failure = wire.AsError(fmt.Errorf("%s: %w", failure.Message, err), wire.Limit)
 		}
 		b.endDownloadLocked(d, failure)

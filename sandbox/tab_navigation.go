@@ -111,7 +111,7 @@ func (s *session) navigationCommittedLocked(event page.EventFrameNavigated) {
 	if f != s.tab.main {
 		return
 	}
-	s.tab.inputs.forget()
+	s.tab.inputs.Forget()
 	if s.tab.checkBorrowedPageLocked(); s.tab.closed != nil {
 		return
 	}

@@ -94,7 +94,7 @@ func (l *tabLoan) begin(ctx context.Context, info *target.Info) error {
 	l.coverLocked(info.URL)
 	for _, cookie := range logins.FromCDP(jar.Cookies) {
 		if cookie.HTTPOnly && cookie.Site() == l.sites[0] {
-			sp.logins.secrets.addCookie(cookie)
+			sp.logins.secrets.AddCookie(cookie)
 		}
 	}
 	// The user may have opened it from a tab that is lent, but it is a loan of its own.

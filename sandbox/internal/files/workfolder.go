@@ -1,4 +1,4 @@
-package sandbox
+package files
 
 import (
 	"io/fs"
@@ -6,18 +6,12 @@ import (
 	"path"
 
 	"run-browser/internal/wire"
-	"run-browser/sandbox/internal/files"
 )
 
-// WorkingFolder returns the run's working folder and its path. Only the files that the run may read open.
-func (r *Run) WorkingFolder() (fs.FS, string) { return workingFolder{r.folders()}, r.options.Dir }
+// WorkFS returns the working folder as a file system in which only the files that may be read can be opened.
+func (f Folders) WorkFS() fs.FS { return workingFolder{f} }
 
-// WorkingFolder is Run.WorkingFolder for a caller that has no run. state holds run's own folders.
-func WorkingFolder(dir string, env wire.Env, state ...string) fs.FS {
-	return workingFolder{callerFolders(dir, env, state)}
-}
-
-type workingFolder struct{ folders files.Folders }
+type workingFolder struct{ folders Folders }
 
 func (w workingFolder) Open(name string) (fs.File, error) {
 	if _, err := w.Lstat(name); err != nil {

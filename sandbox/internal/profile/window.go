@@ -1,0 +1,102 @@
+package profile
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/chromedp/cdproto/target"
+	"github.com/gofrs/flock"
+
+	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/weburl"
+)
+
+// Lock creates the sign-in window's profile if it is missing, and keeps other sign-in windows out of it until unlock is called.
+func Lock(folder string) (unlock func(), err error) {
+	if err := create(folder); err != nil {
+		return nil, wire.Errorf(wire.BrowserUnavailable, "the profile can't be created: %v", err)
+	}
+	lock := flock.New(filepath.Join(folder, "signin.lock"))
+	if got, _ := lock.TryLock(); !got {
+		return nil, wire.Errorf(wire.BrowserUnavailable, "another `browserctl login` has the profile open").WithHint("Finish that one first.")
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+// create gives a new profile a preferences file. Chromium treats a profile without one as new, and a new profile drops
+// its session cookies when its last window closes.
+func create(folder string) error {
+	preferences := filepath.Join(folder, "Default", "Preferences")
+	if _, err := os.Stat(preferences); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(preferences), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(preferences, []byte(`{"session": {"restore_on_startup": 1}}`), 0o600)
+}
+
+// ForgetTabs keeps the next launch from reopening the last tabs, which is a side effect of keeping session cookies.
+func ForgetTabs(folder string) { _ = os.RemoveAll(filepath.Join(folder, "Default", "Sessions")) }
+
+// Visits records which origins the sign-in window has shown, from the browser's target
+// events, so that nothing attaches to the user's pages. It is safe for concurrent use.
+type Visits struct {
+	mu sync.Mutex
+	// open contains the open pages, and is nil once the last one has closed.
+	open   map[target.ID]bool
+	closed chan struct{}
+	pages  []string
+}
+
+// NewVisits returns the record of a window that opens at the given address.
+func NewVisits(first string) *Visits {
+	return &Visits{open: map[target.ID]bool{}, closed: make(chan struct{}), pages: []string{first}}
+}
+
+// Closed returns a channel that is closed when the window's last page closes.
+func (w *Visits) Closed() <-chan struct{} { return w.closed }
+
+// Shown returns the sites and the addresses that the window has shown.
+func (w *Visits) Shown() (sites, pages []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, address := range w.pages {
+		if _, site := weburl.OriginAndSite(address); !slices.Contains(sites, site) {
+			sites = append(sites, site)
+		}
+	}
+	return sites, slices.Clone(w.pages)
+}
+
+// Follow takes one of the browser's events.
+func (w *Visits) Follow(event cdp.Event) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var params struct {
+		Info *target.Info `json:"targetInfo"`
+		ID   target.ID    `json:"targetId"`
+	}
+	if w.open == nil || cdp.Unmarshal(event.Params, &params) != nil {
+		return
+	}
+	switch event.Method {
+	case "Target.targetCreated", "Target.targetInfoChanged":
+		if params.Info.Type != "page" || params.Info.Subtype != "" {
+			return
+		}
+		w.open[params.Info.TargetID] = true
+		if origin, _ := weburl.OriginAndSite(params.Info.URL); origin != "" && !slices.Contains(w.pages, origin) {
+			w.pages = append(w.pages, origin)
+		}
+	case "Target.targetDestroyed":
+		if w.open[params.ID] && len(w.open) == 1 {
+			w.open = nil
+			close(w.closed)
+		}
+		delete(w.open, params.ID)
+	}
+}
