@@ -108,13 +108,10 @@ func routesIn(t *testing.T, table string) (names []string) {
 	return names
 }
 
+// TestEveryRoute is not parallel, because it keeps five spaces busy at once by itself.
 func TestEveryRoute(t *testing.T) {
-	t.Parallel()
 	for _, secure := range []bool{false, true} {
-		t.Run(map[bool]string{false: "http", true: "https"}[secure], func(t *testing.T) {
-			t.Parallel()
-			testEveryRoute(t, secure)
-		})
+		t.Run(map[bool]string{false: "http", true: "https"}[secure], func(t *testing.T) { testEveryRoute(t, secure) })
 	}
 }
 
@@ -138,8 +135,8 @@ func testEveryRoute(t *testing.T, secure bool) {
 		a := h.Agent(t)
 		a.Space = space
 		to := target.at(host) + space + "/"
-		got := a.Run(fmt.Sprintf("await gotoAndWait(%q)\n", page(to))+untilDone+fmt.Sprintf(`for (const name of %s) {
-			await openOrReuseTab(%q + '#' + name).catch(error => { if (error.code !== 'denied') throw error })
+		got := a.Run(fmt.Sprintf("await gotoAndWait(%q, { timeout: 60 })\n", page(to))+untilDone+fmt.Sprintf(`for (const name of %s) {
+			await openOrReuseTab(%q + '#' + name, { timeout: 60 }).catch(error => { if (error.code !== 'denied') throw error })
 			await waitForNetworkIdle({ idleMs: 50 })
 		}`, `["`+strings.Join(departures, `","`)+`"]`, page(to)), append(flags, "--timeout", "300")...)
 		if got.Exit != 0 {
@@ -161,7 +158,7 @@ func testEveryRoute(t *testing.T, secure bool) {
 
 	// Here the page, its workers and a socket are there before the read-only run.
 	later := h.Agent(t)
-	later.MustRun(fmt.Sprintf("await gotoAndWait(%q)\n", page(target.at("other.site.test")+"before/")) + untilDone +
+	later.MustRun(fmt.Sprintf("await gotoAndWait(%q, { timeout: 60 })\n", page(target.at("other.site.test")+"before/")) + untilDone +
 		fmt.Sprintf("await js(url => { window.kept = new WebSocket(url) }, %q)", strings.Replace(target.at("other.site.test"), "http", "ws", 1)+"socket/kept"))
 	harness.Eventually(t, "the socket opens", func() bool { return target.saw("/socket/kept/open") })
 	later.MustRun(fmt.Sprintf("await gotoAndWait(%q)\nawait waitFor(() => document.title !== 'done', { timeout: 0.2 })\n",
