@@ -105,7 +105,7 @@ func (c *call) inDocument(ctx context.Context, frame sandbox.Frame, work func(sa
 	}
 	for {
 		changed := c.tab.Changed()
-		doc, err := frame.Document(ctx)
+		doc, err := frame.ResponsiveDocument(ctx)
 		if err == nil {
 			err = work(doc)
 		}

@@ -15,6 +15,7 @@ import (
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/chrome"
+	"run-browser/sandbox/internal/files"
 )
 
 const launchTimeout = 60 * time.Second
@@ -41,7 +42,9 @@ type browser struct {
 	sessions  map[string]*session
 	workers   map[string]*worker
 	downloads map[string]*download
-	// overLimit holds the tabs that were closed at once, as their space was full.
+	// downloadPaths has its own lock.
+	downloadPaths files.Reservations
+	// overLimit contains the rejected tabs that have not finished closing. Their requests fail.
 	overLimit                map[target.ID]bool
 	interceptsAtBrowserLevel bool
 }
@@ -139,6 +142,7 @@ func (b *browser) adopt() error {
 		return errBrowserLost()
 	}
 	b.sandbox.browser = b
+	b.sandbox.background.Go(b.monitor)
 	return nil
 }
 
@@ -147,9 +151,6 @@ func (b *browser) onDisconnect() {
 	defer b.sandbox.lock()()
 	if b.sandbox.browser == b {
 		b.sandbox.browser = nil
-	}
-	for _, d := range b.downloads {
-		b.endDownloadLocked(d, errBrowserLost())
 	}
 	for _, sp := range b.spaces {
 		sp.noteLossLocked()
@@ -175,6 +176,9 @@ func browserCall[P, R any](ctx context.Context, b *browser, method proto.Command
 func translateError(err error) error {
 	if errors.Is(err, cdp.ErrClosed) {
 		return errBrowserLost()
+	}
+	if errors.Is(err, cdp.ErrTooLarge) {
+		return wire.Errorf(wire.Limit, "the result is over %d MB", cdp.MaxReply>>20).WithHint("Ask for less at a time.")
 	}
 	refusal, ok := errors.AsType[*cdp.Error](err)
 	switch {

@@ -83,13 +83,18 @@ var sessionHandlers = map[string]func(*session, cdp.Event){
 	"Fetch.authRequired": on((*session).authRequiredLocked),
 }
 
-// on adapts a handler of a decoded event. An event that doesn't decode is
-// dropped, which leaves a paused target or request paused.
-func on[Receiver, Params any](handle func(Receiver, Params)) func(Receiver, cdp.Event) {
+// on adapts a handler of a decoded event. An event that doesn't decode goes to undecodableLocked instead.
+func on[Receiver interface{ owner() *browser }, Params any](handle func(Receiver, Params)) func(Receiver, cdp.Event) {
 	return func(receiver Receiver, event cdp.Event) {
 		var params Params
 		if len(event.Params) == 0 || cdp.Unmarshal(event.Params, &params) == nil {
 			handle(receiver, params)
+		} else {
+			receiver.owner().undecodableLocked(event)
 		}
 	}
 }
+
+func (b *browser) owner() *browser { return b }
+func (s *session) owner() *browser { return s.browser }
+func (w *worker) owner() *browser  { return w.browser }

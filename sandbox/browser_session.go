@@ -56,11 +56,10 @@ func (b *browser) attachedLocked(event target.EventAttachedToTarget) {
 		if b.loanForLocked(info) == nil && sp.adoptControlTabLocked(s, info) {
 			return
 		}
-		if len(sp.tabs) >= maxTabs {
-			b.overLimit[info.TargetID] = true
-			b.closeTarget(info.TargetID)
-			sendInternal(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
-			sp.notifyLocked("popup", "closed, as a space holds at most %d tabs", maxTabs)
+		// NewTab has already checked the limits for the tabs that it opens.
+		if err := sp.checkTabLimitLocked(0); err != nil && (info.OpenerID != "" || sp.opening == 0 || len(sp.tabs) >= maxTabs) {
+			b.rejectTargetLocked(info.TargetID, s.id)
+			sp.notifyLocked("popup", "closed, because %s", err.Message)
 			return
 		}
 		sp.addTabLocked(s, info)
@@ -87,6 +86,16 @@ func (b *browser) attachedLocked(event target.EventAttachedToTarget) {
 	s.root.session = s
 	s.startLocked(event.WaitingForDebugger)
 	sp.broadcastLocked()
+}
+
+// rejectTargetLocked closes a new, paused target. It must be resumed to close, so its requests fail until it has.
+func (b *browser) rejectTargetLocked(id target.ID, session string) {
+	b.overLimit[id] = true
+	b.closeTargetThen(id, func() {
+		defer b.sandbox.lock()()
+		delete(b.overLimit, id)
+	})
+	b.conn.Send(session, runtime.CommandRunIfWaitingForDebugger, proto.Empty{})
 }
 
 func (s *session) enableLocked() {

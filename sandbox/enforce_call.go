@@ -156,5 +156,6 @@ func (r *Run) WillAct(ctx context.Context) error {
 	if trace := traceOf(ctx); trace != nil {
 		trace.acted.Store(true)
 	}
+	r.expectDownload(true)
 	return nil
 }

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/files"
@@ -25,6 +26,13 @@ func (r *Run) Checks(ctx context.Context) []wire.Check {
 }
 
 func (r *Run) checkBrowser(ctx context.Context) wire.Check {
+	// The rest of the ten seconds that `run doctor` may take is for the other checks and for cleaning up.
+	const timeout = 8 * time.Second
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, wire.Errorf(wire.BrowserUnavailable, "the browser did not open a tab within %v", timeout).
+		WithHint("Try again if the machine is busy, or if the browser is waiting for the user to allow remote debugging. Otherwise use `run stop`."))
+	defer cancel()
+	ctx, stop := r.sandbox.whileResponsive(ctx)
+	defer stop()
 	tab, err := r.NewTab(ctx)
 	if err != nil {
 		return wire.Fault("browser", err)

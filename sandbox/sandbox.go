@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"run-browser/internal/wire"
@@ -44,6 +45,8 @@ type Sandbox struct {
 	connecting *pendingConnection
 	// background counts the goroutines that Close waits for.
 	background sync.WaitGroup
+	// exiting is set by BeginExit.
+	exiting atomic.Bool
 
 	// mu guards what follows, and all that can be reached from it: spaces, tabs,
 	// frames and runs. Nothing waits while it is held.
@@ -97,6 +100,7 @@ func (s *Sandbox) Idle() bool {
 
 // Close returns when the browser is gone. Unless Stop came first, the next Sandbox brings the spaces back.
 func (s *Sandbox) Close() error {
+	s.BeginExit()
 	s.syncAllLogins()
 	s.saving.Stop()
 	_ = s.launching.acquire(context.Background())

@@ -200,11 +200,10 @@ func (r *Run) browserContext(ctx context.Context, sp *space) (*browser, proto.Br
 		return b, id, nil
 	}
 
-	created, err := browserCall(context.WithoutCancel(ctx), b, target.CreateBrowserContext, b.contextParams())
+	id, err = b.createContext(ctx)
 	if err != nil {
 		return nil, "", err
 	}
-	id = created.BrowserContextID
 	b.conn.Send("", protobrowser.CommandSetDownloadBehavior, protobrowser.SetDownloadBehaviorParams{
 		Behavior: b.downloadBehavior(), BrowserContextID: id,
 		DownloadPath: b.incomingFolder(sp), EventsEnabled: new(true),
@@ -222,6 +221,21 @@ func (r *Run) browserContext(ctx context.Context, sp *space) (*browser, proto.Br
 	return b, id, nil
 }
 
+// createContext creates a browser context. If ctx ends first, the context is disposed of when it arrives.
+func (b *browser) createContext(ctx context.Context) (proto.BrowserContextID, error) {
+	reply := b.conn.Send("", target.CommandCreateBrowserContext, b.contextParams())
+	var created target.CreateBrowserContextResult
+	if err := reply.Wait(ctx, &created); err != nil {
+		go func() {
+			if reply.Wait(context.WithoutCancel(ctx), &created) == nil {
+				b.dispose(created.BrowserContextID)
+			}
+		}()
+		return "", translateError(err)
+	}
+	return created.BrowserContextID, nil
+}
+
 // dropContextLocked forgets the space's context, with its tabs, and cuts it off from the network.
 func (sp *space) dropContextLocked(cause error) {
 	if sp.browser == nil {
@@ -230,6 +244,7 @@ func (sp *space) dropContextLocked(cause error) {
 	for _, t := range slices.Clone(sp.tabs) {
 		t.closeLocked(cause)
 	}
+	sp.browser.dropDownloadsLocked(sp, cause)
 	delete(sp.browser.spaces, sp.context)
 	// Closing waits for requests that may be waiting for the lock that we hold.
 	sp.sandbox.background.Go(sp.route.Close)
@@ -251,9 +266,12 @@ func (sp *space) endLocked() (wait func(context.Context)) {
 	return func(ctx context.Context) {
 		lastSync(ctx)
 		if b != nil {
-			// If this fails the browser is gone, and the context with it.
-			_, _ = browserCall(ctx, b, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: id})
+			// If this fails, the context has gone with the browser, or will go when the browser responds again.
+			ctx, cancel := sp.sandbox.whileResponsive(ctx)
+			defer cancel()
+			_ = b.dispose(id).Wait(ctx, nil)
 		}
+		sp.downloads.storing.Wait()
 		_ = os.RemoveAll(b.incomingFolder(sp))
 		_ = os.RemoveAll(b.uploadFolder(sp))
 		// This spares a folder that holds downloads or screenshots.

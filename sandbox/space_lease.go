@@ -155,7 +155,7 @@ func (r *Run) grantLeaseLocked(sp *space) {
 
 func (r *Run) releaseSpaceLocked() {
 	if sp := r.space; sp != nil && sp.lessee == r {
-		sp.lessee, sp.lastUsed = nil, time.Now()
+		sp.lessee, sp.lastUsed, sp.downloads.Expected = nil, time.Now(), false
 		if sp.lost != nil {
 			sp.lost.runAtLoss = nil
 		}

@@ -2,16 +2,17 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	protobrowser "github.com/chromedp/cdproto/browser"
-	proto "github.com/chromedp/cdproto/cdp"
 
 	"run-browser/internal/config"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/spacestore"
 	"run-browser/sandbox/policy"
 )
@@ -75,7 +76,7 @@ func (sp *space) detectBrowserLoss(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
-	if _, err := browserCall(ctx, b, protobrowser.GetVersion, proto.Empty{}); wire.HasCode(err, wire.BrowserUnavailable) {
+	if errors.Is(b.conn.Send("", protobrowser.CommandGetVersion, nil).Wait(ctx, nil), cdp.ErrClosed) {
 		_ = sp.await(ctx, func() bool {
 			if sp.lost != nil {
 				sp.lost.runAtLoss = nil

@@ -17,8 +17,10 @@ import (
 )
 
 const (
-	maxTabs  = 50
-	blankURL = "about:blank"
+	maxTabs = 50
+	// maxAllTabs limits the tabs of all spaces together. It never denies a space its first tab.
+	maxAllTabs = 200
+	blankURL   = "about:blank"
 )
 
 type tab struct {
@@ -181,17 +183,28 @@ func (r *Run) NewTab(ctx context.Context) (Tab, error) {
 		unlock()
 		return Tab{r, t}, nil
 	}
-	if len(sp.tabs)+sp.opening >= maxTabs {
+	if err := sp.checkTabLimitLocked(sp.opening); err != nil {
 		unlock()
-		return Tab{}, wire.Errorf(wire.Limit, "a space holds at most %d tabs", maxTabs).WithHint("Use closeTab(), or gotoAndWait(url) in a tab that is open.")
+		return Tab{}, err
 	}
 	sp.opening++
 	unlock()
 
-	created, err := r.createTab(ctx, sp, b, contextID)
-	unlock = r.lock()
-	sp.opening--
-	unlock()
+	// The tab is counted as opening until the browser answers, even if the caller stops waiting before that.
+	var created target.CreateTargetResult
+	answered := make(chan error, 1)
+	go func() {
+		var err error
+		created, err = r.createTab(ctx, sp, b, contextID)
+		defer r.lock()()
+		sp.opening--
+		answered <- err
+	}()
+	select {
+	case err = <-answered:
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
 	if err != nil {
 		return Tab{}, err
 	}
@@ -211,6 +224,22 @@ func (r *Run) NewTab(ctx context.Context) (Tab, error) {
 	handle := Tab{r, t}
 	handle.Activate()
 	return handle, translateError(handle.session().awaitSetUp(ctx))
+}
+
+// checkTabLimitLocked returns an error if the space may not have another tab besides those that are opening.
+func (sp *space) checkTabLimitLocked(opening int) *wire.Error {
+	own, all := len(sp.tabs)+opening, opening
+	for _, other := range sp.sandbox.spaces {
+		all += len(other.tabs)
+	}
+	const hint = "Use closeTab(), or gotoAndWait(url) in a tab that is open."
+	switch {
+	case own >= maxTabs:
+		return wire.Errorf(wire.Limit, "a space can have at most %d tabs", maxTabs).WithHint(hint)
+	case own > 0 && all >= maxAllTabs:
+		return wire.Errorf(wire.Limit, "all spaces together can have at most %d tabs", maxAllTabs).WithHint(hint)
+	}
+	return nil
 }
 
 // TabOrBlank is Tab, but opens a blank tab in a space that has none.
@@ -303,19 +332,24 @@ func (t Tab) Close(ctx context.Context) error {
 
 const closeTimeout = 20 * time.Second
 
-// closeTarget returns at once, and asks again until the browser knows no such
-// target: it forgets the request if the tab's next page arrives meanwhile.
-func (b *browser) closeTarget(id target.ID) {
-	giveUp := time.Now().Add(closeTimeout)
-	var ask func()
-	ask = func() {
+// closeTarget starts to close a target, and returns at once.
+func (b *browser) closeTarget(id target.ID) { b.closeTargetThen(id, func() {}) }
+
+// closeTargetThen repeats the command until the browser no longer knows the target, because the browser forgets it if
+// the tab's next page arrives meanwhile. It then calls done, without the lock. It gives up after closeTimeout.
+func (b *browser) closeTargetThen(id target.ID, done func()) {
+	deadline := time.Now().Add(closeTimeout)
+	var send func()
+	send = func() {
 		b.conn.SendThen("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: id}, func(answer jsontext.Value) {
-			if answer != nil && time.Now().Before(giveUp) {
-				time.AfterFunc(time.Second, ask)
+			if answer != nil && time.Now().Before(deadline) {
+				time.AfterFunc(time.Second, send)
+			} else {
+				done()
 			}
 		})
 	}
-	ask()
+	send()
 }
 
 // Unconfirmed reports whether an action's effect is unknown, with no look at the tab since.

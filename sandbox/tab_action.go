@@ -110,7 +110,7 @@ type Watch struct {
 func (t Tab) Watch() *Watch {
 	defer t.run.lock()()
 	t.tab.events = actionEvents{}
-	t.tab.space.downloads.markLocked()
+	t.tab.space.downloads.BeginAction()
 	w := &Watch{tab: t}
 	for _, f := range t.tab.frames {
 		if f.navigation.inProgressLocked() {
@@ -233,8 +233,8 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 	if h.popup != nil && h.popup.events.refused {
 		failure = h.popup.main.navigation.failure
 	}
-	if h.download != nil && h.download.failure == nil {
-		outcome.Download = &h.download.Download
+	if h.download != nil && h.download.Failure == nil {
+		outcome.Download = &Download{h.download.Name, h.download.Path}
 	}
 	if failure != nil {
 		return outcome, failure
@@ -293,7 +293,7 @@ func (w *Watch) addMovingLocked(moving []*frame) []*frame {
 func (w *Watch) expectingLocked() bool {
 	h := &w.tab.tab.events
 	if h.download != nil {
-		return !h.download.ended
+		return !h.download.Ended
 	}
 	return h.popup == nil && time.Since(h.popupExpected) < startGrace || time.Since(h.downloadExpected) < startGrace
 }

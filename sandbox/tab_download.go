@@ -2,26 +2,16 @@ package sandbox
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-	"syscall"
+	"sync"
 	"time"
 
 	protobrowser "github.com/chromedp/cdproto/browser"
 
-	"run-browser/internal/plain"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/downloadlist"
 	"run-browser/sandbox/internal/files"
-)
-
-const (
-	maxDownloadBytes = 2 << 30
-	// maxDownloads bounds those that are under way or that no script has asked for.
-	maxDownloads = 100
 )
 
 // Download is a file that a page saved into its space's folder.
@@ -30,141 +20,157 @@ type Download struct {
 	Path string `json:"path"`
 }
 
+// download ties an entry of a space's list to the browser's download.
 type download struct {
-	Download
-	guid    string
-	space   *space
-	ended   bool
-	failure error
-	// recent says that it began after the space's last action did.
-	recent bool
+	*downloadlist.Download
+	guid  string
+	space *space
+	// last receives the browser's last event about the download. It is closed if the context ends first.
+	last chan protobrowser.EventDownloadProgress
 }
 
-// downloads holds those of a space that no script has asked for yet.
+// downloads is the download state of a space.
 type downloads struct {
-	unclaimed []*download
-	// served says that a download of the last action has been handed out.
-	served bool
+	downloadlist.List
+	// named is closed once the newest download has its path, so that files are numbered in the order they began.
+	named chan struct{}
+	// storing counts the calls of store.
+	storing sync.WaitGroup
 }
 
-// markLocked notes that an action begins.
-func (d *downloads) markLocked() {
-	d.served = false
-	for _, earlier := range d.unclaimed {
-		earlier.recent = false
+// incomingFolder is where the browser writes each download, under its GUID.
+func (b *browser) incomingFolder(sp *space) string { return b.transferFolder(sp, ".incoming") }
+
+// expectDownload sets whether the next download in the run's space is one that the script asked for.
+func (r *Run) expectDownload(expected bool) {
+	defer r.lock()()
+	if sp := r.leasedSpaceLocked(); sp != nil {
+		sp.downloads.Expected = expected
 	}
 }
-
-func (b *browser) incomingFolder(sp *space) string { return b.transferFolder(sp, ".incoming") }
 
 func (b *browser) downloadBeganLocked(event protobrowser.EventDownloadWillBegin) {
 	for _, sp := range b.spaces {
-		f := sp.frameLocked(event.FrameID)
-		// With no run in the space, a borrowed tab's download is the user's own.
-		if f == nil || f.tab.loan != nil && sp.lessee == nil {
-			continue
-		}
-		d := &download{guid: event.GUID, space: sp, recent: true}
-		d.Name = safeFileName(event.SuggestedFilename)
-		d.Path = b.freePathLocked(filepath.Join(sp.folder, "downloads", d.Name))
-		b.downloads[d.guid] = d
-		sp.downloads.unclaimed = append(sp.downloads.unclaimed, d)
-		if len(sp.downloads.unclaimed) > maxDownloads {
-			sp.downloads.unclaimed = sp.downloads.unclaimed[1:]
-		}
-		for _, t := range sp.tabs {
-			if t == f.tab || t.events.popup == f.tab {
-				t.events.download = d
+		if f := sp.frameLocked(event.FrameID); f != nil {
+			// With no run in the space, a borrowed tab's download is the user's own.
+			if f.tab.loan == nil || sp.lessee != nil {
+				b.addDownloadLocked(f.tab, event)
 			}
+			return
 		}
-		b.refuseDownloadLocked(d, f.tab)
-		if err := files.CheckFileCount(filepath.Dir(d.Path)); err != nil && !d.ended {
-			b.cancelDownloadLocked(d, err)
-		}
-		sp.broadcastLocked()
+	}
+	b.cancelUntrackedLocked(event.GUID)
+}
+
+// cancelUntrackedLocked cancels a download whose tab is unknown, because no limit would apply to it. It names only
+// our own contexts, so it never cancels one of the user's downloads.
+func (b *browser) cancelUntrackedLocked(guid string) {
+	for id := range b.spaces {
+		b.conn.Send("", protobrowser.CommandCancelDownload, protobrowser.CancelDownloadParams{GUID: guid, BrowserContextID: id})
 	}
 }
 
-// safeFileName keeps a page from naming a hidden file, or one in another folder.
-func safeFileName(suggested string) string {
-	name := strings.TrimLeft(plain.Line(strings.NewReplacer("/", "_", `\`, "_").Replace(suggested), 200), ". ")
-	extension := filepath.Ext(name)
-	if len(name) > 200 {
-		name = strings.ToValidUTF8(name[:160], "") + strings.ToValidUTF8(extension[:min(len(extension), 20)], "")
+func (b *browser) addDownloadLocked(from *tab, event protobrowser.EventDownloadWillBegin) {
+	sp := from.space
+	entry, err := sp.downloads.Add(files.SafeName(event.SuggestedFilename), sp.takeover != nil)
+	d := &download{entry, event.GUID, sp, make(chan protobrowser.EventDownloadProgress, 1)}
+	b.downloads[d.guid] = d
+	for _, t := range sp.tabs {
+		if t == from || t.events.popup == from {
+			t.events.download = d
+		}
 	}
-	if name == "" {
-		return "download"
+	b.refuseDownloadLocked(d, from)
+	if err != nil {
+		b.cancelDownloadLocked(d, err)
 	}
-	return name
+	if !d.Requested && !d.Ended {
+		sp.notifyLocked("download", "the page started to download %s by itself; it is cancelled at %d MB unless you call waitForDownload()", d.Name, downloadlist.Budget>>20)
+	}
+	previous, named := sp.downloads.named, make(chan struct{})
+	sp.downloads.named = named
+	sp.downloads.storing.Add(1)
+	b.sandbox.background.Go(func() {
+		defer sp.downloads.storing.Done()
+		if previous != nil {
+			<-previous
+		}
+		b.store(d, named)
+	})
+	sp.broadcastLocked()
 }
 
-// freePathLocked numbers a path until no file has it, or is about to.
-func (b *browser) freePathLocked(wanted string) string {
-	extension := filepath.Ext(wanted)
-	for n, path := 2, wanted; ; n++ {
-		_, err := os.Lstat(path)
-		taken := err == nil
-		for _, d := range b.downloads {
-			taken = taken || d.Path == path
-		}
-		if !taken {
-			return path
-		}
-		path = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(wanted, extension), n, extension)
+// store does all the file I/O of a download, away from the lock and the connection's reader. It chooses the path,
+// closes named, and then waits to move the finished file there.
+func (b *browser) store(d *download, named chan<- struct{}) {
+	path, err := b.downloadPaths.Reserve(filepath.Join(d.space.folder, "downloads"), d.Name)
+	defer b.downloadPaths.Release(path)
+	close(named)
+	unlock := b.sandbox.lock()
+	if d.Path = path; err != nil {
+		b.cancelDownloadLocked(d, err)
 	}
+	unlock()
+
+	last := <-d.last
+	unlock = b.sandbox.lock()
+	cancelled := d.Ended
+	unlock()
+	incoming := filepath.Join(b.incomingFolder(d.space), d.guid)
+	switch {
+	case cancelled:
+		// The download may have finished before the browser saw the cancellation.
+		_ = os.Remove(incoming)
+	case last.State == protobrowser.DownloadProgressStateCompleted:
+		err = files.SaveDownload(incoming, path)
+	default:
+		err = files.ExplainInterruptedDownload(d.Name, b.sandbox.options.Home, max(last.ReceivedBytes, last.TotalBytes))
+	}
+	defer b.sandbox.lock()()
+	b.endDownloadLocked(d, err)
 }
 
 func (b *browser) downloadProgressedLocked(event protobrowser.EventDownloadProgress) {
 	d := b.downloads[event.GUID]
 	if d == nil {
+		if event.State == protobrowser.DownloadProgressStateCompleted {
+			for _, sp := range b.spaces {
+				b.sandbox.background.Go(func() { _ = os.Remove(filepath.Join(b.incomingFolder(sp), event.GUID)) })
+			}
+		}
 		return
 	}
-	switch {
-	case event.State == protobrowser.DownloadProgressStateCompleted:
-		incoming := filepath.Join(b.incomingFolder(d.space), d.guid)
-		err := os.MkdirAll(filepath.Dir(d.Path), 0o700)
-		if err == nil {
-			err = os.Rename(incoming, d.Path)
-		}
-		if !errors.Is(err, syscall.EXDEV) {
-			b.endDownloadLocked(d, d.saveFailure(err))
-			return
-		}
-		// The folder of a snap or a Flatpak can be on another disk.
-		b.sandbox.background.Go(func() {
-			err := files.MoveAcrossDisks(incoming, d.Path)
-			defer b.sandbox.lock()()
-			if !d.ended {
-				b.endDownloadLocked(d, d.saveFailure(err))
-			}
-		})
-	case event.State == protobrowser.DownloadProgressStateCanceled:
-		// The browser doesn't say why.
-		failure := wire.Errorf(wire.NavigationFailed, "the download of %s broke off", d.Name)
-		if err := files.CheckDiskSpace(b.sandbox.options.Home, max(event.ReceivedBytes, event.TotalBytes)); err != nil {
-			failure = wire.AsError(fmt.Errorf("%s: %w", failure.Message, err), wire.Limit)
-		}
-		b.endDownloadLocked(d, failure)
-	case max(event.ReceivedBytes, event.TotalBytes) > maxDownloadBytes:
-		b.cancelDownloadLocked(d, wire.Errorf(wire.Limit, "the download of %s is over %d GB", d.Name, maxDownloadBytes>>30))
+	if err := d.space.downloads.Progress(d.Download, event.ReceivedBytes, event.TotalBytes); err != nil {
+		b.cancelDownloadLocked(d, err)
 	}
-}
-
-func (d *download) saveFailure(err error) error {
-	if err == nil {
-		return nil
+	if event.State != protobrowser.DownloadProgressStateInProgress {
+		delete(b.downloads, d.guid)
+		d.last <- event
 	}
-	return wire.Errorf(wire.Limit, "the download of %s can't be saved: %v", d.Name, err)
 }
 
 func (b *browser) cancelDownloadLocked(d *download, why error) {
-	b.conn.Send("", protobrowser.CommandCancelDownload, protobrowser.CancelDownloadParams{GUID: d.guid, BrowserContextID: d.space.context})
-	b.endDownloadLocked(d, why)
+	if !d.Ended {
+		b.conn.Send("", protobrowser.CommandCancelDownload, protobrowser.CancelDownloadParams{GUID: d.guid, BrowserContextID: d.space.context})
+		b.endDownloadLocked(d, why)
+	}
+}
+
+// dropDownloadsLocked fails the unfinished downloads of a space whose context is ending.
+func (b *browser) dropDownloadsLocked(sp *space, cause error) {
+	for guid, d := range b.downloads {
+		if d.space == sp {
+			b.endDownloadLocked(d, cause)
+			delete(b.downloads, guid)
+			close(d.last)
+		}
+	}
 }
 
 func (b *browser) endDownloadLocked(d *download, failure error) {
-	delete(b.downloads, d.guid)
-	d.ended, d.failure = true, failure
+	if !d.space.downloads.End(d.Download, failure) {
+		return
+	}
 	if failure != nil {
 		d.space.notifyLocked("download", "%s", wire.AsError(failure, wire.PageError).Message)
 	} else {
@@ -173,38 +179,31 @@ func (b *browser) endDownloadLocked(d *download, failure error) {
 	d.space.broadcastLocked()
 }
 
-// AwaitDownload returns the next finished download of the run's space that no
-// call has returned yet. One from before the last action comes only after that
-// action's own, or when the timeout has passed without one.
+// AwaitDownload returns the next finished download of the run's space that no call has returned yet. A download from
+// before the last action is returned only after that action's own, or when the timeout has passed without one.
 func (r *Run) AwaitDownload(ctx context.Context, timeout time.Duration) (Download, error) {
 	sp, err := r.acquireSpace(ctx)
 	if err != nil {
 		return Download{}, err
 	}
-	all := &sp.downloads
-	var next *download
-	claim := func(earlierToo bool) bool {
-		i := slices.IndexFunc(all.unclaimed, func(d *download) bool { return d.recent })
-		if i < 0 && earlierToo {
-			i = len(all.unclaimed) - 1
-		}
-		if i < 0 || !all.unclaimed[i].ended {
-			return false
-		}
-		next, all.served = all.unclaimed[i], true
-		all.unclaimed = slices.Delete(all.unclaimed, i, i+1)
-		return true
-	}
-	inTime, err := sp.awaitFor(ctx, timeout, func() bool { return claim(all.served) })
+	unlock := r.lock()
+	endWait := sp.downloads.BeginWait()
+	unlock()
+	var next *downloadlist.Download
+	inTime, err := sp.awaitFor(ctx, timeout, func() bool { next = sp.downloads.Claim(false); return next != nil })
+	defer r.lock()()
+	endWait()
 	if err != nil {
 		return Download{}, err
 	}
-	defer r.lock()()
-	if !inTime && !claim(true) {
-		if len(all.unclaimed) > 0 {
-			return Download{}, wire.Errorf(wire.Timeout, "a download is still under way after %v", timeout).WithHint("Call waitForDownload again, with a longer { timeout }.")
-		}
-		return Download{}, wire.Errorf(wire.Timeout, "no download began within %v", timeout).WithHint("Click what starts it first, or pass a longer { timeout }.")
+	if !inTime {
+		next = sp.downloads.Claim(true)
 	}
-	return next.Download, next.failure
+	switch {
+	case next != nil:
+		return Download{next.Name, next.Path}, next.Failure
+	case sp.downloads.HasUnclaimed():
+		return Download{}, wire.Errorf(wire.Timeout, "a download is still in progress after %v", timeout).WithHint("Call waitForDownload again, with a longer { timeout }.")
+	}
+	return Download{}, wire.Errorf(wire.Timeout, "no download began within %v", timeout).WithHint("Click what starts it first, or pass a longer { timeout }.")
 }

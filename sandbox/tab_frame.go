@@ -2,10 +2,15 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"time"
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+
+	"run-browser/internal/wire"
 )
 
 type frame struct {
@@ -144,6 +149,29 @@ func (f Frame) Document(ctx context.Context) (Document, error) {
 		return Document{}, ErrDocumentGone
 	}
 	return Document{f, d}, nil
+}
+
+// ResponsiveDocument is like Document, but first checks that the page is not stuck in a script of its own. A script's
+// code has no timeout, and once sent it can't be taken back, so the check lets it fail early and with no effect.
+func (f Frame) ResponsiveDocument(ctx context.Context) (Document, error) {
+	const maxWait = 15 * time.Second
+	wait := min(maxWait, f.Tab.run.Timeout()*3/4)
+	busy := wire.Errorf(wire.Timeout, "the page did not respond for %v, so the code was not run", wait).
+		WithHint("One of the page's own scripts may be in an endless loop. Try again, or use closeTab() and open the page again.")
+	bounded, cancel := context.WithTimeoutCause(ctx, wait, busy)
+	defer cancel()
+	doc, err := f.Document(bounded)
+	if err == nil {
+		err = doc.Call(bounded, runtime.CommandEvaluate, runtime.EvaluateParams{Expression: "0", UniqueContextID: doc.document.uniqueID}, nil)
+	}
+	unlock := f.Tab.run.lock()
+	navigating := f.Tab.tab.main.navigation.inProgressLocked()
+	unlock()
+	if errors.Is(err, busy) && navigating {
+		// The browser holds commands back during a navigation, so the silence says nothing about the page.
+		return f.Document(ctx)
+	}
+	return doc, err
 }
 
 // ReadyDocument returns the frame's document, if it has one that can be had without waiting.

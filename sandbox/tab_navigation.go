@@ -238,6 +238,13 @@ func (t Tab) Navigate(ctx, answering context.Context, address string) (download 
 	}
 	var result page.NavigateResult
 	began := time.Now()
+	// The address may be a download, which can begin before the reply. A page that loads has not been asked for one.
+	t.run.expectDownload(true)
+	defer func() {
+		if !download {
+			t.run.expectDownload(false)
+		}
+	}()
 	err = t.Send(ctx, page.CommandNavigate, page.NavigateParams{URL: address}).Wait(answering, &result)
 	if t.abortedByOldPage(answering, began, result, err) {
 		result = page.NavigateResult{}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 
 	"run-browser/internal/wire"
 )
@@ -14,5 +15,5 @@ func runStop(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return daemon.Stop(ctx, wire.Stop{ByPerson: true})
+	return daemon.Stop(ctx, wire.Stop{ByPerson: true}, os.Stderr)
 }

@@ -17,7 +17,7 @@ func runDoctor(ctx context.Context, args []string) error {
 	var checks []wire.Check
 	daemon, err := connect()
 	if err == nil {
-		err = daemon.Do(ctx, wire.OpDoctor, nil, &checks)
+		checks, err = daemon.Doctor(ctx)
 	}
 	if err != nil {
 		checks = []wire.Check{wire.Fault("daemon", err)}

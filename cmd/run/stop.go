@@ -1,6 +1,9 @@
 package main
 
-import "context"
+import (
+	"context"
+	"os"
+)
 
 func runStop(ctx context.Context, args []string) error {
 	if err := parseFlags(newFlags("stop"), args, 0); err != nil {
@@ -10,5 +13,5 @@ func runStop(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return daemon.Stop(ctx, nil)
+	return daemon.Stop(ctx, nil, os.Stderr)
 }

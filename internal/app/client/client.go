@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"net"
 	"os"
 
@@ -88,13 +90,22 @@ func (c *Client) Query(ctx context.Context, op wire.Op, params, result any) erro
 	})
 }
 
-// Stop ends the daemon and its browser, and returns when both are gone.
-func (c *Client) Stop(ctx context.Context, params any) error {
-	if err := c.Query(ctx, wire.OpStop, params, nil); err != nil {
+// Stop ends the daemon and its browser, and returns when both are gone or ten seconds have passed.
+// It prints a warning to stderr if the browser was not responding.
+func (c *Client) Stop(ctx context.Context, params any, stderr io.Writer) error {
+	return promptly(ctx, func(ctx context.Context) error { return c.stop(ctx, params, stderr) })
+}
+
+func (c *Client) stop(ctx context.Context, params any, stderr io.Writer) error {
+	var warning string
+	if err := c.Query(ctx, wire.OpStop, params, &warning); err != nil {
 		if errors.Is(err, ErrNoDaemon) {
 			return nil
 		}
 		return err
+	}
+	if warning != "" {
+		fmt.Fprintln(stderr, "browser:", warning)
 	}
 	// No other daemon can start, and take the lock that we wait for, while we hold this one.
 	return whileLocked(ctx, c.endpoint.StartLock(), func() error {
@@ -136,7 +147,7 @@ func (c *Client) exchange(ctx context.Context, request wire.Request, connect con
 		if err != nil {
 			return &Session{}, unreachable(err)
 		}
-		session := &Session{socket: conn, conn: wire.NewConn(conn, conn)}
+		session := newSession(conn, request.Script)
 		if result, taken := session.exchange(ctx, request, onEvent); taken {
 			return session, result
 		}

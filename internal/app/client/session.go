@@ -1,8 +1,12 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"net"
+	"os"
+	"time"
 
 	"run-browser/internal/wire"
 )
@@ -11,6 +15,18 @@ import (
 type Session struct {
 	socket net.Conn
 	conn   *wire.Conn
+	reader *overdueReader
+	// timeout is the script's time limit, or zero if the request is not a script.
+	timeout time.Duration
+}
+
+func newSession(socket net.Conn, script *wire.Script) *Session {
+	s := &Session{socket: socket, reader: &overdueReader{socket: socket}}
+	s.conn = wire.NewConn(s.reader, socket)
+	if script != nil {
+		s.timeout = time.Duration(cmp.Or(script.Timeout, wire.DefaultTimeout) * float64(time.Second))
+	}
+	return s
 }
 
 // Line runs more source in an Interactive script's worker. After a Result
@@ -36,7 +52,10 @@ func (s *Session) Close() {
 func (s *Session) exchange(ctx context.Context, message any, onEvent func(wire.Event)) (result wire.Result, taken bool) {
 	defer context.AfterFunc(ctx, s.Close)()
 	acted := false
+	s.startClock()
+	_ = s.socket.SetWriteDeadline(s.reader.due)
 	err := s.conn.Send(message)
+	_ = s.socket.SetWriteDeadline(time.Time{})
 	for err == nil {
 		var event wire.Event
 		if err = s.conn.Receive(&event); err != nil {
@@ -49,6 +68,7 @@ func (s *Session) exchange(ctx context.Context, message any, onEvent func(wire.E
 			return *event.Result, true
 		case event.Taken:
 			taken = true
+			s.startClock()
 		case event.Acting:
 			acted = true
 			onEvent(event)
@@ -64,6 +84,9 @@ func (s *Session) exchange(ctx context.Context, message any, onEvent func(wire.E
 		result = lost(acted)
 		result.Error.Code, result.Error.Message = wire.Cancelled, "the script was cancelled"
 		return result, true
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return overdue(s.timeout, acted), true
 	}
 	return lost(acted), taken
 }

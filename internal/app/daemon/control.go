@@ -34,14 +34,19 @@ func (d *daemon) control(_ context.Context, request wire.Request) (any, error) {
 	}
 }
 
-func (d *daemon) stopAll(_ context.Context, request wire.Request) (any, error) {
+// stopAll returns a warning for the user, or "".
+func (d *daemon) stopAll(ctx context.Context, request wire.Request) (any, error) {
 	// A client of another build may send different parameters. It is then not treated as the user.
 	var stop wire.Stop
 	_ = json.Unmarshal(request.Params, &stop)
 	if err := d.sandbox.Stop(stop.ByPerson); err != nil {
 		return nil, err
 	}
+	warning := ""
+	if stalled := d.sandbox.PingBrowser(ctx); stalled != nil {
+		warning = stalled.Message + ", so the daemon stopped without waiting for it"
+	}
 	d.stop(errStopped)
 	d.stopListening()
-	return nil, nil
+	return warning, nil
 }

@@ -72,6 +72,7 @@ func Serve(ctx context.Context, options Options) error {
 	d.watch()
 
 	d.stopListening()
+	d.sandbox.BeginExit()
 	d.clients.Wait()
 	d.panel.Close()
 	d.workers.Close()

@@ -19,7 +19,8 @@ type execution struct {
 	worker  *worker.Worker
 	session *helpers.Session
 	// columns is nil without --columns.
-	columns *columns
+	columns  *columns
+	progress progress
 }
 
 func (d *daemon) runScript(ctx context.Context, p *peer, request wire.Request) {
@@ -42,7 +43,7 @@ func (d *daemon) runScript(ctx context.Context, p *peer, request wire.Request) {
 	}
 	for e.script.Interactive && !e.worker.Ended() {
 		e.run.Yield()
-		p.emit(wire.Event{Result: &result})
+		e.answer(result)
 		select {
 		case line := <-p.lines:
 			p.emit(wire.Event{Taken: true})
@@ -62,7 +63,7 @@ func (d *daemon) runScript(ctx context.Context, p *peer, request wire.Request) {
 	// Release the space before the client learns that the run has ended.
 	e.run.End()
 	result.Ended = true
-	p.emit(wire.Event{Result: &result})
+	e.answer(result)
 }
 
 func (d *daemon) prepare(p *peer, request wire.Request) (e *execution, err error) {
@@ -92,6 +93,7 @@ func (d *daemon) prepare(p *peer, request wire.Request) (e *execution, err error
 // announceActing tells the client that the run is about to act. It fails if the client can't be told, so that nothing
 // happens without its knowledge.
 func (e *execution) announceActing(ctx context.Context) error {
+	e.progress.acted.Store(true)
 	if err := e.peer.conn.Send(wire.Event{Acting: true}); err != nil {
 		return wire.Errorf(wire.Cancelled, "the script was cancelled")
 	}
@@ -115,6 +117,7 @@ func (e *execution) execute(ctx context.Context, source string) wire.Result {
 	timeout := e.run.StartClock()
 	defer time.AfterFunc(timeout, func() { cancel(e.timedOut(timeout)) }).Stop()
 	defer e.peer.cutOffAfter(ctx)()
+	e.answerWhenOverdue(timeout)
 
 	e.run.Audit(audit.Entry{Kind: audit.KindRun, Detail: "start"})
 	if failure := e.passGate(ctx); failure != nil {
@@ -135,6 +138,7 @@ func (e *execution) execute(ctx context.Context, source string) wire.Result {
 	rule, ask := e.run.LastRefusal()
 	done = e.columns.apply(done, rule, ask)
 	if failure := done.Error; failure != nil {
+		e.blameStalledBrowser(failure)
 		if done.Undefined != "" && failure.Hint == "" {
 			failure.Hint = helpers.Suggestion(done.Undefined)
 		}
@@ -143,10 +147,12 @@ func (e *execution) execute(ctx context.Context, source string) wire.Result {
 			failure.Effect = effect
 		}
 	}
-	return wire.Result{Value: done.Value, Error: done.Error, Effect: effect, Incomplete: done.Incomplete}
+	result := wire.Result{Value: done.Value, Error: done.Error, Effect: effect, Incomplete: done.Incomplete}
+	e.progress.result.Store(&result)
+	return result
 }
 
-func (e *execution) timedOut(timeout time.Duration) error {
+func (e *execution) timedOut(timeout time.Duration) *wire.Error {
 	failure := wire.Errorf(wire.Limit, "the script exceeded its time limit of %v", timeout)
 	if space := e.run.Queued(); space != "" {
 		return failure.WithHint("It was queued for space %q, which another run is using. Use another space, or run again later.", space)

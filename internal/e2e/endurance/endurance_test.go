@@ -72,11 +72,7 @@ func TestEnduranceOfKills(t *testing.T) {
 		if output := strings.Join(lines, "\n"); strings.Contains(output, "time limit") || strings.Contains(output, "goroutine") {
 			t.Errorf("%s:\n%s", last, output)
 		}
-		for _, line := range lines {
-			if effect, id, _ := strings.Cut(line, " "); slices.Contains([]string{"trying", "committed", "none", "unknown"}, effect) {
-				effects[id] = effect
-			}
-		}
+		noteEffects(effects, lines)
 	}
 
 	a.Prints("await useLogin('shop.test');"+s.WhoAmI("shop.test"), "session+storage")
@@ -105,6 +101,15 @@ func TestEnduranceOfKills(t *testing.T) {
 	harness.Eventually(t, "no process is left", func() bool {
 		return !slices.ContainsFunc(harness.Processes(t), func(p harness.Process) bool { return started[p.PID] && ours.MatchString(p.Command) })
 	})
+}
+
+// noteEffects records the last thing that the workload printed about each order.
+func noteEffects(effects map[string]string, lines []string) {
+	for _, line := range lines {
+		if effect, id, _ := strings.Cut(line, " "); slices.Contains([]string{"trying", "committed", "none", "unknown"}, effect) {
+			effects[id] = effect
+		}
+	}
 }
 
 var victims = []string{"client", "worker", "renderer", "browser", "daemon"}

@@ -61,11 +61,12 @@ func Alive(t *testing.T, pid int) bool {
 // PID returns the id of the home's own "daemon" or "browser", and starts both if need be.
 func (a *Agent) PID(which string) int {
 	a.T.Helper()
-	report := a.CLI("doctor").Stdout
-	found := regexp.MustCompile(`(?m)^\w+ +` + which + ` .*process (\d+)`).FindStringSubmatch(report)
-	if found == nil {
-		a.T.Fatalf("doctor names no process of the %s:\n%s", which, report)
-	}
+	var found []string
+	// On a busy machine, doctor may give up before the browser has started.
+	Eventually(a.T, "doctor names the process of the "+which, func() bool {
+		found = regexp.MustCompile(`(?m)^\w+ +` + which + ` .*process (\d+)`).FindStringSubmatch(a.CLI("doctor").Stdout)
+		return found != nil
+	})
 	pid, _ := strconv.Atoi(found[1])
 	return pid
 }
@@ -82,12 +83,29 @@ func (a *Agent) SignalProcess(which string, signal syscall.Signal) {
 
 // KillProcesses kills a daemon, or each "worker", "renderer" or "browser" below it.
 func KillProcesses(t *testing.T, daemonPID int, part string) {
+	signalAll(processesOf(t, daemonPID, part), syscall.SIGKILL)
+}
+
+// FreezeProcesses suspends what KillProcesses would kill, until thaw is called or the test ends.
+func FreezeProcesses(t *testing.T, daemonPID int, part string) (thaw func()) {
+	pids := processesOf(t, daemonPID, part)
+	signalAll(pids, syscall.SIGSTOP)
+	thaw = sync.OnceFunc(func() { signalAll(pids, syscall.SIGCONT) })
+	t.Cleanup(thaw)
+	return thaw
+}
+
+func processesOf(t *testing.T, daemonPID int, part string) []int {
 	victims := []int{daemonPID}
 	if part != "daemon" {
 		victims = Descendants(t, daemonPID, map[string]string{"worker": "__worker", "renderer": "--type=renderer", "browser": "--no-startup-window"}[part])
 	}
-	for _, pid := range victims {
-		_ = syscall.Kill(pid, syscall.SIGKILL)
+	return victims
+}
+
+func signalAll(pids []int, signal syscall.Signal) {
+	for _, pid := range pids {
+		_ = syscall.Kill(pid, signal)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/go-json-experiment/json"
@@ -57,6 +58,11 @@ type Conn struct {
 	pending map[int64]*Pending
 	outbox  [][]byte
 	closed  bool
+
+	// pinging guards the latest Ping and its time.
+	pinging  sync.Mutex
+	ping     *Pending
+	pingedAt time.Time
 }
 
 // New returns a connection that is ready to Send. Listen must follow.
@@ -92,13 +98,6 @@ func (c *Conn) Listen(handle func(Event)) {
 			c.settle(m.ID, m.Result, nil)
 		}
 	}
-}
-
-// Waiting reports whether any command has not been answered yet.
-func (c *Conn) Waiting() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return len(c.pending) > 0
 }
 
 // Send queues a command without blocking. Commands leave in the order of their Sends.
