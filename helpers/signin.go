@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 
 	"run-browser/helpers/internal/page"
+	"run-browser/helpers/internal/signin"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -28,27 +29,15 @@ func signInHelpers() []helper {
 	}}
 }
 
-// The outcomes of login, and the steps of a form.
-const (
-	signedIn    = "signed_in"
-	rejected    = "rejected"
-	needsPerson = "needs_person"
-
-	userStep     = "user"
-	passwordStep = "password"
-)
-
+// signInResult is the result of login().
 type signInResult struct {
-	Outcome string `json:"outcome"`
-	Reason  string `json:"reason,omitempty"`
-	URL     string `json:"url"`
+	signin.Result
+	URL string `json:"url"`
 }
 
-// signInState is what one document shows of signing in; see page/signin.js.
+// signInState is the sign-in state of one document.
 type signInState struct {
-	Origin, Step, Action, Challenge, Failure string
-	CanSignOut, SentHere, Blocked, Success   bool
-
+	signin.State
 	doc sandbox.Document
 }
 
@@ -65,7 +54,7 @@ func login(ctx context.Context, c *call) (any, error) {
 	var result signInResult
 	err := c.tab.SignIn(ctx, func(ctx context.Context, vault *sandbox.SignIn) (err error) {
 		s.vault = vault
-		result, err = s.attempt(ctx)
+		result.Result, err = s.attempt(ctx)
 		vault.Outcome = result.Outcome
 		return err
 	})
@@ -79,10 +68,10 @@ func login(ctx context.Context, c *call) (any, error) {
 	return result, nil
 }
 
-func (s *signIn) attempt(ctx context.Context) (result signInResult, err error) {
+func (s *signIn) attempt(ctx context.Context) (result signin.Result, err error) {
 	form, err := s.findForm(ctx)
 	if err != nil || form.Challenge != "" {
-		return challenged(form), err
+		return form.Challenged(), err
 	}
 	before := s.tab
 	if s.tab, err = s.vault.Begin(ctx, form.Origin, s.Text("user")); err != nil {
@@ -93,7 +82,7 @@ func (s *signIn) attempt(ctx context.Context) (result signInResult, err error) {
 	s.startClock()
 	if s.tab != before {
 		if form, err = s.findForm(ctx); err != nil || form.Challenge != "" {
-			return challenged(form), err
+			return form.Challenged(), err
 		}
 	}
 	for range 2 {
@@ -104,13 +93,6 @@ func (s *signIn) attempt(ctx context.Context) (result signInResult, err error) {
 	return result, err
 }
 
-func challenged(state signInState) signInResult {
-	if state.Challenge == "" {
-		return signInResult{}
-	}
-	return signInResult{Outcome: needsPerson, Reason: "the page asks for " + state.Challenge}
-}
-
 // states looks at each frame that shows a web page, the main one first.
 func (s *signIn) states(ctx context.Context) (states []signInState, err error) {
 	for i, frame := range s.tab.Frames() {
@@ -119,7 +101,7 @@ func (s *signIn) states(ctx context.Context) (states []signInState, err error) {
 			_, err = revealClosedRoots(ctx, state.doc)
 		}
 		if err == nil {
-			err = callPage(ctx, state.doc, page.SignInState, &state)
+			err = callPage(ctx, state.doc, page.SignInState, &state.State)
 		}
 		if err != nil && (i == 0 || !errors.Is(err, sandbox.ErrDocumentGone)) {
 			return nil, err
@@ -146,7 +128,7 @@ func (s *signIn) findForm(ctx context.Context) (found signInState, err error) {
 			return err
 		}
 		var refusal error
-		for _, step := range []string{passwordStep, userStep} {
+		for _, step := range []string{signin.PasswordStep, signin.UserStep} {
 			for _, state := range states {
 				if state.Step != step {
 					continue
@@ -175,12 +157,12 @@ func (s *signIn) findForm(ctx context.Context) (found signInState, err error) {
 }
 
 // send fills and sends one step. Without an outcome, it returns the next step.
-func (s *signIn) send(ctx context.Context, form signInState) (result signInResult, next signInState, err error) {
+func (s *signIn) send(ctx context.Context, form signInState) (result signin.Result, next signInState, err error) {
 	watch, earlier := s.tab.Watch(), s.tab.Network(false)
 	bounded, cancel := s.withDeadline(ctx)
 	defer cancel()
 	// Reading the form's state has loaded the page code that Fill calls.
-	reply, err := s.vault.Fill(bounded, form.doc, sandbox.SignInForm{Origin: form.Origin, Action: form.Action, HasPassword: form.Step == passwordStep})
+	reply, err := s.vault.Fill(bounded, form.doc, sandbox.SignInForm{Origin: form.Origin, Action: form.Action, HasPassword: form.Step == signin.PasswordStep})
 	if err != nil {
 		return result, next, err
 	}
@@ -189,13 +171,13 @@ func (s *signIn) send(ctx context.Context, form signInState) (result signInResul
 	err = pageReply{form.doc, reply}.wait(bounded, &how)
 	switch {
 	case wire.HasCode(err, wire.DialogOpen):
-		return signInResult{Outcome: needsPerson, Reason: explain(err).Message}, next, nil
+		return signin.Result{Outcome: signin.NeedsPerson, Reason: explain(err).Message}, next, nil
 	case err != nil && !errors.Is(err, sandbox.ErrDocumentGone):
 		return result, next, err
 	case how == "changed":
 		return result, next, wire.Errorf(wire.PageError, "the sign-in form changed before it was filled").WithHint("Call login() again.")
 	case how == "incomplete":
-		return signInResult{Outcome: needsPerson, Reason: "the form wants more than a user and a password"}, next, nil
+		return signin.Result{Outcome: signin.NeedsPerson, Reason: "the form wants more than a user and a password"}, next, nil
 	case how == "enter":
 		for _, event := range []input.DispatchKeyEventParams{{Type: "keyDown", Text: "\r"}, {Type: "keyUp"}} {
 			event.Key, event.Code, event.WindowsVirtualKeyCode = "Enter", "Enter", '\r'
@@ -208,44 +190,41 @@ func (s *signIn) send(ctx context.Context, form signInState) (result signInResul
 }
 
 // awaitAnswer watches the page until it has shown one answer for long enough to be believed.
-func (s *signIn) awaitAnswer(ctx context.Context, watch *sandbox.Watch, form signInState, earlier []sandbox.NetworkEntry) (signInResult, signInState, error) {
-	var last signInAnswer
+func (s *signIn) awaitAnswer(ctx context.Context, watch *sandbox.Watch, form signInState, earlier []sandbox.NetworkEntry) (signin.Result, signInState, error) {
+	var last signin.Result
+	var lastNext signInState
 	var since time.Time
 	for {
 		outcome, err := watch.Settle(ctx, time.Until(s.deadline))
 		if err != nil {
-			return signInResult{}, form, err
+			return signin.Result{}, form, err
 		}
 		if err := s.tab.Blocked(); err != nil {
-			return signInResult{Outcome: needsPerson, Reason: explain(err).Message}, form, nil
+			return signin.Result{Outcome: signin.NeedsPerson, Reason: explain(err).Message}, form, nil
 		}
 		states, err := s.states(ctx)
 		if err != nil && !errors.Is(err, sandbox.ErrDocumentGone) && !wire.HasCode(err, wire.DialogOpen) {
-			return signInResult{}, form, err
+			return signin.Result{}, form, err
 		}
 		if err == nil {
-			states = slices.DeleteFunc(states, func(state signInState) bool {
-				_, framed := state.doc.Frame.Parent()
-				return framed && state.Challenge == "" && !s.vault.Covers(state.Origin)
-			})
-			exchange := exchangeOf(s.tab.Network(false), earlier)
-			answer := judgeSignIn(form.Step, states, exchange, outcome.Dialog)
-			if answer.signInResult != last.signInResult || answer.next.doc != last.next.doc || exchange.pending || since.IsZero() {
+			exchange := exchangeSince(earlier, s.tab.Network(false))
+			answer, next := s.judge(form.Step, states, exchange, outcome.Dialog)
+			if answer.Result != last || next.doc != lastNext.doc || exchange.Pending || since.IsZero() {
 				since = time.Now()
 			}
-			if last = answer; time.Since(since) >= answer.patience {
-				if exchange.status >= http.StatusInternalServerError && answer.Outcome != signedIn || answer.broken {
-					return signInResult{}, form, errSignInStatus(exchange.status)
+			if last, lastNext = answer.Result, next; time.Since(since) >= answer.Confirm {
+				if exchange.Status >= http.StatusInternalServerError && answer.Outcome != signin.SignedIn || answer.Broken {
+					return signin.Result{}, form, errSignInStatus(exchange.Status)
 				}
-				return answer.signInResult, answer.next, nil
+				return answer.Result, next, nil
 			}
 		}
 		if time.Now().After(s.deadline) {
-			return signInResult{}, form, wire.Errorf(wire.Timeout, "the form was sent, but the site gave no answer within %v", s.timeout()).
+			return signin.Result{}, form, wire.Errorf(wire.Timeout, "the form was sent, but the site gave no answer within %v", s.timeout()).
 				WithHint("Look at the page before you try again.")
 		}
 		if err := pause(ctx, pollInterval/2, nil); err != nil {
-			return signInResult{}, form, err
+			return signin.Result{}, form, err
 		}
 	}
 }
@@ -256,86 +235,37 @@ func errSignInStatus(status int) error {
 	return failure.WithHint("That says nothing of the password. Look at the page.")
 }
 
-// exchange sums up the requests that followed a form.
-type exchange struct {
-	made, pending bool
-	// status is that of the last page, or else of the first writing request.
-	status int
+// judge interprets the tab's documents, and returns the form of the next step if there is no outcome yet.
+// A frame of another site counts only if it shows a challenge.
+func (s *signIn) judge(step string, states []signInState, exchange signin.Exchange, dialog *sandbox.Dialog) (answer signin.Answer, next signInState) {
+	states = slices.DeleteFunc(states, func(state signInState) bool {
+		_, framed := state.doc.Frame.Parent()
+		return framed && state.Challenge == "" && !s.vault.Covers(state.Origin)
+	})
+	shown := make([]signin.State, len(states))
+	for i, state := range states {
+		shown[i] = state.State
+	}
+	alert := ""
+	if dialog != nil {
+		alert = dialog.Message
+	}
+	if answer = signin.Judge(step, shown, exchange, alert); answer.Outcome == "" && !answer.Broken {
+		next = states[answer.Next]
+	}
+	return answer, next
 }
 
-func exchangeOf(log, earlier []sandbox.NetworkEntry) (e exchange) {
+// exchangeSince summarizes the requests in log that are not in earlier.
+func exchangeSince(earlier, log []sandbox.NetworkEntry) (exchange signin.Exchange) {
 	known := map[string]bool{}
 	for _, entry := range earlier {
 		known[entry.ID] = true
 	}
 	for _, entry := range log {
-		isPage, writes := entry.Type == "document", entry.Method != http.MethodGet
-		if known[entry.ID] || !isPage && entry.Type != "xhr" && entry.Type != "fetch" {
-			continue
+		if !known[entry.ID] {
+			exchange.Add(entry.Type, entry.Method, entry.Status, entry.Status != 0 || entry.Error != "")
 		}
-		// A later request may be a long poll.
-		if isPage || !e.made || writes && e.status == 0 {
-			e.pending = entry.Status == 0 && entry.Error == ""
-		}
-		if isPage || writes && e.status == 0 {
-			e.status = entry.Status
-		}
-		e.made = true
 	}
-	return e
-}
-
-// signInAnswer is what the page seems to say of a form: an outcome, the next step, or that the site is broken.
-type signInAnswer struct {
-	signInResult
-	next   signInState
-	broken bool
-	// patience is how long it must stay so.
-	patience time.Duration
-}
-
-func judgeSignIn(step string, states []signInState, e exchange, alert *sandbox.Dialog) signInAnswer {
-	const sure, likely, unsure = 150 * time.Millisecond, time.Second, 3 * time.Second
-	var form, all signInState
-	for _, state := range states {
-		if state.Step == passwordStep && form.Step != passwordStep || form.Step == "" {
-			form = state
-		}
-		all.Challenge, all.Failure = cmp.Or(all.Challenge, state.Challenge), cmp.Or(all.Failure, state.Failure)
-		all.CanSignOut, all.Success = all.CanSignOut || state.CanSignOut, all.Success || state.Success
-	}
-	if alert != nil && form.Step != "" {
-		all.Failure = cmp.Or(all.Failure, alert.Message)
-	}
-	answer := func(outcome, reason string, patience time.Duration) signInAnswer {
-		return signInAnswer{signInResult: signInResult{Outcome: outcome, Reason: reason}, patience: patience}
-	}
-	refused := slices.Contains([]int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusUnprocessableEntity}, e.status)
-	switch {
-	case form.Blocked:
-		return answer(needsPerson, "the form would put the password in a URL, so it was not sent", 0)
-	case all.Challenge != "" && (all.Failure == "" || form.Step == ""):
-		return answer(needsPerson, challenged(all).Reason, sure)
-	case step == userStep && form.Step == passwordStep:
-		return signInAnswer{next: form, patience: sure}
-	case e.status == http.StatusTooManyRequests:
-		return answer(needsPerson, "the site says that there have been too many attempts", sure)
-	case e.status >= http.StatusBadRequest && !refused && !all.CanSignOut:
-		return signInAnswer{broken: true, patience: likely}
-	case all.Failure != "" && (e.made || refused):
-		return answer(rejected, all.Failure, sure)
-	case all.Failure != "" || refused && !all.CanSignOut:
-		return answer(rejected, cmp.Or(all.Failure, "the site answered "+http.StatusText(e.status)), likely)
-	case form.Step == "" && step == userStep:
-		return answer(needsPerson, "the site did not ask for a password", unsure)
-	case all.CanSignOut && form.Step != passwordStep:
-		return answer(signedIn, "", sure)
-	case form.Step == "" || all.Success && step == passwordStep:
-		return answer(signedIn, "", likely)
-	case !form.SentHere:
-		return answer(rejected, "the sign-in form came back", likely)
-	case e.made:
-		return answer(rejected, "the sign-in form is still there", unsure)
-	}
-	return answer(needsPerson, "the page did nothing with the form", unsure)
+	return exchange
 }

@@ -31,7 +31,7 @@ func (b *browser) handleEvent(event cdp.Event) {
 		s.tab.space.broadcastLocked()
 	}
 	if cdprules.ScriptMaySee(event.Method) {
-		s.tab.logs.AddEvent(s.tab.space.logins.password.withoutPasswordLocked(event))
+		s.tab.logs.AddEvent(s.tab.space.logins.withoutPasswordLocked(event))
 	}
 }
 

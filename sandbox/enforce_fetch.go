@@ -41,7 +41,7 @@ func (r *Run) spaceHasLimits() bool {
 		return false
 	}
 	sp := r.sandbox.findSpaceLocked(*r.next)
-	return sp != nil && len(sp.limits)+len(sp.logins.bySite) > 0
+	return sp != nil && len(sp.limits)+sp.logins.Count() > 0
 }
 
 // BeginFetch makes every check that must come before the document fetches an absolute URL

@@ -49,7 +49,7 @@ func (sp *space) decideHostLocked(to egress.Destination, purpose policy.Purpose)
 	return sp.waiveAskLocked(sp.sandbox.withOwnPortsLocked(sp.policy).Host(policy.HostRequest{
 		Host: to.Host, Port: to.Port, Addr: to.Addr, Purpose: purpose,
 		PortNamed: sp.network.namedPorts[to.Port], TabsOnLoopback: sp.tabsOnLoopbackLocked(),
-		Scripted: sp.logins.scripted, Seen: sp.logins.hostsBeforeScript[to.Host],
+		Scripted: sp.logins.Scripted(), Seen: sp.logins.ReachedWithoutScript(to.Host),
 	}))
 }
 
@@ -75,7 +75,7 @@ func (g pageGate) Alias(host string) (netip.Addr, bool) {
 func (g pageGate) Permit(to egress.Destination) error {
 	sp, host := g.space, weburl.HostPort(to.Host, to.Port)
 	defer sp.sandbox.lock()()
-	sp.logins.noteHostLocked(to.Host)
+	sp.logins.NoteHost(to.Host)
 	decision := policy.Strictest(sp.toolScopeLocked().decideDialLocked(to.Host, to.Port), sp.decideHostLocked(to, policy.Subresource))
 	var refusal *wire.Error
 	if t := sp.tabNavigatingToLocked(host); t != nil && decision.Verdict == policy.Ask && !sp.grantCoversLocked(decision) {

@@ -95,7 +95,7 @@ func (t Tab) noteRiskyStep(kind risk.Kind, sendsPassword bool) {
 	defer t.run.lock()()
 	t.tab.risk.approved = kind
 	if kind == risk.SignOut || sendsPassword {
-		t.tab.space.logins.stopWritingBackLocked()
+		t.tab.space.logins.StopWritingBack()
 	}
 }
 

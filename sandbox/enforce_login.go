@@ -11,8 +11,6 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 
-	"run-browser/sandbox/internal/cdp"
-	"run-browser/sandbox/internal/cdprules"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/risk"
 	"run-browser/sandbox/internal/weburl"
@@ -23,7 +21,7 @@ import (
 func (o *outgoing) checkLoginRules() error {
 	t, sp := o.tab, o.tab.tab.space
 	unlock := t.run.lock()
-	bound, remembered := len(t.run.bound) > 0, sp.logins.password.knownToPageLocked(t.tab)
+	bound, remembered := len(t.run.bound) > 0, sp.logins.knowsPasswordLocked(t.tab)
 	unlock()
 	switch {
 	case o.Method == page.CommandNavigate:
@@ -91,7 +89,7 @@ func decideRiskyStep(p policy.Policy, kind risk.Kind, step string) policy.Decisi
 
 func (o *outgoing) checkResponseBody() error {
 	unlock := o.tab.run.lock()
-	withheld := o.tab.tab.space.logins.password.requests[o.RequestID]
+	withheld := o.tab.tab.space.logins.sentDuringSignInLocked(o.RequestID)
 	unlock()
 	if withheld {
 		return o.tab.run.Decide(o.ctx, policy.Never("a response that came during login() could repeat the password"))
@@ -132,16 +130,4 @@ func (o *outgoing) beforeSending() {
 	case o.Class == policy.Input && o.By == byScript:
 		o.tab.StopWritingBack()
 	}
-}
-
-// withoutPasswordLocked removes the body from a request's event once a password has been used, because the body may
-// encode the password in a way that redaction would miss.
-func (p *passwordTraces) withoutPasswordLocked(event cdp.Event) cdp.Event {
-	if !p.used || event.Method != "Network.requestWillBeSent" {
-		return event
-	}
-	if event.Params = cdprules.StripPostData(event.Params); event.Params == nil {
-		return cdp.Event{}
-	}
-	return event
 }

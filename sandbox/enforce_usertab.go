@@ -119,7 +119,7 @@ func (r *pausedRequest) checkBorrowedTabLocked() requestAction {
 	}
 	site := weburl.Site(address)
 	switch {
-	case site == "" || t.loan.coversLocked(address), !r.topLevel && !sp.logins.scripted:
+	case site == "" || t.loan.coversLocked(address), !r.topLevel && !sp.logins.Scripted():
 		return undecided
 	case !r.topLevel:
 		// A script's code could frame any site that the user is signed in to.
@@ -127,7 +127,7 @@ func (r *pausedRequest) checkBorrowedTabLocked() requestAction {
 		return abort
 	}
 	decision := t.loan.decideNavigationLocked(address)
-	byUser := sp.lessee == nil && r.browser.attachment.pauseUntil.IsZero() && !sp.logins.scripted
+	byUser := sp.lessee == nil && r.browser.attachment.pauseUntil.IsZero() && !sp.logins.Scripted()
 	if byUser && decision.Verdict == policy.Ask {
 		// The user is going elsewhere, so the tab is theirs again.
 		t.leaveToUserLocked()

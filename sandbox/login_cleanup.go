@@ -19,6 +19,8 @@ import (
 
 	"run-browser/internal/audit"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/cdprules"
 	"run-browser/sandbox/internal/risk"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
@@ -299,10 +301,27 @@ func (p *passwordTraces) endLocked(sp *space) {
 	}
 }
 
-// knownToPageLocked reports whether a tab could reach a page that received a password and is still open.
+// sentDuringSignInLocked reports whether a request was made while a password was in a form.
+func (l *spaceLogins) sentDuringSignInLocked(requestID string) bool {
+	return l.password.requests[requestID]
+}
+
+// withoutPasswordLocked removes the body from a request's event once a password has been used, because the body may
+// encode the password in a way that redaction would miss.
+func (l *spaceLogins) withoutPasswordLocked(event cdp.Event) cdp.Event {
+	if !l.password.used || event.Method != "Network.requestWillBeSent" {
+		return event
+	}
+	if event.Params = cdprules.StripPostData(event.Params); event.Params == nil {
+		return cdp.Event{}
+	}
+	return event
+}
+
+// knowsPasswordLocked reports whether a tab could reach a page that received a password and is still open.
 // Another tab of the space may reach that page's scripts as its opener or through one of its frames.
-func (p *passwordTraces) knownToPageLocked(t *tab) bool {
-	return slices.ContainsFunc(p.documents, func(d *document) bool {
+func (l *spaceLogins) knowsPasswordLocked(t *tab) bool {
+	return slices.ContainsFunc(l.password.documents, func(d *document) bool {
 		return !d.gone && (d.frame.tab == t || weburl.Site(d.frame.url) == weburl.Site(t.main.url) || weburl.Site(t.main.url) == "")
 	})
 }
@@ -311,5 +330,5 @@ func (p *passwordTraces) knownToPageLocked(t *tab) bool {
 func (d Document) KnowsPassword() bool {
 	t := d.Frame.Tab
 	defer t.run.lock()()
-	return t.tab.space.logins.password.knownToPageLocked(t.tab)
+	return t.tab.space.logins.knowsPasswordLocked(t.tab)
 }

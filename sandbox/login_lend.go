@@ -10,6 +10,7 @@ import (
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/logins"
+	"run-browser/sandbox/internal/spacelogins"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
@@ -72,7 +73,7 @@ func (r *Run) UseLogins(ctx context.Context, given []string, duration time.Durat
 			return err
 		}
 		defer r.lock()()
-		loans = slices.DeleteFunc(sp.logins.infoLocked(), func(held wire.HeldLogin) bool { return !slices.Contains(sites, held.Site) })
+		loans = slices.DeleteFunc(sp.logins.Info(), func(info wire.HeldLogin) bool { return !slices.Contains(sites, info.Site) })
 		return nil
 	})
 	return loans, err
@@ -87,11 +88,11 @@ func (r *Run) lend(ctx context.Context, sp *space, sites []string, duration time
 	var fresh, widened []string
 	unlock := r.lock()
 	for _, site := range sites {
-		held := sp.logins.bySite[site]
-		if held == nil || !held.lent {
+		login := sp.logins.Of(site)
+		if login == nil || !login.Lent {
 			fresh = append(fresh, site)
 		}
-		if held == nil || !held.lent || duration > 0 && time.Until(held.until) < lasts {
+		if login == nil || !login.Lent || duration > 0 && login.TimeLeft() < lasts {
 			widened = append(widened, site)
 		}
 	}
@@ -128,8 +129,8 @@ func (r *Run) lend(ctx context.Context, sp *space, sites []string, duration time
 		sp.addLoanLocked(login, source)
 	}
 	for _, site := range sites {
-		if held := sp.logins.bySite[site]; held != nil && (duration > 0 || slices.Contains(fresh, site)) {
-			sp.setLoginExpiryLocked(held, lasts)
+		if login := sp.logins.Of(site); login != nil && (duration > 0 || slices.Contains(fresh, site)) {
+			sp.setLoginExpiryLocked(login, lasts)
 		}
 	}
 	unlock()
@@ -148,15 +149,9 @@ func errLeft(sp *space) error {
 
 // addLoanLocked binds the space before the login's first cookie is in it.
 func (sp *space) addLoanLocked(login logins.Login, source loginSource) {
-	held := sp.bindLoginLocked(login.Site)
-	held.approved, held.lent, held.pending = true, true, &login
-	if _, ours := source.(storedLogins); ours {
-		held.stored = login.Cookies
-	}
-	for origin := range login.Storage {
-		held.origins[origin] = true
-	}
-	sp.logins.secrets.AddLogin(login)
+	sp.bindLoginLocked(login.Site)
+	_, fromStore := source.(storedLogins)
+	sp.logins.Lend(login, fromStore)
 	sp.recordLoginLocked(login.Site, "lent")
 	if slices.ContainsFunc(sp.tabs, func(t *tab) bool { return weburl.Site(t.main.url) == login.Site }) {
 		sp.notifyLocked("login", "the open pages of %s were loaded without the login; reload() them", login.Site)
@@ -164,22 +159,17 @@ func (sp *space) addLoanLocked(login logins.Login, source loginSource) {
 }
 
 // setLoginExpiryLocked ends the login after that time, whether or not a run holds the space.
-func (sp *space) setLoginExpiryLocked(held *siteLogin, lasts time.Duration) {
-	if held.timer != nil {
-		held.timer.Stop()
-	}
-	// Without its monotonic reading, the time also passes while the machine sleeps.
-	held.until = time.Now().Add(lasts).Round(0)
-	held.timer = time.AfterFunc(lasts, func() { _ = sp.endExpiredLogins(context.Background(), held) })
+func (sp *space) setLoginExpiryLocked(login *spacelogins.Login, lasts time.Duration) {
+	login.ExpireAfter(lasts, func() { _ = sp.endExpiredLogins(context.Background(), login) })
 }
 
-// endExpiredLogins ends the logins whose time is up. That of ringing is, whatever the clock says.
-func (sp *space) endExpiredLogins(ctx context.Context, ringing *siteLogin) error {
+// endExpiredLogins ends the logins whose time is up. That of fired is, whatever the clock says.
+func (sp *space) endExpiredLogins(ctx context.Context, fired *spacelogins.Login) error {
 	return sp.exclusively(ctx, func(ctx context.Context) error {
 		unlock := sp.sandbox.lock()
-		overdue := sp.logins.expiredSitesLocked()
-		if ringing != nil && sp.logins.bySite[ringing.site] == ringing && !slices.Contains(overdue, ringing.site) {
-			ringing.timer.Reset(time.Until(ringing.until))
+		overdue := sp.logins.Expired()
+		if fired != nil && sp.logins.Of(fired.Site) == fired && !slices.Contains(overdue, fired.Site) {
+			fired.RestartTimer()
 		}
 		for _, site := range overdue {
 			sp.notifyLocked("login", "the loan of %s has ended, and its pages are closed; useLogin(%q) borrows it again", site, site)
@@ -187,15 +177,6 @@ func (sp *space) endExpiredLogins(ctx context.Context, ringing *siteLogin) error
 		unlock()
 		return sp.endLogins(ctx, "expired", overdue...)
 	})
-}
-
-func (l *spaceLogins) expiredSitesLocked() (sites []string) {
-	for site, held := range l.bySite {
-		if !held.until.IsZero() && time.Until(held.until) <= 0 {
-			sites = append(sites, site)
-		}
-	}
-	return sites
 }
 
 // ReturnLogin ends the space's login for a site, and reports whether it had one.
@@ -209,7 +190,7 @@ func (r *Run) ReturnLogin(ctx context.Context, given string) (had bool, err erro
 		return false, err
 	}
 	unlock := r.lock()
-	had = sp.logins.bySite[site] != nil
+	had = sp.logins.Of(site) != nil
 	unlock()
 	return had, sp.endLogins(ctx, "returned", site)
 }
@@ -219,7 +200,7 @@ func (r *Run) ReturnLogin(ctx context.Context, given string) (had bool, err erro
 func (sp *space) endLogins(ctx context.Context, why string, sites ...string) error {
 	return sp.exclusively(ctx, func(ctx context.Context) error {
 		unlock := sp.sandbox.lock()
-		sites = slices.DeleteFunc(slices.Clone(sites), func(site string) bool { return sp.logins.bySite[site] == nil })
+		sites = slices.DeleteFunc(slices.Clone(sites), func(site string) bool { return sp.logins.Of(site) == nil })
 		unlock()
 		if len(sites) == 0 {
 			return nil
@@ -246,11 +227,11 @@ func (r *Run) refreshLogins(ctx context.Context, sp *space) error {
 	var denied []string
 	due, l := false, &sp.logins
 	err := sp.await(ctx, func() bool {
-		denied, due = nil, len(l.reopen) > 0 || len(l.expiredSitesLocked()) > 0
-		for site, held := range l.bySite {
-			due = due || held.pending != nil
-			if held.approved && sp.policy.Login(site).Verdict == policy.Deny {
-				denied = append(denied, site)
+		denied, due = nil, len(l.reopen) > 0 || len(l.Expired()) > 0
+		for _, login := range l.All() {
+			due = due || login.Pending != nil
+			if login.Approved && sp.policy.Login(login.Site).Verdict == policy.Deny {
+				denied = append(denied, login.Site)
 			}
 		}
 		return !sp.exclusive.taken

@@ -135,13 +135,13 @@ func (s *SignIn) Begin(ctx context.Context, origin, user string) (_ Tab, err err
 	sp.syncLogins(ctx)
 
 	defer r.lock()()
-	held := sp.bindLoginLocked(s.entry.Site)
-	held.origins[origin] = true
-	if !held.approved {
-		held.approved = true
-		sp.setLoginExpiryLocked(held, r.config.LongestLoan)
+	login := sp.bindLoginLocked(s.entry.Site)
+	login.Origins[origin] = true
+	if !login.Approved {
+		login.Approved = true
+		sp.setLoginExpiryLocked(login, r.config.LongestLoan)
 	}
-	sp.logins.secrets.AddPassword(s.entry.Site, s.password.Reveal())
+	sp.logins.Secrets().AddPassword(s.entry.Site, s.password.Reveal())
 	return s.tab, nil
 }
 
@@ -159,8 +159,8 @@ func (s *SignIn) checkAccess(ctx context.Context) error {
 		return err
 	}
 	unlock := r.lock()
-	held := s.tab.tab.space.logins.bySite[site]
-	approved := held != nil && held.approved
+	login := s.tab.tab.space.logins.Of(site)
+	approved := login != nil && login.Approved
 	unlock()
 	if approved {
 		return nil
@@ -217,7 +217,7 @@ func (s *SignIn) Fill(ctx context.Context, doc Document, form SignInForm) (Reply
 func (s *SignIn) beginExposure(d *document, origin string) error {
 	sp := s.tab.tab.space
 	defer sp.sandbox.lock()()
-	if sp.logins.scripted {
+	if sp.logins.Scripted() {
 		return policy.Never("a script's code may be watching the page").Err()
 	}
 	s.filled, s.origin, s.tabsBefore = d, origin, slices.Clone(sp.tabs)

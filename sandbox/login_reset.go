@@ -39,7 +39,7 @@ type tabToReopen struct {
 // resetIfScripted starts the space afresh if a script's code may be running in it.
 func (r *Run) resetIfScripted(ctx context.Context, sp *space) {
 	unlock := r.lock()
-	scripted := sp.logins.scripted
+	scripted := sp.logins.Scripted()
 	unlock()
 	if scripted {
 		sp.resetContext(ctx, nil)
@@ -62,18 +62,7 @@ func (sp *space) resetContext(ctx context.Context, ending []string) {
 		}
 	}
 	l.reopen = slices.DeleteFunc(l.reopen, func(t tabToReopen) bool { return slices.Contains(ending, weburl.Site(t.url)) })
-	carried := map[*siteLogin]*logins.Login{}
-	for site, held := range l.bySite {
-		if held.pending != nil || held.fromUserTab || slices.Contains(ending, site) {
-			continue
-		}
-		login := &logins.Login{Site: site, Storage: logins.Storage{}}
-		login.Cookies = slices.DeleteFunc(slices.Clone(cookies), func(c logins.Cookie) bool { return c.Site() != site })
-		for origin := range held.origins {
-			login.Storage[origin] = map[string]string{}
-		}
-		carried[held] = login
-	}
+	carried := l.CarryOver(cookies, ending)
 	unlock()
 	failures := map[string]error{}
 	for _, login := range carried {
@@ -83,16 +72,15 @@ func (sp *space) resetContext(ctx context.Context, ending []string) {
 	}
 
 	unlock = sp.sandbox.lock()
-	for held, login := range carried {
-		held.pending = login
+	for bound, login := range carried {
+		bound.Pending = login
 	}
 	for site, err := range failures {
 		sp.notifyLocked("login", "the local storage of %s was lost: %v", site, err)
 	}
 	b, id := sp.browser, sp.context
 	sp.dropContextLocked(wire.Errorf(wire.NotFound, "the tab is gone, as the logins of space %q changed", sp.name).WithHint("See listTabs()."))
-	l.scripted = false
-	clear(l.hostsBeforeScript)
+	l.ForgetContext()
 	clear(sp.network.fileOrigins)
 	unlock()
 	if b != nil {
@@ -104,19 +92,14 @@ func (sp *space) resetContext(ctx context.Context, ending []string) {
 // restoreLogins puts the pending logins into the space's context, and opens its former tabs again.
 func (r *Run) restoreLogins(ctx context.Context, sp *space) error {
 	unlock := r.lock()
-	pending := map[*siteLogin]*logins.Login{}
-	for _, held := range sp.logins.bySite {
-		if held.pending != nil {
-			pending[held] = held.pending
-		}
-	}
+	pending := sp.logins.Pending()
 	unlock()
-	for held, login := range pending {
+	for bound, login := range pending {
 		if err := r.installLogin(ctx, sp, login); err != nil {
 			return err
 		}
 		unlock := r.lock()
-		held.pending = nil
+		bound.Pending = nil
 		unlock()
 	}
 	r.reopenTabs(ctx, sp)

@@ -1,92 +1,50 @@
 package sandbox
 
 import (
-	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"run-browser/internal/audit"
-	"run-browser/internal/wire"
-	"run-browser/sandbox/internal/logins"
-	"run-browser/sandbox/internal/redact"
+	"run-browser/sandbox/internal/spacelogins"
 )
 
-// spaceLogins is what a space holds of the user's logins, and what follows from that.
+// spaceLogins is the login state of a space. Only the login_*.go files use its fields.
 type spaceLogins struct {
-	bySite map[string]*siteLogin
-	// scripted says that script-supplied code has run in the space's context, and
-	// seen holds the hosts that it had reached with a login before that.
-	scripted          bool
-	hostsBeforeScript map[string]bool
-	// secrets outlive the logins, as a download may hold them.
-	secrets  *redact.Set
+	spacelogins.State
 	password passwordTraces
-	// syncing is held while its cookies are read and written back.
+	// syncing is locked while the cookies are read and written back.
 	syncing sync.Mutex
-	// reopen holds the tabs that a fresh context is yet to get.
+	// reopen lists the tabs that a new browser context has yet to open.
 	reopen []tabToReopen
 }
 
-// siteLogin is one site's login in one space.
-type siteLogin struct {
-	site string
-	// approved says that [logins] let the space have it, and lent that it is a copy of the user's.
-	approved, lent bool
-	// fromUserTab says that only a borrowed tab is signed in, and nothing in the space's context.
-	fromUserTab bool
-	// until is zero for a login that lasts as long as the space.
-	until time.Time
-	timer *time.Timer
-	// stored holds the cookies as our store has them, for as long as new values may be written back.
-	stored []logins.Cookie
-	// origins are those whose local storage belongs to it.
-	origins map[string]bool
-	// pending is yet to be put into the space's context.
-	pending *logins.Login
-}
-
-func (l *spaceLogins) sitesLocked() []string { return slices.Sorted(maps.Keys(l.bySite)) }
-
-func (l *spaceLogins) infoLocked() (list []wire.HeldLogin) {
-	for _, site := range l.sitesLocked() {
-		list = append(list, wire.HeldLogin{Site: site, Until: l.bySite[site].until.UTC().Truncate(time.Second)})
+// noteRequestLocked takes a request that one of the space's pages has made.
+func (l *spaceLogins) noteRequestLocked(event networkEvent) {
+	if l.password.filled {
+		l.password.requests[event.RequestID] = true
 	}
-	return list
+	l.NoteRequest(event.Request.Method, event.Request.URL, string(event.Type), event.Request.PostData)
 }
 
-// bindLoginLocked binds the space to a site that it is signed in to by other means
-// than a loan. Nothing of that site is written back from then on. Like all that
-// doesn't take a context here, it needs the lock.
-func (sp *space) bindLoginLocked(site string) *siteLogin {
-	l := &sp.logins
-	held := l.bySite[site]
-	if held == nil {
-		if l.bySite == nil {
-			l.bySite, l.hostsBeforeScript, l.secrets = map[string]*siteLogin{}, map[string]bool{}, &redact.Set{}
-		}
-		held = &siteLogin{site: site, origins: map[string]bool{}}
-		l.bySite[site] = held
+// bindLoginLocked binds the space to a site that it is signed in to. The site's cookies are not written back from then on.
+func (sp *space) bindLoginLocked(site string) *spacelogins.Login {
+	login, added := sp.logins.Bind(site)
+	if added {
 		sp.loginsChangedLocked()
 	}
-	held.stored, held.fromUserTab = nil, false
-	return held
+	return login
 }
 
-// unbindLoginLocked unbinds the space from a site, and removes nothing from its context.
+// unbindLoginLocked unbinds the space from a site. It removes nothing from the browser context.
 func (sp *space) unbindLoginLocked(site string) {
-	if held := sp.logins.bySite[site]; held != nil {
-		if held.timer != nil {
-			held.timer.Stop()
-		}
-		delete(sp.logins.bySite, site)
+	if sp.logins.Unbind(site) {
 		sp.loginsChangedLocked()
 	}
 }
 
 // dropLoginsLocked serves a space whose context is gone for good.
 func (sp *space) dropLoginsLocked(why string) {
-	for _, site := range sp.logins.sitesLocked() {
+	for _, site := range sp.logins.Sites() {
 		sp.unbindLoginLocked(site)
 		sp.recordLoginLocked(site, why)
 	}
@@ -94,7 +52,7 @@ func (sp *space) dropLoginsLocked(why string) {
 }
 
 func (sp *space) loginsChangedLocked() {
-	sp.policy.Logins = sp.logins.sitesLocked()
+	sp.policy.Logins = sp.logins.Sites()
 	if r := sp.lessee; r != nil {
 		r.bindToLocked(sp)
 		sp.policy = r.policyInLocked(sp)
@@ -107,12 +65,12 @@ func (sp *space) loginsChangedLocked() {
 
 // bindToLocked binds the run to the space's logins for good, in whatever space it goes on.
 func (r *Run) bindToLocked(sp *space) {
-	for site := range sp.logins.bySite {
+	for _, site := range sp.logins.Sites() {
 		if !slices.Contains(r.bound, site) {
 			r.bound = append(r.bound, site)
 		}
 	}
-	if secrets := sp.logins.secrets; secrets != nil && !slices.Contains(r.secrets, secrets) {
+	if secrets := sp.logins.Secrets(); secrets != nil && !slices.Contains(r.secrets, secrets) {
 		r.secrets = append(r.secrets, secrets)
 	}
 }
@@ -121,20 +79,11 @@ func (sp *space) recordLoginLocked(site, what string) {
 	sp.recordLocked(audit.Entry{Kind: audit.KindLogin, Target: site, Detail: what})
 }
 
-// noteHostLocked notes a host that the space's own pages have loaded from.
-func (l *spaceLogins) noteHostLocked(host string) {
-	const maxHosts = 10_000
-	if len(l.bySite) > 0 && !l.scripted && len(l.hostsBeforeScript) < maxHosts {
-		l.hostsBeforeScript[host] = true
-	}
-}
-
 // willRunScriptCode comes before a script's own code enters the space's context.
 func (sp *space) willRunScriptCode() {
 	unlock := sp.sandbox.lock()
-	first, route, bound := !sp.logins.scripted, sp.route, len(sp.policy.Bound) > 0
-	sp.logins.scripted = true
-	sp.logins.stopWritingBackLocked()
+	first, route, bound := !sp.logins.Scripted(), sp.route, len(sp.policy.Bound) > 0
+	sp.logins.MarkScripted()
 	unlock()
 	if first && bound && route != nil {
 		route.Recheck()

@@ -2,8 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"maps"
-	"net/http"
 	"slices"
 	"time"
 
@@ -11,30 +9,29 @@ import (
 	"github.com/chromedp/cdproto/storage"
 
 	"run-browser/sandbox/internal/logins"
-	"run-browser/sandbox/internal/risk"
-	"run-browser/sandbox/policy"
+	"run-browser/sandbox/internal/spacelogins"
 )
 
 // syncLogins returns the cookies of a space that has logins. It learns their
 // HttpOnly values, and writes back those that a site has rotated.
 func (sp *space) syncLogins(ctx context.Context) []logins.Cookie {
 	unlock := sp.sandbox.lock()
-	b, id, held := sp.browser, sp.context, slices.Collect(maps.Values(sp.logins.bySite))
+	b, id, all := sp.browser, sp.context, sp.logins.All()
 	unlock()
-	return sp.syncContext(ctx, b, id, held)
+	return sp.syncContext(ctx, b, id, all)
 }
 
 // detachLoginsLocked ends the logins of a space that ends, and returns their last write-back.
 func (sp *space) detachLoginsLocked() (lastSync func(context.Context)) {
-	b, id, held := sp.browser, sp.context, slices.Collect(maps.Values(sp.logins.bySite))
+	b, id, all := sp.browser, sp.context, sp.logins.All()
 	sp.dropLoginsLocked("ended with the space")
-	return func(ctx context.Context) { sp.syncContext(ctx, b, id, held) }
+	return func(ctx context.Context) { sp.syncContext(ctx, b, id, all) }
 }
 
-func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserContextID, holding []*siteLogin) []logins.Cookie {
+func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserContextID, all []*spacelogins.Login) []logins.Cookie {
 	const maxWait = 5 * time.Second
 	s, l := sp.sandbox, &sp.logins
-	if b == nil || len(holding) == 0 {
+	if b == nil || len(all) == 0 {
 		return nil
 	}
 	// One at a time, or an older value could be written over a newer one.
@@ -49,37 +46,37 @@ func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserCo
 	cookies := logins.FromCDP(answer.Cookies)
 
 	unlock := s.lock()
-	stored := map[*siteLogin][]logins.Cookie{}
-	for _, held := range holding {
+	stored := map[*spacelogins.Login][]logins.Cookie{}
+	for _, login := range all {
 		// A person who holds the space may be signing in as someone else.
-		if held.stored != nil && held.pending == nil && sp.takeover == nil {
-			stored[held] = held.stored
+		if login.Stored != nil && login.Pending == nil && sp.takeover == nil {
+			stored[login] = login.Stored
 		}
 	}
 	for _, cookie := range cookies {
 		if cookie.HTTPOnly {
-			l.secrets.AddCookie(cookie)
+			l.Secrets().AddCookie(cookie)
 		}
 	}
 	unlock()
-	for held, before := range stored {
-		sp.writeBack(held, before, cookies)
+	for login, before := range stored {
+		sp.writeBack(login, before, cookies)
 	}
 	return cookies
 }
 
-func (sp *space) writeBack(held *siteLogin, before, current []logins.Cookie) {
-	next, _, err := loginStore(sp.sandbox.options.Home).Rotate(held.site, before, current)
+func (sp *space) writeBack(login *spacelogins.Login, before, current []logins.Cookie) {
+	next, _, err := loginStore(sp.sandbox.options.Home).Rotate(login.Site, before, current)
 	defer sp.sandbox.lock()()
 	if err != nil {
-		sp.notifyLocked("login", "the renewed cookies of %s can't be stored: %v", held.site, err)
+		sp.notifyLocked("login", "the renewed cookies of %s can't be stored: %v", login.Site, err)
 		return
 	}
-	if held.stored != nil {
-		held.stored = next
+	if login.Stored != nil {
+		login.Stored = next
 	}
 	if !slices.EqualFunc(before, next, func(a, b logins.Cookie) bool { return a.Value == b.Value }) {
-		sp.recordLoginLocked(held.site, "written back")
+		sp.recordLoginLocked(login.Site, "written back")
 	}
 }
 
@@ -104,42 +101,8 @@ func (r *Run) SyncLogins(ctx context.Context) {
 	}
 }
 
-// stopWritingBackLocked is for when a new cookie may belong to another session than the user's.
-func (l *spaceLogins) stopWritingBackLocked() {
-	for _, held := range l.bySite {
-		held.stored = nil
-	}
-}
-
 // StopWritingBack comes before input that may sign in as someone else, or sign out.
 func (t Tab) StopWritingBack() {
 	defer t.run.lock()()
-	t.tab.space.logins.stopWritingBackLocked()
-}
-
-// noteRequestLocked follows what the pages of a space with logins ask for.
-func (l *spaceLogins) noteRequestLocked(event networkEvent) {
-	if len(l.bySite) == 0 {
-		return
-	}
-	if l.password.filled {
-		l.password.requests[event.RequestID] = true
-	}
-	u, err := policy.ParseURL(event.Request.URL)
-	if err != nil {
-		return
-	}
-	held := l.bySite[policy.Site(u.Hostname())]
-	if held == nil {
-		return
-	}
-	const maxOrigins = 20
-	page := event.Type == "Document"
-	if page && len(held.origins) < maxOrigins {
-		held.origins[u.Scheme+"://"+u.Host] = true
-	}
-	sends := event.Request.Method != http.MethodGet
-	if (page || sends || event.Type == "XHR" || event.Type == "Fetch") && risk.ChangesSession(u, sends, event.Request.PostData) {
-		held.stored = nil
-	}
+	t.tab.space.logins.StopWritingBack()
 }

@@ -78,14 +78,14 @@ func (s *Sandbox) answer(key SpaceKey, result HelpResult) error {
 
 // returnToAgent ends a person's hold, if it still stands and may holds under the lock.
 func (sp *space) returnToAgent(c *takeover, result HelpResult, may func() bool) (restored bool) {
-	hasNewCookie := sp.newCookies(c)
+	cookies := sp.cookiesDuring(c)
 	unlock := sp.sandbox.lock()
 	if sp.takeover != c || sp.ended || !may() {
 		unlock()
 		return false
 	}
 	if c.present {
-		sp.markSignInsLocked(c, hasNewCookie)
+		sp.markSignInsLocked(c, cookies)
 	}
 	for _, t := range sp.tabs {
 		t.inputs.Drop()

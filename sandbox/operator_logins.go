@@ -68,8 +68,8 @@ func ForgetLogin(home, site string) (bool, error) {
 func (s *Sandbox) RecallLogin(ctx context.Context, site string) error {
 	unlock := s.lock()
 	borrowers := slices.DeleteFunc(slices.Clone(s.spaces), func(sp *space) bool {
-		held := sp.logins.bySite[site]
-		return held == nil || !held.lent
+		login := sp.logins.Of(site)
+		return login == nil || !login.Lent
 	})
 	for _, sp := range borrowers {
 		sp.notifyLocked("login", "the user has taken back the login of %s, and its pages are closed", site)

@@ -17,6 +17,7 @@ import (
 	"github.com/chromedp/cdproto/storage"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/activity"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
@@ -30,16 +31,13 @@ type takeoverState struct {
 	agentLogs map[*tab]*logs
 	// cookiesBefore is nil for a space that had no context.
 	cookiesBefore *cdp.Pending
-	// shown holds the sites that each tab has shown, used the tabs that got input, and typedIn the sites that got keys.
-	shown   map[*tab][]string
-	used    map[*tab]bool
-	typedIn map[string]bool
+	activity      activity.Log
 }
 
 // beginTakeoverLocked readies the pages for the person who has just got the space.
 func (sp *space) beginTakeoverLocked() {
 	c := sp.takeover
-	c.takeoverState = takeoverState{agentLogs: map[*tab]*logs{}, shown: map[*tab][]string{}, used: map[*tab]bool{}, typedIn: map[string]bool{}}
+	c.takeoverState = takeoverState{agentLogs: map[*tab]*logs{}}
 	if sp.browser != nil {
 		c.cookiesBefore = sp.askForCookiesLocked()
 	}
@@ -117,7 +115,7 @@ func (f *frame) showControlLocked() {
 
 // cautionLocked is for a person who is about to type in the space.
 func (sp *space) cautionLocked() string {
-	if sp.takeover == nil || !sp.logins.scripted {
+	if sp.takeover == nil || !sp.logins.Scripted() {
 		return ""
 	}
 	return "The agent has run its own code in this space. That code could see what you type here."
@@ -130,14 +128,12 @@ func (t *tab) handleTakeoverReportLocked(report string) bool {
 	switch {
 	case !ours || c == nil:
 	case what == "shown":
-		if !slices.Contains(c.shown[t], site) {
-			c.shown[t] = append(c.shown[t], site)
-		}
+		c.activity.Shown(string(t.id), site)
 	case what == "desk":
 		t.space.arrangeWindowLocked(true)
 	case c.listening:
-		c.present, c.used[t] = true, true
-		c.typedIn[site] = c.typedIn[site] || what == "typed"
+		c.present = true
+		c.activity.Input(string(t.id), site, what == "typed")
 	}
 	return ours
 }
@@ -175,52 +171,40 @@ func (sp *space) askForCookiesLocked() *cdp.Pending {
 	return sp.browser.conn.Send("", storage.CommandGetCookies, storage.GetCookiesParams{BrowserContextID: sp.context})
 }
 
-type siteCookie struct {
-	Domain string `json:"domain"`
-	Path   string `json:"path"`
-	Name   string `json:"name"`
-	Value  string `json:"value"`
-}
-
-// newCookies returns a test of whether a site has set a cookie since the visit
-// began. If the browser doesn't say, every site has.
-func (sp *space) newCookies(c *takeover) func(site string) bool {
+// cookiesDuring returns the space's cookies at the start of a takeover and now.
+func (sp *space) cookiesDuring(c *takeover) activity.Cookies {
 	ctx, cancel := context.WithTimeout(context.Background(), windowTimeout)
 	defer cancel()
 	unlock := sp.sandbox.lock()
 	if sp.browser == nil {
 		unlock()
-		return func(string) bool { return false }
+		return activity.Cookies{}
 	}
 	asked := sp.askForCookiesLocked()
 	unlock()
 	var before, after struct {
-		Cookies []siteCookie `json:"cookies"`
+		Cookies []activity.Cookie `json:"cookies"`
 	}
 	if c.cookiesBefore != nil {
+		// If this fails, every cookie counts as new.
 		_ = c.cookiesBefore.Wait(ctx, &before)
 	}
-	unknown := asked.Wait(ctx, &after) != nil
-	return func(site string) bool {
-		return unknown || slices.ContainsFunc(after.Cookies, func(cookie siteCookie) bool {
-			return weburl.Site("http://"+strings.TrimPrefix(cookie.Domain, ".")) == site && !slices.Contains(before.Cookies, cookie)
-		})
-	}
+	err := asked.Wait(ctx, &after)
+	return activity.Cookies{Before: before.Cookies, After: after.Cookies, Unknown: err != nil}
 }
 
-// markSignInsLocked counts as a login each site that the person may have signed in
-// to: one that they typed in, or that set a cookie in a tab that they used.
-func (sp *space) markSignInsLocked(c *takeover, hasNewCookie func(string) bool) {
-	for t, sites := range c.shown {
-		for _, site := range sites {
-			if site != "" && (c.typedIn[site] || (c.used[t] || t == sp.current) && hasNewCookie(site)) {
-				sp.bindLoginLocked(site)
-				sp.recordLoginLocked(site, "used by the person")
-			}
-		}
+// markSignInsLocked binds the space to each site that the user may have signed in to.
+func (sp *space) markSignInsLocked(c *takeover, cookies activity.Cookies) {
+	current := ""
+	if sp.current != nil {
+		current = string(sp.current.id)
+	}
+	for _, site := range c.activity.SignIns(current, cookies) {
+		sp.bindLoginLocked(site)
+		sp.recordLoginLocked(site, "used by the person")
 	}
 	for _, t := range sp.tabs {
-		if sp.logins.bySite[weburl.Site(t.main.url)] != nil {
+		if sp.logins.Of(weburl.Site(t.main.url)) != nil {
 			t.noteUserPageHostsLocked()
 		}
 	}
@@ -238,7 +222,7 @@ func (t *tab) noteUserPageHostsLocked() {
 	}
 	for _, entry := range t.logs.Requests() {
 		if u, err := policy.ParseURL(entry.URL); err == nil && loaders[entry.Loader] {
-			t.space.logins.hostsBeforeScript[u.Hostname()] = true
+			t.space.logins.TrustHost(u.Hostname())
 		}
 	}
 }

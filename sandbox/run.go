@@ -195,7 +195,7 @@ func (r *Run) Policy() policy.Policy {
 func (r *Run) policyInLocked(sp *space) policy.Policy {
 	p := policy.Policy{Rules: r.config.Rules, ReadOnly: r.options.Script.ReadOnly, Only: r.limitsInLocked(sp), Bound: slices.Clip(r.bound)}
 	if sp != nil {
-		p.Logins, p.Card = sp.logins.sitesLocked(), sp.hasCardLocked()
+		p.Logins, p.Card = sp.logins.Sites(), sp.hasCardLocked()
 	}
 	return p
 }

@@ -169,7 +169,7 @@ func (s *Sandbox) Spaces() []wire.Space {
 		info := sp.infoLocked()
 		info.Busy, info.Help, info.Caution = sp.lessee != nil, sp.helpRequestLocked(), sp.cautionLocked()
 		for _, t := range sp.tabs {
-			info.Tabs = append(info.Tabs, plain.Line(sp.logins.secrets.Text(t.main.url), 200))
+			info.Tabs = append(info.Tabs, plain.Line(sp.logins.Secrets().Text(t.main.url), 200))
 		}
 		for _, limit := range sp.limits {
 			info.Allow = append(info.Allow, spacestore.LimitOf(limit).Hosts)
@@ -180,7 +180,7 @@ func (s *Sandbox) Spaces() []wire.Space {
 }
 
 func (sp *space) infoLocked() wire.Space {
-	return wire.Space{ID: sp.id, Name: sp.name, Ownership: sp.ownershipLocked(), Logins: sp.logins.infoLocked()}
+	return wire.Space{ID: sp.id, Name: sp.name, Ownership: sp.ownershipLocked(), Logins: sp.logins.Info()}
 }
 
 // browserContext returns the space's context, and makes it if need be.

@@ -54,7 +54,7 @@ func (t *tab) noteClosingLocked() {
 
 // noteLossLocked comes before a space's context is dropped with its browser.
 func (sp *space) noteLossLocked() {
-	lost := &loss{cause: "the browser ended", tabs: sp.savedTabsLocked(nil), logins: sp.logins.sitesLocked(), runAtLoss: sp.lessee}
+	lost := &loss{cause: "the browser ended", tabs: sp.savedTabsLocked(nil), logins: sp.logins.Sites(), runAtLoss: sp.lessee}
 	if time.Since(sp.saved.closingBegan) < quitTime {
 		lost.tabs, sp.saved.closingBegan = sp.saved.beforeClosing, time.Time{}
 	}

@@ -76,7 +76,7 @@ func (s *Sandbox) snapshot() spacestore.File {
 		}
 		entry := spacestore.Space{
 			ID: sp.id, Name: sp.name, Ownership: sp.ownershipLocked(), Tabs: sp.savedTabsLocked(nil),
-			Logins: sp.logins.sitesLocked(), LastRef: sp.saved.lastRef, Used: sp.lastUsed.UTC().Truncate(time.Second),
+			Logins: sp.logins.Sites(), LastRef: sp.saved.lastRef, Used: sp.lastUsed.UTC().Truncate(time.Second),
 		}
 		if sp.lost != nil {
 			entry.Logins = append(entry.Logins, sp.lost.logins...)
@@ -108,8 +108,8 @@ func (sp *space) saveIfChangedLocked() {
 		return
 	}
 	var few [8]spacestore.Tab
-	if tabs := sp.savedTabsLocked(few[:0]); !slices.Equal(tabs, sp.saved.tabs) || len(sp.logins.bySite) != sp.saved.logins {
-		sp.saved.tabs, sp.saved.logins = append(sp.saved.tabs[:0], tabs...), len(sp.logins.bySite)
+	if tabs := sp.savedTabsLocked(few[:0]); !slices.Equal(tabs, sp.saved.tabs) || sp.logins.Count() != sp.saved.logins {
+		sp.saved.tabs, sp.saved.logins = append(sp.saved.tabs[:0], tabs...), sp.logins.Count()
 		sp.sandbox.saving.Request()
 	}
 }

@@ -317,7 +317,7 @@ func (t Tab) Close(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if loan := t.tab.loan; loan != nil && loan.id == t.tab.id {
+	if loan := t.tab.loan; loan != nil && loan.isOf(t.tab) {
 		t.run.Notify("tab", "%s is the user's, so it was given back and stays open", t.ID())
 		_, err := t.run.ReturnTab(ctx, t.ID())
 		return err

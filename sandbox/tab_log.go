@@ -79,7 +79,7 @@ func (t Tab) ResponseBody(ctx context.Context, id string) ([]byte, error) {
 	if err := t.tab.space.await(ctx, func() bool {
 		entry = l.Request(id)
 		s = t.tab.sessionLocked(entry.Session)
-		return l.InFlight()[id] == nil || t.tab.space.logins.password.requests[id] || t.blockedLocked()
+		return l.InFlight()[id] == nil || t.tab.space.logins.sentDuringSignInLocked(id) || t.blockedLocked()
 	}); err != nil {
 		return nil, err
 	}

@@ -44,6 +44,9 @@ type tabLoan struct {
 	endReason string
 }
 
+// isOf reports whether a tab is the user's own tab that was lent, and not one that it has opened.
+func (l *tabLoan) isOf(t *tab) bool { return l.id == t.id }
+
 // loanOfLocked returns the loan that a tab is part of.
 func (b *browser) loanOfLocked(id target.ID) *tabLoan {
 	for _, loan := range b.attachment.loans {
@@ -94,7 +97,7 @@ func (l *tabLoan) begin(ctx context.Context, info *target.Info) error {
 	l.coverLocked(info.URL)
 	for _, cookie := range logins.FromCDP(jar.Cookies) {
 		if cookie.HTTPOnly && cookie.Site() == l.sites[0] {
-			sp.logins.secrets.AddCookie(cookie)
+			sp.logins.Secrets().AddCookie(cookie)
 		}
 	}
 	// The user may have opened it from a tab that is lent, but it is a loan of its own.
@@ -141,8 +144,8 @@ func (l *tabLoan) begin(ctx context.Context, info *target.Info) error {
 func (l *tabLoan) coverLocked(address string) {
 	site, sp := weburl.Site(address), l.space
 	l.sites = append(l.sites, site)
-	if sp.logins.bySite[site] == nil {
-		sp.bindLoginLocked(site).fromUserTab = true
+	if sp.logins.Of(site) == nil {
+		sp.bindLoginLocked(site).FromUserTab = true
 	}
 	if u, err := policy.ParseURL(address); err == nil && policy.HostZone(u.Hostname()) == policy.Loopback {
 		sp.network.namedPorts[policy.Port(u)] = true
@@ -213,7 +216,7 @@ func (l *tabLoan) endLocked(why string) {
 	a.loans = without(a.loans, l)
 	for _, site := range l.sites {
 		stillLent := slices.ContainsFunc(a.loans, func(other *tabLoan) bool { return other.space == sp && slices.Contains(other.sites, site) })
-		if held := sp.logins.bySite[site]; held != nil && held.fromUserTab && !stillLent {
+		if login := sp.logins.Of(site); login != nil && login.FromUserTab && !stillLent {
 			sp.unbindLoginLocked(site)
 		}
 		sp.recordLoginLocked(site, "tab loan "+why)
