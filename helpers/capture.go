@@ -26,6 +26,7 @@ func captureHelpers() []helper {
 			{"clip", "object", "{ x, y, width, height }, from the top of the page"},
 			{"target", "Target", "only this element"},
 			{"annotate", "boolean", "draw each control's ref"},
+			{"raw", "boolean", "use device pixels instead of CSS pixels"},
 		},
 		doc: "Saves a picture of the page, and returns its path. " +
 			"One pixel is one CSS pixel, so a point in a picture of the viewport is a target. It ends at 8000 pixels a side.",
@@ -91,15 +92,19 @@ func captureScreenshot(ctx context.Context, c *call) (any, error) {
 	}
 	params.CaptureBeyondViewport = new(!region.In(view.Shown.pixels()))
 
+	density, err := c.pixelDensity(region, view)
+	if err != nil {
+		return nil, err
+	}
 	for scale := 1.0; ; {
 		params.Clip = &cdppage.Viewport{
 			X: float64(region.Min.X) * zoom, Y: float64(region.Min.Y) * zoom,
-			Width: float64(region.Dx()) * zoom, Height: float64(region.Dy()) * zoom, Scale: scale / view.PixelRatio,
+			Width: float64(region.Dx()) * zoom, Height: float64(region.Dy()) * zoom, Scale: scale * density / view.PixelRatio,
 		}
 		var shot cdppage.CaptureScreenshotResult
 		err := c.tab.Call(ctx, cdppage.CommandCaptureScreenshot, params, &shot)
 		if err == nil && labels != nil {
-			shot.Data, err = picture.Annotate(shot.Data, labels, scale)
+			shot.Data, err = picture.Annotate(shot.Data, labels, scale*density)
 		}
 		if err != nil {
 			return nil, err
@@ -117,6 +122,25 @@ func captureScreenshot(ctx context.Context, c *call) (any, error) {
 		}
 		return path, err
 	}
+}
+
+// pixelDensity returns the number of image pixels per CSS pixel.
+func (c *call) pixelDensity(region image.Rectangle, view screen) (float64, error) {
+	density := 1.0
+	if c.Bool("raw", false) {
+		density = view.PixelRatio
+	}
+	if given := args.Field(c.Named["clip"], "scale"); args.TypeOf(given) != "null" {
+		// As in the DevTools Protocol, a scale of 1 means device pixels.
+		if density = args.Decode(given, 0.0) * view.PixelRatio; density*float64(min(region.Dx(), region.Dy())) < 1 {
+			return 0, c.helper.badArgument("clip.scale must be a positive number that leaves at least one pixel")
+		}
+	}
+	if highest := picture.LongestSide / float64(max(region.Dx(), region.Dy())); density > highest {
+		c.run.Notify("screenshot", "the image was scaled down to %d pixels on its longer side", picture.LongestSide)
+		density = highest
+	}
+	return density, nil
 }
 
 // regionToCapture returns the part of the page that the options ask for.

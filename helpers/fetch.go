@@ -25,15 +25,21 @@ import (
 func fetchHelpers() []helper {
 	address := []param{{"url", "string", ""}}
 	request := []param{{"method", "string", "GET by default"}, {"headers", "object", ""}, {"body", "string | Buffer", "use JSON.stringify for an object"}}
+	fetchOptions := []param{
+		{"cache", "'default' | 'no-store' | 'reload' | 'no-cache' | 'force-cache' | 'only-if-cached'", ""},
+		{"credentials", "'omit' | 'same-origin' | 'include'", ""},
+		{"mode", "'cors' | 'no-cors' | 'same-origin'", ""},
+		{"redirect", "'follow' | 'error' | 'manual'", ""},
+	}
 	failures := []wire.Code{wire.HTTPError, wire.Timeout, wire.Denied}
 	return []helper{{
-		name: "serverFetch", classes: fetches, params: address, options: request, timeout: loadTimeout, result: "string", errors: failures,
+		name: "serverFetch", classes: fetches, params: address, options: request, egoOptions: fetchOptions, timeout: loadTimeout, result: "string", errors: failures,
 		doc: "Fetches a URL outside the browser, without its cookies, and returns the body's text. " +
 			"Any status but 2xx is http_error, with error.status. The standard fetch() goes the same way.",
 		example: "const products = JSON.parse(await serverFetch('http://localhost:3000/products.json'))",
 		run:     serverFetch,
 	}, {
-		name: "browserFetch", classes: fetches, kind: onTab, params: address, options: request, timeout: loadTimeout, result: "string", errors: failures,
+		name: "browserFetch", classes: fetches, kind: onTab, params: address, options: request, egoOptions: fetchOptions, timeout: loadTimeout, result: "string", errors: failures,
 		doc: "Fetches a URL from the current page, with its cookies and under its CORS rules, and returns the body's text. " +
 			"The URL may be relative. Any status but 2xx is http_error, with error.status.",
 		example: "const products = JSON.parse(await browserFetch('/products.json'))",
@@ -48,6 +54,7 @@ func fetchHelpers() []helper {
 
 func (c *call) request() wire.FetchRequest {
 	request := wire.FetchRequest{URL: c.Text("url"), Method: strings.ToUpper(cmp.Or(c.Text("method"), http.MethodGet)), Headers: [][2]string{}}
+	request.Redirect = c.Text("redirect")
 	if c.Has("body") {
 		request.Body = c.Bytes("body")
 	}
@@ -91,8 +98,14 @@ func browserFetch(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	options := map[string]string{}
+	for _, option := range c.helper.egoOptions {
+		if c.Has(option.Name) {
+			options[option.Name] = c.Text(option.Name)
+		}
+	}
 	var response wire.FetchResponse
-	err = callPage(ctx, doc, page.FetchFromPage, &response, request, c.timeout().Milliseconds(), sandbox.MaxBody)
+	err = callPage(ctx, doc, page.FetchFromPage, &response, request, c.timeout().Milliseconds(), sandbox.MaxBody, options)
 	if refusal := end(); err != nil {
 		return nil, cmp.Or(refusal, err)
 	}

@@ -134,6 +134,9 @@ func (h *helper) entry() string {
 	for _, p := range slices.Concat(h.signature.Params, h.signature.Options) {
 		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("  %s: %s. %s", p.Key(), p.Type, p.Doc), ". "))
 	}
+	if extra := slices.Concat(h.aliases, args.Names(h.signature.ExtraParams), args.Names(h.signature.ExtraOptions)); len(extra) > 0 {
+		lines = append(lines, "Also accepted from ego-browser scripts: "+strings.Join(extra, ", "))
+	}
 	if h.errors != nil {
 		lines = append(lines, "Errors: "+joinCodes(h.errors))
 	}
@@ -160,7 +163,7 @@ func Declarations() string {
 			}
 			params = append(params, p.Name+": "+p.Type)
 		}
-		for _, p := range h.signature.Options {
+		for _, p := range slices.Concat(h.signature.Options, h.signature.ExtraOptions) {
 			options = append(options, p.Name+"?: "+p.Type)
 		}
 		if options != nil {
@@ -171,6 +174,9 @@ func Declarations() string {
 			result = "Promise<" + result + ">"
 		}
 		fmt.Fprintf(&out, "\n/** %s */\ndeclare function %s(%s): %s;\n", h.doc, h.name, strings.Join(params, ", "), result)
+		for _, alias := range h.aliases {
+			fmt.Fprintf(&out, "declare const %s: typeof %s;\n", alias, h.name)
+		}
 	}
 	return out.String()
 }

@@ -32,7 +32,10 @@ func keyHelpers() []helper {
 		run:     pressKey,
 	}, {
 		name: "dispatchKey", classes: sendsInput, kind: acting, result: "Acted", errors: append(actionErrors[:7:7], wire.NotEditable),
-		params:  []param{{"target", "Target", ""}, {"key?", "string", "Enter by default"}},
+		params: []param{
+			{"target", "Target", ""}, {"key?", "string", "Enter by default"},
+			{"event?", "'keydown' | 'keypress' | 'keyup'", "dispatch only this untrusted DOM event, which types and submits nothing by itself"},
+		},
 		doc:     "Focuses the target, and presses a key there.",
 		example: "await dispatchKey('label=Search', 'Enter')",
 		run:     dispatchKey,
@@ -117,8 +120,19 @@ func dispatchKey(ctx context.Context, c *call) (any, error) {
 		if err != nil {
 			return err
 		}
+		if c.Has("event") {
+			return c.action.dispatchKeyEvent(ctx, at, c.Text("event"), pressed)
+		}
 		return c.action.press(ctx, at.element, at.Control, pressed)
 	})
+}
+
+// dispatchKeyEvent dispatches one synthetic event. The page's listeners can do anything with it, so it is checked like a real key.
+func (a *action) dispatchKeyEvent(ctx context.Context, at focus, eventType string, pressed keys.Chord) error {
+	if err := a.checkInput(ctx, operationOf(pressed), at.element, at.Control); err != nil {
+		return err
+	}
+	return a.changeInPage(ctx, at.doc, page.DispatchKeyEvent, at.id, eventType, pressed.EventInit())
 }
 
 func (a *action) press(ctx context.Context, on element, what control, pressed keys.Chord) error {

@@ -28,7 +28,7 @@ func learningHelpers() []helper {
 			return learnings.ContextOf(at.Host, packs), err
 		},
 	}, {
-		name: "siteSkills", classes: reads, params: address,
+		name: "siteSkills", aliases: []string{"siteSkillsForUrl"}, classes: reads, params: address,
 		result:  "{ id: string; name: string; path: string; reviewed: boolean; domains: string[]; notes: string[]; nodeTools: object; browserTools: object }[]",
 		doc:     "Lists the packs for a site, without the text of their notes.",
 		example: "cliLog((await siteSkills('https://en.wikipedia.org/')).map(pack => pack.id))",

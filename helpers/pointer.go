@@ -20,11 +20,14 @@ func pointerHelpers() []helper {
 	label := param{"label", "string", "a few words on the step, accepted for ego-browser's scripts"}
 	return []helper{{
 		name: "click", classes: sendsInput, kind: acting, params: target, result: "Acted", errors: actionErrors,
-		options: []param{button, {"clickCount", "number", "1 to 3"}, modifiers, label},
+		options:    []param{button, {"clickCount", "number", "1 to 3"}, modifiers, label},
+		egoOptions: []param{{"clicks", "number", ""}},
 		doc: "Clicks with a real mouse, once the target is unique, visible, enabled, still and on top. " +
 			"It waits for the navigation that follows, and reports url, dialog, popup and download.",
 		example: "const { effect, url } = await click('text=Go')",
-		run:     func(ctx context.Context, c *call) (any, error) { return nil, click(ctx, c, c.Number("clickCount", 1)) },
+		run: func(ctx context.Context, c *call) (any, error) {
+			return nil, click(ctx, c, c.Number("clickCount", c.Number("clicks", 1)))
+		},
 	}, {
 		name: "doubleClick", classes: sendsInput, kind: acting, params: target, options: []param{button, modifiers, label},
 		result: "Acted", errors: actionErrors, doc: "Clicks twice, as click does once.",

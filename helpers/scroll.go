@@ -18,22 +18,24 @@ func scrollHelpers() []helper {
 	within := param{"within", "Target", "a box that scrolls, or something in it"}
 	return []helper{{
 		name: "scroll", classes: reads, kind: reading, result: position, errors: targetErrors,
-		options: []param{{"dx", "number", ""}, {"dy", "number", "pixels down, or up if negative; 300 by default"}, {"x", "number", "where the wheel turns; the middle by default"}, {"y", "number", ""}, within},
-		doc:     "Turns the mouse wheel, and returns the position of what lies under it. The effect is none if nothing moved or took the event.",
-		example: "await scroll({ dy: 400 })",
-		run:     scroll,
+		options:   []param{{"dx", "number", ""}, {"dy", "number", "pixels down, or up if negative; 300 by default"}, {"x", "number", "where the wheel turns; the middle by default"}, {"y", "number", ""}, within},
+		egoParams: []param{{"x?", "number", ""}, {"y?", "number", ""}},
+		doc:       "Turns the mouse wheel, and returns the position of what lies under it. The effect is none if nothing moved or took the event.",
+		example:   "await scroll({ dy: 400 })",
+		run:       scroll,
 	}, {
 		name: "scrollBy", classes: reads, kind: reading, result: position, errors: targetErrors,
-		params:  []param{{"dy?", "number", "900 by default"}},
-		options: []param{{"dx", "number", ""}, {"dy", "number", "also as an option"}, within},
-		doc:     "Scrolls the page, or its main box if the page itself doesn't scroll, and returns the new position. The effect is none if nothing moved.",
-		example: "const { y, atBottom } = await scrollBy(500)",
+		params:     []param{{"dy?", "number", "900 by default"}},
+		options:    []param{{"dx", "number", ""}, {"dy", "number", "also as an option"}, within},
+		egoOptions: []param{{"left", "number", ""}, {"top", "number", ""}, {"behavior", "'auto' | 'instant' | 'smooth'", ""}},
+		doc:        "Scrolls the page, or its main box if the page itself doesn't scroll, and returns the new position. The effect is none if nothing moved.",
+		example:    "const { y, atBottom } = await scrollBy(500)",
 		run: func(ctx context.Context, c *call) (any, error) {
 			fallback := 900.0
-			if c.Has("dx") {
+			if c.Has("dx") || c.Has("left") {
 				fallback = 0
 			}
-			return c.scrollBy(ctx, c.Number("dx", 0), c.Number("dy", fallback))
+			return c.scrollBy(ctx, c.Number("left", c.Number("dx", 0)), c.Number("top", c.Number("dy", fallback)))
 		},
 	}, {
 		name: "scrollToBottomUntil", classes: reads, kind: waiting, errors: targetErrors,
@@ -42,10 +44,11 @@ func scrollHelpers() []helper {
 			{"step", "number", "900 pixels by default"}, {"maxSteps", "number", "30 by default"},
 			{"wait", "Seconds", "the longest wait for more to load at the bottom; 0.5 by default"}, within,
 		},
-		result:  "{ done: boolean; reason: 'condition' | 'bottom' | 'maxSteps'; steps: number }",
-		doc:     "Scrolls down step by step until the condition holds, or nothing more loads.",
-		example: "await scrollToBottomUntil(async () => await js('scrollY') > 300, { step: 200 })",
-		run:     scrollToBottomUntil,
+		egoOptions: []param{{"dy", "number", ""}, {"waitSeconds", "Seconds", ""}, {"stallLimit", "number", ""}},
+		result:     "{ done: boolean; reason: 'condition' | 'bottom' | 'maxSteps' | 'stalled'; steps: number }",
+		doc:        "Scrolls down step by step until the condition holds, or nothing more loads.",
+		example:    "await scrollToBottomUntil(async () => await js('scrollY') > 300, { step: 200 })",
+		run:        scrollToBottomUntil,
 	}}
 }
 
@@ -77,6 +80,10 @@ func (c *call) scrollBy(ctx context.Context, dx, dy float64) (state scrollState,
 }
 
 func scroll(ctx context.Context, c *call) (any, error) {
+	// In scroll(0, 500) the numbers are the wheel's position, but were probably meant as a distance.
+	if c.Positional > 0 && !c.Has("dx") && !c.Has("dy") {
+		return nil, wire.Errorf(wire.BadArgument, "scroll: the distance must be the option dy or dx").WithHint("Example: await scroll({ dy: 400 })")
+	}
 	at, under, err := c.wheelPoint(ctx)
 	if err != nil {
 		return nil, err
@@ -137,7 +144,7 @@ func scrollToBottomUntil(ctx context.Context, c *call) (any, error) {
 		return c.scrollBy(ctx, 0, dy)
 	}
 	state, err := move(0)
-	for steps := 0; err == nil; steps++ {
+	for steps, stalls := 0, 0; err == nil; steps++ {
 		state.Effect = ""
 		var met bool
 		if met, err = c.scrollConditionMet(ctx, state); err != nil {
@@ -150,9 +157,15 @@ func scrollToBottomUntil(ctx context.Context, c *call) (any, error) {
 			return outcome{false, "maxSteps", steps, state}, nil
 		case state.AtBottom && steps > 0:
 			return outcome{false, "bottom", steps, state}, nil
+		case c.Has("stallLimit") && stalls >= max(1, int(c.Number("stallLimit", 0))):
+			return outcome{false, "stalled", steps, state}, nil
 		}
-		if state, err = move(c.Number("step", 900)); err == nil && state.AtBottom {
+		previousY := state.Y
+		if state, err = move(c.Number("step", c.Number("dy", 900))); err == nil && state.AtBottom {
 			state, err = c.awaitGrowth(ctx, state, func() (scrollState, error) { return move(0) })
+		}
+		if stalls++; state.Y != previousY {
+			stalls = 0
 		}
 	}
 	return nil, err
@@ -160,7 +173,7 @@ func scrollToBottomUntil(ctx context.Context, c *call) (any, error) {
 
 // awaitGrowth gives a page at its bottom { wait } to load more, and longer while a request of its own is under way.
 func (c *call) awaitGrowth(ctx context.Context, atBottom scrollState, look func() (scrollState, error)) (scrollState, error) {
-	began, quiet := time.Now(), c.Seconds("wait", 0.5)
+	began, quiet := time.Now(), c.Seconds("waitSeconds", c.Number("wait", 0.5))
 	for {
 		changed := c.tab.Changed()
 		state, err := look()

@@ -39,7 +39,7 @@ func snapshotHelpers() []helper {
 		example: "cliLog(await snapshotText())\ncliLog(await snapshotText({ interactive: true }))",
 		run:     snapshotText,
 	}, {
-		name: "snapshot", classes: reads, kind: reading, returnsRefs: true, timeout: snapshotTimeout, errors: targetErrors, options: slices.Clone(snapshotOptions),
+		name: "snapshot", aliases: []string{"snapshotRaw"}, classes: reads, kind: reading, returnsRefs: true, timeout: snapshotTimeout, errors: targetErrors, options: slices.Clone(snapshotOptions),
 		result:  "{ content: string, refs: { ref: string, role: string, name: string, locator?: string }[] }",
 		doc:     "Returns the uncut snapshot and its controls, for a script to choose among.",
 		example: "const { refs } = await snapshot()\ncliLog(refs.filter(({ role }) => role === 'button'))",

@@ -18,6 +18,10 @@ type helper struct {
 	// params come in order, and the options object after them.
 	params  []param
 	options []param
+	// aliases, egoParams and egoOptions are forms that ego-browser scripts use. They are left out of the
+	// overview and the signature. A call by an alias is a call of this helper, for the policy too.
+	aliases               []string
+	egoParams, egoOptions []param
 	// result is a TypeScript type.
 	result string
 	// doc says what it does. Its first sentence must stand alone.
@@ -120,9 +124,15 @@ func table() []*helper {
 			for _, h := range g.helpers {
 				h.group = g.name
 				h.addCommonOptions()
-				h.signature = args.Signature{Name: h.name, Params: toParams(h.params), Options: toParams(h.options), Example: h.example}
+				h.signature = args.Signature{
+					Name: h.name, Params: toParams(h.params), Options: toParams(h.options),
+					ExtraParams: toParams(h.egoParams), ExtraOptions: toParams(h.egoOptions), Example: h.example,
+				}
 				built.rows = append(built.rows, &h)
 				built.byName[h.name] = &h
+				for _, alias := range h.aliases {
+					built.byName[alias] = &h
+				}
 			}
 		}
 	})
@@ -167,7 +177,7 @@ func namesOf(kinds ...kind) []string {
 	var names []string
 	for _, h := range table() {
 		if slices.Contains(kinds, h.kind) {
-			names = append(names, h.name)
+			names = append(append(names, h.name), h.aliases...)
 		}
 	}
 	return names

@@ -19,7 +19,7 @@ import (
 func waitHelpers() []helper {
 	const outcome = " Resolves to true, or to false with a notice at the timeout."
 	return []helper{{
-		name: "wait", params: []param{{"seconds", "Seconds", ""}}, result: "void",
+		name: "wait", params: []param{{"seconds?", "Seconds", "1 by default"}}, result: "void",
 		doc:     "Waits for a fixed time, in seconds. Actions and the other waits wait for what they need, which is faster and surer.",
 		example: "await wait(0.1)",
 		run:     wait,
@@ -71,7 +71,7 @@ func wait(ctx context.Context, c *call) (any, error) {
 	if seconds >= 100 && seconds >= c.run.Timeout().Seconds() {
 		return nil, args.MillisecondsError("wait", seconds)
 	}
-	return nothing{}, pause(ctx, c.Seconds("seconds", 0), nil)
+	return nothing{}, pause(ctx, c.Seconds("seconds", 1), nil)
 }
 
 // waitResult gives a wait's result, with the notice that goes with false.

@@ -21,6 +21,8 @@ const maxSeconds = 900
 type Values struct {
 	Named map[string]json.RawMessage
 	Rest  []json.RawMessage
+	// Positional counts the entries of Named that were given by position.
+	Positional int
 }
 
 // Param is a positional argument or an option.
@@ -36,6 +38,8 @@ type Param struct {
 type Signature struct {
 	Name            string
 	Params, Options []Param
+	// ExtraParams and ExtraOptions are accepted too, but String leaves them out to keep hints short.
+	ExtraParams, ExtraOptions []Param
 	// Example is a script that calls the helper. Errors quote the line with the call.
 	Example string
 }
@@ -69,7 +73,7 @@ func (p Param) TakesRest() bool { return strings.HasPrefix(p.Name, "...") }
 // bind checks a call's arguments against the helper's row.
 func (s Signature) Bind(given []json.RawMessage) (Values, error) {
 	a := Values{Named: map[string]json.RawMessage{}}
-	for _, p := range s.Params {
+	for _, p := range slices.Concat(s.Params, s.ExtraParams) {
 		if p.TakesRest() {
 			for _, value := range given {
 				if err := s.check(p, value); err != nil {
@@ -94,6 +98,7 @@ func (s Signature) Bind(given []json.RawMessage) (Values, error) {
 			return a, err
 		}
 		a.Named[p.Key()] = value
+		a.Positional++
 	}
 	given = slices.DeleteFunc(slices.Clone(given), func(value json.RawMessage) bool { return TypeOf(value) == "null" })
 	switch {
@@ -110,15 +115,16 @@ func (s Signature) bindOptions(a Values, object json.RawMessage) error {
 	if err := json.Unmarshal(object, &options); err != nil {
 		return s.Errorf("its options are not an object")
 	}
+	known := slices.Concat(s.Options, s.ExtraOptions)
 	for _, name := range slices.Sorted(maps.Keys(options)) {
-		i := slices.IndexFunc(s.Options, func(p Param) bool { return p.Name == name })
+		i := slices.IndexFunc(known, func(p Param) bool { return p.Name == name })
 		if i < 0 {
 			return s.unknownOption(name)
 		}
 		if TypeOf(options[name]) == "null" {
 			continue
 		}
-		if err := s.check(s.Options[i], options[name]); err != nil {
+		if err := s.check(known[i], options[name]); err != nil {
 			return err
 		}
 		a.Named[name] = options[name]

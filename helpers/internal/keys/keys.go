@@ -145,6 +145,15 @@ func (c Chord) Name() string { return c.key.name }
 // HasControlOrMeta reports whether Control or Meta is among the modifiers.
 func (c Chord) HasControlOrMeta() bool { return c.Modifiers&(controlBit|metaBit) != 0 }
 
+// EventInit returns the options of a DOM KeyboardEvent for the chord.
+func (c Chord) EventInit() map[string]any {
+	return map[string]any{
+		"key": c.key.name, "code": c.key.code, "keyCode": c.key.keyCode, "which": c.key.keyCode,
+		"altKey": c.Modifiers&altBit != 0, "ctrlKey": c.Modifiers&controlBit != 0,
+		"metaKey": c.Modifiers&metaBit != 0, "shiftKey": c.Modifiers&shiftBit != 0,
+	}
+}
+
 // ChordOf returns the chord that types a character.
 func ChordOf(character rune) Chord { return Chord{key: keyOf(character)} }
 

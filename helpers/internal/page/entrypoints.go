@@ -26,6 +26,8 @@ const CountClosedRoots EntryPoint = "countClosedRoots"
 
 const DescribeElement EntryPoint = "describeElement"
 
+const DispatchKeyEvent EntryPoint = "dispatchKeyEvent"
+
 const DurableLocator EntryPoint = "durableLocator"
 
 const ElementAt EntryPoint = "elementAt"

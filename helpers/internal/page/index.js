@@ -5,7 +5,7 @@ export {
   checkState, findOption, isList, isListOpen, prepareList, readCustomList, readList, selectNativeOptions,
 } from './act/choice.js';
 export {
-  caretToEnd, focusElement, focusState, prepareField, readField, selectField, setValue, soleField,
+  caretToEnd, dispatchKeyEvent, focusElement, focusState, prepareField, readField, selectField, setValue, soleField,
 } from './act/field.js';
 export { guardClick, guardDrop, guardHover, guardKeys, guardPress, nextTask, removeGuard } from './act/guard.js';
 export {

@@ -300,6 +300,20 @@ export function setValue(token, id, value) {
 }
 
 /**
+ * Dispatches one synthetic keyboard event, which has no default action.
+ * @param {string} token
+ * @param {number} id
+ * @param {string} type
+ * @param {KeyboardEventInit} init
+ */
+export function dispatchKeyEvent(token, id, type, init) {
+  const element = liveElement(id);
+  setGuard(token, [], () => {});
+  world.report(`${token} set`);
+  element.dispatchEvent(new KeyboardEvent(type, { ...init, bubbles: true, cancelable: true, composed: true }));
+}
+
+/**
  * @param {number} id
  * @returns {Wait | object}
  */

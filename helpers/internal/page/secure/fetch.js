@@ -15,18 +15,22 @@ export function absoluteUrl(url) {
  * @param {{url: string, method: string, headers: [string, string][], body: string | null}} request its body is base64
  * @param {number} timeoutMs
  * @param {number} maxBytes
+ * @param {RequestInit} options cache, credentials, mode and redirect
  * @returns {Promise<{url: string, status: number, headers: [string, string][], body: string}>}
  */
-export async function fetchFromPage({ url, method, headers, body }, timeoutMs, maxBytes) {
+export async function fetchFromPage({ url, method, headers, body }, timeoutMs, maxBytes, options) {
   let request;
   try {
     const bytes = body === null ? null : Uint8Array.from(atob(body), (char) => char.charCodeAt(0));
-    request = new Request(url, { method, headers, body: bytes, signal: AbortSignal.timeout(timeoutMs + 1000) });
+    request = new Request(url, { ...options, method, headers, body: bytes, signal: AbortSignal.timeout(timeoutMs + 1000) });
   } catch (error) {
     throw new Failure('bad_argument', cleanText(String(error)));
   }
   try {
     const response = await fetch(request);
+    if (response.type.startsWith('opaque')) {
+      throw new Failure('http_error', "the request was sent, but the page can't read the response", "Remove mode: 'no-cors' or redirect: 'manual'.");
+    }
     const content = await readAtMost(response, maxBytes);
     return { url: response.url, status: response.status, headers: [['content-type', response.headers.get('content-type') ?? '']], body: content };
   } catch (error) {
