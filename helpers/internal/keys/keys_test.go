@@ -43,3 +43,42 @@ func TestChords(t *testing.T) {
 		}
 	}
 }
+
+func TestParseModifiers(t *testing.T) {
+	const invalid = -1
+	for value, want := range map[string]int64{
+		`null`: 0, `10`: 10, `"Control+Alt"`: 3, `["shift","cmd"]`: 12, `16`: invalid, `1.5`: invalid, `"Enter"`: invalid,
+	} {
+		got, err := ParseModifiers([]byte(value))
+		if err != nil {
+			got = invalid
+		}
+		if got != want {
+			t.Errorf("%s gives %d, want %d", value, got, want)
+		}
+	}
+}
+
+func TestType(t *testing.T) {
+	for _, c := range []struct {
+		text  string
+		keyed int
+		want  string
+	}{
+		{"aB", 5, "a B"},
+		{"김치 ab", 1, "[김치 a] b"},
+		{"a\nb", 5, "a [\n] b"},
+	} {
+		var got []string
+		for _, command := range Type(c.text, c.keyed) {
+			if event, isKey := command.Params.(input.DispatchKeyEventParams); !isKey {
+				got = append(got, "["+command.Params.(input.InsertTextParams).Text+"]")
+			} else if event.Type == "keyDown" {
+				got = append(got, event.Text)
+			}
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("Type(%q, %d) sends %q, want %q", c.text, c.keyed, got, c.want)
+		}
+	}
+}
