@@ -10,6 +10,7 @@ import (
 	cdppage "github.com/chromedp/cdproto/page"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/picture"
 	"run-browser/internal/wire"
@@ -189,17 +190,17 @@ func (c *call) bringTargetIntoView(ctx context.Context) ([]area, error) {
 		return nil, err
 	}
 	boxes := make([]area, 1)
-	if err := callPage(ctx, found.doc, page.ScrollForScreenshot, &boxes[0], found.id); err != nil {
+	if err := dom.Call(ctx, found.Doc, page.ScrollForScreenshot, &boxes[0], found.ID); err != nil {
 		return nil, err
 	}
-	return areasInMainFrame(ctx, found.doc.Frame, boxes)
+	return areasInMainFrame(ctx, found.Doc.Frame, boxes)
 }
 
 func areasInMainFrame(ctx context.Context, frame sandbox.Frame, areas []area) ([]area, error) {
 	for parent, inner := frame.Parent(); inner; parent, inner = frame.Parent() {
-		owner, err := ownerOf(ctx, frame)
+		owner, err := dom.OwnerOf(ctx, frame)
 		if err == nil {
-			err = callPage(ctx, owner.doc, page.AreasInParent, &areas, owner.id, areas)
+			err = dom.Call(ctx, owner.Doc, page.AreasInParent, &areas, owner.ID, areas)
 		}
 		if err != nil {
 			return nil, err
@@ -221,7 +222,7 @@ func (c *call) labelsIn(ctx context.Context, region image.Rectangle, view screen
 		boxes, refs := []area{}, []string{}
 		for _, control := range one.Controls {
 			if control.Box != nil {
-				boxes, refs = append(boxes, *control.Box), append(refs, element{one.doc, control.ID}.ref())
+				boxes, refs = append(boxes, *control.Box), append(refs, dom.Element{Doc: one.doc, ID: control.ID}.Ref())
 			}
 		}
 		if boxes, err = areasInMainFrame(ctx, one.doc.Frame, boxes); err != nil {

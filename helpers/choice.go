@@ -8,6 +8,7 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/locator"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/plain"
@@ -59,11 +60,11 @@ const stateTimeout = time.Second
 
 func (a *action) setChecked(ctx context.Context, target locator.Target, on bool) (any, error) {
 	c := a.call
-	var box element
+	var box dom.Element
 	var state checkState
 	read := func(ctx context.Context) (err error) {
 		if box, err = c.locate(ctx, target, search{field: true}); err == nil {
-			err = callPage(ctx, box.doc, page.CheckState, &state, box.id)
+			err = dom.Call(ctx, box.Doc, page.CheckState, &state, box.ID)
 		}
 		return retryIfDetached(target, err)
 	}
@@ -72,7 +73,7 @@ func (a *action) setChecked(ctx context.Context, target locator.Target, on bool)
 		return on, err
 	}
 	if state.Radio && !on {
-		return nil, wire.Errorf(wire.BadArgument, "%s is a radio button, which can't be switched off", expandRefs(box.doc, state.Described)).WithHint("Choose another of its group.")
+		return nil, wire.Errorf(wire.BadArgument, "%s is a radio button, which can't be switched off", dom.ExpandRefs(box.Doc, state.Described)).WithHint("Choose another of its group.")
 	}
 	// The first click on a mixed box may set it the other way.
 	for clicks := 1 + bit(state.Mixed); clicks > 0 && !isSet(); clicks-- {
@@ -80,7 +81,7 @@ func (a *action) setChecked(ctx context.Context, target locator.Target, on bool)
 			if err := read(ctx); err != nil {
 				return hitPoint{}, err
 			}
-			at, err := c.hitPointOf(ctx, element{box.doc, state.ID}, how)
+			at, err := c.hitPointOf(ctx, dom.Element{Doc: box.Doc, ID: state.ID}, how)
 			return at, retryIfDetached(target, err)
 		})
 		if err != nil {
@@ -88,7 +89,7 @@ func (a *action) setChecked(ctx context.Context, target locator.Target, on bool)
 		}
 		wasMixed := state.Mixed
 		if known := a.awaitState(ctx, func(ctx context.Context) (bool, error) {
-			err := callPage(ctx, box.doc, page.CheckState, &state, state.ID)
+			err := dom.Call(ctx, box.Doc, page.CheckState, &state, state.ID)
 			if wire.HasCode(err, wire.StaleRef) {
 				err = read(ctx)
 			}
@@ -98,7 +99,7 @@ func (a *action) setChecked(ctx context.Context, target locator.Target, on bool)
 		}
 	}
 	if !isSet() {
-		return nil, wire.Errorf(wire.Rejected, "%s was clicked, but is still %s", expandRefs(box.doc, state.Described), map[bool]string{true: "off", false: "on"}[on]).
+		return nil, wire.Errorf(wire.Rejected, "%s was clicked, but is still %s", dom.ExpandRefs(box.Doc, state.Described), map[bool]string{true: "off", false: "on"}[on]).
 			WithHint("The page undid it. See snapshotText() for why.")
 	}
 	return on, nil
@@ -136,7 +137,7 @@ type listState struct {
 }
 
 func (a *action) selectOption(ctx context.Context, target locator.Target, wanted []string) (any, error) {
-	var list element
+	var list dom.Element
 	var state listState
 	err := a.attempt(ctx, func(ctx context.Context) (err error) {
 		// Styled lists keep a hidden <select>, and follow its changes.
@@ -144,26 +145,26 @@ func (a *action) selectOption(ctx context.Context, target locator.Target, wanted
 			return err
 		}
 		state = listState{}
-		if err := callPage(ctx, list.doc, page.PrepareList, &state, list.id, wanted); err != nil {
+		if err := dom.Call(ctx, list.Doc, page.PrepareList, &state, list.ID, wanted); err != nil {
 			return retryIfDetached(target, err)
 		}
-		if err := state.pending(list.doc); err != nil || !state.Native || state.Chosen {
+		if err := state.pending(list.Doc); err != nil || !state.Native || state.Chosen {
 			return err
 		}
-		list.id = state.ID
+		list.ID = state.ID
 		if err := a.checkInput(ctx, sandbox.Editing, list, state.Control); err != nil {
 			return err
 		}
-		return retryIfDetached(target, a.changeInPage(ctx, list.doc, page.SelectNativeOptions, list.id, state.Indexes))
+		return retryIfDetached(target, a.changeInPage(ctx, list.Doc, page.SelectNativeOptions, list.ID, state.Indexes))
 	})
 	switch {
 	case err != nil || state.Chosen:
 		return state.Value, err
 	case !state.Native:
-		return a.pickFromCustomList(ctx, element{list.doc, state.ID}, wanted)
+		return a.pickFromCustomList(ctx, dom.Element{Doc: list.Doc, ID: state.ID}, wanted)
 	}
 	known := a.awaitState(ctx, func(ctx context.Context) (bool, error) {
-		err := callPage(ctx, list.doc, page.ReadList, &state, list.id, state.Indexes)
+		err := dom.Call(ctx, list.Doc, page.ReadList, &state, list.ID, state.Indexes)
 		if wire.HasCode(err, wire.StaleRef) {
 			err = a.readRedrawnList(ctx, target, wanted, &state)
 		}
@@ -185,7 +186,7 @@ func (a *action) readRedrawnList(ctx context.Context, target locator.Target, wan
 		return err
 	}
 	var now listState
-	if err := callPage(ctx, list.doc, page.PrepareList, &now, list.id, wanted); err != nil {
+	if err := dom.Call(ctx, list.Doc, page.PrepareList, &now, list.ID, wanted); err != nil {
 		return err
 	}
 	if !now.Native {
@@ -195,8 +196,8 @@ func (a *action) readRedrawnList(ctx context.Context, target locator.Target, wan
 	return nil
 }
 
-func undoneChoice(list element, state listState, wanted []string) error {
-	return wire.Errorf(wire.Rejected, "%s doesn't show %q after it was chosen", expandRefs(list.doc, state.Described), plain.Line(strings.Join(wanted, ", "), 100)).
+func undoneChoice(list dom.Element, state listState, wanted []string) error {
+	return wire.Errorf(wire.Rejected, "%s doesn't show %q after it was chosen", dom.ExpandRefs(list.Doc, state.Described), plain.Line(strings.Join(wanted, ", "), 100)).
 		WithHint("The page undid it. See snapshotText() for why.")
 }
 
@@ -209,7 +210,7 @@ type customOption struct {
 	Selected bool   `json:"selected"`
 }
 
-func (a *action) pickFromCustomList(ctx context.Context, list element, wanted []string) (any, error) {
+func (a *action) pickFromCustomList(ctx context.Context, list dom.Element, wanted []string) (any, error) {
 	c := a.call
 	clickOn := func(find func(context.Context) (int, error)) error {
 		return a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, how hitOptions) (hitPoint, error) {
@@ -217,7 +218,7 @@ func (a *action) pickFromCustomList(ctx context.Context, list element, wanted []
 			if err != nil {
 				return hitPoint{}, err
 			}
-			at, err := c.hitPointOf(ctx, element{list.doc, id}, how)
+			at, err := c.hitPointOf(ctx, dom.Element{Doc: list.Doc, ID: id}, how)
 			return at, retryIfDetached(locator.Target{Text: "the list"}, err)
 		})
 	}
@@ -227,17 +228,17 @@ func (a *action) pickFromCustomList(ctx context.Context, list element, wanted []
 		var option customOption
 		look := func(ctx context.Context) (int, error) {
 			option = customOption{}
-			if err := callPage(ctx, list.doc, page.FindOption, &option, list.id, one); err != nil {
+			if err := dom.Call(ctx, list.Doc, page.FindOption, &option, list.ID, one); err != nil {
 				return 0, err
 			}
-			return option.ID, option.pending(list.doc)
+			return option.ID, option.pending(list.Doc)
 		}
 		var open bool
-		if err := callPage(ctx, list.doc, page.IsListOpen, &open, list.id); err != nil {
+		if err := dom.Call(ctx, list.Doc, page.IsListOpen, &open, list.ID); err != nil {
 			return nil, err
 		}
 		if !open {
-			if err := clickOn(func(context.Context) (int, error) { return list.id, nil }); err != nil {
+			if err := clickOn(func(context.Context) (int, error) { return list.ID, nil }); err != nil {
 				return nil, err
 			}
 		}
@@ -252,7 +253,7 @@ func (a *action) pickFromCustomList(ctx context.Context, list element, wanted []
 		}
 		var state listState
 		known := a.awaitState(ctx, func(ctx context.Context) (bool, error) {
-			err := callPage(ctx, list.doc, page.ReadCustomList, &state, list.id, option.ID, option.Label)
+			err := dom.Call(ctx, list.Doc, page.ReadCustomList, &state, list.ID, option.ID, option.Label)
 			return state.Chosen, err
 		})
 		if known && !state.Chosen {

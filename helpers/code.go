@@ -134,11 +134,11 @@ func jsOn(ctx context.Context, c *call) (any, error) {
 		if err != nil {
 			return err
 		}
-		node, err := found.backendNode(ctx)
+		node, err := found.BackendNode(ctx)
 		if err != nil {
 			return err
 		}
-		value, err = c.evaluate(ctx, code, found.doc, node)
+		value, err = c.evaluate(ctx, code, found.Doc, node)
 		return err
 	})
 	return value, err

@@ -31,7 +31,8 @@
 //   - action.go, gesture.go and hitpoint.go send input and track its effect: none, committed or unknown.
 //   - target.go finds the element that a target names, and retry.go waits for it.
 //   - internal/args, internal/locator, internal/keys and internal/readback hold logic that needs no browser.
-//   - internal/page is the JavaScript that runs in the page.
+//   - internal/page is the JavaScript that runs in the page, and internal/dom calls it.
+//   - internal/readonlyjs runs a script's own code in a page that it may not change.
 //
 // Every route to the browser, the network, files or secrets goes through package sandbox.
 package helpers

@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/keys"
 	"run-browser/helpers/internal/locator"
 	"run-browser/helpers/internal/page"
@@ -42,7 +43,7 @@ func dragMouse(ctx context.Context, c *call) (any, error) {
 		return nil, c.helper.badArgument("path needs at least two targets, as in [from, to]")
 	}
 	// Each stop is found before the button goes down, and stays that element while the page rearranges.
-	stops := make([]element, len(path))
+	stops := make([]dom.Element, len(path))
 	var d *drag
 	err = c.action.attempt(ctx, func(ctx context.Context) (err error) {
 		for i, stop := range path {
@@ -73,23 +74,23 @@ func dragMouse(ctx context.Context, c *call) (any, error) {
 
 // openToDrop waits while something lies over the end of a drag, and would get the drop.
 // Once the drag has begun, that can't be told from what is dragged.
-func (c *call) openToDrop(ctx context.Context, from, to element) error {
+func (c *call) openToDrop(ctx context.Context, from, to dom.Element) error {
 	dragged := 0
-	if from.doc == to.doc {
-		dragged = from.id
+	if from.Doc == to.Doc {
+		dragged = from.ID
 	}
 	var state readiness
-	if err := callPage(ctx, to.doc, page.PrepareDropTarget, &state, to.id, dragged); err != nil {
+	if err := dom.Call(ctx, to.Doc, page.PrepareDropTarget, &state, to.ID, dragged); err != nil {
 		return err
 	}
-	return state.pending(to.doc)
+	return state.pending(to.Doc)
 }
 
 // grab presses the button on a target.
 func (a *action) grab(ctx context.Context, from locator.Target, m mouse) (*drag, error) {
 	at, err := a.call.findHitPoint(ctx, from, hitOptions{Enabled: true})
 	if err == nil {
-		err = a.checkInput(ctx, sandbox.Pressing, at.element, at.control)
+		err = a.checkInput(ctx, sandbox.Pressing, at.Element, at.control)
 	}
 	if err != nil {
 		return nil, err
@@ -102,7 +103,7 @@ func (a *action) grab(ctx context.Context, from locator.Target, m mouse) (*drag,
 	sent := g.send(ctx, m.move(at.at, false), m.press(at.at, 1))
 	decided := func(r reports) bool { return r.has("down") || r.has("miss") }
 	if sent == nil {
-		sent = callPage(ctx, at.doc, page.NextTask, nil)
+		sent = dom.Call(ctx, at.Doc, page.NextTask, nil)
 	}
 	if !g.reportsIn(a.watch.Seen()).has("down") && sent == nil {
 		// The guard must stop the release too.
@@ -120,7 +121,7 @@ func (a *action) grab(ctx context.Context, from locator.Target, m mouse) (*drag,
 	return nil, orInputNotSeen(sent)
 }
 
-func (d *drag) follow(ctx context.Context, path []locator.Target, stops []element) error {
+func (d *drag) follow(ctx context.Context, path []locator.Target, stops []dom.Element) error {
 	c := d.action.call
 	for i, stop := range path {
 		place := func() (point, error) {
@@ -145,7 +146,7 @@ func (d *drag) follow(ctx context.Context, path []locator.Target, stops []elemen
 			return err
 		}
 		if i == len(path)-1 {
-			if err := d.guard(ctx, stops[i].doc, page.GuardDrop).wait(ctx, nil); err != nil {
+			if err := d.guard(ctx, stops[i].Doc, page.GuardDrop).Wait(ctx, nil); err != nil {
 				return err
 			}
 		}

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/chromedp/cdproto/runtime"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -53,7 +53,7 @@ func (code pageCode) run(ctx context.Context, doc sandbox.Document, subject runt
 	}
 	defer func() {
 		if ctx.Err() != nil {
-			interruptIfBusy(context.WithoutCancel(ctx), doc)
+			dom.InterruptIfBusy(context.WithoutCancel(ctx), doc)
 		}
 	}()
 
@@ -61,7 +61,7 @@ func (code pageCode) run(ctx context.Context, doc sandbox.Document, subject runt
 	err = doc.CallForScript(ctx, method, params, &answer)
 	if err == nil && answer.ExceptionDetails == nil && answer.Result.ObjectID != "" {
 		object := answer.Result
-		defer release(ctx, doc, object.ObjectID)
+		defer dom.Release(ctx, doc, object.ObjectID)
 		// A string that is nothing but a function is meant to be called.
 		isCalled := !code.isFunction && object.Type == "function" && object.Description == strings.Trim(code.source, "; \t\n")
 		answer = runtime.EvaluateResult{}
@@ -80,7 +80,7 @@ func (code pageCode) run(ctx context.Context, doc sandbox.Document, subject runt
 	case err != nil:
 		return nil, err
 	case answer.ExceptionDetails != nil:
-		return nil, withPageLine(explainThrown(describeException(answer.ExceptionDetails)), answer.ExceptionDetails)
+		return nil, withPageLine(explainThrown(dom.DescribeException(answer.ExceptionDetails)), answer.ExceptionDetails)
 	}
 	return primitive(answer.Result), nil
 }
@@ -89,12 +89,12 @@ func (code pageCode) command(ctx context.Context, doc sandbox.Document, world st
 	if !code.isFunction {
 		expression, err := code.expression(ctx, doc)
 		return runtime.CommandEvaluate, runtime.EvaluateParams{
-			Expression: expression, UniqueContextID: world, ObjectGroup: objectGroup,
+			Expression: expression, UniqueContextID: world, ObjectGroup: dom.ObjectGroup,
 			ReplMode: new(true), AwaitPromise: new(true), UserGesture: new(true),
 		}, err
 	}
 	params := runtime.CallFunctionOnParams{
-		FunctionDeclaration: code.source + "\n", UniqueContextID: world, ObjectGroup: objectGroup,
+		FunctionDeclaration: code.source + "\n", UniqueContextID: world, ObjectGroup: dom.ObjectGroup,
 		AwaitPromise: new(true), UserGesture: new(true),
 	}
 	if subject != "" {
@@ -155,14 +155,4 @@ func explainThrown(text string) *wire.Error {
 		return failure.WithHint("Did a selector match nothing? Wait for it with waitForElement, or look with snapshotText().")
 	}
 	return failure
-}
-
-// interruptIfBusy ends code that its script has given up on, if it keeps the page from answering.
-func interruptIfBusy(ctx context.Context, doc sandbox.Document) {
-	const patience = 300 * time.Millisecond
-	probing, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	if err := callPage(probing, doc, page.PageTitle, nil); errors.Is(err, context.DeadlineExceeded) {
-		doc.Send(ctx, runtime.CommandTerminateExecution, nil)
-	}
 }

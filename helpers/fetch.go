@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/plain"
 	"run-browser/internal/textfile"
@@ -91,7 +92,7 @@ func browserFetch(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := callPage(ctx, doc, page.AbsoluteURL, &request.URL, request.URL); err != nil {
+	if err := dom.Call(ctx, doc, page.AbsoluteURL, &request.URL, request.URL); err != nil {
 		return nil, err
 	}
 	end, err := doc.BeginFetch(ctx, request.Method, request.URL)
@@ -105,7 +106,7 @@ func browserFetch(ctx context.Context, c *call) (any, error) {
 		}
 	}
 	var response wire.FetchResponse
-	err = callPage(ctx, doc, page.FetchFromPage, &response, request, c.timeout().Milliseconds(), sandbox.MaxBody, options)
+	err = dom.Call(ctx, doc, page.FetchFromPage, &response, request, c.timeout().Milliseconds(), sandbox.MaxBody, options)
 	if refusal := end(); err != nil {
 		return nil, cmp.Or(refusal, err)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/keys"
 	"run-browser/helpers/internal/locator"
 	"run-browser/helpers/internal/page"
@@ -66,21 +67,21 @@ func (f fieldState) shown(allGiven bool) any {
 }
 
 // readBack reports false if the field is no longer there to read, as when the input has sent its form.
-func (a *action) readBack(ctx context.Context, field element) (state fieldState, there bool) {
+func (a *action) readBack(ctx context.Context, field dom.Element) (state fieldState, there bool) {
 	if a.watch.Seen().Navigating {
 		return state, false
 	}
 	ctx, cancel := a.confirmationContext(ctx)
 	defer cancel()
-	err := callPage(ctx, field.doc, page.ReadField, &state, field.id)
-	if err != nil && a.call.tab.Dialog() == nil && !field.doc.Gone() {
+	err := dom.Call(ctx, field.Doc, page.ReadField, &state, field.ID)
+	if err != nil && a.call.tab.Dialog() == nil && !field.Doc.Gone() {
 		a.call.run.Notify("input", "the field could not be read back, as the page has replaced it or is busy")
 	}
 	return state, err == nil
 }
 
 func lostText(doc sandbox.Document, state fieldState, want string) error {
-	name := expandRefs(doc, state.Described)
+	name := dom.ExpandRefs(doc, state.Described)
 	failure := wire.Errorf(wire.Rejected, "%s reads %q after it was given %q", name, plain.Line(state.Value, 100), plain.Line(want, 100))
 	if state.Password || state.Card {
 		failure = wire.Errorf(wire.Rejected, "%s did not keep what it was given", name)
@@ -112,15 +113,15 @@ func (a *action) fill(ctx context.Context, target locator.Target, text string, r
 		for err == nil && prepared.Way == "frame" {
 			prepared = preparedField{}
 			if found, err = fieldInFrame(ctx, found); err == nil {
-				err = callPage(ctx, found.doc, page.PrepareField, &prepared, found.id, text, replace, g.token)
+				err = dom.Call(ctx, found.Doc, page.PrepareField, &prepared, found.ID, text, replace, g.token)
 			}
 		}
 		if err == nil {
-			err = prepared.pending(found.doc)
+			err = prepared.pending(found.Doc)
 		}
 		if err == nil {
-			g.guarded = append(g.guarded, found.doc)
-			value, err = a.fillPrepared(ctx, g, element{found.doc, prepared.ID}, prepared, replace)
+			g.guarded = append(g.guarded, found.Doc)
+			value, err = a.fillPrepared(ctx, g, dom.Element{Doc: found.Doc, ID: prepared.ID}, prepared, replace)
 		}
 		return retryIfDetached(target, err)
 	})
@@ -128,8 +129,8 @@ func (a *action) fill(ctx context.Context, target locator.Target, text string, r
 }
 
 // fillPrepared fills a field that has the focus, and g's guard.
-func (a *action) fillPrepared(ctx context.Context, g *gesture, field element, prepared preparedField, replace bool) (any, error) {
-	if field.doc.Frame != a.call.tab.MainFrame() {
+func (a *action) fillPrepared(ctx context.Context, g *gesture, field dom.Element, prepared preparedField, replace bool) (any, error) {
+	if field.Doc.Frame != a.call.tab.MainFrame() {
 		if err := a.showThroughFrames(ctx, field); err != nil {
 			return nil, err
 		}
@@ -159,34 +160,34 @@ func (a *action) fillPrepared(ctx context.Context, g *gesture, field element, pr
 	case err != nil || !there:
 		return nil, err
 	case !holds(after):
-		return nil, lostText(field.doc, after, text)
+		return nil, lostText(field.Doc, after, text)
 	case prepared.Way == "rich" && strings.Contains(text, "\n"):
 		// An editor that has turned lines into blocks may leave its caret short of the end.
-		_ = callPage(ctx, field.doc, page.CaretToEnd, nil)
+		_ = dom.Call(ctx, field.Doc, page.CaretToEnd, nil)
 	}
 	return after.shown(replace), nil
 }
 
-func fieldInFrame(ctx context.Context, owner element) (field element, err error) {
-	frame, err := frameIn(ctx, owner)
+func fieldInFrame(ctx context.Context, owner dom.Element) (field dom.Element, err error) {
+	frame, err := dom.FrameIn(ctx, owner)
 	if err != nil {
 		return field, err
 	}
-	if field.doc, err = frame.Document(ctx); err == nil {
-		err = callPage(ctx, field.doc, page.SoleField, &field.id)
+	if field.Doc, err = frame.Document(ctx); err == nil {
+		err = dom.Call(ctx, field.Doc, page.SoleField, &field.ID)
 	}
 	return field, err
 }
 
 // showThroughFrames brings a field of a frame into view, and waits while the page around the frame covers it.
-func (a *action) showThroughFrames(ctx context.Context, field element) error {
+func (a *action) showThroughFrames(ctx context.Context, field dom.Element) error {
 	var inner struct {
 		Point *point `json:"point"`
 	}
-	if err := callPage(ctx, field.doc, page.FindHitPoint, &inner, field.id, hitOptions{CoveredToo: true, Hurried: true}); err != nil || inner.Point == nil {
+	if err := dom.Call(ctx, field.Doc, page.FindHitPoint, &inner, field.ID, hitOptions{CoveredToo: true, Hurried: true}); err != nil || inner.Point == nil {
 		return err
 	}
-	_, _, err := a.call.toMainFrame(ctx, field.doc.Frame, *inner.Point, hitOptions{Hurried: true})
+	_, _, err := a.call.toMainFrame(ctx, field.Doc.Frame, *inner.Point, hitOptions{Hurried: true})
 	return err
 }
 
@@ -209,9 +210,9 @@ func fillCommands(way, text string, replace bool) []keys.Command {
 	return keys.Type(text, 1)
 }
 
-func (a *action) enterText(ctx context.Context, g *gesture, field element, commands []keys.Command, pickerOpen bool) (after fieldState, there bool, err error) {
+func (a *action) enterText(ctx context.Context, g *gesture, field dom.Element, commands []keys.Command, pickerOpen bool) (after fieldState, there bool, err error) {
 	before := a.effect
-	g.field = field.id
+	g.field = field.ID
 	astray, err := g.sendKeys(ctx, commands, anyInput, pickerOpen)
 	if err != nil {
 		return after, false, err
@@ -225,7 +226,7 @@ func (a *action) enterText(ctx context.Context, g *gesture, field element, comma
 		return *read, true, nil
 	}
 	after, there = a.readBack(ctx, field)
-	if astray && !there && !a.watch.Seen().Navigating && !field.doc.Gone() && a.call.tab.Dialog() == nil {
+	if astray && !there && !a.watch.Seen().Navigating && !field.Doc.Gone() && a.call.tab.Dialog() == nil {
 		return after, false, wire.Errorf(wire.Rejected, "the page removed the field before it had all of the text").WithHint("See snapshotText() for what took its place.")
 	}
 	return after, there, nil
@@ -239,8 +240,8 @@ func (a *action) noteTyped(field fieldState, text string) {
 }
 
 // retype is for a mask that takes no pasted text: it empties the field, and gives the page a moment after each key.
-func (a *action) retype(ctx context.Context, field element, text string) (after fieldState, there bool, err error) {
-	if err := callPage(ctx, field.doc, page.SelectField, nil, field.id); err != nil {
+func (a *action) retype(ctx context.Context, field dom.Element, text string) (after fieldState, there bool, err error) {
+	if err := dom.Call(ctx, field.Doc, page.SelectField, nil, field.ID); err != nil {
 		return after, false, err
 	}
 	steps := [][]keys.Command{keys.Backspace()}
@@ -259,8 +260,8 @@ func (a *action) retype(ctx context.Context, field element, text string) (after 
 }
 
 // setValue is for dates, ranges and colours, whose keys differ by locale or don't exist.
-func (a *action) setValue(ctx context.Context, field element, text string) (any, error) {
-	if err := a.changeInPage(ctx, field.doc, page.SetValue, field.id, text); err != nil {
+func (a *action) setValue(ctx context.Context, field dom.Element, text string) (any, error) {
+	if err := a.changeInPage(ctx, field.Doc, page.SetValue, field.ID, text); err != nil {
 		return nil, err
 	}
 	after, there := a.readBack(ctx, field)
@@ -268,7 +269,7 @@ func (a *action) setValue(ctx context.Context, field element, text string) (any,
 	case !there:
 		return nil, nil
 	case after.Value != text:
-		return nil, lostText(field.doc, after, text)
+		return nil, lostText(field.Doc, after, text)
 	}
 	return after.shown(true), nil
 }
@@ -283,11 +284,11 @@ func (a *action) changeInPage(ctx context.Context, doc sandbox.Document, entry p
 	waiting, cancel := a.confirmationContext(ctx)
 	defer cancel()
 	reply := g.guard(ctx, doc, entry, args...)
-	if refusal := reply.reply.Refusal(); refusal != nil {
+	if refusal := reply.Refusal(); refusal != nil {
 		return refusal
 	}
 	a.effect = wire.Unknown
-	sent := reply.wait(waiting, nil)
+	sent := reply.Wait(waiting, nil)
 	switch seen := g.finish(ctx, sent, func(r reports) bool { return r.has("set") }); {
 	case seen.has("set"):
 		g.markCommitted()
@@ -356,7 +357,7 @@ func (a *action) setField(ctx context.Context, target locator.Target, value json
 	err := a.attempt(ctx, func(ctx context.Context) error {
 		found, err := a.call.locate(ctx, target, search{field: true, hiddenToo: true})
 		if err == nil {
-			err = callPage(ctx, found.doc, page.IsList, &isList, found.id)
+			err = dom.Call(ctx, found.Doc, page.IsList, &isList, found.ID)
 		}
 		return retryIfDetached(target, err)
 	})

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/keys"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
@@ -35,9 +36,9 @@ func (a *action) newGesture() *gesture {
 }
 
 // guard sets one of the page code's guards in a document.
-func (g *gesture) guard(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, args ...any) pageReply {
+func (g *gesture) guard(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, args ...any) dom.Reply {
 	g.guarded = append(g.guarded, doc)
-	return sendPage(ctx, doc, entry, append([]any{g.token}, args...)...)
+	return dom.Send(ctx, doc, entry, append([]any{g.token}, args...)...)
 }
 
 // cleanUp lifts the guards, unless conclude has. It is for defer.
@@ -47,10 +48,10 @@ func (g *gesture) cleanUp(ctx context.Context) {
 	}
 }
 
-func (g *gesture) removeGuards(ctx context.Context) (replies []pageReply) {
+func (g *gesture) removeGuards(ctx context.Context) (replies []dom.Reply) {
 	g.lifted = true
 	for _, doc := range g.guarded {
-		replies = append(replies, sendPage(ctx, doc, page.RemoveGuard, g.field))
+		replies = append(replies, dom.Send(ctx, doc, page.RemoveGuard, g.field))
 	}
 	return replies
 }
@@ -115,7 +116,7 @@ func (g *gesture) finish(ctx context.Context, sent error, enough func(reports) b
 			defer cancel()
 			for _, reply := range replies {
 				var field *fieldState
-				if reply.wait(waiting, &field) == nil {
+				if reply.Wait(waiting, &field) == nil {
 					g.fieldAfter.Store(field)
 				}
 			}
@@ -130,7 +131,7 @@ func (g *gesture) finish(ctx context.Context, sent error, enough func(reports) b
 	}
 	for _, report := range found {
 		if field, refused := strings.CutPrefix(report, "invalid "); refused {
-			g.action.call.run.Notify("input", "the form was not sent, because of %s", expandRefs(g.guarded[0], field))
+			g.action.call.run.Notify("input", "the form was not sent, because of %s", dom.ExpandRefs(g.guarded[0], field))
 		}
 	}
 	return found
@@ -172,10 +173,10 @@ func orInputNotSeen(sent error) error {
 type control = sandbox.Control
 
 // checkInput comes just before input is sent to an element. All input passes here.
-func (a *action) checkInput(ctx context.Context, how sandbox.Operation, e element, what control) error {
+func (a *action) checkInput(ctx context.Context, how sandbox.Operation, e dom.Element, what control) error {
 	a.control = strings.TrimSuffix(what.Role+" "+what.Name, " ")
-	if origin := policy.Origin(e.doc.Frame.URL()); strings.HasPrefix(origin, "http") {
+	if origin := policy.Origin(e.Doc.Frame.URL()); strings.HasPrefix(origin, "http") {
 		a.origin = origin
 	}
-	return e.doc.CheckInput(ctx, how, what)
+	return e.Doc.CheckInput(ctx, how, what)
 }

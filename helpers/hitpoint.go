@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/locator"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
@@ -29,7 +30,7 @@ func (r readiness) pending(doc sandbox.Document) error {
 		return retryableError(wire.Errorf(wire.Timeout, "the target keeps moving").WithHint("Pass a longer { timeout }."))
 	}
 	return retryable(func(context.Context) *wire.Error {
-		return &wire.Error{Code: wire.Code(r.Wait), Message: expandRefs(doc, r.Message), Hint: expandRefs(doc, r.Hint)}
+		return &wire.Error{Code: wire.Code(r.Wait), Message: dom.ExpandRefs(doc, r.Message), Hint: dom.ExpandRefs(doc, r.Hint)}
 	})
 }
 
@@ -48,7 +49,7 @@ type hitOptions struct {
 
 // hitPoint is a point of the screen at which the pointer would hit an element.
 type hitPoint struct {
-	element
+	dom.Element
 	at      point
 	control control
 	// anyElement says that the script named the point, not the element.
@@ -78,15 +79,15 @@ func (c *call) findHitPoint(ctx context.Context, target locator.Target, how hitO
 	if err != nil {
 		return hitPoint{}, err
 	}
-	result := hitPoint{element: found, at: *target.Point, anyElement: true}
-	for frame, inner := found.doc.Frame.Parent(); inner; frame, inner = frame.Parent() {
+	result := hitPoint{Element: found, at: *target.Point, anyElement: true}
+	for frame, inner := found.Doc.Frame.Parent(); inner; frame, inner = frame.Parent() {
 		if doc, ready := frame.ReadyDocument(); ready {
 			result.outer = append(result.outer, doc)
 		}
 	}
 	var state readiness
-	if err = callPage(ctx, found.doc, page.CheckPointerTarget, &state, found.id, how.Enabled); err == nil {
-		result.control, err = state.Control, state.pending(found.doc)
+	if err = dom.Call(ctx, found.Doc, page.CheckPointerTarget, &state, found.ID, how.Enabled); err == nil {
+		result.control, err = state.Control, state.pending(found.Doc)
 	}
 	return result, retryIfDetached(target, err)
 }
@@ -99,10 +100,10 @@ func retryIfDetached(target locator.Target, err error) error {
 	return err
 }
 
-func (c *call) hitPointOf(ctx context.Context, e element, how hitOptions) (hitPoint, error) {
+func (c *call) hitPointOf(ctx context.Context, e dom.Element, how hitOptions) (hitPoint, error) {
 	how.Hurried = how.Hurried || c.motionTimedOut()
 	var step hitStep
-	if err := callPage(ctx, e.doc, page.FindHitPoint, &step, e.id, how); err != nil {
+	if err := dom.Call(ctx, e.Doc, page.FindHitPoint, &step, e.ID, how); err != nil {
 		return hitPoint{}, err
 	}
 	return c.finishHitPoint(ctx, e, step, how)
@@ -113,12 +114,12 @@ func (c *call) motionTimedOut() bool {
 }
 
 // finishHitPoint carries on from what the element's own document has answered.
-func (c *call) finishHitPoint(ctx context.Context, e element, step hitStep, how hitOptions) (hitPoint, error) {
-	if err := step.pending(e.doc); err != nil {
+func (c *call) finishHitPoint(ctx context.Context, e dom.Element, step hitStep, how hitOptions) (hitPoint, error) {
+	if err := step.pending(e.Doc); err != nil {
 		return hitPoint{}, err
 	}
-	result := hitPoint{element: element{e.doc, step.ID}, control: step.Control, guarded: step.Guarded}
-	outside, outer, err := c.toMainFrame(ctx, e.doc.Frame, step.Point, how)
+	result := hitPoint{Element: dom.Element{Doc: e.Doc, ID: step.ID}, control: step.Control, guarded: step.Guarded}
+	outside, outer, err := c.toMainFrame(ctx, e.Doc.Frame, step.Point, how)
 	if err != nil {
 		return hitPoint{}, err
 	}
@@ -155,25 +156,25 @@ type hitStep struct {
 func (c *call) toMainFrame(ctx context.Context, frame sandbox.Frame, inside point, how hitOptions) (step hitStep, outer []sandbox.Document, err error) {
 	step.Point = inside
 	for ; frame != c.tab.MainFrame(); frame, _ = frame.Parent() {
-		owner, err := ownerOf(ctx, frame)
+		owner, err := dom.OwnerOf(ctx, frame)
 		if err != nil {
 			return step, nil, err
 		}
 		scrolled := step.Scrolled
-		if err := callPage(ctx, owner.doc, page.HitPointInParent, &step, owner.id, step.Point, how); err != nil {
+		if err := dom.Call(ctx, owner.Doc, page.HitPointInParent, &step, owner.ID, step.Point, how); err != nil {
 			return step, nil, err
 		}
-		if err := step.pending(owner.doc); err != nil {
+		if err := step.pending(owner.Doc); err != nil {
 			return step, nil, err
 		}
-		step.Scrolled, outer = step.Scrolled || scrolled, append(outer, owner.doc)
+		step.Scrolled, outer = step.Scrolled || scrolled, append(outer, owner.Doc)
 	}
 	return step, outer, nil
 }
 
 // hitPointAfterScroll aims anew once the scroll has been drawn. Until then the page
 // hasn't reacted to it, and the browser routes input to frames by their old places.
-func (c *call) hitPointAfterScroll(ctx context.Context, e element, how hitOptions) (hitPoint, error) {
+func (c *call) hitPointAfterScroll(ctx context.Context, e dom.Element, how hitOptions) (hitPoint, error) {
 	frames := 1
 	if len(c.tab.Frames()) > 1 {
 		frames = 3
@@ -191,12 +192,12 @@ func (g *gesture) guardHitPoint(ctx context.Context, at hitPoint, entry page.Ent
 	if at.guarded {
 		return nil
 	}
-	replies := []pageReply{g.guard(ctx, at.doc, entry, at.id, at.anyElement)}
+	replies := []dom.Reply{g.guard(ctx, at.Doc, entry, at.ID, at.anyElement)}
 	for _, doc := range at.outer {
 		replies = append(replies, g.guard(ctx, doc, entry, 0, false))
 	}
 	for _, reply := range replies {
-		if err := reply.wait(ctx, nil); err != nil {
+		if err := reply.Wait(ctx, nil); err != nil {
 			return err
 		}
 	}

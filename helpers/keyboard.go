@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/keys"
 	"run-browser/helpers/internal/locator"
 	"run-browser/helpers/internal/page"
@@ -44,7 +45,7 @@ func keyHelpers() []helper {
 
 // focus is the element that keys go to.
 type focus struct {
-	element
+	dom.Element
 	// Takes is "text", "keys" or "nothing".
 	Takes   string  `json:"takes"`
 	ID      int     `json:"id"`
@@ -64,13 +65,13 @@ func (c *call) focused(ctx context.Context) (focus, error) {
 			return focus{}, err
 		}
 		var found focus
-		if err := callPage(ctx, doc, page.FocusState, &found); err != nil {
+		if err := dom.Call(ctx, doc, page.FocusState, &found); err != nil {
 			return focus{}, err
 		}
-		if found.element = (element{doc, found.ID}); !found.IsFrame {
+		if found.Element = (dom.Element{Doc: doc, ID: found.ID}); !found.IsFrame {
 			return found, nil
 		}
-		if frame, err = frameIn(ctx, found.element); err != nil {
+		if frame, err = dom.FrameIn(ctx, found.Element); err != nil {
 			return focus{}, err
 		}
 	}
@@ -91,7 +92,7 @@ func pressKey(ctx context.Context, c *call) (any, error) {
 		if err != nil {
 			return err
 		}
-		return c.action.press(ctx, at.element, at.Control, pressed)
+		return c.action.press(ctx, at.Element, at.Control, pressed)
 	})
 }
 
@@ -110,10 +111,10 @@ func dispatchKey(ctx context.Context, c *call) (any, error) {
 			return err
 		}
 		var state readiness
-		if err := callPage(ctx, found.doc, page.FocusElement, &state, found.id); err != nil {
+		if err := dom.Call(ctx, found.Doc, page.FocusElement, &state, found.ID); err != nil {
 			return retryIfDetached(target, err)
 		}
-		if err := state.pending(found.doc); err != nil {
+		if err := state.pending(found.Doc); err != nil {
 			return err
 		}
 		at, err := c.focused(ctx)
@@ -123,21 +124,21 @@ func dispatchKey(ctx context.Context, c *call) (any, error) {
 		if c.Has("event") {
 			return c.action.dispatchKeyEvent(ctx, at, c.Text("event"), pressed)
 		}
-		return c.action.press(ctx, at.element, at.Control, pressed)
+		return c.action.press(ctx, at.Element, at.Control, pressed)
 	})
 }
 
 // dispatchKeyEvent dispatches one synthetic event. The page's listeners can do anything with it, so it is checked like a real key.
 func (a *action) dispatchKeyEvent(ctx context.Context, at focus, eventType string, pressed keys.Chord) error {
-	if err := a.checkInput(ctx, operationOf(pressed), at.element, at.Control); err != nil {
+	if err := a.checkInput(ctx, operationOf(pressed), at.Element, at.Control); err != nil {
 		return err
 	}
-	return a.changeInPage(ctx, at.doc, page.DispatchKeyEvent, at.id, eventType, pressed.EventInit())
+	return a.changeInPage(ctx, at.Doc, page.DispatchKeyEvent, at.ID, eventType, pressed.EventInit())
 }
 
-func (a *action) press(ctx context.Context, on element, what control, pressed keys.Chord) error {
+func (a *action) press(ctx context.Context, on dom.Element, what control, pressed keys.Chord) error {
 	if pressed.Name() == "Enter" {
-		if err := on.doc.Frame.Tab.CheckActivation(ctx, "", pressed.Modifiers); err != nil {
+		if err := on.Doc.Frame.Tab.CheckActivation(ctx, "", pressed.Modifiers); err != nil {
 			return err
 		}
 	}
@@ -145,7 +146,7 @@ func (a *action) press(ctx context.Context, on element, what control, pressed ke
 		return err
 	}
 	commands := pressed.Commands(runtime.GOOS)
-	_, err := a.sendKeys(ctx, element{doc: on.doc}, commands, func(r reports) bool { return r.count("key") >= len(commands)/2 })
+	_, err := a.sendKeys(ctx, dom.Element{Doc: on.Doc}, commands, func(r reports) bool { return r.count("key") >= len(commands)/2 })
 	if err == nil && pressed.Name() == "Tab" {
 		a.call.tab.AwaitFocus(ctx)
 	}
@@ -154,12 +155,12 @@ func (a *action) press(ctx context.Context, on element, what control, pressed ke
 
 // sendKeys sends keys and text to a document, and only to the element if it has a number.
 // It reports whether the guard stopped some of them.
-func (a *action) sendKeys(ctx context.Context, to element, commands []keys.Command, complete func(reports) bool) (astray bool, err error) {
+func (a *action) sendKeys(ctx context.Context, to dom.Element, commands []keys.Command, complete func(reports) bool) (astray bool, err error) {
 	g := a.newGesture()
 	defer g.cleanUp(ctx)
-	g.field = to.id
+	g.field = to.ID
 	var pickerOpen bool
-	if err := g.guard(ctx, to.doc, page.GuardKeys, to.id).wait(ctx, &pickerOpen); err != nil {
+	if err := g.guard(ctx, to.Doc, page.GuardKeys, to.ID).Wait(ctx, &pickerOpen); err != nil {
 		return false, err
 	}
 	return g.sendKeys(ctx, commands, complete, pickerOpen)
@@ -200,11 +201,11 @@ func typeText(ctx context.Context, c *call) (value any, err error) {
 			if text[0] == '\t' && !at.Field.Multiline || text[0] == '\n' && !at.Field.Multiline && at.Takes != "nothing" {
 				pressed := keys.ChordOf(rune(text[0]))
 				text = text[1:]
-				return a.press(ctx, at.element, at.Control, pressed)
+				return a.press(ctx, at.Element, at.Control, pressed)
 			}
 			if at.Takes == "nothing" {
 				return retryableBriefly(func(context.Context) *wire.Error {
-					return wire.Errorf(wire.NotEditable, "the focus is on %s, which takes no text", expandRefs(at.doc, at.Described)).
+					return wire.Errorf(wire.NotEditable, "the focus is on %s, which takes no text", dom.ExpandRefs(at.Doc, at.Described)).
 						WithHint("Use fillInput(target, text), or click the field first. For shortcuts, use pressKey.")
 				})
 			}
@@ -228,7 +229,7 @@ func (a *action) typeAt(ctx context.Context, at focus, text string) (any, error)
 		// Outside a field, a space presses what has the focus.
 		how = sandbox.Pressing
 	}
-	if err := a.checkInput(ctx, how, at.element, at.Control); err != nil {
+	if err := a.checkInput(ctx, how, at.Element, at.Control); err != nil {
 		return nil, err
 	}
 	a.noteTyped(at.Field, text)
@@ -236,18 +237,18 @@ func (a *action) typeAt(ctx context.Context, at focus, text string) (any, error)
 	if at.Takes == "keys" {
 		keyed = len(text)
 	}
-	if _, err := a.sendKeys(ctx, element{doc: at.doc}, keys.Type(text, keyed), anyInput); err != nil || at.Takes != "text" {
+	if _, err := a.sendKeys(ctx, dom.Element{Doc: at.Doc}, keys.Type(text, keyed), anyInput); err != nil || at.Takes != "text" {
 		return nil, err
 	}
-	after, there := a.readBack(ctx, at.element)
+	after, there := a.readBack(ctx, at.Element)
 	a.noteTyped(after, after.Value)
 	switch {
 	case !there:
 		return nil, nil
 	case after.Focused && !readback.Gained(at.Field.Kept, after.Value, text):
-		return nil, lostText(at.doc, after, text)
+		return nil, lostText(at.Doc, after, text)
 	case !after.Focused && !readback.Gained(at.Field.Kept, after.Value, text):
-		a.call.run.Notify("input", "the page moved the focus on from %s, and the rest of the text went with it", expandRefs(at.doc, after.Described))
+		a.call.run.Notify("input", "the page moved the focus on from %s, and the rest of the text went with it", dom.ExpandRefs(at.Doc, after.Described))
 	}
 	return after.shown(false), nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/learnings"
@@ -27,7 +28,7 @@ type recorder struct {
 	// written returns the refs that its source holds.
 	written func() []int
 	// locators holds the answers to come for those refs.
-	locators map[int]pageReply
+	locators map[int]dom.Reply
 }
 
 func newRecorder(script wire.Script) *recorder {
@@ -37,7 +38,7 @@ func newRecorder(script wire.Script) *recorder {
 	return &recorder{
 		Recording: learnings.Recording{Source: script.Source, Args: script.Args},
 		written:   sync.OnceValue(func() []int { return learnings.WrittenRefs(script.Source) }),
-		locators:  map[int]pageReply{},
+		locators:  map[int]dom.Reply{},
 	}
 }
 
@@ -85,7 +86,7 @@ func (r *recorder) after(c *call) {
 
 // usedRef asks for the locator of a ref that the source holds. It waits for no
 // answer: the page gives that before it does whatever the call sends next.
-func (r *recorder) usedRef(ctx context.Context, ref int, found element) {
+func (r *recorder) usedRef(ctx context.Context, ref int, found dom.Element) {
 	if r == nil {
 		return
 	}
@@ -95,7 +96,7 @@ func (r *recorder) usedRef(ctx context.Context, ref int, found element) {
 	switch {
 	case asked:
 	case slices.Contains(r.written(), ref):
-		r.locators[ref] = sendPage(ctx, found.doc, page.DurableLocator, found.id)
+		r.locators[ref] = dom.Send(ctx, found.Doc, page.DurableLocator, found.ID)
 	case !r.looked:
 		r.Flaw = wire.Errorf(wire.Usage, "the script used @%d, which it neither holds as a whole string nor took from a snapshot of its own", ref).
 			WithHint("Write it as '@%d', run the script again, and save that.", ref)
@@ -109,7 +110,7 @@ func (r *recorder) finish(ctx context.Context, run *sandbox.Run) *recording {
 	r.Locators = map[int]string{}
 	for _, ref := range slices.Sorted(maps.Keys(r.locators)) {
 		locator := ""
-		_ = r.locators[ref].wait(ctx, &locator)
+		_ = r.locators[ref].Wait(ctx, &locator)
 		r.Locators[ref] = locator
 	}
 	return &recording{Recording: r.Recording, space: r.space, origins: run.Reached(), run: run}

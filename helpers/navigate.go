@@ -11,6 +11,7 @@ import (
 	cdppage "github.com/chromedp/cdproto/page"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
@@ -243,7 +244,7 @@ func goThroughHistory(ctx context.Context, c *call, step int) (any, error) {
 func reload(ctx context.Context, c *call) (any, error) {
 	// A page in an endless loop never lets the next one in. One that is leaving answers nothing either.
 	if doc, ready := c.tab.MainFrame().ReadyDocument(); ready && c.tab.AwaitCommit(ctx, 0) == nil {
-		interruptIfBusy(ctx, doc)
+		dom.InterruptIfBusy(ctx, doc)
 	}
 	if c.tab.Posted() {
 		address, _, _ := strings.Cut(c.tab.URL(), "#")

@@ -104,7 +104,7 @@ func (a *action) clickWhenReady(ctx context.Context, m mouse, count int, aimAt f
 		how.Press = g.token
 		at, err := aimAt(ctx, how)
 		if at.guarded {
-			g.guarded = append(g.guarded, at.doc)
+			g.guarded = append(g.guarded, at.Doc)
 		}
 		if err != nil {
 			return err
@@ -115,10 +115,10 @@ func (a *action) clickWhenReady(ctx context.Context, m mouse, count int, aimAt f
 }
 
 func (a *action) click(ctx context.Context, g *gesture, at hitPoint, m mouse, count int) error {
-	if err := at.doc.Frame.Tab.CheckActivation(ctx, m.button, m.modifiers); err != nil {
+	if err := at.Doc.Frame.Tab.CheckActivation(ctx, m.button, m.modifiers); err != nil {
 		return err
 	}
-	if err := a.checkInput(ctx, sandbox.Pressing, at.element, at.control); err != nil {
+	if err := a.checkInput(ctx, sandbox.Pressing, at.Element, at.control); err != nil {
 		return err
 	}
 	if err := g.guardHitPoint(ctx, at, page.GuardClick); err != nil {
@@ -164,7 +164,7 @@ func hover(ctx context.Context, c *call) (any, error) {
 	return nil, a.attempt(ctx, func(ctx context.Context) error {
 		at, err := c.findHitPoint(ctx, target, how)
 		if err == nil {
-			err = a.checkInput(ctx, sandbox.Pointing, at.element, at.control)
+			err = a.checkInput(ctx, sandbox.Pointing, at.Element, at.control)
 		}
 		if err != nil {
 			return err

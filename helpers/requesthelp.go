@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -50,7 +51,7 @@ func (c *call) highlightTargets(ctx context.Context) (err error) {
 	if args.Accepts("Target[]", targets[0]) {
 		targets = args.Decode(targets[0], targets)
 	}
-	var elements []element
+	var elements []dom.Element
 	for _, target := range targets {
 		finder := &call{helper: c.helper, session: c.session, run: c.run, tab: c.tab, deadline: time.Now().Add(findTimeout * time.Second)}
 		finder.Named = map[string]json.RawMessage{"target": target}
@@ -62,7 +63,7 @@ func (c *call) highlightTargets(ctx context.Context) (err error) {
 	}
 	for i, found := range elements {
 		// An element that has just gone needs no outline.
-		_ = callPage(ctx, found.doc, page.Highlight, nil, found.id, i == 0)
+		_ = dom.Call(ctx, found.Doc, page.Highlight, nil, found.ID, i == 0)
 	}
 	return nil
 }
@@ -126,11 +127,11 @@ func (g helpGoal) showsPassword(ctx context.Context) bool {
 	tabs, err := g.session.run.Tabs(ctx)
 	shown := err != nil
 	for _, tab := range tabs {
-		err := eachDocument(ctx, tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
-			reply := sendPage(ctx, doc, page.HasFilledPassword)
+		err := dom.EachDocument(ctx, tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
+			reply := dom.Send(ctx, doc, page.HasFilledPassword)
 			return func() error {
 				here := false
-				err := reply.wait(ctx, &here)
+				err := reply.Wait(ctx, &here)
 				shown = shown || here
 				return err
 			}

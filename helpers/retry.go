@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
@@ -74,9 +75,9 @@ func (c *call) awaitChange(ctx context.Context, longest time.Duration, changed <
 	defer cancel()
 	mutated := make(chan struct{})
 	if doc, ready := c.tab.MainFrame().ReadyDocument(); ready {
-		reply := sendPage(ctx, doc, page.NextMutation, longest.Milliseconds())
+		reply := dom.Send(ctx, doc, page.NextMutation, longest.Milliseconds())
 		go func() {
-			if err := reply.wait(ctx, nil); err == nil || errors.Is(err, sandbox.ErrDocumentGone) {
+			if err := reply.Wait(ctx, nil); err == nil || errors.Is(err, sandbox.ErrDocumentGone) {
 				close(mutated)
 			}
 		}()

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"sync"
 
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/keys"
 	"run-browser/helpers/internal/page"
 	"run-browser/sandbox"
@@ -37,7 +38,7 @@ func (code pageCode) detectCard(ctx context.Context, doc sandbox.Document) error
 		return nil
 	}
 	found := false
-	err := callPage(ctx, doc, page.ContainsCardDetails, &found, cardLike().FindAllString(text, 100))
+	err := dom.Call(ctx, doc, page.ContainsCardDetails, &found, cardLike().FindAllString(text, 100))
 	if found {
 		doc.NoteCard()
 	}

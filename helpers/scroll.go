@@ -7,6 +7,7 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/locator"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
@@ -63,18 +64,18 @@ type scrollState struct {
 }
 
 // scroller returns what { within } names, or the main frame's document with no element.
-func (c *call) scroller(ctx context.Context) (element, error) {
+func (c *call) scroller(ctx context.Context) (dom.Element, error) {
 	if c.Has("within") {
 		return c.find(ctx, "within", search{})
 	}
 	doc, err := c.tab.MainFrame().Document(ctx)
-	return element{doc: doc}, err
+	return dom.Element{Doc: doc}, err
 }
 
 func (c *call) scrollBy(ctx context.Context, dx, dy float64) (state scrollState, err error) {
 	box, err := c.scroller(ctx)
 	if err == nil {
-		err = callPage(ctx, box.doc, page.ScrollElementBy, &state, box.id, dx, dy)
+		err = dom.Call(ctx, box.Doc, page.ScrollElementBy, &state, box.ID, dx, dy)
 	}
 	return state, err
 }
@@ -92,7 +93,7 @@ func scroll(ctx context.Context, c *call) (any, error) {
 	if c.Has("dx") {
 		dy = 0
 	}
-	if err := callPage(ctx, under.doc, page.WatchWheel, nil, under.id); err != nil {
+	if err := dom.Call(ctx, under.Doc, page.WatchWheel, nil, under.ID); err != nil {
 		return nil, err
 	}
 	// The typed parameters would leave out a zero delta, which the browser insists on.
@@ -101,15 +102,15 @@ func scroll(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	var state scrollState
-	err = callPage(ctx, under.doc, page.AfterWheel, &state)
-	if err == nil && state.Effect == wire.None && under.doc.Frame != c.tab.MainFrame() {
+	err = dom.Call(ctx, under.Doc, page.AfterWheel, &state)
+	if err == nil && state.Effect == wire.None && under.Doc.Frame != c.tab.MainFrame() {
 		// The frame had no further to go, so the page around it may have moved.
 		err = c.callMain(ctx, page.AfterWheel, &state)
 	}
 	return state, err
 }
 
-func (c *call) wheelPoint(ctx context.Context) (at point, under element, err error) {
+func (c *call) wheelPoint(ctx context.Context) (at point, under dom.Element, err error) {
 	if err := c.callMain(ctx, page.WatchWheel, &at, 0); err != nil {
 		return at, under, err
 	}
@@ -124,7 +125,7 @@ func (c *call) wheelPoint(ctx context.Context) (at point, under element, err err
 	}
 	err = c.retry(ctx, c.deadline, func(ctx context.Context) error {
 		found, err := c.findHitPoint(ctx, target, hitOptions{})
-		at, under = found.at, found.element
+		at, under = found.at, found.Element
 		return err
 	})
 	return at, under, err

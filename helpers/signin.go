@@ -10,6 +10,7 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/page"
 	"run-browser/helpers/internal/signin"
 	"run-browser/internal/wire"
@@ -98,10 +99,10 @@ func (s *signIn) states(ctx context.Context) (states []signInState, err error) {
 	for i, frame := range s.tab.Frames() {
 		var state signInState
 		if state.doc, err = frame.Document(ctx); err == nil {
-			_, err = revealClosedRoots(ctx, state.doc)
+			_, err = dom.RevealClosedRoots(ctx, state.doc)
 		}
 		if err == nil {
-			err = callPage(ctx, state.doc, page.SignInState, &state.State)
+			err = dom.Call(ctx, state.doc, page.SignInState, &state.State)
 		}
 		if err != nil && (i == 0 || !errors.Is(err, sandbox.ErrDocumentGone)) {
 			return nil, err
@@ -168,7 +169,7 @@ func (s *signIn) send(ctx context.Context, form signInState) (result signin.Resu
 	}
 	s.sent = true
 	var how string
-	err = pageReply{form.doc, reply}.wait(bounded, &how)
+	err = dom.NewReply(form.doc, reply).Wait(bounded, &how)
 	switch {
 	case wire.HasCode(err, wire.DialogOpen):
 		return signin.Result{Outcome: signin.NeedsPerson, Reason: explain(err).Message}, next, nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/pagetext"
 	"run-browser/sandbox"
@@ -80,24 +81,24 @@ func cutMark(text string, kind rune) (before string, number int, after string, f
 
 // snapshotPage looks at the tab's page, or at what the option within names.
 func (c *call) snapshotPage(ctx context.Context, entry page.EntryPoint, request snapshotRequest) (*frameSnapshot, error) {
-	var scope element
+	var scope dom.Element
 	var err error
 	if c.Has("within") {
 		scope, err = c.find(ctx, "within", search{hiddenToo: true})
 	} else {
-		scope.doc, err = c.tab.MainFrame().Document(ctx)
+		scope.Doc, err = c.tab.MainFrame().Document(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	request.Within = scope.id
-	return c.snapshotDocument(ctx, scope.doc, entry, request)
+	request.Within = scope.ID
+	return c.snapshotDocument(ctx, scope.Doc, entry, request)
 }
 
 // snapshotDocument runs an entry point of the page code in a document, and in each frame that it sees.
 func (c *call) snapshotDocument(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, request snapshotRequest) (*frameSnapshot, error) {
 	seen := &frameSnapshot{doc: doc}
-	if err := callRevealed(ctx, doc, entry, seen, request); err != nil {
+	if err := dom.CallRevealed(ctx, doc, entry, seen, request); err != nil {
 		return nil, err
 	}
 	// A hung frame must not cost the page, unless it is what was asked for.
@@ -112,14 +113,16 @@ func (c *call) snapshotDocument(ctx context.Context, doc sandbox.Document, entry
 		frame := &seen.Frames[i]
 		inner := request
 		inner.Within, inner.Area, inner.Backdrop = 0, frame.Area, frame.Backdrop
-		looking.Go(func() { frame.inside = c.snapshotChildFrame(inFrames, element{doc, frame.ID}, entry, inner) })
+		looking.Go(func() {
+			frame.inside = c.snapshotChildFrame(inFrames, dom.Element{Doc: doc, ID: frame.ID}, entry, inner)
+		})
 	}
 	looking.Wait()
 	return seen, nil
 }
 
-func (c *call) snapshotChildFrame(ctx context.Context, owner element, entry page.EntryPoint, request snapshotRequest) *frameSnapshot {
-	frame, err := frameIn(ctx, owner)
+func (c *call) snapshotChildFrame(ctx context.Context, owner dom.Element, entry page.EntryPoint, request snapshotRequest) *frameSnapshot {
+	frame, err := dom.FrameIn(ctx, owner)
 	if err != nil {
 		return nil
 	}
@@ -160,5 +163,3 @@ func (s *frameSnapshot) header() string {
 	}
 	return pagetext.Disarm(header)
 }
-
-func (e element) ref() string { return "@" + strconv.Itoa(e.doc.Ref(e.id)) }

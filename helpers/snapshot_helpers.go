@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/pagetext"
 	"run-browser/internal/wire"
@@ -75,11 +76,11 @@ func (c *call) readTarget(ctx context.Context, entry page.EntryPoint) (json.RawM
 		return nil, err
 	}
 	// The page code says better why an element is gone.
-	if _, err := found.revealClosedRoots(ctx); err != nil && !errors.Is(err, sandbox.ErrDocumentGone) {
+	if _, err := found.RevealClosedRoots(ctx); err != nil && !errors.Is(err, sandbox.ErrDocumentGone) {
 		return nil, err
 	}
 	var answer json.RawMessage
-	err = callPage(ctx, found.doc, entry, &answer, found.id)
+	err = dom.Call(ctx, found.Doc, entry, &answer, found.ID)
 	return answer, err
 }
 

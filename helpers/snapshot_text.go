@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/pagetext"
 	"run-browser/internal/plain"
@@ -146,7 +147,7 @@ func (s *pageSnapshot) add(seen *frameSnapshot) {
 				s.addLine(seen.doc, text, controls)
 			}
 			if more {
-				s.addFrame(element{seen.doc, owner}, seen.inFrame(owner))
+				s.addFrame(dom.Element{Doc: seen.doc, ID: owner}, seen.inFrame(owner))
 			}
 		}
 	}
@@ -156,7 +157,7 @@ func (s *pageSnapshot) addLine(doc sandbox.Document, text string, controls map[i
 	var line pagetext.Line
 	for strings.ContainsRune(text, headingMark) {
 		before, id, after, _ := cutMark(text, headingMark)
-		text, line.Ref = before+after, element{doc, id}.ref
+		text, line.Ref = before+after, dom.Element{Doc: doc, ID: id}.Ref
 	}
 	var out strings.Builder
 	for {
@@ -165,7 +166,7 @@ func (s *pageSnapshot) addLine(doc sandbox.Document, text string, controls map[i
 		if !found {
 			break
 		}
-		ref, control := element{doc, id}.ref(), controls[id]
+		ref, control := dom.Element{Doc: doc, ID: id}.Ref(), controls[id]
 		out.WriteString(strings.TrimSpace(ref + " " + control.Locator))
 		s.refs = append(s.refs, listedRef{ref, control.Role, control.Name, control.Locator})
 		text = after
@@ -174,9 +175,9 @@ func (s *pageSnapshot) addLine(doc sandbox.Document, text string, controls map[i
 	s.lines = append(s.lines, line)
 }
 
-func (s *pageSnapshot) addFrame(owner element, inside *frameSnapshot) {
+func (s *pageSnapshot) addFrame(owner dom.Element, inside *frameSnapshot) {
 	if inside == nil {
-		s.lines = append(s.lines, pagetext.Line{Text: "<frame " + owner.ref() + " did not answer>"})
+		s.lines = append(s.lines, pagetext.Line{Text: "<frame " + owner.Ref() + " did not answer>"})
 		return
 	}
 	if inside.Text == "" {
@@ -186,7 +187,7 @@ func (s *pageSnapshot) addFrame(owner element, inside *frameSnapshot) {
 	if address, err := url.Parse(inside.URL); err == nil && address.Host != "" {
 		host = " " + plain.Line(address.Host, 80)
 	}
-	opening := "<frame" + host + " " + owner.ref()
+	opening := "<frame" + host + " " + owner.Ref()
 	if inside.Scroll != "" {
 		opening += " scrolls " + inside.Scroll
 	}
@@ -218,13 +219,13 @@ func dropSharedLocators(ctx context.Context, tab sandbox.Tab, seen *frameSnapsho
 // sharedLocators returns those of one document's locators that match in another of the tab's frames.
 func sharedLocators(ctx context.Context, tab sandbox.Tab, own sandbox.Document, locators []string) (map[string]bool, error) {
 	shared := map[string]bool{}
-	return shared, eachDocument(ctx, tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
+	return shared, dom.EachDocument(ctx, tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
 		return func() error {
 			if doc == own || len(locators) == 0 {
 				return nil
 			}
 			var used []string
-			err := callPage(ctx, doc, page.LocatorsInUse, &used, locators)
+			err := dom.Call(ctx, doc, page.LocatorsInUse, &used, locators)
 			for _, locator := range used {
 				shared[locator] = true
 			}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/policy"
 )
@@ -218,3 +219,6 @@ var (
 	targetErrors = []wire.Code{wire.NotFound, wire.Ambiguous, wire.StaleRef}
 	actionErrors = []wire.Code{wire.NotFound, wire.Ambiguous, wire.StaleRef, wire.Covered, wire.Disabled, wire.DialogOpen, wire.EffectUnknown}
 )
+
+// WorldScript returns the code that must run in each document before the page's own.
+func WorldScript() string { return page.Standalone("listen.js") }

@@ -7,10 +7,11 @@ import (
 	"time"
 
 	proto "github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/dom"
+	cdpdom "github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/input"
 	cdppage "github.com/chromedp/cdproto/page"
 
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/locator"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/wire"
@@ -56,23 +57,23 @@ func uploadFile(ctx context.Context, c *call) (any, error) {
 		return nil, c.helper.badArgument("paths is empty")
 	}
 	a := c.action
-	var found element
+	var found dom.Element
 	var route uploadRoute
 	err = a.attempt(ctx, func(ctx context.Context) (err error) {
 		if found, err = c.locate(ctx, target, search{field: true, hiddenToo: true}); err != nil {
 			return err
 		}
 		route = uploadRoute{}
-		if err := callPage(ctx, found.doc, page.UploadMethod, &route, found.id); err != nil {
+		if err := dom.Call(ctx, found.Doc, page.UploadMethod, &route, found.ID); err != nil {
 			return retryIfDetached(target, err)
 		}
-		return route.pending(found.doc)
+		return route.pending(found.Doc)
 	})
 	if err != nil {
 		return nil, err
 	}
 	if route.Input != 0 {
-		return names, a.uploadToInput(ctx, element{found.doc, route.Input}, route, paths)
+		return names, a.uploadToInput(ctx, dom.Element{Doc: found.Doc, ID: route.Input}, route, paths)
 	}
 	ways := []func(context.Context, locator.Target, []string) (bool, error){a.uploadByDrop, a.uploadByChooser}
 	if route.Clickable {
@@ -84,7 +85,7 @@ func uploadFile(ctx context.Context, c *call) (any, error) {
 		}
 		c.startClock()
 	}
-	return nil, wire.Errorf(wire.NotEditable, "%s opens no file chooser and takes no drop", expandRefs(found.doc, route.Described)).
+	return nil, wire.Errorf(wire.NotEditable, "%s opens no file chooser and takes no drop", dom.ExpandRefs(found.Doc, route.Described)).
 		WithHint("Aim at the file input, even a hidden one: 'input[type=file]'.")
 }
 
@@ -92,23 +93,23 @@ func errOneFile() error {
 	return wire.Errorf(wire.Rejected, "the file input takes only one file").WithHint("Upload them one at a time.")
 }
 
-func (a *action) uploadToInput(ctx context.Context, field element, route uploadRoute, paths []string) error {
+func (a *action) uploadToInput(ctx context.Context, field dom.Element, route uploadRoute, paths []string) error {
 	if len(paths) > 1 && !route.Multiple {
 		return errOneFile()
 	}
 	if err := a.checkInput(ctx, sandbox.Editing, field, route.Control); err != nil {
 		return err
 	}
-	node, err := field.backendNode(ctx)
+	node, err := field.BackendNode(ctx)
 	if err != nil {
 		return err
 	}
-	return a.setFiles(ctx, field.doc, node, paths)
+	return a.setFiles(ctx, field.Doc, node, paths)
 }
 
 // setFiles is confirmed by its answer, which the page's own process gives once the input has the files.
 func (a *action) setFiles(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, paths []string) error {
-	reply := doc.Send(ctx, dom.CommandSetFileInputFiles, dom.SetFileInputFilesParams{Files: paths, BackendNodeID: node})
+	reply := doc.Send(ctx, cdpdom.CommandSetFileInputFiles, cdpdom.SetFileInputFilesParams{Files: paths, BackendNodeID: node})
 	if refusal := reply.Refusal(); refusal != nil {
 		return refusal
 	}
@@ -152,7 +153,7 @@ func (a *action) uploadByDrop(ctx context.Context, target locator.Target, paths 
 	var at hitPoint
 	err = a.attempt(ctx, func(ctx context.Context) (err error) {
 		if at, err = a.call.findHitPoint(ctx, target, hitOptions{Enabled: true}); err == nil {
-			err = a.checkInput(ctx, sandbox.Editing, at.element, at.control)
+			err = a.checkInput(ctx, sandbox.Editing, at.Element, at.control)
 		}
 		return err
 	})
@@ -162,12 +163,12 @@ func (a *action) uploadByDrop(ctx context.Context, target locator.Target, paths 
 	const copyOperation = 1
 	d := &drag{gesture: a.newGesture(), at: at.at, data: &input.DragData{Items: []*input.DragDataItem{}, Files: paths, DragOperationsMask: copyOperation}}
 	defer d.cleanUp(ctx)
-	if err := d.guard(ctx, at.doc, page.GuardDrop).wait(ctx, nil); err != nil {
+	if err := d.guard(ctx, at.Doc, page.GuardDrop).Wait(ctx, nil); err != nil {
 		return false, err
 	}
 	// A page may answer dragenter by showing the zone, which needs a dragenter of its own.
 	for _, kind := range []input.DispatchDragEventType{"dragEnter", "dragOver", "dragOver"} {
-		if err := errors.Join(d.send(ctx, d.dragEvent(kind)), callPage(ctx, at.doc, page.NextTask, nil)); err != nil {
+		if err := errors.Join(d.send(ctx, d.dragEvent(kind)), dom.Call(ctx, at.Doc, page.NextTask, nil)); err != nil {
 			return false, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/locator"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/plain"
@@ -119,14 +120,14 @@ func waitForElement(ctx context.Context, c *call) (any, error) {
 		found, err := c.locate(ctx, target, search{hiddenToo: true, several: true})
 		shown := false
 		if err == nil {
-			err = callPage(ctx, found.doc, page.IsElementLaidOut, &shown, found.id)
+			err = dom.Call(ctx, found.Doc, page.IsElementLaidOut, &shown, found.ID)
 		}
 		switch {
 		case isRetryable(err) || gone && wire.HasCode(err, wire.StaleRef):
 			return gone, "nothing matches " + target.Text, nil
 		case err != nil:
 			return false, "", err
-		case mustShow && (!shown || !frameIsShown(ctx, found.doc.Frame)):
+		case mustShow && (!shown || !dom.FrameIsShown(ctx, found.Doc.Frame)):
 			return gone, target.Text + " is hidden", nil
 		}
 		return !gone, target.Text + " is still there", nil
@@ -137,12 +138,12 @@ func waitForText(ctx context.Context, c *call) (any, error) {
 	pattern, gone := c.Special("text"), c.Bool("gone", false)
 	wanted := plain.Line(c.Text("text")+pattern.RegExp, 100)
 	look := func(ctx context.Context) (shown bool, err error) {
-		err = eachDocument(ctx, c.tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
-			reply := sendPage(ctx, doc, page.HasVisibleText, c.Text("text"), pattern.RegExp, pattern.Flags)
+		err = dom.EachDocument(ctx, c.tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
+			reply := dom.Send(ctx, doc, page.HasVisibleText, c.Text("text"), pattern.RegExp, pattern.Flags)
 			return func() error {
 				here := false
-				err := reply.wait(ctx, &here)
-				shown = shown || here && frameIsShown(ctx, doc.Frame)
+				err := reply.Wait(ctx, &here)
+				shown = shown || here && dom.FrameIsShown(ctx, doc.Frame)
 				return err
 			}
 		})

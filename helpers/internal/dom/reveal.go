@@ -1,4 +1,4 @@
-package helpers
+package dom
 
 import (
 	"context"
@@ -17,36 +17,36 @@ import (
 	"run-browser/sandbox"
 )
 
-// revealClosedRoots hands the document's closed shadow roots to the page code,
+// RevealClosedRoots hands the document's closed shadow roots to the page code,
 // and reports whether there is one that it didn't have.
-func revealClosedRoots(ctx context.Context, doc sandbox.Document) (bool, error) {
+func RevealClosedRoots(ctx context.Context, doc sandbox.Document) (bool, error) {
 	root, err := rootOf(ctx, doc)
-	if err != nil || root.id == 0 {
+	if err != nil || root.ID == 0 {
 		return false, err
 	}
-	return root.revealClosedRoots(ctx)
+	return root.RevealClosedRoots(ctx)
 }
 
-// revealClosedRoots does so for the roots in one element alone.
-func (e element) revealClosedRoots(ctx context.Context) (bool, error) {
-	node, err := e.backendNode(ctx)
+// RevealClosedRoots does so for the roots in one element alone.
+func (e Element) RevealClosedRoots(ctx context.Context) (bool, error) {
+	node, err := e.BackendNode(ctx)
 	if err != nil {
 		return false, err
 	}
-	return revealRootsIn(ctx, e, node, sendForMarkup(ctx, e.doc, node))
+	return revealRootsIn(ctx, e, node, sendForMarkup(ctx, e.Doc, node))
 }
 
-// callRevealed is callPage for an entry point that must know of every closed
+// CallRevealed is callPage for an entry point that must know of every closed
 // shadow root, and of which elements listen to the pointer.
-func callRevealed(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, result any, args ...any) error {
+func CallRevealed(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, result any, args ...any) error {
 	top, err := rootOf(ctx, doc)
 	if err != nil {
 		return err
 	}
-	if top.id == 0 {
-		return callPage(ctx, doc, entry, result, args...)
+	if top.ID == 0 {
+		return Call(ctx, doc, entry, result, args...)
 	}
-	root, err := top.backendNode(ctx)
+	root, err := top.BackendNode(ctx)
 	if err != nil {
 		return err
 	}
@@ -55,21 +55,21 @@ func callRevealed(ctx context.Context, doc sandbox.Document, entry page.EntryPoi
 	}
 	// A new closed root is rare, so the page works on while its markup is searched.
 	markup := sendForMarkup(ctx, doc, root)
-	reply := sendPage(ctx, doc, entry, args...)
+	reply := Send(ctx, doc, entry, args...)
 	fresh, err := revealRootsIn(ctx, top, root, markup)
 	if err != nil {
 		return err
 	}
 	if fresh {
-		reply = sendPage(ctx, doc, entry, args...)
+		reply = Send(ctx, doc, entry, args...)
 	}
-	return reply.wait(ctx, result)
+	return reply.Wait(ctx, result)
 }
 
 // rootOf returns the document's root element, whose id is 0 if there is none.
-func rootOf(ctx context.Context, doc sandbox.Document) (element, error) {
-	root := element{doc: doc}
-	err := callPage(ctx, doc, page.RootElement, &root.id)
+func rootOf(ctx context.Context, doc sandbox.Document) (Element, error) {
+	root := Element{Doc: doc}
+	err := Call(ctx, doc, page.RootElement, &root.ID)
 	return root, err
 }
 
@@ -78,8 +78,8 @@ func sendForMarkup(ctx context.Context, doc sandbox.Document, root proto.Backend
 	return doc.Send(ctx, dom.CommandGetOuterHTML, dom.GetOuterHTMLParams{BackendNodeID: root, IncludeShadowDOM: new(true)})
 }
 
-func revealRootsIn(ctx context.Context, top element, root proto.BackendNodeID, markupReply sandbox.Reply) (bool, error) {
-	doc := top.doc
+func revealRootsIn(ctx context.Context, top Element, root proto.BackendNodeID, markupReply sandbox.Reply) (bool, error) {
+	doc := top.Doc
 	var markup dom.GetOuterHTMLResult
 	err := markupReply.Wait(ctx, &markup)
 	closed := strings.Count(markup.OuterHTML, `<template shadowrootmode="closed"`)
@@ -87,7 +87,7 @@ func revealRootsIn(ctx context.Context, top element, root proto.BackendNodeID, m
 		return false, err
 	}
 	var known int
-	if err := callPage(ctx, doc, page.CountClosedRoots, &known, top.id); err != nil || known == closed {
+	if err := Call(ctx, doc, page.CountClosedRoots, &known, top.ID); err != nil || known == closed {
 		return false, err
 	}
 	roots, err := closedRootsUnder(ctx, doc, root)
@@ -180,7 +180,7 @@ func revealListeners(ctx context.Context, doc sandbox.Document, root proto.Backe
 			press = append(press, numbers[listener.BackendNodeID])
 		}
 	}
-	return callPage(ctx, doc, page.RegisterListeners, nil, press, wheel)
+	return Call(ctx, doc, page.RegisterListeners, nil, press, wheel)
 }
 
 // withoutThoseInFrames drops the listeners in frames of the same process. A node
@@ -219,7 +219,7 @@ func listenersUnder(ctx context.Context, doc sandbox.Document, root proto.Backen
 	if err := doc.Call(ctx, dom.CommandResolveNode, dom.ResolveNodeParams{BackendNodeID: root}, &handle); err != nil {
 		return nil, err
 	}
-	defer release(ctx, doc, handle.Object.ObjectID)
+	defer Release(ctx, doc, handle.Object.ObjectID)
 	var found domdebugger.GetEventListenersResult
 	params := domdebugger.GetEventListenersParams{ObjectID: handle.Object.ObjectID, Depth: new(int64(-1)), Pierce: new(true)}
 	err := doc.Call(ctx, domdebugger.CommandGetEventListeners, params, &found)
@@ -239,7 +239,7 @@ func handOver(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, 
 	}
 	const batchSize = 500
 	world, _ := doc.Isolated()
-	group := objectGroup + strconv.FormatInt(handOvers.Add(1), 10)
+	group := ObjectGroup + strconv.FormatInt(handOvers.Add(1), 10)
 	defer doc.Send(ctx, runtime.CommandReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
 	var numbers []int
 	for batch := range slices.Chunk(nodes, batchSize) {
@@ -255,7 +255,7 @@ func handOver(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, 
 			}
 		}
 		var answers []int
-		if err := callPage(ctx, doc, entry, &answers, objects...); err != nil {
+		if err := Call(ctx, doc, entry, &answers, objects...); err != nil {
 			return nil, err
 		}
 		numbers = append(numbers, answers...)

@@ -1,4 +1,4 @@
-package helpers
+package readonlyjs
 
 import (
 	"context"
@@ -30,9 +30,9 @@ type (
 )
 
 // properties returns the names that the code may look up on an element.
-func (code pageCode) properties(rewritten purejs.Code) []string {
+func (code Code) properties(rewritten purejs.Code) []string {
 	names := slices.Clone(rewritten.Names)
-	for _, arg := range code.args {
+	for _, arg := range code.Args {
 		if args.TypeOf(arg) == "string" {
 			names = append(names, args.Text(arg))
 		}

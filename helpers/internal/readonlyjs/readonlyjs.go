@@ -1,9 +1,12 @@
-package helpers
+// Package readonlyjs runs a script's code in a page so that it can read the page but not change it.
+//
+// Package purejs rewrites the code to pass V8's side-effect check. If the page's own functions must not run, the code
+// runs in a separate read-only world, with copies of the page's data.
+package readonlyjs
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -13,12 +16,26 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/page"
 	"run-browser/helpers/internal/purejs"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
+
+// Code is JavaScript from a script.
+type Code struct {
+	Source     string
+	IsFunction bool
+	// Args are the function's arguments as JSON.
+	Args []json.RawMessage
+}
+
+// ThrownError is the message of an exception that the code threw, or of its syntax error.
+type ThrownError string
+
+func (e ThrownError) Error() string { return string(e) }
 
 // standIns returns the methods for which pure.js has a stand-in.
 var standIns = sync.OnceValue(func() (names []string) {
@@ -30,49 +47,9 @@ var standIns = sync.OnceValue(func() (names []string) {
 
 var pureExport = sync.OnceValues(func() (purejs.Code, error) { return purejs.Rewrite(page.Standalone("export.js"), true, standIns()) })
 
-// evaluate returns the code's result as JSON. A function gets the node, unless
-// that is zero, as its first argument. ErrDocumentGone means that the code has changed nothing.
-func (c *call) evaluate(ctx context.Context, code pageCode, doc sandbox.Document, node proto.BackendNodeID) (json.RawMessage, error) {
-	if err := code.detectCard(ctx, doc); err != nil {
-		return nil, err
-	}
-	purity := doc.Purity()
-	if purity != sandbox.Free {
-		value, err := code.runPure(ctx, doc, node, purity)
-		if !errors.Is(err, sandbox.ErrSideEffect) {
-			return value, err
-		}
-	}
-	world, _ := doc.Main()
-	subject, done, err := subjectIn(ctx, doc, node, world)
-	if err != nil {
-		return nil, err
-	}
-	defer done()
-	value, err := code.run(ctx, doc, subject)
-	if refusal, ok := errors.AsType[*wire.Error](err); ok && purity == sandbox.Confined && !doc.KnowsPassword() && (refusal.Code == wire.Denied || refusal.Code == wire.ApprovalRequired) {
-		err = refusal.WithHint("Code that only reads the DOM and the page's data runs; this may write, wait, fetch or call the page's functions. %s", refusal.Hint)
-	}
-	return value, err
-}
-
-func subjectIn(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, world runtime.ExecutionContextID) (subject runtime.RemoteObjectID, done func(), err error) {
-	if node == 0 {
-		return "", func() {}, nil
-	}
-	if world == 0 {
-		return "", nil, sandbox.ErrDocumentGone
-	}
-	subject, err = resolveNode(ctx, doc, node, world)
-	return subject, func() { release(ctx, doc, subject) }, err
-}
-
 // runPure runs the code so that it can change nothing, or fails with ErrSideEffect.
-func (code pageCode) runPure(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, purity sandbox.Purity) (json.RawMessage, error) {
-	if err := code.checkArguments(); err != nil {
-		return nil, err
-	}
-	rewritten, err := purejs.Rewrite(code.source, code.isFunction, standIns())
+func (code Code) Run(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, purity sandbox.Purity) (json.RawMessage, error) {
+	rewritten, err := purejs.Rewrite(code.Source, code.IsFunction, standIns())
 	if err != nil {
 		return nil, code.whyNotRewritten(ctx, doc)
 	}
@@ -85,7 +62,7 @@ func (code pageCode) runPure(ctx context.Context, doc sandbox.Document, node pro
 			return nil, err
 		}
 	}
-	subject, done, err := subjectIn(ctx, doc, node, id)
+	subject, done, err := dom.NodeHandle(ctx, doc, node, id)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +73,7 @@ func (code pageCode) runPure(ctx context.Context, doc sandbox.Document, node pro
 	}
 	defer func() {
 		if ctx.Err() != nil {
-			interruptIfBusy(context.WithoutCancel(ctx), doc)
+			dom.InterruptIfBusy(context.WithoutCancel(ctx), doc)
 		}
 	}()
 	answer, err := doc.CallPure(ctx, world, function, subject)
@@ -111,33 +88,33 @@ func (code pageCode) runPure(ctx context.Context, doc sandbox.Document, node pro
 	if strings.Contains(thrown, "$pure") || strings.HasSuffix(thrown, "is not a function") && (rewritten.WasAsync || purity == sandbox.Watched) {
 		return nil, sandbox.ErrSideEffect
 	}
-	return nil, explainThrown(plain.Line(thrown, 400)).WithEffect(wire.None)
+	return nil, ThrownError(plain.Line(thrown, 400))
 }
 
 // whyNotRewritten leaves it to the browser's parser to say whether the code is at fault.
-func (code pageCode) whyNotRewritten(ctx context.Context, doc sandbox.Document) error {
+func (code Code) whyNotRewritten(ctx context.Context, doc sandbox.Document) error {
 	var parsed runtime.CompileScriptResult
-	wrapped := "async () => {" + code.source + "\n}"
-	if code.isFunction {
-		wrapped = "(" + code.source + "\n)"
+	wrapped := "async () => {" + code.Source + "\n}"
+	if code.IsFunction {
+		wrapped = "(" + code.Source + "\n)"
 	}
 	if err := doc.Call(ctx, runtime.CommandCompileScript, runtime.CompileScriptParams{Expression: wrapped}, &parsed); err != nil {
 		return err
 	}
 	if parsed.ExceptionDetails != nil {
-		return explainThrown(describeException(parsed.ExceptionDetails)).WithEffect(wire.None)
+		return ThrownError(dom.DescribeException(parsed.ExceptionDetails))
 	}
 	return sandbox.ErrSideEffect
 }
 
-func (code pageCode) pureFunction(rewritten purejs.Code) (string, error) {
+func (code Code) pureFunction(rewritten purejs.Code) (string, error) {
 	export, err := pureExport()
 	if err != nil {
 		return "", err
 	}
 	args := []json.RawMessage{}
-	if code.isFunction {
-		args = append(args, code.args...)
+	if code.IsFunction {
+		args = append(args, code.Args...)
 	}
 	encoded, err := wire.Marshal(args)
 	if err != nil {
@@ -154,7 +131,7 @@ func jsString(text string) string {
 }
 
 // furnish gives the reading world copies of the page's data that the code may read.
-func (code pageCode) furnish(ctx context.Context, doc sandbox.Document, world string, rewritten purejs.Code) error {
+func (code Code) furnish(ctx context.Context, doc sandbox.Document, world string, rewritten purejs.Code) error {
 	if err := copyGlobals(ctx, doc, world, code.globals(rewritten)); err != nil {
 		return err
 	}
@@ -162,9 +139,9 @@ func (code pageCode) furnish(ctx context.Context, doc sandbox.Document, world st
 }
 
 // globals returns the names that the code may look up on the window.
-func (code pageCode) globals(rewritten purejs.Code) []string {
+func (code Code) globals(rewritten purejs.Code) []string {
 	names := rewritten.Globals
-	for _, arg := range code.args {
+	for _, arg := range code.Args {
 		if rewritten.Indexes && args.TypeOf(arg) == "string" {
 			names = append(names, args.Text(arg))
 		}

@@ -1,0 +1,214 @@
+// Package dom calls the page code (package page) in a document, and resolves the elements and frames that it refers to.
+package dom
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	proto "github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/runtime"
+
+	"run-browser/helpers/internal/args"
+	"run-browser/helpers/internal/page"
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+type bundleKey struct{}
+
+// loadBundle sends the page code ahead of a document's first call.
+func loadBundle(ctx context.Context, doc sandbox.Document) {
+	once, _ := doc.Memo().LoadOrStore(bundleKey{}, &sync.Once{})
+	once.(*sync.Once).Do(func() {
+		_, world := doc.Isolated()
+		if doc.Send(ctx, runtime.CommandEvaluate, runtime.EvaluateParams{Expression: page.Bundle, UniqueContextID: world}).Refusal() != nil {
+			doc.Memo().Delete(bundleKey{})
+		}
+	})
+}
+
+// Reply is the answer to come of an entry point of the page code.
+type Reply struct {
+	doc   sandbox.Document
+	reply sandbox.Reply
+}
+
+// NewReply wraps the reply to a call of the page code that the sandbox itself has sent.
+func NewReply(doc sandbox.Document, reply sandbox.Reply) Reply { return Reply{doc, reply} }
+
+// Refusal returns the sandbox's error if it refused to send the call.
+func (p Reply) Refusal() error { return p.reply.Refusal() }
+
+// Send calls an entry point of the page code, without waiting. An argument
+// that is a RemoteObjectID arrives as its object; any other goes as JSON.
+func Send(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, args ...any) Reply {
+	return Reply{doc, sendToBundle(ctx, doc, "dispatch", true, append([]any{entry}, args...))}
+}
+
+// Call calls an entry point of the page code, and decodes its result into result, which may be nil.
+func Call(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, result any, args ...any) error {
+	return Send(ctx, doc, entry, args...).Wait(ctx, result)
+}
+
+func sendToBundle(ctx context.Context, doc sandbox.Document, global string, byValue bool, args []any) sandbox.Reply {
+	loadBundle(ctx, doc)
+	arguments := make([]*runtime.CallArgument, len(args))
+	for i, arg := range args {
+		if object, ok := arg.(runtime.RemoteObjectID); ok {
+			arguments[i] = &runtime.CallArgument{ObjectID: object}
+			continue
+		}
+		encoded, err := wire.Marshal(arg)
+		if err != nil {
+			panic(fmt.Sprintf("argument %d for the page code: %v", i, err))
+		}
+		arguments[i] = &runtime.CallArgument{Value: []byte(encoded)}
+	}
+	_, world := doc.Isolated()
+	return doc.Send(ctx, runtime.CommandCallFunctionOn, runtime.CallFunctionOnParams{
+		FunctionDeclaration: "globalThis." + global, UniqueContextID: world, Arguments: arguments,
+		AwaitPromise: new(true), ReturnByValue: &byValue, ObjectGroup: ObjectGroup,
+	})
+}
+
+func (p Reply) Wait(ctx context.Context, result any) error {
+	var answer runtime.CallFunctionOnResult
+	if err := p.reply.Wait(ctx, &answer); err != nil {
+		return err
+	}
+	if answer.ExceptionDetails != nil {
+		return wire.Errorf(wire.PageError, "run's own page code failed: %s", DescribeException(answer.ExceptionDetails))
+	}
+	var outcome struct {
+		Value   json.RawMessage `json:"value"`
+		Failure *wire.Error     `json:"failure"`
+	}
+	if err := json.Unmarshal([]byte(args.Decode([]byte(answer.Result.Value), "")), &outcome); err != nil {
+		return sandbox.ErrDocumentGone
+	}
+	if failure := outcome.Failure; failure != nil {
+		failure.Message, failure.Hint = ExpandRefs(p.doc, failure.Message), ExpandRefs(p.doc, failure.Hint)
+		return failure
+	}
+	if result == nil || outcome.Value == nil {
+		return nil
+	}
+	return json.Unmarshal(outcome.Value, result)
+}
+
+func DescribeException(details *runtime.ExceptionDetails) string {
+	text := details.Text
+	if thrown := details.Exception; thrown != nil && thrown.Description != "" {
+		text, _, _ = strings.Cut(thrown.Description, "\n    at ")
+	} else if thrown != nil && len(thrown.Value) > 0 {
+		text = string(thrown.Value)
+	}
+	return plain.Line(text, 400)
+}
+
+// ExpandRefs turns the page code's ref marks into the space's refs. The rest of
+// text must have been cleaned of control codes.
+func ExpandRefs(doc sandbox.Document, text string) string {
+	var out strings.Builder
+	for {
+		before, marked, found := strings.Cut(text, "\x01")
+		out.WriteString(before)
+		if !found {
+			return out.String()
+		}
+		var digits string
+		digits, text, _ = strings.Cut(marked, "\x02")
+		if number, err := strconv.Atoi(digits); err == nil {
+			out.WriteString("@" + strconv.Itoa(doc.Ref(number)))
+		}
+	}
+}
+
+// ObjectGroup holds the handles that helpers make. Each is released by its maker, or goes with its page.
+const ObjectGroup = "run-browser"
+
+// Element is an element that the page code has numbered.
+type Element struct {
+	Doc sandbox.Document
+	ID  int
+}
+
+// BackendNode returns the id by which the DOM domain knows the element.
+func (e Element) BackendNode(ctx context.Context) (proto.BackendNodeID, error) {
+	var handle runtime.CallFunctionOnResult
+	if err := sendToBundle(ctx, e.Doc, "elementByNumber", false, []any{e.ID}).Wait(ctx, &handle); err != nil {
+		return 0, err
+	}
+	if handle.Result.ObjectID == "" {
+		return 0, sandbox.ErrDocumentGone
+	}
+	defer Release(ctx, e.Doc, handle.Result.ObjectID)
+	var described dom.DescribeNodeResult
+	if err := e.Doc.Call(ctx, dom.CommandDescribeNode, dom.DescribeNodeParams{ObjectID: handle.Result.ObjectID}, &described); err != nil {
+		return 0, err
+	}
+	return described.Node.BackendNodeID, nil
+}
+
+// resolveNode returns a handle on a node in one of the document's worlds. The caller releases it.
+func resolveNode(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, world runtime.ExecutionContextID) (runtime.RemoteObjectID, error) {
+	var resolved dom.ResolveNodeResult
+	err := doc.Call(ctx, dom.CommandResolveNode, dom.ResolveNodeParams{BackendNodeID: node, ExecutionContextID: world, ObjectGroup: ObjectGroup}, &resolved)
+	if wire.HasCode(err, wire.PageError) && doc.Gone() {
+		return "", sandbox.ErrDocumentGone
+	}
+	if err != nil {
+		return "", err
+	}
+	return resolved.Object.ObjectID, nil
+}
+
+func Release(ctx context.Context, doc sandbox.Document, object runtime.RemoteObjectID) {
+	doc.Send(ctx, runtime.CommandReleaseObject, runtime.ReleaseObjectParams{ObjectID: object})
+}
+
+// elementOfNode numbers a node that the DOM domain has named.
+func elementOfNode(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID) (Element, error) {
+	world, _ := doc.Isolated()
+	object, err := resolveNode(ctx, doc, node, world)
+	if err != nil {
+		return Element{}, err
+	}
+	defer Release(ctx, doc, object)
+	found := Element{Doc: doc}
+	err = Call(ctx, doc, page.IDOf, &found.ID, object)
+	return found, err
+}
+
+// Ref returns the ref by which scripts name the element, such as @12.
+func (e Element) Ref() string { return "@" + strconv.Itoa(e.Doc.Ref(e.ID)) }
+
+// InterruptIfBusy ends code that its script has given up on, if it keeps the page from answering.
+func InterruptIfBusy(ctx context.Context, doc sandbox.Document) {
+	const patience = 300 * time.Millisecond
+	probing, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := Call(probing, doc, page.PageTitle, nil); errors.Is(err, context.DeadlineExceeded) {
+		doc.Send(ctx, runtime.CommandTerminateExecution, nil)
+	}
+}
+
+// NodeHandle returns a handle to a node in a world, and a function that releases it. A zero node gives an empty handle.
+func NodeHandle(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, world runtime.ExecutionContextID) (subject runtime.RemoteObjectID, done func(), err error) {
+	if node == 0 {
+		return "", func() {}, nil
+	}
+	if world == 0 {
+		return "", nil, sandbox.ErrDocumentGone
+	}
+	subject, err = resolveNode(ctx, doc, node, world)
+	return subject, func() { Release(ctx, doc, subject) }, err
+}

@@ -1,0 +1,51 @@
+package helpers
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	proto "github.com/chromedp/cdproto/cdp"
+
+	"run-browser/helpers/internal/dom"
+	"run-browser/helpers/internal/readonlyjs"
+	"run-browser/internal/wire"
+	"run-browser/sandbox"
+)
+
+// evaluate returns the code's result as JSON. A function gets the node, unless
+// that is zero, as its first argument. ErrDocumentGone means that the code has changed nothing.
+func (c *call) evaluate(ctx context.Context, code pageCode, doc sandbox.Document, node proto.BackendNodeID) (json.RawMessage, error) {
+	if err := code.detectCard(ctx, doc); err != nil {
+		return nil, err
+	}
+	purity := doc.Purity()
+	if purity != sandbox.Free {
+		value, err := code.runReadOnly(ctx, doc, node, purity)
+		if !errors.Is(err, sandbox.ErrSideEffect) {
+			return value, err
+		}
+	}
+	world, _ := doc.Main()
+	subject, done, err := dom.NodeHandle(ctx, doc, node, world)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	value, err := code.run(ctx, doc, subject)
+	if refusal, ok := errors.AsType[*wire.Error](err); ok && purity == sandbox.Confined && !doc.KnowsPassword() && (refusal.Code == wire.Denied || refusal.Code == wire.ApprovalRequired) {
+		err = refusal.WithHint("Code that only reads the DOM and the page's data runs; this may write, wait, fetch or call the page's functions. %s", refusal.Hint)
+	}
+	return value, err
+}
+
+func (code pageCode) runReadOnly(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, purity sandbox.Purity) (json.RawMessage, error) {
+	if err := code.checkArguments(); err != nil {
+		return nil, err
+	}
+	value, err := readonlyjs.Code{Source: code.source, IsFunction: code.isFunction, Args: code.args}.Run(ctx, doc, node, purity)
+	if thrown, ok := errors.AsType[readonlyjs.ThrownError](err); ok {
+		return nil, explainThrown(string(thrown)).WithEffect(wire.None)
+	}
+	return value, err
+}
