@@ -140,7 +140,7 @@ func (a *action) attempt(ctx context.Context, try func(context.Context) error) e
 	c := a.call
 	var final error
 	err := c.retry(ctx, c.deadline, func(ctx context.Context) error {
-		if err := c.tab.AwaitCommit(ctx, time.Until(c.deadline)+answerGrace); err != nil {
+		if err := c.tab.AwaitCommit(ctx, time.Until(c.deadline)+replyGrace); err != nil {
 			return err
 		}
 		if err := c.tab.Blocked(); err != nil {

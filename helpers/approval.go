@@ -28,8 +28,8 @@ func approvalHelpers() []helper {
 	}}
 }
 
-// permit applies [tools] to the helper. An ask about one that works on a page is tied to that page's origin.
-func (c *call) permit(ctx context.Context) error {
+// checkPolicy applies [tools] to the helper. An ask about one that works on a page is tied to that page's origin.
+func (c *call) checkPolicy(ctx context.Context) error {
 	h := c.helper
 	switch {
 	case h.sendsRawCDP:

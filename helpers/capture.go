@@ -185,7 +185,7 @@ func (c *call) regionToCapture(ctx context.Context) (region image.Rectangle, vie
 
 // bringTargetIntoView scrolls to the call's target, and returns its one box in the main frame.
 func (c *call) bringTargetIntoView(ctx context.Context) ([]area, error) {
-	found, err := c.find(ctx, "target", search{})
+	found, err := c.find(ctx, "target", matchOptions{})
 	if err != nil {
 		return nil, err
 	}

@@ -63,7 +63,7 @@ func (a *action) setChecked(ctx context.Context, target locator.Target, on bool)
 	var box dom.Element
 	var state checkState
 	read := func(ctx context.Context) (err error) {
-		if box, err = c.locate(ctx, target, search{field: true}); err == nil {
+		if box, err = c.locate(ctx, target, matchOptions{preferFields: true}); err == nil {
 			err = dom.Call(ctx, box.Doc, page.CheckState, &state, box.ID)
 		}
 		return retryIfDetached(target, err)
@@ -77,11 +77,11 @@ func (a *action) setChecked(ctx context.Context, target locator.Target, on bool)
 	}
 	// The first click on a mixed box may set it the other way.
 	for clicks := 1 + bit(state.Mixed); clicks > 0 && !isSet(); clicks-- {
-		err := a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, how hitOptions) (hitPoint, error) {
+		err := a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, options hitOptions) (hitPoint, error) {
 			if err := read(ctx); err != nil {
 				return hitPoint{}, err
 			}
-			at, err := c.hitPointOf(ctx, dom.Element{Doc: box.Doc, ID: state.ID}, how)
+			at, err := c.hitPointOf(ctx, dom.Element{Doc: box.Doc, ID: state.ID}, options)
 			return at, retryIfDetached(target, err)
 		})
 		if err != nil {
@@ -141,14 +141,14 @@ func (a *action) selectOption(ctx context.Context, target locator.Target, wanted
 	var state listState
 	err := a.attempt(ctx, func(ctx context.Context) (err error) {
 		// Styled lists keep a hidden <select>, and follow its changes.
-		if list, err = a.call.locate(ctx, target, search{field: true, hiddenToo: true}); err != nil {
+		if list, err = a.call.locate(ctx, target, matchOptions{preferFields: true, includeHidden: true}); err != nil {
 			return err
 		}
 		state = listState{}
 		if err := dom.Call(ctx, list.Doc, page.PrepareList, &state, list.ID, wanted); err != nil {
 			return retryIfDetached(target, err)
 		}
-		if err := state.pending(list.Doc); err != nil || !state.Native || state.Chosen {
+		if err := state.notReady(list.Doc); err != nil || !state.Native || state.Chosen {
 			return err
 		}
 		list.ID = state.ID
@@ -174,14 +174,14 @@ func (a *action) selectOption(ctx context.Context, target locator.Target, wanted
 		return nil, nil
 	}
 	if !state.Chosen {
-		return nil, undoneChoice(list, state, wanted)
+		return nil, undoneChoiceError(list, state, wanted)
 	}
 	return state.Value, nil
 }
 
 // readRedrawnList reads the list that the target names now, if that offers the same choice.
 func (a *action) readRedrawnList(ctx context.Context, target locator.Target, wanted []string, state *listState) error {
-	list, err := a.call.locate(ctx, target, search{field: true, hiddenToo: true})
+	list, err := a.call.locate(ctx, target, matchOptions{preferFields: true, includeHidden: true})
 	if err != nil {
 		return err
 	}
@@ -196,7 +196,7 @@ func (a *action) readRedrawnList(ctx context.Context, target locator.Target, wan
 	return nil
 }
 
-func undoneChoice(list dom.Element, state listState, wanted []string) error {
+func undoneChoiceError(list dom.Element, state listState, wanted []string) error {
 	return wire.Errorf(wire.Rejected, "%s doesn't show %q after it was chosen", dom.ExpandRefs(list.Doc, state.Described), plain.Line(strings.Join(wanted, ", "), 100)).
 		WithHint("The page undid it. See snapshotText() for why.")
 }
@@ -213,12 +213,12 @@ type customOption struct {
 func (a *action) pickFromCustomList(ctx context.Context, list dom.Element, wanted []string) (any, error) {
 	c := a.call
 	clickOn := func(find func(context.Context) (int, error)) error {
-		return a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, how hitOptions) (hitPoint, error) {
+		return a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, options hitOptions) (hitPoint, error) {
 			id, err := find(ctx)
 			if err != nil {
 				return hitPoint{}, err
 			}
-			at, err := c.hitPointOf(ctx, dom.Element{Doc: list.Doc, ID: id}, how)
+			at, err := c.hitPointOf(ctx, dom.Element{Doc: list.Doc, ID: id}, options)
 			return at, retryIfDetached(locator.Target{Text: "the list"}, err)
 		})
 	}
@@ -226,12 +226,12 @@ func (a *action) pickFromCustomList(ctx context.Context, list dom.Element, wante
 	for _, one := range wanted {
 		c.startClock()
 		var option customOption
-		look := func(ctx context.Context) (int, error) {
+		findOption := func(ctx context.Context) (int, error) {
 			option = customOption{}
 			if err := dom.Call(ctx, list.Doc, page.FindOption, &option, list.ID, one); err != nil {
 				return 0, err
 			}
-			return option.ID, option.pending(list.Doc)
+			return option.ID, option.notReady(list.Doc)
 		}
 		var open bool
 		if err := dom.Call(ctx, list.Doc, page.IsListOpen, &open, list.ID); err != nil {
@@ -242,12 +242,12 @@ func (a *action) pickFromCustomList(ctx context.Context, list dom.Element, wante
 				return nil, err
 			}
 		}
-		if err := a.attempt(ctx, func(ctx context.Context) error { _, err := look(ctx); return err }); err != nil {
+		if err := a.attempt(ctx, func(ctx context.Context) error { _, err := findOption(ctx); return err }); err != nil {
 			return nil, err
 		}
 		// In a multiple list, a second click would undo the choice.
 		if !option.Selected {
-			if err := clickOn(look); err != nil {
+			if err := clickOn(findOption); err != nil {
 				return nil, err
 			}
 		}
@@ -257,7 +257,7 @@ func (a *action) pickFromCustomList(ctx context.Context, list dom.Element, wante
 			return state.Chosen, err
 		})
 		if known && !state.Chosen {
-			return nil, undoneChoice(list, state, []string{one})
+			return nil, undoneChoiceError(list, state, []string{one})
 		}
 		labels = append(labels, option.Label)
 	}

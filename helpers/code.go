@@ -130,7 +130,7 @@ func jsOn(ctx context.Context, c *call) (any, error) {
 	c.deadline = time.Now().Add(findTimeout * time.Second)
 	var value json.RawMessage
 	err := c.inDocument(ctx, c.tab.MainFrame(), func(sandbox.Document) error {
-		found, err := c.find(ctx, "target", search{hiddenToo: true})
+		found, err := c.find(ctx, "target", matchOptions{includeHidden: true})
 		if err != nil {
 			return err
 		}

@@ -47,12 +47,12 @@ func dragMouse(ctx context.Context, c *call) (any, error) {
 	var d *drag
 	err = c.action.attempt(ctx, func(ctx context.Context) (err error) {
 		for i, stop := range path {
-			if stops[i], err = c.locate(ctx, stop, search{}); err != nil {
+			if stops[i], err = c.locate(ctx, stop, matchOptions{}); err != nil {
 				return err
 			}
 		}
 		if last := len(path) - 1; !slices.ContainsFunc(path, func(stop locator.Target) bool { return stop.Locator == nil }) {
-			if err := c.openToDrop(ctx, stops[0], stops[last]); err != nil {
+			if err := c.checkDropTarget(ctx, stops[0], stops[last]); err != nil {
 				return retryIfDetached(path[last], err)
 			}
 		}
@@ -72,9 +72,9 @@ func dragMouse(ctx context.Context, c *call) (any, error) {
 	return nil, d.drop(ctx)
 }
 
-// openToDrop waits while something lies over the end of a drag, and would get the drop.
+// checkDropTarget waits while something lies over the end of a drag, and would get the drop.
 // Once the drag has begun, that can't be told from what is dragged.
-func (c *call) openToDrop(ctx context.Context, from, to dom.Element) error {
+func (c *call) checkDropTarget(ctx context.Context, from, to dom.Element) error {
 	dragged := 0
 	if from.Doc == to.Doc {
 		dragged = from.ID
@@ -83,7 +83,7 @@ func (c *call) openToDrop(ctx context.Context, from, to dom.Element) error {
 	if err := dom.Call(ctx, to.Doc, page.PrepareDropTarget, &state, to.ID, dragged); err != nil {
 		return err
 	}
-	return state.pending(to.Doc)
+	return state.notReady(to.Doc)
 }
 
 // grab presses the button on a target.

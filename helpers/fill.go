@@ -58,8 +58,8 @@ type fieldState struct {
 	Described string `json:"described"`
 }
 
-// shown returns the value for the script, which gets a card's only if it has just given all of it.
-func (f fieldState) shown(allGiven bool) any {
+// valueForScript returns the value for the script, which gets a card's only if it has just given all of it.
+func (f fieldState) valueForScript(allGiven bool) any {
 	if f.Password || f.Card && !allGiven {
 		return nil
 	}
@@ -67,7 +67,7 @@ func (f fieldState) shown(allGiven bool) any {
 }
 
 // readBack reports false if the field is no longer there to read, as when the input has sent its form.
-func (a *action) readBack(ctx context.Context, field dom.Element) (state fieldState, there bool) {
+func (a *action) readBack(ctx context.Context, field dom.Element) (state fieldState, readable bool) {
 	if a.watch.Seen().Navigating {
 		return state, false
 	}
@@ -80,7 +80,7 @@ func (a *action) readBack(ctx context.Context, field dom.Element) (state fieldSt
 	return state, err == nil
 }
 
-func lostText(doc sandbox.Document, state fieldState, want string) error {
+func lostTextError(doc sandbox.Document, state fieldState, want string) error {
 	name := dom.ExpandRefs(doc, state.Described)
 	failure := wire.Errorf(wire.Rejected, "%s reads %q after it was given %q", name, plain.Line(state.Value, 100), plain.Line(want, 100))
 	if state.Password || state.Card {
@@ -109,7 +109,7 @@ func (a *action) fill(ctx context.Context, target locator.Target, text string, r
 		g := a.newGesture()
 		defer g.cleanUp(ctx)
 		var prepared preparedField
-		found, err := a.call.locateFor(ctx, target, search{field: true}, page.PrepareField, &prepared, text, replace, g.token)
+		found, err := a.call.locateFor(ctx, target, matchOptions{preferFields: true}, page.PrepareField, &prepared, text, replace, g.token)
 		for err == nil && prepared.Way == "frame" {
 			prepared = preparedField{}
 			if found, err = fieldInFrame(ctx, found); err == nil {
@@ -117,7 +117,7 @@ func (a *action) fill(ctx context.Context, target locator.Target, text string, r
 			}
 		}
 		if err == nil {
-			err = prepared.pending(found.Doc)
+			err = prepared.notReady(found.Doc)
 		}
 		if err == nil {
 			g.guarded = append(g.guarded, found.Doc)
@@ -141,31 +141,31 @@ func (a *action) fillPrepared(ctx context.Context, g *gesture, field dom.Element
 		return nil, err
 	}
 	if text == "" && (!replace || before.Value == "") {
-		return before.shown(replace), nil
+		return before.valueForScript(replace), nil
 	}
 	if prepared.Way == "set" {
 		return a.setValue(ctx, field, text)
 	}
-	holds := func(after fieldState) bool {
+	isKept := func(after fieldState) bool {
 		if replace {
 			return readback.Kept(text, before.Value, after.Value)
 		}
 		return readback.Gained(before.Value, after.Value, text)
 	}
-	after, there, err := a.enterText(ctx, g, field, fillCommands(prepared.Way, text, replace), prepared.PickerOpen)
-	if there && !holds(after) && replace && prepared.Way != "rich" && after.Focused && len(text) <= maxKeystrokes {
-		after, there, err = a.retype(ctx, field, text)
+	after, readable, err := a.enterText(ctx, g, field, fillCommands(prepared.Way, text, replace), prepared.PickerOpen)
+	if readable && !isKept(after) && replace && prepared.Way != "rich" && after.Focused && len(text) <= maxKeystrokes {
+		after, readable, err = a.retype(ctx, field, text)
 	}
 	switch {
-	case err != nil || !there:
+	case err != nil || !readable:
 		return nil, err
-	case !holds(after):
-		return nil, lostText(field.Doc, after, text)
+	case !isKept(after):
+		return nil, lostTextError(field.Doc, after, text)
 	case prepared.Way == "rich" && strings.Contains(text, "\n"):
 		// An editor that has turned lines into blocks may leave its caret short of the end.
 		_ = dom.Call(ctx, field.Doc, page.CaretToEnd, nil)
 	}
-	return after.shown(replace), nil
+	return after.valueForScript(replace), nil
 }
 
 func fieldInFrame(ctx context.Context, owner dom.Element) (field dom.Element, err error) {
@@ -210,14 +210,14 @@ func fillCommands(way, text string, replace bool) []keys.Command {
 	return keys.Type(text, 1)
 }
 
-func (a *action) enterText(ctx context.Context, g *gesture, field dom.Element, commands []keys.Command, pickerOpen bool) (after fieldState, there bool, err error) {
+func (a *action) enterText(ctx context.Context, g *gesture, field dom.Element, commands []keys.Command, pickerOpen bool) (after fieldState, readable bool, err error) {
 	before := a.effect
 	g.field = field.ID
-	astray, err := g.sendKeys(ctx, commands, anyInput, pickerOpen)
+	misdirected, err := g.sendKeys(ctx, commands, anyInput, pickerOpen)
 	if err != nil {
 		return after, false, err
 	}
-	if astray && a.effect == before && before == wire.None {
+	if misdirected && a.effect == before && before == wire.None {
 		return after, false, retryableError(wire.Errorf(wire.NotEditable, "the page takes the focus away from the field, so nothing was typed").
 			WithHint("Click the field, and see with snapshotText() what opens."))
 	}
@@ -225,11 +225,11 @@ func (a *action) enterText(ctx context.Context, g *gesture, field dom.Element, c
 		a.noteTyped(*read, read.Value)
 		return *read, true, nil
 	}
-	after, there = a.readBack(ctx, field)
-	if astray && !there && !a.watch.Seen().Navigating && !field.Doc.Gone() && a.call.tab.Dialog() == nil {
+	after, readable = a.readBack(ctx, field)
+	if misdirected && !readable && !a.watch.Seen().Navigating && !field.Doc.Gone() && a.call.tab.Dialog() == nil {
 		return after, false, wire.Errorf(wire.Rejected, "the page removed the field before it had all of the text").WithHint("See snapshotText() for what took its place.")
 	}
-	return after, there, nil
+	return after, readable, nil
 }
 
 // noteTyped keeps a text that went into a password or card field, so that no note or tool stores it.
@@ -240,7 +240,7 @@ func (a *action) noteTyped(field fieldState, text string) {
 }
 
 // retype is for a mask that takes no pasted text: it empties the field, and gives the page a moment after each key.
-func (a *action) retype(ctx context.Context, field dom.Element, text string) (after fieldState, there bool, err error) {
+func (a *action) retype(ctx context.Context, field dom.Element, text string) (after fieldState, readable bool, err error) {
 	if err := dom.Call(ctx, field.Doc, page.SelectField, nil, field.ID); err != nil {
 		return after, false, err
 	}
@@ -249,14 +249,14 @@ func (a *action) retype(ctx context.Context, field dom.Element, text string) (af
 		steps = append(steps, keys.Keystrokes(string(character)))
 	}
 	for _, step := range steps {
-		if astray, err := a.sendKeys(ctx, field, step, anyInput); err != nil {
+		if misdirected, err := a.sendKeys(ctx, field, step, anyInput); err != nil {
 			return after, false, err
-		} else if astray || a.call.tab.Dialog() != nil {
+		} else if misdirected || a.call.tab.Dialog() != nil {
 			break
 		}
 	}
-	after, there = a.readBack(ctx, field)
-	return after, there, nil
+	after, readable = a.readBack(ctx, field)
+	return after, readable, nil
 }
 
 // setValue is for dates, ranges and colours, whose keys differ by locale or don't exist.
@@ -264,14 +264,14 @@ func (a *action) setValue(ctx context.Context, field dom.Element, text string) (
 	if err := a.changeInPage(ctx, field.Doc, page.SetValue, field.ID, text); err != nil {
 		return nil, err
 	}
-	after, there := a.readBack(ctx, field)
+	after, readable := a.readBack(ctx, field)
 	switch {
-	case !there:
+	case !readable:
 		return nil, nil
 	case after.Value != text:
-		return nil, lostText(field.Doc, after, text)
+		return nil, lostTextError(field.Doc, after, text)
 	}
-	return after.shown(true), nil
+	return after.valueForScript(true), nil
 }
 
 // changeInPage calls page code that sets a value and tells the page, which is input like any other.
@@ -281,14 +281,14 @@ func (a *action) changeInPage(ctx context.Context, doc sandbox.Document, entry p
 	}
 	g := a.newGesture()
 	defer g.cleanUp(ctx)
-	waiting, cancel := a.confirmationContext(ctx)
+	confirmCtx, cancel := a.confirmationContext(ctx)
 	defer cancel()
 	reply := g.guard(ctx, doc, entry, args...)
 	if refusal := reply.Refusal(); refusal != nil {
 		return refusal
 	}
 	a.effect = wire.Unknown
-	sent := reply.Wait(waiting, nil)
+	sent := reply.Wait(confirmCtx, nil)
 	switch seen := g.finish(ctx, sent, func(r reports) bool { return r.has("set") }); {
 	case seen.has("set"):
 		g.markCommitted()
@@ -312,7 +312,7 @@ func fillForm(ctx context.Context, c *call) (any, error) {
 			_, err = c.action.watch.Settle(ctx, c.Seconds("timeout", loadTimeout))
 		}
 		if err != nil {
-			failure := *explain(err)
+			failure := *toWireError(err)
 			failure.Message = fmt.Sprintf("field %d of %d, %s: %s", i+1, len(entries), entry.target.Text, failure.Message)
 			return nil, &failure
 		}
@@ -355,7 +355,7 @@ func (a *action) setField(ctx context.Context, target locator.Target, value json
 	}
 	isList := false
 	err := a.attempt(ctx, func(ctx context.Context) error {
-		found, err := a.call.locate(ctx, target, search{field: true, hiddenToo: true})
+		found, err := a.call.locate(ctx, target, matchOptions{preferFields: true, includeHidden: true})
 		if err == nil {
 			err = dom.Call(ctx, found.Doc, page.IsList, &isList, found.ID)
 		}

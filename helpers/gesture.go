@@ -24,8 +24,8 @@ type gesture struct {
 	// guarded holds the documents with a guard, the target's first.
 	guarded []sandbox.Document
 	// before is the action's effect before this gesture.
-	before wire.Effect
-	lifted bool
+	before        wire.Effect
+	guardsRemoved bool
 	// field, if set, is read into fieldAfter as the guard is lifted.
 	field      int
 	fieldAfter atomic.Pointer[fieldState]
@@ -43,13 +43,13 @@ func (g *gesture) guard(ctx context.Context, doc sandbox.Document, entry page.En
 
 // cleanUp lifts the guards, unless conclude has. It is for defer.
 func (g *gesture) cleanUp(ctx context.Context) {
-	if !g.lifted {
+	if !g.guardsRemoved {
 		g.removeGuards(context.WithoutCancel(ctx))
 	}
 }
 
 func (g *gesture) removeGuards(ctx context.Context) (replies []dom.Reply) {
-	g.lifted = true
+	g.guardsRemoved = true
 	for _, doc := range g.guarded {
 		replies = append(replies, dom.Send(ctx, doc, page.RemoveGuard, g.field))
 	}
@@ -81,8 +81,8 @@ func (g *gesture) send(ctx context.Context, commands ...keys.Command) error {
 
 // confirmationContext bounds the wait for input that has been sent, which gets a moment even at the deadline.
 func (a *action) confirmationContext(ctx context.Context) (context.Context, context.CancelFunc) {
-	patience := max(time.Until(a.call.deadline), answerGrace)
-	return context.WithTimeoutCause(ctx, patience, wire.Errorf(wire.Timeout, "the page did not answer in time"))
+	timeout := max(time.Until(a.call.deadline), replyGrace)
+	return context.WithTimeoutCause(ctx, timeout, wire.Errorf(wire.Timeout, "the page did not answer in time"))
 }
 
 // reports is what the guards have told of a gesture.
@@ -110,18 +110,18 @@ func (g *gesture) finish(ctx context.Context, sent error, enough func(reports) b
 	watch := g.action.watch
 	replies := g.removeGuards(context.WithoutCancel(ctx))
 	if sent == nil || errors.Is(sent, sandbox.ErrDocumentGone) {
-		waiting, cancel := g.action.confirmationContext(ctx)
+		confirmCtx, cancel := g.action.confirmationContext(ctx)
 		defer cancel()
 		go func() {
 			defer cancel()
 			for _, reply := range replies {
 				var field *fieldState
-				if reply.Wait(waiting, &field) == nil {
+				if reply.Wait(confirmCtx, &field) == nil {
 					g.fieldAfter.Store(field)
 				}
 			}
 		}()
-		watch.Await(waiting, time.Hour, func(seen sandbox.Seen) bool { return seen.Navigating && enough(g.reportsIn(seen)) })
+		watch.Await(confirmCtx, time.Hour, func(seen sandbox.Seen) bool { return seen.Navigating && enough(g.reportsIn(seen)) })
 	} else if wire.HasCode(sent, wire.DialogOpen) {
 		g.awaitBehindDialog(ctx, enough)
 	}
@@ -139,9 +139,9 @@ func (g *gesture) finish(ctx context.Context, sent error, enough func(reports) b
 
 // awaitBehindDialog allows for reports that the news of a dialog has overtaken.
 func (g *gesture) awaitBehindDialog(ctx context.Context, enough func(reports) bool) {
-	giveUp := time.Now().Add(pollInterval)
+	deadline := time.Now().Add(pollInterval)
 	for changed := g.action.call.tab.Changed(); !enough(g.reportsIn(g.action.watch.Seen())); changed = g.action.call.tab.Changed() {
-		if time.Now().After(giveUp) || pause(ctx, time.Until(giveUp), changed) != nil {
+		if time.Now().After(deadline) || pause(ctx, time.Until(deadline), changed) != nil {
 			return
 		}
 	}
@@ -173,10 +173,10 @@ func orInputNotSeen(sent error) error {
 type control = sandbox.Control
 
 // checkInput comes just before input is sent to an element. All input passes here.
-func (a *action) checkInput(ctx context.Context, how sandbox.Operation, e dom.Element, what control) error {
+func (a *action) checkInput(ctx context.Context, operation sandbox.Operation, e dom.Element, what control) error {
 	a.control = strings.TrimSuffix(what.Role+" "+what.Name, " ")
 	if origin := policy.Origin(e.Doc.Frame.URL()); strings.HasPrefix(origin, "http") {
 		a.origin = origin
 	}
-	return e.Doc.CheckInput(ctx, how, what)
+	return e.Doc.CheckInput(ctx, operation, what)
 }

@@ -11,7 +11,7 @@ import (
 func handoffHelpers() []helper {
 	optional, held := param{"nameOrId?", "SpaceId", "the current space by default"}, []wire.Code{wire.UserInControl}
 	return []helper{{
-		name: "handOffTaskSpace", namesSpace: true, params: []param{optional}, result: "{ done: boolean }", errors: held,
+		name: "handOffTaskSpace", managesSpaces: true, params: []param{optional}, result: "{ done: boolean }", errors: held,
 		doc: "Gives the user control of a space, for a sign-in or a captcha. Tell them what to do. Until they give it back, " +
 			"any call on it ends the run with user_in_control, which try/catch can't catch.",
 		example: "if (await waitForElement('#captcha', { timeout: 0 })) await handOffTaskSpace()",
@@ -19,23 +19,23 @@ func handoffHelpers() []helper {
 			return map[string]bool{"done": true}, c.run.HandOff(ctx, c.optionalSpaceKey())
 		},
 	}, {
-		name: "takeOverTaskSpace", namesSpace: true, params: []param{optional}, result: "void", errors: held,
+		name: "takeOverTaskSpace", managesSpaces: true, params: []param{optional}, result: "void", errors: held,
 		doc:     "Works in a space that the user has given back. It can't take one that they still hold.",
 		example: "await takeOverTaskSpace()",
 		run:     takeOverSpace,
 	}, {
-		name: "claimTaskSpace", namesSpace: true, params: []param{{"nameOrId", "SpaceId", ""}}, result: "Space", errors: held,
+		name: "claimTaskSpace", managesSpaces: true, params: []param{{"nameOrId", "SpaceId", ""}}, result: "Space", errors: held,
 		doc:     "Works in a space that was left to the user, once they have given it back.",
 		example: "const space = await useOrCreateTaskSpace('errand')\nawait claimTaskSpace(space.id)",
 		run:     useSpace(sandbox.MustExist),
 	}, {
-		name: "waitForAgentControl", namesSpace: true, params: []param{optional}, result: "void", errors: []wire.Code{wire.Timeout},
+		name: "waitForAgentControl", managesSpaces: true, params: []param{optional}, result: "void", errors: []wire.Code{wire.Timeout},
 		options: []param{userTimeoutOption, {"interval", "Seconds", "ignored: nothing is polled"}},
 		doc:     "Waits until the user has given a space back, and works in it from there on.",
 		example: "await waitForAgentControl({ timeout: 60 })",
 		run:     waitForAgentControl,
 	}, {
-		name: "requestHelp", namesSpace: true, params: []param{{"prompt", "string", "what the user is to do"}}, errors: held,
+		name: "requestHelp", managesSpaces: true, params: []param{{"prompt", "string", "what the user is to do"}}, errors: held,
 		options: []param{
 			{"targets", "Target | Target[]", "outlined for the user"},
 			{"until", "string | Function | { url } | { text } | { gone }", "ends the wait: a target that shows, page code that only reads and returns " +

@@ -22,7 +22,7 @@ type readiness struct {
 	Control control `json:"control"`
 }
 
-func (r readiness) pending(doc sandbox.Document) error {
+func (r readiness) notReady(doc sandbox.Document) error {
 	switch r.Wait {
 	case "":
 		return nil
@@ -64,18 +64,18 @@ type hitPoint struct {
 const motionTimeout = 2 * time.Second
 
 // findHitPoint finds a target, and brings it into view. What waiting may mend is a notYet.
-func (c *call) findHitPoint(ctx context.Context, target locator.Target, how hitOptions) (hitPoint, error) {
+func (c *call) findHitPoint(ctx context.Context, target locator.Target, options hitOptions) (hitPoint, error) {
 	if target.Locator != nil {
-		how.Offset, how.Hurried = target.Point, how.Hurried || c.motionTimedOut()
+		options.Offset, options.Hurried = target.Point, options.Hurried || c.motionTimedOut()
 		var step hitStep
-		found, err := c.locateFor(ctx, target, search{}, page.FindHitPoint, &step, how)
+		found, err := c.locateFor(ctx, target, matchOptions{}, page.FindHitPoint, &step, options)
 		if err != nil {
 			return hitPoint{}, retryIfDetached(target, err)
 		}
-		result, err := c.finishHitPoint(ctx, found, step, how)
+		result, err := c.finishHitPoint(ctx, found, step, options)
 		return result, retryIfDetached(target, err)
 	}
-	found, err := c.locate(ctx, target, search{})
+	found, err := c.locate(ctx, target, matchOptions{})
 	if err != nil {
 		return hitPoint{}, err
 	}
@@ -86,8 +86,8 @@ func (c *call) findHitPoint(ctx context.Context, target locator.Target, how hitO
 		}
 	}
 	var state readiness
-	if err = dom.Call(ctx, found.Doc, page.CheckPointerTarget, &state, found.ID, how.Enabled); err == nil {
-		result.control, err = state.Control, state.pending(found.Doc)
+	if err = dom.Call(ctx, found.Doc, page.CheckPointerTarget, &state, found.ID, options.Enabled); err == nil {
+		result.control, err = state.Control, state.notReady(found.Doc)
 	}
 	return result, retryIfDetached(target, err)
 }
@@ -100,13 +100,13 @@ func retryIfDetached(target locator.Target, err error) error {
 	return err
 }
 
-func (c *call) hitPointOf(ctx context.Context, e dom.Element, how hitOptions) (hitPoint, error) {
-	how.Hurried = how.Hurried || c.motionTimedOut()
+func (c *call) hitPointOf(ctx context.Context, e dom.Element, options hitOptions) (hitPoint, error) {
+	options.Hurried = options.Hurried || c.motionTimedOut()
 	var step hitStep
-	if err := dom.Call(ctx, e.Doc, page.FindHitPoint, &step, e.ID, how); err != nil {
+	if err := dom.Call(ctx, e.Doc, page.FindHitPoint, &step, e.ID, options); err != nil {
 		return hitPoint{}, err
 	}
-	return c.finishHitPoint(ctx, e, step, how)
+	return c.finishHitPoint(ctx, e, step, options)
 }
 
 func (c *call) motionTimedOut() bool {
@@ -114,19 +114,19 @@ func (c *call) motionTimedOut() bool {
 }
 
 // finishHitPoint carries on from what the element's own document has answered.
-func (c *call) finishHitPoint(ctx context.Context, e dom.Element, step hitStep, how hitOptions) (hitPoint, error) {
-	if err := step.pending(e.Doc); err != nil {
+func (c *call) finishHitPoint(ctx context.Context, e dom.Element, step hitStep, options hitOptions) (hitPoint, error) {
+	if err := step.notReady(e.Doc); err != nil {
 		return hitPoint{}, err
 	}
 	result := hitPoint{Element: dom.Element{Doc: e.Doc, ID: step.ID}, control: step.Control, guarded: step.Guarded}
-	outside, outer, err := c.toMainFrame(ctx, e.Doc.Frame, step.Point, how)
+	outside, outer, err := c.toMainFrame(ctx, e.Doc.Frame, step.Point, options)
 	if err != nil {
 		return hitPoint{}, err
 	}
 	result.outer = outer
 	scrolled := step.Scrolled || outside.Scrolled
-	if scrolled && !how.Hurried && !c.scrolled {
-		return c.hitPointAfterScroll(ctx, e, how)
+	if scrolled && !options.Hurried && !c.scrolled {
+		return c.hitPointAfterScroll(ctx, e, options)
 	}
 	// In a page that is zoomed as on a phone, the screen shows only a part of the viewport.
 	var corner point
@@ -134,9 +134,9 @@ func (c *call) finishHitPoint(ctx context.Context, e dom.Element, step hitStep, 
 		err = c.callMain(ctx, page.VisualViewportOrigin, &corner)
 	}
 	result.at = point{X: outside.Point.X - corner.X, Y: outside.Point.Y - corner.Y}
-	if err == nil && step.OnFrame && !how.CoveredToo {
+	if err == nil && step.OnFrame && !options.CoveredToo {
 		// The input goes to the frame's own document, so that is where it can be confirmed.
-		return c.findHitPoint(ctx, locator.Target{Text: "the frame's content", Point: &result.at}, how)
+		return c.findHitPoint(ctx, locator.Target{Text: "the frame's content", Point: &result.at}, options)
 	}
 	return result, err
 }
@@ -153,7 +153,7 @@ type hitStep struct {
 }
 
 // toMainFrame carries a point of a frame out to the page, and returns the documents on the way.
-func (c *call) toMainFrame(ctx context.Context, frame sandbox.Frame, inside point, how hitOptions) (step hitStep, outer []sandbox.Document, err error) {
+func (c *call) toMainFrame(ctx context.Context, frame sandbox.Frame, inside point, options hitOptions) (step hitStep, outer []sandbox.Document, err error) {
 	step.Point = inside
 	for ; frame != c.tab.MainFrame(); frame, _ = frame.Parent() {
 		owner, err := dom.OwnerOf(ctx, frame)
@@ -161,10 +161,10 @@ func (c *call) toMainFrame(ctx context.Context, frame sandbox.Frame, inside poin
 			return step, nil, err
 		}
 		scrolled := step.Scrolled
-		if err := dom.Call(ctx, owner.Doc, page.HitPointInParent, &step, owner.ID, step.Point, how); err != nil {
+		if err := dom.Call(ctx, owner.Doc, page.HitPointInParent, &step, owner.ID, step.Point, options); err != nil {
 			return step, nil, err
 		}
-		if err := step.pending(owner.Doc); err != nil {
+		if err := step.notReady(owner.Doc); err != nil {
 			return step, nil, err
 		}
 		step.Scrolled, outer = step.Scrolled || scrolled, append(outer, owner.Doc)
@@ -174,7 +174,7 @@ func (c *call) toMainFrame(ctx context.Context, frame sandbox.Frame, inside poin
 
 // hitPointAfterScroll aims anew once the scroll has been drawn. Until then the page
 // hasn't reacted to it, and the browser routes input to frames by their old places.
-func (c *call) hitPointAfterScroll(ctx context.Context, e dom.Element, how hitOptions) (hitPoint, error) {
+func (c *call) hitPointAfterScroll(ctx context.Context, e dom.Element, options hitOptions) (hitPoint, error) {
 	frames := 1
 	if len(c.tab.Frames()) > 1 {
 		frames = 3
@@ -184,7 +184,7 @@ func (c *call) hitPointAfterScroll(ctx context.Context, e dom.Element, how hitOp
 	}
 	c.scrolled = true
 	defer func() { c.scrolled = false }()
-	return c.hitPointOf(ctx, e, how)
+	return c.hitPointOf(ctx, e, options)
 }
 
 // guardHitPoint sets a pointer guard on the target, and one that stops everything in each document around it.

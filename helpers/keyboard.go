@@ -106,7 +106,7 @@ func dispatchKey(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	return nil, c.action.attempt(ctx, func(ctx context.Context) error {
-		found, err := c.locate(ctx, target, search{field: true})
+		found, err := c.locate(ctx, target, matchOptions{preferFields: true})
 		if err != nil {
 			return err
 		}
@@ -114,7 +114,7 @@ func dispatchKey(ctx context.Context, c *call) (any, error) {
 		if err := dom.Call(ctx, found.Doc, page.FocusElement, &state, found.ID); err != nil {
 			return retryIfDetached(target, err)
 		}
-		if err := state.pending(found.Doc); err != nil {
+		if err := state.notReady(found.Doc); err != nil {
 			return err
 		}
 		at, err := c.focused(ctx)
@@ -155,7 +155,7 @@ func (a *action) press(ctx context.Context, on dom.Element, what control, presse
 
 // sendKeys sends keys and text to a document, and only to the element if it has a number.
 // It reports whether the guard stopped some of them.
-func (a *action) sendKeys(ctx context.Context, to dom.Element, commands []keys.Command, complete func(reports) bool) (astray bool, err error) {
+func (a *action) sendKeys(ctx context.Context, to dom.Element, commands []keys.Command, complete func(reports) bool) (misdirected bool, err error) {
 	g := a.newGesture()
 	defer g.cleanUp(ctx)
 	g.field = to.ID
@@ -167,7 +167,7 @@ func (a *action) sendKeys(ctx context.Context, to dom.Element, commands []keys.C
 }
 
 // sendKeys shuts a picker that is open before it types into g's field. With no field, the keys are for the picker.
-func (g *gesture) sendKeys(ctx context.Context, commands []keys.Command, complete func(reports) bool, pickerOpen bool) (astray bool, err error) {
+func (g *gesture) sendKeys(ctx context.Context, commands []keys.Command, complete func(reports) bool, pickerOpen bool) (misdirected bool, err error) {
 	forPicker := pickerOpen && g.field == 0
 	if pickerOpen && !forPicker {
 		commands = append(keys.Escape(), commands...)
@@ -224,12 +224,12 @@ func typeText(ctx context.Context, c *call) (value any, err error) {
 
 // typeAt types at the focus, which the page may move on, as between the boxes of a code.
 func (a *action) typeAt(ctx context.Context, at focus, text string) (any, error) {
-	how := sandbox.Editing
+	operation := sandbox.Editing
 	if strings.Contains(text, " ") {
 		// Outside a field, a space presses what has the focus.
-		how = sandbox.Pressing
+		operation = sandbox.Pressing
 	}
-	if err := a.checkInput(ctx, how, at.Element, at.Control); err != nil {
+	if err := a.checkInput(ctx, operation, at.Element, at.Control); err != nil {
 		return nil, err
 	}
 	a.noteTyped(at.Field, text)
@@ -240,15 +240,15 @@ func (a *action) typeAt(ctx context.Context, at focus, text string) (any, error)
 	if _, err := a.sendKeys(ctx, dom.Element{Doc: at.Doc}, keys.Type(text, keyed), anyInput); err != nil || at.Takes != "text" {
 		return nil, err
 	}
-	after, there := a.readBack(ctx, at.Element)
+	after, readable := a.readBack(ctx, at.Element)
 	a.noteTyped(after, after.Value)
 	switch {
-	case !there:
+	case !readable:
 		return nil, nil
 	case after.Focused && !readback.Gained(at.Field.Kept, after.Value, text):
-		return nil, lostText(at.Doc, after, text)
+		return nil, lostTextError(at.Doc, after, text)
 	case !after.Focused && !readback.Gained(at.Field.Kept, after.Value, text):
 		a.call.run.Notify("input", "the page moved the focus on from %s, and the rest of the text went with it", dom.ExpandRefs(at.Doc, after.Described))
 	}
-	return after.shown(false), nil
+	return after.valueForScript(false), nil
 }

@@ -38,7 +38,7 @@ func learningHelpers() []helper {
 		},
 	}, {
 		// Its own calls are admitted one by one, so that a tool can hand the space to a person.
-		name: "runSiteTool", classes: reads, runsSiteTool: true, opensPage: true, namesSpace: true, params: tool, result: "any", errors: failures,
+		name: "runSiteTool", classes: reads, runsSiteTool: true, opensPage: true, managesSpaces: true, params: tool, result: "any", errors: failures,
 		doc:     "Runs a pack's tool in this space, and returns its result. It may open and fetch only the pack's domains. help('site.tool') documents a tool.",
 		example: "if ((await learnContext()).siteId === 'django-admin') cliLog(await runSiteTool('django-admin', 'list', { model: 'auth.user' }))",
 		run:     runSiteTool,
@@ -146,7 +146,7 @@ func (s *Session) announcePacks(ctx context.Context) {
 	var summaries []string
 	for _, p := range s.packsFor(ctx, at, tab) {
 		// Whoever runs a pack's tool knows of that pack.
-		if s.run.Once("pack "+p.ID) && !slices.Contains(s.sites.within, p.ID) {
+		if s.run.Once("pack "+p.ID) && !slices.Contains(s.sites.packStack, p.ID) {
 			summaries = append(summaries, p.Summary())
 		}
 	}

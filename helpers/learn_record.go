@@ -21,12 +21,12 @@ type recorder struct {
 	learnings.Recording
 	// space is where the script has worked; it is empty until it has.
 	space string
-	// placed says that it has opened a page, or worked on one that it found open.
-	placed bool
-	// looked says that it has taken a snapshot, and so may compute its refs.
-	looked bool
-	// written returns the refs that its source holds.
-	written func() []int
+	// hasPage says that it has opened a page, or worked on one that it found open.
+	hasPage bool
+	// sawRefs says that it has taken a snapshot, and so may compute its refs.
+	sawRefs bool
+	// writtenRefs returns the refs that its source holds.
+	writtenRefs func() []int
 	// locators holds the answers to come for those refs.
 	locators map[int]dom.Reply
 }
@@ -36,9 +36,9 @@ func newRecorder(script wire.Script) *recorder {
 		return nil
 	}
 	return &recorder{
-		Recording: learnings.Recording{Source: script.Source, Args: script.Args},
-		written:   sync.OnceValue(func() []int { return learnings.WrittenRefs(script.Source) }),
-		locators:  map[int]dom.Reply{},
+		Recording:   learnings.Recording{Source: script.Source, Args: script.Args},
+		writtenRefs: sync.OnceValue(func() []int { return learnings.WrittenRefs(script.Source) }),
+		locators:    map[int]dom.Reply{},
 	}
 }
 
@@ -52,8 +52,8 @@ func (r *recorder) before(ctx context.Context, c *call) {
 		return
 	}
 	r.mu.Lock()
-	first := !r.placed
-	r.placed = true
+	first := !r.hasPage
+	r.hasPage = true
 	r.mu.Unlock()
 	if !first || c.helper.opensPage {
 		return
@@ -78,7 +78,7 @@ func (r *recorder) after(c *call) {
 	if r.space != "" && r.space != space {
 		r.Flaw = wire.Errorf(wire.Usage, "the script worked in more than one space, and a tool works in its caller's")
 	}
-	r.space, r.looked = space, r.looked || h.returnsRefs
+	r.space, r.sawRefs = space, r.sawRefs || h.returnsRefs
 	if c.tab != (sandbox.Tab{}) {
 		c.tab.NoteReached()
 	}
@@ -95,9 +95,9 @@ func (r *recorder) usedRef(ctx context.Context, ref int, found dom.Element) {
 	_, asked := r.locators[ref]
 	switch {
 	case asked:
-	case slices.Contains(r.written(), ref):
+	case slices.Contains(r.writtenRefs(), ref):
 		r.locators[ref] = dom.Send(ctx, found.Doc, page.DurableLocator, found.ID)
-	case !r.looked:
+	case !r.sawRefs:
 		r.Flaw = wire.Errorf(wire.Usage, "the script used @%d, which it neither holds as a whole string nor took from a snapshot of its own", ref).
 			WithHint("Write it as '@%d', run the script again, and save that.", ref)
 	}
@@ -105,7 +105,7 @@ func (r *recorder) usedRef(ctx context.Context, ref int, found dom.Element) {
 
 // finish returns the recording of a script whose calls have all ended.
 func (r *recorder) finish(ctx context.Context, run *sandbox.Run) *recording {
-	ctx, cancel := context.WithTimeout(ctx, answerGrace)
+	ctx, cancel := context.WithTimeout(ctx, replyGrace)
 	defer cancel()
 	r.Locators = map[int]string{}
 	for _, ref := range slices.Sorted(maps.Keys(r.locators)) {

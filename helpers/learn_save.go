@@ -132,7 +132,7 @@ func (l *Learner) choose(request wire.SaveTool) (chosen *recording, later string
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	host, space := learnings.HostOf(request.Site), cmp.Or(request.Space, "default")
-	var fitting []*recording
+	var candidates []*recording
 	var names []string
 	for _, r := range l.recordings {
 		r.resolvePlaces()
@@ -140,17 +140,17 @@ func (l *Learner) choose(request wire.SaveTool) (chosen *recording, later string
 			chosen = r
 		}
 		if host == "" || r.Reached(host) {
-			fitting, names = append(fitting, r), append(names, r.space)
+			candidates, names = append(candidates, r), append(names, r.space)
 		}
 	}
-	switch fits := slices.Contains(fitting, chosen); {
-	case fits && request.Space == "" && fitting[len(fitting)-1] != chosen:
+	switch isCandidate := slices.Contains(candidates, chosen); {
+	case isCandidate && request.Space == "" && candidates[len(candidates)-1] != chosen:
 		return chosen, names[len(names)-1], nil
-	case fits:
+	case isCandidate:
 		return chosen, "", nil
-	case request.Space == "" && len(fitting) == 1:
-		return fitting[0], "", nil
-	case request.Space == "" && len(fitting) > 1:
+	case request.Space == "" && len(candidates) == 1:
+		return candidates[0], "", nil
+	case request.Space == "" && len(candidates) > 1:
 		return nil, "", wire.Errorf(wire.Usage, "several spaces have a script to save: %s", plain.Line(strings.Join(names, ", "), 300)).WithHint("Name one with --space.")
 	case chosen != nil:
 		return nil, "", wire.Errorf(wire.Usage, "the last successful script of space %q didn't use %s: %s", space, host, plain.Line(chosen.Source, 200)).

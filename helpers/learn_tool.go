@@ -20,13 +20,13 @@ import (
 // maxToolDepth is how many site tools may be inside one another.
 const maxToolDepth = 4
 
-// sites is a session's part in the learnings.
-type sites struct {
+// siteState is a session's part in the learnings.
+type siteState struct {
 	learner *Learner
 	// recorder is nil for a script that can't be saved.
 	recorder *recorder
-	// within holds the packs of the tools that the session runs in, outermost first.
-	within []string
+	// packStack holds the packs of the tools that the session runs in, outermost first.
+	packStack []string
 
 	mu sync.Mutex
 	// lastTool is closed when the latest tool has ended; since counts the calls that came after it.
@@ -36,14 +36,14 @@ type sites struct {
 
 // withSites adds to a call's work all that the learnings need around it.
 func (s *Session) withSites(c *call, work func(context.Context) wire.Reply) func(context.Context) wire.Reply {
-	if c.helper.endsSpace && len(s.sites.within) > 0 {
+	if c.helper.endsSpace && len(s.sites.packStack) > 0 {
 		// The space is its caller's.
 		return func(context.Context) wire.Reply { return replyWith(map[string]bool{"done": false}) }
 	}
-	awaitTurn, done := s.sites.queue(c.helper)
+	waitForTurn, done := s.sites.queue(c.helper)
 	return func(ctx context.Context) wire.Reply {
 		defer done()
-		awaitTurn()
+		waitForTurn()
 		s.sites.recorder.before(ctx, c)
 		reply := work(ctx)
 		if reply.Error == nil && c.helper.classes != nil {
@@ -55,17 +55,17 @@ func (s *Session) withSites(c *call, work func(context.Context) wire.Reply) func
 	}
 }
 
-// reachesOut reports whether a helper could meet a tool's layer, or take the space from under the tool.
-func (h *helper) reachesOut() bool {
-	return h.namesSpace || h.kind != waiting && slices.ContainsFunc(h.classes, func(class policy.Class) bool {
+// conflictsWithSiteTool reports whether a helper could meet a tool's layer, or take the space from under the tool.
+func (h *helper) conflictsWithSiteTool() bool {
+	return h.managesSpaces || h.kind != waiting && slices.ContainsFunc(h.classes, func(class policy.Class) bool {
 		return class != policy.Read && class != policy.File
 	})
 }
 
 // queue puts a tool between the calls that reach out before and after it. Its
 // layer lies on the whole space, as nothing tells whose request a page makes.
-func (s *sites) queue(h *helper) (awaitTurn, done func()) {
-	if !h.reachesOut() {
+func (s *siteState) queue(h *helper) (waitForTurn, done func()) {
+	if !h.conflictsWithSiteTool() {
 		return func() {}, func() {}
 	}
 	s.mu.Lock()
@@ -85,8 +85,8 @@ func (s *sites) queue(h *helper) (awaitTurn, done func()) {
 	return func() { awaitTool(); since.Wait() }, func() { close(ended) }
 }
 
-// asTool finds the call's tool and checks its arguments, and does its work under its pack's layer.
-func (c *call) asTool(ctx context.Context, inBrowser bool, work func(learnings.Entry, json.RawMessage) (any, error)) (any, error) {
+// withSiteTool finds the call's tool and checks its arguments, and does its work under its pack's layer.
+func (c *call) withSiteTool(ctx context.Context, inBrowser bool, work func(learnings.Entry, json.RawMessage) (any, error)) (any, error) {
 	shelf := c.session.library().Open()
 	tool, err := shelf.Tool(c.Text("site"), c.Text("tool"), inBrowser)
 	if err != nil {
@@ -99,10 +99,10 @@ func (c *call) asTool(ctx context.Context, inBrowser bool, work func(learnings.E
 	if err != nil {
 		return nil, err
 	}
-	if len(c.session.sites.within) >= maxToolDepth {
+	if len(c.session.sites.packStack) >= maxToolDepth {
 		return nil, wire.Errorf(wire.Limit, "site tools are nested more than %d deep", maxToolDepth).WithHint("Look for a tool that calls itself.")
 	}
-	layer, err := c.layerOf(ctx, tool)
+	layer, err := c.allowedHostsFor(ctx, tool)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func (c *call) asTool(ctx context.Context, inBrowser bool, work func(learnings.E
 		c.toolEffect = effect
 	}
 	if err != nil {
-		failure := *explain(err)
+		failure := *toWireError(err)
 		if thrown, ok := errors.AsType[pageException](err); ok {
 			failure.Line, failure.Hint = thrown.line, ""
 		}
@@ -122,7 +122,7 @@ func (c *call) asTool(ctx context.Context, inBrowser bool, work func(learnings.E
 	return value, nil
 }
 
-func (c *call) layerOf(ctx context.Context, tool learnings.Entry) (policy.HostList, error) {
+func (c *call) allowedHostsFor(ctx context.Context, tool learnings.Entry) (policy.HostList, error) {
 	// This also takes the space, whose tabs must not come back from a crash under the layer.
 	tab, err := c.tabIfAny(ctx)
 	if err != nil {
@@ -148,10 +148,10 @@ func (c *call) layerOf(ctx context.Context, tool learnings.Entry) (policy.HostLi
 }
 
 func runSiteTool(ctx context.Context, c *call) (any, error) {
-	return c.asTool(ctx, false, func(tool learnings.Entry, args json.RawMessage) (any, error) {
+	return c.withSiteTool(ctx, false, func(tool learnings.Entry, args json.RawMessage) (any, error) {
 		outer := c.session
 		inner := NewSession(c.run, outer.emit)
-		inner.sites.learner, inner.sites.within = outer.sites.learner, append(slices.Clip(outer.sites.within), tool.Pack.ID)
+		inner.sites.learner, inner.sites.packStack = outer.sites.learner, append(slices.Clip(outer.sites.packStack), tool.Pack.ID)
 		done := outer.sites.learner.runInWorker(ctx, wire.Start{Source: tool.Code(), Export: tool.Callable, Args: args}, inner)
 		if done.Error != nil {
 			if done.Undefined != "" && done.Error.Hint == "" {
@@ -167,7 +167,7 @@ func runSiteTool(ctx context.Context, c *call) (any, error) {
 }
 
 func runSiteBrowserTool(ctx context.Context, c *call) (any, error) {
-	return c.asTool(ctx, true, func(tool learnings.Entry, args json.RawMessage) (value any, err error) {
+	return c.withSiteTool(ctx, true, func(tool learnings.Entry, args json.RawMessage) (value any, err error) {
 		if c.tab, err = c.run.Tab(ctx, ""); err != nil {
 			return nil, err
 		}

@@ -12,17 +12,17 @@ import (
 )
 
 func logHelpers() []helper {
-	clearing := param{"clear", "boolean", "empties the log"}
+	clearOption := param{"clear", "boolean", "empties the log"}
 	return []helper{{
 		name: "consoleLogs", classes: reads, kind: onTab, result: "{ level: string; text: string; url?: string; line?: number }[]",
-		options: []param{{"level", "string", "only these, such as error or warning"}, clearing},
+		options: []param{{"level", "string", "only these, such as error or warning"}, clearOption},
 		doc:     "Returns the tab's newest 1,000 console messages and uncaught errors, oldest first.",
 		example: "cliLog(await consoleLogs({ level: 'error' }))",
 		run:     consoleLogs,
 	}, {
 		name: "networkLog", classes: reads, kind: onTab,
 		result:  "{ id: string; method: string; url: string; type: string; status?: number; mimeType?: string; error?: string }[]",
-		options: []param{{"url", "string", "only requests whose URL holds this"}, clearing},
+		options: []param{{"url", "string", "only requests whose URL holds this"}, clearOption},
 		doc:     "Returns the tab's newest 1,000 requests, oldest first.",
 		example: "cliLog((await networkLog()).filter(request => request.status >= 400))",
 		run: func(_ context.Context, c *call) (any, error) {

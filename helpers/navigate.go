@@ -130,7 +130,7 @@ func openTab(ctx context.Context, c *call, address string) (load loaded, err err
 }
 
 func pageTitle(ctx context.Context, c *call, fallback string) string {
-	ctx, cancel := context.WithTimeout(ctx, answerGrace)
+	ctx, cancel := context.WithTimeout(ctx, replyGrace)
 	defer cancel()
 	title := fallback
 	_ = c.callMain(ctx, page.PageTitle, &title)
@@ -177,9 +177,9 @@ func gotoURL(ctx context.Context, c *call) (any, error) {
 	}
 	// What fails at once is worth its error; a slow server is not waited for.
 	const errorWindow = 100 * time.Millisecond
-	briefly, cancel := context.WithTimeout(ctx, errorWindow)
+	errorCtx, cancel := context.WithTimeout(ctx, errorWindow)
 	defer cancel()
-	if _, err := c.tab.Navigate(ctx, briefly, address); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := c.tab.Navigate(ctx, errorCtx, address); err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		return nil, err
 	}
 	return loaded{URL: address}, nil
@@ -187,9 +187,9 @@ func gotoURL(ctx context.Context, c *call) (any, error) {
 
 func navigate(ctx context.Context, c *call, address string, wait bool) (loaded, error) {
 	watch := c.tab.Watch()
-	answering, cancel := context.WithDeadline(ctx, c.deadline)
+	responseCtx, cancel := context.WithDeadline(ctx, c.deadline)
 	defer cancel()
-	download, err := c.tab.Navigate(ctx, answering, address)
+	download, err := c.tab.Navigate(ctx, responseCtx, address)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return loaded{}, stopLoading(ctx, c, address)
 	}
@@ -211,14 +211,14 @@ func stopLoading(ctx context.Context, c *call, address string) error {
 }
 
 func awaitLoad(ctx context.Context, c *call, wait bool) (loaded, error) {
-	patience := time.Until(c.deadline)
+	timeout := time.Until(c.deadline)
 	if !wait {
-		if err := c.tab.AwaitCommit(ctx, patience); err != nil {
+		if err := c.tab.AwaitCommit(ctx, timeout); err != nil {
 			return loaded{}, err
 		}
-		patience = 0
+		timeout = 0
 	}
-	load, err := c.tab.AwaitLoad(ctx, patience)
+	load, err := c.tab.AwaitLoad(ctx, timeout)
 	if err != nil {
 		return loaded{}, err
 	}

@@ -92,24 +92,26 @@ func click(ctx context.Context, c *call, count float64) error {
 	if count != 1 && count != 2 && count != 3 {
 		return c.helper.badArgument("clickCount must be 1, 2 or 3")
 	}
-	return c.action.clickWhenReady(ctx, m, int(count), func(ctx context.Context, how hitOptions) (hitPoint, error) { return c.findHitPoint(ctx, target, how) })
+	return c.action.clickWhenReady(ctx, m, int(count), func(ctx context.Context, options hitOptions) (hitPoint, error) {
+		return c.findHitPoint(ctx, target, options)
+	})
 }
 
 // clickWhenReady aims and clicks, again and again until a click has landed.
-func (a *action) clickWhenReady(ctx context.Context, m mouse, count int, aimAt func(context.Context, hitOptions) (hitPoint, error)) error {
-	how := hitOptions{Enabled: true}
+func (a *action) clickWhenReady(ctx context.Context, m mouse, count int, find func(context.Context, hitOptions) (hitPoint, error)) error {
+	options := hitOptions{Enabled: true}
 	return a.attempt(ctx, func(ctx context.Context) error {
 		g := a.newGesture()
 		defer g.cleanUp(ctx)
-		how.Press = g.token
-		at, err := aimAt(ctx, how)
+		options.Press = g.token
+		at, err := find(ctx, options)
 		if at.guarded {
 			g.guarded = append(g.guarded, at.Doc)
 		}
 		if err != nil {
 			return err
 		}
-		how.Suspect = true
+		options.Suspect = true
 		return a.click(ctx, g, at, m, count)
 	})
 }
@@ -160,16 +162,16 @@ func hover(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	a, how := c.action, hitOptions{}
+	a, options := c.action, hitOptions{}
 	return nil, a.attempt(ctx, func(ctx context.Context) error {
-		at, err := c.findHitPoint(ctx, target, how)
+		at, err := c.findHitPoint(ctx, target, options)
 		if err == nil {
 			err = a.checkInput(ctx, sandbox.Pointing, at.Element, at.control)
 		}
 		if err != nil {
 			return err
 		}
-		how.Suspect = true
+		options.Suspect = true
 		g := a.newGesture()
 		defer g.cleanUp(ctx)
 		if err := g.guardHitPoint(ctx, at, page.GuardHover); err != nil {

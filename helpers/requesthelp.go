@@ -17,16 +17,16 @@ func requestHelp(ctx context.Context, c *call) (any, error) {
 	if strings.TrimSpace(c.Text("prompt")) == "" {
 		return nil, c.helper.badArgument("the prompt is empty; say what the user is to do")
 	}
-	watcher, err := c.run.ReadOnlyObserver(ctx)
+	observer, err := c.run.ReadOnlyObserver(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if !c.run.MayAskForHelp() {
 		return sandbox.HelpResult{Outcome: sandbox.HelpDisabled}, nil
 	}
-	goal := helpGoal{NewSession(watcher, func(wire.Event) {}), c.Named["until"]}
+	until := helpCondition{NewSession(observer, func(wire.Event) {}), c.Named["until"]}
 	// Only now, while the page is still the agent's to read, may a fault in the condition be told.
-	if met, err := goal.met(ctx); err != nil || met {
+	if met, err := until.met(ctx); err != nil || met {
 		return sandbox.HelpResult{Outcome: sandbox.Completed}, err
 	}
 	if err := c.highlightTargets(ctx); err != nil {
@@ -36,7 +36,7 @@ func requestHelp(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = goal.await(ctx, help)
+	err = until.await(ctx, help)
 	return help.End(), err
 }
 
@@ -55,7 +55,7 @@ func (c *call) highlightTargets(ctx context.Context) (err error) {
 	for _, target := range targets {
 		finder := &call{helper: c.helper, session: c.session, run: c.run, tab: c.tab, deadline: time.Now().Add(findTimeout * time.Second)}
 		finder.Named = map[string]json.RawMessage{"target": target}
-		found, err := finder.find(ctx, "target", search{})
+		found, err := finder.find(ctx, "target", matchOptions{})
 		if err != nil {
 			return err
 		}
@@ -68,15 +68,15 @@ func (c *call) highlightTargets(ctx context.Context) (err error) {
 	return nil
 }
 
-// helpGoal is requestHelp's until. Its session reads a page that a person is
+// helpCondition is requestHelp's until. Its session reads a page that a person is
 // using, so the script learns nothing from it but that the goal was met.
-type helpGoal struct {
+type helpCondition struct {
 	session *Session
 	until   json.RawMessage
 }
 
 // await returns when the request has its answer, or its time is up.
-func (g helpGoal) await(ctx context.Context, help *sandbox.Help) error {
+func (g helpCondition) await(ctx context.Context, help *sandbox.Help) error {
 	const interval = 250 * time.Millisecond
 	for time.Now().Before(help.Deadline) {
 		if result, err := help.Await(ctx, min(interval, time.Until(help.Deadline))); err != nil || result.Outcome != "" {
@@ -89,40 +89,40 @@ func (g helpGoal) await(ctx context.Context, help *sandbox.Help) error {
 	return nil
 }
 
-func (g helpGoal) met(ctx context.Context) (bool, error) {
+func (g helpCondition) met(ctx context.Context) (bool, error) {
 	const once, gone = `{"timeout":0}`, `{"timeout":0,"gone":true}`
 	switch kind := args.TypeOf(g.until); {
 	case kind == "null":
 		return false, nil
 	case kind == "string":
-		met, err := g.ask(ctx, "waitForElement", g.until, `{"timeout":0,"visible":true}`)
+		met, err := g.checkOnce(ctx, "waitForElement", g.until, `{"timeout":0,"visible":true}`)
 		if !wire.HasCode(err, wire.BadArgument) {
 			return met, err
 		}
-		return g.ask(ctx, "waitFor", g.until, once)
+		return g.checkOnce(ctx, "waitFor", g.until, once)
 	case kind == "Function":
-		return g.ask(ctx, "waitFor", g.until, once)
+		return g.checkOnce(ctx, "waitFor", g.until, once)
 	case args.Field(g.until, "text") != nil:
-		return g.ask(ctx, "waitForText", args.Field(g.until, "text"), once)
+		return g.checkOnce(ctx, "waitForText", args.Field(g.until, "text"), once)
 	case args.Field(g.until, "gone") != nil:
-		return g.ask(ctx, "waitForElement", args.Field(g.until, "gone"), gone)
+		return g.checkOnce(ctx, "waitForElement", args.Field(g.until, "gone"), gone)
 	case args.Accepts("string | RegExp", args.Field(g.until, "url")):
-		return g.ask(ctx, "waitForUrl", args.Field(g.until, "url"), once)
+		return g.checkOnce(ctx, "waitForUrl", args.Field(g.until, "url"), once)
 	}
 	// A function would run in the script, which may not see where the person goes.
 	return false, wire.Errorf(wire.BadArgument, "until.url is a string or a RegExp")
 }
 
-// ask has one of the waits look once.
-func (g helpGoal) ask(ctx context.Context, wait string, condition json.RawMessage, options string) (bool, error) {
+// checkOnce has one of the waits look once.
+func (g helpCondition) checkOnce(ctx context.Context, wait string, condition json.RawMessage, options string) (bool, error) {
 	c := &call{helper: findHelper(wait), session: g.session, run: g.session.run}
 	met, err := c.perform(ctx, []json.RawMessage{condition, json.RawMessage(options)})
 	return err == nil && met == true, err
 }
 
 // showsPassword keeps a condition from taking the page away while a password stands in it.
-func (g helpGoal) showsPassword(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, answerGrace)
+func (g helpCondition) showsPassword(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, replyGrace)
 	defer cancel()
 	tabs, err := g.session.run.Tabs(ctx)
 	shown := err != nil

@@ -17,9 +17,9 @@ const pollInterval = 100 * time.Millisecond
 
 // retryError is a failure that waiting may mend. It is put into words only if it lasts.
 type retryError struct {
-	explain func(context.Context) *wire.Error
+	describe func(context.Context) *wire.Error
 	// patience, if set, is how long it may last, whatever the timeout.
-	patience time.Duration
+	timeout time.Duration
 }
 
 func (*retryError) Error() string { return "not yet" }
@@ -29,15 +29,17 @@ func isRetryable(err error) bool {
 	return pending
 }
 
-func retryable(explain func(context.Context) *wire.Error) error { return &retryError{explain: explain} }
+func retryable(describe func(context.Context) *wire.Error) error {
+	return &retryError{describe: describe}
+}
 
 func retryableError(failure *wire.Error) error {
 	return retryable(func(context.Context) *wire.Error { return failure })
 }
 
 // retryableBriefly is notYet for what passes with a re-render, or else stays.
-func retryableBriefly(explain func(context.Context) *wire.Error) error {
-	return &retryError{explain: explain, patience: time.Second}
+func retryableBriefly(describe func(context.Context) *wire.Error) error {
+	return &retryError{describe: describe, timeout: time.Second}
 }
 
 // retry is the one loop behind every action and wait: it tries until attempt
@@ -45,7 +47,7 @@ func retryableBriefly(explain func(context.Context) *wire.Error) error {
 func (c *call) retry(ctx context.Context, deadline time.Time, attempt func(context.Context) error) error {
 	ctx, cancel := c.withDeadline(ctx)
 	defer cancel()
-	var lastingSince time.Time
+	var failingSince time.Time
 	for {
 		changed, began := c.tab.Changed(), time.Now()
 		err := attempt(ctx)
@@ -53,14 +55,14 @@ func (c *call) retry(ctx context.Context, deadline time.Time, attempt func(conte
 		if pending == nil && !errors.Is(err, sandbox.ErrDocumentGone) {
 			return err
 		}
-		if pending == nil || pending.patience == 0 || lastingSince.IsZero() {
-			lastingSince = time.Now()
+		if pending == nil || pending.timeout == 0 || failingSince.IsZero() {
+			failingSince = time.Now()
 		}
-		if !time.Now().Before(deadline) || pending != nil && pending.patience > 0 && time.Since(lastingSince) > pending.patience {
+		if !time.Now().Before(deadline) || pending != nil && pending.timeout > 0 && time.Since(failingSince) > pending.timeout {
 			if pending == nil {
 				return wire.Errorf(wire.Timeout, "the page kept being replaced for %v", c.timeout())
 			}
-			return pending.explain(ctx)
+			return pending.describe(ctx)
 		}
 		// On a page that never rests, trying may take half of its time and no more.
 		if err := pause(ctx, min(time.Since(began), time.Until(deadline), pollInterval), nil); err != nil {

@@ -66,7 +66,7 @@ type scrollState struct {
 // scroller returns what { within } names, or the main frame's document with no element.
 func (c *call) scroller(ctx context.Context) (dom.Element, error) {
 	if c.Has("within") {
-		return c.find(ctx, "within", search{})
+		return c.find(ctx, "within", matchOptions{})
 	}
 	doc, err := c.tab.MainFrame().Document(ctx)
 	return dom.Element{Doc: doc}, err
@@ -173,11 +173,11 @@ func scrollToBottomUntil(ctx context.Context, c *call) (any, error) {
 }
 
 // awaitGrowth gives a page at its bottom { wait } to load more, and longer while a request of its own is under way.
-func (c *call) awaitGrowth(ctx context.Context, atBottom scrollState, look func() (scrollState, error)) (scrollState, error) {
+func (c *call) awaitGrowth(ctx context.Context, atBottom scrollState, readState func() (scrollState, error)) (scrollState, error) {
 	began, quiet := time.Now(), c.Seconds("waitSeconds", c.Number("wait", 0.5))
 	for {
 		changed := c.tab.Changed()
-		state, err := look()
+		state, err := readState()
 		if err != nil || state.ScrollHeight != atBottom.ScrollHeight {
 			state.AtBottom = false
 			return state, err

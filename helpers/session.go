@@ -23,7 +23,7 @@ type Session struct {
 	run *sandbox.Run
 	// emit gives an event to the script's caller.
 	emit  func(wire.Event)
-	sites sites
+	sites siteState
 	race  tabRace
 
 	mu sync.Mutex
@@ -100,13 +100,13 @@ func (c *call) Target() string {
 }
 
 // UsesSpace reports whether the call works in the run's current space.
-func (c *call) UsesSpace() bool { return !c.helper.namesSpace && c.helper.kind != blocking }
+func (c *call) UsesSpace() bool { return !c.helper.managesSpaces && c.helper.kind != blocking }
 
 // Perform checks the arguments, does the helper's work and encodes its result.
 func (c *call) Perform(ctx context.Context) wire.Reply {
 	value, err := c.perform(ctx, c.given)
 	if err != nil {
-		return wire.Reply{Error: explain(err)}
+		return wire.Reply{Error: toWireError(err)}
 	}
 	return replyWith(value)
 }
@@ -116,7 +116,7 @@ func (c *call) perform(ctx context.Context, given []json.RawMessage) (value any,
 	if c.Values, err = h.signature.Bind(given); err != nil {
 		return nil, err
 	}
-	if err := c.permit(ctx); err != nil {
+	if err := c.checkPolicy(ctx); err != nil {
 		return nil, err
 	}
 	if h.kind == acting {
@@ -180,14 +180,14 @@ func (c *call) read(ctx context.Context) (any, error) {
 	}
 }
 
-// answerGrace is how long past a deadline the page may take to answer what was asked in time.
-const answerGrace = time.Second
+// replyGrace is how long past a deadline the page may take to answer what was asked in time.
+const replyGrace = time.Second
 
 // withDeadline returns a context that ends, with a timeout error, when the page has had its time.
 func (c *call) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
 	unanswered := wire.Errorf(wire.Timeout, "the page did not answer %s within %v", c.helper.name, c.timeout()).
 		WithHint("It is busy or still loading. Pass a longer { timeout }, or reload().")
-	return context.WithDeadlineCause(ctx, c.deadline.Add(answerGrace), unanswered)
+	return context.WithDeadlineCause(ctx, c.deadline.Add(replyGrace), unanswered)
 }
 
 // pause waits for a time, or until wake is closed.
@@ -203,7 +203,7 @@ func pause(ctx context.Context, longest time.Duration, wake <-chan struct{}) err
 	return nil
 }
 
-func explain(err error) *wire.Error {
+func toWireError(err error) *wire.Error {
 	if errors.Is(err, context.Canceled) {
 		return wire.Errorf(wire.Cancelled, "the call was cancelled")
 	}

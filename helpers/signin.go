@@ -59,7 +59,7 @@ func login(ctx context.Context, c *call) (any, error) {
 		vault.Outcome = result.Outcome
 		return err
 	})
-	if failure := explain(err); failure != nil {
+	if failure := toWireError(err); failure != nil {
 		if s.sent {
 			return nil, failure.WithEffect(wire.Committed)
 		}
@@ -143,7 +143,7 @@ func (s *signIn) findForm(ctx context.Context) (found signInState, err error) {
 		}
 		switch main := states[0]; {
 		case refusal != nil:
-			return retryableBriefly(func(context.Context) *wire.Error { return explain(refusal) })
+			return retryableBriefly(func(context.Context) *wire.Error { return toWireError(refusal) })
 		case main.Challenge != "":
 			found = main
 			return nil
@@ -172,7 +172,7 @@ func (s *signIn) send(ctx context.Context, form signInState) (result signin.Resu
 	err = dom.NewReply(form.doc, reply).Wait(bounded, &how)
 	switch {
 	case wire.HasCode(err, wire.DialogOpen):
-		return signin.Result{Outcome: signin.NeedsPerson, Reason: explain(err).Message}, next, nil
+		return signin.Result{Outcome: signin.NeedsPerson, Reason: toWireError(err).Message}, next, nil
 	case err != nil && !errors.Is(err, sandbox.ErrDocumentGone):
 		return result, next, err
 	case how == "changed":
@@ -201,7 +201,7 @@ func (s *signIn) awaitAnswer(ctx context.Context, watch *sandbox.Watch, form sig
 			return signin.Result{}, form, err
 		}
 		if err := s.tab.Blocked(); err != nil {
-			return signin.Result{Outcome: signin.NeedsPerson, Reason: explain(err).Message}, form, nil
+			return signin.Result{Outcome: signin.NeedsPerson, Reason: toWireError(err).Message}, form, nil
 		}
 		states, err := s.states(ctx)
 		if err != nil && !errors.Is(err, sandbox.ErrDocumentGone) && !wire.HasCode(err, wire.DialogOpen) {

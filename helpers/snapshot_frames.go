@@ -84,7 +84,7 @@ func (c *call) snapshotPage(ctx context.Context, entry page.EntryPoint, request 
 	var scope dom.Element
 	var err error
 	if c.Has("within") {
-		scope, err = c.find(ctx, "within", search{hiddenToo: true})
+		scope, err = c.find(ctx, "within", matchOptions{includeHidden: true})
 	} else {
 		scope.Doc, err = c.tab.MainFrame().Document(ctx)
 	}
@@ -102,22 +102,22 @@ func (c *call) snapshotDocument(ctx context.Context, doc sandbox.Document, entry
 		return nil, err
 	}
 	// A hung frame must not cost the page, unless it is what was asked for.
-	patience := c.timeout() / 8
+	timeout := c.timeout() / 8
 	if request.Within != 0 && len(seen.Frames) == 1 && seen.Frames[0].ID == request.Within {
-		patience = c.timeout()
+		timeout = c.timeout()
 	}
-	inFrames, cancel := context.WithTimeout(ctx, patience)
+	framesCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	var looking sync.WaitGroup
+	var pending sync.WaitGroup
 	for i := range seen.Frames {
 		frame := &seen.Frames[i]
 		inner := request
 		inner.Within, inner.Area, inner.Backdrop = 0, frame.Area, frame.Backdrop
-		looking.Go(func() {
-			frame.inside = c.snapshotChildFrame(inFrames, dom.Element{Doc: doc, ID: frame.ID}, entry, inner)
+		pending.Go(func() {
+			frame.inside = c.snapshotChildFrame(framesCtx, dom.Element{Doc: doc, ID: frame.ID}, entry, inner)
 		})
 	}
-	looking.Wait()
+	pending.Wait()
 	return seen, nil
 }
 
@@ -136,13 +136,13 @@ func (c *call) snapshotChildFrame(ctx context.Context, owner dom.Element, entry 
 
 // all returns the sight and those of its frames, each before its own frames.
 func (s *frameSnapshot) all() []*frameSnapshot {
-	sights := []*frameSnapshot{s}
+	snapshots := []*frameSnapshot{s}
 	for _, frame := range s.Frames {
 		if frame.inside != nil {
-			sights = append(sights, frame.inside.all()...)
+			snapshots = append(snapshots, frame.inside.all()...)
 		}
 	}
-	return sights
+	return snapshots
 }
 
 // inFrame returns what was seen in the frame that an element holds, or nil.

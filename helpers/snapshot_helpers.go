@@ -71,7 +71,7 @@ func snapshotHelpers() []helper {
 
 // readTarget returns what an entry point of the page code says of the call's target.
 func (c *call) readTarget(ctx context.Context, entry page.EntryPoint) (json.RawMessage, error) {
-	found, err := c.find(ctx, "target", search{})
+	found, err := c.find(ctx, "target", matchOptions{})
 	if err != nil {
 		return nil, err
 	}

@@ -67,9 +67,9 @@ func snapshot(ctx context.Context, c *call) (any, error) {
 }
 
 // paging returns the options page and maxChars.
-func (c *call) paging(usualBudget float64) (pageNumber, budget int, err error) {
+func (c *call) paging(defaultSize float64) (pageNumber, budget int, err error) {
 	const most = 1 << 30
-	number, size := c.Number("page", 1), c.Number("maxChars", usualBudget)
+	number, size := c.Number("page", 1), c.Number("maxChars", defaultSize)
 	if number < 1 || number != float64(int(min(number, most))) {
 		return 0, 0, c.helper.badArgument("page must be a whole number from 1")
 	}
@@ -250,12 +250,12 @@ func baselinesOf(doc sandbox.Document) *baselines {
 // swap stores a snapshot and returns the one before it. With again, it stores
 // nothing and returns what it last did, so that a diff can be read in pages.
 func (b *baselines) swap(options, text string, again bool) (before string, known bool) {
-	const mostKept = 16
+	const maxBaselines = 16
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	texts := b.texts[options]
 	if !again {
-		if texts == nil && len(b.texts) >= mostKept {
+		if texts == nil && len(b.texts) >= maxBaselines {
 			clear(b.texts)
 		}
 		texts = append(slices.Clone(texts[max(0, len(texts)-1):]), text)

@@ -11,27 +11,27 @@ import (
 func spaceHelpers() []helper {
 	nameOrID := param{"nameOrId", "SpaceId", ""}
 	return []helper{{
-		name: "useOrCreateTaskSpace", options: loginsOption, namesSpace: true, params: []param{nameOrID}, result: "Space",
+		name: "useOrCreateTaskSpace", options: loginsOption, managesSpaces: true, params: []param{nameOrID}, result: "Space",
 		doc: "Works in that space from here on, and makes it if there is none. A space has its own cookies, storage, tabs and refs, " +
 			"and keeps them between runs. Runs in one space queue.",
 		example: "await useOrCreateTaskSpace('compare prices')",
 		run:     useSpace(sandbox.UseOrCreate),
 	}, {
-		name: "newTaskSpace", options: loginsOption, namesSpace: true, params: []param{{"nameOrId", "string", "a name that no space has"}}, result: "Space",
+		name: "newTaskSpace", options: loginsOption, managesSpaces: true, params: []param{{"nameOrId", "string", "a name that no space has"}}, result: "Space",
 		doc: "Makes a space, and works in it from here on.", errors: []wire.Code{wire.BadArgument},
 		example: "const space = await newTaskSpace('fresh start')\nawait completeTaskSpace(space.id, { keep: false })",
 		run:     useSpace(sandbox.MustBeNew),
 	}, {
-		name: "switchTaskSpace", namesSpace: true, params: []param{nameOrID}, result: "Space",
+		name: "switchTaskSpace", managesSpaces: true, params: []param{nameOrID}, result: "Space",
 		doc: "Works in a space that exists from here on.", errors: []wire.Code{wire.NotFound},
 		example: "const [first] = await listTaskSpaces()\nawait switchTaskSpace(first.id)",
 		run:     useSpace(sandbox.MustExist),
 	}, {
-		name: "listTaskSpaces", namesSpace: true, result: "Space[]", doc: "Lists the spaces.",
+		name: "listTaskSpaces", managesSpaces: true, result: "Space[]", doc: "Lists the spaces.",
 		example: "cliLog(await listTaskSpaces())",
 		run:     func(_ context.Context, c *call) (any, error) { return c.run.Spaces(), nil },
 	}, {
-		name: "completeTaskSpace", endsSpace: true, namesSpace: true, params: []param{nameOrID}, result: "{ done: boolean }",
+		name: "completeTaskSpace", endsSpace: true, managesSpaces: true, params: []param{nameOrID}, result: "{ done: boolean }",
 		options: []param{{"keep", "boolean", "required: false closes it, true leaves it to the user, and out of your reach until they give it back"}},
 		doc:     "Ends a space when its task is done. Its downloads and screenshots stay on disk.",
 		errors:  []wire.Code{wire.NotFound},

@@ -33,8 +33,8 @@ type helper struct {
 	// timeout is the default of its timeout option, in seconds, where the kind's isn't right.
 	timeout float64
 	run     func(context.Context, *call) (any, error)
-	// namesSpace says that it doesn't work in the run's space, and so may be called while a person holds that.
-	namesSpace bool
+	// managesSpaces says that it doesn't work in the run's space, and so may be called while a person holds that.
+	managesSpaces bool
 	// opensPage is set if it loads a page, so a script that starts with it needs no start URL when saved as a tool.
 	opensPage bool
 	// selectsTab is set if it makes c.tab the current tab.

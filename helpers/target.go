@@ -17,14 +17,14 @@ import (
 	"run-browser/sandbox"
 )
 
-// search says which matches of a target will do.
-type search struct {
-	// hiddenToo takes a hidden match where there is no visible one.
-	hiddenToo bool
-	// field makes label= prefer what can be filled or chosen to whatever else has that label.
-	field bool
-	// several takes the first of several matches.
-	several bool
+// matchOptions says which matches of a target will do.
+type matchOptions struct {
+	// includeHidden takes a hidden match where there is no visible one.
+	includeHidden bool
+	// preferFields makes label= prefer what can be filled or chosen to whatever else has that label.
+	preferFields bool
+	// allowMany takes the first of several matches.
+	allowMany bool
 }
 
 // frameMatches is a document's best matches.
@@ -38,25 +38,25 @@ type frameMatches struct {
 
 // find waits for the element that an argument or option names: for the call's
 // timeout if the script gave one, and else for no longer than findTimeout.
-func (c *call) find(ctx context.Context, name string, how search) (dom.Element, error) {
+func (c *call) find(ctx context.Context, name string, options matchOptions) (dom.Element, error) {
 	target, err := locator.ParseTarget(c.Named[name])
 	if err != nil {
 		return dom.Element{}, err
 	}
 	deadline := c.deadline
-	if usual := time.Now().Add(findTimeout * time.Second); !c.Has("timeout") && usual.Before(deadline) {
-		deadline = usual
+	if defaultDeadline := time.Now().Add(findTimeout * time.Second); !c.Has("timeout") && defaultDeadline.Before(deadline) {
+		deadline = defaultDeadline
 	}
 	var found dom.Element
 	err = c.retry(ctx, deadline, func(ctx context.Context) (err error) {
-		found, err = c.locate(ctx, target, how)
+		found, err = c.locate(ctx, target, options)
 		return err
 	})
 	return found, err
 }
 
 // locate looks for a target once. What waiting may mend is a notYet.
-func (c *call) locate(ctx context.Context, target locator.Target, how search) (dom.Element, error) {
+func (c *call) locate(ctx context.Context, target locator.Target, options matchOptions) (dom.Element, error) {
 	if target.Locator == nil {
 		return c.elementAt(ctx, *target.Point)
 	}
@@ -66,24 +66,24 @@ func (c *call) locate(ctx context.Context, target locator.Target, how search) (d
 	scope := dom.Element{}
 	if target.Within != nil {
 		var err error
-		if scope, err = c.locate(ctx, *target.Within, search{hiddenToo: how.hiddenToo}); err != nil {
+		if scope, err = c.locate(ctx, *target.Within, matchOptions{includeHidden: options.includeHidden}); err != nil {
 			return dom.Element{}, err
 		}
 	}
-	matches, hidden, err := c.matchEverywhere(ctx, *target.Locator, scope, how)
+	matches, hidden, err := c.matchEverywhere(ctx, *target.Locator, scope, options)
 	if err == nil && (len(matches) == 0 || hidden) && c.revealAll(ctx) {
-		matches, hidden, err = c.matchEverywhere(ctx, *target.Locator, scope, how)
+		matches, hidden, err = c.matchEverywhere(ctx, *target.Locator, scope, options)
 	}
 	switch {
 	case err != nil:
 		return dom.Element{}, err
 	case len(matches) == 0:
 		return dom.Element{}, retryable(func(ctx context.Context) *wire.Error { return c.notFound(ctx, target) })
-	case hidden && !how.hiddenToo:
+	case hidden && !options.includeHidden:
 		return dom.Element{}, retryable(func(ctx context.Context) *wire.Error { return onlyHidden(ctx, target, matches[0]) })
 	case target.Nth != nil:
 		return nthMatch(target, matches)
-	case len(matches) > 1 && !how.several:
+	case len(matches) > 1 && !options.allowMany:
 		return dom.Element{}, retryableBriefly(func(ctx context.Context) *wire.Error { return ambiguous(ctx, target, matches) })
 	}
 	return matches[0], nil
@@ -91,19 +91,19 @@ func (c *call) locate(ctx context.Context, target locator.Target, how search) (d
 
 // locateFor is locate followed by callPage on what it finds. Where a page of one
 // frame has just one match, which is usual, that takes a single round trip.
-func (c *call) locateFor(ctx context.Context, target locator.Target, how search, entry page.EntryPoint, result any, args ...any) (dom.Element, error) {
+func (c *call) locateFor(ctx context.Context, target locator.Target, options matchOptions, entry page.EntryPoint, result any, args ...any) (dom.Element, error) {
 	doc, ready := c.tab.MainFrame().ReadyDocument()
 	if ready && target.Locator != nil && target.Locator.Kind != "ref" && target.Within == nil && target.Nth == nil && len(c.tab.Frames()) == 1 {
 		sole := struct {
 			ID     int `json:"id"`
 			Result any `json:"result"`
 		}{Result: result}
-		err := dom.Call(ctx, doc, page.OnSoleMatch, &sole, append([]any{target.Locator, how.field, entry}, args...)...)
+		err := dom.Call(ctx, doc, page.OnSoleMatch, &sole, append([]any{target.Locator, options.preferFields, entry}, args...)...)
 		if err != nil || sole.ID != 0 {
 			return dom.Element{Doc: doc, ID: sole.ID}, err
 		}
 	}
-	found, err := c.locate(ctx, target, how)
+	found, err := c.locate(ctx, target, options)
 	if err == nil {
 		err = dom.Call(ctx, found.Doc, entry, result, append([]any{found.ID}, args...)...)
 	}
@@ -135,7 +135,7 @@ func nthMatch(target locator.Target, matches []dom.Element) (dom.Element, error)
 }
 
 // matchEverywhere returns the best matches in the tab, or in scope if that is set, and whether they are hidden ones.
-func (c *call) matchEverywhere(ctx context.Context, by locator.Locator, scope dom.Element, how search) (matches []dom.Element, hidden bool, err error) {
+func (c *call) matchEverywhere(ctx context.Context, by locator.Locator, scope dom.Element, options matchOptions) (matches []dom.Element, hidden bool, err error) {
 	frames, err := c.framesIn(ctx, by, scope)
 	if err != nil {
 		return nil, false, err
@@ -146,7 +146,7 @@ func (c *call) matchEverywhere(ctx context.Context, by locator.Locator, scope do
 		if doc == scope.Doc {
 			within = scope.ID
 		}
-		reply := dom.Send(ctx, doc, page.QueryLocator, by, within, how.field)
+		reply := dom.Send(ctx, doc, page.QueryLocator, by, within, options.preferFields)
 		return func() error {
 			found := frameMatches{doc: doc}
 			if err := reply.Wait(ctx, &found); err != nil || len(found.IDs) == 0 {
@@ -194,18 +194,18 @@ func (c *call) framesIn(ctx context.Context, by locator.Locator, scope dom.Eleme
 	inside := []sandbox.Frame{scope.Doc.Frame}
 	for _, frame := range frames[1:] {
 		parent, _ := frame.Parent()
-		holds := slices.Contains(inside, parent)
+		contains := slices.Contains(inside, parent)
 		if parent == scope.Doc.Frame {
 			owner, err := dom.OwnerOf(ctx, frame)
 			if err == nil {
-				err = dom.Call(ctx, scope.Doc, page.ContainsElement, &holds, scope.ID, owner.ID)
+				err = dom.Call(ctx, scope.Doc, page.ContainsElement, &contains, scope.ID, owner.ID)
 			}
 			if ctx.Err() != nil {
 				return nil, context.Cause(ctx)
 			}
-			holds = holds && err == nil
+			contains = contains && err == nil
 		}
-		if holds {
+		if contains {
 			inside = append(inside, frame)
 		}
 	}

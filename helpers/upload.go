@@ -60,14 +60,14 @@ func uploadFile(ctx context.Context, c *call) (any, error) {
 	var found dom.Element
 	var route uploadRoute
 	err = a.attempt(ctx, func(ctx context.Context) (err error) {
-		if found, err = c.locate(ctx, target, search{field: true, hiddenToo: true}); err != nil {
+		if found, err = c.locate(ctx, target, matchOptions{preferFields: true, includeHidden: true}); err != nil {
 			return err
 		}
 		route = uploadRoute{}
 		if err := dom.Call(ctx, found.Doc, page.UploadMethod, &route, found.ID); err != nil {
 			return retryIfDetached(target, err)
 		}
-		return route.pending(found.Doc)
+		return route.notReady(found.Doc)
 	})
 	if err != nil {
 		return nil, err
@@ -75,12 +75,12 @@ func uploadFile(ctx context.Context, c *call) (any, error) {
 	if route.Input != 0 {
 		return names, a.uploadToInput(ctx, dom.Element{Doc: found.Doc, ID: route.Input}, route, paths)
 	}
-	ways := []func(context.Context, locator.Target, []string) (bool, error){a.uploadByDrop, a.uploadByChooser}
+	methods := []func(context.Context, locator.Target, []string) (bool, error){a.uploadByDrop, a.uploadByChooser}
 	if route.Clickable {
-		slices.Reverse(ways)
+		slices.Reverse(methods)
 	}
-	for _, way := range ways {
-		if taken, err := way(ctx, target, paths); taken || err != nil {
+	for _, method := range methods {
+		if taken, err := method(ctx, target, paths); taken || err != nil {
 			return names, err
 		}
 		c.startClock()
@@ -127,10 +127,12 @@ func (a *action) setFiles(ctx context.Context, doc sandbox.Document, node proto.
 }
 
 func (a *action) uploadByChooser(ctx context.Context, target locator.Target, paths []string) (taken bool, err error) {
-	const chooserPatience = 1500 * time.Millisecond
+	const chooserTimeout = 1500 * time.Millisecond
 	c := a.call
-	err = a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, how hitOptions) (hitPoint, error) { return c.findHitPoint(ctx, target, how) })
-	if err != nil || !a.watch.Await(ctx, chooserPatience, func(seen sandbox.Seen) bool { return seen.Chooser != nil }) {
+	err = a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, options hitOptions) (hitPoint, error) {
+		return c.findHitPoint(ctx, target, options)
+	})
+	if err != nil || !a.watch.Await(ctx, chooserTimeout, func(seen sandbox.Seen) bool { return seen.Chooser != nil }) {
 		return false, errors.Join(err, c.tab.Blocked())
 	}
 	chooser := a.watch.Seen().Chooser

@@ -115,9 +115,9 @@ func waitForElement(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	gone := c.Bool("gone", false)
-	mustShow := gone || c.Bool("visible", false)
+	mustBeVisible := gone || c.Bool("visible", false)
 	return c.until(ctx, func(ctx context.Context) (bool, string, error) {
-		found, err := c.locate(ctx, target, search{hiddenToo: true, several: true})
+		found, err := c.locate(ctx, target, matchOptions{includeHidden: true, allowMany: true})
 		shown := false
 		if err == nil {
 			err = dom.Call(ctx, found.Doc, page.IsElementLaidOut, &shown, found.ID)
@@ -127,7 +127,7 @@ func waitForElement(ctx context.Context, c *call) (any, error) {
 			return gone, "nothing matches " + target.Text, nil
 		case err != nil:
 			return false, "", err
-		case mustShow && (!shown || !dom.FrameIsShown(ctx, found.Doc.Frame)):
+		case mustBeVisible && (!shown || !dom.FrameIsShown(ctx, found.Doc.Frame)):
 			return gone, target.Text + " is hidden", nil
 		}
 		return !gone, target.Text + " is still there", nil
@@ -137,7 +137,7 @@ func waitForElement(ctx context.Context, c *call) (any, error) {
 func waitForText(ctx context.Context, c *call) (any, error) {
 	pattern, gone := c.Special("text"), c.Bool("gone", false)
 	wanted := plain.Line(c.Text("text")+pattern.RegExp, 100)
-	look := func(ctx context.Context) (shown bool, err error) {
+	isShown := func(ctx context.Context) (shown bool, err error) {
 		err = dom.EachDocument(ctx, c.tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
 			reply := dom.Send(ctx, doc, page.HasVisibleText, c.Text("text"), pattern.RegExp, pattern.Flags)
 			return func() error {
@@ -150,9 +150,9 @@ func waitForText(ctx context.Context, c *call) (any, error) {
 		return shown, err
 	}
 	return c.until(ctx, func(ctx context.Context) (bool, string, error) {
-		shown, err := look(ctx)
+		shown, err := isShown(ctx)
 		if err == nil && !shown && c.revealAll(ctx) {
-			shown, err = look(ctx)
+			shown, err = isShown(ctx)
 		}
 		if shown {
 			return !gone, "the page still shows " + wanted, err

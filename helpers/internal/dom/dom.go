@@ -193,10 +193,10 @@ func (e Element) Ref() string { return "@" + strconv.Itoa(e.Doc.Ref(e.ID)) }
 
 // InterruptIfBusy ends code that its script has given up on, if it keeps the page from answering.
 func InterruptIfBusy(ctx context.Context, doc sandbox.Document) {
-	const patience = 300 * time.Millisecond
-	probing, cancel := context.WithTimeout(ctx, patience)
+	const timeout = 300 * time.Millisecond
+	probeCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	if err := Call(probing, doc, page.PageTitle, nil); errors.Is(err, context.DeadlineExceeded) {
+	if err := Call(probeCtx, doc, page.PageTitle, nil); errors.Is(err, context.DeadlineExceeded) {
 		doc.Send(ctx, runtime.CommandTerminateExecution, nil)
 	}
 }

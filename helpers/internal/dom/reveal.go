@@ -94,7 +94,7 @@ func revealRootsIn(ctx context.Context, top Element, root proto.BackendNodeID, m
 	if err != nil {
 		return false, err
 	}
-	fresh, err := handOver(ctx, doc, page.RegisterClosedRoots, roots)
+	fresh, err := passNodes(ctx, doc, page.RegisterClosedRoots, roots)
 	return slices.Contains(fresh, 1), err
 }
 
@@ -163,7 +163,7 @@ func revealListeners(ctx context.Context, doc sandbox.Document, root proto.Backe
 			unnumbered = append(unnumbered, node)
 		}
 	}
-	fresh, err := handOver(ctx, doc, page.ElementIDs, unnumbered)
+	fresh, err := passNodes(ctx, doc, page.ElementIDs, unnumbered)
 	if err != nil {
 		return err
 	}
@@ -228,18 +228,18 @@ func listenersUnder(ctx context.Context, doc sandbox.Document, root proto.Backen
 	}), err
 }
 
-// handOvers numbers the object groups of handOver, as several may be at work at once.
-var handOvers atomic.Int64
+// nodeGroups numbers the object groups of handOver, as several may be at work at once.
+var nodeGroups atomic.Int64
 
-// handOver calls an entry point that takes nodes and returns a number for
+// passNodes calls an entry point that takes nodes and returns a number for
 // each. A node that is gone, or out of the document's reach, arrives as null.
-func handOver(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, nodes []proto.BackendNodeID) ([]int, error) {
+func passNodes(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, nodes []proto.BackendNodeID) ([]int, error) {
 	if len(nodes) == 0 {
 		return nil, nil
 	}
 	const batchSize = 500
 	world, _ := doc.Isolated()
-	group := ObjectGroup + strconv.FormatInt(handOvers.Add(1), 10)
+	group := ObjectGroup + strconv.FormatInt(nodeGroups.Add(1), 10)
 	defer doc.Send(ctx, runtime.CommandReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: group})
 	var numbers []int
 	for batch := range slices.Chunk(nodes, batchSize) {

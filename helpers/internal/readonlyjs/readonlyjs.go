@@ -37,26 +37,28 @@ type ThrownError string
 
 func (e ThrownError) Error() string { return string(e) }
 
-// standIns returns the methods for which pure.js has a stand-in.
-var standIns = sync.OnceValue(func() (names []string) {
+// shimmedMethods returns the methods for which pure.js has a stand-in.
+var shimmedMethods = sync.OnceValue(func() (names []string) {
 	for _, match := range regexp.MustCompile(`case '(\w+)':`).FindAllStringSubmatch(page.Standalone("pure.js"), -1) {
 		names = append(names, match[1])
 	}
 	return names
 })
 
-var pureExport = sync.OnceValues(func() (purejs.Code, error) { return purejs.Rewrite(page.Standalone("export.js"), true, standIns()) })
+var pureExport = sync.OnceValues(func() (purejs.Code, error) {
+	return purejs.Rewrite(page.Standalone("export.js"), true, shimmedMethods())
+})
 
 // runPure runs the code so that it can change nothing, or fails with ErrSideEffect.
 func (code Code) Run(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, purity sandbox.Purity) (json.RawMessage, error) {
-	rewritten, err := purejs.Rewrite(code.Source, code.IsFunction, standIns())
+	rewritten, err := purejs.Rewrite(code.Source, code.IsFunction, shimmedMethods())
 	if err != nil {
 		return nil, code.whyNotRewritten(ctx, doc)
 	}
 	id, world := doc.Main()
 	if purity == sandbox.Confined {
 		if id, world, err = doc.ReadingWorld(ctx); err == nil && !doc.KnowsPassword() {
-			err = code.furnish(ctx, doc, world, rewritten)
+			err = code.copyPageData(ctx, doc, world, rewritten)
 		}
 		if err != nil {
 			return nil, err
@@ -130,8 +132,8 @@ func jsString(text string) string {
 	return string(quoted)
 }
 
-// furnish gives the reading world copies of the page's data that the code may read.
-func (code Code) furnish(ctx context.Context, doc sandbox.Document, world string, rewritten purejs.Code) error {
+// copyPageData gives the reading world copies of the page's data that the code may read.
+func (code Code) copyPageData(ctx context.Context, doc sandbox.Document, world string, rewritten purejs.Code) error {
 	if err := copyGlobals(ctx, doc, world, code.globals(rewritten)); err != nil {
 		return err
 	}
@@ -158,17 +160,17 @@ func copyGlobals(ctx context.Context, doc sandbox.Document, world string, names 
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	var lookUps strings.Builder
+	var lookups strings.Builder
 	for _, name := range names {
 		// A top-level let or const is no property of the window.
 		if purejs.IsIdentifier(name) {
-			fmt.Fprintf(&lookUps, "[%s, typeof %s === 'undefined' ? undefined : %[2]s],", jsString(name), name)
+			fmt.Fprintf(&lookups, "[%s, typeof %s === 'undefined' ? undefined : %[2]s],", jsString(name), name)
 		} else {
-			fmt.Fprintf(&lookUps, "[%s, window[%[1]s]],", jsString(name))
+			fmt.Fprintf(&lookups, "[%s, window[%[1]s]],", jsString(name))
 		}
 	}
 	_, main := doc.Main()
-	packed, err := doc.CallPure(ctx, main, fmt.Sprintf("() => (%s\n)([%s])", page.Standalone("pack.js"), &lookUps), "")
+	packed, err := doc.CallPure(ctx, main, fmt.Sprintf("() => (%s\n)([%s])", page.Standalone("pack.js"), &lookups), "")
 	if err != nil {
 		return err
 	}
