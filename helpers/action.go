@@ -13,20 +13,21 @@ import (
 // action is the state of a call that sends input.
 type action struct {
 	call *call
-	// effect is true at every moment: Unknown from just before input is sent until its fate is known.
+	// effect is always up to date. It is Unknown from just before input is sent until the page confirms or blocks it.
 	effect wire.Effect
 	watch  *sandbox.Watch
-	// origin and control say, for the audit log, what was acted on.
+	// origin and control identify the target in the audit log.
 	origin, control string
-	// secrets are the passwords and card details that it has typed.
+	// secrets are the passwords and card details that the action has typed.
 	secrets []string
 
-	// An action takes its place in its tab's queue once the script's previous one has taken its own.
+	// These channels order actions. An action joins its tab's queue (queued) after the script's previous action has
+	// joined one (previousQueued). It starts when the action ahead of it is done.
 	previousQueued, queued chan struct{}
 	ahead, done            chan struct{}
 }
 
-// actionResult is an action's result.
+// actionResult is what an action returns to the script.
 type actionResult struct {
 	Effect wire.Effect `json:"effect"`
 	sandbox.Outcome
@@ -41,7 +42,7 @@ func (s *Session) newAction(c *call) *action {
 	return a
 }
 
-// waitForTurn waits for the script's earlier actions in the same tab, so that their input is never mixed.
+// waitForTurn waits for the script's earlier actions in the same tab, so that their input never interleaves.
 func (a *action) waitForTurn(ctx context.Context) error {
 	c, s := a.call, a.call.session
 	if err := awaitClosed(ctx, a.previousQueued); err != nil {
@@ -58,7 +59,7 @@ func (a *action) waitForTurn(ctx context.Context) error {
 	return awaitClosed(ctx, a.ahead)
 }
 
-// leaveQueue lets later actions go on, though never before the earlier ones.
+// leaveQueue lets later actions start once all earlier ones have finished.
 func (a *action) leaveQueue() {
 	go func() {
 		if a.queued != nil {
@@ -82,7 +83,7 @@ func awaitClosed(ctx context.Context, signal chan struct{}) error {
 	}
 }
 
-// perform runs the helper, whose value becomes the result's, and waits for what follows from it.
+// perform runs the helper, and then waits for any navigation, dialog, popup or download that it caused.
 func (a *action) perform(ctx context.Context) (any, error) {
 	c := a.call
 	if err := a.waitForTurn(ctx); err != nil {
@@ -117,8 +118,8 @@ func (a *action) checkTabReady() error {
 		return err
 	}
 	if c.tab.Unconfirmed() {
-		return wire.Errorf(wire.EffectUnknown, "%s was not sent, as an earlier action in this tab may or may not have happened", c.helper.name).
-			WithHint("Look first, with snapshotText() or getText(), and then decide whether to repeat it.")
+		return wire.Errorf(wire.EffectUnknown, "%s was not sent, because an earlier action in this tab may or may not have happened", c.helper.name).
+			WithHint("Check the page with snapshotText() or getText(), and then decide whether to repeat it.")
 	}
 	return nil
 }
@@ -128,14 +129,14 @@ func (a *action) unconfirmed(cause error) error {
 	if failure, known := errors.AsType[*wire.Error](cause); known && failure.Code != wire.Timeout {
 		why = failure.Message
 	} else if errors.Is(cause, sandbox.ErrDocumentGone) {
-		why = "the page was replaced before it confirmed"
+		why = "the page navigated before confirming it"
 	}
 	return wire.Errorf(wire.EffectUnknown, "the input of %s was sent, but %s", a.call.helper.name, why).
-		WithHint("It may have worked. Look with snapshotText() before you repeat it.")
+		WithHint("It may have worked. Check with snapshotText() before you repeat it.")
 }
 
-// attempt runs try in the retry loop, once the page is there to act on. Input
-// whose fate isn't known is never sent again.
+// attempt calls try in the retry loop, each time the page is ready for input. Input with an unknown effect is never
+// sent again.
 func (a *action) attempt(ctx context.Context, try func(context.Context) error) error {
 	c := a.call
 	var final error

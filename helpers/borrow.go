@@ -12,22 +12,24 @@ import (
 func borrowHelpers() []helper {
 	return []helper{{
 		name: "listUserTabs", classes: reads, result: "{ targetId: string; id: string; title: string; url: string; borrowedBy?: string }[]",
-		doc:     "Lists the tabs of the user's own browser, once they approve. It needs browser.connect in the config.",
+		doc:     "Lists the tabs in the user's own browser, after they approve. This needs browser.connect in the config.",
 		errors:  []wire.Code{wire.ApprovalRequired, wire.BrowserUnavailable},
 		example: "cliLog(await listUserTabs().catch(error => error.hint))",
 		run:     func(ctx context.Context, c *call) (any, error) { return c.run.UserTabs(ctx) },
 	}, {
-		name: "borrowTab", classes: reads, params: []param{{"tab", "TabId", "from listUserTabs"}}, result: "Tab & { until: string }",
+		name: "borrowTab", classes: reads, params: []param{{"tab", "TabId", "a tab from listUserTabs"}}, result: "Tab & { until: string }",
 		options: []param{{"seconds", "number", "how long the loan lasts; 900 by default"}},
-		doc: "Makes one of the user's tabs the current tab, once they approve that tab. Its site counts as a login of the space, " +
-			"and taking the tab to another site asks again. Prefer useLogin unless the task needs this very page.",
+		doc: "Makes one of the user's tabs the current tab, after they approve that tab. " +
+			"Its site counts as a login of the space, and navigating to another site needs approval again. " +
+			"Prefer useLogin unless the task needs this exact page.",
 		errors: []wire.Code{wire.ApprovalRequired, wire.Denied, wire.NotFound, wire.BrowserUnavailable},
 		example: "try {\n  const [tab] = await listUserTabs()\n  await borrowTab(tab, { seconds: 300 })\n  cliLog(await snapshotText())\n" +
 			"  await returnTab(tab)\n} catch (error) {\n  cliLog(error.hint)\n}",
 		run: borrowTab,
 	}, {
 		name: "returnTab", params: []param{{"tab?", "TabId", "the current one by default"}}, result: "{ done: boolean }",
-		doc:     "Gives a borrowed tab back, open and as it now is. done is false if the space had not borrowed it, or the loan was over.",
+		doc: "Returns a borrowed tab to the user, and leaves it open as it is. " +
+			"done is false if the space had not borrowed it, or the loan had ended.",
 		example: "cliLog(await returnTab())",
 		run: func(ctx context.Context, c *call) (any, error) {
 			had, err := c.run.ReturnTab(ctx, args.Text(c.ID("tab", "targetId")))

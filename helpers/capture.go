@@ -23,14 +23,15 @@ func captureHelpers() []helper {
 		name: "captureScreenshot", classes: reads, kind: reading, returnsRefs: true, result: "string", errors: append(fileErrors, targetErrors...),
 		params: []param{{"path?", "string", "ends in .png or .jpg; a new file in the space's folder by default"}},
 		options: []param{
-			{"full", "boolean", "the whole page, not just the viewport"},
-			{"clip", "object", "{ x, y, width, height }, from the top of the page"},
-			{"target", "Target", "only this element"},
-			{"annotate", "boolean", "draw each control's ref"},
+			{"full", "boolean", "capture the whole page instead of the viewport"},
+			{"clip", "object", "the area { x, y, width, height }, measured from the top left of the page"},
+			{"target", "Target", "capture only this element"},
+			{"annotate", "boolean", "label each control with its ref"},
 			{"raw", "boolean", "use device pixels instead of CSS pixels"},
 		},
-		doc: "Saves a picture of the page, and returns its path. " +
-			"One pixel is one CSS pixel, so a point in a picture of the viewport is a target. It ends at 8000 pixels a side.",
+		doc: "Saves a screenshot, and returns its path. " +
+			"One image pixel is one CSS pixel, so a point in a viewport screenshot can be used as a target. " +
+			"Each side is limited to 8000 pixels.",
 		example: "cliLog(await captureScreenshot({ annotate: true }))",
 		run:     captureScreenshot,
 	}, {
@@ -43,12 +44,12 @@ func captureHelpers() []helper {
 	}}
 }
 
-// screen is where the tab's page stands.
+// screen is the geometry of the tab's page.
 type screen struct {
-	// Shown and Whole are the viewport and the page, from the page's top left corner.
+	// Shown is the viewport and Whole is the page. Both are relative to the page's top left corner.
 	Shown area `json:"shown"`
 	Whole area `json:"whole"`
-	// Origin is where the coordinates of elements start.
+	// Origin is the point that element coordinates are relative to.
 	Origin     point   `json:"origin"`
 	PixelRatio float64 `json:"pixelRatio"`
 }
@@ -115,7 +116,7 @@ func captureScreenshot(ctx context.Context, c *call) (any, error) {
 			continue
 		}
 		if scale < 1 {
-			c.run.Notify("screenshot", "it was shrunk to %.0f%% to stay small enough for a model; a .jpg path or a clip avoids that", scale*100)
+			c.run.Notify("screenshot", "the image was scaled to %.0f%% to stay small enough for a model; use a .jpg path or a clip to avoid that", scale*100)
 		}
 		path, err := c.saveArtifact(ctx, "screenshot", ".png", shot.Data)
 		if err == nil {
@@ -147,7 +148,7 @@ func (c *call) pixelDensity(region image.Rectangle, view screen) (float64, error
 // regionToCapture returns the part of the page that the options ask for.
 func (c *call) regionToCapture(ctx context.Context) (region image.Rectangle, view screen, err error) {
 	if bit(c.Bool("full", false) && !c.Has("clip"))+bit(c.Has("clip"))+bit(c.Has("target")) > 1 {
-		return region, view, c.helper.badArgument("target can't go with full or clip")
+		return region, view, c.helper.badArgument("target can't be combined with full or clip")
 	}
 	var boxes []area
 	if c.Has("target") {
@@ -176,14 +177,14 @@ func (c *call) regionToCapture(ctx context.Context) (region image.Rectangle, vie
 		return region, view, wire.Errorf(wire.BadArgument, "captureScreenshot: that area is outside the page of %d×%d", whole.Dx(), whole.Dy())
 	}
 	if kept := region.Intersect(image.Rect(0, 0, picture.LongestSide, picture.LongestSide).Add(region.Min)); kept != region {
-		c.run.Notify("screenshot", "it shows the first %d×%d of %d×%d pixels; pass { clip: { x, y, width, height } } for the rest",
+		c.run.Notify("screenshot", "the image shows the first %d×%d of %d×%d pixels; pass { clip: { x, y, width, height } } for the rest",
 			kept.Dx(), kept.Dy(), region.Dx(), region.Dy())
 		region = kept
 	}
 	return region, view, nil
 }
 
-// bringTargetIntoView scrolls to the call's target, and returns its one box in the main frame.
+// bringTargetIntoView scrolls to the call's target, and returns its box in main-frame coordinates as a list of one.
 func (c *call) bringTargetIntoView(ctx context.Context) ([]area, error) {
 	found, err := c.find(ctx, "target", matchOptions{})
 	if err != nil {
@@ -210,7 +211,7 @@ func areasInMainFrame(ctx context.Context, frame sandbox.Frame, areas []area) ([
 	return areas, nil
 }
 
-// labelsIn returns the refs of the controls in a region, placed from its corner.
+// labelsIn returns a label for each control in a region, positioned relative to the region's corner.
 func (c *call) labelsIn(ctx context.Context, region image.Rectangle, view screen) ([]picture.Label, error) {
 	shown := area{float64(region.Min.X), float64(region.Min.Y), float64(region.Max.X), float64(region.Max.Y)}.moved(-view.Origin.X, -view.Origin.Y)
 	seen, err := c.snapshotPage(ctx, page.TakeSnapshot, snapshotRequest{Viewport: true, Area: &shown, Interactive: true, Boxes: true, Listed: true})

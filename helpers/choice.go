@@ -19,8 +19,9 @@ import (
 func choiceHelpers() []helper {
 	return []helper{{
 		name: "selectOption", classes: sendsInput, kind: acting, result: "Acted", errors: fieldErrors,
-		params:  []param{{"target", "Target", ""}, {"option", "string | number | string[] | number[]", "a label or a value; several for a multiple list"}},
-		doc:     "Chooses in a <select>, or opens a custom list and clicks the option, and reads the choice back as value. A wrong option's error lists those that exist.",
+		params: []param{{"target", "Target", ""}, {"option", "string | number | string[] | number[]", "a label or a value, or several for a multi-select list"}},
+		doc: "Selects an option in a <select>, or opens a custom list and clicks the option. " +
+			"The selection is read back and returned as value. If the option doesn't exist, the error lists those that do.",
 		example: "await selectOption('label=Size', 'Large')",
 		run: func(ctx context.Context, c *call) (any, error) {
 			target, err := locator.ParseTarget(c.Named["target"])
@@ -31,8 +32,9 @@ func choiceHelpers() []helper {
 		},
 	}, {
 		name: "setChecked", classes: sendsInput, kind: acting, result: "Acted", errors: fieldErrors,
-		params:  []param{{"target", "Target", ""}, {"on?", "boolean", "true by default"}},
-		doc:     "Clicks a checkbox, radio button or switch unless it is that way already (effect none). If the page undoes it, the error is rejected.",
+		params: []param{{"target", "Target", ""}, {"on?", "boolean", "true by default"}},
+		doc: "Clicks a checkbox, radio button or switch to give it the wanted state. If it already has that state, the effect is none. " +
+			"If the page undoes the change, the error is rejected.",
 		example: "await setChecked('label=Gift wrap', true)",
 		run: func(ctx context.Context, c *call) (any, error) {
 			target, err := locator.ParseTarget(c.Named["target"])
@@ -46,7 +48,7 @@ func choiceHelpers() []helper {
 
 var leftButton = mouse{button: input.MouseButtonLeft}
 
-// checkState is how a box stands.
+// checkState is the state of a checkbox, radio button or switch.
 type checkState struct {
 	ID        int    `json:"id"`
 	Checked   bool   `json:"checked"`
@@ -55,7 +57,7 @@ type checkState struct {
 	Described string `json:"described"`
 }
 
-// stateTimeout is how long a page may take to show a change that it draws from its own state.
+// stateTimeout is how long a page may take to render a control's new state.
 const stateTimeout = time.Second
 
 func (a *action) setChecked(ctx context.Context, target locator.Target, on bool) (any, error) {
@@ -73,9 +75,9 @@ func (a *action) setChecked(ctx context.Context, target locator.Target, on bool)
 		return on, err
 	}
 	if state.Radio && !on {
-		return nil, wire.Errorf(wire.BadArgument, "%s is a radio button, which can't be switched off", dom.ExpandRefs(box.Doc, state.Described)).WithHint("Choose another of its group.")
+		return nil, wire.Errorf(wire.BadArgument, "%s is a radio button, which can't be unchecked", dom.ExpandRefs(box.Doc, state.Described)).WithHint("Select another button in its group.")
 	}
-	// The first click on a mixed box may set it the other way.
+	// The first click on an indeterminate checkbox may set the opposite state.
 	for clicks := 1 + bit(state.Mixed); clicks > 0 && !isSet(); clicks-- {
 		err := a.clickWhenReady(ctx, leftButton, 1, func(ctx context.Context, options hitOptions) (hitPoint, error) {
 			if err := read(ctx); err != nil {
@@ -100,13 +102,13 @@ func (a *action) setChecked(ctx context.Context, target locator.Target, on bool)
 	}
 	if !isSet() {
 		return nil, wire.Errorf(wire.Rejected, "%s was clicked, but is still %s", dom.ExpandRefs(box.Doc, state.Described), map[bool]string{true: "off", false: "on"}[on]).
-			WithHint("The page undid it. See snapshotText() for why.")
+			WithHint("The page undid the change. Check snapshotText() for the reason.")
 	}
 	return on, nil
 }
 
-// awaitState reads a control until it shows a change or statePatience has passed.
-// It reports false if the control is no longer there to read.
+// awaitState polls a control until it changes or stateTimeout passes. It reports false if the control can no longer be
+// read.
 func (a *action) awaitState(ctx context.Context, read func(context.Context) (changed bool, err error)) (known bool) {
 	c := a.call
 	c.deadline = time.Now().Add(min(stateTimeout, max(c.timeout(), pollInterval)))
@@ -124,12 +126,12 @@ func (a *action) awaitState(ctx context.Context, read func(context.Context) (cha
 	return known
 }
 
-// listState is what a list offers of the wanted options.
+// listState describes a list and the wanted options in it.
 type listState struct {
 	readiness
 	ID     int  `json:"id"`
 	Native bool `json:"native"`
-	// Indexes holds the wanted options of a native list; Chosen says that just those are selected.
+	// Indexes are the positions of the wanted options in a <select>. Chosen is set if exactly those are selected.
 	Indexes   []int  `json:"indexes"`
 	Chosen    bool   `json:"chosen"`
 	Value     any    `json:"value"`
@@ -140,7 +142,7 @@ func (a *action) selectOption(ctx context.Context, target locator.Target, wanted
 	var list dom.Element
 	var state listState
 	err := a.attempt(ctx, func(ctx context.Context) (err error) {
-		// Styled lists keep a hidden <select>, and follow its changes.
+		// Many styled lists keep a hidden <select> and follow its changes.
 		if list, err = a.call.locate(ctx, target, matchOptions{preferFields: true, includeHidden: true}); err != nil {
 			return err
 		}
@@ -179,7 +181,8 @@ func (a *action) selectOption(ctx context.Context, target locator.Target, wanted
 	return state.Value, nil
 }
 
-// readRedrawnList reads the list that the target names now, if that offers the same choice.
+// readRedrawnList finds the list again after the page has replaced it, and reads whether the wanted options are
+// selected.
 func (a *action) readRedrawnList(ctx context.Context, target locator.Target, wanted []string, state *listState) error {
 	list, err := a.call.locate(ctx, target, matchOptions{preferFields: true, includeHidden: true})
 	if err != nil {
@@ -198,13 +201,13 @@ func (a *action) readRedrawnList(ctx context.Context, target locator.Target, wan
 
 func undoneChoiceError(list dom.Element, state listState, wanted []string) error {
 	return wire.Errorf(wire.Rejected, "%s doesn't show %q after it was chosen", dom.ExpandRefs(list.Doc, state.Described), plain.Line(strings.Join(wanted, ", "), 100)).
-		WithHint("The page undid it. See snapshotText() for why.")
+		WithHint("The page undid the change. Check snapshotText() for the reason.")
 }
 
-// customOption is an option of a list that is made of ARIA.
+// customOption is an option of an ARIA listbox.
 type customOption struct {
 	readiness
-	// ID is 0 while the list is shut.
+	// ID is 0 while the list is closed.
 	ID       int    `json:"id"`
 	Label    string `json:"label"`
 	Selected bool   `json:"selected"`
@@ -245,7 +248,7 @@ func (a *action) pickFromCustomList(ctx context.Context, list dom.Element, wante
 		if err := a.attempt(ctx, func(ctx context.Context) error { _, err := findOption(ctx); return err }); err != nil {
 			return nil, err
 		}
-		// In a multiple list, a second click would undo the choice.
+		// In a multi-select list, a second click would deselect the option.
 		if !option.Selected {
 			if err := clickOn(findOption); err != nil {
 				return nil, err

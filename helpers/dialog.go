@@ -12,9 +12,9 @@ import (
 func dialogHelpers() []helper {
 	return []helper{{
 		name: "handleDialog", classes: reads, kind: acting, answersDialog: true, result: "Acted", errors: []wire.Code{wire.NotFound},
-		options: []param{{"accept", "boolean", "required: OK or Cancel"}, {"text", "string", "a prompt's answer"}},
-		doc: "Answers the confirm or prompt that blocks the page, and waits for the navigation that follows. " +
-			"Alerts, and warnings about leaving a page, are accepted for you with a notice.",
+		options: []param{{"accept", "boolean", "required; true presses OK and false presses Cancel"}, {"text", "string", "the answer to a prompt"}},
+		doc: "Answers the confirm or prompt dialog that blocks the page, and waits for any navigation that follows. " +
+			"Alerts and warnings about leaving a page are accepted automatically, with a notice.",
 		example: "const { dialog } = await click('text=Empty the basket')\nawait handleDialog({ accept: dialog.message.includes('Empty') })",
 		run:     handleDialog,
 	}}
@@ -22,10 +22,10 @@ func dialogHelpers() []helper {
 
 func handleDialog(ctx context.Context, c *call) (any, error) {
 	if !c.Has("accept") && !c.Has("text") {
-		return nil, c.helper.badArgument("say { accept: true } or { accept: false }")
+		return nil, c.helper.badArgument("pass { accept: true } or { accept: false }")
 	}
 	a, accept := c.action, c.Bool("accept", true)
-	// Cancel is open to every mode, as the dialog would else block its page for good.
+	// Dismissing is allowed in every mode, because the dialog would otherwise block its page forever.
 	if accept {
 		if err := c.run.Decide(ctx, c.run.Policy().Tool(c.helper.name, policy.Input)); err != nil {
 			return nil, err
@@ -37,7 +37,7 @@ func handleDialog(ctx context.Context, c *call) (any, error) {
 	a.watch.Await(ctx, time.Until(c.deadline), func(sandbox.Seen) bool { return false })
 	dialog := c.tab.Dialog()
 	if dialog == nil {
-		return nil, wire.Errorf(wire.NotFound, "no dialog is open").WithHint("A dialog that is part of the page shows in snapshotText(): click its button.")
+		return nil, wire.Errorf(wire.NotFound, "no dialog is open").WithHint("If the dialog is part of the page, find its button with snapshotText() and click it.")
 	}
 	a.control = dialog.Type
 	var text *string
@@ -48,7 +48,7 @@ func handleDialog(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	a.effect = wire.Committed
-	// What the page does with the answer comes only now.
+	// The page only now reacts to the answer, so wait for that.
 	g := a.newGesture()
 	if doc, ready := c.tab.MainFrame().ReadyDocument(); ready {
 		g.guarded = []sandbox.Document{doc}

@@ -17,7 +17,7 @@ import (
 	"run-browser/sandbox"
 )
 
-// drag is a mouse button that is held down, or the native drag that it has become.
+// drag is a drag in progress. It starts as a held mouse button, and may become a native drag.
 type drag struct {
 	*gesture
 	mouse mouse
@@ -42,7 +42,7 @@ func dragMouse(ctx context.Context, c *call) (any, error) {
 	if len(path) < 2 {
 		return nil, c.helper.badArgument("path needs at least two targets, as in [from, to]")
 	}
-	// Each stop is found before the button goes down, and stays that element while the page rearranges.
+	// Every target is resolved before the button goes down, because the page may rearrange during the drag.
 	stops := make([]dom.Element, len(path))
 	var d *drag
 	err = c.action.attempt(ctx, func(ctx context.Context) (err error) {
@@ -72,8 +72,8 @@ func dragMouse(ctx context.Context, c *call) (any, error) {
 	return nil, d.drop(ctx)
 }
 
-// checkDropTarget waits while something lies over the end of a drag, and would get the drop.
-// Once the drag has begun, that can't be told from what is dragged.
+// checkDropTarget returns a retryable error while another element covers the drop target. After the drag starts, such
+// an element can't be told apart from the dragged one.
 func (c *call) checkDropTarget(ctx context.Context, from, to dom.Element) error {
 	dragged := 0
 	if from.Doc == to.Doc {
@@ -106,7 +106,7 @@ func (a *action) grab(ctx context.Context, from locator.Target, m mouse) (*drag,
 		sent = dom.Call(ctx, at.Doc, page.NextTask, nil)
 	}
 	if !g.reportsIn(a.watch.Seen()).has("down") && sent == nil {
-		// The guard must stop the release too.
+		// Release the button while the guard is still set, so that the page doesn't see the release either.
 		sent = g.send(ctx, m.release(at.at, 1))
 	}
 	switch seen := g.finish(ctx, sent, decided); {
@@ -130,7 +130,7 @@ func (d *drag) follow(ctx context.Context, path []locator.Target, stops []dom.El
 			}
 			var at hitPoint
 			err := c.retry(ctx, c.deadline, func(ctx context.Context) (err error) {
-				// What is dragged often lies over where it goes.
+				// The dragged element often covers its destination.
 				at, err = c.hitPointOf(ctx, stops[i], hitOptions{Offset: stop.Point, CoveredToo: true, Hurried: true})
 				return err
 			})
@@ -161,7 +161,8 @@ func (d *drag) follow(ctx context.Context, path []locator.Target, stops []dom.El
 	return nil
 }
 
-// begin moves just far enough to start a drag, before scrolling to an element can take its source from under the pointer.
+// begin moves just far enough to start the drag. Scrolling to the next target could otherwise move the source away from
+// the pointer first.
 func (d *drag) begin(ctx context.Context, next locator.Target) error {
 	const threshold = 6
 	if next.Locator == nil {
@@ -170,7 +171,7 @@ func (d *drag) begin(ctx context.Context, next locator.Target) error {
 	return d.moveTo(ctx, point{X: d.at.X + threshold, Y: d.at.Y})
 }
 
-// moveInSteps moves in steps, as libraries follow a drag frame by frame and ignore a jump.
+// moveInSteps moves in several steps, because drag libraries follow the pointer frame by frame and ignore a jump.
 func (d *drag) moveInSteps(ctx context.Context, to point) error {
 	const steps = 6
 	from := d.at
@@ -182,7 +183,7 @@ func (d *drag) moveInSteps(ctx context.Context, to point) error {
 	if d.data == nil {
 		return nil
 	}
-	// The first event on an element is only its dragenter.
+	// The first event on an element is only a dragenter, so send a dragover too.
 	return d.moveTo(ctx, to)
 }
 
@@ -217,7 +218,7 @@ func (d *drag) dragEvent(kind input.DispatchDragEventType) keys.Command {
 	return keys.Command{Method: input.CommandDispatchDragEvent, Params: input.DispatchDragEventParams{Type: kind, X: d.at.X, Y: d.at.Y, Data: d.data}}
 }
 
-// release ends the drag without waiting, so that no button stays down.
+// release ends the drag without waiting for a reply, so that the button doesn't stay down.
 func (d *drag) release(ctx context.Context, native input.DispatchDragEventType) {
 	end := d.mouse.release(d.at, 1)
 	if d.data != nil {
@@ -237,8 +238,8 @@ func (d *drag) drop(ctx context.Context) error {
 		return sent
 	}
 	if d.data != nil && !seen.has("drop") && sent == nil {
-		return wire.Errorf(wire.Rejected, "the drag began, but the last target takes no drop").
-			WithHint("Aim at the drop zone itself. Look at the page: some lists rearrange during the drag.")
+		return wire.Errorf(wire.Rejected, "the drag started, but the last target doesn't accept a drop").
+			WithHint("Target the drop zone itself. Check the page first, because some lists rearrange during a drag.")
 	}
 	return nil
 }

@@ -17,23 +17,23 @@ func emulationHelpers() []helper {
 	return []helper{{
 		name: "emulate", classes: reads, result: "void", errors: []wire.Code{wire.BadArgument},
 		options: []param{
-			{"device", "string", "mobile, tablet or desktop; or a name that holds iPhone, iPad, Pixel or Galaxy"},
-			{"width", "number", "of the viewport, in CSS pixels"},
-			{"height", "number", ""},
+			{"device", "string", "mobile, tablet or desktop; or a name that contains iPhone, iPad, Pixel or Galaxy"},
+			{"width", "number", "the viewport width in CSS pixels"},
+			{"height", "number", "the viewport height in CSS pixels"},
 			{"colorScheme", "'light' | 'dark'", ""},
 			{"locale", "string", "such as ko-KR"},
-			{"block", "('image' | 'media' | 'font')[]", "requests to leave out; [] lets all through again"},
-			{"tab", "TabId", "only that tab"},
+			{"block", "('image' | 'media' | 'font')[]", "the kinds of request to block; [] unblocks all"},
+			{"tab", "TabId", "change only this tab"},
 		},
-		doc: "Changes how the current tab, and the tabs that the space opens later, present themselves. " +
-			"What you leave out stays as it is. The server learns of it at the next load.",
+		doc: "Emulates a device or its settings in the current tab, and in tabs that the space opens later. " +
+			"Options that you omit stay as they are. The server sees the change at the next page load.",
 		example: "await emulate({ device: 'mobile', colorScheme: 'dark' })\nawait reload()",
 		run:     emulate,
 	}}
 }
 
 type device struct {
-	// names are the words by which a script may ask for it.
+	// names are the words that select this device, separated by spaces.
 	names         string
 	width, height int64
 	scale         float64

@@ -35,14 +35,14 @@ func fetchHelpers() []helper {
 	failures := []wire.Code{wire.HTTPError, wire.Timeout, wire.Denied}
 	return []helper{{
 		name: "serverFetch", classes: fetches, params: address, options: request, egoOptions: fetchOptions, timeout: loadTimeout, result: "string", errors: failures,
-		doc: "Fetches a URL outside the browser, without its cookies, and returns the body's text. " +
-			"Any status but 2xx is http_error, with error.status. The standard fetch() goes the same way.",
+		doc: "Fetches a URL outside the browser, without its cookies, and returns the body as text. " +
+			"A status other than 2xx throws http_error, with error.status. The standard fetch() also works outside the browser.",
 		example: "const products = JSON.parse(await serverFetch('http://localhost:3000/products.json'))",
 		run:     serverFetch,
 	}, {
 		name: "browserFetch", classes: fetches, kind: onTab, params: address, options: request, egoOptions: fetchOptions, timeout: loadTimeout, result: "string", errors: failures,
-		doc: "Fetches a URL from the current page, with its cookies and under its CORS rules, and returns the body's text. " +
-			"The URL may be relative. Any status but 2xx is http_error, with error.status.",
+		doc: "Fetches a URL from the current page, with its cookies and CORS rules, and returns the body as text. The URL may be relative. " +
+			"A status other than 2xx throws http_error, with error.status.",
 		example: "const products = JSON.parse(await browserFetch('/products.json'))",
 		run:     browserFetch,
 	}, {
@@ -113,7 +113,7 @@ func browserFetch(ctx context.Context, c *call) (any, error) {
 	return bodyText(response)
 }
 
-// bodyText decodes a 2xx response by its charset.
+// bodyText decodes the body of a 2xx response by its charset. Any other status becomes an http_error.
 func bodyText(response wire.FetchResponse) (any, error) {
 	contentType := ""
 	for _, header := range response.Headers {

@@ -13,15 +13,15 @@ func fileHelpers() []helper {
 	return []helper{{
 		name: "readFile", classes: usesFiles, result: "string | Buffer", errors: []wire.Code{wire.NotFound, wire.Denied},
 		params:  []param{{"path", "string", ""}, {"encoding?", "'utf8' | 'utf-8' | 'base64' | 'buffer'", "utf8 by default"}},
-		options: []param{{"encoding", "'utf8' | 'utf-8' | 'base64' | 'buffer'", "also as an option"}},
-		doc:     "Reads a file of up to 32 MB in the working folder, or one that the space downloaded.",
+		options: []param{{"encoding", "'utf8' | 'utf-8' | 'base64' | 'buffer'", "the same as the argument"}},
+		doc:     "Reads a file of up to 32 MB from the working folder, or one that the space downloaded.",
 		example: "await writeFile('list.txt', 'kimchi')\ncliLog(await readFile('list.txt'))",
 		run:     readFile,
 	}, {
 		name: "writeFile", classes: usesFiles, result: "string", errors: []wire.Code{wire.Denied, wire.ApprovalRequired},
-		params: []param{{"path", "string", ""}, {"data", "string | Buffer", "use JSON.stringify for anything else"}, {"encoding?", "'utf8' | 'utf-8' | 'base64'", "of a string"}},
-		doc: "Writes a file in the working or temp folder, and returns its whole path. " +
-			"Writing code or agent instructions, or replacing a file that run didn't write, needs a person's approval.",
+		params: []param{{"path", "string", ""}, {"data", "string | Buffer", "use JSON.stringify for anything else"}, {"encoding?", "'utf8' | 'utf-8' | 'base64'", "the encoding of data, if it is a string"}},
+		doc: "Writes a file in the working folder or the temp folder, and returns its absolute path. " +
+			"The user must approve writing code or agent instructions, and replacing a file that run didn't write.",
 		example: "await writeFile('out/tabs.json', JSON.stringify(await listTabs()))",
 		run:     writeFile,
 	}}

@@ -25,9 +25,9 @@ func fieldHelpers() []helper {
 	return []helper{{
 		name: "fillInput", classes: sendsInput, kind: acting, result: "Acted", errors: fieldErrors,
 		params:  []param{{"target", "Target", ""}, {"text", "string | number", "a date is 2027-03-09, a time 14:30, a colour #ff8800"}},
-		options: []param{{"clearFirst", "boolean", "false adds to the end of what is there"}},
-		doc: "Replaces the text of a field or rich editor, and reads it back as value. " +
-			"Lost characters are the error rejected; reformatting is not. The focus stays in the field.",
+		options: []param{{"clearFirst", "boolean", "false appends to the existing text"}},
+		doc: "Replaces the text of a field or rich text editor, and returns the new text as value. " +
+			"The page may reformat the text, but if it drops characters, the error is rejected. The focus stays in the field.",
 		example: "const { value } = await fillInput('label=Search', 'kimchi')",
 		run: func(ctx context.Context, c *call) (any, error) {
 			target, err := locator.ParseTarget(c.Named["target"])
@@ -38,27 +38,29 @@ func fieldHelpers() []helper {
 		},
 	}, {
 		name: "fillForm", classes: sendsInput, kind: acting, result: "Acted", errors: fieldErrors,
-		params:  []param{{"fields", "object", "targets and their values: text, true or false for a box, or a list's option or options"}},
-		doc:     "Sets several fields in order, and returns what each reads back as value. It stops at the first that fails, and doesn't submit.",
+		params: []param{{"fields", "object", "maps each target to text, to true or false for a checkbox, or to one or more options of a list"}},
+		doc: "Fills several fields in order, and returns their new values as value. " +
+			"It stops at the first field that fails, and doesn't submit the form.",
 		example: "await fillForm({ 'label=Search': 'kimchi', 'label=Size': 'Large', 'label=Gift wrap': true })",
 		run:     fillForm,
 	}}
 }
 
-// fieldState is what a field holds.
+// fieldState is the state of a text field.
 type fieldState struct {
 	Value string `json:"value"`
-	// Kept is the part of it that typing would not replace.
+	// Kept is the unselected part of Value, which typing would not replace.
 	Kept      string `json:"kept"`
 	Multiline bool   `json:"multiline"`
 	Focused   bool   `json:"focused"`
-	// Password and Card say why its value is not for showing.
+	// Password and Card mark a value that must be hidden from the script.
 	Password  bool   `json:"password"`
 	Card      bool   `json:"card"`
 	Described string `json:"described"`
 }
 
-// valueForScript returns the value for the script, which gets a card's only if it has just given all of it.
+// valueForScript returns the value that the script may see. It never sees a password, and sees card details only if it
+// has just supplied the whole value.
 func (f fieldState) valueForScript(allGiven bool) any {
 	if f.Password || f.Card && !allGiven {
 		return nil
@@ -66,7 +68,8 @@ func (f fieldState) valueForScript(allGiven bool) any {
 	return f.Value
 }
 
-// readBack reports false if the field is no longer there to read, as when the input has sent its form.
+// readBack reads a field after input. It reports false if the field is gone, for example because the input submitted
+// its form.
 func (a *action) readBack(ctx context.Context, field dom.Element) (state fieldState, readable bool) {
 	if a.watch.Seen().Navigating {
 		return state, false
@@ -75,7 +78,7 @@ func (a *action) readBack(ctx context.Context, field dom.Element) (state fieldSt
 	defer cancel()
 	err := dom.Call(ctx, field.Doc, page.ReadField, &state, field.ID)
 	if err != nil && a.call.tab.Dialog() == nil && !field.Doc.Gone() {
-		a.call.run.Notify("input", "the field could not be read back, as the page has replaced it or is busy")
+		a.call.run.Notify("input", "the field could not be read back, because the page has replaced it or is busy")
 	}
 	return state, err == nil
 }
@@ -86,20 +89,20 @@ func lostTextError(doc sandbox.Document, state fieldState, want string) error {
 	if state.Password || state.Card {
 		failure = wire.Errorf(wire.Rejected, "%s did not keep what it was given", name)
 	}
-	return failure.WithHint("The page changed or refused part of it. Use the form that the field wants.")
+	return failure.WithHint("The page changed or refused part of it. Use the format that the field expects.")
 }
 
 // preparedField is a field that is in view and focused, with its text selected.
 type preparedField struct {
 	readiness
 	ID int `json:"id"`
-	// Way is how its value gets in: "text", "keys" where it needs each one, "rich", or "set".
-	// It is "frame" for a frame, whose field is inside it.
+	// Way is how to enter the value: "text" inserts it, "keys" presses every key, "rich" is for a rich text editor, and
+	// "set" assigns it. It is "frame" if the target is an iframe that contains the field.
 	Way   string     `json:"way"`
 	Field fieldState `json:"field"`
-	// Text is the text in the form that the field takes.
+	// Text is the text, converted to the format that the field accepts.
 	Text string `json:"text"`
-	// PickerOpen says that a list or picker of the browser's would take the keys.
+	// PickerOpen is set if a native list or picker is open and would receive the keys.
 	PickerOpen bool `json:"pickerOpen"`
 }
 
@@ -128,7 +131,7 @@ func (a *action) fill(ctx context.Context, target locator.Target, text string, r
 	return value, err
 }
 
-// fillPrepared fills a field that has the focus, and g's guard.
+// fillPrepared fills a field that already has the focus and g's guard.
 func (a *action) fillPrepared(ctx context.Context, g *gesture, field dom.Element, prepared preparedField, replace bool) (any, error) {
 	if field.Doc.Frame != a.call.tab.MainFrame() {
 		if err := a.showThroughFrames(ctx, field); err != nil {
@@ -162,7 +165,7 @@ func (a *action) fillPrepared(ctx context.Context, g *gesture, field dom.Element
 	case !isKept(after):
 		return nil, lostTextError(field.Doc, after, text)
 	case prepared.Way == "rich" && strings.Contains(text, "\n"):
-		// An editor that has turned lines into blocks may leave its caret short of the end.
+		// An editor that turns lines into blocks may leave its caret before the end.
 		_ = dom.Call(ctx, field.Doc, page.CaretToEnd, nil)
 	}
 	return after.valueForScript(replace), nil
@@ -179,7 +182,8 @@ func fieldInFrame(ctx context.Context, owner dom.Element) (field dom.Element, er
 	return field, err
 }
 
-// showThroughFrames brings a field of a frame into view, and waits while the page around the frame covers it.
+// showThroughFrames scrolls a field in an iframe into view. It returns a retryable error while an outer page covers the
+// field.
 func (a *action) showThroughFrames(ctx context.Context, field dom.Element) error {
 	var inner struct {
 		Point *point `json:"point"`
@@ -194,7 +198,7 @@ func (a *action) showThroughFrames(ctx context.Context, field dom.Element) error
 func fillCommands(way, text string, replace bool) []keys.Command {
 	var commands []keys.Command
 	if way == "rich" && replace {
-		// An editor keeps a selection of its own, and may not have all of its text in the DOM.
+		// An editor tracks its own selection, and its text may not all be in the DOM.
 		selectAll, _ := keys.ParseChord("ControlOrMeta+a")
 		commands = selectAll.Commands(runtime.GOOS)
 	}
@@ -206,7 +210,7 @@ func fillCommands(way, text string, replace bool) []keys.Command {
 	case way == "keys":
 		return keys.Type(text, maxKeystrokes)
 	}
-	// One real key is enough for the many fields that search or validate on keyup.
+	// Many fields search or validate on keyup, and one real key press is enough for them.
 	return keys.Type(text, 1)
 }
 
@@ -219,7 +223,7 @@ func (a *action) enterText(ctx context.Context, g *gesture, field dom.Element, c
 	}
 	if misdirected && a.effect == before && before == wire.None {
 		return after, false, retryableError(wire.Errorf(wire.NotEditable, "the page takes the focus away from the field, so nothing was typed").
-			WithHint("Click the field, and see with snapshotText() what opens."))
+			WithHint("Click the field, and check snapshotText() for what opens."))
 	}
 	if read := g.fieldAfter.Load(); read != nil {
 		a.noteTyped(*read, read.Value)
@@ -227,19 +231,20 @@ func (a *action) enterText(ctx context.Context, g *gesture, field dom.Element, c
 	}
 	after, readable = a.readBack(ctx, field)
 	if misdirected && !readable && !a.watch.Seen().Navigating && !field.Doc.Gone() && a.call.tab.Dialog() == nil {
-		return after, false, wire.Errorf(wire.Rejected, "the page removed the field before it had all of the text").WithHint("See snapshotText() for what took its place.")
+		return after, false, wire.Errorf(wire.Rejected, "the page removed the field before all of the text was typed").WithHint("Check snapshotText() for what replaced it.")
 	}
 	return after, readable, nil
 }
 
-// noteTyped keeps a text that went into a password or card field, so that no note or tool stores it.
+// noteTyped records text typed into a password or card field, so that it is never saved in a note or a site tool.
 func (a *action) noteTyped(field fieldState, text string) {
 	if (field.Password || field.Card) && text != "" {
 		a.secrets = append(a.secrets, text)
 	}
 }
 
-// retype is for a mask that takes no pasted text: it empties the field, and gives the page a moment after each key.
+// retype clears the field and types one key at a time, waiting for the page after each. Some input masks reject
+// inserted text.
 func (a *action) retype(ctx context.Context, field dom.Element, text string) (after fieldState, readable bool, err error) {
 	if err := dom.Call(ctx, field.Doc, page.SelectField, nil, field.ID); err != nil {
 		return after, false, err
@@ -259,7 +264,7 @@ func (a *action) retype(ctx context.Context, field dom.Element, text string) (af
 	return after, readable, nil
 }
 
-// setValue is for dates, ranges and colours, whose keys differ by locale or don't exist.
+// setValue assigns the value of a date, range or colour input, where typing depends on the locale or is impossible.
 func (a *action) setValue(ctx context.Context, field dom.Element, text string) (any, error) {
 	if err := a.changeInPage(ctx, field.Doc, page.SetValue, field.ID, text); err != nil {
 		return nil, err
@@ -274,7 +279,8 @@ func (a *action) setValue(ctx context.Context, field dom.Element, text string) (
 	return after.valueForScript(true), nil
 }
 
-// changeInPage calls page code that sets a value and tells the page, which is input like any other.
+// changeInPage calls page code that dispatches synthetic events. The policy and the effect apply as they do to real
+// input.
 func (a *action) changeInPage(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, args ...any) error {
 	if err := a.call.run.CheckSyntheticInput(ctx); err != nil {
 		return err
@@ -328,7 +334,7 @@ type formEntry struct {
 	value  json.RawMessage
 }
 
-// formEntries keeps the script's order, as one field may reveal the next.
+// formEntries parses the fields in the script's order, because filling one field may reveal the next.
 func formEntries(fields json.RawMessage) (entries []formEntry, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(fields))
 	for _, err = decoder.Token(); err == nil && decoder.More(); {
@@ -348,7 +354,7 @@ func formEntries(fields json.RawMessage) (entries []formEntry, err error) {
 	return entries, err
 }
 
-// setField sets any kind of field, in the way of that kind.
+// setField sets a checkbox, list or text field, depending on the value and the element.
 func (a *action) setField(ctx context.Context, target locator.Target, value json.RawMessage) (any, error) {
 	if args.TypeOf(value) == "boolean" {
 		return a.setChecked(ctx, target, args.Decode(value, false))

@@ -17,16 +17,17 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// gesture is one try at sending input, under guards that report what came of it.
+// gesture is one attempt to send input. Its guards are listeners in the page that report where the input arrived, and
+// block input that would reach the wrong element.
 type gesture struct {
 	action *action
 	token  string
-	// guarded holds the documents with a guard, the target's first.
+	// guarded lists the documents that have a guard, starting with the target's.
 	guarded []sandbox.Document
 	// before is the action's effect before this gesture.
 	before        wire.Effect
 	guardsRemoved bool
-	// field, if set, is read into fieldAfter as the guard is lifted.
+	// field, if set, is the element whose state is read into fieldAfter when the guards are removed.
 	field      int
 	fieldAfter atomic.Pointer[fieldState]
 }
@@ -35,13 +36,13 @@ func (a *action) newGesture() *gesture {
 	return &gesture{action: a, token: rand.Text()[:8], before: a.effect}
 }
 
-// guard sets one of the page code's guards in a document.
+// guard installs one of the page code's guards in a document.
 func (g *gesture) guard(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, args ...any) dom.Reply {
 	g.guarded = append(g.guarded, doc)
 	return dom.Send(ctx, doc, entry, append([]any{g.token}, args...)...)
 }
 
-// cleanUp lifts the guards, unless conclude has. It is for defer.
+// cleanUp removes the guards unless finish already has. Call it with defer.
 func (g *gesture) cleanUp(ctx context.Context) {
 	if !g.guardsRemoved {
 		g.removeGuards(context.WithoutCancel(ctx))
@@ -56,7 +57,7 @@ func (g *gesture) removeGuards(ctx context.Context) (replies []dom.Reply) {
 	return replies
 }
 
-// send pipelines trusted input, and waits until the page has handled it, or a dialog has opened.
+// send pipelines trusted input events, and waits until the page has handled them or a dialog has opened.
 func (g *gesture) send(ctx context.Context, commands ...keys.Command) error {
 	a := g.action
 	var replies []sandbox.Reply
@@ -79,13 +80,14 @@ func (g *gesture) send(ctx context.Context, commands ...keys.Command) error {
 	return refusal
 }
 
-// confirmationContext bounds the wait for input that has been sent, which gets a moment even at the deadline.
+// confirmationContext limits the wait for input that was already sent. It allows at least replyGrace, even past the
+// deadline.
 func (a *action) confirmationContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	timeout := max(time.Until(a.call.deadline), replyGrace)
 	return context.WithTimeoutCause(ctx, timeout, wire.Errorf(wire.Timeout, "the page did not answer in time"))
 }
 
-// reports is what the guards have told of a gesture.
+// reports are the messages that the guards sent about a gesture.
 type reports []string
 
 func (r reports) has(what string) bool { return slices.Contains(r, what) }
@@ -103,9 +105,9 @@ func (g *gesture) reportsIn(seen sandbox.Seen) (found reports) {
 	return found
 }
 
-// finish lifts the guards and returns their reports, once no more can come.
-// sent is send's error. enough says which reports need no more waiting for, as
-// a page that is being replaced answers nothing until the next one has arrived.
+// finish removes the guards and returns their reports once no more can arrive. sent is the error from send. A
+// navigating page doesn't respond until the next one loads, so in that case finish returns as soon as enough accepts
+// the reports.
 func (g *gesture) finish(ctx context.Context, sent error, enough func(reports) bool) reports {
 	watch := g.action.watch
 	replies := g.removeGuards(context.WithoutCancel(ctx))
@@ -137,7 +139,7 @@ func (g *gesture) finish(ctx context.Context, sent error, enough func(reports) b
 	return found
 }
 
-// awaitBehindDialog allows for reports that the news of a dialog has overtaken.
+// awaitBehindDialog waits briefly for reports that arrive after the dialog event.
 func (g *gesture) awaitBehindDialog(ctx context.Context, enough func(reports) bool) {
 	deadline := time.Now().Add(pollInterval)
 	for changed := g.action.call.tab.Changed(); !enough(g.reportsIn(g.action.watch.Seen())); changed = g.action.call.tab.Changed() {
@@ -147,8 +149,8 @@ func (g *gesture) awaitBehindDialog(ctx context.Context, enough func(reports) bo
 	}
 }
 
-// handled reports whether the page is done with the input, or has stopped at a
-// dialog, left or closed because of it. One that hangs or dies over it is not.
+// handled reports whether the page processed the input. That includes opening a dialog, navigating or closing because
+// of it, but not hanging or crashing.
 func handled(sent error) bool {
 	return sent == nil || wire.HasCode(sent, wire.DialogOpen) || wire.HasCode(sent, wire.NotFound) || errors.Is(sent, sandbox.ErrDocumentGone)
 }
@@ -156,11 +158,11 @@ func handled(sent error) bool {
 // markCommitted records that the input reached its target.
 func (g *gesture) markCommitted() { g.action.effect = wire.Committed }
 
-// markBlocked records that a guard kept all of the input from the page.
+// markBlocked records that a guard blocked all of the input, so the page saw none of it.
 func (g *gesture) markBlocked() { g.action.effect = g.before }
 
-// errInputNotSeen is the cause of an unknown effect where the browser took the input and no guard saw it.
-var errInputNotSeen = wire.Errorf(wire.PageError, "the target did not see it arrive")
+// errInputNotSeen explains an unknown effect when the browser accepted the input but no guard saw it.
+var errInputNotSeen = wire.Errorf(wire.PageError, "the target did not report receiving it")
 
 func orInputNotSeen(sent error) error {
 	if sent == nil {
@@ -169,10 +171,11 @@ func orInputNotSeen(sent error) error {
 	return sent
 }
 
-// control is what an action is about to operate.
+// control describes the element that an action is about to use.
 type control = sandbox.Control
 
-// checkInput comes just before input is sent to an element. All input passes here.
+// checkInput records the target for the audit log, and asks the sandbox whether the input may be sent. Every action
+// calls it just before sending input to an element.
 func (a *action) checkInput(ctx context.Context, operation sandbox.Operation, e dom.Element, what control) error {
 	a.control = strings.TrimSuffix(what.Role+" "+what.Name, " ")
 	if origin := policy.Origin(e.Doc.Frame.URL()); strings.HasPrefix(origin, "http") {

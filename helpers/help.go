@@ -28,11 +28,11 @@ var (
 func outputHelpers() []helper {
 	return []helper{{
 		name: "cliLog", kind: inWorker, params: []param{{"...values", "unknown", ""}}, result: "void",
-		doc:     "Prints a line: strings as they are, anything else as compact JSON, joined by spaces.",
+		doc:     "Prints its arguments on one line, separated by spaces. Strings are printed as they are, and other values as compact JSON.",
 		example: "cliLog('tabs:', await listTabs())",
 	}, {
 		name: "help", kind: blocking, params: []param{{"...names", "string", "helpers, groups, a pack's site.tool, or the topics targets, effects, types and methods"}}, result: "string",
-		doc:     "Returns this manual: an overview, or the entries that you name.",
+		doc:     "Returns an overview of this manual, or the entries that you name.",
 		example: "cliLog(help('click', 'targets'))",
 		run: func(_ context.Context, c *call) (any, error) {
 			var names []string
@@ -60,7 +60,7 @@ func Help(names ...string) (text string, known bool) {
 	return strings.Join(entries, "\n\n"), known
 }
 
-// Suggestion says what a script may have meant by a name that isn't defined.
+// Suggestion returns a hint about which helper an undefined name may have meant.
 func Suggestion(name string) string {
 	if meant := otherToolsNames[name]; meant != "" {
 		return "Use " + meant + "."
@@ -71,7 +71,7 @@ func Suggestion(name string) string {
 	return "help() lists the helpers."
 }
 
-// otherToolsNames are what models write from habit.
+// otherToolsNames maps names from other browser tools, which models often write, to our helpers.
 var otherToolsNames = map[string]string{
 	"goto": "openOrReuseTab(url) or gotoAndWait(url)", "navigate": "openOrReuseTab(url) or gotoAndWait(url)",
 	"open": "openOrReuseTab(url)", "newTab": "openOrReuseTab(url)", "newPage": "openOrReuseTab(url)",
@@ -102,6 +102,8 @@ func entry(name string) string {
 		return strings.TrimSpace(targetsText)
 	case "effect", "effects", "errors":
 		return strings.TrimSpace(effectsText)
+	case "person": // The group had this name in the first release.
+		return entry("User")
 	case "methods":
 		return "cdp() may send: " + strings.Join(sandbox.Methods(), " ")
 	}
@@ -181,7 +183,7 @@ func Declarations() string {
 	return out.String()
 }
 
-// Reference returns the manual's page on the helpers, in Markdown.
+// Reference returns docs/helpers.md.
 func Reference() string {
 	var out strings.Builder
 	out.WriteString("# Helpers\n\n`run help --markdown` writes this page; `run help NAME` shows one entry.\n")

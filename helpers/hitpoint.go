@@ -13,9 +13,9 @@ import (
 
 type point = locator.Point
 
-// readiness is the page code's answer to whether an element can be acted on.
+// readiness is the page code's report on whether an element can be acted on.
 type readiness struct {
-	// Wait is an error's code, or "moving", if it can't be yet.
+	// Wait is empty if the element is ready. Otherwise it is an error code, or "moving".
 	Wait    string  `json:"wait"`
 	Message string  `json:"message"`
 	Hint    string  `json:"hint"`
@@ -34,36 +34,37 @@ func (r readiness) notReady(doc sandbox.Document) error {
 	})
 }
 
-// hitOptions says what an element must be like to be aimed at.
+// hitOptions are the conditions that an element must meet to get a hit point.
 type hitOptions struct {
 	Offset  *point `json:"offset,omitempty"`
 	Enabled bool   `json:"enabled"`
-	// Suspect watches for motion even without a sign of it, and Hurried doesn't wait for rest.
+	// Suspect checks for movement even if there is no sign of any. Hurried doesn't wait for movement to stop.
 	Suspect bool `json:"suspect"`
 	Hurried bool `json:"hurried"`
-	// CoveredToo takes a point that something else lies over.
+	// CoveredToo accepts a point that another element covers.
 	CoveredToo bool `json:"coveredToo"`
-	// Press is the token of a click, whose guard is then set in the same round trip where that can be.
+	// Press is the gesture token of a click. If possible, the click's guard is installed in the same round trip.
 	Press string `json:"press,omitempty"`
 }
 
-// hitPoint is a point of the screen at which the pointer would hit an element.
+// hitPoint is a point on the screen where the pointer would hit an element.
 type hitPoint struct {
 	dom.Element
 	at      point
 	control control
-	// anyElement says that the script named the point, not the element.
+	// anyElement is set if the script gave coordinates, so whichever element is there counts as the target.
 	anyElement bool
-	// guarded says that the guard for aiming.Press is set.
+	// guarded is set if the guard for hitOptions.Press is installed.
 	guarded bool
-	// outer holds the documents around the element's, from the inside out.
+	// outer lists the documents of the ancestor frames, innermost first.
 	outer []sandbox.Document
 }
 
-// motionTimeout is how long something may move before it is taken for something that always does.
+// motionTimeout is how long to wait for an element to stop moving before acting on it anyway.
 const motionTimeout = 2 * time.Second
 
-// findHitPoint finds a target, and brings it into view. What waiting may mend is a notYet.
+// findHitPoint finds a target, scrolls it into view and returns its hit point. The error is retryable if waiting may
+// fix it.
 func (c *call) findHitPoint(ctx context.Context, target locator.Target, options hitOptions) (hitPoint, error) {
 	if target.Locator != nil {
 		options.Offset, options.Hurried = target.Point, options.Hurried || c.motionTimedOut()
@@ -92,10 +93,10 @@ func (c *call) findHitPoint(ctx context.Context, target locator.Target, options 
 	return result, retryIfDetached(target, err)
 }
 
-// retryIfDetached tries again if an element that a locator has just matched is gone, as after a re-render.
+// retryIfDetached makes the error retryable if the element that a locator just matched is gone, as after a re-render.
 func retryIfDetached(target locator.Target, err error) error {
 	if wire.HasCode(err, wire.StaleRef) && (target.Locator == nil || target.Locator.Kind != "ref") {
-		return retryableError(wire.Errorf(wire.Timeout, "the page keeps replacing %s", target.Text).WithHint("Wait until it has settled."))
+		return retryableError(wire.Errorf(wire.Timeout, "the page keeps replacing %s", target.Text).WithHint("Wait until the page stops changing."))
 	}
 	return err
 }
@@ -113,7 +114,7 @@ func (c *call) motionTimedOut() bool {
 	return time.Since(c.deadline.Add(-c.timeout())) > min(motionTimeout, c.timeout()*3/4)
 }
 
-// finishHitPoint carries on from what the element's own document has answered.
+// finishHitPoint converts a point in the element's own document to a point on the screen.
 func (c *call) finishHitPoint(ctx context.Context, e dom.Element, step hitStep, options hitOptions) (hitPoint, error) {
 	if err := step.notReady(e.Doc); err != nil {
 		return hitPoint{}, err
@@ -128,31 +129,31 @@ func (c *call) finishHitPoint(ctx context.Context, e dom.Element, step hitStep, 
 	if scrolled && !options.Hurried && !c.scrolled {
 		return c.hitPointAfterScroll(ctx, e, options)
 	}
-	// In a page that is zoomed as on a phone, the screen shows only a part of the viewport.
+	// With mobile zoom, the screen shows only part of the layout viewport.
 	var corner point
 	if c.tab.Mobile() {
 		err = c.callMain(ctx, page.VisualViewportOrigin, &corner)
 	}
 	result.at = point{X: outside.Point.X - corner.X, Y: outside.Point.Y - corner.Y}
 	if err == nil && step.OnFrame && !options.CoveredToo {
-		// The input goes to the frame's own document, so that is where it can be confirmed.
+		// The input goes to the iframe's document, so it must be confirmed there.
 		return c.findHitPoint(ctx, locator.Target{Text: "the frame's content", Point: &result.at}, options)
 	}
 	return result, err
 }
 
-// hitStep is a point of one document's viewport, and whether it took scrolling.
+// hitStep is a point in one document's viewport, and whether scrolling was needed to reach it.
 type hitStep struct {
 	readiness
 	ID       int   `json:"id"`
 	Point    point `json:"point"`
 	Scrolled bool  `json:"scrolled"`
-	// OnFrame says that the point lies on a frame that the element is or holds.
+	// OnFrame is set if the point is on an iframe that the element is or contains.
 	OnFrame bool `json:"onFrame"`
 	Guarded bool `json:"guarded"`
 }
 
-// toMainFrame carries a point of a frame out to the page, and returns the documents on the way.
+// toMainFrame converts a point in a frame to main-frame coordinates, and returns the ancestor documents.
 func (c *call) toMainFrame(ctx context.Context, frame sandbox.Frame, inside point, options hitOptions) (step hitStep, outer []sandbox.Document, err error) {
 	step.Point = inside
 	for ; frame != c.tab.MainFrame(); frame, _ = frame.Parent() {
@@ -172,8 +173,8 @@ func (c *call) toMainFrame(ctx context.Context, frame sandbox.Frame, inside poin
 	return step, outer, nil
 }
 
-// hitPointAfterScroll aims anew once the scroll has been drawn. Until then the page
-// hasn't reacted to it, and the browser routes input to frames by their old places.
+// hitPointAfterScroll computes the hit point again after the scroll is rendered. Until then the page hasn't reacted to
+// it, and the browser routes input by the frames' old positions.
 func (c *call) hitPointAfterScroll(ctx context.Context, e dom.Element, options hitOptions) (hitPoint, error) {
 	frames := 1
 	if len(c.tab.Frames()) > 1 {
@@ -187,7 +188,8 @@ func (c *call) hitPointAfterScroll(ctx context.Context, e dom.Element, options h
 	return c.hitPointOf(ctx, e, options)
 }
 
-// guardHitPoint sets a pointer guard on the target, and one that stops everything in each document around it.
+// guardHitPoint installs a pointer guard on the target, and a guard that blocks all pointer input in each ancestor
+// document.
 func (g *gesture) guardHitPoint(ctx context.Context, at hitPoint, entry page.EntryPoint) error {
 	if at.guarded {
 		return nil

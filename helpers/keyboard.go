@@ -16,19 +16,20 @@ import (
 )
 
 func keyHelpers() []helper {
-	keyName := param{"key", "string", "such as Enter, Tab, Escape, ArrowDown, a or Control+a"}
+	keyName := param{"key", "string", "for example Enter, Tab, Escape, ArrowDown, a or Control+a"}
 	failures := []wire.Code{wire.DialogOpen, wire.EffectUnknown}
 	return []helper{{
 		name: "typeText", classes: sendsInput, kind: acting, params: []param{{"text", "string | number", ""}},
 		result: "Acted", errors: append(failures[:2:2], wire.NotEditable, wire.Rejected),
-		doc: "Types at the caret of the focused field, key by key, and returns the field's value. " +
-			"A line break in a one-line field presses Enter. To set a field, use fillInput.",
+		doc: "Types into the focused field at the caret, key by key, and returns the field's value. " +
+			"A line break in a single-line field presses Enter. To replace a field's text, use fillInput.",
 		example: "await click('label=Search')\nawait typeText('kimchi')",
 		run:     typeText,
 	}, {
 		name: "pressKey", classes: sendsInput, kind: acting, result: "Acted", errors: failures,
-		params:  []param{keyName, {"modifiers?", "number | string | string[]", "names, or a sum of Alt 1, Control 2, Meta 4 and Shift 8"}},
-		doc:     "Presses a key or a chord where the focus is, and waits for the navigation that follows. Control+a, c, x, v and z work on any system.",
+		params: []param{keyName, {"modifiers?", "number | string | string[]", "key names, or a sum of Alt 1, Control 2, Meta 4 and Shift 8"}},
+		doc: "Presses a key or a key combination in the focused element, and waits for any navigation that follows. " +
+			"Control with a, c, x, v or z works on every system.",
 		example: "await fillInput('label=Search', 'kimchi')\nawait pressKey('Enter')",
 		run:     pressKey,
 	}, {
@@ -37,26 +38,26 @@ func keyHelpers() []helper {
 			{"target", "Target", ""}, {"key?", "string", "Enter by default"},
 			{"event?", "'keydown' | 'keypress' | 'keyup'", "dispatch only this untrusted DOM event, which types and submits nothing by itself"},
 		},
-		doc:     "Focuses the target, and presses a key there.",
+		doc:     "Focuses the target, and presses a key in it.",
 		example: "await dispatchKey('label=Search', 'Enter')",
 		run:     dispatchKey,
 	}}
 }
 
-// focus is the element that keys go to.
+// focus is the element that receives key presses.
 type focus struct {
 	dom.Element
-	// Takes is "text", "keys" or "nothing".
+	// Takes is the input that the element accepts: "text", "keys" or "nothing".
 	Takes   string  `json:"takes"`
 	ID      int     `json:"id"`
 	IsFrame bool    `json:"isFrame"`
 	Control control `json:"control"`
-	// Described names it for an error, and Field is set if it takes text.
+	// Described names the element in errors. Field is set if it accepts text.
 	Described string     `json:"described"`
 	Field     fieldState `json:"field"`
 }
 
-// focused follows the focus down through frames.
+// focused returns the focused element, following the focus into iframes.
 func (c *call) focused(ctx context.Context) (focus, error) {
 	frame := c.tab.MainFrame()
 	for {
@@ -153,8 +154,8 @@ func (a *action) press(ctx context.Context, on dom.Element, what control, presse
 	return err
 }
 
-// sendKeys sends keys and text to a document, and only to the element if it has a number.
-// It reports whether the guard stopped some of them.
+// sendKeys sends keys and text to a document. If to has an ID, the guard blocks input that would reach any other
+// element. It reports whether some input was blocked.
 func (a *action) sendKeys(ctx context.Context, to dom.Element, commands []keys.Command, complete func(reports) bool) (misdirected bool, err error) {
 	g := a.newGesture()
 	defer g.cleanUp(ctx)
@@ -166,7 +167,7 @@ func (a *action) sendKeys(ctx context.Context, to dom.Element, commands []keys.C
 	return g.sendKeys(ctx, commands, complete, pickerOpen)
 }
 
-// sendKeys shuts a picker that is open before it types into g's field. With no field, the keys are for the picker.
+// sendKeys closes an open native picker before it types into g's field. If g has no field, the keys go to the picker.
 func (g *gesture) sendKeys(ctx context.Context, commands []keys.Command, complete func(reports) bool, pickerOpen bool) (misdirected bool, err error) {
 	forPicker := pickerOpen && g.field == 0
 	if pickerOpen && !forPicker {
@@ -187,7 +188,8 @@ func (g *gesture) sendKeys(ctx context.Context, commands []keys.Command, complet
 
 func anyInput(r reports) bool { return r.has("key") || r.has("text") }
 
-// maxKeystrokes is the length past which the start of a text is inserted in one piece.
+// maxKeystrokes is the most characters that are typed as key presses. The start of a longer text is inserted in one
+// piece.
 const maxKeystrokes = 200
 
 func typeText(ctx context.Context, c *call) (value any, err error) {
@@ -205,7 +207,7 @@ func typeText(ctx context.Context, c *call) (value any, err error) {
 			}
 			if at.Takes == "nothing" {
 				return retryableBriefly(func(context.Context) *wire.Error {
-					return wire.Errorf(wire.NotEditable, "the focus is on %s, which takes no text", dom.ExpandRefs(at.Doc, at.Described)).
+					return wire.Errorf(wire.NotEditable, "the focus is on %s, which doesn't accept text", dom.ExpandRefs(at.Doc, at.Described)).
 						WithHint("Use fillInput(target, text), or click the field first. For shortcuts, use pressKey.")
 				})
 			}
@@ -222,11 +224,12 @@ func typeText(ctx context.Context, c *call) (value any, err error) {
 	return value, err
 }
 
-// typeAt types at the focus, which the page may move on, as between the boxes of a code.
+// typeAt types into the focused element. The page may move the focus meanwhile, as between the boxes of a one-time
+// code.
 func (a *action) typeAt(ctx context.Context, at focus, text string) (any, error) {
 	operation := sandbox.Editing
 	if strings.Contains(text, " ") {
-		// Outside a field, a space presses what has the focus.
+		// Outside a text field, the space key activates the focused element.
 		operation = sandbox.Pressing
 	}
 	if err := a.checkInput(ctx, operation, at.Element, at.Control); err != nil {
@@ -248,7 +251,7 @@ func (a *action) typeAt(ctx context.Context, at focus, text string) (any, error)
 	case after.Focused && !readback.Gained(at.Field.Kept, after.Value, text):
 		return nil, lostTextError(at.Doc, after, text)
 	case !after.Focused && !readback.Gained(at.Field.Kept, after.Value, text):
-		a.call.run.Notify("input", "the page moved the focus on from %s, and the rest of the text went with it", dom.ExpandRefs(at.Doc, after.Described))
+		a.call.run.Notify("input", "the page moved the focus away from %s, and the rest of the text went to the new focus", dom.ExpandRefs(at.Doc, after.Described))
 	}
 	return after.valueForScript(false), nil
 }

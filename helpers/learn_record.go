@@ -15,19 +15,20 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// recorder notes, while a script runs, what it would take to save it as a tool. Its methods take nil.
+// recorder collects what is needed to save a running script as a site tool. before, after and usedRef accept a nil
+// receiver.
 type recorder struct {
 	mu sync.Mutex
 	learnings.Recording
-	// space is where the script has worked; it is empty until it has.
+	// space is the space that the script used. It is empty until the script uses one.
 	space string
-	// hasPage says that it has opened a page, or worked on one that it found open.
+	// hasPage is set once the script has opened a page or used one that was already open.
 	hasPage bool
-	// sawRefs says that it has taken a snapshot, and so may compute its refs.
+	// sawRefs is set once the script has taken a snapshot, so its refs may come from there.
 	sawRefs bool
-	// writtenRefs returns the refs that its source holds.
+	// writtenRefs returns the refs that appear literally in the source.
 	writtenRefs func() []int
-	// locators holds the answers to come for those refs.
+	// locators are the pending results of converting those refs to stable locators.
 	locators map[int]dom.Reply
 }
 
@@ -46,7 +47,7 @@ func (h *helper) worksOnPage() bool {
 	return h.onTab() || h.sendsRawCDP || slices.Contains(h.classes, policy.Script)
 }
 
-// before notes the page that a script starts on, if it doesn't open one.
+// before records the page that the script starts on, if it doesn't open one itself.
 func (r *recorder) before(ctx context.Context, c *call) {
 	if r == nil || !c.helper.opensPage && !c.helper.worksOnPage() {
 		return
@@ -66,7 +67,7 @@ func (r *recorder) before(ctx context.Context, c *call) {
 	}
 }
 
-// after notes where a call that succeeded has worked.
+// after records the space and the page that a successful call used.
 func (r *recorder) after(c *call) {
 	h := c.helper
 	if r == nil || !h.opensPage && !h.worksOnPage() && !slices.Contains(h.classes, policy.Fetch) {
@@ -76,7 +77,7 @@ func (r *recorder) after(c *call) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.space != "" && r.space != space {
-		r.Flaw = wire.Errorf(wire.Usage, "the script worked in more than one space, and a tool works in its caller's")
+		r.Flaw = wire.Errorf(wire.Usage, "the script used more than one space, but a tool runs only in its caller's space")
 	}
 	r.space, r.sawRefs = space, r.sawRefs || h.returnsRefs
 	if c.tab != (sandbox.Tab{}) {
@@ -84,8 +85,8 @@ func (r *recorder) after(c *call) {
 	}
 }
 
-// usedRef asks for the locator of a ref that the source holds. It waits for no
-// answer: the page gives that before it does whatever the call sends next.
+// usedRef requests a stable locator for a ref that appears in the source. It need not wait, because the page answers
+// before it handles the call's next command.
 func (r *recorder) usedRef(ctx context.Context, ref int, found dom.Element) {
 	if r == nil {
 		return
@@ -98,7 +99,7 @@ func (r *recorder) usedRef(ctx context.Context, ref int, found dom.Element) {
 	case slices.Contains(r.writtenRefs(), ref):
 		r.locators[ref] = dom.Send(ctx, found.Doc, page.DurableLocator, found.ID)
 	case !r.sawRefs:
-		r.Flaw = wire.Errorf(wire.Usage, "the script used @%d, which it neither holds as a whole string nor took from a snapshot of its own", ref).
+		r.Flaw = wire.Errorf(wire.Usage, "the script used @%d, which is neither a string literal in its source nor from its own snapshot", ref).
 			WithHint("Write it as '@%d', run the script again, and save that.", ref)
 	}
 }

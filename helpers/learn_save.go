@@ -16,21 +16,21 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// The most that a Learner keeps of each.
+// The most recordings and passwords that a Learner keeps.
 const (
 	maxRecordings = 64
 	maxPasswords  = 256
 )
 
-// Learner is the daemon's side of the learnings. All that it keeps is in memory alone.
+// Learner runs site tools and records scripts for the daemon. It keeps its state only in memory.
 type Learner struct {
 	home    string
 	workers *worker.Pool
 
 	mu sync.Mutex
-	// recordings holds each space's last successful script, the latest last. They outlive their spaces.
+	// recordings contains each space's last successful script, newest last. They outlive their spaces.
 	recordings []*recording
-	// passwords holds what scripts have typed into password and card fields.
+	// passwords contains what scripts have typed into password and card fields.
 	passwords []string
 }
 
@@ -38,16 +38,16 @@ type recording struct {
 	learnings.Recording
 	space   string
 	origins []string
-	// run knows the values of the logins that the script touched.
+	// run knows the secrets of the logins that the script used.
 	run *sandbox.Run
 }
 
-// NewLearner returns the Learner of a state folder, whose tools run in those workers.
+// NewLearner returns a Learner that reads packs from the state folder home, and runs their tools in workers.
 func NewLearner(home string, workers *worker.Pool) *Learner {
 	return &Learner{home: home, workers: workers}
 }
 
-// Attach gives the session of a script its learnings.
+// Attach lets a script's session use site packs, and starts recording the script.
 func (l *Learner) Attach(s *Session, script wire.Script) {
 	s.sites.learner, s.sites.recorder = l, newRecorder(script)
 }
@@ -70,7 +70,7 @@ func (l *Learner) runInWorker(ctx context.Context, start wire.Start, host worker
 	return l.workers.Once(ctx, start, host)
 }
 
-// noteTyped remembers the secrets that a call has typed.
+// noteTyped records the secrets that a call has typed.
 func (l *Learner) noteTyped(c *call) {
 	if c.action == nil {
 		return
@@ -84,7 +84,7 @@ func (l *Learner) noteTyped(c *call) {
 	}
 }
 
-// secretFinder returns what names a secret in a text that a run would have stored, or gives "".
+// secretFinder returns a function that describes a secret in a text, or returns "" if there is none.
 func (l *Learner) secretFinder(run *sandbox.Run) func(string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -97,15 +97,16 @@ func (l *Learner) secretFinder(run *sandbox.Run) func(string) string {
 	}
 }
 
-// SavedTool answers wire.OpSaveTool.
+// SavedTool is the reply to wire.OpSaveTool.
 type SavedTool struct {
 	learnings.Saved
 	Space string `json:"space"`
-	// Later is another space, if that has run a script for the site since.
+	// Later names another space that has run a script for the site more recently, if there is one.
 	Later string `json:"later,omitempty"`
 }
 
-// Save turns a space's last successful script into a tool. work is the caller's working folder, at dir.
+// Save turns a space's last successful script into a site tool. work is the caller's working folder, and dir is its
+// path.
 func (l *Learner) Save(ctx context.Context, request wire.SaveTool, work fs.FS, dir string) (SavedTool, error) {
 	chosen, later, err := l.choose(request)
 	if err != nil {
@@ -154,12 +155,12 @@ func (l *Learner) choose(request wire.SaveTool) (chosen *recording, later string
 		return nil, "", wire.Errorf(wire.Usage, "several spaces have a script to save: %s", plain.Line(strings.Join(names, ", "), 300)).WithHint("Name one with --space.")
 	case chosen != nil:
 		return nil, "", wire.Errorf(wire.Usage, "the last successful script of space %q didn't use %s: %s", space, host, plain.Line(chosen.Source, 200)).
-			WithHint("Run the script that you mean again, and save it straight after.")
+			WithHint("Run the script that you mean again, and save it right afterwards.")
 	}
 	return nil, "", NothingToSave(space)
 }
 
-// resolvePlaces is put off until a save, so that no run pays for it.
+// resolvePlaces parses the recorded origins. It runs only on a save, to keep ordinary runs fast.
 func (r *recording) resolvePlaces() {
 	for _, origin := range r.origins {
 		if at, err := learnings.ParsePlace(origin); err == nil {
@@ -171,6 +172,6 @@ func (r *recording) resolvePlaces() {
 
 // NothingToSave is the error for a space that has no recorded script.
 func NothingToSave(space string) error {
-	return wire.Errorf(wire.Usage, "no script has used a page with success in space %q since the daemon started", cmp.Or(space, "default")).
+	return wire.Errorf(wire.Usage, "no successful script has used a page in space %q since the daemon started", cmp.Or(space, "default")).
 		WithHint("Run the script, and then save it. Name another space with --space.")
 }

@@ -17,27 +17,27 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// maxToolDepth is how many site tools may be inside one another.
+// maxToolDepth is how deeply site tools may be nested.
 const maxToolDepth = 4
 
-// siteState is a session's part in the learnings.
+// siteState is a session's state for site packs and tools.
 type siteState struct {
 	learner *Learner
 	// recorder is nil for a script that can't be saved.
 	recorder *recorder
-	// packStack holds the packs of the tools that the session runs in, outermost first.
+	// packStack lists the packs of the site tools that the session is running inside, outermost first.
 	packStack []string
 
 	mu sync.Mutex
-	// lastTool is closed when the latest tool has ended; since counts the calls that came after it.
+	// lastTool is closed when the latest site tool has ended. since tracks the calls made after that tool's.
 	lastTool chan struct{}
 	since    *sync.WaitGroup
 }
 
-// withSites adds to a call's work all that the learnings need around it.
+// withSites wraps a call's work to order it with site tools, record it, and announce the packs for a new site.
 func (s *Session) withSites(c *call, work func(context.Context) wire.Reply) func(context.Context) wire.Reply {
 	if c.helper.endsSpace && len(s.sites.packStack) > 0 {
-		// The space is its caller's.
+		// The space belongs to the tool's caller.
 		return func(context.Context) wire.Reply { return replyWith(map[string]bool{"done": false}) }
 	}
 	waitForTurn, done := s.sites.queue(c.helper)
@@ -55,15 +55,16 @@ func (s *Session) withSites(c *call, work func(context.Context) wire.Reply) func
 	}
 }
 
-// conflictsWithSiteTool reports whether a helper could meet a tool's layer, or take the space from under the tool.
+// conflictsWithSiteTool reports whether a helper could be affected by a running tool's host limits, or could change the
+// tool's space.
 func (h *helper) conflictsWithSiteTool() bool {
 	return h.managesSpaces || h.kind != waiting && slices.ContainsFunc(h.classes, func(class policy.Class) bool {
 		return class != policy.Read && class != policy.File
 	})
 }
 
-// queue puts a tool between the calls that reach out before and after it. Its
-// layer lies on the whole space, as nothing tells whose request a page makes.
+// queue makes a site tool wait for earlier conflicting calls, and later ones wait for the tool. A tool's host limits
+// apply to the whole space, because a page's request can't be traced to one call.
 func (s *siteState) queue(h *helper) (waitForTurn, done func()) {
 	if !h.conflictsWithSiteTool() {
 		return func() {}, func() {}
@@ -74,7 +75,7 @@ func (s *siteState) queue(h *helper) (waitForTurn, done func()) {
 		s.since = &sync.WaitGroup{}
 	}
 	lastTool, since := s.lastTool, s.since
-	// These waits need no context: all of a script's calls are cancelled together.
+	// These waits need no context, because all of a script's calls are cancelled together.
 	awaitTool := func() { _ = awaitClosed(context.Background(), lastTool) }
 	if !h.runsSiteTool {
 		since.Add(1)
@@ -85,7 +86,7 @@ func (s *siteState) queue(h *helper) (waitForTurn, done func()) {
 	return func() { awaitTool(); since.Wait() }, func() { close(ended) }
 }
 
-// withSiteTool finds the call's tool and checks its arguments, and does its work under its pack's layer.
+// withSiteTool finds the call's tool, checks its arguments, and runs work limited to the pack's hosts.
 func (c *call) withSiteTool(ctx context.Context, inBrowser bool, work func(learnings.Entry, json.RawMessage) (any, error)) (any, error) {
 	shelf := c.session.library().Open()
 	tool, err := shelf.Tool(c.Text("site"), c.Text("tool"), inBrowser)
@@ -123,7 +124,7 @@ func (c *call) withSiteTool(ctx context.Context, inBrowser bool, work func(learn
 }
 
 func (c *call) allowedHostsFor(ctx context.Context, tool learnings.Entry) (policy.HostList, error) {
-	// This also takes the space, whose tabs must not come back from a crash under the layer.
+	// This also acquires the space, so that tabs restored after a crash load before the host limits apply.
 	tab, err := c.tabIfAny(ctx)
 	if err != nil {
 		return policy.HostList{}, err
@@ -140,9 +141,9 @@ func (c *call) allowedHostsFor(ctx context.Context, tool learnings.Entry) (polic
 	if len(p.Domains) > 0 {
 		return p.Layer(nil), nil
 	}
-	failure := wire.Errorf(wire.Denied, "%s works only from a page that its pack recognizes, and the current tab shows none", tool)
+	failure := wire.Errorf(wire.Denied, "%s works only from a page that its pack recognizes, and the current tab doesn't show one", tool)
 	if !p.Reviewed() {
-		return policy.HostList{}, failure.WithHint("An unreviewed pack recognizes no page. A person can run `browserctl review`.")
+		return policy.HostList{}, failure.WithHint("An unreviewed pack can't recognize pages. The user can run `browserctl review`.")
 	}
 	return policy.HostList{}, failure.WithHint("Open one with openOrReuseTab(url) first.")
 }
@@ -172,7 +173,7 @@ func runSiteBrowserTool(ctx context.Context, c *call) (any, error) {
 			return nil, err
 		}
 		if _, onWeb := placeOf(c.tab); !onWeb {
-			return nil, wire.Errorf(wire.Denied, "the tab shows no page of the pack's domains").WithHint("Open one with openOrReuseTab(url) first.")
+			return nil, wire.Errorf(wire.Denied, "the tab is not on one of the pack's domains").WithHint("Open one with openOrReuseTab(url) first.")
 		}
 		if c.Named["code"], err = wire.Marshal(wire.Special{Function: tool.Code()}); err != nil {
 			return nil, err
@@ -182,7 +183,7 @@ func runSiteBrowserTool(ctx context.Context, c *call) (any, error) {
 	})
 }
 
-// pageException is the error for what page code threw, with that code's line if it is known.
+// pageException is an exception thrown by code in the page, with its line if that is known.
 type pageException struct {
 	error
 	line int

@@ -12,14 +12,16 @@ func loginHelpers() []helper {
 	return []helper{{
 		name: "useLogin", classes: reads, params: []param{site}, result: "HeldLogin",
 		options: []param{{"seconds", "number", "how long the loan lasts; by default as long as the config allows"}},
-		doc: "Lends the space the user's cookies and local storage for a site. The space, and the rest of the run, are then bound to it: " +
-			"other sites, page-changing js(), and paying, posting or deleting need approval. Call it before you open the site.",
+		doc: "Gets a loan of the user's login for a site: its cookies and local storage. " +
+			"The space and the rest of the run are then restricted. " +
+			"Other sites, js() that changes the page, and paying, posting or deleting all need approval. Call it before you open the site.",
 		errors:  []wire.Code{wire.ApprovalRequired, wire.Denied, wire.NotFound},
 		example: "await useLogin('example.com', { seconds: 600 }).catch(error => cliLog(error.code, error.hint))",
 		run:     useLogin,
 	}, {
 		name: "returnLogin", params: []param{site}, result: "{ done: boolean }",
-		doc:     "Ends the space's login for a site, and closes its pages. The space starts afresh, with only its other logins and tabs. done is false if it had none.",
+		doc: "Ends the space's login for a site, and closes that site's pages. " +
+			"The space is reset, and keeps only its other logins and tabs. done is false if it had no such login.",
 		example: "await returnLogin('example.com')",
 		run: func(ctx context.Context, c *call) (any, error) {
 			had, err := c.run.ReturnLogin(ctx, c.Text("site"))
@@ -28,7 +30,7 @@ func loginHelpers() []helper {
 	}}
 }
 
-// loanDuration reads { seconds }, and is zero without it.
+// loanDuration returns the option { seconds }, or zero if it is absent.
 func (c *call) loanDuration() (time.Duration, error) {
 	const year = 365 * 24 * 3600
 	seconds := min(c.Number("seconds", 0), year)
@@ -52,15 +54,15 @@ func useLogin(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	if len(loans) == 0 {
-		return nil, wire.Errorf(wire.NotFound, "the space ended before it had the login")
+		return nil, wire.Errorf(wire.NotFound, "the space ended before the loan started")
 	}
 	return loans[0], nil
 }
 
-// loginsOption belongs to the helpers that choose a space.
-var loginsOption = []param{{"logins", "string | string[]", "sites whose logins it borrows, as useLogin does"}}
+// loginsOption is shared by the helpers that select a space.
+var loginsOption = []param{{"logins", "string | string[]", "sites whose logins the space gets a loan of, as with useLogin"}}
 
-// withLogins lends a space that was just chosen the logins that the call names.
+// withLogins lends the logins named in { logins } to the space that was just selected.
 func (c *call) withLogins(ctx context.Context, space wire.Space) (wire.Space, error) {
 	sites := c.Texts("logins")
 	if len(sites) == 0 {

@@ -12,17 +12,17 @@ import (
 )
 
 func logHelpers() []helper {
-	clearOption := param{"clear", "boolean", "empties the log"}
+	clearOption := param{"clear", "boolean", "empty the log after reading it"}
 	return []helper{{
 		name: "consoleLogs", classes: reads, kind: onTab, result: "{ level: string; text: string; url?: string; line?: number }[]",
-		options: []param{{"level", "string", "only these, such as error or warning"}, clearOption},
+		options: []param{{"level", "string", "only messages of this level, such as error or warning"}, clearOption},
 		doc:     "Returns the tab's newest 1,000 console messages and uncaught errors, oldest first.",
 		example: "cliLog(await consoleLogs({ level: 'error' }))",
 		run:     consoleLogs,
 	}, {
 		name: "networkLog", classes: reads, kind: onTab,
 		result:  "{ id: string; method: string; url: string; type: string; status?: number; mimeType?: string; error?: string }[]",
-		options: []param{{"url", "string", "only requests whose URL holds this"}, clearOption},
+		options: []param{{"url", "string", "only requests whose URL contains this text"}, clearOption},
 		doc:     "Returns the tab's newest 1,000 requests, oldest first.",
 		example: "cliLog((await networkLog()).filter(request => request.status >= 400))",
 		run: func(_ context.Context, c *call) (any, error) {
@@ -31,14 +31,14 @@ func logHelpers() []helper {
 			}), nil
 		},
 	}, {
-		name: "responseBody", classes: reads, kind: reading, params: []param{{"id", "string | { id }", "from networkLog"}},
+		name: "responseBody", classes: reads, kind: reading, params: []param{{"id", "string | { id }", "a request from networkLog"}},
 		result: "string | Buffer", errors: []wire.Code{wire.NotFound},
-		doc:     "Returns the body that a request of the present page got: text, or a Buffer if it is binary.",
+		doc:     "Returns the response body of a request that the current page made. The result is text, or a Buffer if the body is binary.",
 		example: "const request = (await networkLog({ url: 'products.json' })).at(-1)\ncliLog(JSON.parse(await responseBody(request.id)))",
 		run:     responseBody,
 	}, {
 		name: "drainEvents", classes: reads, kind: onTab, result: "{ method: string; params: any }[]",
-		doc:     "Returns the tab's CDP events since the last call, the newest 1,000 at most. Cookie and authorization headers are removed.",
+		doc:     "Returns the tab's CDP events since the last call, up to the newest 1,000. Cookie and authorization headers are removed.",
 		example: "cliLog((await drainEvents()).map(event => event.method))",
 		run:     func(_ context.Context, c *call) (any, error) { return c.tab.DrainEvents(), nil },
 	}}

@@ -11,7 +11,7 @@ import (
 	"run-browser/sandbox"
 )
 
-// A misspelt name in the policy's table of routes would leave a route open.
+// A misspelled name in the policy's table of routes would leave a route open.
 func TestPolicyRoutesNameRealTools(t *testing.T) {
 	file, err := parser.ParseFile(token.NewFileSet(), "../sandbox/policy/routes.go", nil, 0)
 	if err != nil {

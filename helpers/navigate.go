@@ -20,22 +20,23 @@ import (
 
 func navigationHelpers() []helper {
 	address := param{"url", "string", "a URL, or the path of a local file"}
-	tab := param{"tab", "TabId", "another tab than the current one"}
-	settle := param{"settle", "Seconds", "a further wait after the load"}
-	wait := param{"wait", "boolean", "false returns as soon as the server has answered"}
+	tab := param{"tab", "TabId", "the tab to use instead of the current one"}
+	settle := param{"settle", "Seconds", "an extra wait after the page loads"}
+	wait := param{"wait", "boolean", "false returns as soon as the server responds"}
 	failures := []wire.Code{wire.NavigationFailed, wire.Timeout, wire.Denied}
 	return []helper{{
 		name: "openOrReuseTab", selectsTab: true, classes: navigates, opensPage: true, params: []param{address}, timeout: loadTimeout,
-		options: []param{{"match", "'exact' | 'origin' | 'origin+path' | 'includes'", "which open tab will do; exact by default"}, wait, settle},
+		options: []param{{"match", "'exact' | 'origin' | 'origin+path' | 'includes'", "how an open tab's URL must match; exact by default"}, wait, settle},
 		result:  "Tab & { reused: boolean; status?: number; download?: Download }", errors: failures,
-		doc: "Switches to a tab that shows the URL, or else opens one and waits for its page to load. " +
-			"A reused tab is not reloaded. An HTTP error is a status, not an exception.",
+		doc: "Switches to a tab that shows the URL, or opens a new tab and waits for it to load. A reused tab is not reloaded. " +
+			"An HTTP error is returned as status, not thrown.",
 		example: "const { title, status } = await openOrReuseTab('http://localhost:3000/terms.html')",
 		run:     openOrReuseTab,
 	}, {
 		name: "gotoAndWait", classes: navigates, opensPage: true, params: []param{address}, options: []param{wait, settle, tab}, timeout: loadTimeout,
 		result: "Loaded", errors: failures,
-		doc:     "Loads a URL in the current tab, and waits for it. loaded is false if the page came but hadn't finished by the timeout.",
+		doc: "Loads a URL in the current tab, and waits for it. " +
+			"loaded is false if the page arrived but had not finished loading at the timeout.",
 		example: "const { status } = await gotoAndWait('http://localhost:3000/terms.html')",
 		run:     gotoAndWait,
 	}, {
@@ -46,17 +47,17 @@ func navigationHelpers() []helper {
 		run:     gotoURL,
 	}, {
 		name: "goBack", classes: navigates, kind: onTab, timeout: loadTimeout, result: "Loaded", errors: failures,
-		doc:     "Goes one page back, and waits for it.",
+		doc:     "Goes back one page, and waits for it to load.",
 		example: "await gotoAndWait('http://localhost:3000/terms.html')\nawait goBack()",
 		run:     func(ctx context.Context, c *call) (any, error) { return goThroughHistory(ctx, c, -1) },
 	}, {
 		name: "goForward", classes: navigates, kind: onTab, timeout: loadTimeout, result: "Loaded", errors: failures,
-		doc:     "Goes one page forward, and waits for it.",
+		doc:     "Goes forward one page, and waits for it to load.",
 		example: "await gotoAndWait('http://localhost:3000/terms.html')\nawait goBack()\nawait goForward()",
 		run:     func(ctx context.Context, c *call) (any, error) { return goThroughHistory(ctx, c, +1) },
 	}, {
 		name: "reload", classes: navigates, kind: onTab, timeout: loadTimeout, result: "Loaded", errors: failures,
-		doc:     "Loads the page again, and waits for it. A form that led to it is not sent again: its URL is fetched by GET.",
+		doc:     "Reloads the page, and waits for it. If a form led to the page, the form is not submitted again: the URL is loaded with GET.",
 		example: "await reload()",
 		run:     reload,
 	}}
@@ -108,13 +109,13 @@ func openOrReuseTab(ctx context.Context, c *call) (any, error) {
 	}
 	result.Status, result.Download = load.Status, load.Download
 	if result.TabInfo, err = c.tab.Info(ctx); err == nil && load.Loaded {
-		// The browser learns a page's title only some time after its load.
+		// The browser's tab list gets the title some time after the load, so ask the page.
 		result.Title = pageTitle(ctx, c, result.Title)
 	}
 	return result, err
 }
 
-// openTab leaves no tab behind if the page doesn't come.
+// openTab opens a URL in a new tab, and closes the tab again if the navigation fails.
 func openTab(ctx context.Context, c *call, address string) (load loaded, err error) {
 	if err := c.run.CheckNavigation(ctx, address); err != nil {
 		return load, err
@@ -175,7 +176,7 @@ func gotoURL(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	// What fails at once is worth its error; a slow server is not waited for.
+	// Report an immediate failure, but don't wait for a slow server.
 	const errorWindow = 100 * time.Millisecond
 	errorCtx, cancel := context.WithTimeout(ctx, errorWindow)
 	defer cancel()
@@ -203,11 +204,11 @@ func navigate(ctx context.Context, c *call, address string, wait bool) (loaded, 
 	return awaitLoad(ctx, c, wait)
 }
 
-// stopLoading stops a navigation that has had no answer, as it would hold up every later call.
+// stopLoading cancels a navigation that got no response, because it would block every later call.
 func stopLoading(ctx context.Context, c *call, address string) error {
 	c.tab.Send(ctx, cdppage.CommandStopLoading, nil)
 	return wire.Errorf(wire.Timeout, "%s did not answer within %v", plain.Line(address, 200), c.timeout()).
-		WithHint("Pass a longer { timeout }. If it is this tab's page that hangs, reload() or closeTab() first.")
+		WithHint("Pass a longer { timeout }. If this tab's page is hung, call reload() or closeTab() first.")
 }
 
 func awaitLoad(ctx context.Context, c *call, wait bool) (loaded, error) {
@@ -242,7 +243,8 @@ func goThroughHistory(ctx context.Context, c *call, step int) (any, error) {
 }
 
 func reload(ctx context.Context, c *call) (any, error) {
-	// A page in an endless loop never lets the next one in. One that is leaving answers nothing either.
+	// A page stuck in an endless loop would block the reload, so interrupt it. A navigating page doesn't respond
+	// either, but must be left alone.
 	if doc, ready := c.tab.MainFrame().ReadyDocument(); ready && c.tab.AwaitCommit(ctx, 0) == nil {
 		dom.InterruptIfBusy(ctx, doc)
 	}
@@ -253,7 +255,7 @@ func reload(ctx context.Context, c *call) (any, error) {
 	return renavigate(ctx, c, c.tab.URL(), cdppage.CommandReload, cdppage.ReloadParams{})
 }
 
-// renavigate waits for a navigation whose command is answered before it begins.
+// renavigate sends a command that returns before its navigation starts, and waits for that navigation.
 func renavigate(ctx context.Context, c *call, address, method string, params any) (loaded, error) {
 	c.tab.ExpectNavigation()
 	if err := c.tab.Call(ctx, method, params, nil); err != nil {

@@ -17,20 +17,20 @@ func pointerHelpers() []helper {
 	target := []param{{"target", "Target", ""}}
 	button := param{"button", "'left' | 'right' | 'middle'", ""}
 	modifiers := param{"modifiers", "string | string[] | number", "keys to hold, such as ['Shift'] or 'Control+Alt'"}
-	label := param{"label", "string", "a few words on the step, accepted for ego-browser's scripts"}
+	label := param{"label", "string", "ignored; accepted for ego-browser scripts"}
 	return []helper{{
 		name: "click", classes: sendsInput, kind: acting, params: target, result: "Acted", errors: actionErrors,
 		options:    []param{button, {"clickCount", "number", "1 to 3"}, modifiers, label},
 		egoOptions: []param{{"clicks", "number", ""}},
-		doc: "Clicks with a real mouse, once the target is unique, visible, enabled, still and on top. " +
-			"It waits for the navigation that follows, and reports url, dialog, popup and download.",
+		doc: "Clicks the target with real mouse events, once it is unique, visible, enabled, stable and not covered. " +
+			"It waits for any navigation that follows, and reports url, dialog, popup and download.",
 		example: "const { effect, url } = await click('text=Go')",
 		run: func(ctx context.Context, c *call) (any, error) {
 			return nil, click(ctx, c, c.Number("clickCount", c.Number("clicks", 1)))
 		},
 	}, {
 		name: "doubleClick", classes: sendsInput, kind: acting, params: target, options: []param{button, modifiers, label},
-		result: "Acted", errors: actionErrors, doc: "Clicks twice, as click does once.",
+		result: "Acted", errors: actionErrors, doc: "Double-clicks the target, with the same checks and result as click.",
 		example: "await doubleClick('h1')",
 		run:     func(ctx context.Context, c *call) (any, error) { return nil, click(ctx, c, 2) },
 	}, {
@@ -39,20 +39,21 @@ func pointerHelpers() []helper {
 		run: hover,
 	}, {
 		name: "dragMouse", classes: sendsInput, kind: acting, result: "Acted", errors: append(actionErrors[:7:7], wire.Rejected),
-		params:  []param{{"path", "Target[]", "from, any stops, and to"}},
-		options: []param{button, {"delayMs", "number", "a pause at each stop"}, label},
-		doc:     "Presses on the first target, moves through the others and lets go. It serves native drag and drop as well as sliders and sortable lists.",
+		params:  []param{{"path", "Target[]", "the start, any points between, and the end"}},
+		options: []param{button, {"delayMs", "number", "milliseconds to pause at each target after the first"}, label},
+		doc: "Presses the mouse button on the first target, moves through the others, and releases it. " +
+			"This works for native drag and drop, sliders and sortable lists.",
 		example: "await dragMouse(['#card', '#basket'])",
 		run:     dragMouse,
 	}, {
 		name: "elementCenter", classes: reads, kind: reading, params: target, timeout: findTimeout, result: "{ x: number; y: number }", errors: targetErrors,
-		doc:     "Returns the viewport point at the middle of the target, and scrolls to it first if it is out of view.",
+		doc:     "Returns the viewport coordinates of the target's center, after scrolling it into view if needed.",
 		example: "await click(await elementCenter('text=Go'))",
 		run:     elementCenter,
 	}}
 }
 
-// mouse is a button, with the keys that are held while it is used.
+// mouse is a mouse button with its modifier keys.
 type mouse struct {
 	button    input.MouseButton
 	modifiers int64
@@ -97,7 +98,7 @@ func click(ctx context.Context, c *call, count float64) error {
 	})
 }
 
-// clickWhenReady aims and clicks, again and again until a click has landed.
+// clickWhenReady finds the hit point and clicks, and retries until a click reaches the target.
 func (a *action) clickWhenReady(ctx context.Context, m mouse, count int, find func(context.Context, hitOptions) (hitPoint, error)) error {
 	options := hitOptions{Enabled: true}
 	return a.attempt(ctx, func(ctx context.Context) error {
@@ -135,7 +136,7 @@ func (a *action) click(ctx context.Context, g *gesture, at hitPoint, m mouse, co
 	switch {
 	case seen.has("redrawn") && !seen.has("click") && sent == nil:
 		g.markBlocked()
-		return retryableError(wire.Errorf(wire.Timeout, "the page replaces the target as the button goes down, so it got no click").WithHint("Try again."))
+		return retryableError(wire.Errorf(wire.Timeout, "the page replaces the target on mousedown, so it was not clicked").WithHint("Try again."))
 	case seen.has("down") && handled(sent):
 		g.markCommitted()
 	case seen.has("miss") && !seen.has("down") && sent == nil:
@@ -145,15 +146,15 @@ func (a *action) click(ctx context.Context, g *gesture, at hitPoint, m mouse, co
 		return orInputNotSeen(sent)
 	}
 	if seen.has("miss") {
-		a.call.run.Notify("input", "the target went away after %d of %d clicks; the rest were held back", seen.count("down"), count)
+		a.call.run.Notify("input", "the target disappeared after %d of %d clicks, so the rest were blocked", seen.count("down"), count)
 	} else if !seen.has("click") && sent == nil && !a.watch.Seen().Navigating {
-		a.call.run.Notify("input", "the page changed as the button went down, so the target got the press but no click event")
+		a.call.run.Notify("input", "the page changed on mousedown, so the target got the press but no click event")
 	}
 	return nil
 }
 
 func errMissed() error {
-	return retryableError(wire.Errorf(wire.Covered, "something else gets under the pointer each time that it arrives, so nothing was sent to the page").
+	return retryableError(wire.Errorf(wire.Covered, "another element covers the target whenever the pointer reaches it, so nothing was sent to the page").
 		WithHint("Try hover(target), and then snapshotText() to see what appears."))
 }
 

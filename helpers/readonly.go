@@ -13,8 +13,8 @@ import (
 	"run-browser/sandbox"
 )
 
-// evaluate returns the code's result as JSON. A function gets the node, unless
-// that is zero, as its first argument. ErrDocumentGone means that the code has changed nothing.
+// evaluate runs the code and returns its result as JSON. A function gets node as its first argument, unless node is
+// zero. ErrDocumentGone means that the code changed nothing.
 func (c *call) evaluate(ctx context.Context, code pageCode, doc sandbox.Document, node proto.BackendNodeID) (json.RawMessage, error) {
 	if err := code.detectCard(ctx, doc); err != nil {
 		return nil, err
@@ -34,7 +34,7 @@ func (c *call) evaluate(ctx context.Context, code pageCode, doc sandbox.Document
 	defer done()
 	value, err := code.run(ctx, doc, subject)
 	if refusal, ok := errors.AsType[*wire.Error](err); ok && purity == sandbox.Confined && !doc.KnowsPassword() && (refusal.Code == wire.Denied || refusal.Code == wire.ApprovalRequired) {
-		err = refusal.WithHint("Code that only reads the DOM and the page's data runs; this may write, wait, fetch or call the page's functions. %s", refusal.Hint)
+		err = refusal.WithHint("Only code that reads the DOM and the page's data is allowed, and this code may write, wait, fetch or call the page's functions. %s", refusal.Hint)
 	}
 	return value, err
 }

@@ -15,7 +15,7 @@ import (
 
 func requestHelp(ctx context.Context, c *call) (any, error) {
 	if strings.TrimSpace(c.Text("prompt")) == "" {
-		return nil, c.helper.badArgument("the prompt is empty; say what the user is to do")
+		return nil, c.helper.badArgument("the prompt is empty; say what the user should do")
 	}
 	observer, err := c.run.ReadOnlyObserver(ctx)
 	if err != nil {
@@ -25,7 +25,7 @@ func requestHelp(ctx context.Context, c *call) (any, error) {
 		return sandbox.HelpResult{Outcome: sandbox.HelpDisabled}, nil
 	}
 	until := helpCondition{NewSession(observer, func(wire.Event) {}), c.Named["until"]}
-	// Only now, while the page is still the agent's to read, may a fault in the condition be told.
+	// Errors in the condition are reported only now, while the agent may still read the page.
 	if met, err := until.met(ctx); err != nil || met {
 		return sandbox.HelpResult{Outcome: sandbox.Completed}, err
 	}
@@ -68,14 +68,14 @@ func (c *call) highlightTargets(ctx context.Context) (err error) {
 	return nil
 }
 
-// helpCondition is requestHelp's until. Its session reads a page that a person is
-// using, so the script learns nothing from it but that the goal was met.
+// helpCondition is the until option of requestHelp. Its session reads a page that the user controls, so the script
+// learns only whether the condition was met.
 type helpCondition struct {
 	session *Session
 	until   json.RawMessage
 }
 
-// await returns when the request has its answer, or its time is up.
+// await returns when the help request has an outcome or its deadline passes.
 func (g helpCondition) await(ctx context.Context, help *sandbox.Help) error {
 	const interval = 250 * time.Millisecond
 	for time.Now().Before(help.Deadline) {
@@ -109,18 +109,19 @@ func (g helpCondition) met(ctx context.Context) (bool, error) {
 	case args.Accepts("string | RegExp", args.Field(g.until, "url")):
 		return g.checkOnce(ctx, "waitForUrl", args.Field(g.until, "url"), once)
 	}
-	// A function would run in the script, which may not see where the person goes.
-	return false, wire.Errorf(wire.BadArgument, "until.url is a string or a RegExp")
+	// A function would run in the script, which must not see the URLs that the user visits.
+	return false, wire.Errorf(wire.BadArgument, "until.url must be a string or a RegExp")
 }
 
-// checkOnce has one of the waits look once.
+// checkOnce runs one of the wait helpers with a timeout of zero.
 func (g helpCondition) checkOnce(ctx context.Context, wait string, condition json.RawMessage, options string) (bool, error) {
 	c := &call{helper: findHelper(wait), session: g.session, run: g.session.run}
 	met, err := c.perform(ctx, []json.RawMessage{condition, json.RawMessage(options)})
 	return err == nil && met == true, err
 }
 
-// showsPassword keeps a condition from taking the page away while a password stands in it.
+// showsPassword reports whether any tab may have a password in a field. The condition doesn't return control to the
+// agent while one does.
 func (g helpCondition) showsPassword(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, replyGrace)
 	defer cancel()

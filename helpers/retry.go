@@ -11,14 +11,14 @@ import (
 	"run-browser/sandbox"
 )
 
-// pollInterval is the longest pause between two tries. A change of the DOM or
-// an event of the browser ends it sooner; layout and frames give no such sign.
+// pollInterval is the longest pause between two attempts. A DOM mutation or a browser event ends the pause early, but
+// changes in layout or inside frames don't.
 const pollInterval = 100 * time.Millisecond
 
-// retryError is a failure that waiting may mend. It is put into words only if it lasts.
+// retryError is a failure that waiting may fix. Its message is only built if it persists.
 type retryError struct {
 	describe func(context.Context) *wire.Error
-	// patience, if set, is how long it may last, whatever the timeout.
+	// timeout, if set, is the longest that this failure is retried, even if the call's timeout is longer.
 	timeout time.Duration
 }
 
@@ -37,13 +37,13 @@ func retryableError(failure *wire.Error) error {
 	return retryable(func(context.Context) *wire.Error { return failure })
 }
 
-// retryableBriefly is notYet for what passes with a re-render, or else stays.
+// retryableBriefly is for a failure that either disappears with the next render or is permanent.
 func retryableBriefly(describe func(context.Context) *wire.Error) error {
 	return &retryError{describe: describe, timeout: time.Second}
 }
 
-// retry is the one loop behind every action and wait: it tries until attempt
-// succeeds, fails for good, or is still pending at the deadline.
+// retry is the loop behind every action and wait. It calls attempt until that succeeds, returns an error that isn't
+// retryable, or the deadline passes.
 func (c *call) retry(ctx context.Context, deadline time.Time, attempt func(context.Context) error) error {
 	ctx, cancel := c.withDeadline(ctx)
 	defer cancel()
@@ -60,11 +60,12 @@ func (c *call) retry(ctx context.Context, deadline time.Time, attempt func(conte
 		}
 		if !time.Now().Before(deadline) || pending != nil && pending.timeout > 0 && time.Since(failingSince) > pending.timeout {
 			if pending == nil {
-				return wire.Errorf(wire.Timeout, "the page kept being replaced for %v", c.timeout())
+				return wire.Errorf(wire.Timeout, "the page kept navigating for %v", c.timeout())
 			}
 			return pending.describe(ctx)
 		}
-		// On a page that never rests, trying may take half of its time and no more.
+		// Pause for as long as the attempt took, so that retries use at most half the time of a page that changes
+		// constantly.
 		if err := pause(ctx, min(time.Since(began), time.Until(deadline), pollInterval), nil); err != nil {
 			return err
 		}

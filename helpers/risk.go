@@ -11,7 +11,7 @@ import (
 	"run-browser/sandbox"
 )
 
-// operation says what the chord does to the control that has the focus.
+// operationOf returns what a chord does to the focused control.
 func operationOf(c keys.Chord) sandbox.Operation {
 	switch name := c.Name(); {
 	case name == "Enter" && c.HasControlOrMeta():
@@ -31,7 +31,7 @@ var (
 	cardLike   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[2-6]\d{3}(?:[ -]?\d){10,15}\b`) })
 )
 
-// detectCard tells the sandbox of card details that the code could submit: in the page, or in the code itself.
+// detectCard tells the sandbox if the code could submit card details that are in the page or in the code itself.
 func (code pageCode) detectCard(ctx context.Context, doc sandbox.Document) error {
 	text := code.String()
 	if !submitting().MatchString(code.source) && !cardLike().MatchString(text) {

@@ -16,21 +16,23 @@ import (
 
 func scrollHelpers() []helper {
 	const position = "{ effect: Effect; x: number; y: number; atBottom: boolean }"
-	within := param{"within", "Target", "a box that scrolls, or something in it"}
+	within := param{"within", "Target", "a scroll container, or an element inside one"}
 	return []helper{{
 		name: "scroll", classes: reads, kind: reading, result: position, errors: targetErrors,
-		options:   []param{{"dx", "number", ""}, {"dy", "number", "pixels down, or up if negative; 300 by default"}, {"x", "number", "where the wheel turns; the middle by default"}, {"y", "number", ""}, within},
+		options:   []param{{"dx", "number", ""}, {"dy", "number", "pixels down, or up if negative; 300 by default"}, {"x", "number", "the pointer position, with y; the center of the viewport by default"}, {"y", "number", ""}, within},
 		egoParams: []param{{"x?", "number", ""}, {"y?", "number", ""}},
-		doc:       "Turns the mouse wheel, and returns the position of what lies under it. The effect is none if nothing moved or took the event.",
-		example:   "await scroll({ dy: 400 })",
-		run:       scroll,
+		doc: "Turns the mouse wheel, and returns the scroll position of what is under the pointer. " +
+			"The effect is none if nothing scrolled or handled the event.",
+		example: "await scroll({ dy: 400 })",
+		run:     scroll,
 	}, {
 		name: "scrollBy", classes: reads, kind: reading, result: position, errors: targetErrors,
 		params:     []param{{"dy?", "number", "900 by default"}},
-		options:    []param{{"dx", "number", ""}, {"dy", "number", "also as an option"}, within},
+		options:    []param{{"dx", "number", ""}, {"dy", "number", "the same as the argument"}, within},
 		egoOptions: []param{{"left", "number", ""}, {"top", "number", ""}, {"behavior", "'auto' | 'instant' | 'smooth'", ""}},
-		doc:        "Scrolls the page, or its main box if the page itself doesn't scroll, and returns the new position. The effect is none if nothing moved.",
-		example:    "const { y, atBottom } = await scrollBy(500)",
+		doc: "Scrolls the page, and returns the new position. If the page itself doesn't scroll, its main scroll container does. " +
+			"The effect is none if nothing moved.",
+		example: "const { y, atBottom } = await scrollBy(500)",
 		run: func(ctx context.Context, c *call) (any, error) {
 			fallback := 900.0
 			if c.Has("dx") || c.Has("left") {
@@ -43,17 +45,17 @@ func scrollHelpers() []helper {
 		params: []param{{"condition?", "string | Function", "a string runs in the page; a function runs in the script, and may await helpers"}},
 		options: []param{
 			{"step", "number", "900 pixels by default"}, {"maxSteps", "number", "30 by default"},
-			{"wait", "Seconds", "the longest wait for more to load at the bottom; 0.5 by default"}, within,
+			{"wait", "Seconds", "how long to wait at the bottom for more content; 0.5 by default"}, within,
 		},
 		egoOptions: []param{{"dy", "number", ""}, {"waitSeconds", "Seconds", ""}, {"stallLimit", "number", ""}},
 		result:     "{ done: boolean; reason: 'condition' | 'bottom' | 'maxSteps' | 'stalled'; steps: number }",
-		doc:        "Scrolls down step by step until the condition holds, or nothing more loads.",
+		doc:        "Scrolls down in steps until the condition is true, or no more content loads.",
 		example:    "await scrollToBottomUntil(async () => await js('scrollY') > 300, { step: 200 })",
 		run:        scrollToBottomUntil,
 	}}
 }
 
-// scrollState is where a page or a box stands.
+// scrollState is the scroll position of a page or a scroll container.
 type scrollState struct {
 	Effect         wire.Effect `json:"effect,omitempty"`
 	X              float64     `json:"x"`
@@ -63,7 +65,7 @@ type scrollState struct {
 	AtBottom       bool        `json:"atBottom"`
 }
 
-// scroller returns what { within } names, or the main frame's document with no element.
+// scroller returns the element named by { within }. Without that option it returns the main document with an ID of 0.
 func (c *call) scroller(ctx context.Context) (dom.Element, error) {
 	if c.Has("within") {
 		return c.find(ctx, "within", matchOptions{})
@@ -96,7 +98,7 @@ func scroll(ctx context.Context, c *call) (any, error) {
 	if err := dom.Call(ctx, under.Doc, page.WatchWheel, nil, under.ID); err != nil {
 		return nil, err
 	}
-	// The typed parameters would leave out a zero delta, which the browser insists on.
+	// The typed parameters would omit a zero delta, but the browser requires both.
 	wheel := map[string]any{"type": "mouseWheel", "x": at.X, "y": at.Y, "deltaX": c.Number("dx", 0), "deltaY": c.Number("dy", dy)}
 	if err := c.tab.Call(ctx, input.CommandDispatchMouseEvent, wheel, nil); err != nil {
 		return nil, err
@@ -104,7 +106,7 @@ func scroll(ctx context.Context, c *call) (any, error) {
 	var state scrollState
 	err = dom.Call(ctx, under.Doc, page.AfterWheel, &state)
 	if err == nil && state.Effect == wire.None && under.Doc.Frame != c.tab.MainFrame() {
-		// The frame had no further to go, so the page around it may have moved.
+		// The frame could not scroll further, so the outer page may have scrolled instead.
 		err = c.callMain(ctx, page.AfterWheel, &state)
 	}
 	return state, err
@@ -172,7 +174,8 @@ func scrollToBottomUntil(ctx context.Context, c *call) (any, error) {
 	return nil, err
 }
 
-// awaitGrowth gives a page at its bottom { wait } to load more, and longer while a request of its own is under way.
+// awaitGrowth waits at the bottom of the page for more content. It waits for { wait } seconds, or longer while the page
+// has a request in flight.
 func (c *call) awaitGrowth(ctx context.Context, atBottom scrollState, readState func() (scrollState, error)) (scrollState, error) {
 	began, quiet := time.Now(), c.Seconds("waitSeconds", c.Number("wait", 0.5))
 	for {
@@ -195,7 +198,7 @@ func (c *call) scrollConditionMet(ctx context.Context, state scrollState) (bool,
 	}
 	if function := c.Special("condition"); function.Function != "" {
 		met, err := c.evaluateCondition(ctx, function, state)
-		// One that speaks of the document was written for the page.
+		// A function that refers to the document was written for the page, so run it there.
 		if failure := wire.AsError(err, ""); failure == nil || !isPageGlobalMissing(failure.Message) {
 			return met, err
 		}

@@ -18,22 +18,22 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// Session serves one script's helper calls. It is the host of its worker.
+// Session serves one script's helper calls. It is the worker.Host of that script.
 type Session struct {
 	run *sandbox.Run
-	// emit gives an event to the script's caller.
+	// emit sends an event to the script's caller.
 	emit  func(wire.Event)
 	sites siteState
 	race  tabRace
 
 	mu sync.Mutex
-	// lastQueued is closed once the latest action has its place in its tab's queue.
+	// lastQueued is closed once the latest action has joined its tab's queue.
 	lastQueued chan struct{}
-	// lastDone holds, by tab, what is closed when its latest action has ended.
+	// lastDone maps a tab id to a channel that is closed when that tab's latest action has ended.
 	lastDone map[string]chan struct{}
 }
 
-// NewSession returns the session of a run.
+// NewSession returns the session for a run.
 func NewSession(run *sandbox.Run, emit func(wire.Event)) *Session {
 	return &Session{run: run, emit: emit, lastDone: map[string]chan struct{}{}}
 }
@@ -45,28 +45,28 @@ type call struct {
 	session *Session
 	run     *sandbox.Run
 	invoke  worker.Invoker
-	// given holds the arguments as the script passed them.
+	// given contains the arguments as the script passed them.
 	given []json.RawMessage
-	// tab is set for a helper that works on one.
+	// tab is set for a helper that works on a tab.
 	tab sandbox.Tab
 	// usedCurrentTab is set when the script named no tab, so that the current one was taken.
 	usedCurrentTab bool
-	// action is set for a helper that acts.
+	// action is set for an acting helper.
 	action *action
-	// deadline is when the timeout passes.
+	// deadline is when the call's timeout expires.
 	deadline time.Time
-	// lastReveal is when it last looked for closed shadow roots.
+	// lastReveal is when the call last looked for closed shadow roots.
 	lastReveal time.Time
-	// toolEffect is that of all the calls of the site tool that it ran.
+	// toolEffect is the combined effect of the calls made by the site tool that this call ran.
 	toolEffect wire.Effect
-	// scrolled says that it is aiming for the second time, after a scroll.
+	// scrolled is set while the hit point is computed again after a scroll.
 	scrolled bool
 }
 
-// Output passes the script's output on.
+// Output forwards the script's output to its caller.
 func (s *Session) Output(text string) { s.emit(wire.Event{Output: text}) }
 
-// Accept takes a call in the script's order, and returns its work.
+// Accept registers a call, and returns the function that performs it. Calls must be accepted in the script's order.
 func (s *Session) Accept(request wire.Call, invoke worker.Invoker) func(context.Context) wire.Reply {
 	c := &call{helper: findHelper(request.Name), session: s, run: s.run, invoke: invoke, given: request.Args}
 	if c.helper == nil || c.helper.run == nil {
@@ -142,7 +142,7 @@ func (c *call) perform(ctx context.Context, given []json.RawMessage) (value any,
 func (c *call) timeout() time.Duration { return c.Seconds("timeout", c.helper.timeout) }
 func (c *call) startClock()            { c.deadline = time.Now().Add(c.timeout()) }
 
-// chooseTab takes the tab that the options name, else the one that a ref lies in, else the current one.
+// chooseTab sets c.tab to the tab in the options, or else the tab of the target's ref, or else the current tab.
 func (c *call) chooseTab(ctx context.Context) (err error) {
 	id := args.Text(c.ID("tab", "targetId"))
 	if target, err := locator.ParseTarget(c.Named["target"]); id == "" && err == nil && target.Ref() != 0 {
@@ -155,13 +155,13 @@ func (c *call) chooseTab(ctx context.Context) (err error) {
 	return err
 }
 
-// tabOrBlank sets c.tab for a helper that needs no page to start from.
+// tabOrBlank sets c.tab, and opens a blank tab if the space has none.
 func (c *call) tabOrBlank(ctx context.Context) (err error) {
 	c.tab, err = c.run.TabOrBlank(ctx, args.Text(c.ID("tab", "targetId")))
 	return err
 }
 
-// read runs a reading helper, again and again while the page is replaced under it.
+// read runs a reading helper, and runs it again if the page navigates meanwhile.
 func (c *call) read(ctx context.Context) (any, error) {
 	ctx, cancel := c.withDeadline(ctx)
 	defer cancel()
@@ -180,10 +180,10 @@ func (c *call) read(ctx context.Context) (any, error) {
 	}
 }
 
-// replyGrace is how long past a deadline the page may take to answer what was asked in time.
+// replyGrace is how long after a deadline the page may take to reply to a command that was sent in time.
 const replyGrace = time.Second
 
-// withDeadline returns a context that ends, with a timeout error, when the page has had its time.
+// withDeadline returns a context that ends with a timeout error at replyGrace after the call's deadline.
 func (c *call) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
 	unanswered := wire.Errorf(wire.Timeout, "the page did not answer %s within %v", c.helper.name, c.timeout()).
 		WithHint("It is busy or still loading. Pass a longer { timeout }, or reload().")
@@ -213,7 +213,7 @@ func toWireError(err error) *wire.Error {
 	return wire.AsError(err, wire.PageError)
 }
 
-// effect says what the call has done. Only an action can tell for itself.
+// effect returns the call's effect. An action tracks its own, and any other is inferred from the commands sent.
 func (c *call) effect(acted bool, failure *wire.Error) wire.Effect {
 	switch {
 	case c.action != nil:

@@ -13,7 +13,7 @@ import (
 	"run-browser/sandbox"
 )
 
-// snapshotRequest is the SnapshotRequest of page/look.js.
+// snapshotRequest is the SnapshotRequest of the page code.
 type snapshotRequest struct {
 	Within      int             `json:"within,omitempty"`
 	Viewport    bool            `json:"viewport,omitempty"`
@@ -35,8 +35,8 @@ type area struct {
 	Bottom float64 `json:"bottom"`
 }
 
-// frameSnapshot is what the page code saw in one document. Its text holds marks: control
-// codes around the number of a control, a heading or a frame.
+// frameSnapshot is the snapshot of one document. Its text contains markers: control characters around the number of a
+// control, a heading or a frame.
 type frameSnapshot struct {
 	doc      sandbox.Document
 	Text     string            `json:"text"`
@@ -60,18 +60,18 @@ type childFrame struct {
 	ID       int             `json:"id"`
 	Area     *area           `json:"area"`
 	Backdrop json.RawMessage `json:"backdrop"`
-	// inside is nil if the frame didn't answer.
+	// inside is nil if the frame didn't respond.
 	inside *frameSnapshot
 }
 
-// The codes that open each kind of mark. The next code closes it.
+// These characters open each kind of marker. The next character code closes it.
 const (
 	refMark     = '\x01'
 	frameMark   = '\x03'
 	headingMark = '\x05'
 )
 
-// cutMark splits text around its first mark of a kind.
+// cutMark splits text around its first marker of the given kind.
 func cutMark(text string, kind rune) (before string, number int, after string, found bool) {
 	before, marked, found := strings.Cut(text, string(kind))
 	digits, after, _ := strings.Cut(marked, string(kind+1))
@@ -79,7 +79,7 @@ func cutMark(text string, kind rune) (before string, number int, after string, f
 	return before, number, after, found
 }
 
-// snapshotPage looks at the tab's page, or at what the option within names.
+// snapshotPage takes a snapshot of the tab's page, or of the element named by { within }.
 func (c *call) snapshotPage(ctx context.Context, entry page.EntryPoint, request snapshotRequest) (*frameSnapshot, error) {
 	var scope dom.Element
 	var err error
@@ -95,13 +95,13 @@ func (c *call) snapshotPage(ctx context.Context, entry page.EntryPoint, request 
 	return c.snapshotDocument(ctx, scope.Doc, entry, request)
 }
 
-// snapshotDocument runs an entry point of the page code in a document, and in each frame that it sees.
+// snapshotDocument calls an entry point of the page code in a document, and then in each frame that it reports.
 func (c *call) snapshotDocument(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, request snapshotRequest) (*frameSnapshot, error) {
 	seen := &frameSnapshot{doc: doc}
 	if err := dom.CallRevealed(ctx, doc, entry, seen, request); err != nil {
 		return nil, err
 	}
-	// A hung frame must not cost the page, unless it is what was asked for.
+	// A hung frame gets only part of the timeout, unless it is the element that the script asked for.
 	timeout := c.timeout() / 8
 	if request.Within != 0 && len(seen.Frames) == 1 && seen.Frames[0].ID == request.Within {
 		timeout = c.timeout()
@@ -134,7 +134,7 @@ func (c *call) snapshotChildFrame(ctx context.Context, owner dom.Element, entry 
 	return seen
 }
 
-// all returns the sight and those of its frames, each before its own frames.
+// all returns this snapshot and those of all its descendant frames, parents first.
 func (s *frameSnapshot) all() []*frameSnapshot {
 	snapshots := []*frameSnapshot{s}
 	for _, frame := range s.Frames {
@@ -145,7 +145,7 @@ func (s *frameSnapshot) all() []*frameSnapshot {
 	return snapshots
 }
 
-// inFrame returns what was seen in the frame that an element holds, or nil.
+// inFrame returns the snapshot of the frame inside an iframe element, or nil.
 func (s *frameSnapshot) inFrame(owner int) *frameSnapshot {
 	for _, frame := range s.Frames {
 		if frame.ID == owner {
@@ -155,7 +155,7 @@ func (s *frameSnapshot) inFrame(owner int) *frameSnapshot {
 	return nil
 }
 
-// header says which page this is.
+// header returns the page's title, URL and scroll position.
 func (s *frameSnapshot) header() string {
 	header := strings.TrimSpace(s.Title + " (" + s.URL + ")")
 	if s.Scroll != "" {

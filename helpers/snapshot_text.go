@@ -16,7 +16,7 @@ import (
 	"run-browser/sandbox"
 )
 
-// defaultBudget stays under the 30,000 characters at which agent shells cut.
+// defaultBudget stays below the 30,000 characters at which agents truncate shell output.
 const defaultBudget = 24000
 
 // listedRef is an entry of snapshot().refs.
@@ -27,7 +27,7 @@ type listedRef struct {
 	Locator string `json:"locator,omitempty"`
 }
 
-// pageSnapshot is the snapshot of a page with all its frames in place.
+// pageSnapshot is the snapshot of a page with its frames inlined.
 type pageSnapshot struct {
 	lines []pagetext.Line
 	refs  []listedRef
@@ -71,15 +71,15 @@ func (c *call) paging(defaultSize float64) (pageNumber, budget int, err error) {
 	const most = 1 << 30
 	number, size := c.Number("page", 1), c.Number("maxChars", defaultSize)
 	if number < 1 || number != float64(int(min(number, most))) {
-		return 0, 0, c.helper.badArgument("page must be a whole number from 1")
+		return 0, 0, c.helper.badArgument("page must be a whole number, starting at 1")
 	}
 	if size != 0 && size < pagetext.SmallestBudget {
-		return 0, 0, c.helper.badArgument("maxChars must be at least %d, or 0 for all", pagetext.SmallestBudget)
+		return 0, 0, c.helper.badArgument("maxChars must be at least %d, or 0 for no limit", pagetext.SmallestBudget)
 	}
 	return int(number), int(min(size, most)), nil
 }
 
-// takeSnapshot returns the text for a page of the snapshot. Its refs have roles and names only if listed.
+// takeSnapshot returns the snapshot's text and refs. The refs have roles and names only if listed is set.
 func (c *call) takeSnapshot(ctx context.Context, pageNumber int, listed bool) (pagetext.Text, []listedRef, error) {
 	phrases := c.Texts("find")
 	if c.Has("find") && (len(phrases) == 0 || slices.ContainsFunc(phrases, func(phrase string) bool { return strings.TrimSpace(phrase) == "" })) {
@@ -111,7 +111,7 @@ func (c *call) takeSnapshot(ctx context.Context, pageNumber int, listed bool) (p
 	if len(text.Lines) == 0 {
 		notes = append(notes, "Nothing is visible here. If the page is still loading, wait for it.")
 	}
-	// A search shows too little to be what the next diff starts from.
+	// A search shows too little of the page to be the baseline for the next diff.
 	if diff := c.Bool("diff", false); diff || phrases == nil {
 		now := pagetext.Join(text.Lines)
 		before, known := baselinesOf(seen.doc).swap(options, now, diff && pageNumber > 1)
@@ -133,7 +133,7 @@ func (c *call) takeSnapshot(ctx context.Context, pageNumber int, listed bool) (p
 	return text, whole.refs, nil
 }
 
-// add appends a document's lines, with refs and frames in place of their marks.
+// add appends a document's lines, replacing the markers with refs and frame contents.
 func (s *pageSnapshot) add(seen *frameSnapshot) {
 	controls := make(map[int]snapshotControl, len(seen.Controls))
 	for _, control := range seen.Controls {
@@ -196,7 +196,8 @@ func (s *pageSnapshot) addFrame(owner dom.Element, inside *frameSnapshot) {
 	s.lines = append(s.lines, pagetext.Line{Text: "</frame>"})
 }
 
-// dropSharedLocators removes the locators that match in another frame too, as a target is sought in all.
+// dropSharedLocators removes the locators that also match in another frame, because targets are searched for in all
+// frames.
 func dropSharedLocators(ctx context.Context, tab sandbox.Tab, seen *frameSnapshot) error {
 	for _, own := range seen.all() {
 		locators := make([]string, len(own.Controls))
@@ -216,7 +217,7 @@ func dropSharedLocators(ctx context.Context, tab sandbox.Tab, seen *frameSnapsho
 	return nil
 }
 
-// sharedLocators returns those of one document's locators that match in another of the tab's frames.
+// sharedLocators returns those of a document's locators that also match in another of the tab's frames.
 func sharedLocators(ctx context.Context, tab sandbox.Tab, own sandbox.Document, locators []string) (map[string]bool, error) {
 	shared := map[string]bool{}
 	return shared, dom.EachDocument(ctx, tab.Frames(), func(ctx context.Context, doc sandbox.Document) func() error {
@@ -234,10 +235,10 @@ func sharedLocators(ctx context.Context, tab sandbox.Tab, own sandbox.Document, 
 	})
 }
 
-// baselines holds a document's latest snapshots by their options, for diffs.
+// baselines stores a document's latest snapshots for diffs, keyed by their options.
 type baselines struct {
 	mu    sync.Mutex
-	texts map[string][]string // the latest last
+	texts map[string][]string // newest last
 }
 
 type baselinesKey struct{}
@@ -247,8 +248,8 @@ func baselinesOf(doc sandbox.Document) *baselines {
 	return stored.(*baselines)
 }
 
-// swap stores a snapshot and returns the one before it. With again, it stores
-// nothing and returns what it last did, so that a diff can be read in pages.
+// swap stores a snapshot and returns the previous one. If again is set, it stores nothing and repeats its last result,
+// so that a diff can be read page by page.
 func (b *baselines) swap(options, text string, again bool) (before string, known bool) {
 	const maxBaselines = 16
 	b.mu.Lock()

@@ -12,18 +12,18 @@ func spaceHelpers() []helper {
 	nameOrID := param{"nameOrId", "SpaceId", ""}
 	return []helper{{
 		name: "useOrCreateTaskSpace", options: loginsOption, managesSpaces: true, params: []param{nameOrID}, result: "Space",
-		doc: "Works in that space from here on, and makes it if there is none. A space has its own cookies, storage, tabs and refs, " +
-			"and keeps them between runs. Runs in one space queue.",
+		doc: "Switches to a space, and creates it if it doesn't exist. " +
+			"A space has its own cookies, storage, tabs and refs, and keeps them between runs. Runs in the same space take turns.",
 		example: "await useOrCreateTaskSpace('compare prices')",
 		run:     useSpace(sandbox.UseOrCreate),
 	}, {
-		name: "newTaskSpace", options: loginsOption, managesSpaces: true, params: []param{{"nameOrId", "string", "a name that no space has"}}, result: "Space",
-		doc: "Makes a space, and works in it from here on.", errors: []wire.Code{wire.BadArgument},
+		name: "newTaskSpace", options: loginsOption, managesSpaces: true, params: []param{{"nameOrId", "string", "a name that is not in use"}}, result: "Space",
+		doc: "Creates a space, and switches to it.", errors: []wire.Code{wire.BadArgument},
 		example: "const space = await newTaskSpace('fresh start')\nawait completeTaskSpace(space.id, { keep: false })",
 		run:     useSpace(sandbox.MustBeNew),
 	}, {
 		name: "switchTaskSpace", managesSpaces: true, params: []param{nameOrID}, result: "Space",
-		doc: "Works in a space that exists from here on.", errors: []wire.Code{wire.NotFound},
+		doc: "Switches to an existing space.", errors: []wire.Code{wire.NotFound},
 		example: "const [first] = await listTaskSpaces()\nawait switchTaskSpace(first.id)",
 		run:     useSpace(sandbox.MustExist),
 	}, {
@@ -32,7 +32,7 @@ func spaceHelpers() []helper {
 		run:     func(_ context.Context, c *call) (any, error) { return c.run.Spaces(), nil },
 	}, {
 		name: "completeTaskSpace", endsSpace: true, managesSpaces: true, params: []param{nameOrID}, result: "{ done: boolean }",
-		options: []param{{"keep", "boolean", "required: false closes it, true leaves it to the user, and out of your reach until they give it back"}},
+		options: []param{{"keep", "boolean", "required; false closes the space, and true leaves it to the user until they give it back"}},
 		doc:     "Ends a space when its task is done. Its downloads and screenshots stay on disk.",
 		errors:  []wire.Code{wire.NotFound},
 		example: "await useOrCreateTaskSpace('errand')\nawait completeTaskSpace('errand', { keep: false })",
@@ -57,7 +57,7 @@ func useSpace(existence sandbox.Existence) func(context.Context, *call) (any, er
 
 func completeSpace(ctx context.Context, c *call) (any, error) {
 	if !c.Has("keep") {
-		return nil, c.helper.badArgument("say { keep: false } to close the space, or { keep: true } to leave it open for the user")
+		return nil, c.helper.badArgument("pass { keep: false } to close the space, or { keep: true } to leave it open for the user")
 	}
 	return map[string]bool{"done": true}, c.run.CompleteSpace(ctx, c.spaceKey(), c.Bool("keep", false))
 }

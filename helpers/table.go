@@ -11,12 +11,12 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// helper is a row of the table.
+// helper is one row of the table. See the package comment.
 type helper struct {
 	name    string
 	classes []policy.Class
 	kind    kind
-	// params come in order, and the options object after them.
+	// params are the positional arguments. The options object comes after them.
 	params  []param
 	options []param
 	// aliases, egoParams and egoOptions are forms that ego-browser scripts use. They are left out of the
@@ -25,15 +25,16 @@ type helper struct {
 	egoParams, egoOptions []param
 	// result is a TypeScript type.
 	result string
-	// doc says what it does. Its first sentence must stand alone.
+	// doc is the help text. Its first sentence is also used alone as a summary.
 	doc    string
 	errors []wire.Code
-	// example runs in a test, with testdata/site/index.html at http://localhost:3000 in the current tab.
+	// example is run by a test, with testdata/site/index.html open at http://localhost:3000.
 	example string
-	// timeout is the default of its timeout option, in seconds, where the kind's isn't right.
+	// timeout overrides the kind's default for the timeout option, in seconds.
 	timeout float64
 	run     func(context.Context, *call) (any, error)
-	// managesSpaces says that it doesn't work in the run's space, and so may be called while a person holds that.
+	// managesSpaces is set if it doesn't work inside the run's space, so it may be called while the user controls that
+	// space.
 	managesSpaces bool
 	// opensPage is set if it loads a page, so a script that starts with it needs no start URL when saved as a tool.
 	opensPage bool
@@ -58,26 +59,27 @@ type helper struct {
 	signature args.Signature
 }
 
-// kind says what is done around a helper's work.
+// kind selects what is done before and after a helper's run function.
 type kind int
 
 const (
-	// plainly: nothing.
+	// A general helper gets nothing extra.
 	general kind = iota
-	// onTab: it takes { tab }, and finds c.tab set.
+	// An onTab helper accepts { tab }, and c.tab is set for it.
 	onTab
-	// reading: as onTab, and it takes { timeout }, which bounds it. It starts once the
-	// page is parsed, runs again if the page is replaced under it, and counts as a look at the tab.
+	// A reading helper is like onTab, and { timeout } is enforced for it. It starts once the page is parsed, and runs
+	// again if the page navigates meanwhile. Its success lets actions continue after an unknown effect.
 	reading
-	// waiting: as onTab, with a { timeout } that it keeps itself; it counts as a look at the tab.
+	// A waiting helper is like onTab, and enforces { timeout } itself. Its success lets actions continue after an
+	// unknown effect.
 	waiting
-	// acting: as onTab, with { timeout } and c.action. Actions in one tab run in the script's order.
+	// An acting helper is like onTab, with { timeout } and c.action. Actions in one tab run in the script's order.
 	acting
-	// blocking: it returns its value, not a promise.
+	// A blocking helper returns its value instead of a promise.
 	blocking
-	// inWorker: the runtime has it, and the table only documents it.
+	// An inWorker helper is implemented by the runtime, and the table only documents it.
 	inWorker
-	// hidden: the runtime calls it for a standard global.
+	// A hidden helper is called by the runtime to implement a standard global.
 	hidden
 )
 
@@ -106,7 +108,7 @@ func groups() []group {
 		{"Code", codeHelpers()},
 		{"Fetch, files", slices.Concat(fetchHelpers(), fileHelpers())},
 		{"Spaces", slices.Concat(spaceHelpers(), loginHelpers(), signInHelpers())},
-		{"Person", slices.Concat(handoffHelpers(), approvalHelpers(), borrowHelpers())},
+		{"User", slices.Concat(handoffHelpers(), approvalHelpers(), borrowHelpers())},
 		{"Learnings", learningHelpers()},
 	}
 }
@@ -117,7 +119,7 @@ var built struct {
 	byName map[string]*helper
 }
 
-// table returns every helper, by group.
+// table returns every helper, ordered by group.
 func table() []*helper {
 	built.once.Do(func() {
 		built.byName = map[string]*helper{}
@@ -150,7 +152,7 @@ func (h *helper) addCommonOptions() {
 		h.timeout = map[kind]float64{reading: loadTimeout, waiting: findTimeout, acting: findTimeout}[h.kind]
 	}
 	if h.onTab() {
-		h.options = append(h.options, param{"tab", "TabId", "another tab than the current one"})
+		h.options = append(h.options, param{"tab", "TabId", "the tab to use instead of the current one"})
 	}
 	if h.timeout > 0 {
 		h.options = append(h.options, param{"timeout", "Seconds", args.FormatNumber(h.timeout) + " by default"})
@@ -197,7 +199,7 @@ func Names() []string {
 	return names
 }
 
-// Governed returns the helpers that a rule can hold for: those whose calls reach the daemon.
+// Governed returns the helpers that a policy rule can apply to, which are those whose calls reach the daemon.
 func Governed() []string {
 	return slices.DeleteFunc(Names(), func(name string) bool { return findHelper(name).kind == inWorker })
 }

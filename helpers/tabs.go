@@ -14,11 +14,11 @@ import (
 func tabHelpers() []helper {
 	return []helper{{
 		name: "listTabs", classes: reads, result: "Tab[]", doc: "Lists the space's tabs, oldest first.",
-		options: []param{{"includeChrome", "boolean", "false leaves out blank tabs"}},
+		options: []param{{"includeChrome", "boolean", "false omits blank tabs"}},
 		example: "cliLog(await listTabs())",
 		run:     listTabs,
 	}, {
-		name: "currentTab", classes: reads, kind: onTab, result: "Tab", doc: "Describes the tab that helpers work on.",
+		name: "currentTab", classes: reads, kind: onTab, result: "Tab", doc: "Returns the current tab, which is the one that helpers use by default.",
 		errors: []wire.Code{wire.NotFound}, example: "cliLog((await currentTab()).url)",
 		run: func(ctx context.Context, c *call) (any, error) { return c.tab.Info(ctx) },
 	}, {
@@ -33,18 +33,18 @@ func tabHelpers() []helper {
 		run:     closeTab,
 	}, {
 		name: "ensureRealTab", classes: reads, result: "Tab | null",
-		doc:     "Switches to a tab with a web page unless the current one has one; null if there is none.",
+		doc:     "Switches to a tab that shows a web page, unless the current tab does. It returns null if there is no such tab.",
 		example: "cliLog(await ensureRealTab())",
 		run:     ensureRealTab,
 	}, {
 		name: "pageInfo", classes: reads, kind: reading,
 		result:  "{ url: string; title: string; w: number; h: number; sx: number; sy: number; pw: number; ph: number } | { dialog: Dialog }",
-		doc:     "Gives the viewport's size (w, h), the scroll position (sx, sy) and the page's size (pw, ph), or the dialog that blocks the page.",
+		doc:     "Returns the viewport size (w, h), the scroll position (sx, sy) and the page size (pw, ph), or the dialog that blocks the page.",
 		example: "cliLog(await pageInfo())",
 		run:     pageInfo,
 	}, {
 		name: "iframeTarget", classes: reads, kind: onTab, params: []param{{"urlPart", "string", ""}}, result: "string | null",
-		doc:     "Finds the frame whose URL holds the text, and returns its id for js(source, id). Targets reach into frames without it.",
+		doc:     "Finds the frame whose URL contains the text, and returns its id for js(source, id). Targets search all frames without it.",
 		example: "const frame = await iframeTarget('terms')\ncliLog(await js('document.title', frame))",
 		run:     iframeTarget,
 	}}

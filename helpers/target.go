@@ -17,27 +17,27 @@ import (
 	"run-browser/sandbox"
 )
 
-// matchOptions says which matches of a target will do.
+// matchOptions selects which matches of a target are acceptable.
 type matchOptions struct {
-	// includeHidden takes a hidden match where there is no visible one.
+	// includeHidden accepts a hidden match if there is no visible one.
 	includeHidden bool
-	// preferFields makes label= prefer what can be filled or chosen to whatever else has that label.
+	// preferFields makes label= prefer form controls over other elements with the same label.
 	preferFields bool
-	// allowMany takes the first of several matches.
+	// allowMany takes the first of several matches instead of failing.
 	allowMany bool
 }
 
 // frameMatches is a document's best matches.
 type frameMatches struct {
 	doc sandbox.Document
-	// Rank orders matches across frames; the least is best.
+	// Rank orders matches across frames. Lower is better.
 	Rank   int   `json:"rank"`
 	Hidden bool  `json:"hidden"`
 	IDs    []int `json:"ids"`
 }
 
-// find waits for the element that an argument or option names: for the call's
-// timeout if the script gave one, and else for no longer than findTimeout.
+// find waits for the element that an argument or option names. It waits for the call's timeout if the script gave one,
+// and otherwise for at most findTimeout.
 func (c *call) find(ctx context.Context, name string, options matchOptions) (dom.Element, error) {
 	target, err := locator.ParseTarget(c.Named[name])
 	if err != nil {
@@ -55,7 +55,7 @@ func (c *call) find(ctx context.Context, name string, options matchOptions) (dom
 	return found, err
 }
 
-// locate looks for a target once. What waiting may mend is a notYet.
+// locate looks for a target once. The error is retryable if waiting may fix it.
 func (c *call) locate(ctx context.Context, target locator.Target, options matchOptions) (dom.Element, error) {
 	if target.Locator == nil {
 		return c.elementAt(ctx, *target.Point)
@@ -89,8 +89,8 @@ func (c *call) locate(ctx context.Context, target locator.Target, options matchO
 	return matches[0], nil
 }
 
-// locateFor is locate followed by callPage on what it finds. Where a page of one
-// frame has just one match, which is usual, that takes a single round trip.
+// locateFor locates a target and calls an entry point of the page code on it. In the usual case of one frame and one
+// match, this takes a single round trip.
 func (c *call) locateFor(ctx context.Context, target locator.Target, options matchOptions, entry page.EntryPoint, result any, args ...any) (dom.Element, error) {
 	doc, ready := c.tab.MainFrame().ReadyDocument()
 	if ready && target.Locator != nil && target.Locator.Kind != "ref" && target.Within == nil && target.Nth == nil && len(c.tab.Frames()) == 1 {
@@ -134,7 +134,7 @@ func nthMatch(target locator.Target, matches []dom.Element) (dom.Element, error)
 	return matches[i], nil
 }
 
-// matchEverywhere returns the best matches in the tab, or in scope if that is set, and whether they are hidden ones.
+// matchEverywhere returns the best matches in the tab, or inside scope if that is set, and whether they are hidden.
 func (c *call) matchEverywhere(ctx context.Context, by locator.Locator, scope dom.Element, options matchOptions) (matches []dom.Element, hidden bool, err error) {
 	frames, err := c.framesIn(ctx, by, scope)
 	if err != nil {
@@ -181,11 +181,11 @@ func bit(set bool) int {
 	return 0
 }
 
-// framesIn returns the frames to search: all of the tab's, or scope's own and those inside it.
+// framesIn returns the frames to search: all of the tab's frames, or scope's frame and the frames inside scope.
 func (c *call) framesIn(ctx context.Context, by locator.Locator, scope dom.Element) ([]sandbox.Frame, error) {
 	frames := c.tab.Frames()
 	if scope.ID == 0 {
-		// Every frame has a body, and nobody means theirs.
+		// Every frame has these elements, and a script always means the main frame's.
 		if by.Kind == "css" && slices.Contains([]string{"body", "html", ":root", "head", "title"}, by.Value) {
 			return frames[:1], nil
 		}
@@ -212,7 +212,8 @@ func (c *call) framesIn(ctx context.Context, by locator.Locator, scope dom.Eleme
 	return inside, nil
 }
 
-// revealAll looks for closed shadow roots, which is dear, and so at most every so often in one call.
+// revealAll looks for closed shadow roots in every frame. That is expensive, so one call does it at most twice a
+// second.
 func (c *call) revealAll(ctx context.Context) (revealed bool) {
 	const interval = 500 * time.Millisecond
 	if time.Since(c.lastReveal) < interval {
@@ -229,7 +230,7 @@ func (c *call) revealAll(ctx context.Context) (revealed bool) {
 	return revealed
 }
 
-// elementAt returns the element on top at a point of the viewport, in whatever frame.
+// elementAt returns the topmost element at a point of the viewport, looking into frames.
 func (c *call) elementAt(ctx context.Context, at point) (dom.Element, error) {
 	frame, viewport := c.tab.MainFrame(), true
 	for {
@@ -239,7 +240,7 @@ func (c *call) elementAt(ctx context.Context, at point) (dom.Element, error) {
 		}
 		var hit struct {
 			ID int `json:"id"`
-			// Inside is the same point in the frame that the element holds.
+			// Inside is the same point in the iframe's coordinates, if the element is an iframe.
 			Inside *point `json:"inside"`
 		}
 		if err := dom.Call(ctx, doc, page.ElementAt, &hit, at, viewport); err != nil || hit.Inside == nil {
@@ -252,7 +253,7 @@ func (c *call) elementAt(ctx context.Context, at point) (dom.Element, error) {
 	}
 }
 
-// describe names elements for an error, with their refs.
+// describe names elements and their refs for an error message.
 func describe(ctx context.Context, elements []dom.Element) string {
 	var names []string
 	for _, e := range elements {
@@ -267,7 +268,7 @@ func describe(ctx context.Context, elements []dom.Element) string {
 func onlyHidden(ctx context.Context, target locator.Target, match dom.Element) *wire.Error {
 	hint := "See what is visible with snapshotText()."
 	_ = dom.Call(ctx, match.Doc, page.HiddenElementHint, &hint, match.ID)
-	return wire.Errorf(wire.NotFound, "%s matches only what is hidden", target.Text).WithHint("%s", dom.ExpandRefs(match.Doc, hint))
+	return wire.Errorf(wire.NotFound, "%s matches only hidden elements", target.Text).WithHint("%s", dom.ExpandRefs(match.Doc, hint))
 }
 
 func ambiguous(ctx context.Context, target locator.Target, matches []dom.Element) *wire.Error {
@@ -280,7 +281,7 @@ func ambiguous(ctx context.Context, target locator.Target, matches []dom.Element
 		WithHint("Use one of the refs, or { selector, nth } or { selector, within }.")
 }
 
-// notFound names what comes nearest to a target that matches nothing.
+// notFound returns the error for a target with no match, with the closest elements in its hint.
 func (c *call) notFound(ctx context.Context, target locator.Target) *wire.Error {
 	const shown = 3
 	failure := wire.Errorf(wire.NotFound, "nothing matches %s on %s", target.Text, plain.Line(c.tab.URL(), 120))

@@ -23,19 +23,19 @@ func uploadHelpers() []helper {
 	return []helper{{
 		name: "uploadFile", classes: []policy.Class{policy.Input, policy.File}, kind: acting, result: "Acted", errors: append(fieldErrors[:9:9], wire.Denied),
 		params:  []param{{"target", "Target", "a file input, hidden or not; a button that opens the chooser; or a drop zone"}, {"paths", "string | string[]", ""}},
-		doc:     "Gives the page files from the working folder, and returns their names as value.",
+		doc:     "Uploads files from the working folder to the page, and returns their names as value.",
 		example: "await writeFile('list.txt', 'kimchi')\nawait uploadFile('label=Shopping list', 'list.txt')",
 		run:     uploadFile,
 	}}
 }
 
-// uploadRoute is how an element takes files.
+// uploadRoute describes how an element accepts files.
 type uploadRoute struct {
 	readiness
-	// Input is the file input that it stands for, if there is one.
+	// Input is the file input that belongs to the element, if there is one.
 	Input    int  `json:"input"`
 	Multiple bool `json:"multiple"`
-	// Clickable says that it may open a chooser.
+	// Clickable is set if clicking the element may open a file chooser.
 	Clickable bool   `json:"clickable"`
 	Described string `json:"described"`
 }
@@ -85,12 +85,12 @@ func uploadFile(ctx context.Context, c *call) (any, error) {
 		}
 		c.startClock()
 	}
-	return nil, wire.Errorf(wire.NotEditable, "%s opens no file chooser and takes no drop", dom.ExpandRefs(found.Doc, route.Described)).
-		WithHint("Aim at the file input, even a hidden one: 'input[type=file]'.")
+	return nil, wire.Errorf(wire.NotEditable, "%s doesn't open a file chooser or accept a drop", dom.ExpandRefs(found.Doc, route.Described)).
+		WithHint("Target the file input, even if it is hidden: 'input[type=file]'.")
 }
 
 func errOneFile() error {
-	return wire.Errorf(wire.Rejected, "the file input takes only one file").WithHint("Upload them one at a time.")
+	return wire.Errorf(wire.Rejected, "the file input accepts only one file").WithHint("Upload them one at a time.")
 }
 
 func (a *action) uploadToInput(ctx context.Context, field dom.Element, route uploadRoute, paths []string) error {
@@ -107,7 +107,8 @@ func (a *action) uploadToInput(ctx context.Context, field dom.Element, route upl
 	return a.setFiles(ctx, field.Doc, node, paths)
 }
 
-// setFiles is confirmed by its answer, which the page's own process gives once the input has the files.
+// setFiles gives files to a file input. The command's reply confirms the effect, because the renderer sends it after
+// the input has the files.
 func (a *action) setFiles(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, paths []string) error {
 	reply := doc.Send(ctx, cdpdom.CommandSetFileInputFiles, cdpdom.SetFileInputFilesParams{Files: paths, BackendNodeID: node})
 	if refusal := reply.Refusal(); refusal != nil {
@@ -150,7 +151,7 @@ func (a *action) uploadByChooser(ctx context.Context, target locator.Target, pat
 	return false, sandbox.ErrDocumentGone
 }
 
-// uploadByDrop drops only where the page has said that it takes the files. Elsewhere the browser would open them.
+// uploadByDrop drops the files only if the page accepts the drag. Otherwise the browser would navigate to them.
 func (a *action) uploadByDrop(ctx context.Context, target locator.Target, paths []string) (taken bool, err error) {
 	var at hitPoint
 	err = a.attempt(ctx, func(ctx context.Context) (err error) {
@@ -168,7 +169,7 @@ func (a *action) uploadByDrop(ctx context.Context, target locator.Target, paths 
 	if err := d.guard(ctx, at.Doc, page.GuardDrop).Wait(ctx, nil); err != nil {
 		return false, err
 	}
-	// A page may answer dragenter by showing the zone, which needs a dragenter of its own.
+	// A page may react to dragenter by showing its drop zone, which then needs its own dragenter.
 	for _, kind := range []input.DispatchDragEventType{"dragEnter", "dragOver", "dragOver"} {
 		if err := errors.Join(d.send(ctx, d.dragEvent(kind)), dom.Call(ctx, at.Doc, page.NextTask, nil)); err != nil {
 			return false, err

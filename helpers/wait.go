@@ -18,10 +18,11 @@ import (
 )
 
 func waitHelpers() []helper {
-	const outcome = " Resolves to true, or to false with a notice at the timeout."
+	const outcome = " It returns true, or false with a notice at the timeout."
 	return []helper{{
 		name: "wait", params: []param{{"seconds?", "Seconds", "1 by default"}}, result: "void",
-		doc:     "Waits for a fixed time, in seconds. Actions and the other waits wait for what they need, which is faster and surer.",
+		doc: "Waits for a fixed number of seconds. " +
+			"Actions and the other wait helpers are faster and more reliable, because they wait for a condition.",
 		example: "await wait(0.1)",
 		run:     wait,
 	}, {
@@ -36,32 +37,33 @@ func waitHelpers() []helper {
 		example: "await click('text=Go')\nawait waitForElement('#results li', { visible: true })",
 		run:     waitForElement,
 	}, {
-		name: "waitForText", classes: reads, kind: waiting, params: []param{{"text", "string | RegExp", "a string ignores case"}}, result: "boolean",
-		options: []param{{"gone", "boolean", "wait until it is not shown"}},
+		name: "waitForText", classes: reads, kind: waiting, params: []param{{"text", "string | RegExp", "a string is matched ignoring case"}}, result: "boolean",
+		options: []param{{"gone", "boolean", "wait until the text is no longer shown"}},
 		doc:     "Waits until the page, or a frame in it, shows the text." + outcome,
 		example: "await click('text=Go')\nawait waitForText('results')",
 		run:     waitForText,
 	}, {
 		name: "waitForUrl", classes: reads, kind: onTab, timeout: loadTimeout, result: "boolean",
-		params:  []param{{"url", "string | RegExp | Function", "a part of the URL, where * stands for anything; or a test of it"}},
+		params:  []param{{"url", "string | RegExp | Function", "part of the URL, where * matches anything; or a pattern or function to test it"}},
 		doc:     "Waits until the tab's URL matches, and its page is parsed." + outcome,
 		example: "await gotoUrl('http://localhost:3000/terms.html')\nawait waitForUrl('/terms')",
 		run:     waitForURL,
 	}, {
 		name: "waitFor", classes: runsCode, kind: waiting, params: []param{{"code", "string | Function", "runs in the page, as for js()"}}, result: "boolean",
 		options: []param{{"args", "unknown[]", "the function's arguments"}}, errors: []wire.Code{wire.PageError},
-		doc:     "Waits until code in the page returns something true." + outcome,
+		doc:     "Waits until code in the page returns a truthy value." + outcome,
 		example: "await waitFor(() => document.querySelectorAll('#stock tr').length > 1)",
 		run:     waitFor,
 	}, {
 		name: "waitForNetworkIdle", classes: reads, kind: onTab, timeout: 10, result: "boolean",
 		options: []param{{"idleMs", "number", "500 by default"}},
-		doc:     "Waits until the tab has had no request in flight for a while." + outcome,
+		doc:     "Waits until the tab has had no request in flight for idleMs milliseconds." + outcome,
 		example: "await waitForNetworkIdle({ idleMs: 100 })",
 		run:     waitForNetworkIdle,
 	}, {
 		name: "waitForDownload", classes: reads, timeout: loadTimeout, result: "Download", errors: []wire.Code{wire.Timeout},
-		doc:     "Waits for the download that the last action began, or else the next one, and returns where it was saved. Each is returned once.",
+		doc: "Waits for the download that the last action started, or else for the next one, and returns where it was saved. " +
+			"Each download is returned once.",
 		example: "await click('text=Export')\nconst { path } = await waitForDownload()\ncliLog(await readFile(path))",
 		run:     func(ctx context.Context, c *call) (any, error) { return c.run.AwaitDownload(ctx, c.timeout()) },
 	}}
@@ -75,7 +77,7 @@ func wait(ctx context.Context, c *call) (any, error) {
 	return nothing{}, pause(ctx, c.Seconds("seconds", 1), nil)
 }
 
-// waitResult gives a wait's result, with the notice that goes with false.
+// waitResult returns met, and sends a timeout notice if it is false.
 func (c *call) waitResult(met bool, why string) bool {
 	if !met {
 		c.run.Notify("timeout", "%s gave up after %v: %s", c.helper.name, c.timeout(), why)
@@ -83,7 +85,7 @@ func (c *call) waitResult(met bool, why string) bool {
 	return met
 }
 
-// until tries a condition until it holds. unmet says, at the timeout, what was seen instead.
+// until polls a condition until it is met. unmet describes what was seen instead, for the timeout notice.
 func (c *call) until(ctx context.Context, condition func(context.Context) (met bool, unmet string, err error)) (any, error) {
 	err := c.retry(ctx, c.deadline, func(ctx context.Context) error {
 		met, unmet, err := condition(ctx)
@@ -190,12 +192,12 @@ func (c *call) urlTest() (func(context.Context, string) (bool, error), error) {
 	}
 	pattern, err := regexp.Compile(source)
 	if err != nil {
-		return nil, wire.Errorf(wire.BadArgument, "waitForUrl can't take this regular expression").WithHint("Give a function: url => /.../.test(url).")
+		return nil, wire.Errorf(wire.BadArgument, "waitForUrl doesn't support this regular expression").WithHint("Pass a function instead: url => /.../.test(url).")
 	}
 	return func(_ context.Context, url string) (bool, error) { return pattern.MatchString(url), nil }, nil
 }
 
-// evaluateCondition calls a function of the script's, in the script, and reports whether it returned something true.
+// evaluateCondition calls a function in the script, and reports whether it returned a truthy value.
 func (c *call) evaluateCondition(ctx context.Context, function wire.Special, argument any) (bool, error) {
 	encoded, err := wire.Marshal(argument)
 	if err != nil {
@@ -217,7 +219,7 @@ func waitFor(ctx context.Context, c *call) (any, error) {
 			return false, "", err
 		}
 		value, err := c.evaluate(ctx, code, doc, 0)
-		// Reading from what isn't there yet is a TypeError, and a page may go away meanwhile.
+		// Keep waiting if the code read from something that doesn't exist yet, or if the page navigated meanwhile.
 		if failure := wire.AsError(err, ""); failure != nil && failure.Code == wire.PageError &&
 			(strings.HasPrefix(failure.Message, "TypeError: Cannot read") || failure.Effect == "" && !c.tab.Failed()) {
 			return false, failure.Message, nil

@@ -1,3 +1,4 @@
+// Package args checks a helper call's JSON arguments against the helper's signature, and decodes them.
 package args
 
 import (
@@ -14,10 +15,10 @@ import (
 	"run-browser/internal/wire"
 )
 
-// maxSeconds tells seconds from milliseconds: no sound wait is this long.
+// maxSeconds is the limit above which a time is assumed to be in milliseconds by mistake.
 const maxSeconds = 900
 
-// Values holds a call's arguments and options by name. A null is absent.
+// Values contains a call's arguments and options by name. A null counts as absent.
 type Values struct {
 	Named map[string]json.RawMessage
 	Rest  []json.RawMessage
@@ -70,7 +71,7 @@ func (p Param) optional() bool { return strings.HasSuffix(p.Name, "?") }
 // TakesRest reports whether the parameter takes all remaining arguments.
 func (p Param) TakesRest() bool { return strings.HasPrefix(p.Name, "...") }
 
-// bind checks a call's arguments against the helper's row.
+// Bind checks a call's arguments against the signature, and returns them by name.
 func (s Signature) Bind(given []json.RawMessage) (Values, error) {
 	a := Values{Named: map[string]json.RawMessage{}}
 	for _, p := range slices.Concat(s.Params, s.ExtraParams) {
@@ -84,7 +85,7 @@ func (s Signature) Bind(given []json.RawMessage) (Values, error) {
 			return a, nil
 		}
 		var value json.RawMessage
-		// The options may stand in the place of an optional argument.
+		// An optional argument may be skipped by giving the options object in its place.
 		if len(given) > 0 && (!p.optional() || len(s.Options) == 0 || TypeOf(given[0]) != "object" || Accepts(p.Type, given[0])) {
 			value, given = given[0], given[1:]
 		}
@@ -105,7 +106,7 @@ func (s Signature) Bind(given []json.RawMessage) (Values, error) {
 	case len(given) == 0:
 		return a, nil
 	case len(given) > 1 || TypeOf(given[0]) != "object":
-		return a, s.errorWithExample("it got an argument too many: %s", Describe(given[len(given)-1]))
+		return a, s.errorWithExample("too many arguments: %s", Describe(given[len(given)-1]))
 	}
 	return a, s.bindOptions(a, given[0])
 }
@@ -156,17 +157,20 @@ func (s Signature) check(p Param, value json.RawMessage) error {
 	return nil
 }
 
+// MillisecondsError is the error for a time that was probably given in milliseconds.
 func MillisecondsError(name string, given float64) *wire.Error {
-	return wire.Errorf(wire.BadArgument, "%s: times are in seconds, not ms, and %s is too long", name, FormatNumber(given)).
+	return wire.Errorf(wire.BadArgument, "%s: times are in seconds, not milliseconds, and %s is too long", name, FormatNumber(given)).
 		WithHint("Did you mean %s?", FormatNumber(given/1000))
 }
 
+// Errorf returns a bad_argument error whose hint shows the signature.
 func (s Signature) Errorf(format string, args ...any) *wire.Error {
 	failure := wire.Errorf(wire.BadArgument, s.Name+": "+format, args...)
 	return failure.WithHint("Call it as %s.", s.String())
 }
 
-// misshapen is misuse for an argument in the wrong form, which an example shows better than a signature.
+// errorWithExample is like Errorf, and adds the example call to the hint. That shows the right form better than a
+// signature does.
 func (s Signature) errorWithExample(format string, args ...any) *wire.Error {
 	failure := s.Errorf(format, args...)
 	for line := range strings.Lines(s.Example) {
@@ -177,7 +181,7 @@ func (s Signature) errorWithExample(format string, args ...any) *wire.Error {
 	return failure
 }
 
-// aliases gives the named types that arguments have, in the forms that accepts knows.
+// aliases defines the named types in terms of the forms that Accepts supports.
 var aliases = map[string]string{
 	"Seconds": "number",
 	"Target":  "string | number[] | object",
@@ -185,8 +189,8 @@ var aliases = map[string]string{
 	"SpaceId": "string | number | { id }",
 }
 
-// Accepts reports whether a value is of a type: a union of JSON's types,
-// Function, RegExp, Buffer, unknown, 'literals', { key }, aliases, and arrays of those.
+// Accepts reports whether a value has a type. The type is a union of JSON types, Function, RegExp, Buffer, unknown,
+// 'literals', { key }, aliases, and arrays of those.
 func Accepts(typ string, value json.RawMessage) bool {
 	actual := TypeOf(value)
 	if element, isArray := strings.CutSuffix(typ, ")[]"); isArray {
@@ -213,6 +217,7 @@ func acceptsEach(typ string, value json.RawMessage) bool {
 		!slices.ContainsFunc(elements, func(element json.RawMessage) bool { return !Accepts(typ, element) })
 }
 
+// TypeOf returns the JSON type of a value, or Function, Buffer or RegExp. A missing value is "null".
 func TypeOf(value json.RawMessage) string {
 	if len(value) == 0 {
 		return "null"
@@ -246,7 +251,7 @@ func Field(object json.RawMessage, name string) json.RawMessage {
 	return members[name]
 }
 
-// Describe shows a wrong value in an error.
+// Describe formats a wrong value for an error message.
 func Describe(value json.RawMessage) string {
 	switch typ := TypeOf(value); {
 	case typ == "Function" || typ == "Buffer" || typ == "RegExp":
@@ -261,7 +266,7 @@ func FormatNumber(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64)
 
 func (a Values) Has(name string) bool { return a.Named[name] != nil }
 
-// Decode returns an argument that bind has checked, or the fallback.
+// Decode returns value as a T, or fallback if it is null or of another type.
 func Decode[T any](value json.RawMessage, fallback T) T {
 	var result T
 	if TypeOf(value) == "null" || json.Unmarshal(value, &result) != nil {
@@ -280,7 +285,7 @@ func Text(value json.RawMessage) string {
 	return Decode(value, "")
 }
 
-// Texts returns a string or an array of them as a list.
+// Texts returns a string, or an array of strings, as a list.
 func (a Values) Texts(name string) []string { return Texts(a.Named[name]) }
 
 func Texts(value json.RawMessage) []string {
@@ -306,7 +311,7 @@ func (a Values) Seconds(name string, fallback float64) time.Duration {
 // Special returns a function, binary data or a regular expression.
 func (a Values) Special(name string) wire.Special { return Decode(a.Named[name], wire.Special{}) }
 
-// ID returns a string, or the member of an object that stands for it.
+// ID returns an id that was given either directly or as a member of an object.
 func (a Values) ID(name, member string) json.RawMessage {
 	if inner := Field(a.Named[name], member); inner != nil {
 		return inner

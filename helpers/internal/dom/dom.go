@@ -24,7 +24,7 @@ import (
 
 type bundleKey struct{}
 
-// loadBundle sends the page code ahead of a document's first call.
+// loadBundle evaluates the page code in a document before the first call to it.
 func loadBundle(ctx context.Context, doc sandbox.Document) {
 	once, _ := doc.Memo().LoadOrStore(bundleKey{}, &sync.Once{})
 	once.(*sync.Once).Do(func() {
@@ -35,7 +35,7 @@ func loadBundle(ctx context.Context, doc sandbox.Document) {
 	})
 }
 
-// Reply is the answer to come of an entry point of the page code.
+// Reply is the pending result of a call to the page code.
 type Reply struct {
 	doc   sandbox.Document
 	reply sandbox.Reply
@@ -47,13 +47,13 @@ func NewReply(doc sandbox.Document, reply sandbox.Reply) Reply { return Reply{do
 // Refusal returns the sandbox's error if it refused to send the call.
 func (p Reply) Refusal() error { return p.reply.Refusal() }
 
-// Send calls an entry point of the page code, without waiting. An argument
-// that is a RemoteObjectID arrives as its object; any other goes as JSON.
+// Send calls an entry point of the page code without waiting. A RemoteObjectID argument arrives as its object, and any
+// other is passed as JSON.
 func Send(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, args ...any) Reply {
 	return Reply{doc, sendToBundle(ctx, doc, "dispatch", true, append([]any{entry}, args...))}
 }
 
-// Call calls an entry point of the page code, and decodes its result into result, which may be nil.
+// Call calls an entry point of the page code, and decodes what it returns into result, which may be nil.
 func Call(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, result any, args ...any) error {
 	return Send(ctx, doc, entry, args...).Wait(ctx, result)
 }
@@ -79,6 +79,7 @@ func sendToBundle(ctx context.Context, doc sandbox.Document, global string, byVa
 	})
 }
 
+// Wait decodes the result of the call into result, which may be nil.
 func (p Reply) Wait(ctx context.Context, result any) error {
 	var answer runtime.CallFunctionOnResult
 	if err := p.reply.Wait(ctx, &answer); err != nil {
@@ -104,6 +105,7 @@ func (p Reply) Wait(ctx context.Context, result any) error {
 	return json.Unmarshal(outcome.Value, result)
 }
 
+// DescribeException returns an exception's message on one line, without its stack.
 func DescribeException(details *runtime.ExceptionDetails) string {
 	text := details.Text
 	if thrown := details.Exception; thrown != nil && thrown.Description != "" {
@@ -114,8 +116,8 @@ func DescribeException(details *runtime.ExceptionDetails) string {
 	return plain.Line(text, 400)
 }
 
-// ExpandRefs turns the page code's ref marks into the space's refs. The rest of
-// text must have been cleaned of control codes.
+// ExpandRefs replaces the page code's ref markers with refs such as @12. The rest of text must not contain control
+// characters.
 func ExpandRefs(doc sandbox.Document, text string) string {
 	var out strings.Builder
 	for {
@@ -132,16 +134,17 @@ func ExpandRefs(doc sandbox.Document, text string) string {
 	}
 }
 
-// ObjectGroup holds the handles that helpers make. Each is released by its maker, or goes with its page.
+// ObjectGroup is the CDP object group of our handles. Each handle is released by its creator, or when its page goes
+// away.
 const ObjectGroup = "run-browser"
 
-// Element is an element that the page code has numbered.
+// Element identifies an element by its document and the number that the page code gave it.
 type Element struct {
 	Doc sandbox.Document
 	ID  int
 }
 
-// BackendNode returns the id by which the DOM domain knows the element.
+// BackendNode returns the element's id in the CDP DOM domain.
 func (e Element) BackendNode(ctx context.Context) (proto.BackendNodeID, error) {
 	var handle runtime.CallFunctionOnResult
 	if err := sendToBundle(ctx, e.Doc, "elementByNumber", false, []any{e.ID}).Wait(ctx, &handle); err != nil {
@@ -158,7 +161,7 @@ func (e Element) BackendNode(ctx context.Context) (proto.BackendNodeID, error) {
 	return described.Node.BackendNodeID, nil
 }
 
-// resolveNode returns a handle on a node in one of the document's worlds. The caller releases it.
+// ResolveNode returns a handle to a node in one of the document's JavaScript worlds. The caller must release it.
 func resolveNode(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, world runtime.ExecutionContextID) (runtime.RemoteObjectID, error) {
 	var resolved dom.ResolveNodeResult
 	err := doc.Call(ctx, dom.CommandResolveNode, dom.ResolveNodeParams{BackendNodeID: node, ExecutionContextID: world, ObjectGroup: ObjectGroup}, &resolved)
@@ -171,11 +174,12 @@ func resolveNode(ctx context.Context, doc sandbox.Document, node proto.BackendNo
 	return resolved.Object.ObjectID, nil
 }
 
+// Release releases a handle without waiting.
 func Release(ctx context.Context, doc sandbox.Document, object runtime.RemoteObjectID) {
 	doc.Send(ctx, runtime.CommandReleaseObject, runtime.ReleaseObjectParams{ObjectID: object})
 }
 
-// elementOfNode numbers a node that the DOM domain has named.
+// elementOfNode converts a node id of the CDP DOM domain to an Element.
 func elementOfNode(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID) (Element, error) {
 	world, _ := doc.Isolated()
 	object, err := resolveNode(ctx, doc, node, world)
@@ -191,7 +195,7 @@ func elementOfNode(ctx context.Context, doc sandbox.Document, node proto.Backend
 // Ref returns the ref by which scripts name the element, such as @12.
 func (e Element) Ref() string { return "@" + strconv.Itoa(e.Doc.Ref(e.ID)) }
 
-// InterruptIfBusy ends code that its script has given up on, if it keeps the page from answering.
+// InterruptIfBusy terminates the JavaScript that is running in a document, if it keeps the page from responding.
 func InterruptIfBusy(ctx context.Context, doc sandbox.Document) {
 	const timeout = 300 * time.Millisecond
 	probeCtx, cancel := context.WithTimeout(ctx, timeout)

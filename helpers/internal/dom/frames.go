@@ -13,7 +13,7 @@ import (
 
 type ownerKey struct{ frame proto.FrameID }
 
-// OwnerOf returns the iframe element that holds a frame other than the main one.
+// OwnerOf returns the iframe element of a child frame.
 func OwnerOf(ctx context.Context, frame sandbox.Frame) (Element, error) {
 	parent, _ := frame.Parent()
 	doc, err := parent.Document(ctx)
@@ -34,7 +34,7 @@ func OwnerOf(ctx context.Context, frame sandbox.Frame) (Element, error) {
 	return found, err
 }
 
-// FrameIn returns the frame that an iframe element holds.
+// FrameIn returns the content frame of an iframe element.
 func FrameIn(ctx context.Context, owner Element) (sandbox.Frame, error) {
 	for _, child := range owner.Doc.Frame.Children() {
 		if other, err := OwnerOf(ctx, child); err == nil && other == owner {
@@ -44,11 +44,11 @@ func FrameIn(ctx context.Context, owner Element) (sandbox.Frame, error) {
 	return sandbox.Frame{}, sandbox.ErrDocumentGone
 }
 
-// frameTimeout is how long the frames of a page may take to answer once the page has.
+// frameTimeout is how long child frames may take to respond after the first frame has.
 const frameTimeout = time.Second
 
-// EachDocument starts work in every frame, and then finishes each in turn. Only
-// the first frame must answer: a frame that is hung or changing is passed over.
+// EachDocument starts work in every frame, and then finishes each in turn. Only the first frame must respond. Any other
+// frame that is hung or navigating is skipped.
 func EachDocument(ctx context.Context, frames []sandbox.Frame, start func(context.Context, sandbox.Document) (finish func() error)) error {
 	first, err := frames[0].Document(ctx)
 	if err != nil {

@@ -17,8 +17,7 @@ import (
 	"run-browser/sandbox"
 )
 
-// RevealClosedRoots hands the document's closed shadow roots to the page code,
-// and reports whether there is one that it didn't have.
+// RevealClosedRoots passes the document's closed shadow roots to the page code, and reports whether any was new to it.
 func RevealClosedRoots(ctx context.Context, doc sandbox.Document) (bool, error) {
 	root, err := rootOf(ctx, doc)
 	if err != nil || root.ID == 0 {
@@ -27,7 +26,7 @@ func RevealClosedRoots(ctx context.Context, doc sandbox.Document) (bool, error) 
 	return root.RevealClosedRoots(ctx)
 }
 
-// RevealClosedRoots does so for the roots in one element alone.
+// RevealClosedRoots does the same for the closed shadow roots inside one element.
 func (e Element) RevealClosedRoots(ctx context.Context) (bool, error) {
 	node, err := e.BackendNode(ctx)
 	if err != nil {
@@ -36,8 +35,8 @@ func (e Element) RevealClosedRoots(ctx context.Context) (bool, error) {
 	return revealRootsIn(ctx, e, node, sendForMarkup(ctx, e.Doc, node))
 }
 
-// CallRevealed is callPage for an entry point that must know of every closed
-// shadow root, and of which elements listen to the pointer.
+// CallRevealed is like Call, but first tells the page code about every closed shadow root and every element with a
+// pointer listener.
 func CallRevealed(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, result any, args ...any) error {
 	top, err := rootOf(ctx, doc)
 	if err != nil {
@@ -53,7 +52,7 @@ func CallRevealed(ctx context.Context, doc sandbox.Document, entry page.EntryPoi
 	if err := revealListeners(ctx, doc, root); err != nil {
 		return err
 	}
-	// A new closed root is rare, so the page works on while its markup is searched.
+	// New closed roots are rare, so start the call while the markup is searched, and repeat it if one is found.
 	markup := sendForMarkup(ctx, doc, root)
 	reply := Send(ctx, doc, entry, args...)
 	fresh, err := revealRootsIn(ctx, top, root, markup)
@@ -73,7 +72,8 @@ func rootOf(ctx context.Context, doc sandbox.Document) (Element, error) {
 	return root, err
 }
 
-// sendForMarkup asks for what tells whether there are closed roots, at a fraction of the cost of the tree.
+// sendForMarkup requests the HTML, which shows whether there are closed roots at a fraction of the cost of the DOM
+// tree.
 func sendForMarkup(ctx context.Context, doc sandbox.Document, root proto.BackendNodeID) sandbox.Reply {
 	return doc.Send(ctx, dom.CommandGetOuterHTML, dom.GetOuterHTMLParams{BackendNodeID: root, IncludeShadowDOM: new(true)})
 }
@@ -99,7 +99,7 @@ func revealRootsIn(ctx context.Context, top Element, root proto.BackendNodeID, m
 }
 
 func closedRootsUnder(ctx context.Context, doc sandbox.Document, root proto.BackendNodeID) ([]proto.BackendNodeID, error) {
-	// The protocol can't carry an answer that is nested much deeper.
+	// CDP can't return a result that is nested much deeper.
 	const depth = 48
 	var roots []proto.BackendNodeID
 	pending := []proto.BackendNodeID{root}
@@ -130,7 +130,7 @@ func closedRootsUnder(ctx context.Context, doc sandbox.Document, root proto.Back
 	return roots, nil
 }
 
-// listenerNumbers remembers the page code's numbers for the nodes that have had listeners.
+// listenerNumbers caches the page code's element numbers for nodes that have listeners.
 type listenerNumbers struct {
 	sync.Mutex
 	byNode map[proto.BackendNodeID]int
@@ -183,8 +183,8 @@ func revealListeners(ctx context.Context, doc sandbox.Document, root proto.Backe
 	return Call(ctx, doc, page.RegisterListeners, nil, press, wheel)
 }
 
-// withoutThoseInFrames drops the listeners in frames of the same process. A node
-// has one object in our world: made here, it would be no Element to its own frame's code.
+// withoutThoseInFrames drops the listeners inside same-process iframes. A node has one wrapper object per world, and a
+// wrapper created here would fail `instanceof Element` in the iframe's own page code.
 func withoutThoseInFrames(ctx context.Context, doc sandbox.Document, listeners []*domdebugger.EventListener) ([]*domdebugger.EventListener, error) {
 	foreign := map[proto.BackendNodeID]bool{}
 	for _, child := range doc.Frame.Children() {
@@ -211,10 +211,10 @@ func listenersInFrame(ctx context.Context, parent sandbox.Document, frame sandbo
 	return slices.DeleteFunc(listeners, func(listener *domdebugger.EventListener) bool { return listener.BackendNodeID == owner.BackendNodeID }), err
 }
 
-// listenersUnder returns the listeners for a press or for the wheel.
+// listenersUnder returns the click, press and wheel listeners in a subtree.
 func listenersUnder(ctx context.Context, doc sandbox.Document, root proto.BackendNodeID) ([]*domdebugger.EventListener, error) {
-	// A handle from an isolated world would crash the renderer, and one in an
-	// object group would make it describe every handler.
+	// A handle from an isolated world would crash the renderer. A handle in an object group would make it describe
+	// every handler.
 	var handle dom.ResolveNodeResult
 	if err := doc.Call(ctx, dom.CommandResolveNode, dom.ResolveNodeParams{BackendNodeID: root}, &handle); err != nil {
 		return nil, err
@@ -228,11 +228,11 @@ func listenersUnder(ctx context.Context, doc sandbox.Document, root proto.Backen
 	}), err
 }
 
-// nodeGroups numbers the object groups of handOver, as several may be at work at once.
+// nodeGroups numbers the object groups of passNodes, because several calls may run at once.
 var nodeGroups atomic.Int64
 
-// passNodes calls an entry point that takes nodes and returns a number for
-// each. A node that is gone, or out of the document's reach, arrives as null.
+// passNodes calls an entry point that takes nodes and returns a number for each. A node that is gone or belongs to
+// another document arrives as null.
 func passNodes(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, nodes []proto.BackendNodeID) ([]int, error) {
 	if len(nodes) == 0 {
 		return nil, nil

@@ -1,3 +1,4 @@
+// Package keys converts key names, key combinations and text to CDP input commands for a US keyboard.
 package keys
 
 import (
@@ -33,11 +34,11 @@ const (
 	shiftBit
 )
 
-// key is a key of a US keyboard, or a character that has none.
+// key is a key of a US keyboard, or a character that has no key.
 type key struct {
 	name, code string
 	keyCode    int64
-	// text is what it types; shifted says that this takes Shift.
+	// text is what the key types. shifted is set if that needs Shift.
 	text    string
 	shifted bool
 }
@@ -52,7 +53,7 @@ var modifierKeys = []struct {
 	{shiftBit, key{name: "Shift", code: "ShiftLeft", keyCode: 16}},
 }
 
-// keyboard holds characters by themselves, and other keys by their names and codes in lower case.
+// keyboard maps characters, and lower-case key names and codes, to keys.
 var keyboard = sync.OnceValue(func() map[string]key {
 	keys := map[string]key{}
 	printing := func(code string, keyCode int64, plain, shifted byte) {
@@ -116,16 +117,16 @@ func keyNamed(name string) (key, error) {
 	if nearest, near := suggest.Nearest(name, names); near {
 		return key{}, failure.WithHint("Did you mean %s? For text, use typeText.", keyboard()[nearest].name)
 	}
-	return key{}, failure.WithHint("Keys are such as Enter, Tab, Escape, ArrowDown, a or Control+a. For text, use typeText.")
+	return key{}, failure.WithHint("Use a key such as Enter, Tab, Escape, ArrowDown, a or Control+a. For text, use typeText.")
 }
 
-// Chord is a key with the modifiers that are held for it.
+// Chord is a key with its modifiers.
 type Chord struct {
 	key       key
 	Modifiers int64
 }
 
-// ParseChord reads "Enter", "Control+Shift+a" or "Control++".
+// ParseChord parses a key or a combination, such as "Enter", "Control+Shift+a" or "Control++".
 func ParseChord(text string) (Chord, error) {
 	modifiers, last := "", text
 	if i := strings.LastIndex(text[:max(len(text)-1, 0)], "+"); i > 0 {
@@ -186,7 +187,7 @@ func modifierBit(k key) int64 {
 	return 0
 }
 
-// ParseModifiers reads names, a list of names, or the protocol's bits.
+// ParseModifiers converts modifier names, a list of names or a number to the protocol's modifier bits.
 func ParseModifiers(value json.RawMessage) (int64, error) {
 	if args.TypeOf(value) != "number" {
 		return namedModifiers(strings.Join(args.Texts(value), "+"))
@@ -194,14 +195,14 @@ func ParseModifiers(value json.RawMessage) (int64, error) {
 	if bits := args.Decode(value, int64(-1)); bits >= 0 && bits < 16 {
 		return bits, nil
 	}
-	return 0, wire.Errorf(wire.BadArgument, "modifier bits are a sum of Alt 1, Control 2, Meta 4 and Shift 8")
+	return 0, wire.Errorf(wire.BadArgument, "modifiers must be a sum of Alt 1, Control 2, Meta 4 and Shift 8")
 }
 
-// Commands presses the modifiers, then the key, and lets go of them in the opposite order.
+// Commands returns the events that press the modifiers and the key, and release them in reverse order.
 func (c Chord) Commands(goos string) []Command {
 	pressed := c.key
 	if letter := rune(pressed.keyCode); unicode.IsUpper(letter) && strings.HasPrefix(pressed.code, "Key") && c.Modifiers != 0 {
-		// In Control+A the capital is only spelling.
+		// In Control+A, the capital letter doesn't mean Shift.
 		pressed = keyOf(unicode.ToLower(letter))
 	}
 	if c.Modifiers&shiftBit != 0 && pressed.text != "" {
@@ -224,7 +225,7 @@ func (c Chord) Commands(goos string) []Command {
 	return slices.Concat(downs, pressed.press(held, editingCommands(goos, held, pressed)), ups)
 }
 
-// press presses and releases the key while others are held.
+// press returns the events that press and release the key while the modifiers in held are down.
 func (k key) press(held int64, editing []string) []Command {
 	if k.shifted {
 		held |= shiftBit
@@ -249,9 +250,9 @@ func (k key) params(kind input.DispatchKeyEventType, held int64) input.DispatchK
 	return params
 }
 
-// editingCommands names what a chord does to text. On macOS the system, not the
-// browser, knows that, so a chord without its command does nothing. Control and
-// Meta both serve everywhere, so that a script means the same on any system.
+// editingCommands returns the text editing commands for a chord. On macOS the system maps keys to commands, so a chord
+// sent without its command does nothing. Control and Meta both work everywhere, so that a script behaves the same on
+// every system.
 func editingCommands(goos string, held int64, k key) []string {
 	selecting := map[bool]string{true: "AndModifySelection"}[held&shiftBit != 0]
 	primary := held&^shiftBit == controlBit || held&^shiftBit == metaBit
@@ -289,7 +290,8 @@ func editingCommands(goos string, held int64, k key) []string {
 	return []string{name}
 }
 
-// Keystrokes types text a key at a time. Enter and Tab do more than type, so they go in as text.
+// Keystrokes returns the commands that type text one key at a time. Line breaks and tabs are inserted as text, because
+// their keys have other effects.
 func Keystrokes(text string) []Command {
 	var commands []Command
 	for _, character := range text {
@@ -306,7 +308,8 @@ func InsertText(text string) Command {
 	return Command{Method: input.CommandInsertText, Params: input.InsertTextParams{Text: text}}
 }
 
-// Type returns the commands that type a text whose last keyed characters come as keys.
+// Type returns the commands that enter text. The last keyed characters are key presses, and the rest is inserted in one
+// piece.
 func Type(text string, keyed int) []Command {
 	characters := []rune(text)
 	split := max(len(characters)-keyed, 0)

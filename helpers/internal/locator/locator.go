@@ -1,3 +1,4 @@
+// Package locator parses the targets that scripts pass to helpers, such as '@12', 'text=Save' or [x, y].
 package locator
 
 import (
@@ -13,14 +14,14 @@ import (
 	"run-browser/internal/wire"
 )
 
-// Locator is a target string, as the page code takes it.
+// Locator is a parsed target string, in the form that the page code expects.
 type Locator struct {
 	// Kind is css, xpath, text, label, href, role or ref.
 	Kind  string `json:"kind"`
 	Value string `json:"value"`
-	// Name belongs to a role.
+	// Name is the accessible name that goes with a role.
 	Name *string `json:"name,omitempty"`
-	// Exact wants the whole of a text, a label or a role's name, with its case.
+	// Exact requires the whole text, label or name to match, including its case.
 	Exact bool `json:"exact,omitempty"`
 }
 
@@ -30,9 +31,9 @@ type Point struct {
 	Y float64 `json:"y"`
 }
 
-// Target is what a script aims at: an element, a point in one, or a point of the viewport.
+// Target is what a script acts on: an element, a point in an element, or a point of the viewport.
 type Target struct {
-	// Text is how the script wrote it.
+	// Text is the target as the script wrote it, for error messages.
 	Text    string
 	Locator *Locator
 	Nth     *int
@@ -40,7 +41,7 @@ type Target struct {
 	Point   *Point
 }
 
-// Ref returns the ref that the target is, or lies within, or 0.
+// Ref returns the number of the ref that the target is or is scoped to. It returns 0 if there is none.
 func (t Target) Ref() int {
 	if t.Locator != nil && t.Locator.Kind == "ref" {
 		ref, _ := strconv.Atoi(t.Locator.Value)
@@ -56,6 +57,7 @@ func badTarget(text, why string) *wire.Error {
 	return wire.Errorf(wire.BadArgument, "%s is not a target: %s", plain.Line(text, 120), why).WithHint("See help('targets').")
 }
 
+// ParseTarget parses a target in any of its forms: a string, [x, y] or an object.
 func ParseTarget(value json.RawMessage) (t Target, err error) {
 	t.Text = plain.Line(string(value), 120)
 	switch args.TypeOf(value) {
@@ -72,11 +74,11 @@ func ParseTarget(value json.RawMessage) (t Target, err error) {
 	case "object":
 		return t, t.parseMembers(args.Decode(value, map[string]json.RawMessage{}))
 	}
-	return t, badTarget(t.Text, "give a string, a point or { selector }")
+	return t, badTarget(t.Text, "pass a string, a point or { selector }")
 }
 
 func (t *Target) parseMembers(members map[string]json.RawMessage) (err error) {
-	// An entry of snapshot().refs will do as it is.
+	// An entry of snapshot().refs is accepted as a target.
 	if ref := members["ref"]; args.TypeOf(ref) == "string" {
 		t.Locator, err = Parse(args.Text(ref))
 		return err
@@ -86,7 +88,7 @@ func (t *Target) parseMembers(members map[string]json.RawMessage) (err error) {
 		switch {
 		case wanted[name] == "":
 			nearest, _ := suggest.Nearest(name, []string{"selector", "nth", "within", "x", "y"})
-			return badTarget(t.Text, "it has "+plain.Line(name, 30)+", and the nearest key is "+nearest)
+			return badTarget(t.Text, "the key "+plain.Line(name, 30)+" is unknown; the nearest is "+nearest)
 		case args.TypeOf(value) == "null":
 			delete(members, name)
 		case !args.Accepts(wanted[name], value):
@@ -98,7 +100,7 @@ func (t *Target) parseMembers(members map[string]json.RawMessage) (err error) {
 	}
 	if members["selector"] == nil {
 		if len(members) != 2 || members["x"] == nil || members["y"] == nil {
-			return badTarget(t.Text, "give { selector } or { x, y }")
+			return badTarget(t.Text, "pass { selector } or { x, y }")
 		}
 		return nil
 	}
@@ -119,6 +121,7 @@ func (t *Target) parseMembers(members map[string]json.RawMessage) (err error) {
 	return err
 }
 
+// Parse parses the string form of a target.
 func Parse(text string) (*Locator, error) {
 	text = strings.TrimSpace(text)
 	kind, value := "css", text
@@ -134,7 +137,7 @@ func Parse(text string) (*Locator, error) {
 	case value == "":
 		return nil, badTarget(strconv.Quote(text), "it is empty")
 	case kind == "css" && strings.HasPrefix(value, "loc="):
-		return nil, badTarget(text, "after loc= comes css:, href: or role:")
+		return nil, badTarget(text, "loc= must be followed by css:, href: or role:")
 	case kind == "css" && (strings.HasPrefix(value, "//") || strings.HasPrefix(value, "(//")):
 		kind = "xpath"
 	case kind == "ref":

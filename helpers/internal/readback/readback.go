@@ -1,3 +1,4 @@
+// Package readback decides whether a field kept the text that was entered, allowing for reformatting.
 package readback
 
 import (
@@ -10,8 +11,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Kept reports whether a field that was given want, and held before, has it now
-// that it reads got. It may have reformatted it; it may not have lost any of it.
+// Kept reports whether a field kept the text want. before is its earlier value and got is its value now. Reformatting
+// is allowed, but losing characters is not.
 func Kept(want, before, got string) bool {
 	if got == want {
 		return true
@@ -32,21 +33,22 @@ func Kept(want, before, got string) bool {
 	case gotMarks == wantedMarks:
 		return true
 	case got == before:
-		// Only a mask's own parts, such as a country code, may have stood there before as well.
+		// An unchanged value is only right if it already was the wanted number, with a prefix such as a country code.
 		return wantedMarks != "" && isDigits(wantedMarks) && hasPrefixOnly(gotMarks, wantedMarks)
 	case wantedMarks == "":
-		// An empty mask still shows its fixed parts.
+		// An empty input mask still shows its fixed parts.
 		return len(gotMarks) < len(oldMarks) && (isDigits(gotMarks) && len(gotMarks) <= 3 || strings.Contains(got, "_"))
 	case isDigits(wantedMarks):
 		wanted, _ := strconv.ParseFloat(wantedMarks, 64)
 		return equalsAmount(got, wanted) && len(wantedMarks) < 16 || hasPrefixOnly(gotMarks, wantedMarks) ||
 			strings.Map(onlyDigits, gotMarks) == wantedMarks
 	}
-	// A completion or a unit may be added, but not the old text.
+	// The page may add a completion or a unit, but the old text must be gone.
 	return strings.Contains(gotMarks, wantedMarks) && (oldMarks == "" || gotMarks != oldMarks+wantedMarks && gotMarks != wantedMarks+oldMarks || strings.HasPrefix(wantedMarks, oldMarks) && gotMarks == oldMarks)
 }
 
-// Gained reports whether text that was typed into a field, whose unselected part held before, is in it now.
+// Gained reports whether typed text was added to a field. before is the field's earlier unselected text, and got is its
+// value now.
 func Gained(before, got, text string) bool {
 	strict := punctuationMatters(text)
 	added, old, now := normalize(text, strict), normalize(before, strict), normalize(got, strict)
@@ -56,23 +58,24 @@ func Gained(before, got, text string) bool {
 	return strings.Contains(now, added) && (added == "" || got != before)
 }
 
-// countWords tells words that were run together from a code that was grouped anew.
+// countWords is used to detect words that were run together.
 func countWords(text string) int {
 	return len(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Pd, r) }))
 }
 
-// hasPrefixOnly allows a country or trunk code before a phone number.
+// hasPrefixOnly reports whether got is the phone number want with at most a country or trunk code before it.
 func hasPrefixOnly(got, want string) bool {
 	const shortestPhone, longestCode = 7, 3
 	return len(want) >= shortestPhone && strings.HasSuffix(got, want) && len(got)-len(want) <= longestCode
 }
 
-// punctuationMatters tells words, where a dot or an @ means something, from numbers and codes that masks group as they like.
+// punctuationMatters reports whether text is words, where a dot or an @ has meaning. In a number or a code, a mask may
+// change the punctuation.
 func punctuationMatters(text string) bool {
 	return strings.ContainsFunc(text, unicode.IsLetter) || text != "" && !strings.ContainsFunc(text, unicode.IsDigit)
 }
 
-// normalize is what reformatting leaves of a text: no case, width, spacing or grouping.
+// normalize removes what reformatting may change: case, width, spacing and grouping.
 func normalize(text string, withPunctuation bool) string {
 	return strings.Map(func(r rune) rune {
 		switch {
@@ -103,7 +106,7 @@ func parseAmount(text string) (float64, bool) {
 	return value, err == nil && plainAmount().MatchString(text)
 }
 
-// equalsAmount reports whether a formatted amount is that number, with either a point or a comma before its decimals.
+// equalsAmount reports whether a formatted amount equals want, with either a point or a comma as its decimal separator.
 func equalsAmount(formatted string, want float64) bool {
 	for _, decimal := range ".," {
 		bare := strings.Map(func(r rune) rune {

@@ -16,20 +16,20 @@ import (
 	"run-browser/sandbox"
 )
 
-// propertiesGlobal carries the properties of elements into the reading world.
+// propertiesGlobal is the global that carries element properties into the read-only world.
 const propertiesGlobal = "$properties"
 
-// noGlobals gives unpack.js nothing to unpack.
+// noGlobals is the packed form of an empty list.
 const noGlobals = "[]"
 
 type (
-	// commonNamesKey is the memo of the names that every element, array or string has.
+	// commonNamesKey caches the property names that every element, array or string has.
 	commonNamesKey struct{}
-	// givenKey is the memo that says that the reading world's elements hold copies.
+	// givenKey records that elements in the read-only world already have copied properties.
 	givenKey struct{}
 )
 
-// properties returns the names that the code may look up on an element.
+// properties returns the property names that the code may read from an element.
 func (code Code) properties(rewritten purejs.Code) []string {
 	names := slices.Clone(rewritten.Names)
 	for _, arg := range code.Args {
@@ -40,8 +40,8 @@ func (code Code) properties(rewritten purejs.Code) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return !purejs.IsIdentifier(name) })
 }
 
-// copyProperties gives the reading world's elements copies of what the page's scripts have put on
-// them under those names. That takes a walk of the page, which code with only common names is spared.
+// copyProperties copies the named properties that the page's scripts set on elements into the read-only world. This
+// walks the whole page, so it is skipped if the code uses only built-in names.
 func copyProperties(ctx context.Context, doc sandbox.Document, world string, names []string) error {
 	names, err := withoutKnown(ctx, doc, world, commonNamesKey{}, "[HTMLElement, Element, Node, Document, Array, String, Object].map(kind => kind.prototype)", names)
 	if err != nil {
@@ -72,7 +72,8 @@ func copyProperties(ctx context.Context, doc sandbox.Document, world string, nam
 	return nil
 }
 
-// packProperties returns noGlobals also for a page that has replaced what the walk uses, so that its DOM can still be read.
+// packProperties serializes those properties. If the page has replaced a built-in that the walk needs, it returns
+// noGlobals, so that the DOM can still be read.
 func packProperties(ctx context.Context, doc sandbox.Document, names []string) (string, error) {
 	_, main := doc.Main()
 	if main == "" {
@@ -93,7 +94,7 @@ func packProperties(ctx context.Context, doc sandbox.Document, names []string) (
 		return "", err
 	}
 	keys := slices.DeleteFunc(args.Decode([]byte(listed.Result.Value), []string{}), func(key string) bool {
-		// A framework's private keys end in a random part, so code looks them up by their start.
+		// A framework's private keys end in a random suffix, so code looks them up by prefix.
 		return !slices.ContainsFunc(names, func(name string) bool {
 			return name == key || strings.HasPrefix(name, "__") && strings.HasPrefix(key, name)
 		})
@@ -110,7 +111,8 @@ func packProperties(ctx context.Context, doc sandbox.Document, names []string) (
 	return packed, err
 }
 
-// withoutKnown returns those of the names that none of the world's owners has. owners is code, and key its memo.
+// withoutKnown removes the names that are own properties of owners, a JavaScript expression for a list of objects. The
+// result of that expression is cached under key.
 func withoutKnown(ctx context.Context, doc sandbox.Document, world string, key any, owners string, names []string) ([]string, error) {
 	memo, known := doc.Memo().Load(key)
 	if !known {

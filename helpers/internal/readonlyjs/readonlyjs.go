@@ -37,7 +37,7 @@ type ThrownError string
 
 func (e ThrownError) Error() string { return string(e) }
 
-// shimmedMethods returns the methods for which pure.js has a stand-in.
+// shimmedMethods returns the methods that pure.js replaces with side-effect-free versions.
 var shimmedMethods = sync.OnceValue(func() (names []string) {
 	for _, match := range regexp.MustCompile(`case '(\w+)':`).FindAllStringSubmatch(page.Standalone("pure.js"), -1) {
 		names = append(names, match[1])
@@ -49,7 +49,7 @@ var pureExport = sync.OnceValues(func() (purejs.Code, error) {
 	return purejs.Rewrite(page.Standalone("export.js"), true, shimmedMethods())
 })
 
-// runPure runs the code so that it can change nothing, or fails with ErrSideEffect.
+// Run runs the code without side effects. It fails with sandbox.ErrSideEffect if the code needs any.
 func (code Code) Run(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, purity sandbox.Purity) (json.RawMessage, error) {
 	rewritten, err := purejs.Rewrite(code.Source, code.IsFunction, shimmedMethods())
 	if err != nil {
@@ -86,14 +86,14 @@ func (code Code) Run(ctx context.Context, doc sandbox.Document, node proto.Backe
 		return json.RawMessage(value), nil
 	}
 	thrown := strings.TrimPrefix(answer, "e")
-	// What is missing may be a promise's method, or a stand-in's.
+	// The missing function may be a method of a promise or of a shim, which would exist in a normal run.
 	if strings.Contains(thrown, "$pure") || strings.HasSuffix(thrown, "is not a function") && (rewritten.WasAsync || purity == sandbox.Watched) {
 		return nil, sandbox.ErrSideEffect
 	}
 	return nil, ThrownError(plain.Line(thrown, 400))
 }
 
-// whyNotRewritten leaves it to the browser's parser to say whether the code is at fault.
+// whyNotRewritten asks the browser's parser whether the code has a syntax error, or is just unsupported.
 func (code Code) whyNotRewritten(ctx context.Context, doc sandbox.Document) error {
 	var parsed runtime.CompileScriptResult
 	wrapped := "async () => {" + code.Source + "\n}"
@@ -132,7 +132,7 @@ func jsString(text string) string {
 	return string(quoted)
 }
 
-// copyPageData gives the reading world copies of the page's data that the code may read.
+// copyPageData copies the page's data that the code may read into the read-only world.
 func (code Code) copyPageData(ctx context.Context, doc sandbox.Document, world string, rewritten purejs.Code) error {
 	if err := copyGlobals(ctx, doc, world, code.globals(rewritten)); err != nil {
 		return err
@@ -151,10 +151,10 @@ func (code Code) globals(rewritten purejs.Code) []string {
 	return names
 }
 
-// builtInsKey is the memo of the names that a world has from the browser.
+// builtInsKey caches the global names that the browser defines in a world.
 type builtInsKey struct{}
 
-// copyGlobals gives the reading world copies of those of the names that are the page's own globals.
+// copyGlobals copies those names that are the page's own globals into the read-only world.
 func copyGlobals(ctx context.Context, doc sandbox.Document, world string, names []string) error {
 	names, err := withoutKnown(ctx, doc, world, builtInsKey{}, "[window, EventTarget.prototype, Object.prototype]", names)
 	if err != nil || len(names) == 0 {
@@ -162,7 +162,7 @@ func copyGlobals(ctx context.Context, doc sandbox.Document, world string, names 
 	}
 	var lookups strings.Builder
 	for _, name := range names {
-		// A top-level let or const is no property of the window.
+		// A top-level let or const is not a property of the window.
 		if purejs.IsIdentifier(name) {
 			fmt.Fprintf(&lookups, "[%s, typeof %s === 'undefined' ? undefined : %[2]s],", jsString(name), name)
 		} else {

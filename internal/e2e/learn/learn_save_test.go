@@ -35,7 +35,7 @@ func TestLearnSave(t *testing.T) {
 		t.Helper()
 		harness.Contains(t, a.CLI(append([]string{"learn", "save"}, args...)...).String(), fmt.Sprint("exit ", exit), want)
 	}
-	refuses(2, "no script has", "shop", "order")
+	refuses(2, "no successful script has", "shop", "order")
 
 	a.MustRun(fmt.Sprintf("await useOrCreateTaskSpace('errand'); await openOrReuseTab('%sorder')", s.Base))
 	a.Space = "errand"
@@ -45,7 +45,7 @@ func TestLearnSave(t *testing.T) {
 
 	for script, want := range map[string]string{
 		"await click('" + twin + "')":                              "has no stable locator",
-		"await click('@' + " + send[1:] + ")":                      "neither holds as a whole string",
+		"await click('@' + " + send[1:] + ")":                      "neither a string literal",
 		"if (!await getText('table')) await click('" + send + "')": "didn't use it",
 
 		"await switchTab('" + tab + "'); await getText('table')":                                                  "names a tab by its id",

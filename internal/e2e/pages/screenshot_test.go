@@ -89,7 +89,7 @@ func TestScreenshotStaysSmallEnoughForAModel(t *testing.T) {
 		t.Errorf("the tall picture is %v", size)
 	}
 	got := a.Run("cliLog(await captureScreenshot({ target: '#noise' }))")
-	harness.Contains(t, got.Stderr, "shrunk")
+	harness.Contains(t, got.Stderr, "scaled to")
 	if file, err := os.Stat(strings.TrimSpace(got.Stdout)); err != nil || file.Size() > picture.LargestFile {
 		t.Errorf("got %v, %v", file, err)
 	}

@@ -134,7 +134,7 @@ func TestAsks(t *testing.T) {
 		a := h.Agent(t)
 		id := a.NeedsApproval(visit)
 		got := a.Run(fmt.Sprintf("return waitForApproval(%q, { timeout: 0.01 })", id))
-		harness.Contains(t, got.String(), "false", "still open")
+		harness.Contains(t, got.String(), "false", "still unanswered")
 		waiter := a.Command("--space", a.Space, "-e", fmt.Sprintf("await listTabs(); cliLog('waiting'); if (await waitForApproval(%q)) { %s }", id, visit))
 		out, err := waiter.StdoutPipe()
 		if err != nil || waiter.Start() != nil {
