@@ -79,7 +79,7 @@ func (s *signIn) attempt(ctx context.Context) (result signin.Result, err error) 
 		s.tab = before
 		return result, err
 	}
-	// A password manager may have waited for a person.
+	// Restart the timeout, because a password manager may have waited for the user.
 	s.startClock()
 	if s.tab != before {
 		if form, err = s.findForm(ctx); err != nil || form.Challenge != "" {
@@ -94,7 +94,7 @@ func (s *signIn) attempt(ctx context.Context) (result signin.Result, err error) 
 	return result, err
 }
 
-// states looks at each frame that shows a web page, the main one first.
+// states returns the sign-in state of each frame that shows a web page, the main frame first.
 func (s *signIn) states(ctx context.Context) (states []signInState, err error) {
 	for i, frame := range s.tab.Frames() {
 		var state signInState
@@ -114,7 +114,7 @@ func (s *signIn) states(ctx context.Context) (states []signInState, err error) {
 	return states, nil
 }
 
-// findForm returns the best form that the vault has a password for, or else a challenge.
+// findForm returns the best form that the vault has a password for, or else a page that shows a challenge.
 func (s *signIn) findForm(ctx context.Context) (found signInState, err error) {
 	deadline := s.deadline
 	if !s.Has("timeout") {
@@ -157,7 +157,7 @@ func (s *signIn) findForm(ctx context.Context) (found signInState, err error) {
 	return found, err
 }
 
-// send fills and sends one step. Without an outcome, it returns the next step.
+// send fills in and submits one step. If that gives no outcome, it returns the next step.
 func (s *signIn) send(ctx context.Context, form signInState) (result signin.Result, next signInState, err error) {
 	watch, earlier := s.tab.Watch(), s.tab.Network(false)
 	bounded, cancel := s.withDeadline(ctx)
@@ -178,7 +178,7 @@ func (s *signIn) send(ctx context.Context, form signInState) (result signin.Resu
 	case how == "changed":
 		return result, next, wire.Errorf(wire.PageError, "the sign-in form changed before it was filled").WithHint("Call login() again.")
 	case how == "incomplete":
-		return signin.Result{Outcome: signin.NeedsPerson, Reason: "the form wants more than a user and a password"}, next, nil
+		return signin.Result{Outcome: signin.NeedsPerson, Reason: "the form needs more than a user name and a password"}, next, nil
 	case how == "enter":
 		for _, event := range []input.DispatchKeyEventParams{{Type: "keyDown", Text: "\r"}, {Type: "keyUp"}} {
 			event.Key, event.Code, event.WindowsVirtualKeyCode = "Enter", "Enter", '\r'
@@ -190,7 +190,7 @@ func (s *signIn) send(ctx context.Context, form signInState) (result signin.Resu
 	return s.awaitAnswer(bounded, watch, form, earlier)
 }
 
-// awaitAnswer watches the page until it has shown one answer for long enough to be believed.
+// awaitAnswer watches the page until it has shown the same answer for long enough to be believed.
 func (s *signIn) awaitAnswer(ctx context.Context, watch *sandbox.Watch, form signInState, earlier []sandbox.NetworkEntry) (signin.Result, signInState, error) {
 	var last signin.Result
 	var lastNext signInState
@@ -221,7 +221,7 @@ func (s *signIn) awaitAnswer(ctx context.Context, watch *sandbox.Watch, form sig
 			}
 		}
 		if time.Now().After(s.deadline) {
-			return signin.Result{}, form, wire.Errorf(wire.Timeout, "the form was sent, but the site gave no answer within %v", s.timeout()).
+			return signin.Result{}, form, wire.Errorf(wire.Timeout, "the form was submitted, but the site did not respond within %v", s.timeout()).
 				WithHint("Look at the page before you try again.")
 		}
 		if err := pause(ctx, pollInterval/2, nil); err != nil {
@@ -233,7 +233,7 @@ func (s *signIn) awaitAnswer(ctx context.Context, watch *sandbox.Watch, form sig
 func errSignInStatus(status int) error {
 	failure := wire.Errorf(wire.HTTPError, "the site answered the sign-in form with %d %s", status, http.StatusText(status))
 	failure.Status = status
-	return failure.WithHint("That says nothing of the password. Look at the page.")
+	return failure.WithHint("This does not show whether the password is right. Look at the page.")
 }
 
 // judge interprets the tab's documents, and returns the form of the next step if there is no outcome yet.

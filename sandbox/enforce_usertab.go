@@ -103,7 +103,7 @@ func (o *outgoing) checkBorrowedNavigation(address string) error {
 func (l *tabLoan) decideNavigationLocked(address string) policy.Decision {
 	sp, site := l.space, weburl.Site(address)
 	if site == "" || sp.shownURLLocked(address) != address {
-		return policy.Never("a borrowed tab shows only web pages; openOrReuseTab opens this in a tab of the space's own")
+		return policy.Never("a borrowed tab shows only web pages; openOrReuseTab opens this in one of the space's own tabs")
 	}
 	if d := sp.sandbox.decideUserPageLocked(sp.policy, strings.TrimPrefix(address, "blob:")); !d.Allowed() || l.coversLocked(address) {
 		return d

@@ -16,8 +16,8 @@ import (
 // MaxBody is the size of the largest response or file that a script can read, in bytes.
 const MaxBody = httpfetch.MaxBody
 
-// Fetch makes a request from outside the browser, with none of its cookies.
-// Each hop of a redirect passes the rules for addresses and methods.
+// Fetch makes a request from outside the browser, without any of its cookies. The rules for addresses and methods apply
+// to each hop of a redirect.
 func (r *Run) Fetch(ctx context.Context, request wire.FetchRequest) (wire.FetchResponse, error) {
 	method := strings.ToUpper(cmp.Or(request.Method, http.MethodGet))
 	u, err := r.checkFetch(ctx, method, request.URL)
@@ -31,7 +31,8 @@ func (r *Run) Fetch(ctx context.Context, request wire.FetchRequest) (wire.FetchR
 	})
 }
 
-// fetchTransport returns the run's transport, or while a grant is about, one whose gate knows the call.
+// fetchTransport returns the run's shared transport. While a one-use approval exists, it returns a transport for this
+// call alone, so that the call can use the approval.
 func (r *Run) fetchTransport(ctx context.Context) (transport *egress.Transport, done func()) {
 	defer r.lock()()
 	if r.sandbox.approvals.HasOneUseGrant() {

@@ -13,22 +13,23 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// CheckArgument judges a path on this process's command line by the Never
-// list, and returns the absolute path to open. state holds run's own folders.
+// CheckArgument checks a path from this process's command line against the paths that are never allowed, and returns
+// the absolute path to open. state lists run's own folders.
 func CheckArgument(path string, state ...string) (string, error) {
 	// Without a working folder, only absolute paths pass.
 	dir, _ := os.Getwd()
 	return files.ForCaller(dir, os.Environ(), state).CheckArgument(path)
 }
 
-// folders needs no hold on the space: files are not what runs queue for.
+// folders returns the folders that the run may use. It needs no lease on the space, because runs do not queue for
+// files.
 func (r *Run) folders() files.Folders {
 	s := r.sandbox
 	folders := files.ForCaller(r.options.Dir, r.options.Env, append([]string{s.options.Home}, s.options.Private...))
 	folders.Read, folders.Write = policy.Values(r.config.Rules.ReadFolders), policy.Values(r.config.Rules.WriteFolders)
 	folders.Ledger = s.written
 	defer r.lock()()
-	// A space's downloads are as much its login's as its pages are.
+	// A space's downloads are as private to its logins as its pages are, so reading files binds the run too.
 	if sp := r.selectedSpaceLocked(); sp != nil {
 		r.bindToLocked(sp)
 	}
@@ -82,20 +83,21 @@ func (b *browser) transferFolder(sp *space, name string) string {
 	if b == nil || b.dataFolder == "" {
 		return filepath.Join(sp.folder, name)
 	}
-	// The next launch clears "browser", and so whatever a crash has left in it.
+	// The next launch clears the "browser" folder, including whatever a crash has left in it.
 	return filepath.Join(b.dataFolder, "browser", filepath.Base(sp.folder)+name)
 }
 
 func (b *browser) uploadFolder(sp *space) string { return b.transferFolder(sp, ".uploads") }
 
-// Upload is a file that has been cleared for a page.
+// Upload is a file that a page may receive.
 type Upload struct {
-	// Path is that of a private copy, as the browser opens it later and would follow a link swapped in by then.
+	// Path is the path of a private copy. The browser opens it later, and would follow a symbolic link that had
+	// replaced the original.
 	Path string
 	Name string
 }
 
-// StageUpload clears a file that the run may read for upload.
+// StageUpload prepares a file for upload, if the run may read it.
 func (t Tab) StageUpload(path string) (Upload, error) {
 	if err := t.tab.space.needFiles(); err != nil {
 		return Upload{}, err

@@ -38,7 +38,8 @@ func (sp *space) shownURLLocked(address string) string {
 // Address turns what a script gave into a URL. It accepts a URL, a host without a scheme, or the path of a file.
 func (r *Run) Address(given string) (string, error) { return r.folders().Address(given) }
 
-// loadableURL returns what the browser is to load for a result of Address.
+// loadableURL returns the URL that the browser should load for a result of Address. A file gets a URL on a private
+// origin.
 func (r *Run) loadableURL(ctx context.Context, sp *space, address string) (string, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "file" {

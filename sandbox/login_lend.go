@@ -15,13 +15,13 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// loginSource is where the logins that spaces borrow come from.
+// loginSource supplies the logins that spaces borrow.
 type loginSource interface {
 	// login returns a site's cookies and local storage, or a not_found error that says how to sign in.
 	login(ctx context.Context, site string) (logins.Login, error)
 }
 
-// storedLogins is our own store, and the only source that is written back to.
+// storedLogins is our own login store. It is the only source that renewed cookies are written back to.
 type storedLogins struct{ store *logins.Store }
 
 func (s storedLogins) login(_ context.Context, site string) (logins.Login, error) {
@@ -49,9 +49,8 @@ func loginStore(home string) *logins.Store { return logins.Open(filepath.Join(ho
 // SiteOf returns the site of a host or a URL that a user or a script wrote.
 func SiteOf(given string) (string, error) { return weburl.ParseSite(given) }
 
-// UseLogins lends the run's space the logins of those sites: all of them, or none.
-// A zero duration is the longest allowed. A site that it has borrowed already is left as it is,
-// but for a new duration.
+// UseLogins lends the logins of the given sites to the run's space: all of them, or none. A zero duration means the
+// longest allowed. For a site that the space has already borrowed, only the duration changes.
 func (r *Run) UseLogins(ctx context.Context, given []string, duration time.Duration) ([]wire.HeldLogin, error) {
 	var sites []string
 	for _, name := range given {
@@ -84,7 +83,7 @@ func (r *Run) lend(ctx context.Context, sp *space, sites []string, duration time
 	if duration > longest {
 		r.Notify("login", "a loan lasts %v at most [logins.minutes in %s]", longest, policy.ConfigFile)
 	}
-	lasts := min(cmp.Or(duration, longest), longest)
+	length := min(cmp.Or(duration, longest), longest)
 	var fresh, widened []string
 	unlock := r.lock()
 	for _, site := range sites {
@@ -92,7 +91,7 @@ func (r *Run) lend(ctx context.Context, sp *space, sites []string, duration time
 		if login == nil || !login.Lent {
 			fresh = append(fresh, site)
 		}
-		if login == nil || !login.Lent || duration > 0 && login.TimeLeft() < lasts {
+		if login == nil || !login.Lent || duration > 0 && login.TimeLeft() < length {
 			widened = append(widened, site)
 		}
 	}
@@ -101,7 +100,7 @@ func (r *Run) lend(ctx context.Context, sp *space, sites []string, duration time
 	for _, site := range widened {
 		decisions = append(decisions, r.Policy().Login(site))
 	}
-	// A denial comes first, so that no one is asked in vain.
+	// Denials are decided first, so that the user is not asked to approve a call that would fail anyway.
 	for _, decision := range append([]policy.Decision{policy.Strictest(decisions...)}, decisions...) {
 		if err := r.Decide(ctx, decision); err != nil {
 			return err
@@ -130,7 +129,7 @@ func (r *Run) lend(ctx context.Context, sp *space, sites []string, duration time
 	}
 	for _, site := range sites {
 		if login := sp.logins.Of(site); login != nil && (duration > 0 || slices.Contains(fresh, site)) {
-			sp.setLoginExpiryLocked(login, lasts)
+			sp.setLoginExpiryLocked(login, length)
 		}
 	}
 	unlock()
@@ -147,7 +146,7 @@ func errLeft(sp *space) error {
 		WithHint("Await each call before you switch spaces.")
 }
 
-// addLoanLocked binds the space before the login's first cookie is in it.
+// addLoanLocked binds the space to a login. It is called before the login's first cookie enters the browser context.
 func (sp *space) addLoanLocked(login logins.Login, source loginSource) {
 	sp.bindLoginLocked(login.Site)
 	_, fromStore := source.(storedLogins)
@@ -158,24 +157,25 @@ func (sp *space) addLoanLocked(login logins.Login, source loginSource) {
 	}
 }
 
-// setLoginExpiryLocked ends the login after that time, whether or not a run holds the space.
-func (sp *space) setLoginExpiryLocked(login *spacelogins.Login, lasts time.Duration) {
-	login.ExpireAfter(lasts, func() { _ = sp.endExpiredLogins(context.Background(), login) })
+// setLoginExpiryLocked ends the login after the given time, whether or not a run is using the space.
+func (sp *space) setLoginExpiryLocked(login *spacelogins.Login, length time.Duration) {
+	login.ExpireAfter(length, func() { _ = sp.endExpiredLogins(context.Background(), login) })
 }
 
-// endExpiredLogins ends the logins whose time is up. That of fired is, whatever the clock says.
+// endExpiredLogins ends the logins that have expired. fired is the login whose timer called it, or nil. If that timer
+// fired early, it is started again.
 func (sp *space) endExpiredLogins(ctx context.Context, fired *spacelogins.Login) error {
 	return sp.exclusively(ctx, func(ctx context.Context) error {
 		unlock := sp.sandbox.lock()
-		overdue := sp.logins.Expired()
-		if fired != nil && sp.logins.Of(fired.Site) == fired && !slices.Contains(overdue, fired.Site) {
+		expired := sp.logins.Expired()
+		if fired != nil && sp.logins.Of(fired.Site) == fired && !slices.Contains(expired, fired.Site) {
 			fired.RestartTimer()
 		}
-		for _, site := range overdue {
+		for _, site := range expired {
 			sp.notifyLocked("login", "the loan of %s has ended, and its pages are closed; useLogin(%q) borrows it again", site, site)
 		}
 		unlock()
-		return sp.endLogins(ctx, "expired", overdue...)
+		return sp.endLogins(ctx, "expired", expired...)
 	})
 }
 
@@ -195,8 +195,8 @@ func (r *Run) ReturnLogin(ctx context.Context, given string) (had bool, err erro
 	return had, sp.endLogins(ctx, "returned", site)
 }
 
-// endLogins starts the space afresh without those logins. Only the end of its
-// context is sure to take every cookie, cache, worker and page with it.
+// endLogins resets the space without the given logins. Only disposing of the browser context is certain to remove every
+// cookie, cache, worker and page of a site.
 func (sp *space) endLogins(ctx context.Context, why string, sites ...string) error {
 	return sp.exclusively(ctx, func(ctx context.Context) error {
 		unlock := sp.sandbox.lock()
@@ -212,14 +212,14 @@ func (sp *space) endLogins(ctx context.Context, why string, sites ...string) err
 			sp.recordLoginLocked(site, why)
 		}
 		if len(sp.logins.reopen) > 0 {
-			sp.notifyLocked("login", "space %q started afresh without %s; its other tabs load again, with new ids and refs", sp.name, strings.Join(sites, ", "))
+			sp.notifyLocked("login", "space %q was reset to remove %s; its other tabs load again, with new ids and refs", sp.name, strings.Join(sites, ", "))
 		}
 		return nil
 	})
 }
 
-// refreshLogins comes before each use of a space. It ends the logins that are
-// overdue or now denied, and furnishes a fresh context.
+// refreshLogins is called before each use of a space. It ends the logins that have expired or that the config now
+// denies, and restores the remaining logins and tabs after a reset.
 func (r *Run) refreshLogins(ctx context.Context, sp *space) error {
 	if sp.isExclusiveTo(ctx) {
 		return nil
@@ -240,7 +240,7 @@ func (r *Run) refreshLogins(ctx context.Context, sp *space) error {
 		return err
 	}
 	for _, site := range denied {
-		r.Notify("login", "the loan of %s has ended, as [logins] in %s now denies it", site, policy.ConfigFile)
+		r.Notify("login", "the loan of %s has ended, because [logins] in %s now denies it", site, policy.ConfigFile)
 	}
 	return sp.exclusively(ctx, func(ctx context.Context) error {
 		if err := cmp.Or(sp.endExpiredLogins(ctx, nil), sp.endLogins(ctx, "denied", denied...)); err != nil {

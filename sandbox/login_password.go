@@ -18,26 +18,26 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// SignIn is the use of one saved password in one tab. While it lasts, no other call reaches the space.
+// SignIn is one use of a saved password in one tab. While it lasts, no other call reaches the space.
 type SignIn struct {
-	// Outcome goes into the audit log.
+	// Outcome is written to the audit log.
 	Outcome string
 
 	tab      Tab
 	entry    vault.Entry
 	password vault.Secret
-	// filled is the document that got the password.
+	// filled is the document that received the password, and origin is its origin.
 	filled *document
 	origin string
 	// tabsBefore are the tabs that the space had when the password was filled.
 	tabsBefore []*tab
 }
 
-// SignIn runs work with the space to itself, and then removes the traces of the password.
+// SignIn runs work with exclusive access to the space, and then removes every trace of the password.
 func (t Tab) SignIn(ctx context.Context, work func(context.Context, *SignIn) error) error {
 	if t.tab.loan != nil {
-		// The user's profile can't be started afresh, and so can't be rid of a script's code.
-		return t.run.deny(ctx, "a password is never filled in a borrowed tab", "Open the sign-in page in a tab of the space's own.")
+		// The user's profile can't be reset, so a script's code can't be removed from it.
+		return t.run.deny(ctx, "a password is never filled in a borrowed tab", "Open the sign-in page in one of the space's own tabs.")
 	}
 	ctx, release, err := t.tab.space.acquireExclusive(ctx)
 	if err != nil {
@@ -63,7 +63,7 @@ func (t Tab) SignIn(ctx context.Context, work func(context.Context, *SignIn) err
 	}
 }
 
-// Check says why a form, which lies in that origin and is sent to action, can't be filled for the user.
+// Check returns an error if the user's password can't be filled in a form of that origin that is submitted to action.
 func (s *SignIn) Check(origin, action, user string) error {
 	_, err := s.entryFor(origin, action, user)
 	return err
@@ -72,7 +72,7 @@ func (s *SignIn) Check(origin, action, user string) error {
 func (s *SignIn) entryFor(origin, action, user string) (vault.Entry, error) {
 	r, site := s.tab.run, weburl.Site(origin)
 	if site == "" {
-		return vault.Entry{}, policy.Never("a password is filled only in a page of its own site, and this form lies in none").Err()
+		return vault.Entry{}, policy.Never("a password is filled only in a page of its own site, and this form belongs to no site").Err()
 	}
 	entry, err := r.sandbox.vault.Find(site, user)
 	if err != nil {
@@ -87,7 +87,7 @@ func (s *SignIn) entryFor(origin, action, user string) (vault.Entry, error) {
 	return entry, nil
 }
 
-// isSecure reports whether no one on the network can read or change what passes to the address.
+// isSecure reports whether traffic to the address is safe from being read or changed on the network.
 func (s *SignIn) isSecure(address string) bool {
 	u, err := policy.ParseURL(address)
 	if err != nil {
@@ -106,13 +106,13 @@ func (s *SignIn) isSecure(address string) bool {
 	return isSecureConnection(u, dialled)
 }
 
-// isSecureConnection goes by the host's name only where the address is unknown.
+// isSecureConnection accepts HTTPS and loopback. It trusts the host's name only if the dialled address is unknown.
 func isSecureConnection(u *url.URL, dialled netip.Addr) bool {
 	return u.Scheme == "https" || dialled.IsLoopback() || !dialled.IsValid() && policy.HostZone(u.Hostname()) == policy.Loopback
 }
 
-// Begin gets the password for a form's origin, and binds the space. It returns the tab
-// to go on in, which is a new one if the space had to be rid of a script's code.
+// Begin gets the password for a form's origin from the vault, and binds the space to its site. It returns the tab to
+// continue in, which is a new one if the space had to be reset to remove a script's code.
 func (s *SignIn) Begin(ctx context.Context, origin, user string) (_ Tab, err error) {
 	r, sp := s.tab.run, s.tab.tab.space
 	if s.entry, err = s.entryFor(origin, "", user); err != nil {
@@ -145,7 +145,8 @@ func (s *SignIn) Begin(ctx context.Context, origin, user string) (_ Tab, err err
 	return s.tab, nil
 }
 
-// checkAccess looks at the vault's lock first, so that no approval is used up in vain.
+// checkAccess applies the rules for logins. It checks the vault's lock before it asks for approval, so that no approval
+// is wasted.
 func (s *SignIn) checkAccess(ctx context.Context) error {
 	r, site := s.tab.run, s.entry.Site
 	p := r.Policy()
@@ -168,7 +169,7 @@ func (s *SignIn) checkAccess(ctx context.Context) error {
 	return r.Decide(ctx, decision)
 }
 
-// Covers reports whether an origin is of the password's site.
+// Covers reports whether an origin or URL belongs to the password's site.
 func (s *SignIn) Covers(origin string) bool { return weburl.Site(origin) == s.entry.Site }
 
 // SignInForm is one step of a sign-in form, as the page code reports it.

@@ -16,7 +16,7 @@ import (
 	"run-browser/sandbox/internal/weburl"
 )
 
-// userProfile is the default context of a browser, as profile.Read needs it.
+// userProfile presents the default context of a browser to profile.Read.
 type userProfile struct{ browser *browser }
 
 func (p userProfile) Cookies(ctx context.Context) ([]logins.Cookie, error) {
@@ -32,7 +32,7 @@ func (p userProfile) OpenURLs(ctx context.Context) (urls []string, err error) {
 	return urls, err
 }
 
-// foreignTabs describes the browser's web pages that are in no space's context, other than a panel.
+// foreignTabs describes the browser's web pages that belong to no space. It leaves out any panel.
 func (b *browser) foreignTabs(ctx context.Context) ([]*target.Info, error) {
 	all, err := browserCall(ctx, b, target.GetTargets, target.GetTargetsParams{})
 	defer b.sandbox.lock()()

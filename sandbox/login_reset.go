@@ -23,33 +23,32 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// resetTimeout bounds each step of moving a space to a fresh context.
+// resetTimeout limits each step of moving a space to a new browser context.
 const resetTimeout = 20 * time.Second
 
 //go:embed page/storage.js
 var storageScript string
 
-// tabToReopen is a tab of a context that has been replaced.
+// tabToReopen is a tab of a browser context that has been replaced.
 type tabToReopen struct {
 	url       string
 	emulation Emulation
 	current   bool
 }
 
-// resetIfScripted starts the space afresh if a script's code may be running in it.
+// resetIfScripted resets the space if a script's code may be running in it.
 func (r *Run) resetIfScripted(ctx context.Context, sp *space) {
 	unlock := r.lock()
 	scripted := sp.logins.Scripted()
 	unlock()
 	if scripted {
 		sp.resetContext(ctx, nil)
-		r.Notify("login", "a script's code had run in space %q, so it started afresh: its tabs load again, with new ids and refs", sp.name)
+		r.Notify("login", "a script's code had run in space %q, so the space was reset: its tabs load again, with new ids and refs", sp.name)
 	}
 }
 
-// resetContext ends the space's context. The next one, which furnish makes, gets
-// its logins and the addresses of its tabs, but for those of the sites that end.
-// It must run exclusively.
+// resetContext disposes of the space's browser context. restoreLogins later gives the next context the same logins and
+// tab addresses, except those of the ending sites. The caller must have exclusive access.
 func (sp *space) resetContext(ctx context.Context, ending []string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resetTimeout)
 	defer cancel()
@@ -79,7 +78,7 @@ func (sp *space) resetContext(ctx context.Context, ending []string) {
 		sp.notifyLocked("login", "the local storage of %s was lost: %v", site, err)
 	}
 	b, id := sp.browser, sp.context
-	sp.dropContextLocked(wire.Errorf(wire.NotFound, "the tab is gone, as the logins of space %q changed", sp.name).WithHint("See listTabs()."))
+	sp.dropContextLocked(wire.Errorf(wire.NotFound, "the tab is gone, because the logins of space %q changed", sp.name).WithHint("See listTabs()."))
 	l.ForgetContext()
 	clear(sp.network.fileOrigins)
 	unlock()
@@ -89,7 +88,7 @@ func (sp *space) resetContext(ctx context.Context, ending []string) {
 	}
 }
 
-// restoreLogins puts the pending logins into the space's context, and opens its former tabs again.
+// restoreLogins puts the pending logins into the space's browser context, and reopens the tabs of the previous one.
 func (r *Run) restoreLogins(ctx context.Context, sp *space) error {
 	unlock := r.lock()
 	pending := sp.logins.Pending()
@@ -111,7 +110,7 @@ func (r *Run) installLogin(ctx context.Context, sp *space, login *logins.Login) 
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, resetTimeout, wire.Errorf(wire.Timeout, "the browser did not take the login of %s in time", login.Site))
+	ctx, cancel := context.WithTimeoutCause(ctx, resetTimeout, wire.Errorf(wire.Timeout, "the browser did not accept the login of %s in time", login.Site))
 	defer cancel()
 	if len(login.Cookies) > 0 {
 		_, err := browserCall(ctx, b, storage.SetCookies, storage.SetCookiesParams{Cookies: logins.ToCDP(login.Cookies), BrowserContextID: id})
@@ -124,18 +123,18 @@ func (r *Run) installLogin(ctx context.Context, sp *space, login *logins.Login) 
 	return sp.exchangeStorage(ctx, items)
 }
 
-// reopenTabs loads by GET those former tabs that need no approval.
+// reopenTabs loads the previous context's tabs by GET, except those that would need approval.
 func (r *Run) reopenTabs(ctx context.Context, sp *space) {
 	unlock := r.lock()
-	former := sp.logins.reopen
+	tabs := sp.logins.reopen
 	sp.logins.reopen = nil
 	unlock()
 	var current Tab
-	for _, was := range former {
-		t, err := r.reopenTab(ctx, sp, was)
+	for _, previous := range tabs {
+		t, err := r.reopenTab(ctx, sp, previous)
 		if err != nil {
-			r.Notify("login", "the tab at %s was not opened again: %s", was.url, wire.AsError(err, wire.PageError).Message)
-		} else if was.current {
+			r.Notify("login", "the tab at %s was not opened again: %s", previous.url, wire.AsError(err, wire.PageError).Message)
+		} else if previous.current {
 			current = t
 		}
 	}
@@ -144,8 +143,8 @@ func (r *Run) reopenTabs(ctx context.Context, sp *space) {
 	}
 }
 
-func (r *Run) reopenTab(ctx context.Context, sp *space, was tabToReopen) (Tab, error) {
-	u, err := policy.ParseURL(was.url)
+func (r *Run) reopenTab(ctx context.Context, sp *space, previous tabToReopen) (Tab, error) {
+	u, err := policy.ParseURL(previous.url)
 	if err != nil {
 		return Tab{}, err
 	}
@@ -164,11 +163,11 @@ func (r *Run) reopenTab(ctx context.Context, sp *space, was tabToReopen) (Tab, e
 	}
 	loading, cancel := context.WithTimeout(ctx, resetTimeout)
 	defer cancel()
-	if e := was.emulation; e.Width != 0 || e.ColorScheme != "" || e.Locale != "" || e.Block != nil {
+	if e := previous.emulation; e.Width != 0 || e.ColorScheme != "" || e.Locale != "" || e.Block != nil {
 		err = t.Emulate(loading, false, func(fresh *Emulation) { *fresh = e })
 	}
 	if err == nil {
-		_, err = t.Navigate(loading, loading, was.url)
+		_, err = t.Navigate(loading, loading, previous.url)
 	}
 	if err == nil {
 		_, err = t.AwaitParsed(ctx, resetTimeout)
@@ -179,9 +178,9 @@ func (r *Run) reopenTab(ctx context.Context, sp *space, was tabToReopen) (Tab, e
 	return t, err
 }
 
-// exchangeStorage adds the items to their origins' local storage, and replaces them with all that
-// is there. That takes a live frame, so it uses a tab whose pages are empty and never reach the network.
-// It must run exclusively.
+// exchangeStorage adds the items to the local storage of their origins, and then replaces them with everything that is
+// stored there. That needs a live frame, so it uses a tab whose pages are empty and never reach the network. The caller
+// must have exclusive access.
 func (sp *space) exchangeStorage(ctx context.Context, items logins.Storage) error {
 	if len(items) == 0 {
 		return nil

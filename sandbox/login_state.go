@@ -42,7 +42,7 @@ func (sp *space) unbindLoginLocked(site string) {
 	}
 }
 
-// dropLoginsLocked serves a space whose context is gone for good.
+// dropLoginsLocked ends all logins of a space whose browser context is gone and will not be restored.
 func (sp *space) dropLoginsLocked(why string) {
 	for _, site := range sp.logins.Sites() {
 		sp.unbindLoginLocked(site)
@@ -63,7 +63,7 @@ func (sp *space) loginsChangedLocked() {
 	sp.broadcastLocked()
 }
 
-// bindToLocked binds the run to the space's logins for good, in whatever space it goes on.
+// bindToLocked binds the run to the space's logins for the rest of the run, even if it moves to another space.
 func (r *Run) bindToLocked(sp *space) {
 	for _, site := range sp.logins.Sites() {
 		if !slices.Contains(r.bound, site) {
@@ -79,7 +79,7 @@ func (sp *space) recordLoginLocked(site, what string) {
 	sp.recordLocked(audit.Entry{Kind: audit.KindLogin, Target: site, Detail: what})
 }
 
-// willRunScriptCode comes before a script's own code enters the space's context.
+// willRunScriptCode must be called before a script's own code enters the space's browser context.
 func (sp *space) willRunScriptCode() {
 	unlock := sp.sandbox.lock()
 	first, route, bound := !sp.logins.Scripted(), sp.route, len(sp.policy.Bound) > 0

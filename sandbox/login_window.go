@@ -19,16 +19,16 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// LoginWindow is a person's signing in, in a window on a profile that no script can reach.
+// LoginWindow is a browser window in which the user signs in, on a profile that no script can reach.
 type LoginWindow struct {
-	// URL is the page that the window opens on, and Site its site.
+	// URL is the page that the window opens on, and Site is its site.
 	URL, Site string
 
 	home    string
 	options chrome.Options
 }
 
-// NewLoginWindow checks that a window can be opened on the address, and opens nothing yet.
+// NewLoginWindow checks that a window can be opened on the address. It does not open it yet.
 func NewLoginWindow(home string, loaded *config.Config, env wire.Env, address string) (*LoginWindow, error) {
 	whole := address
 	if !strings.Contains(address, "://") {
@@ -66,9 +66,8 @@ func NewLoginWindow(home string, loaded *config.Config, env wire.Env, address st
 	return &LoginWindow{URL: u.String(), Site: site, home: home, options: options}, nil
 }
 
-// Run opens the window, and waits until the person closes it or finished is
-// closed. It stores the logins of the sites that the window has shown, and
-// returns those sites. If ctx ends first it stores nothing.
+// Run opens the window, and waits until the user closes it or finished is closed. It stores the logins of the sites
+// that the window has shown, and returns those sites. If ctx ends first, it stores nothing.
 func (in *LoginWindow) Run(ctx context.Context, finished <-chan struct{}) ([]string, error) {
 	unlock, err := profile.Lock(in.options.Profile)
 	if err != nil {
@@ -111,11 +110,11 @@ func (in *LoginWindow) collect(ctx context.Context, b *browser, visits *profile.
 	if err == nil || ctx.Err() != nil {
 		return found, err
 	}
-	// The person has quit the browser, which has saved it all in the profile.
+	// The user has quit the browser, which saved everything in the profile, so a headless browser can read it.
 	b.shutDown()
-	unseen := in.options
-	unseen.Headless = true
-	if b, err = openProfile(ctx, unseen, func(cdp.Event) {}); err != nil {
+	headless := in.options
+	headless.Headless = true
+	if b, err = openProfile(ctx, headless, func(cdp.Event) {}); err != nil {
 		return nil, err
 	}
 	defer b.shutDown()
@@ -125,7 +124,7 @@ func (in *LoginWindow) collect(ctx context.Context, b *browser, visits *profile.
 	return profile.Read(ctx, userProfile{b}, sites, pages)
 }
 
-// openProfile launches a browser that belongs to no daemon, and treats it as one that we are attached to.
+// openProfile launches a browser that belongs to no daemon, and treats it like one that we have attached to.
 func openProfile(ctx context.Context, options chrome.Options, handle func(cdp.Event)) (*browser, error) {
 	profile.ForgetTabs(options.Profile)
 	process, err := chrome.Launch(options)

@@ -12,8 +12,8 @@ import (
 	"run-browser/sandbox/internal/spacelogins"
 )
 
-// syncLogins returns the cookies of a space that has logins. It learns their
-// HttpOnly values, and writes back those that a site has rotated.
+// syncLogins returns the cookies of a space that has logins. It adds the HttpOnly values to the space's secrets, and
+// writes back the cookies that a site has renewed.
 func (sp *space) syncLogins(ctx context.Context) []logins.Cookie {
 	unlock := sp.sandbox.lock()
 	b, id, all := sp.browser, sp.context, sp.logins.All()
@@ -21,7 +21,7 @@ func (sp *space) syncLogins(ctx context.Context) []logins.Cookie {
 	return sp.syncContext(ctx, b, id, all)
 }
 
-// detachLoginsLocked ends the logins of a space that ends, and returns their last write-back.
+// detachLoginsLocked ends the logins of a space that is ending, and returns a function that does their last write-back.
 func (sp *space) detachLoginsLocked() (lastSync func(context.Context)) {
 	b, id, all := sp.browser, sp.context, sp.logins.All()
 	sp.dropLoginsLocked("ended with the space")
@@ -34,7 +34,7 @@ func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserCo
 	if b == nil || len(all) == 0 {
 		return nil
 	}
-	// One at a time, or an older value could be written over a newer one.
+	// Only one sync runs at a time, so that an older value is never written over a newer one.
 	l.syncing.Lock()
 	defer l.syncing.Unlock()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), maxWait)
@@ -48,7 +48,7 @@ func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserCo
 	unlock := s.lock()
 	stored := map[*spacelogins.Login][]logins.Cookie{}
 	for _, login := range all {
-		// A person who holds the space may be signing in as someone else.
+		// While the user has control, they may be signing in as someone else.
 		if login.Stored != nil && login.Pending == nil && sp.takeover == nil {
 			stored[login] = login.Stored
 		}
@@ -80,7 +80,7 @@ func (sp *space) writeBack(login *spacelogins.Login, before, current []logins.Co
 	}
 }
 
-// syncAllLogins comes before the browser is stopped.
+// syncAllLogins is called before the browser is stopped.
 func (s *Sandbox) syncAllLogins() {
 	unlock := s.lock()
 	spaces := slices.Clone(s.spaces)
@@ -101,7 +101,7 @@ func (r *Run) SyncLogins(ctx context.Context) {
 	}
 }
 
-// StopWritingBack comes before input that may sign in as someone else, or sign out.
+// StopWritingBack must be called before input that may sign out, or sign in as someone else.
 func (t Tab) StopWritingBack() {
 	defer t.run.lock()()
 	t.tab.space.logins.StopWritingBack()

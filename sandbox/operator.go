@@ -10,23 +10,24 @@ import (
 	"run-browser/internal/wire"
 )
 
-// maxNote bounds what a person tells the agent, and what the agent asks of a person.
+// maxNote limits the length of the user's note to the agent, and of the agent's request for help.
 const maxNote = 1000
 
-// takeover is a person's hold on a space. A space without one is the agent's.
+// takeover is the state of a space while the user has control of it. A space without one belongs to the agent. Only the
+// operator files use its fields.
 type takeover struct {
 	// ownership is wire.Delegated or wire.UserOwned.
 	ownership string
 	// help is the request that a script is waiting on.
 	help *Help
-	// present says that a person has shown up: by taking the space, or by input in one of its pages.
+	// present is true once the user has shown up, either by taking the space or by giving input to one of its pages.
 	present bool
 	takeoverState
 }
 
-// The methods of Sandbox in this file are a person's acts. No script may reach them.
+// The methods of Sandbox in this file are the user's operations. No script may reach them.
 
-// Take gives the person control of a space, and ends the calls that are pending on it.
+// Take gives the user control of a space, and ends the calls that are pending on it.
 func (s *Sandbox) Take(key SpaceKey) error {
 	unlock := s.lock()
 	sp, err := s.findAnySpaceLocked(key)
@@ -47,13 +48,13 @@ func (s *Sandbox) Take(key SpaceKey) error {
 	return nil
 }
 
-// GiveBack returns a space to the agent, with a note that may be empty. An open
-// help request ends as continued. A space that the agent has is left as it is.
+// GiveBack returns a space to the agent, with a note that may be empty. An open request for help ends as continued. It
+// does nothing if the agent already has the space.
 func (s *Sandbox) GiveBack(key SpaceKey, note string) error {
 	return s.answer(key, HelpResult{Continued, note})
 }
 
-// CancelHelp is GiveBack, but an open help request ends as cancelled.
+// CancelHelp is like GiveBack, but an open request for help ends as cancelled.
 func (s *Sandbox) CancelHelp(key SpaceKey, note string) error {
 	return s.answer(key, HelpResult{Cancelled, note})
 }
@@ -76,11 +77,11 @@ func (s *Sandbox) answer(key SpaceKey, result HelpResult) error {
 	return nil
 }
 
-// returnToAgent ends a person's hold, if it still stands and may holds under the lock.
-func (sp *space) returnToAgent(c *takeover, result HelpResult, may func() bool) (restored bool) {
+// returnToAgent ends a takeover if it is still the current one and allowed, which runs under the mutex, returns true.
+func (sp *space) returnToAgent(c *takeover, result HelpResult, allowed func() bool) (restored bool) {
 	cookies := sp.cookiesDuring(c)
 	unlock := sp.sandbox.lock()
-	if sp.takeover != c || sp.ended || !may() {
+	if sp.takeover != c || sp.ended || !allowed() {
 		unlock()
 		return false
 	}
@@ -105,7 +106,7 @@ func (sp *space) returnToAgent(c *takeover, result HelpResult, may func() bool) 
 	return true
 }
 
-// EndSpace closes a space, whoever has it, and returns when its pages are gone.
+// EndSpace closes a space, whoever has control of it, and returns when its pages are gone.
 func (s *Sandbox) EndSpace(key SpaceKey) error {
 	unlock := s.lock()
 	sp, err := s.findAnySpaceLocked(key)
@@ -122,7 +123,7 @@ func (s *Sandbox) EndSpace(key SpaceKey) error {
 	return nil
 }
 
-// findAnySpaceLocked is findSpace for a person, who also sees throwaway spaces.
+// findAnySpaceLocked finds a space for the user, who can also see throwaway spaces.
 func (s *Sandbox) findAnySpaceLocked(key SpaceKey) (*space, error) {
 	if s.saving.stopped || s.closed {
 		return nil, wire.Errorf(wire.BrowserUnavailable, "the daemon is stopping")
@@ -144,14 +145,14 @@ func (sp *space) auditUserAction(what string) {
 	sp.sandbox.record(audit.Entry{Kind: audit.KindPerson, Space: sp.name, Detail: what})
 }
 
-// handToUserLocked makes the space the person's, unless it is already.
+// handToUserLocked gives the user control of the space, unless they already have it.
 func (sp *space) handToUserLocked(c *takeover) {
 	if sp.takeover != nil {
 		return
 	}
 	sp.takeover = c
 	if sp.throwaway {
-		// It must now outlive its run, and so keeps that run's limits itself.
+		// The space must now outlive its run, so it takes over that run's limits.
 		sp.throwaway, sp.limits = false, sp.policy.Only
 	}
 	sp.interruptLocked(sp.errUserInControlLocked())
@@ -170,14 +171,14 @@ func (sp *space) ownershipLocked() string {
 	return sp.takeover.ownership
 }
 
-// errUserInControlLocked is the end of a run that wants a space which a person holds.
+// errUserInControlLocked returns the error that ends a run which needs a space that the user controls.
 func (sp *space) errUserInControlLocked() *wire.Error {
 	if sp.ownershipLocked() == wire.UserOwned {
 		return wire.Errorf(wire.UserInControl, "space %q was left to the user, who has control of it", sp.name).
 			WithHint("Stop and ask the user, who can give it back with `browserctl resume %d`. For another task, use another space: useOrCreateTaskSpace(name).", sp.id)
 	}
 	return wire.Errorf(wire.UserInControl, "the user has control of space %q", sp.name).
-		WithHint("Stop and ask the user; don't retry or work round it. They give it back in its window, in the panel, or with `browserctl resume %d`; "+
+		WithHint("Stop and ask the user; don't retry or work around it. They give it back in its window, in the panel, or with `browserctl resume %d`; "+
 			"waitForAgentControl(%[1]d) waits for that.", sp.id)
 }
 
@@ -185,14 +186,14 @@ func errEndedByUser(sp *space) *wire.Error {
 	return wire.Errorf(wire.UserInControl, "the user ended space %q", sp.name).WithHint("Stop and ask the user before you start the task again.")
 }
 
-// activeCall is a helper call that is under way.
+// activeCall is a helper call in progress.
 type activeCall struct {
 	run *Run
 	end context.CancelCauseFunc
 }
 
-// Admit lets in a helper call that works on the run's space, unless a person
-// holds that space. The context ends, with user_in_control, when a person takes it.
+// Admit registers a helper call that works on the run's space. The returned context ends with user_in_control if the
+// user controls that space now, or takes it later.
 func (r *Run) Admit(ctx context.Context) (admittedCtx context.Context, leave func()) {
 	ctx, end := context.WithCancelCause(ctx)
 	call, s := &activeCall{r, end}, r.sandbox
@@ -221,7 +222,7 @@ func (r *Run) selectedSpaceLocked() *space {
 	return nil
 }
 
-// interruptLocked ends the calls that work in the space, or queue for it.
+// interruptLocked ends the calls that are working in the space or waiting for it.
 func (sp *space) interruptLocked(cause error) {
 	for call := range sp.sandbox.calls {
 		if call.run.selectedSpaceLocked() == sp {
@@ -230,19 +231,19 @@ func (sp *space) interruptLocked(cause error) {
 	}
 }
 
-// Stop ends every space for good, ahead of Close. Only a person may end one that a person holds.
-func (s *Sandbox) Stop(byPerson bool) error {
+// Stop is called before Close, and ends every space permanently. Only the user may end a space that they control.
+func (s *Sandbox) Stop(byUser bool) error {
 	unlock := s.lock()
 	for _, sp := range s.spaces {
-		if sp.takeover != nil && !byPerson {
+		if sp.takeover != nil && !byUser {
 			unlock()
 			return wire.Errorf(wire.UserInControl, "the user has control of space %q, so nothing was stopped", sp.name).
 				WithHint("Ask the user, who can give it back with `browserctl resume %d`, or end everything with `browserctl stop`.", sp.id)
 		}
 	}
 	s.saving.stopped = true
-	round := s.saving.Request()
+	write := s.saving.Request()
 	unlock()
-	s.saving.Await(round)
+	s.saving.Await(write)
 	return nil
 }

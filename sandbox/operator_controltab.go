@@ -26,11 +26,10 @@ func ownScript(name string) string {
 	return string(source)
 }
 
-// controlTab is our own tab in a space's window, with the buttons that take and give
-// back. It is none of the space's tabs, so no script can send it input, and no
-// page has opened it or can load in it.
+// controlTab is our own tab in a space's window, with the buttons that take control and give it back. It is not one of
+// the space's tabs, so no script can send it input. No page has opened it, and no page can load in it.
 type controlTab struct {
-	// session has no tab.
+	// The session's tab is nil.
 	session
 	space   *space
 	context proto.BrowserContextID
@@ -38,15 +37,15 @@ type controlTab struct {
 	world   runtime.ExecutionContextID
 }
 
-// takeoverView is what the desk and a page's banner show.
+// takeoverView is what the control tab and a page's banner show.
 type takeoverView struct {
 	Name      string `json:"name"`
 	Ownership string `json:"ownership"`
 	Prompt    string `json:"prompt"`
 	Caution   string `json:"caution"`
-	// Title, if set, is the desk's.
+	// Title, if set, replaces the control tab's title.
 	Title string `json:"title,omitempty"`
-	// Banner says that a page is to show the view, as no panel does.
+	// Banner is true if each page should show the view, because the user is not working in the panel.
 	Banner bool `json:"banner"`
 }
 
@@ -58,7 +57,7 @@ func (sp *space) takeoverViewLocked() takeoverView {
 	return view
 }
 
-// adoptControlTabLocked takes a new page as the desk, if that is what it is.
+// adoptControlTabLocked adopts a new page if it is the expected control tab, and reports whether it was.
 func (sp *space) adoptControlTabLocked(s *session, info *target.Info) bool {
 	if !sp.window.expectsControlTab || sp.window.controlTab != nil || info.OpenerID != "" {
 		return false
@@ -105,7 +104,7 @@ func (d *controlTab) pressedLocked(event runtime.EventBindingCalled) {
 		d.space.broadcastLocked()
 		return
 	}
-	// These fail only for a space that is gone, and its desk with it.
+	// These calls fail only if the space is gone, and then so is its control tab.
 	s.background.Go(func() {
 		switch press.Button {
 		case "take":
@@ -130,14 +129,14 @@ func (d *controlTab) renderLocked(title string) {
 	sendInternal(&d.session, runtime.Evaluate, runtime.EvaluateParams{Expression: fmt.Sprintf("render(%s)", encoded), ContextID: d.world})
 }
 
-// closedLocked ends a space that was left to the person, once they have closed its whole window.
+// closedLocked ends a space that was left to the user, once they have closed its whole window.
 func (d *controlTab) closedLocked() {
 	if d == nil {
 		return
 	}
 	sp, s := d.space, d.space.sandbox
 	sp.window.controlTab = nil
-	// By then the window's other tabs have gone too, or the whole browser has.
+	// After this delay the window's other tabs have closed too, or the whole browser has exited.
 	time.AfterFunc(time.Second, func() {
 		unlock := s.lock()
 		done := sp.ownershipLocked() == wire.UserOwned && sp.browser == d.browser && sp.context == d.context && len(sp.tabs) == 0

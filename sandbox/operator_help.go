@@ -9,10 +9,10 @@ import (
 	"run-browser/internal/wire"
 )
 
-// HelpOutcome is how a request for help ended.
+// HelpOutcome says how a request for help ended.
 type HelpOutcome string
 
-// The outcomes.
+// The outcomes of a request for help.
 const (
 	Continued    HelpOutcome = "continued"
 	Completed    HelpOutcome = "completed"
@@ -21,16 +21,16 @@ const (
 	HelpDisabled HelpOutcome = "disabled"
 )
 
-// HelpResult is an outcome, with what the person wrote.
+// HelpResult is an outcome, with the note that the user wrote.
 type HelpResult struct {
 	Outcome HelpOutcome `json:"outcome"`
 	Note    string      `json:"note"`
 }
 
-// Help is a script's open request for a person's help.
+// Help is a script's open request for the user's help.
 type Help struct {
 	wire.HelpRequest
-	// lent says that the person has the space only for this request, and has not taken it.
+	// lent is true if the user has the space only for this request, and has not taken it themselves.
 	lent     bool
 	result   HelpResult
 	space    *space
@@ -44,11 +44,10 @@ func (sp *space) helpRequestLocked() *wire.HelpRequest {
 	return new(sp.takeover.help.HelpRequest)
 }
 
-// MayAskForHelp is false where the config says that no person is there.
+// MayAskForHelp is false if the config says that no user is available.
 func (r *Run) MayAskForHelp() bool { return r.config.Help }
 
-// HandOff gives a space to the person, once the runs before this one are done
-// with it. A nil key is the run's own space.
+// HandOff gives a space to the user, once earlier runs have finished with it. A nil key means the run's own space.
 func (r *Run) HandOff(ctx context.Context, key *SpaceKey) error {
 	if key != nil {
 		if _, err := r.UseSpace(ctx, *key, MustExist); err != nil {
@@ -83,7 +82,7 @@ func (r *Run) handLeasedToUser(sp *space, c *takeover, why string) error {
 	sp.handToUserLocked(c)
 	where := "in its window"
 	if !sp.onDesktopLocked() {
-		where = "in the panel (`browserctl panel`), as it has no window"
+		where = "in the panel (`browserctl panel`), because it has no window"
 	}
 	unlock()
 	sp.awaitSaved()
@@ -92,8 +91,8 @@ func (r *Run) handLeasedToUser(sp *space, c *takeover, why string) error {
 	return nil
 }
 
-// AwaitAgentControl lets go of the run's space, and waits until no person holds
-// the given one, which for a nil key is the same.
+// AwaitAgentControl waits until the user no longer controls the given space, and releases the run's own space
+// meanwhile. A nil key means the run's own space.
 func (r *Run) AwaitAgentControl(ctx context.Context, key *SpaceKey, timeout time.Duration) error {
 	unlock := r.lock()
 	sp, err := r.findByKeyLocked(key)
@@ -127,7 +126,7 @@ func (r *Run) findByKeyLocked(key *SpaceKey) (*space, error) {
 	return r.resolveSpaceLocked(r.next, MustExist)
 }
 
-// AskForHelp lends the run's space to the person. Its result must be ended.
+// AskForHelp lends the run's space to the user. The caller must call End on the result.
 func (r *Run) AskForHelp(ctx context.Context, prompt string, timeout time.Duration) (*Help, error) {
 	h := &Help{lent: true, HelpRequest: wire.HelpRequest{Prompt: plain.Line(prompt, maxNote), Deadline: time.Now().Add(timeout)}}
 	h.takeover = &takeover{ownership: wire.Delegated, help: h}
@@ -136,7 +135,7 @@ func (r *Run) AskForHelp(ctx context.Context, prompt string, timeout time.Durati
 	return h, err
 }
 
-// Await waits for up to that long for the person's answer, and returns it or a zero result.
+// Await waits for at most the given time for the user's answer. It returns a zero result if there is none yet.
 func (h *Help) Await(ctx context.Context, longest time.Duration) (HelpResult, error) {
 	sp := h.space
 	_, err := sp.awaitFor(ctx, longest, func() bool { return h.result.Outcome != "" || sp.ended })
@@ -147,8 +146,8 @@ func (h *Help) Await(ctx context.Context, longest time.Duration) (HelpResult, er
 	return h.result, err
 }
 
-// Complete gives the agent the space back as its condition has come true,
-// unless the person has taken the space for themselves.
+// Complete returns the space to the agent because the request's condition has become true, unless the user has taken
+// the space themselves.
 func (h *Help) Complete() {
 	unlock := h.space.sandbox.lock()
 	lent := h.lent
@@ -158,8 +157,8 @@ func (h *Help) Complete() {
 	}
 }
 
-// End withdraws a request that has no answer, and returns its result. The space
-// goes back to the agent only if nobody came: a person at work keeps it.
+// End withdraws the request if it has no answer, and returns its result. The space returns to the agent only if the
+// user never showed up. A user who is working in it keeps it.
 func (h *Help) End() HelpResult {
 	sp, c := h.space, h.takeover
 	unlock := sp.sandbox.lock()
@@ -180,20 +179,20 @@ func (h *Help) End() HelpResult {
 	return h.result
 }
 
-// ReadOnlyObserver returns a run that can read the run's space, and only read it, also
-// while a person holds it. No script may get it, or anything that it reads.
+// ReadOnlyObserver returns a run that can only read the run's space, and can do so even while the user controls it. No
+// script may get that run, or anything that it reads.
 func (r *Run) ReadOnlyObserver(ctx context.Context) (*Run, error) {
 	sp, err := r.acquireSpace(ctx)
 	if err != nil {
 		return nil, err
 	}
-	watcher := r.observerRun(sp)
-	watcher.options.Script.ReadOnly = true
-	return watcher, nil
+	observer := r.observerRun(sp)
+	observer.options.Script.ReadOnly = true
+	return observer, nil
 }
 
-// observerRun returns a run under the same rules that works in the space without
-// holding it. It has no caller, and needs no End.
+// observerRun returns a run with the same rules that works in the space without a lease. It has no caller, and does not
+// need End.
 func (r *Run) observerRun(sp *space) *Run {
 	options := r.options
 	options.Notice, options.Acting = func(string) {}, func(context.Context) error { return nil }
@@ -202,7 +201,7 @@ func (r *Run) observerRun(sp *space) *Run {
 	return other
 }
 
-// StartClock begins the script's time limit, and returns it.
+// StartClock starts the script's time limit, and returns its length.
 func (r *Run) StartClock() time.Duration {
 	defer r.lock()()
 	r.deadline = time.Now().Add(r.Timeout())

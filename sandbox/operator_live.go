@@ -14,10 +14,10 @@ import (
 	"run-browser/internal/wire"
 )
 
-// The live*.go files are the person's view of the spaces. No script may reach them.
+// The operator_live*.go files give the user a live view of the spaces. No script may reach them.
 
-// ListenForPanel returns a listener on loopback whose port is closed to every
-// space and fetch from here on. It is called once.
+// ListenForPanel returns a listener on loopback. From then on, no space and no fetch can reach its port. It is called
+// once.
 func (s *Sandbox) ListenForPanel() (net.Listener, error) {
 	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
@@ -28,24 +28,24 @@ func (s *Sandbox) ListenForPanel() (net.Listener, error) {
 	return listener, nil
 }
 
-// isPanel knows a panel by its title, as one that is reached through a tunnel, or
-// is another daemon's, has any port. A page that claims the title only hides itself.
+// isPanel recognizes a panel by its title, because a panel behind a tunnel or of another daemon can have any port. A
+// page that fakes the title only hides itself.
 func isPanel(info *target.Info) bool { return strings.HasSuffix(info.Title, "run-browser panel") }
 
-// LiveTab describes a tab to a person.
+// LiveTab describes a tab to the user.
 type LiveTab struct {
 	ID    string `json:"id"`
 	Title string `json:"title"`
 	URL   string `json:"url"`
-	// Current says that it is the agent's current tab.
+	// Current is true for the agent's current tab.
 	Current bool        `json:"current"`
 	Crashed bool        `json:"crashed"`
 	Dialog  *LiveDialog `json:"dialog,omitempty"`
-	// Menu holds the options of a <select> that the person has opened.
+	// Menu lists the options of a <select> that the user has opened.
 	Menu []MenuOption `json:"menu,omitempty"`
 }
 
-// LiveDialog is a page's dialog that waits for an answer.
+// LiveDialog is a page's dialog that is waiting for an answer.
 type LiveDialog struct {
 	Dialog
 	DefaultText string `json:"defaultText"`
@@ -72,7 +72,7 @@ func (s *Sandbox) LiveTabs(ctx context.Context) map[int][]LiveTab {
 	return tabs
 }
 
-// tabTitles returns none if the browser doesn't answer soon.
+// tabTitles returns the title of each tab, or nothing if the browser does not respond quickly.
 func (s *Sandbox) tabTitles(ctx context.Context) map[target.ID]string {
 	unlock := s.lock()
 	b := s.browser
@@ -99,7 +99,7 @@ func (s *Sandbox) liveTabLocked(id string) (*tab, error) {
 	return s.spaces[i].tabLocked(target.ID(id)), nil
 }
 
-// AttendedDesktop reports whether a window can open, and the config says that a person may be there.
+// AttendedDesktop reports whether a window can be opened and the config says that a user may be available.
 func (s *Sandbox) AttendedDesktop() bool {
 	if !hasDisplay(s.options.Env) {
 		return false

@@ -16,8 +16,8 @@ import (
 // LiveInput is one thing that a user does in a live view.
 type LiveInput = liveinput.Input
 
-// SendLive passes a person's input to a tab, if they hold its space, and doesn't wait for the page. Mouse,
-// keys and text arrive in the order of the calls. A dialog's answer and a navigation go ahead of them.
+// SendLive passes the user's input to a tab whose space they control, without waiting for the page. Mouse events, keys
+// and text arrive in the order of the calls. A dialog's answer and a navigation overtake them.
 func (s *Sandbox) SendLive(ctx context.Context, tabID string, in LiveInput) error {
 	if in.Kind == "choose" {
 		return s.chooseInMenu(tabID, in)
@@ -31,7 +31,7 @@ func (s *Sandbox) SendLive(ctx context.Context, tabID string, in LiveInput) erro
 	if err != nil {
 		return err
 	}
-	// A pointer that only passes over the view is no sign that the person has come.
+	// A pointer that only passes over the view does not show that the user is present.
 	if in.Kind != "mouseMoved" {
 		t.space.takeover.present = true
 	}
@@ -41,21 +41,21 @@ func (s *Sandbox) SendLive(ctx context.Context, tabID string, in LiveInput) erro
 	if method == page.CommandHandleJavaScriptDialog {
 		t.inputs.answered = t.dialog
 	} else {
-		// What still waits was meant for the page that they leave.
+		// The waiting inputs were meant for the page that the user is leaving.
 		t.inputs.Drop()
 	}
 	t.main.session.browser.conn.Send(t.main.session.id, method, params)
 	return nil
 }
 
-// sendInputLocked is the sender of a person's mouse event, key or text.
+// sendInputLocked sends the user's mouse event, key or text. It implements liveinput.Sender.
 func (t *tab) sendInputLocked(in LiveInput, method string, params any) (await func(context.Context)) {
 	sent := t.main.session.browser.conn.Send(t.main.session.id, method, params)
 	switch {
 	case in.Kind == "mouseReleased", in.Kind == "keyUp":
 		t.findMenuLocked(sent)
 	case in.Kind == "mouseMoved", in.Kind == "mouseWheel":
-		// These move no focus, and the browser answers them only once a frame.
+		// These do not move the focus, and the browser replies to them only once per animation frame.
 		return nil
 	case in.Kind == "keyDown" && in.Key == "Tab":
 		return func(ctx context.Context) {
@@ -67,7 +67,7 @@ func (t *tab) sendInputLocked(in LiveInput, method string, params any) (await fu
 	return untilAnswered(sent)
 }
 
-// userControlledTabLocked finds a tab whose space a person holds.
+// userControlledTabLocked finds a tab whose space the user controls.
 func (s *Sandbox) userControlledTabLocked(id string) (*tab, error) {
 	t, err := s.liveTabLocked(id)
 	if err == nil && t.space.takeover == nil {
@@ -76,7 +76,7 @@ func (s *Sandbox) userControlledTabLocked(id string) (*tab, error) {
 	return t, err
 }
 
-// liveCommand returns no method where there is nothing to do.
+// liveCommand returns the CDP command for an input. The method is empty if there is nothing to do.
 func (s *Sandbox) liveCommand(ctx context.Context, tabID string, in LiveInput) (method string, params any, err error) {
 	switch in.Kind {
 	case "back":
@@ -110,7 +110,8 @@ func (s *Sandbox) historyStep(ctx context.Context, tabID string, step int) (meth
 	return page.CommandNavigateToHistoryEntry, page.NavigateToHistoryEntryParams{EntryID: history.Entries[to].ID}, nil
 }
 
-// liveAddress judges an address now, as its request will be, so that the person learns why it is refused.
+// liveAddress checks a typed address by the rules that its request will meet, so that the user learns why it is
+// refused.
 func (s *Sandbox) liveAddress(tabID, typed string) (string, error) {
 	u, err := policy.ParseURL(typed)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" {

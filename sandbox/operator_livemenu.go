@@ -21,9 +21,9 @@ type MenuOption struct {
 	Selected bool   `json:"selected"`
 }
 
-// menu is what was found after one input of a person's.
+// menu is the result of looking for an open <select> after one of the user's inputs.
 type menu struct {
-	// takeover is the hold under which it was opened, and document has the <select>.
+	// takeover is the one during which it was opened, and document contains the <select>.
 	takeover *takeover
 	document *document
 	options  []MenuOption
@@ -36,7 +36,7 @@ func (t *tab) openMenuLocked() []MenuOption {
 	return nil
 }
 
-// callMenu runs page/menu.js. A nil choice only looks.
+// callMenu runs page/menu.js. With a nil choice it only lists the options.
 func callMenu(d *document, choice *int) *cdp.Pending {
 	encoded, _ := cdp.Marshal(choice)
 	return sendInternal(d.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
@@ -44,7 +44,7 @@ func callMenu(d *document, choice *int) *cdp.Pending {
 	})
 }
 
-// findMenuLocked looks for an open <select> in each frame, once the page has had an input.
+// findMenuLocked looks for an open <select> in each frame, once the page has received the input.
 func (t *tab) findMenuLocked(input *cdp.Pending) {
 	s, found := t.space.sandbox, &menu{takeover: t.space.takeover}
 	t.live.menu = found
@@ -92,7 +92,7 @@ func (s *Sandbox) chooseInMenu(tabID string, choice LiveInput) error {
 	d := t.live.menu.document
 	t.live.menu = nil
 	return t.queueInputLocked(choice, func() func(context.Context) {
-		// A later document may have the id of one that has gone.
+		// A later document may reuse the id of one that is gone.
 		if d.gone {
 			return nil
 		}

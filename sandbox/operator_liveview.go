@@ -25,7 +25,7 @@ type View struct {
 	viewer *screencast.Viewer
 }
 
-// View starts a live view of a tab, which must be closed.
+// View starts a live view of a tab. The caller must close it.
 func (s *Sandbox) View(tabID string) (*View, error) {
 	defer s.lock()()
 	t, err := s.liveTabLocked(tabID)
@@ -51,7 +51,8 @@ func (v *View) Close() {
 // Next waits for a frame that is newer than the last one it returned, and skips any in between.
 func (v *View) Next(ctx context.Context) (Picture, error) { return v.viewer.Next(ctx) }
 
-// updateScreencastLocked is the one place that starts and stops a tab's screencast, as a session has only one.
+// updateScreencastLocked is the only place that starts and stops a tab's screencast, because a session can have only
+// one.
 func (t *tab) updateScreencastLocked() {
 	const quality, longestSide = 75, 1600
 	s := t.main.session
@@ -62,7 +63,7 @@ func (t *tab) updateScreencastLocked() {
 			MaxWidth: longestSide, MaxHeight: longestSide, SendLastFrame: new(true),
 		}, t.updateScreencastLocked)
 	} else if t.space.onDesktopLocked() || s.browser.attachment != nil {
-		// A tab behind the desk, or behind another, has no animation frames without one.
+		// A tab behind the control tab or another tab gets no animation frames without a screencast.
 		sendWithRetryLocked(s, page.StartScreencast, page.StartScreencastParams{MaxWidth: 1, MaxHeight: 1}, t.updateScreencastLocked)
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"run-browser/sandbox/internal/logins"
 )
 
-// This file holds a person's acts on the stored logins and the vault. No script may reach them.
+// This file contains the user's operations on the stored logins and the vault. No script may reach them.
 
 // LoginSummary describes a stored login without any of its values.
 type LoginSummary = logins.Summary
@@ -17,10 +17,10 @@ type LoginSummary = logins.Summary
 // StoredLogins describes the logins of a state folder.
 func StoredLogins(home string) ([]LoginSummary, error) { return loginStore(home).List() }
 
-// LoginImport is an exported file that has been read, and not yet stored.
+// LoginImport is an exported file that has been read but not yet stored.
 type LoginImport struct{ parsed logins.Import }
 
-// ParseLogins reads an exported file. One bad entry fails it all.
+// ParseLogins reads an exported file. One bad entry makes the whole file fail.
 func ParseLogins(name string, data []byte) (LoginImport, error) {
 	parsed, err := logins.Parse(name, data)
 	return LoginImport{parsed}, err
@@ -35,7 +35,7 @@ func (i LoginImport) Logins() []LoginSummary {
 	return summaries
 }
 
-// Notes say what was left out and why.
+// Notes explains what was left out and why.
 func (i LoginImport) Notes() []string { return i.parsed.Notes }
 
 // Store adds all of the logins to those of a state folder, or none.
@@ -83,7 +83,7 @@ func (s *Sandbox) RecallLogin(ctx context.Context, site string) error {
 	return nil
 }
 
-// Vault does what a person asks of the vault, and describes it afterwards.
+// Vault carries out the user's request on the vault, and returns the vault's state afterwards.
 func (s *Sandbox) Vault(ctx context.Context, request wire.VaultRequest) (wire.VaultState, error) {
 	state, done, err := s.vault.Do(ctx, request)
 	if done != "" {

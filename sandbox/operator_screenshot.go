@@ -13,15 +13,14 @@ import (
 	"run-browser/sandbox/internal/approval"
 )
 
-// TargetPicture is a page as it was when an ask was last raised on it. It is
-// kept in memory only, and never changed.
+// TargetPicture shows a page at the time of its latest approval request. It is kept only in memory and never modified.
 type TargetPicture struct {
 	Picture
-	// Target is the control that the ask is about, if it is about one.
+	// Target is the box of the control that the request is about, if there is one.
 	Target *wire.Box `json:"target,omitempty"`
 }
 
-// AskPicture returns the picture of an open ask, or nil.
+// AskPicture returns the picture of an open approval request, or nil.
 func (s *Sandbox) AskPicture(id string) *TargetPicture {
 	defer s.lock()()
 	if shot := s.screenshots[id]; shot != nil && s.approvals.IsOpen(id) {
@@ -30,7 +29,7 @@ func (s *Sandbox) AskPicture(id string) *TargetPicture {
 	return nil
 }
 
-// askScreenshot is the picture of one approval request, which may still be on its way.
+// askScreenshot is the picture of one approval request, which may still be being taken.
 type askScreenshot struct {
 	picture *TargetPicture
 	taking  bool
@@ -49,8 +48,8 @@ func (s *Sandbox) showRequestLocked(raised approval.Raised, t *tab) {
 	}
 }
 
-// takeLocked asks for the picture at once, ahead of whatever the script does
-// next. One that may be of a later page is dropped: none is better than a wrong one.
+// takeLocked requests the picture at once, so that it precedes whatever the script does next. A picture that may show a
+// later page is dropped, because a wrong picture is worse than none.
 func (a *askScreenshot) takeLocked(t *tab, box *wire.Box) {
 	const quality, maxWait = 80, 10 * time.Second
 	if a.taking || t.closed != nil || t.dialog != nil || t.main.document == nil || t.main.url == blankURL {

@@ -23,18 +23,18 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// takeoverState is what a space's pages go through while a person holds it.
+// takeoverState follows a space's pages while the user has control.
 type takeoverState struct {
-	// listening says that the last of the agent's input has arrived, so that any more is the person's.
+	// listening is true once the last of the agent's input has arrived, so that any further input is the user's.
 	listening bool
-	// agentLogs are put back afterwards, in the place of what the person's work has logged.
+	// agentLogs are the tabs' logs from before the takeover. They replace what was logged during it.
 	agentLogs map[*tab]*logs
-	// cookiesBefore is nil for a space that had no context.
+	// cookiesBefore is nil for a space that had no browser context.
 	cookiesBefore *cdp.Pending
 	activity      activity.Log
 }
 
-// beginTakeoverLocked readies the pages for the person who has just got the space.
+// beginTakeoverLocked prepares the pages for the user, who has just been given control.
 func (sp *space) beginTakeoverLocked() {
 	c := sp.takeover
 	c.takeoverState = takeoverState{agentLogs: map[*tab]*logs{}}
@@ -60,21 +60,21 @@ func (t *tab) allLogsLocked() []*logs {
 	return []*logs{&t.logs}
 }
 
-// sentInputLocked remembers an input command until it is answered. A gesture may go on for long.
+// sentInputLocked remembers an input command until the browser replies, which can take long for a gesture.
 func (sp *space) sentInputLocked(sent *cdp.Pending) {
 	sp.input = append(slices.DeleteFunc(sp.input, isDone), sent)
 }
 
 func (sp *space) listenAfterInputLocked(c *takeover) {
-	underWay := slices.DeleteFunc(slices.Clone(sp.input), isDone)
-	if c.listening = len(underWay) == 0; c.listening {
+	inFlight := slices.DeleteFunc(slices.Clone(sp.input), isDone)
+	if c.listening = len(inFlight) == 0; c.listening {
 		return
 	}
 	go func() {
-		for _, sent := range underWay {
+		for _, sent := range inFlight {
 			<-sent.Done()
 		}
-		// The page's report of the input may come just after the browser's answer.
+		// The page's report of the input may arrive just after the browser's reply.
 		time.Sleep(200 * time.Millisecond)
 		defer sp.sandbox.lock()()
 		c.listening = true
@@ -85,13 +85,13 @@ func (s *session) interceptChoosersLocked() {
 	sendInternal(s, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: s.tab.space.takeover == nil})
 }
 
-// showControlLocked brings the window and each page in line with who has the space.
+// showControlLocked updates the window and each page to show who has control of the space.
 func (sp *space) showControlLocked() {
 	sp.showControlInPlaceLocked()
 	sp.arrangeWindowLocked(false)
 }
 
-// showControlInPlaceLocked leaves the tab in front that is.
+// showControlInPlaceLocked is like showControlLocked, but does not change which tab is in front.
 func (sp *space) showControlInPlaceLocked() {
 	sp.window.controlTab.renderLocked("")
 	for _, t := range sp.tabs {
@@ -113,7 +113,7 @@ func (f *frame) showControlLocked() {
 	sendInternal(f.document.session, runtime.Evaluate, runtime.EvaluateParams{Expression: code, UniqueContextID: f.document.uniqueID})
 }
 
-// cautionLocked is for a person who is about to type in the space.
+// cautionLocked returns a warning for a user who is about to type in the space, or "".
 func (sp *space) cautionLocked() string {
 	if sp.takeover == nil || !sp.logins.Scripted() {
 		return ""
@@ -121,7 +121,7 @@ func (sp *space) cautionLocked() string {
 	return "The agent has run its own code in this space. That code could see what you type here."
 }
 
-// handleTakeoverReportLocked takes a report of held.js, and says whether it was one.
+// handleTakeoverReportLocked handles a report from the takeover's page script, and returns false for any other report.
 func (t *tab) handleTakeoverReportLocked(report string) bool {
 	what, ours := strings.CutPrefix(report, "person:")
 	c, site := t.space.takeover, weburl.Site(t.main.url)
@@ -138,11 +138,11 @@ func (t *tab) handleTakeoverReportLocked(report string) bool {
 	return ours
 }
 
-// userPresentLocked says that a person is at work in the space. Holding it is not
-// enough: a script could else lift its own limits by handing off to nobody.
+// userPresentLocked reports whether the user is working in the space. Having control is not enough, because a script
+// could otherwise lift its own limits by handing the space to nobody.
 func (sp *space) userPresentLocked() bool { return sp.takeover != nil && sp.takeover.present }
 
-// waiveAskLocked lets a person who is at work in the space go where they would be asked about.
+// waiveAskLocked allows what would need approval, if the user is working in the space themselves.
 func (sp *space) waiveAskLocked(decision policy.Decision) policy.Decision {
 	if decision.Verdict == policy.Ask && sp.userPresentLocked() {
 		return allow
@@ -150,7 +150,8 @@ func (sp *space) waiveAskLocked(decision policy.Decision) policy.Decision {
 	return decision
 }
 
-// decideMethodLocked keeps read-only mode, which is a limit on the agent, from stopping a person's sign-in.
+// decideMethodLocked decides on a request's HTTP method. Read-only mode limits the agent, so it does not stop the user
+// from signing in.
 func (sp *space) decideMethodLocked(method string, u *url.URL) policy.Decision {
 	if sp.userPresentLocked() {
 		return allow
@@ -158,7 +159,7 @@ func (sp *space) decideMethodLocked(method string, u *url.URL) policy.Decision {
 	return sp.policy.Request(method, u)
 }
 
-// revealsUserActivity reports whether a kind of notice would tell the agent what a person is doing.
+// revealsUserActivity reports whether a kind of notice would tell the agent what the user is doing.
 func revealsUserActivity(kind string) bool {
 	return slices.Contains([]string{"dialog", "popup", "http", "ask"}, kind)
 }
@@ -210,8 +211,9 @@ func (sp *space) markSignInsLocked(c *takeover, cookies activity.Cookies) {
 	}
 }
 
-// noteUserPageHostsLocked counts as seen the hosts of a page that began during a person's visit, which its logs
-// cover. A script's code of before has gone with its own page, and isn't to cut the site off from its parts.
+// noteUserPageHostsLocked trusts the hosts of a page that was loaded during the takeover, and so is covered by the
+// takeover's logs. Any earlier code of a script ended with its own page, and should not cut the site off from the hosts
+// that it needs.
 func (t *tab) noteUserPageHostsLocked() {
 	if t.scriptsEachPage || t.logs.Request(string(t.main.navigation.loader)).URL == "" {
 		return
@@ -227,7 +229,7 @@ func (t *tab) noteUserPageHostsLocked() {
 	}
 }
 
-// endTakeoverLocked makes the pages the agent's again, with no record of what the person did in them.
+// endTakeoverLocked returns the pages to the agent, with no record of what the user did in them.
 func (sp *space) endTakeoverLocked(c *takeover) {
 	for _, t := range sp.tabs {
 		if isBrowserPage(t.main.url) {
@@ -239,7 +241,7 @@ func (sp *space) endTakeoverLocked(c *takeover) {
 			clear(t.logs.InFlight())
 		}
 		for _, s := range t.sessions {
-			// The browser keeps bodies and messages too.
+			// The browser also keeps response bodies and console messages.
 			sendInternal(s, network.Disable, proto.Empty{})
 			s.enableNetworkLocked()
 			sendInternal(s, runtime.DiscardConsoleEntries, proto.Empty{})
@@ -250,7 +252,8 @@ func (sp *space) endTakeoverLocked(c *takeover) {
 	sp.showControlLocked()
 }
 
-// isBrowserPage reports whether a person has opened one of the browser's own pages, which no script may use.
+// isBrowserPage reports whether an address is one of the browser's own pages, which the user can open but no script may
+// use.
 func isBrowserPage(address string) bool {
 	scheme, _, _ := strings.Cut(address, ":")
 	return !slices.Contains([]string{"", "http", "https", "about", "data", "blob", "file", "chrome-error"}, scheme)

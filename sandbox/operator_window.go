@@ -13,29 +13,29 @@ import (
 	"run-browser/sandbox/internal/x11"
 )
 
-// window is a space's window on a desktop. Input to a window's front tab takes
-// the desktop's keyboard, so the pages work behind a tab of ours, the desk.
+// window is a space's window on a desktop. Input to a window's front tab takes the desktop's keyboard focus, so the
+// space's pages work behind our own control tab.
 type window struct {
-	// changing is held while a tab is opened in it, or brought to its front.
+	// changing is locked while a tab is being opened in the window or brought to its front.
 	changing   ctxMutex
 	controlTab *controlTab
-	// expectsControlTab says that the next new page is the desk.
+	// expectsControlTab is true if the next new page is the control tab.
 	expectsControlTab bool
-	// display is the X display, if the window is on one, and native the window there.
+	// display is the window's X display, if it has one, and native is the window on that display.
 	display string
 	native  *x11.Window
 }
 
-// windowTimeout bounds each step of arranging a window, none of which a script depends on.
+// windowTimeout limits each step of arranging a window. No script depends on any of them.
 const windowTimeout = 5 * time.Second
 
 func (sp *space) onDesktopLocked() bool { return sp.browser != nil && !sp.browser.headless }
 
-// createTab asks the browser for a blank tab, without taking the keyboard.
+// createTab asks the browser for a blank tab, without taking the keyboard focus.
 func (r *Run) createTab(ctx context.Context, sp *space, b *browser, in proto.BrowserContextID) (target.CreateTargetResult, error) {
 	params := target.CreateTargetParams{URL: blankURL, BrowserContextID: in}
 	if b.headless {
-		// A window of its own keeps a tab's animation frames coming.
+		// A tab keeps getting animation frames if it has a window of its own.
 		params.NewWindow = new(true)
 		return browserCall(context.WithoutCancel(ctx), b, target.CreateTarget, params)
 	}
@@ -55,7 +55,7 @@ func (r *Run) createTab(ctx context.Context, sp *space, b *browser, in proto.Bro
 	return browserCall(ctx, b, target.CreateTarget, params)
 }
 
-// ensureControlTab opens the desk, and the window if there is none. Its caller holds window.changing.
+// ensureControlTab opens the control tab, and the window if there is none. The caller must have locked window.changing.
 func (sp *space) ensureControlTab(ctx context.Context, b *browser, in proto.BrowserContextID) error {
 	w := &sp.window
 	unlock := sp.sandbox.lock()
@@ -83,23 +83,23 @@ func (sp *space) ensureControlTab(ctx context.Context, b *browser, in proto.Brow
 	return nil
 }
 
-// findNativeWindow knows the window by a title that no other has.
+// findNativeWindow finds the X window by giving it a unique title for a moment.
 func (sp *space) findNativeWindow(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, windowTimeout)
 	defer cancel()
-	w, mark := &sp.window, rand.Text()
-	setMark := func(mark string) (held bool) {
+	w, title := &sp.window, rand.Text()
+	setTitle := func(title string) (userInControl bool) {
 		defer sp.sandbox.lock()()
-		w.controlTab.renderLocked(mark)
+		w.controlTab.renderLocked(title)
 		return sp.takeover != nil
 	}
-	setMark(mark)
-	// Without it, only a popup can take the keyboard.
-	w.native, _ = x11.Find(ctx, w.display, mark)
-	_ = w.native.AcceptKeyboard(ctx, setMark(""))
+	setTitle(title)
+	// If the window is not found, the only consequence is that a popup can take the keyboard focus.
+	w.native, _ = x11.Find(ctx, w.display, title)
+	_ = w.native.AcceptKeyboard(ctx, setTitle(""))
 }
 
-// enableWindowLocked sets up a page that lies behind the desk.
+// enableWindowLocked sets up a page that is behind the control tab.
 func (s *session) enableWindowLocked() {
 	sp := s.tab.space
 	if s.browser.headless || sp.window.controlTab == nil || s.tab.loan != nil {
@@ -116,9 +116,9 @@ func (s *session) enableWindowLocked() {
 	}
 }
 
-// arrangeWindowLocked puts in front what the space's owner needs: for a person the
-// current page, unless they want the desk. It returns at once.
-func (sp *space) arrangeWindowLocked(wantsDesk bool) {
+// arrangeWindowLocked brings the right tab to the front, in the background. That is the current page if the user has
+// control and has not asked for the control tab, and the control tab otherwise.
+func (sp *space) arrangeWindowLocked(wantsControlTab bool) {
 	s, w := sp.sandbox, &sp.window
 	if !sp.onDesktopLocked() || s.closed {
 		return
@@ -135,20 +135,21 @@ func (sp *space) arrangeWindowLocked(wantsDesk bool) {
 			return
 		}
 		unlock := s.lock()
-		held, invited := sp.takeover != nil, sp.takeover != nil && sp.takeover.present
+		userInControl, userPresent := sp.takeover != nil, sp.takeover != nil && sp.takeover.present
 		var front target.ID
-		if held && !wantsDesk && sp.current != nil {
+		if userInControl && !wantsControlTab && sp.current != nil {
 			front = sp.current.id
 		} else if w.controlTab != nil {
 			front = w.controlTab.id
 		}
 		unlock()
-		// A person who hasn't come yet may be typing elsewhere: the window rises, and waits for their click.
-		_ = w.native.AcceptKeyboard(ctx, invited)
+		// A user who has not arrived yet may be typing elsewhere, so the window is raised but gets the focus only when
+		// they click it.
+		_ = w.native.AcceptKeyboard(ctx, userPresent)
 		_, _ = browserCall(ctx, b, target.ActivateTarget, target.ActivateTargetParams{TargetID: front})
-		if held && !invited {
-			// Once the desk's title has gone, the window manager has had the browser's request.
-			if !wantsDesk {
+		if userInControl && !userPresent {
+			// Once the control tab's title is gone, the window manager has received the browser's request.
+			if !wantsControlTab {
 				rising, cancel := context.WithTimeout(ctx, windowTimeout/2)
 				defer cancel()
 				w.native.AwaitTitleWithout(rising, ": "+sp.name+" - ")

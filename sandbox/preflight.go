@@ -14,24 +14,24 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// Preflight checks each fact of the gate. The error is the first that fails or can't be confirmed.
+// Preflight runs the checks of --gate. The error is the first check that fails or can't be confirmed.
 func (r *Run) Preflight(ctx context.Context) (wire.Preflight, error) {
 	report := wire.Preflight{Permission: r.StartingPolicy().Mode().Permission(), Columns: r.options.Script.Columns}
-	// Each step runs whatever the other finds, so that the report is as whole as can be.
-	browserFault := r.preflightBrowser(ctx, &report)
+	// Each step runs even if the other fails, so that the report is as complete as possible.
+	browserErr := r.preflightBrowser(ctx, &report)
 	if expected := r.options.Script.ExpectBrowser; expected != "" && expected != report.BrowserID {
 		report.BrowserBound = false
-		browserFault = wire.Errorf(wire.BrowserUnavailable, "the browser's id is %s, not the %.80q of --expect-browser", report.BrowserID, expected).
+		browserErr = wire.Errorf(wire.BrowserUnavailable, "the browser's id is %s, not the %.80q of --expect-browser", report.BrowserID, expected).
 			WithHint("Check RUN_HOME, and [browser] in %s.", policy.ConfigFile)
 	}
-	fault := cmp.Or(browserFault, r.preflightSelf(&report))
-	if report.OK = fault == nil; !report.OK {
-		report.Reason = wire.AsError(fault, wire.BrowserUnavailable).Message
+	failure := cmp.Or(browserErr, r.preflightSelf(&report))
+	if report.OK = failure == nil; !report.OK {
+		report.Reason = wire.AsError(failure, wire.BrowserUnavailable).Message
 	}
-	return report, fault
+	return report, failure
 }
 
-// browserID names a profile or an endpoint.
+// browserID returns a short, stable id for a profile or an endpoint.
 func browserID(kind, name string) string {
 	sum := sha256.Sum256([]byte(name))
 	return fmt.Sprintf("%s-%x", kind, sum[:8])
@@ -60,14 +60,14 @@ func (r *Run) preflightBrowser(ctx context.Context, report *wire.Preflight) erro
 	switch {
 	case b.process == nil || !b.process.Runs(found.Binary, pid):
 		return wire.Errorf(wire.BrowserUnavailable, "the running browser is not %s as it is now on disk", found.Binary).
-			WithHint("`run stop` ends it. If that doesn't help, a person can set browser.executable to the browser's own binary.")
+			WithHint("`run stop` ends it. If that doesn't help, the user can set browser.executable to the browser's own binary.")
 	case pinned.SHA256 == "":
 		return errNotPinned("the browser is not pinned")
 	}
 	return checkFingerprint(found, pinned)
 }
 
-// mainProcess asks the browser for its process id, which also shows that it answers.
+// mainProcess asks the browser for its process id, which also shows that it is responding.
 func (b *browser) mainProcess(ctx context.Context) (int, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, launchTimeout, wire.Errorf(wire.BrowserUnavailable, "the browser doesn't answer"))
 	defer cancel()

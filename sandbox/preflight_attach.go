@@ -11,13 +11,13 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// limitations says what can't be enforced in an attached browser.
+// limitations describes what can't be enforced in an attached browser.
 func (a *attachment) limitations() string {
 	if a.remote {
-		return "it can't reach the proxy, so the host rules hold by interception alone: WebSockets, WebRTC, WebTransport, prefetches " +
-			"and the first requests of service and shared workers go round them; downloads, uploads and local files are refused"
+		return "it can't reach the proxy, so the host rules are enforced only by interception: WebSockets, WebRTC, WebTransport, prefetches " +
+			"and the first requests of service and shared workers bypass them; downloads, uploads and local files are refused"
 	}
-	return "WebRTC can go round the host rules, as only a launch flag stops it; " +
+	return "WebRTC can bypass the host rules, because only a launch flag stops it; " +
 		"in a borrowed tab so can WebSockets, WebTransport, prefetches, and service and shared workers"
 }
 
@@ -29,7 +29,7 @@ func (b *browser) checkAttached() wire.Check {
 	return wire.Check{Name: "browser", OK: true, Detail: fmt.Sprintf("%s, attached at %s, %s", b.version, a.endpoint, where), Mend: a.limitations()}
 }
 
-// preflightAttached hashes the process that answers, as we didn't choose its binary.
+// preflightAttached hashes the binary of the running process, because we did not choose which binary was launched.
 func (r *Run) preflightAttached(ctx context.Context, report *wire.Preflight) error {
 	pinned := r.config.Browser
 	report.Egress = "intercept"
@@ -69,15 +69,15 @@ func (r *Run) preflightAttached(ctx context.Context, report *wire.Preflight) err
 		return errNotPinned("the browser is not pinned")
 	}
 	return wire.Errorf(wire.BrowserUnavailable, "the hash of the attached %s is not browser.sha256", report.Executable).
-		WithHint("A person who trusts it can name it as browser.executable, restart it if it has been updated, and run `browserctl pin`.")
+		WithHint("If the user trusts it, they can set browser.executable to it, restart it if it has been updated, and run `browserctl pin`.")
 }
 
 func errUnhashed(why string) error {
 	return wire.Errorf(wire.BrowserUnavailable, "%s, so its hash can't be checked", why).
-		WithHint("A person can remove browser.connect from %s, or have this run without the gate.", policy.ConfigFile)
+		WithHint("The user can remove browser.connect from %s, or allow this to run without the gate.", policy.ConfigFile)
 }
 
-// hasBorrowedTab reports whether the space that the run would start in has one.
+// hasBorrowedTab reports whether the space that the run would start in has a borrowed tab.
 func (r *Run) hasBorrowedTab() bool {
 	defer r.lock()()
 	if r.next == nil {

@@ -41,5 +41,5 @@ func checkFingerprint(f Fingerprint, pinned config.Browser) error {
 }
 
 func errNotPinned(reason string) error {
-	return wire.Errorf(wire.BrowserUnavailable, "%s", reason).WithHint("A person who trusts what is installed can run `browserctl pin`.")
+	return wire.Errorf(wire.BrowserUnavailable, "%s", reason).WithHint("If the user trusts what is installed, they can run `browserctl pin`.")
 }

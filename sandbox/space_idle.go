@@ -11,14 +11,14 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// ExpireIdle ends the spaces that no run has used for the config's time, unless a person holds them.
+// ExpireIdle ends the spaces that no run has used for the configured time, unless the user controls them.
 func (s *Sandbox) ExpireIdle() {
 	s.closeUnneededBrowser()
 	unlock := s.lock()
 	unknown := s.spaceIdle == 0 && len(s.spaces) > 0
 	unlock()
 	if unknown {
-		// No run has read the config yet. With a broken one, nothing expires.
+		// No run has read the config yet. If it is invalid, nothing expires.
 		if loaded, err := config.Load(s.options.Home, nil); err == nil {
 			s.noteConfig(loaded)
 		}
@@ -57,7 +57,7 @@ func (sp *space) expireLocked() {
 	s.background.Go(func() { wait(context.Background()) })
 }
 
-// initLocked readies a new space for saving, and tells of an expired one whose name it has.
+// initLocked prepares a new space for saving, and adds a notice if an expired space had the same name.
 func (sp *space) initLocked() {
 	s := sp.sandbox
 	sp.window.changing = newCtxMutex()
@@ -66,6 +66,6 @@ func (sp *space) initLocked() {
 	sp.saveBeforeReplyLocked()
 	if slices.Contains(s.expired, sp.name) {
 		s.expired = without(s.expired, sp.name)
-		sp.notifyLocked("expired", "space %q was closed after %v unused; this is a new one, without its tabs and logins", sp.name, s.spaceIdle)
+		sp.notifyLocked("expired", "space %q was closed after %v without use; this is a new one, without its tabs and logins", sp.name, s.spaceIdle)
 	}
 }

@@ -22,20 +22,20 @@ const (
 // saving keeps spaces.json up to date.
 type saving struct {
 	spacestore.Writer
-	// stopped is true once the daemon was told to stop, so that no space is to come back.
+	// stopped is true once the daemon has been told to stop, after which no space is restored.
 	stopped bool
 }
 
-// spaceSaving is what a space knows of its saved form.
+// spaceSaving is what a space remembers about its saved form.
 type spaceSaving struct {
 	tabs    []spacestore.Tab
 	logins  int
 	lastRef int
 	used    time.Time
-	// beforeClosing holds its tabs as they were at closingBegan, when they began to close by themselves.
+	// beforeClosing lists the tabs as they were at closingBegan, when they began to close without being asked to.
 	beforeClosing []spacestore.Tab
 	closingBegan  time.Time
-	// needed is the round that must be on disk before a script hears more of the space.
+	// needed is the number of the write that must finish before a script gets another reply about the space.
 	needed int
 }
 
@@ -89,7 +89,7 @@ func (s *Sandbox) snapshot() spacestore.File {
 	return saved
 }
 
-// savedTabsLocked appends the tabs that a GET can bring back.
+// savedTabsLocked appends the tabs that a GET request can bring back.
 func (sp *space) savedTabsLocked(tabs []spacestore.Tab) []spacestore.Tab {
 	if sp.lost != nil {
 		tabs = append(tabs, sp.lost.tabs...)
@@ -102,7 +102,7 @@ func (sp *space) savedTabsLocked(tabs []spacestore.Tab) []spacestore.Tab {
 	return tabs
 }
 
-// saveIfChangedLocked runs at each event, and costs a comparison unless a tab has moved.
+// saveIfChangedLocked runs at each event. It costs only a comparison unless the tabs or logins have changed.
 func (sp *space) saveIfChangedLocked() {
 	if sp.throwaway {
 		return
@@ -114,7 +114,7 @@ func (sp *space) saveIfChangedLocked() {
 	}
 }
 
-// reserveRefsLocked keeps the saved ref ahead of those given out, so that none is given again after a crash.
+// reserveRefsLocked keeps the saved ref number ahead of those given out, so that no ref is reused after a crash.
 func (sp *space) reserveRefsLocked() {
 	if sp.lastRef >= sp.saved.lastRef {
 		sp.saved.lastRef = sp.lastRef + refReserve
@@ -122,22 +122,22 @@ func (sp *space) reserveRefsLocked() {
 	}
 }
 
-// saveBeforeReplyLocked is for what no crash may undo: an id, an owner, a limit, an end.
+// saveBeforeReplyLocked saves a change that a crash must not undo: a space's id, owner, limits or end.
 func (sp *space) saveBeforeReplyLocked() {
 	if !sp.throwaway {
 		sp.saved.needed = sp.sandbox.saving.Request()
 	}
 }
 
-// awaitSaved returns when what saveBeforeReply asked for is on disk, or has failed.
+// awaitSaved returns when the write that saveBeforeReplyLocked requested has finished or failed.
 func (sp *space) awaitSaved() {
 	unlock := sp.sandbox.lock()
-	round := sp.saved.needed
+	write := sp.saved.needed
 	unlock()
-	sp.sandbox.saving.Await(round)
+	sp.sandbox.saving.Await(write)
 }
 
-// AwaitSaved comes before each reply to a script. It seldom has anything to wait for.
+// AwaitSaved is called before each reply to a script. It rarely has to wait.
 func (r *Run) AwaitSaved() {
 	unlock := r.lock()
 	sp := r.space

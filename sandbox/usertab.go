@@ -16,22 +16,22 @@ import (
 
 const (
 	defaultTabLoan = 15 * time.Minute
-	// wakeTimeout is how long a user's tab may take to answer.
+	// wakeTimeout is how long one of the user's tabs may take to respond.
 	wakeTimeout = 10 * time.Second
 )
 
 // UserTab describes one of the user's own tabs.
 type UserTab struct {
 	TargetID string `json:"targetId"`
-	// ID repeats TargetID, as borrowTab's argument is called.
+	// ID repeats TargetID under the name of borrowTab's argument.
 	ID    string `json:"id"`
 	Title string `json:"title"`
 	URL   string `json:"url"`
-	// BorrowedBy names the space that has it.
+	// BorrowedBy names the space that has borrowed the tab.
 	BorrowedBy string `json:"borrowedBy,omitempty"`
 }
 
-// UserTabs lists, once a person has approved, the user's tabs that could be borrowed.
+// UserTabs lists the user's tabs that could be borrowed, once the user has approved the listing.
 func (r *Run) UserTabs(ctx context.Context) ([]UserTab, error) {
 	if err := r.needUserBrowser(); err != nil {
 		return nil, err
@@ -63,11 +63,12 @@ func (r *Run) needUserBrowser() error {
 	if r.config.Browser.Connect != "" {
 		return nil
 	}
-	return wire.Errorf(wire.BrowserUnavailable, "the user's tabs are out of reach, as run has a browser of its own").
-		WithHint(`Use useLogin(site) and a tab of your own. Or a person can set connect = "auto" under [browser] in %s.`, policy.ConfigFile)
+	return wire.Errorf(wire.BrowserUnavailable, "the user's tabs can't be reached, because run uses its own browser").
+		WithHint(`Use useLogin(site) and a tab of your own. Or the user can set connect = "auto" under [browser] in %s.`, policy.ConfigFile)
 }
 
-// decideUserPageLocked denies a page that no approval can lend: one whose host or login is denied, or our own panel.
+// decideUserPageLocked denies a page that can't be lent even with approval: our own panel, or a page whose host or
+// login is denied.
 func (s *Sandbox) decideUserPageLocked(p policy.Policy, address string) policy.Decision {
 	u, err := policy.ParseURL(address)
 	if err != nil {
@@ -80,8 +81,8 @@ func (s *Sandbox) decideUserPageLocked(p policy.Policy, address string) policy.D
 	return allow
 }
 
-// BorrowTab makes one of the user's tabs the current tab of the run's space, once
-// a person has approved that tab. It returns when the loan will end.
+// BorrowTab makes one of the user's tabs the current tab of the run's space, once the user has approved that tab. It
+// also returns the time at which the loan will end.
 func (r *Run) BorrowTab(ctx context.Context, id string, duration time.Duration) (Tab, time.Time, error) {
 	if err := r.needUserBrowser(); err != nil {
 		return Tab{}, time.Time{}, err
@@ -134,13 +135,13 @@ func (r *Run) borrow(ctx context.Context, sp *space, id target.ID, duration time
 	if duration > r.config.LongestLoan {
 		r.Notify("tab", "a loan lasts %v at most [logins.minutes in %s]", r.config.LongestLoan, policy.ConfigFile)
 	}
-	lasts := min(cmp.Or(duration, defaultTabLoan), r.config.LongestLoan)
-	subject := Subject{Origin: policy.Origin(info.URL), Code: "for " + lasts.String() + ":", URL: info.Title}
-	if err := r.DecideOn(ctx, policy.Strictest(showable, p.BorrowTab(string(id), site, lasts)), subject); err != nil {
+	length := min(cmp.Or(duration, defaultTabLoan), r.config.LongestLoan)
+	subject := Subject{Origin: policy.Origin(info.URL), Code: "for " + length.String() + ":", URL: info.Title}
+	if err := r.DecideOn(ctx, policy.Strictest(showable, p.BorrowTab(string(id), site, length)), subject); err != nil {
 		return nil, err
 	}
-	// Without its monotonic reading, the time also passes while the machine sleeps.
-	until := func() time.Time { return time.Now().Add(lasts).Round(0) }
+	// Round(0) removes the monotonic clock reading, so that time also passes while the machine sleeps.
+	until := func() time.Time { return time.Now().Add(length).Round(0) }
 	if loan != nil {
 		defer r.lock()()
 		loan.until = until()

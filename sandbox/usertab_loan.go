@@ -22,7 +22,8 @@ import (
 )
 
 const (
-	// bannerInterval is how often a loan's mark is renewed, and markLapse how long it outlives the last renewal.
+	// bannerInterval is how often a borrowed tab's banner is renewed, and bannerLifetime is how long it stays without
+	// renewal.
 	bannerInterval = time.Second
 	bannerLifetime = 4 * time.Second
 )
@@ -30,17 +31,18 @@ const (
 //go:embed page/loan.js
 var loanScript string
 
-// tabLoan is a space's hold on one of the user's tabs, and on the tabs that it opens.
+// tabLoan is a space's loan of one of the user's tabs, and of the tabs that it opens. Only the usertab files use its
+// fields.
 type tabLoan struct {
 	space   *space
 	browser *browser
 	id      target.ID
 	until   time.Time
-	// sites are those that a person has let it show.
+	// sites are the sites that the user has allowed the tab to show.
 	sites []string
-	// bannerUpdates holds each document's latest renewal of the mark.
+	// bannerUpdates contains the latest renewal of the banner in each document.
 	bannerUpdates map[*document]*cdp.Pending
-	// endReason is why it is over.
+	// endReason says why the loan ended. It is empty while the loan lasts.
 	endReason string
 }
 
@@ -57,7 +59,7 @@ func (b *browser) loanOfLocked(id target.ID) *tabLoan {
 	return nil
 }
 
-// loanForLocked returns the loan that a new target falls under: as the lent tab, a popup or a frame.
+// loanForLocked returns the loan that a new target belongs to, as the borrowed tab itself, a popup or a frame.
 func (b *browser) loanForLocked(info *target.Info) *tabLoan {
 	if b.attachment == nil {
 		return nil
@@ -73,7 +75,7 @@ func (b *browser) loanForLocked(info *target.Info) *tabLoan {
 	return b.loanOfLocked(info.OpenerID)
 }
 
-// spaceOfLocked returns the space that a target belongs in, if any.
+// spaceOfLocked returns the space that a target belongs to, if any.
 func (b *browser) spaceOfLocked(info *target.Info) *space {
 	if loan := b.loanForLocked(info); loan != nil {
 		return loan.space
@@ -100,7 +102,7 @@ func (l *tabLoan) begin(ctx context.Context, info *target.Info) error {
 			sp.logins.Secrets().AddCookie(cookie)
 		}
 	}
-	// The user may have opened it from a tab that is lent, but it is a loan of its own.
+	// The user may have opened this tab from another borrowed tab, but it has a loan of its own.
 	info.OpenerID = ""
 	b.attachToLocked(l.id, func(session target.SessionID) {
 		if l.endReason != "" || sp.browser != b || len(sp.tabs) >= maxTabs {
@@ -136,11 +138,11 @@ func (l *tabLoan) begin(ctx context.Context, info *target.Info) error {
 	if err != nil {
 		return err
 	}
-	return wire.Errorf(wire.Timeout, "the user's tab does not answer, so it was not borrowed").
+	return wire.Errorf(wire.Timeout, "the user's tab is not responding, so it was not borrowed").
 		WithHint("It is asleep, or shows a dialog. Ask the user to switch to it, and borrow it again.")
 }
 
-// coverLocked extends the loan to a page's site, which is then a login of the space.
+// coverLocked extends the loan to a page's site, which then counts as a login of the space.
 func (l *tabLoan) coverLocked(address string) {
 	site, sp := weburl.Site(address), l.space
 	l.sites = append(l.sites, site)
@@ -157,7 +159,7 @@ func (l *tabLoan) coversLocked(address string) bool {
 	return slices.Contains(l.sites, weburl.Site(address))
 }
 
-// renewBannerLocked renews the mark for as long as the loan lasts.
+// renewBannerLocked keeps renewing the banner while the loan lasts, and ends the loan when it expires.
 func (l *tabLoan) renewBannerLocked() {
 	left := time.Until(l.until)
 	if left <= 0 {
@@ -168,16 +170,16 @@ func (l *tabLoan) renewBannerLocked() {
 	}
 	text, _ := cdp.Marshal(fmt.Sprintf("Lent to an agent (%s) until %s", plain.Line(l.space.name, 40), l.until.Format("15:04")))
 	call := fmt.Sprintf("showLoan(%s, %d)", text, bannerLifetime.Milliseconds())
-	marking := map[*document]*cdp.Pending{}
+	updates := map[*document]*cdp.Pending{}
 	for _, t := range l.tabsLocked() {
 		for _, d := range t.documentsLocked() {
-			// Behind a dialog they would pile up.
-			if marking[d] = l.bannerUpdates[d]; marking[d] == nil || isDone(marking[d]) {
-				marking[d] = d.runLoanScriptLocked(call)
+			// A renewal is sent only after the last one has finished, or they would pile up behind a dialog.
+			if updates[d] = l.bannerUpdates[d]; updates[d] == nil || isDone(updates[d]) {
+				updates[d] = d.runLoanScriptLocked(call)
 			}
 		}
 	}
-	l.bannerUpdates = marking
+	l.bannerUpdates = updates
 	time.AfterFunc(min(bannerInterval, left), func() {
 		defer l.browser.sandbox.lock()()
 		l.renewBannerLocked()
@@ -201,7 +203,8 @@ func (d *document) runLoanScriptLocked(call string) *cdp.Pending {
 	return sendInternal(d.session, runtime.Evaluate, runtime.EvaluateParams{Expression: loanScript + call, UniqueContextID: d.uniqueID, Silent: new(true)})
 }
 
-// endLocked gives the tabs back. The site stops being a login of the space, unless something else makes it one.
+// endLocked gives the tabs back. Their sites stop being logins of the space, unless the space is signed in to them in
+// another way.
 func (l *tabLoan) endLocked(why string) {
 	if l.endReason != "" {
 		return
@@ -231,15 +234,15 @@ func (l *tabLoan) errEnded(why string) error {
 	return wire.Errorf(wire.NotFound, "the loan of tab %s is over (%s)", l.id, why).WithHint("borrowTab(id) asks the user for it again.")
 }
 
-// leaveLoanLocked comes first in closing a tab, and its result last. For a tab of a
-// loan they take all that is ours out of it, and leave it to the user.
+// leaveLoanLocked is the first step of closing a tab, and the function that it returns is the last. For a borrowed tab,
+// they remove everything of ours from the tab and leave it open for the user.
 func (t *tab) leaveLoanLocked() (finish func()) {
 	if t.loan == nil {
 		return func() {}
 	}
 	b, documents, main := t.loan.browser, t.documentsLocked(), t.main.session
 	for _, s := range t.sessions {
-		// No one will answer a paused request from here on.
+		// Nothing will answer a paused request from here on.
 		sendInternal(s, fetch.Disable, proto.Empty{})
 	}
 	return func() {
@@ -248,18 +251,18 @@ func (t *tab) leaveLoanLocked() (finish func()) {
 		} else if t.main.url == blankURL {
 			b.closeTarget(t.id)
 		}
-		var cleanings []*cdp.Pending
+		var cleanups []*cdp.Pending
 		for _, d := range documents {
-			cleanings = append(cleanings, d.runLoanScriptLocked("endLoan()"))
+			cleanups = append(cleanups, d.runLoanScriptLocked("endLoan()"))
 		}
 		done := make(chan struct{})
 		b.attachment.returns = append(b.attachment.returns, done)
 		go func() {
-			// A page that doesn't answer in time cleans itself when it wakes.
+			// A page that does not respond in time runs the cleanup when it wakes.
 			ctx, cancel := context.WithTimeout(context.Background(), detachTimeout/2)
 			defer cancel()
-			for _, cleaning := range cleanings {
-				_ = cleaning.Wait(ctx, nil)
+			for _, cleanup := range cleanups {
+				_ = cleanup.Wait(ctx, nil)
 			}
 			_ = b.conn.Send("", target.CommandDetachFromTarget, target.DetachFromTargetParams{SessionID: target.SessionID(main.id)}).Wait(ctx, nil)
 			defer b.sandbox.lock()()
@@ -269,7 +272,7 @@ func (t *tab) leaveLoanLocked() (finish func()) {
 	}
 }
 
-// awaitReturns waits until we have left the tabs whose loans are over.
+// awaitReturns waits until we have detached from the tabs whose loans have ended.
 func (b *browser) awaitReturns(ctx context.Context) {
 	unlock := b.sandbox.lock()
 	returns := slices.Clone(b.attachment.returns)

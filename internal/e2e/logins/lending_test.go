@@ -101,7 +101,7 @@ func TestLending(t *testing.T) {
 				harness.WriteFile(t, filepath.Join(a.Dir, "page.html"), page)
 				got := a.Run(plant + harness.UseShopLogin + "cliLog((await listTabs()).length, await getText('p')); await reload();" +
 					"cliLog(await js('[window.planted, localStorage.getItem(`planted`)]'))")
-				harness.Contains(t, got.String(), "1 session+storage\n[null,null]\n", "started afresh")
+				harness.Contains(t, got.String(), "1 session+storage\n[null,null]\n", "was reset")
 			})
 		}
 	})
