@@ -20,22 +20,22 @@ import (
 
 const launchTimeout = 60 * time.Second
 
-// browser is one connection to a browser, from its start to its loss.
+// browser is one connection to a browser, from when it is made until it is lost.
 type browser struct {
 	sandbox *Sandbox
 	conn    *cdp.Conn
-	// process is set if we launched it, and attachment if it is somebody else's.
+	// process is set if we launched the browser, and attachment if we connected to one that was already running.
 	process    *chrome.Process
 	attachment *attachment
 	settings   browserSettings
 	headless   bool
-	// version is such as "Chrome/156.0.1.2".
+	// version looks like "Chrome/156.0.1.2".
 	version, userAgent string
 	// dataFolder is where a launched browser can read and write, if that isn't the state folder.
 	dataFolder string
 	// lastNeeded is when a run or a space last needed it. Sandbox.launching guards it.
 	lastNeeded time.Time
-	// gone is closed once the browser has exited and been cleaned up after.
+	// gone is closed once the browser has exited and its files have been removed.
 	gone chan struct{}
 
 	spaces    map[proto.BrowserContextID]*space
@@ -49,7 +49,7 @@ type browser struct {
 	interceptsAtBrowserLevel bool
 }
 
-// browserSettings is what the config says of the browser, in a form that can be compared.
+// browserSettings is the browser section of the config, in a comparable form.
 type browserSettings struct {
 	executable, connect string
 	headless, fixed     bool
@@ -62,8 +62,7 @@ func settingsOf(c config.Browser) browserSettings {
 	return browserSettings{c.Executable, "", c.Headless != nil && *c.Headless, c.Headless != nil}
 }
 
-// ensureBrowser returns the browser, and launches or attaches to it if there is
-// none, or if the config now asks for another.
+// ensureBrowser returns the browser. It launches or attaches to one if there is none, or if the config has changed.
 func (r *Run) ensureBrowser(ctx context.Context) (*browser, error) {
 	s := r.sandbox
 	if err := s.launching.acquire(ctx); err != nil {
@@ -101,7 +100,7 @@ func (s *Sandbox) newBrowser(settings browserSettings) *browser {
 	}
 }
 
-// listen follows the browser until its connection ends, and then calls cleanUp.
+// listen handles the browser's events in the background until the connection ends, and then calls cleanUp.
 func (b *browser) listen(transport cdp.Transport, cleanUp func()) {
 	b.conn = cdp.New(transport)
 	b.sandbox.background.Go(func() {
@@ -112,7 +111,7 @@ func (b *browser) listen(transport cdp.Transport, cleanUp func()) {
 	})
 }
 
-// shutDown ends a browser that we launched, and only leaves one that we attached to.
+// shutDown stops a browser that we launched. It only disconnects from one that we attached to.
 func (b *browser) shutDown() {
 	if b.attachment != nil {
 		b.detach()
@@ -146,7 +145,8 @@ func (b *browser) adopt() error {
 	return nil
 }
 
-// onDisconnect empties the spaces of a browser that is gone. Their next use starts another, and brings their tabs back.
+// onDisconnect empties the spaces of a browser that is gone. The next use of a space starts another browser and
+// restores its tabs.
 func (b *browser) onDisconnect() {
 	defer b.sandbox.lock()()
 	if b.sandbox.browser == b {
@@ -164,15 +164,15 @@ func errBrowserLost() error {
 	return wire.Errorf(wire.BrowserUnavailable, "the browser ended").WithHint("The next run starts it, or attaches to it, again.")
 }
 
-// browserCall sends one of the sandbox's own commands to the browser itself.
-// No script has a way to this session: from there, every context is in reach.
+// browserCall sends one of the sandbox's own commands on the browser's session. Scripts never get this session, because
+// it can reach every context.
 func browserCall[P, R any](ctx context.Context, b *browser, method proto.Command[P, R], params P) (R, error) {
 	var result R
 	err := b.conn.Send("", method.Method, params).Wait(ctx, &result)
 	return result, translateError(err)
 }
 
-// translateError turns the connection's errors into those of scripts.
+// translateError turns an error of the connection into one that a script can act on.
 func translateError(err error) error {
 	if errors.Is(err, cdp.ErrClosed) {
 		return errBrowserLost()

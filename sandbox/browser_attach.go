@@ -19,32 +19,33 @@ import (
 )
 
 const (
-	// consentTimeout is the longest that one run waits for a browser's answer.
+	// consentTimeout is the longest that one run waits for the user to allow remote debugging.
 	consentTimeout = 60 * time.Second
-	// detachTimeout is how long we wait for an attached browser to drop what is ours.
+	// detachTimeout is how long we wait for an attached browser to dispose of our contexts.
 	detachTimeout = 3 * time.Second
 )
 
-// attachment is what we know of a browser that we didn't launch. All in it
-// but our own contexts and the lent tabs is somebody else's.
+// attachment is the state of a browser that we didn't launch. Everything in it belongs to the user, except our own
+// contexts and the tabs that the user has lent.
 type attachment struct {
 	endpoint chrome.Endpoint
-	// remote says that it can't reach this machine's loopback, and so not the proxy or our files.
+	// remote is true if the browser can't reach this machine's loopback, and so can use neither the proxy nor our
+	// files.
 	remote bool
 
-	// attaching holds the pages that we are attaching to.
+	// attaching contains the pages that we are attaching to.
 	attaching map[target.ID]*pendingAttach
-	// holdUntil, unless zero, is how long new pages are held until we have seen whose they are.
+	// pauseUntil, unless it is zero, is the time until which new pages are paused so that we can see whose they are.
 	pauseUntil time.Time
 	loans      []*tabLoan
-	// returns holds a channel for each tab that we are leaving, which is closed once we have.
+	// returns has a channel for each tab that we are giving back. It is closed once we have detached from the tab.
 	returns []chan struct{}
-	// hiddenPages takes the events of hidden pages, by session.
+	// hiddenPages maps the session of each hidden page to its event handler.
 	hiddenPages map[string]func(cdp.Event)
 }
 
-// pendingConnection is a connection on its way. It outlives the run that began it, as
-// each new one would ask the user for consent again.
+// pendingConnection is a connection that is being made. It outlives the run that started it, because each new attempt
+// would ask the user for consent again.
 type pendingConnection struct {
 	connect string
 	cancel  context.CancelFunc
@@ -66,18 +67,18 @@ func (d *pendingConnection) abandon() {
 	}
 }
 
-// dial needs the launching turn.
+// dial connects to a running browser, or continues an earlier attempt. The caller must hold Sandbox.launching.
 func (r *Run) dial(ctx context.Context, connect string) (cdp.Transport, chrome.Endpoint, error) {
 	s := r.sandbox
 	if s.connecting == nil || s.connecting.connect != connect {
 		s.connecting.abandon()
-		lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		d := &pendingConnection{connect: connect, cancel: cancel, done: make(chan struct{})}
 		s.connecting = d
 		go func() {
 			defer close(d.done)
 			defer cancel()
-			d.transport, d.endpoint, d.err = chrome.Connect(lasting, connect, r.options.Env)
+			d.transport, d.endpoint, d.err = chrome.Connect(detached, connect, r.options.Env)
 		}()
 	}
 	d := s.connecting
@@ -92,7 +93,7 @@ func (r *Run) dial(ctx context.Context, connect string) (cdp.Transport, chrome.E
 	case <-ctx.Done():
 		return nil, chrome.Endpoint{}, context.Cause(ctx)
 	case <-time.After(min(consentTimeout, r.Timeout()*3/4)):
-		return nil, chrome.Endpoint{}, wire.Errorf(wire.BrowserUnavailable, "the browser of browser.connect has not let us in yet").
+		return nil, chrome.Endpoint{}, wire.Errorf(wire.BrowserUnavailable, "the browser of browser.connect has not accepted the connection yet").
 			WithHint("Ask the user to choose Allow in the browser's prompt about remote debugging, which stays open; then run again.")
 	}
 }
@@ -127,7 +128,7 @@ func (r *Run) attach(ctx context.Context, settings browserSettings) (*browser, e
 	return nil, wire.Errorf(wire.BrowserUnavailable, "the browser at %s can't be used: %s", endpoint, cause.Message).WithHint("%s", hint)
 }
 
-// detach takes all that is ours out of the browser, and leaves it running.
+// detach removes our contexts from the browser and returns its tabs, and leaves it running.
 func (b *browser) detach() {
 	unlock := b.sandbox.lock()
 	contexts := slices.Collect(maps.Keys(b.spaces))
@@ -147,7 +148,7 @@ func (b *browser) detach() {
 
 func (b *browser) isRemote() bool { return b != nil && b.attachment != nil && b.attachment.remote }
 
-// contextParams describes a space's context, which goes when our connection does.
+// contextParams returns the parameters of a space's context, which is disposed of when our connection ends.
 func (b *browser) contextParams() target.CreateBrowserContextParams {
 	if b.isRemote() {
 		return target.CreateBrowserContextParams{DisposeOnDetach: new(true)}
@@ -165,7 +166,7 @@ func (b *browser) dispose(id proto.BrowserContextID) *cdp.Pending {
 	return b.conn.Send("", target.CommandDisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: id})
 }
 
-// noteEndpoints puts the configured debugging ports out of reach, also before any is attached to.
+// noteEndpoints records the configured debugging ports, so that the policy denies them even before we attach.
 func (r *Run) noteEndpoints() {
 	endpoints := chrome.Endpoints(r.config.Browser.Connect, r.options.Env)
 	defer r.lock()()
@@ -179,7 +180,7 @@ func (s *Sandbox) withDebuggingPortsLocked(p policy.Policy) policy.Policy {
 	}
 	p.OwnPorts, p.OwnHosts = slices.Clip(p.OwnPorts), slices.Clip(p.OwnHosts)
 	for _, e := range endpoints {
-		// To a remote browser's pages, its port is on loopback.
+		// The pages of a remote browser can reach its port on their own loopback.
 		if policy.HostZone(e.Host()) == policy.Loopback || e.Port() != 80 && e.Port() != 443 {
 			p.OwnPorts = append(p.OwnPorts, e.Port())
 		}

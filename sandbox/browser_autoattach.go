@@ -13,25 +13,24 @@ import (
 	"run-browser/sandbox/internal/weburl"
 )
 
-// Only auto-attach can hold a popup until it is under our rules. But it holds
-// every new tab of the browser, whoever opened it, and switching it off ends
-// the sessions that it made. So in an attached browser it is on only while our
-// pages may open a popup, and we attach to our pages by name.
+// Only auto-attach can pause a popup until our rules apply to it. But it pauses every new tab of the browser, whoever
+// opened it, and turning it off ends the sessions that it created. So in an attached browser it is on only while our
+// pages may open a popup, and we attach to our own pages by target id.
 
-// pauseDuration outlasts the five seconds for which input lets a page open a popup.
+// pauseDuration is longer than the five seconds after input during which a page may open a popup.
 const pauseDuration = 7 * time.Second
 
-// pendingAttach is our attaching to one page.
+// pendingAttach is an unanswered Target.attachToTarget command.
 type pendingAttach struct {
 	reply *cdp.Pending
-	// sessions are all that have been attached to it meanwhile, ours among them.
+	// sessions are all the sessions that have attached to the page since the command was sent, including ours.
 	sessions []target.SessionID
-	// paused says that one of them keeps the page from starting.
+	// paused is true if one of those sessions keeps the page from starting.
 	paused bool
 }
 
-// attachToLocked attaches to a page, and has take set the session up before the page goes on.
-func (b *browser) attachToLocked(id target.ID, take func(target.SessionID)) *pendingAttach {
+// attachToLocked attaches to a page, and calls setUp with the new session before the page resumes.
+func (b *browser) attachToLocked(id target.ID, setUp func(target.SessionID)) *pendingAttach {
 	c := &pendingAttach{}
 	b.attachment.attaching[id] = c
 	params := target.AttachToTargetParams{TargetID: id, Flatten: new(true)}
@@ -40,7 +39,7 @@ func (b *browser) attachToLocked(id target.ID, take func(target.SessionID)) *pen
 		delete(b.attachment.attaching, id)
 		var result target.AttachToTargetResult
 		if cdp.Unmarshal(answer, &result) == nil {
-			take(result.SessionID)
+			setUp(result.SessionID)
 		}
 		for _, other := range without(c.sessions, result.SessionID) {
 			b.resumeAndDetachLocked(other)
@@ -49,14 +48,14 @@ func (b *browser) attachToLocked(id target.ID, take func(target.SessionID)) *pen
 	return c
 }
 
-// resumeAndDetachLocked lets a page go on without us.
+// resumeAndDetachLocked lets a paused page run, and detaches from it.
 func (b *browser) resumeAndDetachLocked(session target.SessionID) {
 	b.conn.Send(string(session), runtime.CommandRunIfWaitingForDebugger, proto.Empty{})
 	b.conn.Send("", target.CommandDetachFromTarget, target.DetachFromTargetParams{SessionID: session})
 }
 
-// routeAttachEventLocked takes the events of an attached browser that are about no tab of ours yet.
-func (b *browser) routeAttachEventLocked(event cdp.Event) (taken bool) {
+// routeAttachEventLocked handles the events of an attached browser that are not yet about one of our tabs.
+func (b *browser) routeAttachEventLocked(event cdp.Event) (handled bool) {
 	switch handle := b.attachment.hiddenPages[event.Session]; {
 	case handle != nil:
 		handle(event)
@@ -72,7 +71,7 @@ func (b *browser) routeAttachEventLocked(event cdp.Event) (taken bool) {
 	return true
 }
 
-// onTargetCreatedLocked claims a new page or worker of one of our contexts.
+// onTargetCreatedLocked attaches to a new page or worker if it is in one of our contexts.
 func (b *browser) onTargetCreatedLocked(event target.EventTargetCreated) {
 	b.attachToSpaceLocked(b.spaces[event.TargetInfo.BrowserContextID], event.TargetInfo)
 }
@@ -81,21 +80,21 @@ func (b *browser) attachToSpaceLocked(sp *space, info *target.Info) {
 	if sp == nil || sp.tabLocked(info.TargetID) != nil || b.attachment.attaching[info.TargetID] != nil {
 		return
 	}
-	// NewTab stops counting its tab before the claim is through.
-	asked := sp.opening > 0 && info.Type == "page" && info.OpenerID == ""
+	// NewTab stops counting its tab as opening before the attach has finished.
+	requested := sp.opening > 0 && info.Type == "page" && info.OpenerID == ""
 	var c *pendingAttach
 	c = b.attachToLocked(info.TargetID, func(session target.SessionID) {
-		if asked {
+		if requested {
 			sp.opening++
 			defer func() { sp.opening-- }()
 		}
-		b.attachedLocked(target.EventAttachedToTarget{SessionID: session, TargetInfo: info, WaitingForDebugger: asked || c.paused})
+		b.attachedLocked(target.EventAttachedToTarget{SessionID: session, TargetInfo: info, WaitingForDebugger: requested || c.paused})
 	})
 }
 
-// onAttachedToTargetLocked deals with a session that auto-attach or a claim has made.
+// onAttachedToTargetLocked handles a session that auto-attach or attachToLocked has created.
 func (b *browser) onAttachedToTargetLocked(event target.EventAttachedToTarget) {
-	// A borrowed tab's popup is ours only if it is held: any other, the user has opened.
+	// A borrowed tab's popup is ours only if it is paused. The user opened any other.
 	if event.WaitingForDebugger {
 		b.attachToSpaceLocked(b.spaceOfLocked(event.TargetInfo), event.TargetInfo)
 	}
@@ -107,7 +106,7 @@ func (b *browser) onAttachedToTargetLocked(event target.EventAttachedToTarget) {
 	c.sessions, c.paused = append(c.sessions, event.SessionID), c.paused || event.WaitingForDebugger
 }
 
-// pauseNewTabsLocked comes before any command that could let a page open a popup.
+// pauseNewTabsLocked must be called before any command that could let a page open a popup.
 func (b *browser) pauseNewTabsLocked() {
 	a := b.attachment
 	if a == nil {
@@ -123,7 +122,7 @@ func (b *browser) pauseNewTabsLocked() {
 func (b *browser) stopPausingNewTabs() {
 	defer b.sandbox.lock()()
 	a := b.attachment
-	// Nothing else stands in the way of a remote browser's popups, and its popup blocker may be off.
+	// In a remote browser nothing else checks a popup, and the popup blocker may be off, so pausing stays on.
 	if time.Now().Before(a.pauseUntil) || len(a.attaching) > 0 || a.remote && len(b.sessions) > 0 {
 		if b.spaces != nil {
 			time.AfterFunc(max(time.Until(a.pauseUntil), time.Second), b.stopPausingNewTabs)
@@ -134,7 +133,7 @@ func (b *browser) stopPausingNewTabs() {
 	b.conn.Send("", target.CommandSetAutoAttach, target.SetAutoAttachParams{Flatten: new(true)})
 }
 
-// startLocked sets a session up. A page that is running already has frames that no event will tell of.
+// startLocked sets up a session. If the page is already running, it asks for the frames, because no event reports them.
 func (s *session) startLocked(fresh bool) {
 	if s.browser.attachment == nil {
 		s.enableLocked()
@@ -144,7 +143,7 @@ func (s *session) startLocked(fresh bool) {
 		s.browser.pauseNewTabsLocked()
 	}
 	if s.root == s.tab.main {
-		// A prerendered page would load unseen, and then take the tab's place.
+		// A prerendered page would load without our checks, and then replace the tab's page.
 		sendInternal(s, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{})
 		defer s.tab.updateScreencastLocked()
 	}
@@ -157,12 +156,12 @@ func (s *session) startLocked(fresh bool) {
 	s.loadFrameTreeLocked(s.enableLocked)
 }
 
-// onCacheRestoreLocked catches up with a page that has come out of the back-forward cache, frames and all.
+// onCacheRestoreLocked reloads the frames and contexts of a page that was restored from the back-forward cache.
 func (s *session) onCacheRestoreLocked() {
 	s.loadFrameTreeLocked(func() {
 		sendInternal(s, runtime.Disable, proto.Empty{})
 		sendInternal(s, runtime.Enable, proto.Empty{})
-		// Disabling has made the page forget this.
+		// Runtime.disable has removed the binding.
 		sendInternal(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: worldName})
 		sendInternal(s, target.SetAutoAttach, target.SetAutoAttachParams{})
 		sendInternal(s, target.SetAutoAttach, autoAttachChildren())

@@ -5,8 +5,8 @@ import (
 	"run-browser/sandbox/internal/cdprules"
 )
 
-// handleEvent keeps our picture of the browser up to date. It runs on the
-// connection's reader, so neither it nor any handler may wait for the browser.
+// handleEvent updates our model of the browser. It runs on the connection's reader, so no handler may wait for the
+// browser.
 func (b *browser) handleEvent(event cdp.Event) {
 	defer b.sandbox.lock()()
 	if b.attachment != nil && b.routeAttachEventLocked(event) {

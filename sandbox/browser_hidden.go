@@ -18,8 +18,8 @@ import (
 	"run-browser/sandbox/internal/chrome"
 )
 
-// detectRemote tries whether the browser can use a proxy on our loopback.
-// Its address doesn't tell: a tunnel or a container is on loopback too.
+// detectRemote tests whether the browser can use a proxy on our loopback. Its address doesn't show that, because a
+// tunnel or a container is also reached on loopback.
 func (b *browser) detectRemote(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
@@ -56,14 +56,14 @@ func (b *browser) detectRemote(ctx context.Context) error {
 	return nil
 }
 
-// hiddenPage is a page of our own in an attached browser, with no tab and no history.
+// hiddenPage is a page of our own in an attached browser. It has no tab and leaves no history.
 type hiddenPage struct {
 	browser *browser
 	id      target.ID
 	session string
 }
 
-// openHiddenPage opens one in a context, or for "" in the user's profile.
+// openHiddenPage opens a hidden page in a context, or in the user's profile if the context is "".
 func (b *browser) openHiddenPage(ctx context.Context, in proto.BrowserContextID) (*hiddenPage, error) {
 	created, err := browserCall(ctx, b, target.CreateTarget, target.CreateTargetParams{
 		URL: blankURL, BrowserContextID: in, Hidden: new(true), Background: new(true),
@@ -92,7 +92,7 @@ func (p *hiddenPage) Call(ctx context.Context, method string, params, result any
 	return translateError(p.browser.conn.Send(p.session, method, params).Wait(ctx, result))
 }
 
-// listen hands the page's events to handle, which must not wait.
+// listen passes the page's events to handle, which must not wait.
 func (p *hiddenPage) listen(handle func(cdp.Event)) {
 	defer p.browser.sandbox.lock()()
 	p.browser.attachment.hiddenPages[p.session] = handle

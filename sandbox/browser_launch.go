@@ -54,7 +54,7 @@ func (s *Sandbox) launch(ctx context.Context, settings browserSettings, env wire
 	return b, nil
 }
 
-// handshakeLaunched stops a browser that doesn't answer, and says why it didn't.
+// handshakeLaunched adopts a browser that we launched. If the browser doesn't answer, it stops it and explains why.
 func (b *browser) handshakeLaunched(ctx context.Context) error {
 	err := b.identify(ctx)
 	if err == nil {
@@ -65,14 +65,14 @@ func (b *browser) handshakeLaunched(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	if b.version != "" {
-		// It did answer, and was refused.
+		// The browser answered, but we refused it.
 		return err
 	}
 	return b.process.Explain()
 }
 
-// freshProfile returns an empty profile folder. Spaces keep nothing in it, and
-// a new one can't be locked by the browser of a daemon that was killed.
+// freshProfile returns an empty profile folder. Spaces store nothing in it, and a new folder can't be locked by the
+// browser of a daemon that was killed.
 func freshProfile(data string) (string, error) {
 	parent := filepath.Join(data, "browser")
 	_ = os.RemoveAll(parent)

@@ -11,9 +11,9 @@ import (
 	"run-browser/sandbox/internal/files"
 )
 
-// ensureProxyAuth gives a context that has made no request yet the proxy's
-// credentials, by one to a private origin. The browser lets us answer the proxy
-// for any request but a WebSocket, which a script's code may open first.
+// ensureProxyAuth gives the proxy's credentials to a context that has made no request yet, by fetching from a private
+// origin. The browser lets us answer the proxy's challenge for any request except a WebSocket, and a script's code may
+// open a WebSocket first.
 func (t Tab) ensureProxyAuth(ctx context.Context) {
 	sp, s := t.tab.space, t.run.sandbox
 	if s.startFileServer() != nil {
@@ -31,7 +31,7 @@ func (t Tab) ensureProxyAuth(ctx context.Context) {
 		UniqueContextID: doc.uniqueID, AwaitPromise: new(true),
 	})
 	unlock()
-	// Without them a WebSocket fails, and nothing else.
+	// Without the credentials only WebSockets fail, so an error here is ignored.
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	_ = fetched.Wait(ctx, nil)

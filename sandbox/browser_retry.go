@@ -5,8 +5,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// sendWithRetryLocked is command for one that must take effect, though nothing waits for it. The browser
-// refuses some while a page commits, and then again is called by the next repeatRefused.
+// sendWithRetryLocked sends a command that must take effect although nothing waits for it. The browser rejects some
+// commands while a page commits. In that case the next retryRejectedLocked calls again.
 func sendWithRetryLocked[P, R any](s *session, method proto.Command[P, R], params P, again func()) {
 	s.browser.conn.SendThen(s.id, method.Method, params, func(answer jsontext.Value) {
 		defer s.browser.sandbox.lock()()
@@ -20,11 +20,12 @@ func sendWithRetryLocked[P, R any](s *session, method proto.Command[P, R], param
 	})
 }
 
-// retryRejectedLocked runs at each event of the session, as a commit ends in some, and ahead of each of a run's commands.
+// retryRejectedLocked repeats the rejected commands. It runs at each event of the session, because a commit ends with
+// events, and before each command of a run.
 func (s *session) retryRejectedLocked() {
-	refused := s.rejected
+	rejected := s.rejected
 	s.rejected = nil
-	for _, again := range refused {
+	for _, again := range rejected {
 		again()
 	}
 }

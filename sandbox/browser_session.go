@@ -21,21 +21,21 @@ import (
 const (
 	// worldName names the isolated world in which the helpers' page code runs.
 	worldName = "run-browser"
-	// reportBinding is the function by which that code reports without being asked.
+	// reportBinding is the function that the page code calls to send us a message.
 	reportBinding = "report"
 )
 
-// session is our attachment to a tab, or to a frame of it in another process.
+// session is a CDP session on a tab, or on one of its out-of-process iframes.
 type session struct {
 	id      string
 	browser *browser
 	tab     *tab
 	root    *frame
-	// setUp is the last command of the session's set-up.
+	// setUp is the last of the commands that set up the session.
 	setUp *cdp.Pending
-	// rejected holds, by method, how to repeat what insist could not get done.
+	// rejected maps each method that the browser rejected in sendWithRetryLocked to a function that sends it again.
 	rejected map[string]func()
-	// interceptsAll says that every request is paused, not only documents.
+	// interceptsAll is true if every request is paused, and false if only documents are.
 	interceptsAll bool
 	dead          bool
 }
@@ -45,8 +45,8 @@ func sendInternal[P, R any](s *session, method proto.Command[P, R], params P) *c
 	return s.browser.conn.Send(s.id, method.Method, params)
 }
 
-// attachedLocked adopts a new tab or frame of a space. It is paused until set up, so
-// that none of its requests or scripts comes first.
+// attachedLocked adopts a new tab, frame or worker of a space. The target is paused until it is set up, so that none of
+// its requests or scripts runs before that.
 func (b *browser) attachedLocked(event target.EventAttachedToTarget) {
 	info := event.TargetInfo
 	s := &session{id: string(event.SessionID), browser: b}
@@ -102,7 +102,8 @@ func (s *session) enableLocked() {
 	s.interceptLocked()
 	sendInternal(s, inspector.Enable, proto.Empty{})
 	sendInternal(s, page.Enable, page.EnableParams{})
-	// The page of a tab that a Ctrl-click opened may arrive before its process hears of us, and so untold.
+	// In a tab opened by Ctrl-click, the page may commit before its process has our session, and then no event reports
+	// it.
 	s.loadFrameTreeLocked(func() {})
 	s.enableNetworkLocked()
 	sendInternal(s, runtime.Enable, proto.Empty{})
@@ -126,8 +127,8 @@ func (s *session) enableNetworkLocked() {
 	sendInternal(s, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(responseBuffer)), MaxPostDataSize: new(int64(1 << 10))})
 }
 
-// pageThreads are the types of target that a page holds back while it is asked
-// to wait for us, whether we attach to them or not. So we do, to let them run.
+// pageThreads are the target types that a page pauses under waitForDebuggerOnStart, whether or not we attach to them.
+// We attach only to resume them.
 var pageThreads = []string{"worker", "worklet", "shared_storage_worklet", "auction_worklet"}
 
 func autoAttachChildren() target.SetAutoAttachParams {
@@ -171,7 +172,7 @@ func (s *session) endLocked(cause error) {
 	s.browser.conn.Fail(s.id, cause)
 }
 
-// crashedLocked fails what is pending, as a crashed renderer never answers.
+// crashedLocked fails the pending commands, because a crashed renderer never answers.
 func (s *session) crashedLocked(proto.Empty) {
 	s.contextsClearedLocked(proto.Empty{})
 	s.root.crashed = true
@@ -185,7 +186,7 @@ func (s *session) crashedLocked(proto.Empty) {
 	s.tab.inputs.Forget()
 	s.tab.removeChildrenLocked(s.root)
 	s.browser.conn.Fail(s.id, errCrashed())
-	s.tab.space.notifyLocked("crash", "the page in tab %s crashed; reload() brings it back", s.tab.id)
+	s.tab.space.notifyLocked("crash", "the page in tab %s crashed; reload() loads it again", s.tab.id)
 }
 
 func (s *session) recoveredLocked(proto.Empty) { s.root.crashed = false }

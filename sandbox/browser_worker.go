@@ -11,14 +11,13 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// Workers of these types make their requests beside any tab's. Those of a
-// dedicated worker are paused with its page's.
+// The requests of these workers belong to no tab. A dedicated worker's requests are paused in its page's session.
 const (
 	sharedWorker  = "shared_worker"
 	serviceWorker = "service_worker"
 )
 
-// worker is our attachment to a shared or service worker of a space.
+// worker is a CDP session on a shared worker or service worker of a space.
 type worker struct {
 	id            string
 	space         *space
@@ -26,7 +25,7 @@ type worker struct {
 	interceptsAll bool
 }
 
-// attachWorkerLocked adopts a worker, which is paused until its requests can be.
+// attachWorkerLocked adopts a worker, and resumes it once its requests are intercepted.
 func (b *browser) attachWorkerLocked(sp *space, id string) {
 	w := &worker{id: id, space: sp, browser: b}
 	if b.workers == nil {
@@ -37,7 +36,8 @@ func (b *browser) attachWorkerLocked(sp *space, id string) {
 	b.conn.Send(id, runtime.CommandRunIfWaitingForDebugger, proto.Empty{})
 }
 
-// interceptLocked is on from the start, if for nothing, as a running worker heeds only a change of patterns.
+// interceptLocked enables interception even when nothing needs it yet, because a running worker notices only a change
+// of patterns.
 func (w *worker) interceptLocked() *cdp.Pending {
 	pattern := &fetch.RequestPattern{URLPattern: "*", ResourceType: network.ResourceTypeDocument}
 	if w.interceptsAll = w.mustInterceptAllLocked(); w.interceptsAll {

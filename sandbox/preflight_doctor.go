@@ -9,7 +9,7 @@ import (
 	"run-browser/sandbox/internal/files"
 )
 
-// Checks tries, for `run doctor`, what the run would need: it opens a tab.
+// Checks tests what a run needs, for `run doctor`. It opens a tab to test the browser.
 func (r *Run) Checks(ctx context.Context) []wire.Check {
 	config := wire.Check{Name: "config", OK: true, Detail: fmt.Sprintf("%s mode, from %s", r.Policy().Mode(), r.config.Path)}
 	if !r.config.Found {

@@ -17,13 +17,13 @@ import (
 	"run-browser/sandbox/internal/vault"
 )
 
-// Options is what a Sandbox is made of.
+// Options configures a Sandbox.
 type Options struct {
 	// Home is the state folder.
 	Home string
-	// Private are further folders that no script may touch.
+	// Private lists other folders that no script may access.
 	Private []string
-	// Helpers are the names that the config may speak of, beside classes and CDP methods.
+	// Helpers lists the helper names that the config may use, in addition to classes and CDP methods.
 	Helpers []string
 	// WorldScript runs in our isolated world of each document, before the page's own scripts.
 	WorldScript string
@@ -41,15 +41,15 @@ type Sandbox struct {
 	vault     *vault.Vault
 	// launching is held while the browser is started or stopped.
 	launching ctxMutex
-	// connecting belongs to whoever holds launching.
+	// connecting is guarded by launching.
 	connecting *pendingConnection
 	// background counts the goroutines that Close waits for.
 	background sync.WaitGroup
 	// exiting is set by BeginExit.
 	exiting atomic.Bool
 
-	// mu guards what follows, and all that can be reached from it: spaces, tabs,
-	// frames and runs. Nothing waits while it is held.
+	// mu guards the fields below and everything reachable from them: spaces, tabs, frames and runs. Nothing may block
+	// while it is held.
 	mu          sync.Mutex
 	browser     *browser
 	endpoints   []chrome.Endpoint
@@ -62,7 +62,8 @@ type Sandbox struct {
 	screenshots map[string]*askScreenshot
 	onAsk       func(wire.Ask)
 	saving      saving
-	// spaceIdle is the config's, as the last run read it; expired names the latest spaces that it has ended.
+	// spaceIdle is the idle timeout in the config that the last run read. expired names the spaces that it most
+	// recently ended.
 	spaceIdle time.Duration
 	expired   []string
 	calls     map[*activeCall]bool
@@ -92,13 +93,13 @@ func New(options Options) (*Sandbox, error) {
 	return s, nil
 }
 
-// Idle reports whether there is no space, no ask or answer, and no unlocked vault.
+// Idle reports whether there is no space, no approval request or answer, and no unlocked vault.
 func (s *Sandbox) Idle() bool {
 	defer s.lock()()
 	return len(s.spaces) == 0 && s.approvals.Empty() && !s.vault.Unlocked()
 }
 
-// Close returns when the browser is gone. Unless Stop came first, the next Sandbox brings the spaces back.
+// Close returns when the browser is gone. The next Sandbox restores the spaces, unless Stop was called first.
 func (s *Sandbox) Close() error {
 	s.BeginExit()
 	s.syncAllLogins()
@@ -119,16 +120,16 @@ func (s *Sandbox) Close() error {
 	return s.proxy.Close()
 }
 
-// AuditFolder returns where the audit log of a state folder lies.
+// AuditFolder returns the folder of the audit log within a state folder.
 func AuditFolder(home string) string { return filepath.Join(home, "audit") }
 
-// lock takes mu, and returns what releases it.
+// lock locks mu, and returns a function that unlocks it.
 func (s *Sandbox) lock() (unlock func()) {
 	s.mu.Lock()
 	return s.mu.Unlock
 }
 
-// ctxMutex is a mutex that can be given up on.
+// ctxMutex is a mutex whose acquire can be cancelled by a context.
 type ctxMutex chan struct{}
 
 func newCtxMutex() ctxMutex { return make(ctxMutex, 1) }

@@ -28,7 +28,7 @@ import (
 const (
 	defaultSpace = "default"
 	maxSpaces    = 64
-	// maxAllSpaces stops only throwaway spaces, and leaves room for a batch when the named ones are at their cap.
+	// maxAllSpaces limits only throwaway spaces. It leaves room for a batch when the named spaces are at their limit.
 	maxAllSpaces = 2 * maxSpaces
 	maxSpaceName = 200
 )
@@ -38,35 +38,35 @@ type space struct {
 	sandbox *Sandbox
 	id      int
 	name    string
-	// folder takes its downloads and screenshots, and outlives it.
+	// folder receives the space's downloads and screenshots, and remains after the space ends.
 	folder string
-	// throwaway says that it ends with the run that made it.
+	// throwaway is true if the space ends with the run that created it.
 	throwaway bool
 	ended     bool
 
-	// lessee is the run that works in it; waiting are those that queue for it.
+	// lessee is the run that is using the space, and waiting are the runs queued for it.
 	lessee  *Run
 	waiting []*Run
-	// takeover is set while a person holds it, and no run does then.
+	// takeover is set while the user has control of the space. There is no lessee then.
 	takeover *takeover
-	// input holds the input commands that the browser may not have answered yet.
+	// input lists the input commands that the browser may not have answered yet.
 	input    []*cdp.Pending
 	lastUsed time.Time
 	saved    spaceSaving
-	// lost is set until it has come back from the loss of its browser.
+	// lost is set from when the space loses its browser until its tabs are restored.
 	lost   *loss
 	window window
-	// policy is that of its last holder, as its pages go on between runs.
+	// policy is that of the last lessee. It stays in force because pages keep running between runs.
 	policy    policy.Policy
 	requester approval.Requester
-	// limits are the --allow lists that stay on it.
+	// limits are the --allow lists that apply to the space until it ends.
 	limits  []policy.HostList
 	network spaceNetwork
 	logins  spaceLogins
 
 	exclusive exclusiveAccess
 
-	// creating is held while its context is made, which is at its first tab.
+	// creating is held while the context is created, which happens for the first tab.
 	creating ctxMutex
 	browser  *browser
 	context  proto.BrowserContextID
@@ -76,30 +76,30 @@ type space struct {
 	current *tab
 	// recent orders tabs by when they were last current.
 	recent []*tab
-	// opening counts the tabs that we have asked for and not yet got.
+	// opening counts the tabs that we have asked the browser for and not yet received.
 	opening   int
 	emulation Emulation
 	refs      map[int]element
 	lastRef   int
 	downloads downloads
-	// artifacts counts its screenshots and PDFs.
+	// artifacts counts the space's screenshots and PDFs.
 	artifacts int
 
-	// notified holds the origins and topics that have had their one notice.
+	// notified contains the origins and topics that get only one notice and have had it.
 	notified map[string]bool
-	// notices wait here while no run holds it.
+	// notices are kept here for the next run while the space has no lessee.
 	notices []outbox.Notice
 	changed chan struct{}
 }
 
-// addSpaceLocked makes a space for a run, within the caps.
+// addSpaceLocked creates a space for a run, unless there are too many.
 func (s *Sandbox) addSpaceLocked(name string, throwaway bool) (*space, error) {
-	count, most := len(s.spaces), maxAllSpaces
+	count, maxCount := len(s.spaces), maxAllSpaces
 	if !throwaway {
-		count, most = s.countNamedSpacesLocked(), maxSpaces
+		count, maxCount = s.countNamedSpacesLocked(), maxSpaces
 	}
-	if count >= most {
-		return nil, wire.Errorf(wire.Limit, "there are %d spaces already, which is the most", count).
+	if count >= maxCount {
+		return nil, wire.Errorf(wire.Limit, "there are already %d spaces, which is the limit", count).
 			WithHint("End one with completeTaskSpace(name, { keep: false }); see listTaskSpaces().")
 	}
 	return s.newSpaceLocked(name, throwaway)
@@ -128,7 +128,7 @@ func (s *Sandbox) newSpaceLocked(name string, throwaway bool) (*space, error) {
 	return sp, nil
 }
 
-// spaceFolder is readable, and differs for any two names.
+// spaceFolder returns a folder whose name is readable, and different for any two space names.
 func (s *Sandbox) spaceFolder(name string) string {
 	words := strings.FieldsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	slug := strings.Join(append(words, ""), "-")
@@ -136,7 +136,7 @@ func (s *Sandbox) spaceFolder(name string) string {
 	return filepath.Join(s.options.Home, "spaces", fmt.Sprintf("%s%x", slug[:min(len(slug), 32)], sum[:6]))
 }
 
-// SpaceKey names a space. A name that no space has may still be one's id.
+// SpaceKey identifies a space. A Name that matches no space's name is also tried as an id.
 type SpaceKey struct {
 	Name string
 	ID   int
@@ -183,7 +183,7 @@ func (sp *space) infoLocked() wire.Space {
 	return wire.Space{ID: sp.id, Name: sp.name, Ownership: sp.ownershipLocked(), Logins: sp.logins.Info()}
 }
 
-// browserContext returns the space's context, and makes it if need be.
+// browserContext returns the space's context, and creates it if necessary.
 func (r *Run) browserContext(ctx context.Context, sp *space) (*browser, proto.BrowserContextID, error) {
 	if err := sp.creating.acquire(ctx); err != nil {
 		return nil, "", err
@@ -194,9 +194,9 @@ func (r *Run) browserContext(ctx context.Context, sp *space) (*browser, proto.Br
 		return nil, "", err
 	}
 	unlock := r.lock()
-	id, made := sp.context, sp.browser == b
+	id, exists := sp.context, sp.browser == b
 	unlock()
-	if made {
+	if exists {
 		return b, id, nil
 	}
 
@@ -236,7 +236,7 @@ func (b *browser) createContext(ctx context.Context) (proto.BrowserContextID, er
 	return created.BrowserContextID, nil
 }
 
-// dropContextLocked forgets the space's context, with its tabs, and cuts it off from the network.
+// dropContextLocked forgets the space's context and tabs, and disconnects the context from the network.
 func (sp *space) dropContextLocked(cause error) {
 	if sp.browser == nil {
 		return
@@ -246,14 +246,14 @@ func (sp *space) dropContextLocked(cause error) {
 	}
 	sp.browser.dropDownloadsLocked(sp, cause)
 	delete(sp.browser.spaces, sp.context)
-	// Closing waits for requests that may be waiting for the lock that we hold.
+	// Closing the route waits for requests, which may themselves be waiting for the lock.
 	sp.sandbox.background.Go(sp.route.Close)
 	sp.browser, sp.context, sp.route = nil, "", nil
 	sp.network.authenticated = false
 	sp.broadcastLocked()
 }
 
-// endLocked removes the space, and returns what waits until its pages are gone.
+// endLocked removes the space, and returns a function that waits until its pages are gone.
 func (sp *space) endLocked() (wait func(context.Context)) {
 	b, id := sp.browser, sp.context
 	lastSync := sp.detachLoginsLocked()
@@ -274,7 +274,7 @@ func (sp *space) endLocked() (wait func(context.Context)) {
 		sp.downloads.storing.Wait()
 		_ = os.RemoveAll(b.incomingFolder(sp))
 		_ = os.RemoveAll(b.uploadFolder(sp))
-		// This spares a folder that holds downloads or screenshots.
+		// This leaves the folder in place if it contains downloads or screenshots.
 		_ = os.Remove(sp.folder)
 	}
 }
@@ -283,7 +283,7 @@ func errSpaceEnded(sp *space) error {
 	return wire.Errorf(wire.NotFound, "space %q has ended", sp.name).WithHint("Choose one with useOrCreateTaskSpace(name).")
 }
 
-// broadcastLocked wakes all that wait for a change in the space.
+// broadcastLocked wakes everything that is waiting for a change in the space.
 func (sp *space) broadcastLocked() {
 	sp.saveIfChangedLocked()
 	if sp.changed != nil {
@@ -292,7 +292,7 @@ func (sp *space) broadcastLocked() {
 	}
 }
 
-// broadcastAfterLocked serves conditions that time alone can make true.
+// broadcastAfterLocked broadcasts after a delay, for conditions that become true as time passes.
 func (sp *space) broadcastAfterLocked(delay time.Duration) {
 	time.AfterFunc(delay, func() {
 		defer sp.sandbox.lock()()
@@ -307,7 +307,7 @@ func (sp *space) nextChangeLocked() <-chan struct{} {
 	return sp.changed
 }
 
-// await returns once done, which runs under the lock, holds.
+// await returns once done returns true. It calls done under the lock, at once and after each broadcast.
 func (sp *space) await(ctx context.Context, done func() bool) error {
 	for {
 		unlock := sp.sandbox.lock()
@@ -325,7 +325,7 @@ func (sp *space) await(ctx context.Context, done func() bool) error {
 	}
 }
 
-// awaitFor is await with a timeout, and reports whether done came to hold.
+// awaitFor is like await, but has a timeout. It reports whether done returned true in time.
 func (sp *space) awaitFor(ctx context.Context, timeout time.Duration, done func() bool) (bool, error) {
 	bounded, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

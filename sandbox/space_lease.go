@@ -22,7 +22,7 @@ const (
 	MustBeNew
 )
 
-// acquireSpace returns the run's space, and takes it if this is its first use.
+// acquireSpace returns the run's space, ready for use. It waits for the lease if the run doesn't have it yet.
 func (r *Run) acquireSpace(ctx context.Context) (*space, error) {
 	if r.observes != nil {
 		return r.observes, nil
@@ -44,15 +44,15 @@ func (r *Run) acquireLease(ctx context.Context) (*space, error) {
 	defer r.switching.release()
 	unlock := r.lock()
 	sp, next := r.space, r.next
-	held := sp != nil && sp.lessee == r
+	leased := sp != nil && sp.lessee == r
 	unlock()
-	if held {
+	if leased {
 		return sp, nil
 	}
 	return r.waitForLease(ctx, next, UseOrCreate)
 }
 
-// UseSpace makes a space the run's own, once the runs before it have let go.
+// UseSpace switches the run to a space, once the runs ahead of it have released that space.
 func (r *Run) UseSpace(ctx context.Context, key SpaceKey, existence Existence) (wire.Space, error) {
 	if r.inSiteTool() {
 		return r.currentSpaceInfo(ctx)
@@ -70,8 +70,8 @@ func (r *Run) UseSpace(ctx context.Context, key SpaceKey, existence Existence) (
 	return sp.infoLocked(), nil
 }
 
-// waitForLease queues for a space; for a nil key, for the run's throwaway one. A run
-// holds nothing while it queues, so two runs can never wait for each other.
+// waitForLease queues for a space, or for the run's throwaway space if key is nil. A run has no lease while it is
+// queued, so two runs can never wait for each other.
 func (r *Run) waitForLease(ctx context.Context, key *SpaceKey, existence Existence) (*space, error) {
 	for {
 		unlock := r.lock()
@@ -92,15 +92,15 @@ func (r *Run) waitForLease(ctx context.Context, key *SpaceKey, existence Existen
 		unlock = r.lock()
 		sp.waiting = without(sp.waiting, r)
 		sp.broadcastLocked()
-		taken := err == nil && !sp.ended && sp.takeover == nil
-		if taken {
+		granted := err == nil && !sp.ended && sp.takeover == nil
+		if granted {
 			r.grantLeaseLocked(sp)
 		}
 		unlock()
 		if err != nil {
 			return nil, err
 		}
-		if taken {
+		if granted {
 			sp.detectBrowserLoss(ctx)
 			sp.applyPolicy(ctx)
 			return sp, nil
@@ -128,12 +128,12 @@ func (r *Run) resolveSpaceLocked(key *SpaceKey, existence Existence) (sp *space,
 			names = append(names, other.name)
 		}
 		return nil, wire.Errorf(wire.NotFound, "there is no space %v", *key).
-			WithHint("Spaces: [%s]. useOrCreateTaskSpace(name) makes one.", plain.Line(strings.Join(names, ", "), 300))
+			WithHint("Spaces: [%s]. useOrCreateTaskSpace(name) creates one.", plain.Line(strings.Join(names, ", "), 300))
 	}
 	return s.addSpaceLocked(key.Name, false)
 }
 
-// grantLeaseLocked puts the space under the run's policy, and leaves the run's --allow on it for good.
+// grantLeaseLocked applies the run's policy to the space. The run's --allow list stays on the space until it ends.
 func (r *Run) grantLeaseLocked(sp *space) {
 	sp.lessee = r
 	r.bindToLocked(sp)
@@ -190,7 +190,7 @@ func (r *Run) Spaces() []wire.Space {
 	return list
 }
 
-// CompleteSpace ends a space, or leaves it to the person, once the runs before this one are done with it.
+// CompleteSpace ends a space, or leaves it to the user, once the runs ahead of this one have released it.
 func (r *Run) CompleteSpace(ctx context.Context, key SpaceKey, keep bool) error {
 	if err := r.switching.acquire(ctx); err != nil {
 		return err
@@ -201,7 +201,7 @@ func (r *Run) CompleteSpace(ctx context.Context, key SpaceKey, keep bool) error 
 		return err
 	}
 	if keep {
-		return r.handLeasedToUser(sp, &takeover{ownership: wire.UserOwned}, "left to the person")
+		return r.handLeasedToUser(sp, &takeover{ownership: wire.UserOwned}, "left to the user")
 	}
 	unlock := r.lock()
 	if sp.takeover != nil {

@@ -17,17 +17,18 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// reopenTimeout is how long a run waits for the pages of a space that comes back.
+// reopenTimeout is how long a run waits for the pages of a space that is being restored.
 const reopenTimeout = 30 * time.Second
 
-// loss is what a space had when its browser or its daemon went.
+// loss records what a space had when its browser or its daemon ended.
 type loss struct {
 	cause  string
 	tabs   []spacestore.Tab
 	logins []string
-	// runAtLoss is the run that held the space then. It must not go on in fresh pages as if they were its own.
+	// runAtLoss is the run that was using the space then. It must not continue in reloaded pages as if nothing had
+	// happened.
 	runAtLoss *Run
-	// reopening says that the tabs are being opened again.
+	// reopening is true while the tabs are being reopened.
 	reopening bool
 	opened    int
 	failed    []string
@@ -39,10 +40,10 @@ func canReopen(address string) bool {
 	return (scheme == "http" || scheme == "https" || scheme == "file") && len(address) <= maxLength
 }
 
-// quitTime is how long a browser that quits may take from closing its first tab to its own end.
+// quitTime is how long a quitting browser may take from closing its first tab until it exits.
 const quitTime = 3 * time.Second
 
-// noteClosingLocked comes before a tab is forgotten, as its closing may prove to be the browser's quitting.
+// noteClosingLocked remembers the open tabs before one is removed, because the browser may turn out to be quitting.
 func (t *tab) noteClosingLocked() {
 	switch saved := &t.space.saved; {
 	case t.closedByScript || t.stub:
@@ -52,7 +53,7 @@ func (t *tab) noteClosingLocked() {
 	}
 }
 
-// noteLossLocked comes before a space's context is dropped with its browser.
+// noteLossLocked records what to restore. Call it before the space's context is dropped with its browser.
 func (sp *space) noteLossLocked() {
 	lost := &loss{cause: "the browser ended", tabs: sp.savedTabsLocked(nil), logins: sp.logins.Sites(), runAtLoss: sp.lessee}
 	if time.Since(sp.saved.closingBegan) < quitTime {
@@ -64,8 +65,8 @@ func (sp *space) noteLossLocked() {
 	sp.lost = lost
 }
 
-// detectBrowserLoss comes when a run gets the space. A browser that has just been
-// killed may keep its pipe for a moment, and that run is not to fail for it.
+// detectBrowserLoss checks that the browser is alive when a run gets the space. A browser that was just killed may keep
+// its pipe open for a moment, and the new run should not fail because of that.
 func (sp *space) detectBrowserLoss(ctx context.Context) {
 	const maxWait = time.Second
 	unlock := sp.sandbox.lock()
@@ -86,7 +87,7 @@ func (sp *space) detectBrowserLoss(ctx context.Context) {
 	}
 }
 
-// restore brings back the tabs of a space that the run holds, by GET and under the run's rules.
+// restore reopens the lost tabs of the run's space, with GET requests and under the run's rules.
 func (r *Run) restore(ctx context.Context, sp *space) error {
 	var lost *loss
 	err := sp.await(ctx, func() bool {
@@ -115,7 +116,7 @@ func (r *Run) restore(ctx context.Context, sp *space) error {
 	return err
 }
 
-// reopenLost takes each tab off the list once it has been tried, so that an interrupted restore can go on later.
+// reopenLost removes each tab from the list once it has been tried, so that an interrupted restore can continue later.
 func (r *Run) reopenLost(ctx context.Context, sp *space, lost *loss) error {
 	if len(lost.tabs) == 0 {
 		return nil
@@ -127,14 +128,14 @@ func (r *Run) reopenLost(ctx context.Context, sp *space, lost *loss) error {
 	defer cancel()
 	var current Tab
 	for len(lost.tabs) > 0 {
-		former := lost.tabs[0]
-		t, err := r.reopenTab(loading, sp, tabToReopen{url: former.URL})
+		saved := lost.tabs[0]
+		t, err := r.reopenTab(loading, sp, tabToReopen{url: saved.URL})
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		if err != nil {
-			lost.failed = append(lost.failed, fmt.Sprintf("%s (%s)", policy.Origin(former.URL), wire.AsError(err, wire.Timeout).Code))
-		} else if lost.opened++; former.Current {
+			lost.failed = append(lost.failed, fmt.Sprintf("%s (%s)", policy.Origin(saved.URL), wire.AsError(err, wire.Timeout).Code))
+		} else if lost.opened++; saved.Current {
 			current = t
 		}
 		unlock := r.lock()
@@ -148,7 +149,7 @@ func (r *Run) reopenLost(ctx context.Context, sp *space, lost *loss) error {
 }
 
 func (l *loss) explain(name string) string {
-	text := fmt.Sprintf("%s; space %q is back with %d of its tabs loaded afresh. Lost: cookies, storage, form input, history, tab ids and refs", l.cause, name, l.opened)
+	text := fmt.Sprintf("%s; space %q was restored with %d of its tabs reloaded. Lost: cookies, storage, form input, history, tab ids and refs", l.cause, name, l.opened)
 	if len(l.logins) > 0 {
 		text += "; its logins (" + strings.Join(l.logins, ", ") + ")"
 	}
@@ -158,7 +159,7 @@ func (l *loss) explain(name string) string {
 	return text
 }
 
-// reopenForUserLocked brings back the tabs of a space that a person takes, as no run can. It returns at once.
+// reopenForUserLocked restores the tabs in the background when the user takes a space, because no run can do it then.
 func (sp *space) reopenForUserLocked() {
 	s := sp.sandbox
 	if sp.lost == nil || s.closed {
@@ -175,7 +176,7 @@ func (sp *space) reopenForUserLocked() {
 		unlock()
 		ctx, cancel := context.WithTimeout(context.Background(), launchTimeout)
 		defer cancel()
-		// What doesn't come back now is tried again at the space's next use.
+		// Tabs that are not restored now are tried again when the space is next used.
 		_ = r.restore(ctx, sp)
 	})
 }

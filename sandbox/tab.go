@@ -29,32 +29,32 @@ type tab struct {
 	main     *frame
 	frames   map[proto.FrameID]*frame
 	sessions []*session
-	// closed is why the tab is gone.
+	// closed, if set, is the reason that the tab is gone.
 	closed error
-	// closedByScript says that a script has closed it.
+	// closedByScript is true if a script closed the tab.
 	closedByScript bool
-	// unused says that we opened it blank, and that nothing has been loaded in it.
+	// unused is true if we opened the tab blank and nothing has been loaded in it.
 	unused bool
-	// loan is set for a tab of the user's, and for the tabs that it opens.
+	// loan is set for a tab borrowed from the user, and for the tabs that it opens.
 	loan *tabLoan
-	// stub says that its pages are empty ones of our own.
+	// stub is true if we answer the tab's requests ourselves, with empty pages.
 	stub bool
-	// unconfirmed says that an action's effect is unknown, and that the script hasn't looked since.
+	// unconfirmed is true if an action's effect is unknown and the script has not read the page since.
 	unconfirmed bool
-	// intercepted says that its own interception has seen one of its navigations.
+	// intercepted is true once the tab's own session has paused one of its navigations.
 	intercepted bool
-	// interruptedAt is when its page last asked to go elsewhere, or crashed. Either aborts a navigation of ours.
+	// interruptedAt is when the page last started a navigation or crashed. Either one aborts a navigation of ours.
 	interruptedAt time.Time
-	// scriptsEachPage says that a script's code runs in every page that it loads.
+	// scriptsEachPage is true if a script's code runs in every page that the tab loads.
 	scriptsEachPage bool
 	fetches         []*pageFetch
 
 	dialog *Dialog
-	// blocked is closed when a dialog that waits for an answer opens.
+	// blocked is closed when a dialog opens that needs an answer.
 	blocked   chan struct{}
 	emulation Emulation
 	emulated  bool
-	// zone is where its page is, and heading where its navigation has been so far.
+	// zone is the network zone of the page, and pendingZone is the highest zone that its navigation has visited so far.
 	zone, pendingZone weburl.Zone
 	grants            approval.TabGrants
 	risk              riskState
@@ -113,7 +113,7 @@ func without[T comparable](list []T, item T) []T {
 	return slices.DeleteFunc(list, func(other T) bool { return other == item })
 }
 
-// Tab is a run's handle on a tab. It works while the run holds the tab's space.
+// Tab is a run's handle on a tab. It works while the run has the lease of the tab's space.
 type Tab struct {
 	run *Run
 	tab *tab
@@ -142,7 +142,7 @@ func (r *Run) Tabs(ctx context.Context) ([]Tab, error) {
 	return tabs, nil
 }
 
-// Tab returns the space's tab with that id, or for "" its current tab.
+// Tab returns the space's tab with that id, or its current tab if id is "".
 func (r *Run) Tab(ctx context.Context, id string) (Tab, error) {
 	sp, err := r.acquireSpace(ctx)
 	if err != nil {
@@ -242,7 +242,7 @@ func (sp *space) checkTabLimitLocked(opening int) *wire.Error {
 	return nil
 }
 
-// TabOrBlank is Tab, but opens a blank tab in a space that has none.
+// TabOrBlank is like Tab, but opens a blank tab if the space has none.
 func (r *Run) TabOrBlank(ctx context.Context, id string) (Tab, error) {
 	if err := r.opening.acquire(ctx); err != nil {
 		return Tab{}, err
@@ -282,7 +282,7 @@ func (t Tab) URL() string {
 	return t.tab.main.url
 }
 
-// Info describes the tab. It needs nothing of the page, so a dialog can't hold it up.
+// Info describes the tab. It doesn't ask the page, so a dialog can't block it.
 func (t Tab) Info(ctx context.Context) (TabInfo, error) {
 	found, err := browserCall(ctx, t.session().browser, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: t.tab.id})
 	defer t.run.lock()()
@@ -325,7 +325,7 @@ func (t Tab) Close(ctx context.Context) error {
 	t.session().browser.closeTarget(t.tab.id)
 	closed, err := t.tab.space.awaitFor(ctx, closeTimeout, func() bool { return t.tab.closed != nil })
 	if err == nil && !closed {
-		return wire.Errorf(wire.Timeout, "tab %s did not close within %v", t.ID(), closeTimeout).WithHint("Go on in another tab, or complete the space.")
+		return wire.Errorf(wire.Timeout, "tab %s did not close within %v", t.ID(), closeTimeout).WithHint("Continue in another tab, or complete the space.")
 	}
 	return err
 }
@@ -352,13 +352,13 @@ func (b *browser) closeTargetThen(id target.ID, done func()) {
 	send()
 }
 
-// Unconfirmed reports whether an action's effect is unknown, with no look at the tab since.
+// Unconfirmed reports whether an action's effect is unknown and the script has not read the page since.
 func (t Tab) Unconfirmed() bool {
 	defer t.run.lock()()
 	return t.tab.unconfirmed
 }
 
-// SetUnconfirmed records that an effect is unknown, or that the script has looked again.
+// SetUnconfirmed records that an effect is unknown, or that the script has read the page again.
 func (t Tab) SetUnconfirmed(unconfirmed bool) {
 	defer t.run.lock()()
 	t.tab.unconfirmed = unconfirmed

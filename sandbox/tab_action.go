@@ -13,16 +13,16 @@ import (
 	"run-browser/internal/wire"
 )
 
-// loadEventTimeout is how long an action waits for the load event of a page that
-// is already parsed, so that one slow picture doesn't hold up the script.
+// loadEventTimeout is how long an action waits for the load event of a page that is already parsed, so that one slow
+// image doesn't delay the script.
 const loadEventTimeout = 2 * time.Second
 
 // actionEvents is what a tab has done since the last Watch began.
 type actionEvents struct {
 	navigations int
-	// abortedIn holds the sessions in which a navigation ended without a page.
+	// abortedIn lists the sessions in which a navigation ended without a page.
 	abortedIn []*session
-	// refused says that policy stopped a navigation of the tab.
+	// refused is true if the policy stopped a navigation of the tab.
 	refused  bool
 	dialog   *Dialog
 	popup    *tab
@@ -32,7 +32,7 @@ type actionEvents struct {
 	// reports are the messages of the helpers' page code.
 	reports []string
 
-	// These say when the page asked for what hasn't begun yet.
+	// These record when the page asked for a popup or a download that has not begun yet.
 	popupExpected, downloadExpected time.Time
 	popupURL                        string
 }
@@ -47,7 +47,7 @@ func (s *session) windowOpenedLocked(event page.EventWindowOpen) {
 	s.tab.events.popupURL = event.URL
 }
 
-// adoptPopupLocked ties a tab that a page opened to its opener.
+// adoptPopupLocked links a tab that a page opened to its opener.
 func (sp *space) adoptPopupLocked(popup *tab, openerID target.ID) {
 	opener := sp.tabLocked(openerID)
 	for _, t := range sp.tabs {
@@ -99,14 +99,14 @@ func (s *session) dragInterceptedLocked(event input.EventDragIntercepted) {
 	s.tab.events.drag = event.Data
 }
 
-// Watch follows what comes of one action. A tab has one at a time.
+// Watch tracks the results of one action. A tab has one Watch at a time.
 type Watch struct {
 	tab Tab
-	// busy holds the frames that were navigating before the action.
+	// busy lists the frames that were already navigating before the action.
 	busy []*frame
 }
 
-// Watch forgets what the tab has done so far.
+// Watch starts to track an action, and forgets the tab's earlier events.
 func (t Tab) Watch() *Watch {
 	defer t.run.lock()()
 	t.tab.events = actionEvents{}
@@ -126,9 +126,9 @@ type Seen struct {
 	Reports []string
 	Chooser *Chooser
 	Drag    *input.DragData
-	// Navigating says that the tab's page is being replaced, or has been.
+	// Navigating is true if the tab's page is being replaced, or was replaced and is not parsed yet.
 	Navigating bool
-	// Dialog says that a dialog has opened.
+	// Dialog is true if a dialog has opened.
 	Dialog bool
 }
 
@@ -140,22 +140,22 @@ func (w *Watch) Seen() Seen {
 
 func (w *Watch) seenLocked() Seen {
 	t := w.tab.tab
-	h := &t.events
+	events := &t.events
 	return Seen{
-		Reports: slices.Clip(h.reports), Chooser: h.chooser, Drag: h.drag, Dialog: h.dialog != nil,
-		Navigating: t.main.navigation.pending != "" || h.navigations > 0 && !t.main.navigation.parsed,
+		Reports: slices.Clip(events.reports), Chooser: events.chooser, Drag: events.drag, Dialog: events.dialog != nil,
+		Navigating: t.main.navigation.pending != "" || events.navigations > 0 && !t.main.navigation.parsed,
 	}
 }
 
-// Await waits until done holds, and reports whether it did within the timeout.
-// done must not call into the sandbox.
+// Await waits until done returns true, and reports whether it did within the timeout. done must not call into the
+// sandbox.
 func (w *Watch) Await(ctx context.Context, timeout time.Duration, done func(Seen) bool) bool {
-	held := false
+	met := false
 	_, _ = w.tab.tab.space.awaitFor(ctx, timeout, func() bool {
-		held = done(w.seenLocked())
-		return held || w.tab.blockedLocked()
+		met = done(w.seenLocked())
+		return met || w.tab.blockedLocked()
 	})
-	return held
+	return met
 }
 
 // ExpectDownload makes Settle wait for a download that the page has asked for.
@@ -178,17 +178,17 @@ type Popup struct {
 	URL      string `json:"url"`
 }
 
-// Lost is Settle's error when the page died before it was done with an action,
-// so that nobody knows whether what the action began has left the browser.
+// Lost is the error of Settle when the page crashed or the browser ended during an action. It is then unknown whether
+// the action's requests left the browser.
 type Lost struct{ error }
 
 func (l Lost) Unwrap() error { return l.error }
 
-// Settle waits, for up to timeout, for the navigations, popup and download
-// that the action began. The error tells of a navigation that failed.
+// Settle waits up to timeout for the navigations, popup and download that the action started. It returns an error if a
+// navigation failed.
 func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, error) {
 	t, sp := w.tab.tab, w.tab.tab.space
-	h := &t.events
+	events := &t.events
 	var moving []*frame
 	arrived := func(reached func(*navigation) bool) func() bool {
 		return func() bool {
@@ -217,24 +217,24 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 		return Outcome{}, Lost{t.closed}
 	}
 	if !inTime {
-		sp.notifyLocked("timeout", "what the action began is still loading after %v", timeout)
+		sp.notifyLocked("timeout", "what the action started is still loading after %v", timeout)
 	}
-	outcome := Outcome{Dialog: h.dialog}
-	if h.navigations > 0 {
+	outcome := Outcome{Dialog: events.dialog}
+	if events.navigations > 0 {
 		outcome.URL = t.main.url
 	}
 	failure := t.main.navigation.failure
-	if h.navigations == 0 && !h.refused {
+	if events.navigations == 0 && !events.refused {
 		failure = nil
 	}
-	if h.popup != nil && h.popup.closed == nil && h.download == nil {
-		outcome.Popup = &Popup{TargetID: string(h.popup.id), URL: h.popup.main.url}
+	if events.popup != nil && events.popup.closed == nil && events.download == nil {
+		outcome.Popup = &Popup{TargetID: string(events.popup.id), URL: events.popup.main.url}
 	}
-	if h.popup != nil && h.popup.events.refused {
-		failure = h.popup.main.navigation.failure
+	if events.popup != nil && events.popup.events.refused {
+		failure = events.popup.main.navigation.failure
 	}
-	if h.download != nil && h.download.Failure == nil {
-		outcome.Download = &Download{h.download.Name, h.download.Path}
+	if events.download != nil && events.download.Failure == nil {
+		outcome.Download = &Download{events.download.Name, events.download.Path}
 	}
 	if failure != nil {
 		return outcome, failure
@@ -242,32 +242,32 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 	return outcome, nil
 }
 
-// noteAbortedLocked comes before a frame's navigation is dropped.
+// noteAbortedLocked remembers the session if the frame was navigating. Call it before the navigation is cleared.
 func (s *session) noteAbortedLocked(f *frame) {
-	if h := &s.tab.events; f.navigation.inProgressLocked() && !slices.Contains(h.abortedIn, s) {
-		h.abortedIn = append(h.abortedIn, s)
+	if events := &s.tab.events; f.navigation.inProgressLocked() && !slices.Contains(events.abortedIn, s) {
+		events.abortedIn = append(events.abortedIn, s)
 	}
 }
 
-// rendererDied reports whether a navigation ended because its renderer did. The
-// browser tells of the end first, as for a 204, so only a round trip can tell them apart.
+// rendererDied reports whether a navigation ended because its renderer crashed. The browser first reports the end,
+// exactly as for a 204 response, so only a round trip can distinguish the two.
 func (w *Watch) rendererDied(ctx context.Context) bool {
 	unlock := w.tab.run.lock()
-	h := w.tab.tab.events
+	events := w.tab.tab.events
 	unlock()
-	if h.navigations > 0 || h.abortedIn == nil {
+	if events.navigations > 0 || events.abortedIn == nil {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(ctx, loadEventTimeout)
 	defer cancel()
-	for _, s := range h.abortedIn {
+	for _, s := range events.abortedIn {
 		_ = w.tab.send(ctx, s, byHelper, page.CommandGetFrameTree, nil).Wait(ctx, nil)
 	}
 	defer w.tab.run.lock()()
-	return slices.ContainsFunc(h.abortedIn, func(s *session) bool { return s.root.crashed })
+	return slices.ContainsFunc(events.abortedIn, func(s *session) bool { return s.root.crashed })
 }
 
-// addMovingLocked adds the frames that the action has set in motion.
+// addMovingLocked adds the frames that the action has caused to navigate.
 func (w *Watch) addMovingLocked(moving []*frame) []*frame {
 	t := w.tab.tab
 	add := func(f *frame) {
@@ -291,14 +291,14 @@ func (w *Watch) addMovingLocked(moving []*frame) []*frame {
 }
 
 func (w *Watch) expectingLocked() bool {
-	h := &w.tab.tab.events
-	if h.download != nil {
-		return !h.download.Ended
+	events := &w.tab.tab.events
+	if events.download != nil {
+		return !events.download.Ended
 	}
-	return h.popup == nil && time.Since(h.popupExpected) < startGrace || time.Since(h.downloadExpected) < startGrace
+	return events.popup == nil && time.Since(events.popupExpected) < startGrace || time.Since(events.downloadExpected) < startGrace
 }
 
-// refuseNavigationLocked records why the frame stays where it is.
+// refuseNavigationLocked records why the frame's navigation was refused.
 func (f *frame) refuseNavigationLocked(refusal *wire.Error) {
 	f.navigation.failure = refusal
 	f.tab.events.refused = true

@@ -18,15 +18,15 @@ type Dialog struct {
 	defaultText string
 }
 
-// dialogOpenedLocked accepts a dialog that has only one useful answer, unless a person
-// holds the space or has their own tab to themselves.
-// Any other blocks its page until it is answered.
+// dialogOpenedLocked accepts an alert or a beforeunload dialog, which has only one useful answer. It doesn't if the
+// user has control of the space, or if the tab is borrowed and no run is using it. Any other dialog blocks its page
+// until it is answered.
 func (s *session) dialogOpenedLocked(event page.EventJavascriptDialogOpening) {
 	t := s.tab
 	dialog := &Dialog{Type: string(event.Type), Message: plain.Line(event.Message, 500), defaultText: event.DefaultPrompt}
 	t.events.dialog, t.logs.lastDialog = dialog, dialog
-	attended := t.space.takeover != nil || t.loan != nil && t.space.lessee == nil
-	if !attended && (event.Type == page.DialogTypeAlert || event.Type == page.DialogTypeBeforeunload) {
+	userPresent := t.space.takeover != nil || t.loan != nil && t.space.lessee == nil
+	if !userPresent && (event.Type == page.DialogTypeAlert || event.Type == page.DialogTypeBeforeunload) {
 		sendInternal(s, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
 		t.space.notifyLocked("dialog", "%s %q was accepted", dialog.Type, dialog.Message)
 		return
@@ -45,13 +45,13 @@ func (d *Dialog) blocks() error {
 		WithHint("Answer it with handleDialog({ accept: true }) or { accept: false }.")
 }
 
-// Dialog returns the dialog that waits for an answer, or nil.
+// Dialog returns the dialog that is waiting for an answer, or nil.
 func (t Tab) Dialog() *Dialog {
 	defer t.run.lock()()
 	return t.tab.dialog
 }
 
-// AlertAccepted reports, once, that the tab's last dialog was one that needed no answer.
+// AlertAccepted reports whether the tab's last dialog needed no answer. It reports each dialog only once.
 func (t Tab) AlertAccepted() bool {
 	defer t.run.lock()()
 	last := t.tab.logs.lastDialog
@@ -59,7 +59,7 @@ func (t Tab) AlertAccepted() bool {
 	return last != nil && last.Type != "confirm" && last.Type != "prompt"
 }
 
-// Blocked returns the dialog_open error if a dialog waits for an answer.
+// Blocked returns the dialog_open error if a dialog is waiting for an answer.
 func (t Tab) Blocked() error {
 	if dialog := t.Dialog(); dialog != nil {
 		return dialog.blocks()
@@ -67,7 +67,7 @@ func (t Tab) Blocked() error {
 	return nil
 }
 
-// Answer closes the dialog. Without text, a prompt gets its default.
+// Answer closes the dialog. If text is nil, a prompt gets its default text.
 func (t Tab) Answer(ctx context.Context, dialog *Dialog, accept bool, text *string) error {
 	if text == nil {
 		text = &dialog.defaultText

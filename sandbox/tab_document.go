@@ -13,11 +13,11 @@ import (
 	"run-browser/sandbox/internal/cdp"
 )
 
-// ErrDocumentGone says that a document was replaced, or its frame removed,
-// before it answered. What only reads can try again.
+// ErrDocumentGone means that a document was replaced, or its frame was removed, before it answered. A call that only
+// reads can be retried.
 var ErrDocumentGone = errors.New("the page changed")
 
-// ErrInterrupted is the ErrDocumentGone of a command that may have begun to run.
+// ErrInterrupted is an ErrDocumentGone for a command that may have started to run.
 var ErrInterrupted = fmt.Errorf("%w during the call", ErrDocumentGone)
 
 type executionContext struct {
@@ -31,15 +31,15 @@ type document struct {
 	executionContext
 	frame *frame
 	gone  bool
-	// reading is its readingWorld, once that is made.
+	// reading is the context of the document's readingWorld, once that has been created.
 	reading executionContext
 	// refs maps the page code's element numbers to the space's refs.
 	refs map[int]int
-	// memo belongs to the helpers.
+	// memo is storage for the helpers.
 	memo sync.Map
 }
 
-// element is what a ref names.
+// element is the DOM element that a ref names.
 type element struct {
 	document *document
 	number   int
@@ -102,8 +102,8 @@ func (f *frame) dropDocumentLocked() {
 	f.document = nil
 }
 
-// Document is a run's handle on one page in one frame. It is a cdp.Session of
-// cdproto, on the process that holds the page.
+// Document is a run's handle on one page in one frame. It implements cdproto's cdp.Session, on the process that renders
+// the page.
 type Document struct {
 	Frame    Frame
 	document *document
@@ -139,7 +139,7 @@ func (d Document) Gone() bool {
 	return d.document.gone
 }
 
-// Memo holds what the helpers remember of the document for as long as it lives.
+// Memo returns a map in which the helpers can store values for the lifetime of the document.
 func (d Document) Memo() *sync.Map { return &d.document.memo }
 
 // Ref returns the space's ref for the element with that number in the

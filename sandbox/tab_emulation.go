@@ -12,20 +12,20 @@ import (
 	"run-browser/sandbox/internal/cdp"
 )
 
-// Emulation is how a tab presents itself. The zero value is the browser as it is.
+// Emulation is the device and settings that a tab emulates. The zero value emulates nothing.
 type Emulation struct {
 	Width, Height int64
 	Scale         float64
 	Mobile        bool
-	// UserAgent may hold {version}, for the browser's own.
+	// UserAgent may contain {version}, which stands for the browser's version.
 	UserAgent   string
 	ColorScheme string
 	Locale      string
-	// Block holds the kinds of request that fail.
+	// Block lists the types of request that are blocked.
 	Block []network.ResourceType
 }
 
-// Emulate changes the tab's emulation, and if told to that of the tabs that its space opens later.
+// Emulate changes the tab's emulation. With laterTabs, it also applies to the tabs that the space opens later.
 func (t Tab) Emulate(ctx context.Context, laterTabs bool, change func(*Emulation)) error {
 	unlock := t.run.lock()
 	if err := t.checkUsableLocked(); err != nil {
@@ -50,7 +50,7 @@ func (t Tab) Emulate(ctx context.Context, laterTabs bool, change func(*Emulation
 	return nil
 }
 
-// Mobile reports whether the tab presents itself as a phone or a tablet.
+// Mobile reports whether the tab emulates a phone or a tablet.
 func (t Tab) Mobile() bool {
 	defer t.run.lock()()
 	return t.tab.emulation.Mobile

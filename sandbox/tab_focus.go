@@ -14,25 +14,25 @@ import (
 //go:embed page/has-focus.js
 var hasFocusScript string
 
-// AwaitFocus comes after a Tab key, so that the next key goes where that one led.
+// AwaitFocus waits for the focus to move after a Tab key, so that the next key goes to the newly focused element.
 func (t Tab) AwaitFocus(ctx context.Context) { t.tab.awaitFocus(ctx) }
 
-// awaitFocus waits for the focus to land. Tab hands it from one frame's process to the next by
-// messages that the key's answer doesn't wait for. A round trip to each process sees it through one such hop.
+// awaitFocus waits until some frame has the focus. The Tab key moves the focus between the processes of frames with
+// messages that the key's reply doesn't wait for. One round trip to each process completes one such hop.
 func (t *tab) awaitFocus(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, inputTimeout)
 	defer cancel()
 	unlock := t.space.sandbox.lock()
-	// Its search may enter and leave each frame once, and find nothing.
+	// The browser's search for a focusable element may enter and leave each frame once, and find nothing.
 	hops, blocked := 2*(len(t.sessions)-1), t.blocked
 	unlock()
 	for range hops {
-		looks := t.lookForFocus()
-		found := make(chan bool, len(looks))
-		for _, look := range looks {
-			go func() { found <- answersTrue(ctx, look) }()
+		queries := t.lookForFocus()
+		found := make(chan bool, len(queries))
+		for _, query := range queries {
+			go func() { found <- answersTrue(ctx, query) }()
 		}
-		for range looks {
+		for range queries {
 			select {
 			case landed := <-found:
 				if landed || ctx.Err() != nil {
@@ -45,23 +45,23 @@ func (t *tab) awaitFocus(ctx context.Context) {
 	}
 }
 
-// lookForFocus asks each document, unless the page is in no state to answer.
-func (t *tab) lookForFocus() (looks []*cdp.Pending) {
+// lookForFocus asks each document whether it has the focus, unless the page can't answer now.
+func (t *tab) lookForFocus() (queries []*cdp.Pending) {
 	defer t.space.sandbox.lock()()
 	if t.closed != nil || t.dialog != nil || t.main.navigation.inProgressLocked() {
 		return nil
 	}
 	for _, f := range t.frames {
 		if d := f.document; d != nil {
-			looks = append(looks, sendInternal(d.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
+			queries = append(queries, sendInternal(d.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
 				FunctionDeclaration: hasFocusScript, ExecutionContextID: d.id, ReturnByValue: new(true),
 			}))
 		} else if f.session.root == f && !f.crashed {
-			// It has no world of ours to ask, but the focus may pass through its process.
-			looks = append(looks, sendInternal(f.session, page.GetFrameTree, proto.Empty{}))
+			// The frame has no isolated world to ask, but the focus may pass through its process.
+			queries = append(queries, sendInternal(f.session, page.GetFrameTree, proto.Empty{}))
 		}
 	}
-	return looks
+	return queries
 }
 
 func answersTrue(ctx context.Context, call *cdp.Pending) bool {

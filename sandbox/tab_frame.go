@@ -18,13 +18,13 @@ type frame struct {
 	tab      *tab
 	parent   *frame
 	children []*frame
-	// session reaches the process that holds the frame now.
+	// session is the session of the process that currently renders the frame.
 	session *session
 	url     string
 	crashed bool
 
 	navigation navigation
-	// world is the page's own JavaScript context, and document ours.
+	// world is the page's own JavaScript context, and document is our isolated one.
 	world    executionContext
 	document *document
 }
@@ -84,7 +84,7 @@ type Frame struct {
 	frame *frame
 }
 
-// MainFrame returns the frame that holds the tab's page.
+// MainFrame returns the tab's top-level frame.
 func (t Tab) MainFrame() Frame { return Frame{t, t.tab.main} }
 
 // Frames returns all the tab's frames, each before its children.
@@ -111,7 +111,7 @@ func (f Frame) URL() string {
 	return f.frame.url
 }
 
-// Parent returns the frame that holds this one, if there is one.
+// Parent returns the frame that contains this one, if there is one.
 func (f Frame) Parent() (Frame, bool) { return Frame{f.Tab, f.frame.parent}, f.frame.parent != nil }
 
 // Children returns the frames directly inside this one.
@@ -130,12 +130,11 @@ func (f Frame) OwnProcess() bool {
 	return f.frame.session.root == f.frame
 }
 
-// Document returns the document that the frame holds now, or ErrDocumentGone
-// while it is between two.
+// Document returns the frame's current document, or ErrDocumentGone while the frame is between documents.
 func (f Frame) Document(ctx context.Context) (Document, error) {
 	d, s, err := f.currentDocument()
 	if d == nil && err == nil {
-		// A frame that has run no script has no world of ours yet.
+		// A frame that has run no script has no isolated world yet.
 		params := page.CreateIsolatedWorldParams{FrameID: f.frame.id, WorldName: worldName}
 		err = f.Tab.send(ctx, s, byHelper, page.CommandCreateIsolatedWorld, params).Wait(ctx, nil)
 		if err == nil {
@@ -174,7 +173,7 @@ func (f Frame) ResponsiveDocument(ctx context.Context) (Document, error) {
 	return doc, err
 }
 
-// ReadyDocument returns the frame's document, if it has one that can be had without waiting.
+// ReadyDocument returns the frame's document if it is available without waiting.
 func (f Frame) ReadyDocument() (Document, bool) {
 	d, _, err := f.currentDocument()
 	return Document{f, d}, d != nil && err == nil

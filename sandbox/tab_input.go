@@ -9,8 +9,8 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// CheckSyntheticInput judges input that a helper makes by its page code, such as a choice
-// in a list, which the method table would take for a read.
+// CheckSyntheticInput checks input that a helper makes with page code, such as selecting an option. The method table
+// alone would treat it as a read.
 func (r *Run) CheckSyntheticInput(ctx context.Context) error {
 	if err := r.Decide(ctx, r.Policy().Act(policy.SendInput)); err != nil {
 		return err
@@ -18,8 +18,8 @@ func (r *Run) CheckSyntheticInput(ctx context.Context) error {
 	return r.WillAct(ctx)
 }
 
-// AwaitDrawn comes before input. Without our launch flags, a browser takes none until
-// a new page's first frame, which it holds back for half a second if that has no text.
+// AwaitDrawn waits until the page can receive input. Without our launch flags, a browser drops input until a new page's
+// first frame is drawn, and it delays that frame by half a second if the page has no text.
 func (t Tab) AwaitDrawn(ctx context.Context) {
 	const maxWait = 3 * time.Second
 	unlock := t.run.lock()
@@ -31,7 +31,7 @@ func (t Tab) AwaitDrawn(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
-	// No event tells of that frame, but a picture waits for it.
+	// No event reports the first frame, but a screenshot waits for it.
 	err := sendInternal(s, page.CaptureScreenshot, page.CaptureScreenshotParams{Format: page.CaptureScreenshotFormatJpeg, Quality: new(int64(1))}).Wait(ctx, nil)
 	defer t.run.lock()()
 	if n.loader == loader && (err == nil || n.loaded) {

@@ -87,23 +87,23 @@ func (t Tab) ResponseBody(ctx context.Context, id string) ([]byte, error) {
 		return nil, wire.Errorf(wire.NotFound, "the tab's network log has no request %q", plain.Line(id, 60)).WithHint("Take an id from networkLog().")
 	}
 	var result network.GetResponseBodyResult
-	// If the session has ended, the tab's own one reports that the body is gone.
+	// If the request's session has ended, the tab's main session reports that the body is gone.
 	err := t.send(ctx, cmp.Or(s, t.session()), byHelper, network.CommandGetResponseBody, network.GetResponseBodyParams{RequestID: network.RequestID(id)}).Wait(ctx, &result)
 	if wire.HasCode(err, wire.PageError) {
-		return nil, wire.Errorf(wire.NotFound, "the browser holds no body of %s", plain.Line(entry.URL, 200)).
-			WithHint("Bodies go when the tab leaves the page. Read it sooner, or use browserFetch(url).")
+		return nil, wire.Errorf(wire.NotFound, "the browser no longer has the body of %s", plain.Line(entry.URL, 200)).
+			WithHint("Bodies are discarded when the tab leaves the page. Read it sooner, or use browserFetch(url).")
 	}
 	return result.Body, err
 }
 
-// LoadingSince reports whether a request is in flight, with the network in use since that time.
+// LoadingSince reports whether a request is in flight and some request has started or ended since that time.
 func (t Tab) LoadingSince(since time.Time) bool {
 	defer t.run.lock()()
 	return len(t.tab.logs.InFlight()) > 0 && t.tab.logs.LastActivity().After(since)
 }
 
-// AwaitIdle waits until the tab has had no request in flight for quiet. If the
-// timeout passes first, it returns the URL of one that is.
+// AwaitIdle waits until the tab has had no request in flight for the quiet period. If the timeout passes first, it
+// returns the URL of a request that is in flight.
 func (t Tab) AwaitIdle(ctx context.Context, quiet, timeout time.Duration) (idle bool, busyWith string, err error) {
 	l, began := &t.tab.logs, time.Now()
 	var timed time.Time

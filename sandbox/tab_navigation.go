@@ -72,7 +72,7 @@ func loadsPage(url string) bool {
 func (s *session) navigationStartedLocked(event page.EventFrameStartedNavigating) {
 	if f := s.tab.frames[event.FrameID]; f != nil {
 		f.navigation.requested, f.navigation.pending = time.Time{}, event.LoaderID
-		// The refusal of an unheld tab's first request can overtake the news of its start.
+		// In a tab that was not paused at its start, the first request can be refused before this event arrives.
 		if s.tab.intercepted || !s.tab.events.refused {
 			f.navigation.failure = nil
 		}
@@ -137,7 +137,7 @@ func (s *session) navigatedWithinDocumentLocked(event page.EventNavigatedWithinD
 		s.tab.events.navigations++
 	}
 	f.url = url
-	// A page may call pushState while a real navigation is on its way.
+	// A page may call pushState while a cross-document navigation is in progress.
 	if event.NavigationType != page.NavigatedWithinDocumentNavigationTypeHistoryAPI {
 		f.navigation.requested = time.Time{}
 	}
@@ -146,7 +146,7 @@ func (s *session) navigatedWithinDocumentLocked(event page.EventNavigatedWithinD
 	}
 }
 
-// stoppedLoadingLocked also ends a navigation that never commits: a download, a 204, a refusal.
+// stoppedLoadingLocked also ends a navigation that never commits, such as a download, a 204 response or a refusal.
 func (s *session) stoppedLoadingLocked(event page.EventFrameStoppedLoading) {
 	if f := s.tab.frames[event.FrameID]; f != nil {
 		s.noteAbortedLocked(f)
@@ -157,16 +157,16 @@ func (s *session) stoppedLoadingLocked(event page.EventFrameStoppedLoading) {
 func (s *session) parsedLocked(proto.Empty) { s.root.navigation.parsed = true }
 func (s *session) loadedLocked(proto.Empty) { s.root.navigation.loaded = true }
 
-// Load is where a navigation stands.
+// Load is the state of a tab's navigation.
 type Load struct {
 	URL    string
 	Status int
-	// Loaded says that no navigation is on its way, and that the load event has fired.
+	// Loaded is true if no navigation is in progress and the load event has fired.
 	Loaded bool
 }
 
-// AwaitLoad waits until the tab's page has loaded, a dialog holds it up, or
-// the timeout passes. The error tells of a navigation that failed.
+// AwaitLoad waits until the tab's page has loaded, a dialog blocks it, or the timeout passes. It returns an error if
+// the navigation failed.
 func (t Tab) AwaitLoad(ctx context.Context, timeout time.Duration) (Load, error) {
 	n := &t.tab.main.navigation
 	_, err := t.tab.space.awaitFor(ctx, timeout, func() bool { return t.blockedLocked() || n.loaded && !n.inProgressLocked() })
@@ -183,17 +183,17 @@ func (t Tab) AwaitLoad(ctx context.Context, timeout time.Duration) (Load, error)
 	return Load{URL: t.tab.main.url, Status: n.status, Loaded: n.loaded && !n.inProgressLocked()}, nil
 }
 
-// AwaitParsed waits until no navigation is on its way and the page is parsed,
-// and reports whether that came about within the timeout.
+// AwaitParsed waits until no navigation is in progress and the page is parsed, and reports whether that happened within
+// the timeout.
 func (t Tab) AwaitParsed(ctx context.Context, timeout time.Duration) (bool, error) {
 	n := &t.tab.main.navigation
 	return t.tab.space.awaitFor(ctx, timeout, func() bool { return t.blockedLocked() || n.parsed && !n.inProgressLocked() })
 }
 
-// blockedLocked reports whether waiting for the page is of no use.
+// blockedLocked reports whether waiting for the page is pointless, because it is unusable or a dialog is open.
 func (t Tab) blockedLocked() bool { return t.checkUsableLocked() != nil || t.tab.dialog != nil }
 
-// AwaitCommit waits until no navigation is on its way.
+// AwaitCommit waits until no navigation is in progress.
 func (t Tab) AwaitCommit(ctx context.Context, timeout time.Duration) error {
 	inTime, err := t.tab.space.awaitFor(ctx, timeout, func() bool { return t.checkReachableLocked() != nil || !t.tab.main.navigation.inProgressLocked() })
 	if err == nil && !inTime {
@@ -214,13 +214,13 @@ func (t Tab) Failed() bool {
 	return t.tab.main.crashed || t.tab.main.navigation.errorPage
 }
 
-// Posted reports whether the tab's page is the answer to a form's POST.
+// Posted reports whether the tab's page is the response to a POST request.
 func (t Tab) Posted() bool {
 	defer t.run.lock()()
 	return t.tab.main.navigation.posted
 }
 
-// CheckNavigation judges a result of Address, before any tab is opened for it.
+// CheckNavigation checks a result of Address against the policy, before any tab is opened for it.
 func (r *Run) CheckNavigation(ctx context.Context, address string) error {
 	if strings.HasPrefix(address, "file:") {
 		return nil
@@ -229,8 +229,8 @@ func (r *Run) CheckNavigation(ctx context.Context, address string) error {
 	return err
 }
 
-// Navigate starts loading a result of Address, and waits for the server's answer
-// for as long as answering lasts. It reports whether that was a download.
+// Navigate starts to load a result of Address, and waits for the server's response until the answering context ends. It
+// reports whether the response was a download.
 func (t Tab) Navigate(ctx, answering context.Context, address string) (download bool, err error) {
 	address, err = t.run.loadableURL(ctx, t.tab.space, address)
 	if err != nil {
@@ -258,7 +258,7 @@ func (t Tab) Navigate(ctx, answering context.Context, address string) (download 
 		t.tab.expectLocked(&t.tab.events.downloadExpected)
 		return true, nil
 	}
-	// An error status with an empty body is still an answer.
+	// An error status with an empty body is still a response.
 	if result.ErrorText == "" || result.ErrorText == "net::ERR_HTTP_RESPONSE_CODE_FAILURE" {
 		return false, nil
 	}
@@ -276,8 +276,8 @@ func (t Tab) Navigate(ctx, answering context.Context, address string) (download 
 	return false, t.tab.space.explainFailureLocked(address, result.ErrorText)
 }
 
-// abortedByOldPage reports whether a navigation got no answer only because of the page
-// that it was to replace. The news of that may come after the abort.
+// abortedByOldPage reports whether a navigation failed only because the page that it was replacing navigated or
+// crashed. The event that shows this may arrive after the abort.
 func (t Tab) abortedByOldPage(ctx context.Context, began time.Time, result page.NavigateResult, err error) bool {
 	unlock := t.run.lock()
 	crashed := wire.HasCode(err, wire.PageError) && t.tab.interruptedAt.After(began)
@@ -287,8 +287,8 @@ func (t Tab) abortedByOldPage(ctx context.Context, began time.Time, result page.
 	if !aborted {
 		return crashed
 	}
-	upset, _ := t.tab.space.awaitFor(ctx, startGrace, func() bool { return t.tab.interruptedAt.After(began.Add(-startGrace)) })
-	return upset
+	interrupted, _ := t.tab.space.awaitFor(ctx, startGrace, func() bool { return t.tab.interruptedAt.After(began.Add(-startGrace)) })
+	return interrupted
 }
 
 func navigationFailed(url, cause string) *wire.Error {

@@ -17,7 +17,7 @@ import (
 // ErrClosed is the error of every call once the connection has ended.
 var ErrClosed = errors.New("the connection to the browser is closed")
 
-// Error is the browser's refusal of a command.
+// Error is an error that the browser returned for a command.
 type Error struct {
 	Code    int    `json:"code"`
 	Message string `json:"message"`
@@ -31,7 +31,7 @@ func (e *Error) Error() string {
 	return e.Message
 }
 
-// Event is a message that the browser sent of its own accord.
+// Event is a message from the browser that is not a reply.
 type Event struct {
 	// Session is empty for the browser's own events.
 	Session string
@@ -65,7 +65,7 @@ type Conn struct {
 	pingedAt time.Time
 }
 
-// New returns a connection that is ready to Send. Listen must follow.
+// New returns a connection that is ready to Send. The caller must then call Listen.
 func New(transport Transport) *Conn {
 	c := &Conn{
 		transport: transport,
@@ -100,13 +100,13 @@ func (c *Conn) Listen(handle func(Event)) {
 	}
 }
 
-// Send queues a command without blocking. Commands leave in the order of their Sends.
+// Send queues a command without blocking. Commands are written in the order of the calls.
 func (c *Conn) Send(session, method string, params any) *Pending {
 	return c.SendThen(session, method, params, nil)
 }
 
-// SendThen is Send, and calls then with the browser's answer, or with nil for
-// its refusal. Like an event's handler, then runs before any later message is read.
+// SendThen is like Send, but also calls then with the result, or with nil if the command failed. Like an event handler,
+// then runs before any later message is read.
 func (c *Conn) SendThen(session, method string, params any, then func(jsontext.Value)) *Pending {
 	p := &Pending{session: session, done: make(chan struct{}), then: then}
 	c.mu.Lock()
@@ -148,7 +148,7 @@ func (c *Conn) Fail(session string, err error) {
 	}
 }
 
-// Close ends the connection and fails all that is pending.
+// Close ends the connection and fails all pending commands.
 func (c *Conn) Close() {
 	c.mu.Lock()
 	if c.closed {
@@ -215,8 +215,8 @@ func (p *Pending) finish(result jsontext.Value, err error) {
 // Done is closed once the command is answered or has failed.
 func (p *Pending) Done() <-chan struct{} { return p.done }
 
-// Wait decodes the answer into result, which may be nil. If ctx ends first it
-// returns the cause, and may be called again.
+// Wait decodes the reply into result, which may be nil. If ctx ends first, it returns the cause and may be called
+// again.
 func (p *Pending) Wait(ctx context.Context, result any) error {
 	select {
 	case <-p.done:
@@ -252,7 +252,7 @@ var encoding = sync.OnceValue(func() json.Options {
 	})))
 })
 
-// Marshal encodes a value as the protocol wants it.
+// Marshal encodes a value as the protocol's JSON.
 func Marshal(value any) (jsontext.Value, error) { return json.Marshal(value, encoding()) }
 
 // Unmarshal decodes the protocol's JSON.

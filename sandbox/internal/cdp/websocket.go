@@ -18,7 +18,7 @@ type webSocket struct {
 	reader wsutil.Reader
 	buffer []byte
 
-	// writing keeps a pong out of the middle of a message.
+	// writing keeps a pong from being written in the middle of a message.
 	writing sync.Mutex
 	writer  *bufio.Writer
 }
@@ -74,7 +74,7 @@ func (w *webSocket) control(header ws.Header, body io.Reader) error {
 
 func (w *webSocket) Write(messages [][]byte) error { return w.write(ws.OpText, messages) }
 
-// write sends each payload as one frame, as the browser takes no fragments.
+// write sends each payload as one frame, because the browser doesn't accept fragments.
 func (w *webSocket) write(op ws.OpCode, payloads [][]byte) error {
 	w.writing.Lock()
 	defer w.writing.Unlock()

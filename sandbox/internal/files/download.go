@@ -68,7 +68,7 @@ func SaveDownload(incoming, path string) error {
 // ExplainInterruptedDownload returns the error of a download that the browser gave up. The browser doesn't say why,
 // so this checks whether the folder's disk is too full for it.
 func ExplainInterruptedDownload(name, folder string, bytes float64) error {
-	failure := wire.Errorf(wire.NavigationFailed, "the download of %s broke off", name)
+	failure := wire.Errorf(wire.NavigationFailed, "the download of %s was interrupted", name)
 	if err := CheckDiskSpace(folder, bytes); err != nil {
 		return wire.AsError(fmt.Errorf("%s: %w", failure.Message, err), wire.Limit)
 	}
