@@ -3,7 +3,6 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -184,25 +183,12 @@ func translateError(err error) error {
 	switch {
 	case !ok:
 		return err
-	case refusal.Message == "Execution context was destroyed." || refusal.Message == "Inspected target navigated or closed":
+	case refusal.Interrupted():
 		return ErrInterrupted
-	case slices.Contains(documentGoneMessages, refusal.Message):
+	case refusal.DocumentGone():
 		return ErrDocumentGone
-	case refusal.Code == invalidParams:
+	case refusal.InvalidParams():
 		return wire.Errorf(wire.BadArgument, "the browser refused the parameters: %v", refusal)
 	}
 	return wire.Errorf(wire.PageError, "the browser answered: %v", refusal)
-}
-
-const invalidParams = -32602
-
-var documentGoneMessages = []string{
-	"Cannot find context with specified id",
-	"Cannot find default execution context",
-	"uniqueContextId not found",
-	"Not attached to an active page",
-	"No frame for given id found",
-	"Frame with the given id was not found.",
-	"Session with given id not found.",
-	"Node with given id does not belong to the document",
 }

@@ -185,7 +185,7 @@ func (s *session) loadFrameTreeLocked(then func()) {
 
 func (s *session) addFrameTreeLocked(tree *page.FrameTree, f *frame) {
 	f.session = s
-	if tree.Frame.URL != "" && tree.Frame.URL != ":" && !f.navigation.errorPage {
+	if tree.Frame.URL != "" && tree.Frame.URL != ":" && !f.navigation.ErrorPage {
 		f.url = s.tab.space.shownURLLocked(tree.Frame.URL + tree.Frame.URLFragment)
 	}
 	if f == s.tab.main {

@@ -96,7 +96,7 @@ func (g pageGate) Permit(to egress.Destination) error {
 
 func (sp *space) tabNavigatingToLocked(host string) *tab {
 	for _, t := range sp.tabs {
-		if t.grants.Host == host && t.main.navigation.pending != "" {
+		if t.grants.Host == host && t.main.navigation.Pending != "" {
 			return t
 		}
 	}

@@ -189,7 +189,7 @@ func (r *pausedRequest) checkHostAndMethodLocked() requestAction {
 	if refusal := t.checkNavigationLocked(decision, host, address); refusal != nil {
 		return r.refuseLocked(refusal)
 	}
-	t.pendingZone, t.main.navigation.failure = max(t.pendingZone, weburl.ZoneOf(address)), nil
+	t.pendingZone, t.main.navigation.Failure = max(t.pendingZone, weburl.ZoneOf(address)), nil
 	return undecided
 }
 

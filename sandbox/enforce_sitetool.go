@@ -72,7 +72,7 @@ func (r *Run) awaitToolRequests() {
 }
 
 func (c *toolScope) hasPendingWorkLocked(t *tab) bool {
-	if t.main.navigation.inProgressLocked() || t.events.popup == nil && time.Since(t.events.popupExpected) < startGrace {
+	if t.main.navigation.InProgress() || t.events.popup == nil && time.Since(t.events.popupExpected) < startGrace {
 		return true
 	}
 	scripted := c.scriptedInLocked(t)
@@ -80,7 +80,7 @@ func (c *toolScope) hasPendingWorkLocked(t *tab) bool {
 		return false
 	}
 	for _, f := range t.frames {
-		if f.navigation.inProgressLocked() {
+		if f.navigation.InProgress() {
 			return true
 		}
 	}
@@ -140,7 +140,7 @@ func (c *toolScope) decideDialLocked(host string, port int) policy.Decision {
 
 func (c *toolScope) scriptedInLocked(t *tab) *scriptedPage {
 	scripted, onWeb := c.scripted[t], strings.HasPrefix(t.main.url, "http")
-	if scripted != nil && (scripted.shared || !onWeb || scripted.loader == t.main.navigation.loader) {
+	if scripted != nil && (scripted.shared || !onWeb || scripted.loader == t.main.navigation.Loader) {
 		return scripted
 	}
 	return nil
@@ -178,11 +178,11 @@ func (c *toolScope) mayLoadFromLocked(t *tab, host string) bool {
 // is pending. It may come from the next page, whose first requests can arrive before its commit event.
 func (r *pausedRequest) awaitToolNavigationLocked() requestAction {
 	t := r.tab
-	if t == nil || t.main.navigation.pending == "" || !isPreloaded(r.Type) || r.decideToolDomainLocked().Allowed() {
+	if t == nil || t.main.navigation.Pending == "" || !isPreloaded(r.Type) || r.decideToolDomainLocked().Allowed() {
 		return undecided
 	}
 	return r.waitLocked(func() error {
-		return r.space.await(context.Background(), func() bool { return t.main.navigation.pending == "" || t.closed != nil })
+		return r.space.await(context.Background(), func() bool { return t.main.navigation.Pending == "" || t.closed != nil })
 	}, r.refuseLocked)
 }
 
@@ -248,7 +248,7 @@ func (t Tab) willRunCode(ctx context.Context) error {
 	if c.scripted == nil {
 		c.scripted, c.allowedHosts = map[*tab]*scriptedPage{}, map[string]bool{}
 	}
-	c.scripted[t.tab] = &scriptedPage{loader: t.tab.main.navigation.loader, hosts: t.tab.hostsOfPageLocked()}
+	c.scripted[t.tab] = &scriptedPage{loader: t.tab.main.navigation.Loader, hosts: t.tab.hostsOfPageLocked()}
 	maps.Copy(c.allowedHosts, c.scripted[t.tab].hosts)
 	updates := t.tab.space.updateInterceptionLocked()
 	unlock()
@@ -263,7 +263,7 @@ func (t *tab) hostsOfPageLocked() map[string]bool {
 		if u, err := policy.ParseURL(entry.URL); err == nil && entry.Error == "" {
 			hosts[weburl.Host(u)] = true
 		}
-		if entry.ID == string(t.main.navigation.loader) {
+		if entry.ID == string(t.main.navigation.Loader) {
 			break
 		}
 	}

@@ -136,7 +136,7 @@ func (s *SignIn) isClean(ctx context.Context, t *tab, failed bool) bool {
 			loading := false
 			for f := range pages {
 				unreadable = unreadable || f.session.root.crashed
-				loading = loading || f.navigation.inProgressLocked() || !f.session.root.navigation.parsed
+				loading = loading || f.navigation.InProgress() || !f.session.root.navigation.Parsed
 			}
 			return closed || unreadable || !loading
 		})
@@ -158,7 +158,7 @@ func (s *SignIn) pagesOfSiteLocked(t *tab) map[*frame]proto.LoaderID {
 	pages := map[*frame]proto.LoaderID{}
 	for _, f := range t.frames {
 		if s.Covers(f.url) || f == t.main && weburl.Site(f.url) == "" {
-			pages[f] = f.navigation.loader
+			pages[f] = f.navigation.Loader
 		}
 	}
 	return pages
@@ -233,7 +233,7 @@ func (s *SignIn) reload(ctx context.Context, t *tab) bool {
 		return false
 	}
 	// The browser dismisses an open dialog when the navigation begins.
-	old, sent := n.loader, sendInternal(t.main.session, page.Navigate, page.NavigateParams{URL: address})
+	old, sent := n.Loader, sendInternal(t.main.session, page.Navigate, page.NavigateParams{URL: address})
 	unlock()
 
 	// A download, a 204 response and a refusal all abort the navigation, and leave the old page in place.
@@ -241,11 +241,11 @@ func (s *SignIn) reload(ctx context.Context, t *tab) bool {
 	if sent.Wait(ctx, &result) != nil || result.ErrorText == "net::ERR_ABORTED" {
 		return false
 	}
-	if sp.await(ctx, func() bool { return t.closed != nil || n.loader != old && n.pending != result.LoaderID }) != nil {
+	if sp.await(ctx, func() bool { return t.closed != nil || n.Loader != old && n.Pending != result.LoaderID }) != nil {
 		return false
 	}
 	// The old page is gone, so a slow new one is no danger.
-	_ = sp.await(ctx, func() bool { return t.closed != nil || t.dialog != nil || n.loaded })
+	_ = sp.await(ctx, func() bool { return t.closed != nil || t.dialog != nil || n.Loaded })
 	return true
 }
 

@@ -215,12 +215,12 @@ func (sp *space) markSignInsLocked(c *takeover, cookies activity.Cookies) {
 // takeover's logs. Any earlier code of a script ended with its own page, and should not cut the site off from the hosts
 // that it needs.
 func (t *tab) noteUserPageHostsLocked() {
-	if t.scriptsEachPage || t.logs.Request(string(t.main.navigation.loader)).URL == "" {
+	if t.scriptsEachPage || t.logs.Request(string(t.main.navigation.Loader)).URL == "" {
 		return
 	}
 	loaders := map[proto.LoaderID]bool{}
 	for _, f := range t.frames {
-		loaders[f.navigation.loader] = f.navigation.loader != ""
+		loaders[f.navigation.Loader] = f.navigation.Loader != ""
 	}
 	for _, entry := range t.logs.Requests() {
 		if u, err := policy.ParseURL(entry.URL); err == nil && loaders[entry.Loader] {

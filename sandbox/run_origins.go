@@ -48,7 +48,7 @@ func (r *Run) Arrival() (tab Tab, fresh bool) {
 		return Tab{}, false
 	}
 	main := sp.current.main
-	if !main.navigation.parsed || main.navigation.errorPage {
+	if !main.navigation.Parsed || main.navigation.ErrorPage {
 		return Tab{}, false
 	}
 	return Tab{r, sp.current}, firstTime(&sp.notified, weburl.CutToOrigin(main.url))

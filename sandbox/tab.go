@@ -74,7 +74,7 @@ func (sp *space) addTabLocked(s *session, info *target.Info) {
 	}
 	t.main = t.ensureFrameLocked(proto.FrameID(info.TargetID), nil)
 	t.main.url = blankURL
-	t.main.navigation.parsed, t.main.navigation.loaded = true, true
+	t.main.navigation.Parsed, t.main.navigation.Loaded = true, true
 	s.tab, s.root = t, t.main
 	if info.OpenerID != "" || sp.opening == 0 {
 		sp.adoptPopupLocked(t, info.OpenerID)

@@ -113,7 +113,7 @@ func (t Tab) Watch() *Watch {
 	t.tab.space.downloads.BeginAction()
 	w := &Watch{tab: t}
 	for _, f := range t.tab.frames {
-		if f.navigation.inProgressLocked() {
+		if f.navigation.InProgress() {
 			w.busy = append(w.busy, f)
 		}
 	}
@@ -143,7 +143,7 @@ func (w *Watch) seenLocked() Seen {
 	events := &t.events
 	return Seen{
 		Reports: slices.Clip(events.reports), Chooser: events.chooser, Drag: events.drag, Dialog: events.dialog != nil,
-		Navigating: t.main.navigation.pending != "" || events.navigations > 0 && !t.main.navigation.parsed,
+		Navigating: t.main.navigation.Pending != "" || events.navigations > 0 && !t.main.navigation.Parsed,
 	}
 }
 
@@ -195,13 +195,13 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 			moving = w.addMovingLocked(moving)
 			return w.tab.blockedLocked() || !w.expectingLocked() && !slices.ContainsFunc(moving, func(f *frame) bool {
 				return f.tab.closed == nil && f.tab.dialog == nil && f.tab.frames[f.id] == f &&
-					(f.navigation.inProgressLocked() || !reached(&f.navigation))
+					(f.navigation.InProgress() || !reached(&f.navigation))
 			})
 		}
 	}
-	inTime, err := sp.awaitFor(ctx, timeout, arrived(func(n *navigation) bool { return n.parsed }))
+	inTime, err := sp.awaitFor(ctx, timeout, arrived(func(n *navigation) bool { return n.Parsed }))
 	if inTime && err == nil {
-		_, err = sp.awaitFor(ctx, loadEventTimeout, arrived(func(n *navigation) bool { return n.loaded }))
+		_, err = sp.awaitFor(ctx, loadEventTimeout, arrived(func(n *navigation) bool { return n.Loaded }))
 	}
 	if err != nil {
 		return Outcome{}, err
@@ -223,7 +223,7 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 	if events.navigations > 0 {
 		outcome.URL = t.main.url
 	}
-	failure := t.main.navigation.failure
+	failure := t.main.navigation.Failure
 	if events.navigations == 0 && !events.refused {
 		failure = nil
 	}
@@ -231,7 +231,7 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 		outcome.Popup = &Popup{TargetID: string(events.popup.id), URL: events.popup.main.url}
 	}
 	if events.popup != nil && events.popup.events.refused {
-		failure = events.popup.main.navigation.failure
+		failure = events.popup.main.navigation.Failure
 	}
 	if events.download != nil && events.download.Failure == nil {
 		outcome.Download = &Download{events.download.Name, events.download.Path}
@@ -244,7 +244,7 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 
 // noteAbortedLocked remembers the session if the frame was navigating. Call it before the navigation is cleared.
 func (s *session) noteAbortedLocked(f *frame) {
-	if events := &s.tab.events; f.navigation.inProgressLocked() && !slices.Contains(events.abortedIn, s) {
+	if events := &s.tab.events; f.navigation.InProgress() && !slices.Contains(events.abortedIn, s) {
 		events.abortedIn = append(events.abortedIn, s)
 	}
 }
@@ -275,7 +275,7 @@ func (w *Watch) addMovingLocked(moving []*frame) []*frame {
 			moving = append(moving, f)
 		}
 	}
-	if t.main.navigation.inProgressLocked() || t.events.navigations > 0 && !t.main.navigation.loaded {
+	if t.main.navigation.InProgress() || t.events.navigations > 0 && !t.main.navigation.Loaded {
 		add(t.main)
 	}
 	if popup := t.events.popup; popup != nil {
@@ -283,7 +283,7 @@ func (w *Watch) addMovingLocked(moving []*frame) []*frame {
 	}
 	for _, f := range t.frames {
 		// A frame's first page is part of its parent's load, not of the action.
-		if f.url != "" && f.navigation.inProgressLocked() && !slices.Contains(w.busy, f) {
+		if f.url != "" && f.navigation.InProgress() && !slices.Contains(w.busy, f) {
 			add(f)
 		}
 	}
@@ -300,6 +300,6 @@ func (w *Watch) expectingLocked() bool {
 
 // refuseNavigationLocked records why the frame's navigation was refused.
 func (f *frame) refuseNavigationLocked(refusal *wire.Error) {
-	f.navigation.failure = refusal
+	f.navigation.Failure = refusal
 	f.tab.events.refused = true
 }

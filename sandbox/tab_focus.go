@@ -48,7 +48,7 @@ func (t *tab) awaitFocus(ctx context.Context) {
 // lookForFocus asks each document whether it has the focus, unless the page can't answer now.
 func (t *tab) lookForFocus() (queries []*cdp.Pending) {
 	defer t.space.sandbox.lock()()
-	if t.closed != nil || t.dialog != nil || t.main.navigation.inProgressLocked() {
+	if t.closed != nil || t.dialog != nil || t.main.navigation.InProgress() {
 		return nil
 	}
 	for _, f := range t.frames {

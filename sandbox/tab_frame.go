@@ -164,7 +164,7 @@ func (f Frame) ResponsiveDocument(ctx context.Context) (Document, error) {
 		err = doc.Call(bounded, runtime.CommandEvaluate, runtime.EvaluateParams{Expression: "0", UniqueContextID: doc.document.uniqueID}, nil)
 	}
 	unlock := f.Tab.run.lock()
-	navigating := f.Tab.tab.main.navigation.inProgressLocked()
+	navigating := f.Tab.tab.main.navigation.InProgress()
 	unlock()
 	if errors.Is(err, busy) && navigating {
 		// The browser holds commands back during a navigation, so the silence says nothing about the page.

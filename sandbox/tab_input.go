@@ -24,7 +24,7 @@ func (t Tab) AwaitDrawn(ctx context.Context) {
 	const maxWait = 3 * time.Second
 	unlock := t.run.lock()
 	n, s := &t.tab.main.navigation, t.tab.main.session
-	loader, wanted := n.loader, n.undrawn && !t.blockedLocked()
+	loader, wanted := n.Loader, n.Undrawn && !t.blockedLocked()
 	unlock()
 	if !wanted {
 		return
@@ -34,7 +34,7 @@ func (t Tab) AwaitDrawn(ctx context.Context) {
 	// No event reports the first frame, but a screenshot waits for it.
 	err := sendInternal(s, page.CaptureScreenshot, page.CaptureScreenshotParams{Format: page.CaptureScreenshotFormatJpeg, Quality: new(int64(1))}).Wait(ctx, nil)
 	defer t.run.lock()()
-	if n.loader == loader && (err == nil || n.loaded) {
-		n.undrawn = false
+	if n.Loader == loader && (err == nil || n.Loaded) {
+		n.Undrawn = false
 	}
 }

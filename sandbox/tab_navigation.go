@@ -3,7 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"strings"
 	"time"
 
@@ -12,46 +11,24 @@ import (
 
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/navstate"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
-// startGrace is how long a navigation or popup that the page asked for may take
-// to begin. No event tells of one that the page or the browser drops.
-const startGrace = time.Second
+const startGrace = navstate.StartGrace
 
-// navigation is how far a frame is on its way to a page.
-type navigation struct {
-	// requested, unless zero, is when the page asked for a navigation that hasn't begun.
-	requested time.Time
-	// pending is the loader of a navigation that has begun and not yet committed.
-	pending proto.LoaderID
-	// loader is that of the page.
-	loader proto.LoaderID
-	// parsed and loaded follow DOMContentLoaded and load.
-	parsed, loaded bool
-	status         int
-	// posted says that the page answered a POST, and errorPage that it is the browser's own.
-	posted, errorPage bool
-	// undrawn says that the page may not have been drawn yet, in a browser that drops input until then.
-	undrawn bool
-	// failure is why the last navigation reached no page.
-	failure *wire.Error
-}
-
-func (n *navigation) inProgressLocked() bool {
-	return n.pending != "" || !n.requested.IsZero() && time.Since(n.requested) < startGrace
-}
+type navigation = navstate.State
 
 func (f *frame) expectNavigationLocked() {
-	f.navigation.requested = time.Now()
+	f.navigation.Requested = time.Now()
 	f.tab.space.broadcastAfterLocked(startGrace)
 }
 
 func (s *session) navigationRequestedLocked(event page.EventFrameRequestedNavigation) {
 	f := s.tab.frames[event.FrameID]
 	switch {
-	case f == nil || !loadsPage(event.URL):
+	case f == nil || !navstate.LoadsPage(event.URL):
 	case event.Disposition == page.ClientNavigationDispositionCurrentTab:
 		f.expectNavigationLocked()
 		if f == s.tab.main {
@@ -64,66 +41,64 @@ func (s *session) navigationRequestedLocked(event page.EventFrameRequestedNaviga
 	}
 }
 
-func loadsPage(url string) bool {
-	scheme, _, _ := strings.Cut(url, ":")
-	return scheme == "http" || scheme == "https" || scheme == "blob" || scheme == "about"
-}
-
 func (s *session) navigationStartedLocked(event page.EventFrameStartedNavigating) {
 	if f := s.tab.frames[event.FrameID]; f != nil {
-		f.navigation.requested, f.navigation.pending = time.Time{}, event.LoaderID
+		f.navigation.Requested, f.navigation.Pending = time.Time{}, event.LoaderID
 		// In a tab that was not paused at its start, the first request can be refused before this event arrives.
 		if s.tab.intercepted || !s.tab.events.refused {
-			f.navigation.failure = nil
+			f.navigation.Failure = nil
 		}
 		s.tab.unused = false
 	}
 }
 
 func (s *session) navigationCommittedLocked(event page.EventFrameNavigated) {
-	committed := event.Frame
-	f := s.tab.frames[committed.ID]
+	t := s.tab
+	f := t.frames[event.Frame.ID]
 	if f == nil {
 		return
 	}
-	s.tab.removeChildrenLocked(f)
+	t.removeChildrenLocked(f)
 	f.session, f.crashed = s, false
-	f.url = s.tab.space.shownURLLocked(committed.URL + committed.URLFragment)
-	previous := f.navigation
-	f.navigation = navigation{}
-	if previous.pending != committed.LoaderID {
-		f.navigation.pending = previous.pending
+	f.url = t.space.shownURLLocked(cmp.Or(event.Frame.UnreachableURL, event.Frame.URL+event.Frame.URLFragment))
+	request := t.logs.Request(string(event.Frame.LoaderID))
+	if unexplained := f.navigation.Commit(event, request.Method, request.Status); unexplained {
+		f.navigation.Failure = t.space.explainFailureLocked(event.Frame.UnreachableURL, request.Error)
 	}
 	if event.Type == page.NavigationTypeBackForwardCacheRestore {
-		f.navigation = navigation{parsed: true, loaded: true}
 		s.onCacheRestoreLocked()
 	}
-	f.navigation.loader = committed.LoaderID
-	entry := s.tab.logs.Request(string(committed.LoaderID))
-	f.navigation.status, f.navigation.posted = entry.Status, entry.Method == http.MethodPost
-	if committed.UnreachableURL != "" {
-		f.url = s.tab.space.shownURLLocked(committed.UnreachableURL)
-		f.navigation.errorPage, f.navigation.failure = true, previous.failure
-		if previous.failure == nil && entry.Status < 400 {
-			f.navigation.failure = s.tab.space.explainFailureLocked(committed.UnreachableURL, entry.Error)
-		}
-	}
-	if f != s.tab.main {
+	if f != t.main {
 		return
 	}
-	s.tab.inputs.Forget()
-	if s.tab.checkBorrowedPageLocked(); s.tab.closed != nil {
+	t.inputs.Forget()
+	t.applyRulesToNewPageLocked(cmp.Or(event.Frame.UnreachableURL, event.Frame.URL))
+	if t.closed == nil {
+		t.recordNewPageLocked()
+	}
+}
+
+// applyRulesToNewPageLocked updates the loan, the network zone and the approvals of a tab whose page has changed.
+// It closes a borrowed tab that has left the sites of its loan.
+func (t *tab) applyRulesToNewPageLocked(url string) {
+	if t.checkBorrowedPageLocked(); t.closed != nil {
 		return
 	}
-	if at := weburl.ZoneOf(cmp.Or(committed.UnreachableURL, committed.URL)); at != weburl.Blank {
-		s.tab.zone = at
+	if zone := weburl.ZoneOf(url); zone != weburl.Blank {
+		t.zone = zone
 	}
-	s.tab.pendingZone, f.navigation.undrawn = weburl.Blank, s.browser.attachment != nil
-	s.tab.grants.Commit()
-	s.tab.events.navigations++
-	s.tab.logs.AbandonRequests(committed.LoaderID)
-	if f.navigation.status >= 400 && f.navigation.failure == nil {
-		s.tab.space.notifyLocked("http", "%d from %s", f.navigation.status, f.url)
+	t.pendingZone = weburl.Blank
+	t.grants.Commit()
+}
+
+// recordNewPageLocked updates what actions, waits and notices know about the tab's page.
+func (t *tab) recordNewPageLocked() {
+	n := &t.main.navigation
+	n.Undrawn = t.main.session.browser.attachment != nil
+	t.events.navigations++
+	t.logs.AbandonRequests(n.Loader)
+	if n.Status >= 400 && n.Failure == nil {
+		t.space.notifyLocked("http", "%d from %s", n.Status, t.main.url)
 	}
 }
 
@@ -137,25 +112,19 @@ func (s *session) navigatedWithinDocumentLocked(event page.EventNavigatedWithinD
 		s.tab.events.navigations++
 	}
 	f.url = url
-	// A page may call pushState while a cross-document navigation is in progress.
-	if event.NavigationType != page.NavigatedWithinDocumentNavigationTypeHistoryAPI {
-		f.navigation.requested = time.Time{}
-	}
-	if s.tab.logs.Request(string(f.navigation.pending)).URL == "" {
-		f.navigation.pending = ""
-	}
+	f.navigation.WithinDocument(event, s.tab.logs.Request(string(f.navigation.Pending)).URL != "")
 }
 
 // stoppedLoadingLocked also ends a navigation that never commits, such as a download, a 204 response or a refusal.
 func (s *session) stoppedLoadingLocked(event page.EventFrameStoppedLoading) {
 	if f := s.tab.frames[event.FrameID]; f != nil {
 		s.noteAbortedLocked(f)
-		f.navigation.pending, f.navigation.parsed, f.navigation.loaded = "", true, true
+		f.navigation.Stop()
 	}
 }
 
-func (s *session) parsedLocked(proto.Empty) { s.root.navigation.parsed = true }
-func (s *session) loadedLocked(proto.Empty) { s.root.navigation.loaded = true }
+func (s *session) parsedLocked(proto.Empty) { s.root.navigation.Parsed = true }
+func (s *session) loadedLocked(proto.Empty) { s.root.navigation.Loaded = true }
 
 // Load is the state of a tab's navigation.
 type Load struct {
@@ -169,7 +138,7 @@ type Load struct {
 // the navigation failed.
 func (t Tab) AwaitLoad(ctx context.Context, timeout time.Duration) (Load, error) {
 	n := &t.tab.main.navigation
-	_, err := t.tab.space.awaitFor(ctx, timeout, func() bool { return t.blockedLocked() || n.loaded && !n.inProgressLocked() })
+	_, err := t.tab.space.awaitFor(ctx, timeout, func() bool { return t.blockedLocked() || n.Loaded && !n.InProgress() })
 	if err != nil {
 		return Load{}, err
 	}
@@ -177,17 +146,17 @@ func (t Tab) AwaitLoad(ctx context.Context, timeout time.Duration) (Load, error)
 	if err := t.checkUsableLocked(); err != nil {
 		return Load{}, err
 	}
-	if n.failure != nil && (n.errorPage || t.tab.events.refused) {
-		return Load{}, n.failure
+	if n.Failure != nil && (n.ErrorPage || t.tab.events.refused) {
+		return Load{}, n.Failure
 	}
-	return Load{URL: t.tab.main.url, Status: n.status, Loaded: n.loaded && !n.inProgressLocked()}, nil
+	return Load{URL: t.tab.main.url, Status: n.Status, Loaded: n.Loaded && !n.InProgress()}, nil
 }
 
 // AwaitParsed waits until no navigation is in progress and the page is parsed, and reports whether that happened within
 // the timeout.
 func (t Tab) AwaitParsed(ctx context.Context, timeout time.Duration) (bool, error) {
 	n := &t.tab.main.navigation
-	return t.tab.space.awaitFor(ctx, timeout, func() bool { return t.blockedLocked() || n.parsed && !n.inProgressLocked() })
+	return t.tab.space.awaitFor(ctx, timeout, func() bool { return t.blockedLocked() || n.Parsed && !n.InProgress() })
 }
 
 // blockedLocked reports whether waiting for the page is pointless, because it is unusable or a dialog is open.
@@ -195,7 +164,7 @@ func (t Tab) blockedLocked() bool { return t.checkUsableLocked() != nil || t.tab
 
 // AwaitCommit waits until no navigation is in progress.
 func (t Tab) AwaitCommit(ctx context.Context, timeout time.Duration) error {
-	inTime, err := t.tab.space.awaitFor(ctx, timeout, func() bool { return t.checkReachableLocked() != nil || !t.tab.main.navigation.inProgressLocked() })
+	inTime, err := t.tab.space.awaitFor(ctx, timeout, func() bool { return t.checkReachableLocked() != nil || !t.tab.main.navigation.InProgress() })
 	if err == nil && !inTime {
 		return wire.Errorf(wire.Timeout, "the page did not arrive in time").WithHint("Pass a longer { timeout }.")
 	}
@@ -211,13 +180,13 @@ func (t Tab) ExpectNavigation() {
 // Failed reports whether the tab has crashed, or shows the browser's error page.
 func (t Tab) Failed() bool {
 	defer t.run.lock()()
-	return t.tab.main.crashed || t.tab.main.navigation.errorPage
+	return t.tab.main.crashed || t.tab.main.navigation.ErrorPage
 }
 
 // Posted reports whether the tab's page is the response to a POST request.
 func (t Tab) Posted() bool {
 	defer t.run.lock()()
-	return t.tab.main.navigation.posted
+	return t.tab.main.navigation.Posted
 }
 
 // CheckNavigation checks a result of Address against the policy, before any tab is opened for it.
@@ -263,7 +232,7 @@ func (t Tab) Navigate(ctx, answering context.Context, address string) (download 
 		return false, nil
 	}
 	defer t.run.lock()()
-	if failure := t.tab.main.navigation.failure; failure != nil {
+	if failure := t.tab.main.navigation.Failure; failure != nil {
 		return false, failure
 	}
 	entry := t.tab.logs.Request(string(result.LoaderID))
@@ -282,7 +251,7 @@ func (t Tab) abortedByOldPage(ctx context.Context, began time.Time, result page.
 	unlock := t.run.lock()
 	crashed := wire.HasCode(err, wire.PageError) && t.tab.interruptedAt.After(began)
 	aborted := result.ErrorText == "net::ERR_ABORTED" && !result.IsDownload &&
-		t.tab.main.navigation.failure == nil && t.tab.logs.Request(string(result.LoaderID)).Status == 0
+		t.tab.main.navigation.Failure == nil && t.tab.logs.Request(string(result.LoaderID)).Status == 0
 	unlock()
 	if !aborted {
 		return crashed

@@ -17,20 +17,6 @@ import (
 // ErrClosed is the error of every call once the connection has ended.
 var ErrClosed = errors.New("the connection to the browser is closed")
 
-// Error is an error that the browser returned for a command.
-type Error struct {
-	Code    int    `json:"code"`
-	Message string `json:"message"`
-	Data    string `json:"data"`
-}
-
-func (e *Error) Error() string {
-	if e.Data != "" {
-		return e.Message + ": " + e.Data
-	}
-	return e.Message
-}
-
 // Event is a message from the browser that is not a reply.
 type Event struct {
 	// Session is empty for the browser's own events.
