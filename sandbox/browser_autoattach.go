@@ -179,6 +179,7 @@ func (s *session) loadFrameTreeLocked(then func()) {
 			s.addFrameTreeLocked(result.FrameTree, s.root)
 		}
 		then()
+		s.tab.space.saveIfChangedLocked()
 		s.tab.space.broadcastLocked()
 	})
 }

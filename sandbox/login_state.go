@@ -60,6 +60,7 @@ func (sp *space) loginsChangedLocked() {
 	if sp.policy.Rules != nil {
 		sp.updateInterceptionLocked()
 	}
+	sp.saveIfChangedLocked()
 	sp.broadcastLocked()
 }
 

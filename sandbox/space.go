@@ -285,7 +285,6 @@ func errSpaceEnded(sp *space) error {
 
 // broadcastLocked wakes everything that is waiting for a change in the space.
 func (sp *space) broadcastLocked() {
-	sp.saveIfChangedLocked()
 	if sp.changed != nil {
 		close(sp.changed)
 		sp.changed = nil

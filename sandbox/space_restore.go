@@ -63,6 +63,7 @@ func (sp *space) noteLossLocked() {
 		lost.logins = append(lost.logins, sp.lost.logins...)
 	}
 	sp.lost = lost
+	sp.saveIfChangedLocked()
 }
 
 // detectBrowserLoss checks that the browser is alive when a run gets the space. A browser that was just killed may keep
@@ -112,6 +113,7 @@ func (r *Run) restore(ctx context.Context, sp *space) error {
 			sp.arrangeWindowLocked(false)
 		}
 	}
+	sp.saveIfChangedLocked()
 	sp.broadcastLocked()
 	return err
 }

@@ -94,6 +94,7 @@ func (t *tab) closeLocked(cause error) {
 	sp := t.space
 	sp.tabs = without(sp.tabs, t)
 	sp.recent = without(sp.recent, t)
+	defer sp.saveIfChangedLocked()
 	if sp.current != t {
 		return
 	}
@@ -305,6 +306,7 @@ func (t Tab) Activate() {
 	if sp := t.tab.space; t.tab.closed == nil {
 		sp.current = t.tab
 		sp.recent = append(without(sp.recent, t.tab), t.tab)
+		sp.saveIfChangedLocked()
 	}
 }
 
