@@ -32,6 +32,7 @@ type helperCall interface {
 func (r *Run) Call(ctx context.Context, call helperCall) wire.Reply {
 	ctx, trace := WithTrace(ctx)
 	trace.helper = call
+	startedIn := r.leasedSpaceWithLogins()
 	reply := r.perform(ctx, call)
 	r.AwaitSaved()
 	outcome, isAction := call.Outcome(trace.Acted(), reply.Error)
@@ -59,8 +60,7 @@ func (r *Run) Call(ctx context.Context, call helperCall) wire.Reply {
 	if wrote {
 		r.sandbox.flushAudit(r)
 	}
-	r.SyncLogins(ctx)
-	return r.Redact(reply)
+	return r.redactReply(ctx, reply, outcome.Effect, startedIn)
 }
 
 // perform fails with user_in_control if the user controls the run's space, or takes it before the call ends.

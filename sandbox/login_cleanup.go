@@ -114,9 +114,12 @@ func (s *SignIn) cleanTab(ctx context.Context, t *tab, failed bool) bool {
 	t.main.session.browser.closeTarget(t.id)
 	unlock()
 	closed, _ := sp.awaitFor(ctx, replaceTimeout, func() bool { return t.closed != nil })
+	defer sp.sandbox.lock()()
 	if closed {
-		defer sp.sandbox.lock()()
 		sp.notifyLocked("login", "tab %s may have contained the password and could not be loaded again, so it was closed", t.id)
+	} else if t.closed == nil {
+		// Forgetting the tab keeps the reset from reopening its address.
+		t.closeLocked(tabClosed(t))
 	}
 	return closed
 }

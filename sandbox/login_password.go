@@ -132,7 +132,8 @@ func (s *SignIn) Begin(ctx context.Context, origin, user string) (_ Tab, err err
 	if s.tab, err = r.Tab(ctx, ""); err != nil {
 		return Tab{}, err
 	}
-	sp.syncLogins(ctx)
+	// This is the last chance to write back, because binding the site ends that.
+	_, _ = sp.syncLogins(ctx)
 
 	defer r.lock()()
 	login := sp.bindLoginLocked(s.entry.Site)

@@ -52,7 +52,7 @@ func (r *Run) resetIfScripted(ctx context.Context, sp *space) {
 func (sp *space) resetContext(ctx context.Context, ending []string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resetTimeout)
 	defer cancel()
-	cookies := sp.syncLogins(ctx)
+	cookies, unread := sp.syncLogins(ctx)
 	l := &sp.logins
 	unlock := sp.sandbox.lock()
 	for _, t := range sp.tabs {
@@ -73,19 +73,29 @@ func (sp *space) resetContext(ctx context.Context, ending []string) {
 	unlock = sp.sandbox.lock()
 	for bound, login := range carried {
 		bound.Pending = login
+		if unread != nil {
+			sp.notifyLocked("login", "the cookies of %s were lost, because the browser did not return them; sign in again", login.Site)
+		}
 	}
 	for site, err := range failures {
 		sp.notifyLocked("login", "the local storage of %s was lost: %v", site, err)
 	}
-	b, id := sp.browser, sp.context
+	b, id, tabs := sp.browser, sp.context, slices.Clone(sp.tabs)
 	sp.dropContextLocked(wire.Errorf(wire.NotFound, "the tab is gone, because the logins of space %q changed", sp.name).WithHint("See listTabs()."))
 	l.ForgetContext()
 	clear(sp.network.fileOrigins)
 	unlock()
-	if b != nil {
-		// If this fails the browser is gone, and the context with it.
-		_ = b.dispose(id).Wait(ctx, nil)
+	if b == nil || b.dispose(id).Wait(ctx, nil) == nil {
+		return
 	}
+	// The context is cut off from the proxy and from scripts, but its pages would go on running.
+	defer sp.sandbox.lock()()
+	for _, t := range tabs {
+		if t.loan == nil {
+			b.closeTarget(t.id)
+		}
+	}
+	sp.notifyLocked("login", "the browser did not confirm that it discarded the old cookies of space %q; no script can reach them, and `run stop` removes them", sp.name)
 }
 
 // restoreLogins puts the pending logins into the space's browser context, and reopens the tabs of the previous one.
@@ -190,10 +200,6 @@ func (sp *space) exchangeStorage(ctx context.Context, items logins.Storage) erro
 		return err
 	}
 	defer closeTab()
-	// A page that is sent on its way before its set-up has ended crashes.
-	if err := s.awaitSetUp(ctx); err != nil {
-		return translateError(err)
-	}
 	sendInternal(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true})
 	for origin, added := range items {
 		if err := sendInternal(s, page.Navigate, page.NavigateParams{URL: origin + "/"}).Wait(ctx, nil); err != nil {

@@ -8,13 +8,14 @@ import (
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/storage"
 
+	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/logins"
 	"run-browser/sandbox/internal/spacelogins"
 )
 
 // syncLogins returns the cookies of a space that has logins. It adds the HttpOnly values to the space's secrets, and
 // writes back the cookies that a site has renewed.
-func (sp *space) syncLogins(ctx context.Context) []logins.Cookie {
+func (sp *space) syncLogins(ctx context.Context) ([]logins.Cookie, error) {
 	unlock := sp.sandbox.lock()
 	b, id, all := sp.browser, sp.context, sp.logins.All()
 	unlock()
@@ -25,23 +26,27 @@ func (sp *space) syncLogins(ctx context.Context) []logins.Cookie {
 func (sp *space) detachLoginsLocked() (lastSync func(context.Context)) {
 	b, id, all := sp.browser, sp.context, sp.logins.All()
 	sp.dropLoginsLocked("ended with the space")
-	return func(ctx context.Context) { sp.syncContext(ctx, b, id, all) }
+	return func(ctx context.Context) {
+		ctx, cancel := sp.sandbox.whileResponsive(context.WithoutCancel(ctx))
+		defer cancel()
+		_, _ = sp.syncContext(ctx, b, id, all)
+	}
 }
 
-func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserContextID, all []*spacelogins.Login) []logins.Cookie {
+func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserContextID, all []*spacelogins.Login) ([]logins.Cookie, error) {
 	const maxWait = 5 * time.Second
 	s, l := sp.sandbox, &sp.logins
 	if b == nil || len(all) == 0 {
-		return nil
+		return nil, nil
 	}
 	// Only one sync runs at a time, so that an older value is never written over a newer one.
 	l.syncing.Lock()
 	defer l.syncing.Unlock()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), maxWait)
+	ctx, cancel := context.WithTimeoutCause(ctx, maxWait, wire.Errorf(wire.BrowserUnavailable, "the browser is not responding"))
 	defer cancel()
 	answer, err := browserCall(ctx, b, storage.GetCookies, storage.GetCookiesParams{BrowserContextID: id})
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	cookies := logins.FromCDP(answer.Cookies)
 
@@ -62,7 +67,7 @@ func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserCo
 	for login, before := range stored {
 		sp.writeBack(login, before, cookies)
 	}
-	return cookies
+	return cookies, nil
 }
 
 func (sp *space) writeBack(login *spacelogins.Login, before, current []logins.Cookie) {
@@ -85,20 +90,43 @@ func (s *Sandbox) syncAllLogins() {
 	unlock := s.lock()
 	spaces := slices.Clone(s.spaces)
 	unlock()
+	ctx, cancel := s.whileResponsive(context.Background())
+	defer cancel()
 	for _, sp := range spaces {
-		sp.syncLogins(context.Background())
+		_, _ = sp.syncLogins(ctx)
 	}
 }
 
-// SyncLogins comes after each helper call, so that Redact knows the values that
-// the call brought about, and a rotation is stored before anything can forbid that.
-func (r *Run) SyncLogins(ctx context.Context) {
-	unlock := r.lock()
-	sp := r.leasedSpaceLocked()
-	unlock()
-	if sp != nil {
-		sp.syncLogins(ctx)
+// syncLoginsAtEnd writes back the cookies that were renewed after the run's last call.
+func (r *Run) syncLoginsAtEnd() {
+	if sp := r.leasedSpaceWithLogins(); sp != nil {
+		ctx, cancel := r.sandbox.whileResponsive(context.Background())
+		defer cancel()
+		_, _ = sp.syncLogins(ctx)
 	}
+}
+
+// leasedSpaceWithLogins returns the space that the run is working in, or nil if there is none or it has no login.
+func (r *Run) leasedSpaceWithLogins() *space {
+	defer r.lock()()
+	if sp := r.leasedSpaceLocked(); sp != nil && sp.logins.Count() > 0 {
+		return sp
+	}
+	return nil
+}
+
+// learnSecrets is syncLogins for the redaction of a reply. A browser context that was replaced
+// meanwhile is no error, because its cookies were read before it ended.
+func (sp *space) learnSecrets(ctx context.Context) error {
+	unlock := sp.sandbox.lock()
+	before := sp.context
+	unlock()
+	_, err := sp.syncLogins(ctx)
+	defer sp.sandbox.lock()()
+	if sp.context != before && sp.lost == nil {
+		return nil
+	}
+	return err
 }
 
 // StopWritingBack must be called before input that may sign out, or sign in as someone else.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -64,23 +65,39 @@ func ForgetLogin(home, site string) (bool, error) {
 	return true, audit.New(AuditFolder(home)).Append(userAuditEntry(site, "forgot the login"))
 }
 
-// RecallLogin ends every loan of a site's login.
+// RecallLogin ends every loan of a site's login, including one that is being made.
+// If ctx ends first, the remaining loans still end in the background.
 func (s *Sandbox) RecallLogin(ctx context.Context, site string) error {
 	unlock := s.lock()
-	borrowers := slices.DeleteFunc(slices.Clone(s.spaces), func(sp *space) bool {
-		login := sp.logins.Of(site)
-		return login == nil || !login.Lent
-	})
-	for _, sp := range borrowers {
-		sp.notifyLocked("login", "the user has taken back the login of %s, and its pages are closed", site)
-	}
+	spaces := slices.DeleteFunc(slices.Clone(s.spaces), func(sp *space) bool { return sp.logins.Of(site) == nil && !sp.exclusive.taken })
 	unlock()
-	for _, sp := range borrowers {
-		if err := sp.endLogins(ctx, "recalled", site); err != nil {
-			return err
+	recalled := make(chan error, len(spaces))
+	for _, sp := range spaces {
+		go func() { recalled <- sp.recallLogin(context.WithoutCancel(ctx), site) }()
+	}
+	var failure error
+	for range spaces {
+		select {
+		case err := <-recalled:
+			failure = cmp.Or(failure, err)
+		case <-ctx.Done():
+			return context.Cause(ctx)
 		}
 	}
-	return nil
+	return failure
+}
+
+func (sp *space) recallLogin(ctx context.Context, site string) error {
+	return sp.exclusively(ctx, func(ctx context.Context) error {
+		unlock := sp.sandbox.lock()
+		if login := sp.logins.Of(site); login == nil || !login.Lent {
+			unlock()
+			return nil
+		}
+		sp.notifyLocked("login", "the user has taken back the login of %s, and its pages are closed", site)
+		unlock()
+		return sp.endLogins(ctx, "recalled", site)
+	})
 }
 
 // Vault carries out the user's request on the vault, and returns the vault's state afterwards.

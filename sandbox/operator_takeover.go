@@ -196,6 +196,10 @@ func (sp *space) cookiesDuring(c *takeover) activity.Cookies {
 
 // markSignInsLocked binds the space to each site that the user may have signed in to.
 func (sp *space) markSignInsLocked(c *takeover, cookies activity.Cookies) {
+	// A page that is frozen or behind a dialog has not reported itself.
+	for _, t := range sp.tabs {
+		c.activity.Shown(string(t.id), weburl.Site(t.main.url))
+	}
 	current := ""
 	if sp.current != nil {
 		current = string(sp.current.id)

@@ -155,7 +155,7 @@ func (r *Run) Conclude(failure *wire.Error) wire.Effect {
 
 // End releases the run's space, ends its throwaway space, and waits for its audit entries.
 func (r *Run) End() {
-	r.SyncLogins(context.Background())
+	r.syncLoginsAtEnd()
 	unlock := r.lock()
 	r.releaseSpaceLocked()
 	transport := r.transport
