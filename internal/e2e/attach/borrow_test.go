@@ -70,7 +70,7 @@ func TestBorrowingNeedsAPersonForEachTab(t *testing.T) {
 	a.NeedsApproval(fmt.Sprintf("await borrowTab(%q)", other))
 	a.Prints(fmt.Sprintf(`const tab = await borrowTab(%q)
 		cliLog(tab.title, (await listTabs()).length, (await listTaskSpaces())[0].logins[0].site)
-		await click('text=near'); await click('text=far')
+		await click('text=near', { timeout: 30 }); await click('text=far', { timeout: 30 })
 		cliLog(await getText('text=near'), await getText('text=far'), (await snapshotText() + await pageText()).includes('Lent'))
 		for (const _ of [1, 2]) await captureScreenshot()`, lent), "start 1 shop.test\nnear done far done false")
 	u.WaitUntil(lent, hasMark)
