@@ -75,15 +75,3 @@ func (e Endpoint) StartLock() string { return filepath.Join(e.Home, "start.lock"
 
 // Log returns the file that takes the daemon's stderr.
 func (e Endpoint) Log() string { return filepath.Join(e.Home, "daemon.log") }
-
-// Blocked explains a failure to reach or start the daemon.
-func Blocked(what string, err error) *wire.Error {
-	failure := wire.Errorf(wire.BrowserUnavailable, "%s: %v", what, err)
-	switch {
-	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS), errors.Is(err, syscall.EAFNOSUPPORT):
-		return failure.WithHint("A sandbox around this shell, or a file permission, forbids it. `run` needs a Unix socket in %s and its state folder (RUN_HOME): ask the user to let `run` run outside the sandbox.", SocketFolder())
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return failure.WithHint("The disk is full. Free some space, and run again.")
-	}
-	return failure.WithHint("See `run doctor`.")
-}

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -24,7 +25,7 @@ func (c *Client) dial(ctx context.Context) (net.Conn, error) {
 	case err == nil:
 		return conn, nil
 	case errors.Is(err, syscall.ENOENT), errors.Is(err, syscall.ECONNREFUSED), errors.Is(err, syscall.ENOTSOCK):
-		return nil, ErrNoDaemon
+		return nil, cmp.Or(c.endpoint.CheckTmp(), ErrNoDaemon)
 	}
 	return nil, endpoint.Blocked("the daemon's socket can't be reached", err)
 }
@@ -78,6 +79,10 @@ func (c *Client) spawn(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() { _ = ready.Close() })()
 	var started wire.Result
 	if err := wire.NewConn(ready, io.Discard).Receive(&started); err != nil {
+		if ctx.Err() != nil {
+			return wire.Errorf(wire.BrowserUnavailable, "the wait for a new daemon was cut short").
+				WithHint("An earlier daemon may still be finishing its scripts, or listen in a /tmp that a sandbox hides. It has locked %s.", c.endpoint.DaemonLock())
+		}
 		return wire.Errorf(wire.BrowserUnavailable, "the daemon exited as it started").WithHint("See %s.", c.endpoint.Log())
 	}
 	if started.Error != nil {

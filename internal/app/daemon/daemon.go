@@ -63,11 +63,13 @@ func Serve(ctx context.Context, options Options) error {
 	defer context.AfterFunc(ctx, func() { d.stop(errStopped) })()
 
 	lock, err := d.start(ctx)
-	options.Ready(err)
 	if lock == nil {
+		options.Ready(err)
 		return err
 	}
 	defer lock.Close()
+	defer d.endpoint.AnnounceTmp()()
+	options.Ready(nil)
 	d.workers.Refill()
 	d.watch()
 
