@@ -21,6 +21,7 @@ import (
 
 func program() cli.Program {
 	return cli.Program{Name: "browserctl", Commands: []cli.Command{
+		cli.New("setup [AGENT...] [--undo]", "lets claude-code, codex or cursor call run without a prompt", runSetup),
 		cli.New("approve ID [--for-space]", "approves a request, so that the script's call can go ahead", runApprove),
 		cli.New("deny ID", "denies an approval request", runDeny),
 		cli.New("take SPACE", "stops the agent, and gives you control of the space", runTake),
@@ -32,6 +33,7 @@ func program() cli.Program {
 		cli.New("login URL", "opens a window for you to sign in, and stores that login", runLogin),
 		cli.New("review [PACK]", "shows unreviewed site notes and tools for you to approve", runReview),
 		cli.New("stop", "stops the daemon and its browser, even if you control a space", runStop),
+		cli.New("hook", "answers Claude Code's PreToolUse hook, which setup installs", runHook),
 	}}
 }
 

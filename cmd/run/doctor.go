@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"run-browser/internal/app/report"
+	"run-browser/internal/app/setup"
 	"run-browser/internal/wire"
 )
 
@@ -22,6 +23,7 @@ func runDoctor(ctx context.Context, args []string) error {
 	if err != nil {
 		checks = []wire.Check{wire.Fault("daemon", err)}
 	}
+	checks = append(checks, setup.Checks()...)
 	status := 0
 	for _, check := range checks {
 		if !check.OK && status == 0 {
@@ -44,8 +46,8 @@ func printCheck(check wire.Check) {
 	if !check.OK {
 		verdict = "FAIL"
 	}
-	fmt.Fprintf(report.Stdout, "%-4s  %-8s %s\n", verdict, check.Name, check.Detail)
+	fmt.Fprintf(report.Stdout, "%-4s  %-11s %s\n", verdict, check.Name, check.Detail)
 	if check.Mend != "" {
-		fmt.Fprintf(report.Stdout, "%15s%s\n", "", check.Mend)
+		fmt.Fprintf(report.Stdout, "%18s%s\n", "", check.Mend)
 	}
 }

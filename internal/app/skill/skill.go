@@ -1,8 +1,7 @@
-// Package skill puts SKILL.md where coding agents look for it.
+// Package skill installs SKILL.md, in the form that a coding agent can use.
 package skill
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,24 +9,8 @@ import (
 	"strings"
 )
 
-// Rules tells a person how to let each agent call run, and nothing else.
-const Rules = `To let an agent call run without asking, add its rule. Never allow browserctl.
-  Claude Code  "Bash(run:*)" in permissions.allow of ~/.claude/settings.json
-  Codex        prefix_rule(pattern=["run"], decision="allow") in ~/.codex/rules/default.rules
-  Cursor       "Shell(run)" in permissions.allow of ~/.cursor/cli-config.json`
-
-// UserFolders returns the folders of skills that Claude Code, Codex and Cursor read for every project.
-func UserFolders() ([]string, error) {
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return nil, err
-	}
-	return []string{
-		filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "skills"),
-		filepath.Join(home, ".agents", "skills"),
-		filepath.Join(home, ".cursor", "skills"),
-	}, nil
-}
+// Path returns the skill's file in a folder of skills.
+func Path(folder string) string { return filepath.Join(folder, "run-browser", "SKILL.md") }
 
 // Project returns the folder that holds an agent's own, for one such as
 // project/.claude/skills. For any other it returns the folder itself.
@@ -43,7 +26,7 @@ func Project(folder string) string {
 // Install writes the skill into a folder of skills. If another text was
 // there, old is where that is now.
 func Install(folder, text string) (path, old string, err error) {
-	path = filepath.Join(folder, "run-browser", "SKILL.md")
+	path = Path(folder)
 	switch present, err := os.ReadFile(path); {
 	case err == nil && string(present) == text:
 		return path, "", nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"run-browser/internal/app/skill"
 	"run-browser/internal/e2e/harness"
 )
 
@@ -17,16 +18,18 @@ func TestSkillInstall(t *testing.T) {
 		command.Env = append(slices.Clone(command.Env), "HOME="+user, "CLAUDE_CONFIG_DIR=")
 		return harness.RunCommand(t, command)
 	}
-	hasSkill := func(folder ...string) {
-		t.Helper()
-		if harness.ReadFile(t, filepath.Join(filepath.Join(folder...), "run-browser", "SKILL.md")) != harness.ReadFile(t, filepath.Join(harness.Repo, "SKILL.md")) {
-			t.Errorf("%s has different content", folder)
-		}
+	installed := func(folder ...string) string {
+		return harness.ReadFile(t, filepath.Join(filepath.Join(folder...), "run-browser", "SKILL.md"))
+	}
+	text := harness.ReadFile(t, filepath.Join(harness.Repo, "SKILL.md"))
+	forms := map[string]string{
+		"plain": text, ".claude/skills": skill.Heredoc(text), ".agents/skills": skill.Inline(text), ".cursor/skills": skill.Inline(text),
 	}
 
-	for _, dir := range []string{"plain", ".claude/skills"} {
-		install("--dir", dir)
-		hasSkill(a.Dir, dir)
+	for dir, want := range forms {
+		if install("--dir", dir); installed(a.Dir, dir) != want {
+			t.Errorf("%s has different content", dir)
+		}
 	}
 	for _, dir := range []string{".git/hooks", a.Home.Dir} {
 		if got := install("--dir", dir); got.Exit != 3 {
@@ -39,10 +42,12 @@ func TestSkillInstall(t *testing.T) {
 
 	edited := filepath.Join(user, ".cursor", "skills", "run-browser", "SKILL.md")
 	harness.WriteFile(t, edited, "mine")
-	harness.Contains(t, install().Stdout, "Bash(run:*)", "Shell(run)", `pattern=["run"]`, edited+".old")
+	harness.Contains(t, install().Stdout, "browserctl setup", edited+".old")
 	harness.NotContains(t, install().Stdout, ".old")
 	for _, agent := range []string{".claude", ".agents", ".cursor"} {
-		hasSkill(user, agent, "skills")
+		if installed(user, agent, "skills") != forms[agent+"/skills"] {
+			t.Errorf("~/%s has different content", agent)
+		}
 	}
 	if harness.ReadFile(t, edited+".old") != "mine" {
 		t.Error("the edited skill is lost")
