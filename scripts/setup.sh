@@ -116,6 +116,8 @@ setup_apps() {
   /usr/bin/python3 -c 'import django' 2>/dev/null || set -- "$@" python3-django
   have Xvfb || set -- "$@" xvfb
   have openbox || set -- "$@" openbox
+  have bwrap || set -- "$@" bubblewrap
+  have socat || set -- "$@" socat
   have xdotool || set -- "$@" xdotool
   if [ $# -gt 0 ]; then
     have apt-get || fail "These tests use Debian's packages. Install their equivalents, then try again: $*"
