@@ -35,6 +35,7 @@ func (m machine) configureClaude(e *editor, settings string) error {
 	if !document.IsStandard() {
 		return unusable(settings, "it has a comment or a trailing comma, so Claude Code ignores the whole file")
 	}
+	coversRun := regexp.MustCompile(`^Bash(\((run[: ]?)?\*\))?$`)
 	for _, list := range []string{"deny", "ask"} {
 		rules, _ := document.Get("permissions", list).([]any)
 		for _, rule := range rules {
@@ -62,8 +63,6 @@ func (m machine) configureClaude(e *editor, settings string) error {
 		Hooks   []handler `json:"hooks"`
 	}{"Bash", []handler{{"command", "'" + strings.ReplaceAll(m.browserctl, "'", `'\''`) + "' hook"}}})
 }
-
-var coversRun = regexp.MustCompile(`^Bash(\((run[: ]?)?\*\))?$`)
 
 // claudeNeedsInline reports whether the skill must do without heredocs, which never leave Claude Code's sandbox.
 func (m machine) claudeNeedsInline(settings, skillFile string) bool {

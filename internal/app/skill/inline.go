@@ -8,7 +8,11 @@ import (
 	"github.com/tdewolff/parse/v2/js"
 )
 
-var heredoc = regexp.MustCompile(`(?ms)^(run [^\n]*)<<'EOF'\n(.*?)^EOF$`)
+// The patterns are compiled where they are used, to keep that work out of the start of every run.
+const (
+	heredocPattern = `(?ms)^(run [^\n]*)<<'EOF'\n(.*?)^EOF$`
+	quotedPattern  = `\B'([^']*)'\B`
+)
 
 const inlineAdvice = "Pass every script as `run -e '…'`, with nothing else in the command. A heredoc, a pipe, a redirection, a\n" +
 	"variable or a second command keeps `run` inside your sandbox, where it can't reach the browser. Inside the\n" +
@@ -20,6 +24,7 @@ const heredocAdvice = "Put nothing but `run` and its quoted heredoc in the comma
 
 // Inline returns the skill for an agent whose sandbox lets no heredoc out: each example passes its script with -e.
 func Inline(skill string) string {
+	heredoc := regexp.MustCompile(heredocPattern)
 	return beforeFirstExample(inlineAdvice, heredoc.ReplaceAllStringFunc(skill, func(example string) string {
 		parts := heredoc.FindStringSubmatch(example)
 		return parts[1] + "-e '\n" + strings.ReplaceAll(doubleQuoted(parts[2]), "'", `'"'"'`) + "'"
@@ -31,7 +36,7 @@ func Heredoc(skill string) string { return beforeFirstExample(heredocAdvice, ski
 
 // IsInline reports whether a skill came from Inline, in this release or another.
 func IsInline(skill string) bool {
-	return strings.Contains(skill, " -e '\n") && !heredoc.MatchString(skill)
+	return strings.Contains(skill, " -e '\n") && !regexp.MustCompile(heredocPattern).MatchString(skill)
 }
 
 func beforeFirstExample(advice, skill string) string {
@@ -39,8 +44,6 @@ func beforeFirstExample(advice, skill string) string {
 }
 
 var requote = strings.NewReplacer(`\\`, `\\`, `\"`, `\"`, `\'`, `\x27`, `'`, `\x27`, `"`, `\"`)
-
-var quotedWords = regexp.MustCompile(`\B'([^']*)'\B`)
 
 // doubleQuoted rewrites a script's strings and comments so that they contain no single quote.
 func doubleQuoted(script string) string {
@@ -57,7 +60,7 @@ func doubleQuoted(script string) string {
 		case js.StringToken:
 			out.WriteString(`"` + requote.Replace(string(text[1:len(text)-1])) + `"`)
 		case js.CommentToken, js.CommentLineTerminatorToken:
-			out.WriteString(strings.ReplaceAll(quotedWords.ReplaceAllString(string(text), `"$1"`), "'", "’"))
+			out.WriteString(strings.ReplaceAll(regexp.MustCompile(quotedPattern).ReplaceAllString(string(text), `"$1"`), "'", "’"))
 		default:
 			out.Write(text)
 		}
