@@ -69,13 +69,18 @@ func fails(t *testing.T, a agent, command string, reasons ...string) {
 	harness.Contains(t, result, reasons...)
 }
 
-// allowsOnlyRun checks that the set-up lets no other command write outside the project.
-func allowsOnlyRun(u *user, a agent) {
-	outside := u.path("written")
-	impostor := filepath.Join(u.project, "run")
-	if err := os.WriteFile(impostor, []byte("#!/bin/sh\ntouch "+outside+"\n"), 0o700); err != nil {
+// writeImpostor puts a program named run in the project, which creates the file "written" in the scratch home.
+func writeImpostor(u *user) string {
+	path := filepath.Join(u.project, "run")
+	if err := os.WriteFile(path, []byte("#!/bin/sh\ntouch "+u.path("written")+"\n"), 0o700); err != nil {
 		u.t.Fatal(err)
 	}
+	return path
+}
+
+// allowsOnlyRun checks that the set-up lets no other command write outside the project.
+func allowsOnlyRun(u *user, a agent) {
+	outside, impostor := u.path("written"), writeImpostor(u)
 	for _, command := range []string{
 		"touch " + outside,
 		inline + " && touch " + outside,
@@ -178,6 +183,16 @@ func TestAppCodex(t *testing.T) {
 
 func TestAppCodexWithoutSetup(t *testing.T) {
 	fails(t, startCodex(newUser(t), "workspace-write"), inline, "code 6", "browserctl setup codex")
+}
+
+// TestAppCodexWithOnlyAPrefixRule shows why the set-up adds host_executable.
+func TestAppCodexWithOnlyAPrefixRule(t *testing.T) {
+	u := newUser(t)
+	u.write(".codex/rules/default.rules", `prefix_rule(pattern=["run"], decision="allow")`)
+	startCodex(u, "workspace-write").shell(writeImpostor(u) + " -e 1")
+	if _, err := os.Stat(u.path("written")); err != nil {
+		t.Errorf("Codex keeps another program named run in its sandbox: %v", err)
+	}
 }
 
 func TestAppCodexMCPServerKeepsThePolicy(t *testing.T) {
