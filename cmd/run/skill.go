@@ -22,7 +22,7 @@ func runSkill(_ context.Context, args []string) error {
 	if err := installSkills(*dir); err != nil {
 		return err
 	}
-	fmt.Fprintln(report.Stdout, "\nNo agent's settings were changed. To let an agent call run without a prompt, run `browserctl setup`\n" +
+	fmt.Fprintln(report.Stdout, "\nNo agent's settings were changed. To let an agent call run without a prompt, run `browserctl setup`\n"+
 		"in your own terminal. Never allow an agent to call browserctl.")
 	return nil
 }
