@@ -210,13 +210,13 @@ func (r *Run) NewTab(ctx context.Context) (Tab, error) {
 		return Tab{}, err
 	}
 	var t *tab
-	arrived := func() bool { t = sp.tabLocked(created.TargetID); return t != nil || sp.browser != b }
-	if promptly, _ := sp.awaitFor(ctx, time.Second, arrived); !promptly {
+	arrivedLocked := func() bool { t = sp.tabLocked(created.TargetID); return t != nil || sp.browser != b }
+	if promptly, _ := sp.awaitFor(ctx, time.Second, arrivedLocked); !promptly {
 		if err := b.checkAttachable(ctx, created.TargetID); err != nil {
 			return Tab{}, err
 		}
 	}
-	if err := sp.await(ctx, arrived); err != nil {
+	if err := sp.await(ctx, arrivedLocked); err != nil {
 		return Tab{}, err
 	}
 	if t == nil {

@@ -125,7 +125,7 @@ func TestAsks(t *testing.T) {
 		if got := h.BrowserctlWithoutTerminal(t, "deny", id); got.Exit != 0 {
 			t.Fatal(got)
 		}
-		harness.Contains(t, a.Fails(visit, wire.Denied).Message, "a person denied")
+		harness.Contains(t, a.Fails(visit, wire.Denied).Message, "the user denied")
 		a.Fails(fmt.Sprintf("await waitForApproval(%q)", id), wire.Denied)
 		a.NeedsApproval(visit)
 	})

@@ -130,7 +130,7 @@ func TestAudit(t *testing.T) {
 		return text
 	}
 	want := "run start; run none end; run start; action fillInput committed; action waitFor committed; run committed end; " +
-		"run start; denial denied; action hover none denied; run none denied end; run start; ask; run none approval_required end; person approved; "
+		"run start; denial hover denied; action hover none denied; run none denied end; run start; ask reload; run none approval_required end; person approved; "
 	if got := read("--space", a.Space, "--since", "1h"); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -1,0 +1,179 @@
+package sandbox
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// blocking matches the calls and values that do I/O, wait, or take the mutex.
+var blocking = regexp.MustCompile(`^(os\.\w+|syscall\.\w+|net\.(Listen|Dial)\w*|time\.Sleep|config\.Load|(private|atomic)file\.\w+|.*\.(Wait|audit\.Flush|Finish|lock))$`)
+
+// use is a reference to something, inside a function of this package.
+type use struct {
+	at   token.Pos
+	text string
+	// function is set if it names a function of this package.
+	function types.Object
+	// locked is set if the mutex is held there. A deferred use is not part of the enclosing call.
+	locked, deferred bool
+}
+
+// lockWalker follows the mutex through a function's statements, by the package's idioms.
+type lockWalker struct {
+	info *types.Info
+	uses []use
+}
+
+func (w *lockWalker) walk(root ast.Node, locked, deferred bool) bool {
+	ast.Inspect(root, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.BlockStmt, *ast.CaseClause:
+			if n == root {
+				return true
+			}
+			// A branch that unlocks goes on to return.
+			w.walk(n, locked, deferred)
+			return false
+		case *ast.FuncLit:
+			w.walk(n.Body, locked, deferred)
+			return false
+		case *ast.ReturnStmt:
+			// A returned function runs later, under the mutex if it needs that.
+			for _, result := range n.Results {
+				if literal, ok := result.(*ast.FuncLit); ok {
+					w.walk(literal, callsLocked(literal), true)
+				} else {
+					w.walk(result, locked, deferred)
+				}
+			}
+			return false
+		case *ast.AssignStmt:
+			if strings.HasSuffix(types.ExprString(n.Lhs[0]), "Locked") {
+				w.walk(n.Rhs[0], true, true)
+				return false
+			}
+		case *ast.GoStmt:
+			w.walk(n.Call, false, true)
+			return false
+		case *ast.DeferStmt:
+			return types.ExprString(n.Call.Fun) != "unlock"
+		case *ast.CallExpr:
+			name := types.ExprString(n.Fun)
+			switch name[strings.LastIndex(name, ".")+1:] {
+			case "lock":
+				w.walk(n.Fun, locked, deferred)
+				locked = true
+				return false
+			case "unlock":
+				locked = false
+			case "await", "awaitFor", "on":
+				w.walk(n.Fun, locked, deferred)
+				w.walk(n.Args[len(n.Args)-1], true, deferred)
+				return false
+			case "Go", "AfterFunc", "SendThen", "ExpireAfter", "closeTargetThen", "Start":
+				// These call their arguments later, on another goroutine.
+				for _, argument := range n.Args {
+					_, isCall := argument.(*ast.CallExpr)
+					w.walk(argument, locked && isCall, true)
+				}
+				return false
+			case "waitLocked":
+				w.walk(n.Fun, locked, deferred)
+				w.walk(n.Args[0], false, true)
+				w.walk(n.Args[1], true, true)
+				return false
+			}
+		case *ast.SelectorExpr:
+			w.uses = append(w.uses, use{at: n.Pos(), text: types.ExprString(n), locked: locked, deferred: deferred})
+		case *ast.Ident:
+			if function, ok := w.info.Uses[n].(*types.Func); ok {
+				w.uses = append(w.uses, use{n.Pos(), n.Name, function.Origin(), locked, deferred})
+			}
+		}
+		return true
+	})
+	return locked
+}
+
+// callsLocked reports whether a function literal calls a Locked function without taking the mutex itself.
+func callsLocked(literal *ast.FuncLit) (calls bool) {
+	locks := false
+	ast.Inspect(literal, func(n ast.Node) bool {
+		if _, later := n.(*ast.GoStmt); later {
+			return false
+		}
+		if name, ok := n.(*ast.Ident); ok {
+			calls, locks = calls || strings.HasSuffix(name.Name, "Locked"), locks || name.Name == "lock"
+		}
+		return true
+	})
+	return calls && !locks
+}
+
+// TestLockRules checks that a Locked function is called only under the mutex, and that nothing blocks there.
+func TestLockRules(t *testing.T) {
+	positions, info := token.NewFileSet(), &types.Info{Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}}
+	names, _ := filepath.Glob("*.go")
+	var sources []*ast.File
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
+		source, err := parser.ParseFile(positions, name, nil, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		sources = append(sources, source)
+	}
+	// Without an importer, only this package's own functions are resolved, which is all that is needed.
+	_, _ = (&types.Config{Error: func(error) {}}).Check("sandbox", positions, sources, info)
+
+	usesIn := map[types.Object][]use{}
+	for _, source := range sources {
+		for _, declaration := range source.Decls {
+			if function, ok := declaration.(*ast.FuncDecl); ok {
+				w := lockWalker{info: info}
+				w.walk(function.Body, strings.HasSuffix(function.Name.Name, "Locked"), false)
+				usesIn[info.Defs[function.Name]] = w.uses
+			}
+		}
+	}
+	var whyBlocks func(u use, depth int) string
+	whyBlocks = func(u use, depth int) string {
+		if u.function == nil && blocking.MatchString(u.text) {
+			return u.text
+		}
+		// A Locked function is checked by itself.
+		if strings.HasSuffix(u.text, "Locked") || depth > 5 {
+			return ""
+		}
+		for _, inner := range usesIn[u.function] {
+			if why := whyBlocks(inner, depth+1); why != "" && !inner.deferred {
+				return u.text + ", which uses " + why
+			}
+		}
+		return ""
+	}
+	checked := 0
+	for _, uses := range usesIn {
+		for _, u := range uses {
+			if u.function != nil && strings.HasSuffix(u.text, "Locked") {
+				if checked++; !u.locked {
+					t.Errorf("%s: %s is used without the mutex", positions.Position(u.at), u.text)
+				}
+			}
+			if u.locked {
+				if why := whyBlocks(u, 0); why != "" {
+					t.Errorf("%s: the mutex is held across %s", positions.Position(u.at), why)
+				}
+			}
+		}
+	}
+	if checked < 100 {
+		t.Errorf("only %d uses of Locked functions were found", checked)
+	}
+}
