@@ -54,6 +54,9 @@ func TestEnduranceOfFreezes(t *testing.T) {
 		}
 	}
 	t.Logf("orders by their last report: %v", counts)
+	if len(counts) == 0 {
+		t.Error("no workload got far enough to be frozen")
+	}
 }
 
 func TestAFrozenBrowserHangsNothing(t *testing.T) {

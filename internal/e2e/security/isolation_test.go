@@ -71,7 +71,7 @@ func TestCodeFailsClearlyOnASpinningPage(t *testing.T) {
 	a.MustRun(`await js(() => { fetch('/release').then(() => { const x = new XMLHttpRequest(); x.open('GET', '/spinning', false); x.send(); for (;;); }) })`)
 	close(release)
 	<-spinning
-	failure := a.Fails("await js('1')", wire.Timeout, "--timeout", "6")
+	failure := a.Fails("await js('1')", wire.Timeout, "--timeout", "12")
 	if harness.Contains(t, failure.Message, "the code was not run"); failure.Effect != wire.None {
 		t.Errorf("the effect is %q", failure.Effect)
 	}

@@ -33,8 +33,8 @@ func ScriptMaySee(method string) bool {
 // an event, and the raw header texts that would repeat them.
 func StripAuthHeaders(value jsontext.Value) ([]byte, error) {
 	var out bytes.Buffer
-	decoder := jsontext.NewDecoder(bytes.NewReader(value), jsontext.AllowInvalidUTF8(true))
-	encoder := jsontext.NewEncoder(&out, jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewReader(value), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	encoder := jsontext.NewEncoder(&out, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	for {
 		token, err := decoder.ReadToken()
 		if errors.Is(err, io.EOF) {
