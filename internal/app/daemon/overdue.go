@@ -50,9 +50,6 @@ func (e *execution) answer(result wire.Result) {
 // blameStalledBrowser replaces the hint of a timeout if the browser has stopped answering, since the usual advice
 // to wait longer or to reload would not help.
 func (e *execution) blameStalledBrowser(failure *wire.Error) {
-	if failure.Code != wire.Limit && failure.Code != wire.Timeout {
-		return
-	}
 	if stalled := e.run.StalledBrowser(); stalled != nil {
 		failure.Hint = "It seems that " + stalled.Message + ". " + stalled.Hint
 	}

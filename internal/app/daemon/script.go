@@ -138,7 +138,9 @@ func (e *execution) execute(ctx context.Context, source string) wire.Result {
 	rule, ask := e.run.LastRefusal()
 	done = e.columns.apply(done, rule, ask)
 	if failure := done.Error; failure != nil {
-		e.blameStalledBrowser(failure)
+		if failure.Code == wire.Timeout || failure.Code == wire.Limit && ctx.Err() != nil {
+			e.blameStalledBrowser(failure)
+		}
 		if done.Undefined != "" && failure.Hint == "" {
 			failure.Hint = helpers.Suggestion(done.Undefined)
 		}

@@ -18,7 +18,8 @@ func TestHugePageDataHarmsNoOtherSpace(t *testing.T) {
 	other.Open("<input>")
 	other.MustRun("await fillInput('input', 'kept')")
 	a.Open("<p>Hello")
-	harness.Contains(t, a.Fails("await js(() => 'x'.repeat(101e6))", wire.Limit).Message, "over 96 MB")
+	failure := a.Fails("await js(() => 'x'.repeat(101e6))", wire.Limit)
+	harness.Contains(t, failure.Message+failure.Hint, "over 96 MB", "Ask for less")
 	a.Prints(`
 		await js(() => {
 			const huge = 'x'.repeat(7e6)
