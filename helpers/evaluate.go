@@ -12,6 +12,7 @@ import (
 	"run-browser/helpers/internal/args"
 	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/page"
+	"run-browser/helpers/internal/purejs"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
 )
@@ -120,18 +121,23 @@ func (code pageCode) checkArguments() error {
 // None leaves a declaration behind, and only one is ever run.
 func (code pageCode) expression(ctx context.Context, doc sandbox.Document) (string, error) {
 	asExpression, asBlock := "("+code.source+"\n)", "{"+code.source+"\n}"
-	// A script may not await, but what parses without the word does with it.
-	parse := func(wrapped string) sandbox.Reply {
-		return doc.Send(ctx, runtime.CommandCompileScript, runtime.CompileScriptParams{Expression: strings.ReplaceAll(wrapped, "await", "     ")})
+	compile := func(script string) sandbox.Reply {
+		return doc.Send(ctx, runtime.CommandCompileScript, runtime.CompileScriptParams{Expression: script})
 	}
-	replies := []sandbox.Reply{parse(asExpression), parse(asBlock)}
-	for i, form := range []string{asExpression, asBlock} {
-		var parsed runtime.CompileScriptResult
-		if err := replies[i].Wait(ctx, &parsed); err != nil || parsed.ExceptionDetails == nil {
-			return form, err
-		}
+	// The expression is compiled inside an async function, where it may use await.
+	expressionReply, blockReply := compile("async () => "+asExpression), compile(asBlock)
+	var expression, block runtime.CompileScriptResult
+	if err := expressionReply.Wait(ctx, &expression); err != nil || expression.ExceptionDetails == nil {
+		return asExpression, err
 	}
-	return "(async () => " + asBlock + ")()", nil
+	if err := blockReply.Wait(ctx, &block); err != nil || block.ExceptionDetails == nil {
+		return asBlock, err
+	}
+	// The browser reports only the first error, so an await may hide a return. REPL mode allows await in a block.
+	if strings.Contains(describeException(block.ExceptionDetails), "Illegal return") || purejs.HasReturn(code.source) {
+		return "(async () => " + asBlock + ")()", nil
+	}
+	return asBlock, nil
 }
 
 func primitive(result *runtime.RemoteObject) json.RawMessage {

@@ -45,6 +45,9 @@ func Rewrite(source string, isFunction bool, standIns []string) (Code, error) {
 	}
 	r := &rewriter{standIns: standIns, variables: map[*js.Var]*variable{}, globals: map[string]bool{}}
 	r.walk(reflect.ValueOf(&body.List).Elem(), nil)
+	if r.rawAsync {
+		return Code{}, errors.New("a tagged template contains the word async")
+	}
 	r.box()
 	var text strings.Builder
 	for _, statement := range body.List {
@@ -62,6 +65,18 @@ func Rewrite(source string, isFunction bool, standIns []string) (Code, error) {
 	// Spelt so, the word is the same in a string or a name, and is no keyword.
 	r.code.Function = "((...$args) => {\n" + strings.ReplaceAll(text.String(), "async", `a\u0073ync`) + "})"
 	return r.code, nil
+}
+
+// HasReturn reports whether the source parses, and has a return statement outside any function.
+func HasReturn(source string) bool {
+	body, err := parseBody(source)
+	return err == nil && hasReturn(body)
+}
+
+func hasReturn(body *js.BlockStmt) bool {
+	finder := &returnFinder{}
+	js.Walk(finder, body)
+	return finder.found
 }
 
 func parseBody(source string) (*js.BlockStmt, error) {
@@ -85,9 +100,7 @@ func endInReturn(body *js.BlockStmt) bool {
 	if lastOf(body) == nil {
 		return true
 	}
-	finder := &returnFinder{}
-	js.Walk(finder, body)
-	return finder.found || returnFrom(&body.List[len(body.List)-1])
+	return hasReturn(body) || returnFrom(&body.List[len(body.List)-1])
 }
 
 func returnFrom(statement *js.IStmt) bool {

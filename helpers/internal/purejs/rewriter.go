@@ -18,6 +18,8 @@ type rewriter struct {
 	names []string
 	// windowUses counts the mentions of the window that no property name follows.
 	windowUses int
+	// rawAsync is set if a tagged template contains "async". Its tag would see the escape that Rewrite puts there.
+	rawAsync bool
 }
 
 // variable is what is known of one of the code's own.
@@ -134,6 +136,8 @@ func (r *rewriter) enter(node js.INode) (isFunction bool) {
 				r.names = append(r.names, strings.Trim(string(item.Key.Literal.Data), `"'`))
 			}
 		}
+	case *js.TemplateExpr:
+		r.rawAsync = r.rawAsync || n.Tag != nil && strings.Contains(n.String(), "async")
 	case *js.LiteralExpr:
 		if n.TokenType == js.StringToken {
 			r.names = append(r.names, strings.Trim(string(n.Data), `"'`))
