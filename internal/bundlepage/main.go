@@ -31,7 +31,7 @@ func main() {
 
 // generate returns the generated files, by name, for the modules in dir.
 func generate(dir string) (map[string][]byte, error) {
-	bundle, err := build(dir, "main.js", esbuild.FormatIIFE)
+	bundle, err := bundleOf(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -44,12 +44,36 @@ func generate(dir string) (map[string][]byte, error) {
 		constant := strings.NewReplacer("Url", "URL", "Html", "HTML", "Id", "ID").Replace(strings.ToUpper(name[:1]) + name[1:])
 		constants = fmt.Appendf(constants, "\nconst %s EntryPoint = %q\n", constant, name)
 	}
-	return map[string][]byte{"bundle.min.js": bundle.OutputFiles[0].Contents, "entrypoints.go": constants}, nil
+	return map[string][]byte{"bundle.min.js": bundle, "entrypoints.go": constants}, nil
+}
+
+// bundleOf joins the modules, protects them from forms that shadow DOM properties, and minifies the result.
+func bundleOf(dir string) ([]byte, error) {
+	joined, err := build(dir, esbuild.BuildOptions{
+		EntryPoints: []string{"main.js"}, Format: esbuild.FormatESModule, Supported: map[string]bool{"optional-chain": false},
+	})
+	if err != nil {
+		return nil, err
+	}
+	source, err := unshadow(joined.OutputFiles[0].Contents)
+	if err != nil {
+		return nil, err
+	}
+	minified, err := build(dir, esbuild.BuildOptions{
+		Stdin: &esbuild.StdinOptions{Contents: source}, Inject: []string{"./dom/unshadow.js"}, Format: esbuild.FormatIIFE,
+		MinifyWhitespace: true, MinifyIdentifiers: true, MinifySyntax: true,
+		// Modules are strict, but the script that they become is not unless it says so.
+		Banner: map[string]string{"js": header + `"use strict";`},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return minified.OutputFiles[0].Contents, nil
 }
 
 // entryPoints returns the names that index.js exports, sorted.
 func entryPoints(dir string) ([]string, error) {
-	result, err := build(dir, "index.js", esbuild.FormatESModule)
+	result, err := build(dir, esbuild.BuildOptions{EntryPoints: []string{"index.js"}, Format: esbuild.FormatESModule, Metafile: true})
 	if err != nil {
 		return nil, err
 	}
@@ -62,18 +86,14 @@ func entryPoints(dir string) ([]string, error) {
 	return slices.Sorted(slices.Values(meta.Outputs["index.js"].Exports)), nil
 }
 
-// build bundles and minifies a module in memory. A warning is an error.
-func build(dir, module string, format esbuild.Format) (esbuild.BuildResult, error) {
+// build runs esbuild in memory. A warning is an error.
+func build(dir string, options esbuild.BuildOptions) (esbuild.BuildResult, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return esbuild.BuildResult{}, err
 	}
-	result := esbuild.Build(esbuild.BuildOptions{
-		AbsWorkingDir: dir, EntryPoints: []string{module}, Bundle: true, Format: format, Metafile: true,
-		MinifyWhitespace: true, MinifyIdentifiers: true, MinifySyntax: true,
-		// Modules are strict, but the script that they become is not unless it says so.
-		Banner: map[string]string{"js": header + `"use strict";`},
-	})
+	options.AbsWorkingDir, options.Bundle = dir, true
+	result := esbuild.Build(options)
 	if problems := slices.Concat(result.Errors, result.Warnings); len(problems) > 0 {
 		return result, errors.New(strings.Join(esbuild.FormatMessages(problems, esbuild.FormatMessagesOptions{}), ""))
 	}

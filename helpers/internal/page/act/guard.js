@@ -265,4 +265,3 @@ export async function removeGuard(field) {
   return elementOf(field) && readField(field);
 }
 
-/** @returns {Promise<void>} */

@@ -1,5 +1,6 @@
 // Whether text differs from what is painted behind it.
 
+import { MAX_DEPTH } from './deep.js';
 import {
   common, drawnChildren, FAINTEST_OPACITY, holdsPositioned, isBoxSeen, overlaps, survey, viewIn, viewOf,
 } from './visible.js';
@@ -70,6 +71,8 @@ function groundColourOf(view) {
   const own = parseColour(view.style.backgroundColor);
   const alpha = own[3];
   if (alpha === 1) return (view.groundColour = own);
+  // On a deep page, work from the root down, so that no call recurses far.
+  if (view.depth >= MAX_DEPTH && view.parent?.groundColour === undefined) lineageOf(view).slice(1).reverse().forEach(groundColourOf);
   const below = groundColourOf(view.parent);
   if (!below || alpha === 0) return (view.groundColour = below);
   /** @type {(channel: 0 | 1 | 2) => number} */

@@ -12,8 +12,29 @@ import { flatChildren, isBoxPlaced, viewOf } from './visible.js';
  * @returns {DOMRect[]}
  */
 export function boxesOf(element) {
+  const boxes = [];
+  /** @type {Node[]} */
+  const pending = [element];
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    const own = ownBoxes(node);
+    for (const box of own ?? []) boxes.push(box);
+    if (!own) for (const child of flatChildren(/** @type {Element} */ (node)).toReversed()) pending.push(child);
+  }
+  return boxes;
+}
+
+/**
+ * @param {Node} element
+ * @returns {DOMRect[] | null} null for an element that has no size of its own, but still shows its children
+ */
+function ownBoxes(element) {
   /** @type {(list: DOMRectList) => DOMRect[]} */
   const filled = (list) => [...list].filter((box) => box.width > 0 && box.height > 0);
+  if (!(element instanceof Element)) {
+    const range = document.createRange();
+    range.selectNodeContents(element);
+    return filled(range.getClientRects());
+  }
   const own = filled(element.getClientRects());
   if (own.length > 0) return own;
   if (element instanceof HTMLAreaElement) return areaBoxes(element);
@@ -23,13 +44,7 @@ export function boxesOf(element) {
     return [...element.getClientRects()].map(({ x, y, width, height }) => new DOMRect(x - 1, y - 1, width + 2, height + 2));
   }
   if (style.display === 'none' || (style.display !== 'contents' && style.overflow !== 'visible')) return [];
-  // A box with no size of its own still shows what is in it.
-  return [...flatChildren(element)].flatMap((child) => {
-    if (child instanceof Element) return boxesOf(child);
-    const range = document.createRange();
-    range.selectNodeContents(child);
-    return filled(range.getClientRects());
-  });
+  return null;
 }
 
 /**

@@ -1,6 +1,7 @@
 // Accessible names, by https://www.w3.org/TR/accname-1.2/ and HTML-AAM.
 
 import { actsAsControl, CONTROL_ROLES, isSecretField, roleOf } from './aria.js';
+import { MAX_DEPTH } from './deep.js';
 import { cleanText } from './text.js';
 import {
   drawnChildren, FAINTEST_OPACITY, flatChildren, isTextSeen, SMALLEST_TEXT_PX, survey, viewIn, viewOf,
@@ -186,7 +187,7 @@ export function fieldValue(element) {
 function contentName(element, naming) {
   const view = viewOf(element);
   let text = '';
-  for (const child of naming.hiddenToo ? flatChildren(element) : drawnChildren(view)) {
+  for (const child of naming.hiddenToo && view.depth < MAX_DEPTH ? flatChildren(element) : drawnChildren(view)) {
     if (child instanceof Text) {
       const counts = naming.seenOnly ? isTextSeen(child, view) : naming.hiddenToo || view.style.visibility === 'visible';
       if (counts) text += child.data;

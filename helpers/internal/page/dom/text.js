@@ -1,6 +1,7 @@
 // Text as a person reads it.
 
 import { roleOf } from './aria.js';
+import { parentViewOf } from './deep.js';
 import { buttonCaption } from './name.js';
 import { drawnChildren, isBoxSeen, isInline, isTextSeen, viewIn, viewOf } from './visible.js';
 
@@ -103,6 +104,7 @@ export function seenText(view) {
  * @returns {string}
  */
 export function drawnText(node, view) {
+  view = parentViewOf(node, view);
   const text = printable(node.data);
   if (!/[^\S ]| {2}/.test(text)) return text;
   view.keepsLines ??= view.style.getPropertyValue('white-space-collapse') !== 'collapse';

@@ -2,6 +2,7 @@
 
 import { isOnOtherPaint, isUnderCover, standsOut } from './contrast.js';
 import { parentOf, shadowOf } from './core.js';
+import { hoistedChildren, MAX_DEPTH, parentViewOf } from './deep.js';
 import { wheelListeners } from './inspector.js';
 
 /** @import { Colour, Painter } from './contrast.js' */
@@ -14,6 +15,7 @@ import { wheelListeners } from './inspector.js';
  * @property {Element} element
  * @property {string} tag its local name, which is dear to ask for again and again
  * @property {View | null} parent
+ * @property {number} depth how many ancestors it has
  * @property {CSSStyleDeclaration} style
  * @property {string} display
  * @property {boolean} gone nothing in it can be seen
@@ -49,6 +51,7 @@ const REPLACED = new Set(['select', 'textarea', 'iframe', 'frame', 'video', 'aud
  * @property {Colour | null} [backdrop] what shows through this frame, if that is known and no picture
  * @property {Map<number, Painter[]>} [painters]
  * @property {Map<number, Painter[]>} [covers] if set, text under them isn't seen
+ * @property {Map<Node, number>} [heights] how many levels of elements each deep element contains
  * @property {Map<string, number>} [locatorCounts]
  * @property {Map<Element, number>} [places] among their siblings, from 1
  */
@@ -84,13 +87,17 @@ export function screenArea() {
  * @returns {View}
  */
 export function viewOf(element) {
-  const known = survey().views.get(element);
-  if (known) return known;
-  const parentElement = parentOf(element);
-  const parent = parentElement && viewOf(parentElement);
-  const view = viewIn(parent, element);
-  if (parent && !isDrawnIn(parent, element)) view.gone = true;
-  return view;
+  const { views } = survey();
+  const unmeasured = [];
+  let at = /** @type {Element | null} */ (element);
+  for (; at && !views.has(at); at = parentOf(at)) unmeasured.push(at);
+  let view = (at && views.get(at)) ?? null;
+  for (const inner of unmeasured.reverse()) {
+    const parent = view;
+    view = viewIn(parent, inner);
+    if (parent && !isDrawnIn(parent, inner)) view.gone = true;
+  }
+  return /** @type {View} */ (view);
 }
 
 /**
@@ -112,6 +119,7 @@ export function viewIn(parent, element) {
   view = {
     element, tag, parent, style, display, gone, opacity: parent?.opacity ?? 1, bounds, inside: bounds, scrolls: false, skipsContent: false,
     legible: undefined, seenNode: undefined, seenWidth: undefined, keepsLines: undefined, cursor: undefined, groundColour: undefined,
+    depth: parent ? parent.depth + 1 : 0,
   };
   views.set(element, view);
   if (!gone && display !== 'contents') {
@@ -321,6 +329,14 @@ export function flatChildren(element, tag = element.localName) {
  * @returns {Node[]} those of its flat children that are laid out in it
  */
 export function drawnChildren(view) {
+  return view.depth < MAX_DEPTH ? ownChildren(view) : hoistedChildren(view);
+}
+
+/**
+ * @param {View} view
+ * @returns {Node[]}
+ */
+export function ownChildren(view) {
   const { element, tag } = view;
   if (view.skipsContent || REPLACED.has(tag)) return [];
   const children = flatChildren(element, tag);
@@ -375,6 +391,7 @@ function textBox(node) {
  * @returns {boolean}
  */
 export function isTextSeen(node, view) {
+  view = parentViewOf(node, view);
   if (node === view.seenNode || !/\S/.test(node.data)) return true;
   if (view.gone || view.opacity < FAINTEST_OPACITY) return false;
   if (view.legible === undefined) {

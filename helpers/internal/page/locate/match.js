@@ -178,22 +178,29 @@ export function byText(locator, scope) {
   /** @type {Match[]} */
   const matches = [];
 
-  /**
-   * @param {Element} element
-   * @returns {boolean} whether it, or something in it, is a visible match
-   */
-  function search(element) {
-    if (WITHOUT_TEXT.has(element.localName) || !squeeze(element.textContent ?? '').includes(wanted)) return false;
-    const before = matches.length;
-    if ([...element.children].map(search).includes(true)) return true;
-    const seen = visibleText(element);
-    const tier = closeness(seen || cleanText(element.textContent ?? ''), locator);
-    if (tier < 0 || (!seen && matches.length > before)) return false;
-    matches.push({ element, tier: tier === 2 ? 4 : tier });
-    return seen !== '';
+  for (const root of rootsIn(scope)) {
+    const containing = [];
+    const pending = root instanceof Element ? [root] : [...root.children];
+    for (let element = pending.pop(); element; element = pending.pop()) {
+      if (WITHOUT_TEXT.has(element.localName) || !squeeze(element.textContent ?? '').includes(wanted)) continue;
+      containing.push(element);
+      for (const child of element.children) pending.push(child);
+    }
+    // These are the elements with a match inside, and those with a visible one. Children come before their parents.
+    const [hasMatch, hasVisibleMatch] = [new Set(), new Set()];
+    for (const element of containing.reverse()) {
+      if (!hasVisibleMatch.has(element)) {
+        const seen = visibleText(element);
+        const tier = closeness(seen || cleanText(element.textContent ?? ''), locator);
+        if (tier >= 0 && (seen || !hasMatch.has(element))) {
+          matches.push({ element, tier: tier === 2 ? 4 : tier });
+          hasMatch.add(element);
+          if (seen) hasVisibleMatch.add(element);
+        }
+      }
+      for (const set of [hasMatch, hasVisibleMatch]) if (set.has(element)) set.add(element.parentElement);
+    }
   }
-
-  for (const root of rootsIn(scope)) (root instanceof Element ? [root] : [...root.children]).forEach(search);
   if (matches.some(({ element, tier }) => tier === 0 && isLaidOut(element)) && !selectAll('input[value]', scope).length) return matches;
   for (const element of selectAll('input, button, a, img, [aria-label], [title]', scope)) {
     const captioned = element instanceof HTMLInputElement && /^(button|submit|reset)$/.test(element.type);

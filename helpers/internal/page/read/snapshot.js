@@ -323,7 +323,8 @@ function joinRow(pieces) {
  * @param {Element} element
  * @returns {string} how far it is scrolled, of how far it can be
  */
-function scrollState({ scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight }) {
+function scrollState(element) {
+  const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight } = element;
   const across = scrollWidth > clientWidth + 1 ? `x=${Math.round(scrollLeft)}/${scrollWidth - clientWidth}` : '';
   const down = scrollHeight > clientHeight + 1 ? `y=${Math.round(scrollTop)}/${scrollHeight - clientHeight}` : '';
   return `${across} ${down}`.trim();

@@ -34,8 +34,7 @@ function holdsCardDetails() {
  * @param {Element | undefined} submitter
  */
 function formStakes(form, submitter) {
-  // A field named "elements" or "action" hides the form's own property.
-  const fields = [.../** @type {HTMLFormControlsCollection} */ (Reflect.get(HTMLFormElement.prototype, 'elements', form))];
+  const fields = [...form.elements];
   const button = submitter ?? fields.find(submitsForm);
   const passwords = fields.filter((field) => field.matches('[type=password]') && typedIn(field));
   const composer = fields.find((field) => field.localName === 'textarea' && typedIn(field));

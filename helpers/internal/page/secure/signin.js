@@ -240,7 +240,7 @@ export async function submitSignIn(step, user, password) {
   const root = form.scope.getRootNode();
   (root instanceof ShadowRoot ? root : window).addEventListener('submit', keepOutOfUrl);
   if (button) button.click();
-  else if (native) HTMLFormElement.prototype.requestSubmit.call(native);
+  else if (native) native.requestSubmit();
   return button || native ? 'sent' : 'enter';
 }
 

@@ -12,16 +12,17 @@ function walkElements(visit) {
   /** @type {(Document | ShadowRoot)[]} */
   const roots = [document];
   for (let i = 0; i < roots.length; i++) {
-    const elements = roots[i].querySelectorAll('*');
+    const elements = (i === 0 ? Document : DocumentFragment).prototype.querySelectorAll.call(roots[i], '*');
     for (let j = 0, count = elements.length; j < count; j++) {
       const element = elements[j];
       nodes.push(element);
-      if (element.shadowRoot) roots.push(element.shadowRoot);
+      if (element.shadowRoot instanceof ShadowRoot) roots.push(element.shadowRoot);
     }
   }
   for (let index = 0; visit && index < nodes.length; index++) {
     const node = nodes[index];
-    const tag = node.nodeName;
+    // A named element shadows nodeName on a form or a document, but neither is a plug-in or a custom element.
+    const tag = typeof node.nodeName === 'string' ? node.nodeName : '';
     // The side-effect check refuses a look at a plug-in's keys.
     if (tag === 'EMBED' || tag === 'OBJECT') continue;
     visit(node, node, index);

@@ -35,8 +35,17 @@ function runPure(makeCode, makeExport, makeUrls, args) {
    * @param {string} selector
    */
   function matches(element, selector) {
-    if (selector.includes(':scope')) refuse();
-    return Array.prototype.indexOf.call((element.parentNode ?? refuse()).querySelectorAll(selector), element) >= 0;
+    if (selector.includes(':scope') || !nodeProperty(element, 'parentNode')) refuse();
+    return Array.prototype.indexOf.call(parentQuery(element, selector), element) >= 0;
+  }
+
+  /** @type {(node: Node, name: string) => any} Reads a property of Node, which a form's field may shadow. */
+  const nodeProperty = (node, name) => Object.getOwnPropertyDescriptor(Node.prototype, name)?.get?.call(node);
+
+  /** @type {(element: Element, selector: string) => NodeList} */
+  function parentQuery(element, selector) {
+    const parent = nodeProperty(element, 'parentNode');
+    return (parent instanceof Element ? Element.prototype : parent).querySelectorAll.call(parent, selector);
   }
 
   /** @param {string} text */
@@ -62,13 +71,13 @@ function runPure(makeCode, makeExport, makeUrls, args) {
           if (selector.includes(':scope')) refuse();
           const found = on(self, 'getRootNode').getRootNode().querySelectorAll(selector);
           let element = /** @type {Element | null} */ (self);
-          while (element && Array.prototype.indexOf.call(found, element) < 0) element = element.parentElement;
+          while (element && Array.prototype.indexOf.call(found, element) < 0) element = nodeProperty(element, 'parentElement');
           return element;
         });
       case 'getRootNode':
         return self instanceof Node && ((options) => {
           let node = options?.composed ? refuse() : self;
-          while (node.parentNode) node = node.parentNode;
+          while (nodeProperty(node, 'parentNode')) node = nodeProperty(node, 'parentNode');
           return node;
         });
       case 'getPropertyValue':
@@ -118,6 +127,8 @@ function runPure(makeCode, makeExport, makeUrls, args) {
     return holder;
   }
 
+  // In the main world the page may have replaced JSON or added a toJSON to everything. The code then runs unchecked, if it may.
+  if (JSON.stringify({ a: [1] }) !== '{"a":[1]}') refuse();
   const pure = assign({ on, awaited, assign }, makeUrls(refuse));
   try {
     const value = awaited(makeCode(pure)(...args));

@@ -1,0 +1,29 @@
+// A form's fields shadow its properties: with <input name=children>, form.children is that input.
+//
+// No module imports this one. The bundler rewrites each `x.name` in the page code to `unshadowed(x).name`, if forms
+// have a property of that name (see internal/bundlepage). It also rewrites `const { name } = x`, but not a
+// destructured parameter or `x[name]`, so don't use those on an element that may be a form.
+// A document's named elements shadow its properties only in the main world, so a document needs none of this.
+
+/** @type {ProxyHandler<HTMLFormElement>} */
+const throughPrototype = {
+  get(form, name) {
+    const value = Reflect.get(HTMLFormElement.prototype, name, form);
+    return typeof value === 'function' ? value.bind(form) : value;
+  },
+  set(form, name, value) {
+    const setter = /** @type {any} */ (HTMLFormElement.prototype).__lookupSetter__(name);
+    setter?.call(form, value);
+    return Boolean(setter);
+  },
+};
+
+/**
+ * Returns an object that has the value's true properties.
+ * @template T
+ * @param {T} value
+ * @returns {T}
+ */
+export function unshadowed(value) {
+  return value instanceof HTMLFormElement ? /** @type {T} */ (new Proxy(value, throughPrototype)) : value;
+}
