@@ -20,7 +20,7 @@ func codeHelpers() []helper {
 		},
 		doc: "Runs code in the page, awaits it, and returns its result by value. undefined comes back as null. " +
 			"Where code may not change the page, it sees the DOM and copies of the page's globals, and can't call the page's functions. " +
-			"Events that it makes are not trusted ones: act with click and fillInput.",
+			"Events that it dispatches are not trusted, so use click and fillInput to act.",
 		example: "cliLog(await js('document.title'))\ncliLog(await js(css => [...document.querySelectorAll(css)].map(a => a.href), 'a'))",
 		run:     js,
 		chooseTab: func(ctx context.Context, c *call) error {
@@ -30,20 +30,20 @@ func codeHelpers() []helper {
 	}, {
 		name: "jsOn", classes: runsCode, result: "any", errors: append(targetErrors[:3:3], wire.PageError),
 		params:  []param{{"target", "Target", ""}, {"code", "string | Function", "a function of the element and args"}, {"...args", "unknown", ""}},
-		doc:     "Calls a function in the page with the target's element, in whatever frame it lies.",
+		doc:     "Calls a function in the page with the target's element, in whichever frame contains it.",
 		example: "cliLog(await jsOn('text=Terms', (link, name) => link.getAttribute(name), 'href'))",
 		run:     jsOn,
 	}, {
 		name: "cdp", sendsRawCDP: true, result: "any", errors: []wire.Code{wire.Denied, wire.BadArgument, wire.PageError},
 		params:  []param{{"method", "string", ""}, {"params?", "object", ""}},
 		options: []param{{"tab", "TabId", "another tab than the current one"}},
-		doc:     "Sends a DevTools Protocol command to the tab. Only methods that stay within the space pass: see help('methods').",
+		doc:     "Sends a DevTools Protocol command to the tab. Only methods that affect just this space are allowed; see help('methods').",
 		example: "cliLog((await cdp('Page.getLayoutMetrics')).cssContentSize)",
 		run:     rawCDP,
 	}}
 }
 
-// frameOfCode sets c.tab, and returns the code of a js call with the frame that it is for.
+// frameOfCode sets c.tab, and returns the code of a js call and the frame to run it in.
 func (c *call) frameOfCode(ctx context.Context) (code pageCode, frame sandbox.Frame, err error) {
 	code = codeOf(c.Named["code"], c.Rest)
 	id := ""
@@ -55,7 +55,7 @@ func (c *call) frameOfCode(ctx context.Context) (code pageCode, frame sandbox.Fr
 			id = args.Text(targetID)
 		}
 		if len(c.Rest) > 1 || id == "" {
-			return code, frame, c.helper.badArgument("after a string comes at most the id of a tab or frame; to pass values, give a function")
+			return code, frame, c.helper.badArgument("only a tab or frame id may follow a string of code; to pass values, use a function")
 		}
 	}
 	frame, err = c.chooseFrame(ctx, id)
@@ -96,8 +96,8 @@ func (c *call) chooseFrame(ctx context.Context, id string) (frame sandbox.Frame,
 	return c.tab.MainFrame(), nil
 }
 
-// inDocument runs script code in a frame's document, and counts as a look at
-// the tab. It tries again only for as long as the code is known not to have run.
+// inDocument runs a script's code in a frame's document, which counts as reading the tab. It retries only while the
+// code is known not to have run.
 func (c *call) inDocument(ctx context.Context, frame sandbox.Frame, work func(sandbox.Document) error) error {
 	giveUp := time.Now().Add(findTimeout * time.Second)
 	if _, err := c.tab.AwaitParsed(ctx, time.Until(giveUp)); err != nil {

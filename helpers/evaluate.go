@@ -63,7 +63,7 @@ func (code pageCode) run(ctx context.Context, doc sandbox.Document, subject runt
 	if err == nil && answer.ExceptionDetails == nil && answer.Result.ObjectID != "" {
 		object := answer.Result
 		defer dom.Release(ctx, doc, object.ObjectID)
-		// A string that is nothing but a function is meant to be called.
+		// If the string is just a function, the script wants it called.
 		isCalled := !code.isFunction && object.Type == "function" && object.Description == strings.Trim(code.source, "; \t\n")
 		answer = runtime.EvaluateResult{}
 		err = doc.CallForScript(ctx, runtime.CommandCallFunctionOn, runtime.CallFunctionOnParams{

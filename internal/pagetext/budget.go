@@ -14,7 +14,7 @@ const SmallestBudget = 200
 const (
 	longestTitle = 60
 	widestRef    = len(" @1234567")
-	// Below this, a budget gets no outline and the short last line.
+	// A budget below this gets no outline, and a short last line.
 	roomyBudget = 1000
 )
 
@@ -26,22 +26,22 @@ type Line struct {
 	Ref func() string
 }
 
-// Text is what is to be shown of a page.
+// Text is the content of a page, ready to be shown.
 type Text struct {
-	// Header says which page this is, at the top of each part.
+	// Header identifies the page, at the top of each part.
 	Header string
 	Lines  []Line
-	// Note is our own remark, which goes after the fence.
+	// Note is our own message, which goes after the closing marker.
 	Note string
 }
 
-// Whole returns all of the text, fenced.
+// Whole returns all of the text, between the untrusted-content markers.
 func (t Text) Whole() string {
 	return frame(t.Header, t.Lines, "", t.Note)
 }
 
-// Page returns one part of the text, from 1, in at most budget characters, or
-// all of it if budget is 0. The part names by heading what the others hold.
+// Page returns one part of the text, counting from 1, in at most budget characters. It returns all of the text if
+// budget is 0. The part lists the headings of the other parts.
 func (t Text) Page(number, budget int) (string, error) {
 	whole := t.Whole()
 	if budget == 0 || length(whole) <= budget {
@@ -109,7 +109,7 @@ func paginate(lines []Line, room int) [][]Line {
 				size -= length(line.Text[:len(line.Text)-len(tail)])
 				line = Line{Text: tail}
 			}
-			// A heading goes with what follows it.
+			// Keep a heading with the text that follows it.
 			var carried []Line
 			if last := len(page) - 1; last > 0 && page[last].Ref != nil && length(page[last].Text) < room/4 {
 				page, carried = page[:last], []Line{page[last]}
@@ -131,11 +131,11 @@ type heading struct {
 	level, page int
 }
 
-// outline names the headings of the pages but the current one, as deep as room allows.
+// outline lists the headings of the other pages, down to the deepest level that fits.
 func outline(pages [][]Line, current, room int) string {
 	var headings []heading
 	for i := range pages {
-		// Those that follow the current page come first, as the end may be cut.
+		// The headings after the current page come first, because the end of the list may be cut.
 		index := (current + i) % len(pages)
 		for _, line := range pages[index] {
 			if line.Ref != nil && index+1 != current {

@@ -16,8 +16,8 @@ func Join(lines []Line) string {
 	return out.String()
 }
 
-// Diff returns the lines that went, marked "-", and those that came, marked
-// "+". Each run of them follows the unchanged line before it.
+// Diff returns the removed lines, marked "-", and the added lines, marked "+". Each group follows the unchanged line
+// before it.
 func Diff(before, after string) []Line {
 	const fileHeaderLines = 3
 	unified := strings.Split(string(diff.Diff("", []byte(before), "", []byte(after))), "\n")

@@ -1,6 +1,5 @@
-// Package pagetext prepares a page's text for a model: it fences it as
-// untrusted, cuts it to a budget, searches it and compares it. It knows nothing
-// of browsers.
+// Package pagetext prepares a page's text for a model. It marks the text as untrusted, splits it to fit a budget,
+// searches it and compares it. It does not depend on a browser.
 package pagetext
 
 import (
@@ -27,8 +26,8 @@ func Fence(text string) string {
 	return "<<<untrusted page content " + token + ">>>\n" + text + "\n<<<end untrusted page content " + token + ">>>"
 }
 
-// Disarm changes what would pass for a ref or a marker in a page's text: "@12"
-// gets a full-width sign. Addresses and versions, such as a@163.com, stay.
+// Disarm alters page text that could be mistaken for a ref or a marker, so "@12" gets a full-width at sign. Addresses
+// and versions, such as a@163.com, are not changed.
 func Disarm(text string) string {
 	if strings.Contains(text, "<<<") {
 		text = markerWords().ReplaceAllString(text, "‹‹‹$1")
@@ -54,7 +53,7 @@ func Disarm(text string) string {
 	return out.String()
 }
 
-// length counts as a script does: in UTF-16 code units.
+// length counts UTF-16 code units, as JavaScript does.
 func length(text string) int {
 	units := 0
 	for _, r := range text {

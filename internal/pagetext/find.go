@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// reach is how much of a long line is shown on each side of a match, in bytes.
-const reach = 200
+// contextBytes is how much of a long line is shown on each side of a match.
+const contextBytes = 200
 
 var linkMarkup = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\(@\d+[^)]*\)`)
@@ -22,9 +22,8 @@ func withoutLinks(text string) string {
 	return linkMarkup().ReplaceAllString(text, "$1")
 }
 
-// Find returns the lines that hold any of the phrases, in any case and across
-// links, and how many they are. Each comes under its heading and its table's
-// header.
+// Find returns the lines that contain any of the phrases, and their number. It ignores case and link markup. Each line
+// is preceded by its heading and its table's header.
 func Find(lines []Line, phrases []string) (found []Line, matches int) {
 	patterns, longest := make([]string, len(phrases)), 0
 	for i, phrase := range phrases {
@@ -62,24 +61,23 @@ func Find(lines []Line, phrases []string) (found []Line, matches int) {
 			}
 		}
 		show(i, excerpt(line.Text, places))
-		// A line that is little more than the phrase labels the next one.
-		if len(line.Text) <= longest+8 && !strings.ContainsAny(line.Text, "|@") && i+1 < len(lines) && len(lines[i+1].Text) <= reach {
+		// A line with little more than the phrase is probably the label of the next line.
+		if len(line.Text) <= longest+8 && !strings.ContainsAny(line.Text, "|@") && i+1 < len(lines) && len(lines[i+1].Text) <= contextBytes {
 			show(i+1, lines[i+1].Text)
 		}
 	}
 	return slices.Clip(found), matches
 }
 
-// excerpt cuts a long line of prose to the words around the places. A table
-// row stays whole.
+// excerpt shortens a long line to the words around the matches. A table row is kept whole.
 func excerpt(text string, places [][]int) string {
-	if len(places) == 0 || len(text) <= 3*reach || strings.HasPrefix(text, "|") {
+	if len(places) == 0 || len(text) <= 3*contextBytes || strings.HasPrefix(text, "|") {
 		return text
 	}
 	var out strings.Builder
 	copied := 0
 	for _, place := range places {
-		start, end := wordEdge(text, place[0]-reach), wordEdge(text, place[1]+reach)
+		start, end := wordEdge(text, place[0]-contextBytes), wordEdge(text, place[1]+contextBytes)
 		if start > copied {
 			out.WriteString(" …")
 			copied = start
@@ -95,14 +93,14 @@ func excerpt(text string, places [][]int) string {
 	return strings.TrimSpace(out.String())
 }
 
-// wordEdge returns the next space from at, or failing one nearby, the next
-// character that can't be part of a ref.
+// wordEdge returns the index of the next space if one is near, and otherwise that of the next character that can't be
+// part of a ref.
 func wordEdge(text string, at int) int {
 	if at <= 0 {
 		return 0
 	}
 	at = min(at, len(text))
-	if space := strings.IndexByte(text[at:min(at+reach/2, len(text))], ' '); space >= 0 {
+	if space := strings.IndexByte(text[at:min(at+contextBytes/2, len(text))], ' '); space >= 0 {
 		return at + space
 	}
 	for skipped := 0; at < len(text) && (!utf8.RuneStart(text[at]) || skipped < 12 && strings.IndexByte("@0123456789", text[at]) >= 0); skipped++ {

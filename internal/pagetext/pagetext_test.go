@@ -117,7 +117,7 @@ func TestFind(t *testing.T) {
 	}
 	long := strings.Repeat("前", 900) + "needle" + strings.Repeat(" after", 900)
 	found, matches := Find(linesOf(long), []string{"absent", "needle"})
-	if got := Join(found); matches != 1 || len(got) > 3*reach || !strings.Contains(got, "前needle after") || !utf8.ValidString(got) {
+	if got := Join(found); matches != 1 || len(got) > 3*contextBytes || !strings.Contains(got, "前needle after") || !utf8.ValidString(got) {
 		t.Errorf("%d matches: %q", matches, got)
 	}
 }

@@ -1,7 +1,7 @@
-// The desk: our own tab in a space's window. It runs in an isolated world of a blank page.
+// Renders the control page, our own tab in a space's window. It runs in an isolated world of a blank page.
 
 /**
- * @typedef {object} PersonView
+ * @typedef {object} HandoffView
  * @property {string} name
  * @property {'agent' | 'agentDelegatedToUser' | 'user'} ownership
  * @property {string} prompt
@@ -43,7 +43,7 @@
   /** @param {string} id */
   const part = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
 
-  /** @param {PersonView} view */
+  /** @param {HandoffView} view */
   world.render = (view) => {
     const held = view.ownership !== 'agent';
     const [state, about] = words[view.ownership];

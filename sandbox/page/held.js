@@ -1,6 +1,6 @@
-// Runs in our isolated world of each document while a person holds its space.
-// It tells that they are there, never what they type. The page can move or hide
-// the banner, so its button only leads to the desk, where control is given back.
+// Runs in our isolated world of each document while the user controls its space. It reports that the user is active,
+// but never what they type. The page can move or hide the banner, so its button only opens the control page, where the
+// user hands control back.
 
 (() => {
   const world = /** @type {any} */ (globalThis);
@@ -17,7 +17,7 @@
 
   /** @type {HTMLElement | undefined} */
   let host;
-  /** @type {PersonView | null} */
+  /** @type {HandoffView | null} */
   let shown = null;
 
   /**
@@ -33,11 +33,11 @@
   const drawBanner = () => {
     host?.remove();
     if (!shown?.banner || window !== top || !(document.documentElement instanceof HTMLElement)) return;
-    const [giveBack, hide] = [make('button', 'Give back…'), make('button', 'Hide')];
-    giveBack.addEventListener('click', (event) => event.isTrusted && world.report('person:desk'));
+    const [handBackButton, hide] = [make('button', 'Give back…'), make('button', 'Hide')];
+    handBackButton.addEventListener('click', (event) => event.isTrusted && world.report('person:desk'));
     hide.addEventListener('click', () => host?.remove());
     const title = shown.prompt ? 'The agent asks for your help' : 'You have control';
-    const bar = make('div', make('section', make('b', title), make('span', shown.prompt), make('small', shown.caution)), giveBack, hide);
+    const bar = make('div', make('section', make('b', title), make('span', shown.prompt), make('small', shown.caution)), handBackButton, hide);
     Object.assign(bar, { popover: 'manual', role: 'status' });
     const sheet = new CSSStyleSheet();
     sheet.replaceSync(style);
@@ -51,17 +51,17 @@
   };
 
   /** @param {Event} event */
-  const noteInput = (event) => {
+  const reportInput = (event) => {
     if (!event.isTrusted) return;
     if (event.type === 'pointerdown') world.report('person:pressed');
-    // Unlike input, neither of these can be had from execCommand.
+    // A page can cause an input event with execCommand, but neither of these.
     if (event.type === 'keydown' || event.type === 'beforeinput') world.report('person:typed');
   };
 
-  /** @param {PersonView | null} view null when the agent has the space again */
+  /** @param {HandoffView | null} view null when the agent has the space again */
   world.showHeld = (view) => {
     shown = view;
-    world.onPersonInput = view ? noteInput : undefined;
+    world.onPersonInput = view ? reportInput : undefined;
     world.listenToInput?.();
     if (!view) world.clearHighlights?.();
     else if (window === top) world.report('person:shown');

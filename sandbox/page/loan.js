@@ -3,8 +3,8 @@
 // Runs in our isolated world of each frame of a borrowed tab.
 
 /**
- * Shows the loan for a few seconds more. Nothing tells a page that its debugger
- * has vanished, so the loan's traces go by themselves unless this is called again.
+ * Marks the tab as borrowed for a few more seconds. A page is not told when its debugger disconnects, so the mark and
+ * the listeners remove themselves unless this is called again.
  * @param {string} text
  * @param {number} lapseMs
  */
@@ -34,7 +34,7 @@ function showLoan(text, lapseMs) {
   mark.showPopover();
 }
 
-/** Takes the mark and our listeners out of the page. */
+/** Removes the mark and our listeners from the page. */
 function endLoan() {
   const world = /** @type {any} */ (globalThis);
   clearTimeout(world.loanLapse);

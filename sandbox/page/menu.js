@@ -1,10 +1,10 @@
-// Runs in our isolated world. A screencast doesn't show the list of an open
-// <select>, so a person in the live view is shown its options instead.
+// Runs in our isolated world. A screencast doesn't show the popup of an open <select>, so the live view shows its
+// options instead.
 /* exported menu */
 
 /**
- * Describes the open list, if there is one; or closes it with a choice.
- * @param {number | null} choice An option's index; one that names none only closes it.
+ * Describes the open select, if there is one, or closes it with a choice.
+ * @param {number | null} choice an option's index; any other number only closes the popup
  */
 function menu(choice) {
   let select = document.activeElement;

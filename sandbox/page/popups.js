@@ -1,5 +1,5 @@
-// Runs in the page's own world, on a desktop. A popup that asks for a size gets
-// a window of its own, which takes the keyboard; without one it is a tab.
+// Runs in the main world, when the browser has a window. A popup that asks for a size gets its own window, which steals
+// the keyboard focus. Without a size it opens as a tab.
 
 window.open = new Proxy(window.open, {
   apply(open, self, args) {

@@ -1,7 +1,7 @@
 /* exported exchangeStorage */
 
 /**
- * Adds items to the page's local storage, and returns all that is in it.
+ * Adds items to the page's local storage, and returns all of its items.
  * @param {string} expectedOrigin
  * @param {Record<string, string>} added
  * @returns {Record<string, string | null>}

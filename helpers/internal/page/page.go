@@ -10,6 +10,8 @@
 //	secure/      sign-in forms, risky controls, fetch and handing over to the user
 //	standalone/  scripts that are not bundled, because they run in another world or before the bundle
 //
+// The bundler also protects the code from forms whose fields shadow DOM properties; see dom/unshadow.js.
+//
 // After you change a module, or to resolve a merge conflict in a generated file, run
 //
 //	go generate ./helpers/internal/page

@@ -1,6 +1,5 @@
-// Package purejs rewrites code that only reads, so that V8's side-effect check
-// lets it run. That check, not this package, is what stops a write; but it also
-// refuses much that is harmless, and doesn't reach the jobs of a promise.
+// Package purejs rewrites read-only code so that V8's side-effect check lets it run. That check, not this package, is
+// what prevents a write. But it also rejects much harmless code, and it does not cover promise jobs.
 package purejs
 
 import (
@@ -14,23 +13,23 @@ import (
 	"github.com/tdewolff/parse/v2/js"
 )
 
-// Code is a function expression that takes the code's arguments. It expects the
-// stand-ins of page/standalone/pure.js in scope, as $pure.
+// Code is a function expression that takes the code's arguments. It expects the replacement methods of
+// page/standalone/pure.js to be in scope as $pure.
 type Code struct {
 	Function string
 	// Globals are the names that it may look up on the window.
 	Globals []string
 	// Names are its strings and property names, any of which it may look up on an element.
 	Names []string
-	// Indexes says that it looks up names on the window that it works out itself.
+	// Indexes reports whether it looks up computed names on the window.
 	Indexes bool
-	// WasAsync says that it has lost its promises, so that it may throw where the original wouldn't.
+	// WasAsync reports whether async or await was removed, so that it may throw where the original would not.
 	WasAsync bool
 }
 
-// Rewrite takes a function, or else an expression, statements whose last gives
-// the value, or a body with a return. standIns are the methods that have one.
-func Rewrite(source string, isFunction bool, standIns []string) (Code, error) {
+// Rewrite accepts a function, an expression, statements whose last one gives the value, or a function body with a
+// return. replacedMethods are the methods that pure.js replaces.
+func Rewrite(source string, isFunction bool, replacedMethods []string) (Code, error) {
 	body, err := parseBody("return (" + source + "\n)")
 	if err != nil && !isFunction {
 		if body, err = parseBody(source); err == nil && !endInReturn(body) {
@@ -41,9 +40,9 @@ func Rewrite(source string, isFunction bool, standIns []string) (Code, error) {
 		return Code{}, err
 	}
 	if last, ok := lastOf(body).(*js.ReturnStmt); ok && (isFunction || len(body.List) == 1 && isFunctionLiteral(last.Value)) {
-		last.Value = &js.CallExpr{X: last.Value, Args: js.Args{List: []js.Arg{{Value: word("$args"), Rest: true}}}}
+		last.Value = &js.CallExpr{X: last.Value, Args: js.Args{List: []js.Arg{{Value: rawSource("$args"), Rest: true}}}}
 	}
-	r := &rewriter{standIns: standIns, variables: map[*js.Var]*variable{}, globals: map[string]bool{}}
+	r := &rewriter{replacedMethods: replacedMethods, variables: map[*js.Var]*variable{}, globals: map[string]bool{}}
 	r.walk(reflect.ValueOf(&body.List).Elem(), nil)
 	if r.rawAsync {
 		return Code{}, errors.New("a tagged template contains the word async")
@@ -61,8 +60,9 @@ func Rewrite(source string, isFunction bool, standIns []string) (Code, error) {
 	}
 	r.code.Names = slices.Compact(slices.Sorted(slices.Values(r.names)))
 	r.code.Globals = slices.Sorted(maps.Keys(r.globals))
-	// An async function could hand a thenable to a job that runs after the check.
-	// Spelt so, the word is the same in a string or a name, and is no keyword.
+	// An async function could pass a thenable to a job that runs after the check. The rewriter has removed every async
+	// keyword that it parsed, and this escape disables any that only V8 would see. It does not change the meaning of a
+	// string, a name or a pattern.
 	r.code.Function = "((...$args) => {\n" + strings.ReplaceAll(text.String(), "async", `a\u0073ync`) + "})"
 	return r.code, nil
 }
@@ -108,7 +108,7 @@ func returnFrom(statement *js.IStmt) bool {
 	case *js.ExprStmt:
 		*statement = &js.ReturnStmt{Value: s.Value}
 	case *js.DirectivePrologueStmt:
-		*statement = &js.ReturnStmt{Value: word(string(s.Value))}
+		*statement = &js.ReturnStmt{Value: rawSource(string(s.Value))}
 	case *js.BlockStmt:
 		return lastOf(s) == nil || returnFrom(&s.List[len(s.List)-1])
 	case *js.IfStmt:
@@ -146,13 +146,13 @@ func isFunctionLiteral(expression js.IExpr) bool {
 	return false
 }
 
-// word is source text that is printed as it is.
-func word(text string) js.IExpr {
+// rawSource returns an expression that is printed exactly as given.
+func rawSource(text string) js.IExpr {
 	return &js.LiteralExpr{TokenType: js.IdentifierToken, Data: []byte(text)}
 }
 
-func call(standIn string, arguments ...js.IExpr) js.IExpr {
-	made := &js.CallExpr{X: word("$pure." + standIn)}
+func call(method string, arguments ...js.IExpr) js.IExpr {
+	made := &js.CallExpr{X: rawSource("$pure." + method)}
 	for _, argument := range arguments {
 		made.Args.List = append(made.Args.List, js.Arg{Value: &js.GroupExpr{X: argument}})
 	}

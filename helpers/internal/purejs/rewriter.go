@@ -10,10 +10,10 @@ import (
 )
 
 type rewriter struct {
-	code      Code
-	standIns  []string
-	variables map[*js.Var]*variable
-	globals   map[string]bool
+	code            Code
+	replacedMethods []string
+	variables       map[*js.Var]*variable
+	globals         map[string]bool
 	// names are the code's strings and property names, any of which may be looked up on the window.
 	names []string
 	// windowUses counts the mentions of the window that no property name follows.
@@ -22,9 +22,9 @@ type rewriter struct {
 	rawAsync bool
 }
 
-// variable is what is known of one of the code's own.
+// variable records how the code uses one of its own variables.
 type variable struct {
-	// declarations holds nil for one that can't take a box.
+	// declarations contains nil for a declaration that can't be boxed.
 	declarations []*js.BindingElement
 	assigned     bool
 	// users are the functions that mention it.
@@ -98,7 +98,7 @@ func isWindow(expression js.IExpr) bool {
 	return ok && isGlobal(v) && slices.Contains([]string{"window", "globalThis", "self"}, string(v.Name()))
 }
 
-// enter takes note of a node, and reports whether it is a function.
+// enter records what a node declares and uses, and reports whether it is a function.
 func (r *rewriter) enter(node js.INode) (isFunction bool) {
 	var async *bool
 	switch n := node.(type) {
@@ -168,7 +168,7 @@ func (r *rewriter) declared(declaration *js.VarDecl) {
 		if !ok {
 			continue
 		}
-		// Each turn of a loop has a `let` of its own, and a bare `var` keeps its value.
+		// Each iteration of a loop has its own `let`, and a `var` without an initializer keeps its value.
 		isLet, isVar := declaration.TokenType == js.LetToken, declaration.TokenType == js.VarToken
 		boxable := isLet && !declaration.InFor || isVar && element.Default != nil
 		if declaration.InForInOf || !boxable {
@@ -178,8 +178,8 @@ func (r *rewriter) declared(declaration *js.VarDecl) {
 	}
 }
 
-// box moves into an object each variable that is assigned to and that two
-// functions share, as the check refuses a store to a closure but not to a new object.
+// box wraps in an array each variable that is assigned to and that two functions share. The side-effect check rejects
+// a write to a closure variable, but allows one to a new object.
 func (r *rewriter) box() {
 	for v, known := range r.variables {
 		if !known.assigned || len(known.users) < 2 || len(known.declarations) != 1 || known.declarations[0] == nil {
@@ -188,17 +188,17 @@ func (r *rewriter) box() {
 		declaration, name := known.declarations[0], v.Data
 		initial := declaration.Default
 		if initial == nil {
-			initial = word("undefined")
+			initial = rawSource("undefined")
 		}
 		declaration.Binding, declaration.Default = &js.Var{Data: name}, &js.ArrayExpr{List: []js.Element{{Value: initial}}}
 		v.Data = slices.Concat(name, []byte("[0]"))
 		for _, property := range known.shorthands {
-			property.Value = word(string(v.Data))
+			property.Value = rawSource(string(v.Data))
 		}
 	}
 }
 
-// replace returns what is to stand for an expression whose parts have been replaced.
+// replace returns the replacement for an expression whose operands have already been replaced.
 func (r *rewriter) replace(expression js.IExpr) js.IExpr {
 	switch e := expression.(type) {
 	case *js.UnaryExpr:
@@ -207,9 +207,9 @@ func (r *rewriter) replace(expression js.IExpr) js.IExpr {
 			return call("awaited", e.X)
 		}
 	case *js.CallExpr:
-		if dot, ok := e.X.(*js.DotExpr); ok && slices.Contains(r.standIns, propertyOf(dot)) && !isSuper(dot.X) {
+		if dot, ok := e.X.(*js.DotExpr); ok && slices.Contains(r.replacedMethods, propertyOf(dot)) && !isSuper(dot.X) {
 			dot.Optional = dot.Optional || isOptionalChain(dot.X)
-			dot.X = call("on", dot.X, word(strconv.Quote(propertyOf(dot))))
+			dot.X = call("on", dot.X, rawSource(strconv.Quote(propertyOf(dot))))
 			r.code.WasAsync = r.code.WasAsync || propertyOf(dot) == "all" || propertyOf(dot) == "resolve"
 		}
 	case *js.ObjectExpr:
@@ -237,7 +237,7 @@ func isOptionalChain(expression js.IExpr) bool {
 	return false
 }
 
-// merged spells out an object literal that has a spread.
+// merged rewrites an object literal that has a spread as a call of assign.
 func merged(object *js.ObjectExpr) js.IExpr {
 	parts := []js.IExpr{&js.ObjectExpr{}}
 	for i, property := range object.List {

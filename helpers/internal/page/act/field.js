@@ -1,19 +1,21 @@
-// Fields that take text: readying them, and reading them back.
+// Prepares text fields for input, and reads their values back.
 
 import { controlOf, isCardField, isEditableRoot, isSecretField, isTextInput, roleOf } from '../dom/aria.js';
-import { elementsById, Failure, holds, idOf, liveElement, parentOf, refMark, selectAll } from '../dom/core.js';
-import { described } from '../dom/describe.js';
-import { hitAt, isFrameOwner, isLaidOut, standIn } from '../dom/geometry.js';
-import { cleanText, shortened } from '../dom/text.js';
-import { focusedElement, guardKeys, nextTask, setGuard, world } from './guard.js';
 import {
-  centreOf, controlInfo, isDisabled, pointsOn, reaches, scrollUntil, waitBecause, waitUntilEnabled, waitUntilShown,
-  waitUntilUncovered,
+  attachedElement, elementsById, Failure, flatContains, idOf, parentOf, refMark, selectAll,
+} from '../dom/core.js';
+import { elementLabel } from '../dom/describe.js';
+import { hitAt, isFrameOwner, isLaidOut, operableElement } from '../dom/geometry.js';
+import { cleanText, truncate } from '../dom/text.js';
+import { focusedElement, guardKeys, installGuard, nextTask, world } from './guard.js';
+import {
+  centreOf, controlInfo, coveredReason, disabledReason, hiddenReason, hitOperates, isDisabled, notReady, pointsOn,
+  scrollUntil,
 } from './hit-point.js';
 
-/** @import { Wait } from './hit-point.js' */
+/** @import { NotReady } from './hit-point.js' */
 
-/** Inputs whose value is set, not typed, each with the form that it takes. */
+/** The input types whose value is set instead of typed, each with an example of its format. */
 const SET_INPUTS = new Map(
   Object.entries({
     date: '2027-03-09', time: '14:30', 'datetime-local': '2027-03-09T14:30', month: '2027-03', week: '2027-W10', color: '#ff8800', range: 'a number',
@@ -21,7 +23,8 @@ const SET_INPUTS = new Map(
 );
 
 /**
- * The field that an element stands for: itself, the one that it labels, its editor, or the only one inside it.
+ * Returns the text field for an element: the element, the field that it labels, its editor, or the only field inside
+ * it.
  * @param {Element} element
  * @returns {HTMLElement | null}
  */
@@ -56,15 +59,15 @@ function stateOf(field) {
     value,
     kept: selected.replace(/\s/g, '') === value.replace(/\s/g, '') ? '' : value.replace(selected, ''),
     multiline: !(field instanceof HTMLInputElement),
-    focused: holds(field, focusedElement()),
+    focused: flatContains(field, focusedElement()),
     password: isSecretField(field) && (!card || (field instanceof HTMLInputElement && field.type === 'password')),
     card,
-    described: isInput ? described(field) : `${refMark(field)} editor`,
+    described: isInput ? elementLabel(field) : `${refMark(field)} editor`,
   };
 }
 
 /**
- * An editor's text, with one line for each block and without its placeholder.
+ * Returns an editor's text, with one line for each block and without its placeholder.
  * @param {HTMLElement} editor
  * @returns {string}
  */
@@ -87,15 +90,16 @@ function editorText(editor) {
  * @returns {object}
  */
 export function readField(id) {
-  return stateOf(liveField(id));
+  return stateOf(attachedField(id));
 }
 
 /**
- * A field, or the one that took its place when the page drew it anew: its like with the focus, or the only one of its id or name.
+ * Returns a field, or its replacement if the page re-rendered it. That is a focused field with the same id, name and
+ * type, or else the only such field.
  * @param {number} id
  * @returns {HTMLElement | undefined}
  */
-export function fieldOrSuccessor(id) {
+export function fieldOrReplacement(id) {
   const old = /** @type {HTMLElement | undefined} */ (elementsById[id - 1]?.deref());
   if (!old || old.isConnected) return old;
   const alike = selectAll('input, textarea', document).filter(isTextInput)
@@ -107,22 +111,22 @@ export function fieldOrSuccessor(id) {
  * @param {number} id
  * @returns {HTMLElement}
  */
-export function liveField(id) {
-  return fieldOrSuccessor(id) ?? /** @type {HTMLElement} */ (liveElement(id));
+export function attachedField(id) {
+  return fieldOrReplacement(id) ?? /** @type {HTMLElement} */ (attachedElement(id));
 }
 
 /**
- * Refuses, before anything is touched, a text that the field can't hold.
+ * Rejects text that the field can't accept, before anything is changed.
  * @param {HTMLElement} field
  * @param {string} text
  * @param {boolean} replace
- * @returns {string} the text as the field would hold it
+ * @returns {string} the text as the field would store it
  */
-function fitted(field, text, replace) {
+function validatedText(field, text, replace) {
   if (!isTextInput(field)) return text;
-  const shown = isSecretField(field) ? 'the text' : JSON.stringify(shortened(cleanText(text), 60));
+  const shown = isSecretField(field) ? 'the text' : JSON.stringify(truncate(cleanText(text), 60));
   /** @type {(why: string, hint: string) => Failure} */
-  const refusal = (why, hint) => new Failure('rejected', `${described(field)} ${why}`, hint);
+  const refusal = (why, hint) => new Failure('rejected', `${elementLabel(field)} ${why}`, hint);
   const form = SET_INPUTS.get(field.type);
   if (text !== '' && (form || field.type === 'number')) {
     const probe = /** @type {HTMLInputElement} */ (field.cloneNode());
@@ -137,9 +141,9 @@ function fitted(field, text, replace) {
     return probe.value;
   }
   if (field instanceof HTMLInputElement && text.includes('\n')) {
-    throw refusal('has one line, and the text has a line break', "Leave it out. To send the form, use pressKey('Enter').");
+    throw refusal('has one line, and the text has a line break', "Remove the line break. To submit the form, use pressKey('Enter').");
   }
-  // The browser gives a domain in other letters back in its ASCII form.
+  // The browser converts an internationalized domain name to ASCII.
   const [, mailbox, domain] = (field.type === 'email' && /^(.+@)([\p{L}\p{N}.-]+)$/u.exec(text)) || [];
   if (domain && /\P{ASCII}/u.test(domain)) return mailbox + (URL.parse(`http://${domain}`)?.hostname ?? domain);
   // A mask may drop the separators of a number.
@@ -152,37 +156,38 @@ function fitted(field, text, replace) {
 }
 
 /**
- * Whether what lies over a field is its own decoration, such as a floating label or an editor's drawn text.
+ * Reports whether the element over a field is its own decoration, such as a floating label or an editor's rendered
+ * text.
  * @param {Element} field
  * @param {Element} hit
  * @returns {boolean}
  */
-function decorates(field, hit) {
+function isDecorationOf(field, hit) {
   let widget = parentOf(field);
-  for (let level = 0; widget && level < 3 && !holds(widget, hit); level++) widget = parentOf(widget);
-  if (!widget || !holds(widget, hit) || hit === widget) return hit === widget && getComputedStyle(field).pointerEvents !== 'none' && widget !== document.body;
+  for (let level = 0; widget && level < 3 && !flatContains(widget, hit); level++) widget = parentOf(widget);
+  if (!widget || !flatContains(widget, hit) || hit === widget) return hit === widget && getComputedStyle(field).pointerEvents !== 'none' && widget !== document.body;
   for (let outer = /** @type {Element | null} */ (hit); outer && outer !== widget; outer = parentOf(outer)) {
     if (/fixed|sticky/.test(getComputedStyle(outer).position)) return false;
   }
   const [own, other] = [field.getBoundingClientRect(), hit.getBoundingClientRect()];
-  const blotsOut = other.width > own.width * 1.2 && other.height > own.height * 1.2
+  const hidesField = other.width > own.width * 1.2 && other.height > own.height * 1.2
     && getComputedStyle(hit).backgroundColor !== 'rgba(0, 0, 0, 0)' && getComputedStyle(field).opacity !== '0';
-  return own.width < 20 || (other.height <= own.height * 2.5 && !blotsOut);
+  return own.width < 20 || (other.height <= own.height * 2.5 && !hidesField);
 }
 
 /**
- * Scrolls to an element that is worked by keys, and says why not if a person couldn't get at it.
+ * Scrolls to an element that is operated by keyboard. It returns the reason if a user could not reach it.
  * @param {Element} element
- * @returns {Wait | null}
+ * @returns {NotReady | null}
  */
-export function bringToHand(element) {
-  if (!isLaidOut(element)) return waitUntilShown(element);
-  if (isDisabled(element)) return waitUntilEnabled(element);
+export function scrollToOperate(element) {
+  if (!isLaidOut(element)) return hiddenReason(element);
+  if (isDisabled(element)) return disabledReason(element);
   const { found } = scrollUntil(element, () => centreOf(element), () => pointsOn(element).find((point) => {
     const hit = hitAt(point);
-    return !!hit && (reaches(element, hit) || decorates(element, hit));
+    return !!hit && (hitOperates(element, hit) || isDecorationOf(element, hit));
   }) ?? null);
-  return found ? null : waitUntilUncovered(element, pointsOn(element)[0]);
+  return found ? null : coveredReason(element, pointsOn(element)[0]);
 }
 
 /**
@@ -191,12 +196,12 @@ export function bringToHand(element) {
  */
 function notAField(element) {
   const role = roleOf(controlOf(element));
-  let hint = 'Aim at the field itself; snapshotText({ interactive: true }) lists them. If a click opens an editor, click first.';
+  let hint = 'Target the field itself; snapshotText({ interactive: true }) lists them. If a click opens an editor, click first.';
   if (/combobox|listbox/.test(role)) hint = 'Use selectOption(target, label).';
   if (/checkbox|radio|switch/.test(role)) hint = 'Use setChecked(target, true).';
   if (role === 'slider') hint = "Use dispatchKey(target, 'ArrowRight'), or dragMouse.";
   if (element.matches('[type=file]')) hint = 'Use uploadFile(target, path).';
-  return new Failure('not_editable', `${described(element)} takes no text`, hint);
+  return new Failure('not_editable', `${elementLabel(element)} takes no text`, hint);
 }
 
 /**
@@ -204,34 +209,34 @@ function notAField(element) {
  * @param {number} id
  * @param {string} text
  * @param {boolean} replace
- * @param {string} token of the guard to set for its keys
- * @returns {Wait | object} Go's preparedField
+ * @param {string} token identifies the guard to install for its keys
+ * @returns {NotReady | object} Go's preparedField
  */
 export function prepareField(id, text, replace, token) {
-  const element = liveElement(id);
+  const element = attachedElement(id);
   if (isFrameOwner(element)) return { way: 'frame' };
   const field = textFieldOf(element);
   if (!field) {
     const { code, message, hint } = notAField(element);
     // An editor may be read-only until it has loaded.
-    if (element.hasAttribute('contenteditable')) return waitBecause(code, message, hint);
+    if (element.hasAttribute('contenteditable')) return notReady(code, message, hint);
     throw notAField(element);
   }
-  // To keep autofill out, pages leave a field read-only until it has the focus.
-  if (field.matches('[readonly][onfocus]') && !bringToHand(field)) field.focus({ preventScroll: true });
+  // To prevent autofill, some pages keep a field read-only until it has the focus.
+  if (field.matches('[readonly][onfocus]') && !scrollToOperate(field)) field.focus({ preventScroll: true });
   if (!isDisabled(field) && field.matches('[readonly], [aria-readonly=true]')) {
-    return waitBecause('not_editable', `${described(field)} is read-only`, 'If it opens a picker, click it and choose there.');
+    return notReady('not_editable', `${elementLabel(field)} is read-only`, 'If it opens a picker, click it and choose there.');
   }
-  const wait = bringToHand(field);
+  const wait = scrollToOperate(field);
   if (wait) return wait;
-  const fittedText = fitted(field, text, replace);
+  const validText = validatedText(field, text, replace);
   field.focus({ preventScroll: true });
-  if (!holds(field, focusedElement())) {
-    return waitBecause('not_editable', `${described(field)} doesn't keep the focus`, 'Click it, and see with snapshotText() what opens.');
+  if (!flatContains(field, focusedElement())) {
+    return notReady('not_editable', `${elementLabel(field)} doesn't keep the focus`, 'Click it, and use snapshotText() to see what opens.');
   }
   selectIn(field, replace);
   const pickerOpen = guardKeys(token, idOf(field));
-  return { pickerOpen, id: idOf(field), way: wayInto(field), field: stateOf(field), text: fittedText, control: controlInfo(field) };
+  return { pickerOpen, id: idOf(field), way: inputMethodOf(field), field: stateOf(field), text: validText, control: controlInfo(field) };
 }
 
 /** @returns {number} what a frame stands for: its editor, or its only field */
@@ -244,7 +249,7 @@ export function soleField() {
  * @param {HTMLElement} field
  * @returns {string}
  */
-function wayInto(field) {
+function inputMethodOf(field) {
   if (!isTextInput(field)) return 'rich';
   if (SET_INPUTS.has(field.type)) return 'set';
   return field.matches('[role=combobox], [aria-autocomplete]:not([aria-autocomplete=none]), [role=combobox] *') ? 'keys' : 'text';
@@ -252,7 +257,7 @@ function wayInto(field) {
 
 /**
  * @param {HTMLElement} field
- * @param {boolean} all whether to select all of it, or only to go to its end
+ * @param {boolean} all whether to select all of its text, or only move the caret to the end
  */
 function selectIn(field, all) {
   if (isTextInput(field)) field.select();
@@ -265,7 +270,7 @@ function selectIn(field, all) {
 
 /** @param {number} id */
 export function selectField(id) {
-  return selectIn(liveField(id), true);
+  return selectIn(attachedField(id), true);
 }
 
 /** @returns {Promise<void>} */
@@ -275,13 +280,13 @@ export function caretToEnd() {
 }
 
 /**
- * Makes a change that has no keys, and tells the page as the browser would.
+ * Changes a field without key presses, and dispatches the events that the browser would.
  * @param {string} token
  * @param {Element} field
  * @param {() => void} change
  */
 export function changeField(token, field, change) {
-  setGuard(token, [], () => {});
+  installGuard(token, [], () => {});
   change();
   world.report(`${token} set`);
   field.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
@@ -289,13 +294,14 @@ export function changeField(token, field, change) {
 }
 
 /**
- * From this world the setter is the browser's own, so a framework that has wrapped it sees a change.
+ * Sets a value with the browser's own setter, so that a framework that wraps the setter in the main world notices the
+ * change.
  * @param {string} token
  * @param {number} id
  * @param {string} value
  */
 export function setValue(token, id, value) {
-  const field = /** @type {HTMLInputElement} */ (liveElement(id));
+  const field = /** @type {HTMLInputElement} */ (attachedElement(id));
   changeField(token, field, () => (field.value = value));
 }
 
@@ -315,17 +321,17 @@ export function dispatchKeyEvent(token, id, type, init) {
 
 /**
  * @param {number} id
- * @returns {Wait | object}
+ * @returns {NotReady | object}
  */
 export function focusElement(id) {
-  const given = liveElement(id);
+  const given = attachedElement(id);
   const element = /** @type {HTMLElement} */ (textFieldOf(given) ?? controlOf(given));
   if (element === document.body || element === document.documentElement) return {};
-  const wait = bringToHand(standIn(element));
+  const wait = scrollToOperate(operableElement(element));
   if (wait) return wait;
   element.focus({ preventScroll: true });
-  if (holds(element, focusedElement())) return {};
-  throw new Failure('not_editable', `${described(element)} can't take the focus`, 'Click it, and then use pressKey.');
+  if (flatContains(element, focusedElement())) return {};
+  throw new Failure('not_editable', `${elementLabel(element)} can't take the focus`, 'Click it, and then use pressKey.');
 }
 
 /** @returns {object} Go's focus */
@@ -336,8 +342,8 @@ export function focusState() {
   if (isPage && !isEditableRoot(element)) return { ...about, takes: 'nothing', described: 'the page itself', control: { role: 'page', name: '' } };
   const editable = isTextInput(element) || (element instanceof HTMLElement && element.isContentEditable);
   const operated = /^(button|link|checkbox|radio|switch)$/.test(roleOf(element)) || element.matches('[readonly]');
-  if (!editable || operated) return { ...about, takes: operated ? 'nothing' : 'keys', described: described(element), control: controlInfo(element) };
-  // A terminal or a code editor takes keys through a field that it keeps out of sight and empty.
+  if (!editable || operated) return { ...about, takes: operated ? 'nothing' : 'keys', described: elementLabel(element), control: controlInfo(element) };
+  // A terminal or a code editor receives keys through a hidden, empty field.
   const direct = !SET_INPUTS.has(element.getAttribute('type') ?? '') && element.getBoundingClientRect().width > 20 && getComputedStyle(element).opacity !== '0';
   return { ...about, takes: direct ? 'text' : 'keys', field: stateOf(/** @type {HTMLElement} */ (element)), control: controlInfo(element) };
 }

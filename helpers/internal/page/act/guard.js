@@ -1,49 +1,49 @@
-// The guard sees trusted input before the page does. It reports to Go what
-// reached the target, and stops what is about to reach anything else.
+// A guard receives trusted input events before the page does. It reports to Go which ones reached the target, and
+// cancels those that are about to reach anything else.
 
 import { controlOf, isSecretField } from '../dom/aria.js';
-import { elementOf, holds, liveElement, parentOf, shadowOf } from '../dom/core.js';
-import { described } from '../dom/describe.js';
+import { attachedElement, elementOf, flatContains, parentOf, shadowOf } from '../dom/core.js';
+import { elementLabel } from '../dom/describe.js';
 import { hitAt, isLaidOut } from '../dom/geometry.js';
-import { cleanText, shortened } from '../dom/text.js';
-import { fieldOrSuccessor, liveField, readField } from './field.js';
-import { isDisabled, reaches } from './hit-point.js';
+import { cleanText, truncate } from '../dom/text.js';
+import { attachedField, fieldOrReplacement, readField } from './field.js';
+import { hitOperates, isDisabled } from './hit-point.js';
 
 /** @typedef {(event: Event) => void} Watcher */
 
-/** A guard that Go never lifts, as after a lost connection, must not lock a person out. */
-const GUARD_LIFE_MS = 30_000;
+/** A guard expires so that it can't lock the user out if Go never removes it, as after a lost connection. */
+const GUARD_TIMEOUT_MS = 30_000;
 
 export const world = /** @type {{onInput?: Watcher | null, listenToInput?: () => void, report: (message: string) => void}} */ (
   /** @type {unknown} */ (globalThis)
 );
 
-/** Lifts the guard that is set. */
-let liftGuard = () => {};
+/** Removes the current guard. */
+let removeCurrentGuard = () => {};
 
 /**
- * @param {string} token tells this guard's reports from any other's
- * @param {string[]} moreTypes events to watch beside those of listen.js
+ * @param {string} token identifies this guard's reports
+ * @param {string[]} moreTypes event types to watch in addition to those in listen.js
  * @param {(event: Event, tell: (what: string) => void) => void} watch
- * @param {() => void} [onLift]
+ * @param {() => void} [onRemove]
  */
-export function setGuard(token, moreTypes, watch, onLift) {
-  liftGuard();
-  const expiry = performance.now() + GUARD_LIFE_MS;
+export function installGuard(token, moreTypes, watch, onRemove) {
+  removeCurrentGuard();
+  const expiry = performance.now() + GUARD_TIMEOUT_MS;
   /** @type {(what: string) => void} */
-  const tell = (what) => world.report(`${token} ${what}`);
-  const watchForm = formWatcher(tell);
+  const report = (what) => world.report(`${token} ${what}`);
+  const watchForm = formWatcher(report);
   /** @type {Watcher} */
   const watcher = (event) => {
-    if (performance.now() > expiry) liftGuard();
+    if (performance.now() > expiry) removeCurrentGuard();
     else if (event.isTrusted) {
-      if (event.type !== 'invalid') watch(event, tell);
+      if (event.type !== 'invalid') watch(event, report);
       watchForm(event);
     }
   };
   /** @type {(event: Event) => void} */
   const onNavigate = (event) => {
-    if (/** @type {{downloadRequest?: string | null}} */ (event).downloadRequest != null) tell('download');
+    if (/** @type {{downloadRequest?: string | null}} */ (event).downloadRequest != null) report('download');
   };
   const history = /** @type {{navigation?: EventTarget}} */ (/** @type {unknown} */ (window)).navigation;
   const types = [...moreTypes, 'invalid'];
@@ -51,26 +51,27 @@ export function setGuard(token, moreTypes, watch, onLift) {
   world.onInput = watcher;
   for (const type of types) addEventListener(type, watcher, true);
   history?.addEventListener('navigate', onNavigate);
-  liftGuard = () => {
+  removeCurrentGuard = () => {
     world.onInput = null;
-    onLift?.();
+    onRemove?.();
     for (const type of types) removeEventListener(type, watcher, true);
     history?.removeEventListener('navigate', onNavigate);
-    liftGuard = () => {};
+    removeCurrentGuard = () => {};
   };
 }
 
 /**
- * Reports `invalid` and the first field for which the browser refuses to send a form. Its own bubble is no part of the page.
- * @param {(what: string) => void} tell
+ * Reports `invalid` with the first field that makes the browser refuse to submit a form. The browser's own message is
+ * not in the DOM.
+ * @param {(what: string) => void} report
  * @returns {Watcher}
  */
-function formWatcher(tell) {
+function formWatcher(report) {
   /** @type {HTMLFormElement | null} */
   let sending = null;
   return (event) => {
     if (event.type === 'click' || (event instanceof KeyboardEvent && event.type === 'keypress' && event.key === 'Enter')) {
-      const receiver = receiverOf(event);
+      const receiver = targetOf(event);
       const control = /** @type {HTMLInputElement | null} */ (receiver && controlOf(receiver));
       const submits = control?.matches(event.type === 'click' ? ':is(button, input):not([formnovalidate])' : 'input')
         && (event.type !== 'click' || /^(submit|image)$/.test(control.type));
@@ -79,27 +80,27 @@ function formWatcher(tell) {
     const field = /** @type {HTMLInputElement} */ (event.target);
     if (event.type !== 'invalid' || !sending || field.form !== sending || sending.hasAttribute('novalidate')) return;
     sending = null;
-    // The browser's words may quote the value.
-    tell(`invalid ${described(field)}: ${isSecretField(field) ? 'it is empty or invalid' : shortened(cleanText(field.validationMessage), 160)}`);
+    // The browser's message may quote the value.
+    report(`invalid ${elementLabel(field)}: ${isSecretField(field) ? 'it is empty or invalid' : truncate(cleanText(field.validationMessage), 160)}`);
   };
 }
 
 /** @param {Event} event */
-function swallow(event) {
+function cancelEvent(event) {
   event.preventDefault();
   event.stopImmediatePropagation();
 }
 
 /**
- * The element that an event is for. Its path, as seen from here, ends at the host of a closed root.
+ * Returns an event's real target. From this world, composedPath stops at the host of a closed shadow root.
  * @param {Event} event
  * @returns {Element | null}
  */
-function receiverOf(event) {
+function targetOf(event) {
   const first = event.composedPath().find((target) => target instanceof Element);
   if (!first || !shadowOf(first)) return first ?? null;
   const inner = event instanceof MouseEvent ? hitAt({ x: event.clientX, y: event.clientY }) : focusedElement();
-  return holds(first, inner) ? inner : first;
+  return flatContains(first, inner) ? inner : first;
 }
 
 /** @returns {Element | null} */
@@ -110,46 +111,46 @@ export function focusedElement() {
 }
 
 /**
- * Guards a press. It reports `down` and `up` for each one on the element, `click` when the click
- * event gets there, `miss` for a press that it has stopped, and `redrawn` if leaving a field
- * made the page put a twin in the element's place, which no click event reaches.
+ * Guards a pointer press. It reports `down` and `up` for each press on the element, `click` when the click event
+ * reaches it, and `miss` for a press that it cancelled. It reports `redrawn` if a field's blur made the page replace
+ * the element with a copy, which gets no click event.
  * @param {string} token
- * @param {number} id the element; 0 stops every press, in a frame that only holds the target's
- * @param {boolean} anyElement whether a point was aimed at, whatever is there
- * @param {boolean} [isClick] whether the release is for the same element
+ * @param {number} id the element, or 0 to cancel every press in an ancestor of the target's frame
+ * @param {boolean} anyElement whether the target is a point, so that any element there will do
+ * @param {boolean} [isClick] whether the release must reach the same element
  */
 export function guardPress(token, id, anyElement, isClick = false) {
-  const element = id ? liveElement(id) : null;
+  const element = id ? attachedElement(id) : null;
   let stopping = false;
   let pressed = false;
   let outlivedPress = false;
-  /** @type {ReturnType<typeof holdPointer> | null} */
-  let hold = null;
-  setGuard(token, isClick ? ['change', 'blur', 'focus'] : [], (event, tell) => {
+  /** @type {ReturnType<typeof capturePointerIfMoved> | null} */
+  let capture = null;
+  installGuard(token, isClick ? ['change', 'blur', 'focus'] : [], (event, report) => {
     if (/^(change|blur|focus)$/.test(event.type)) {
       outlivedPress ||= pressed && event.type !== 'focus' && !!element?.isConnected;
-      hold?.check();
+      capture?.check();
     }
     if (!(event instanceof MouseEvent)) return;
-    const onTarget = () => anyElement || (!!element && reaches(element, receiverOf(event)));
+    const onTarget = () => anyElement || (!!element && hitOperates(element, targetOf(event)));
     if (event.type === 'pointerdown') {
       pressed = true;
       stopping ||= !onTarget() || (!anyElement && !!element && isDisabled(element));
-      tell(stopping ? 'miss' : 'down');
-      if (isClick && element && !stopping && !anyElement) hold = holdPointer(element, /** @type {PointerEvent} */ (event));
+      report(stopping ? 'miss' : 'down');
+      if (isClick && element && !stopping && !anyElement) capture = capturePointerIfMoved(element, /** @type {PointerEvent} */ (event));
     }
-    if (stopping) swallow(event);
+    if (stopping) cancelEvent(event);
     else if (pressed && event.type === 'pointerup') {
-      hold?.end();
-      hold = null;
-      if (outlivedPress && element && !element.isConnected && isInTwin(element, receiverOf(event))) tell('redrawn');
-      tell('up');
-    } else if (pressed && /^(click|auxclick|contextmenu)$/.test(event.type) && onTarget()) tell('click');
-  }, () => hold?.end());
+      capture?.end();
+      capture = null;
+      if (outlivedPress && element && !element.isConnected && isInCopy(element, targetOf(event))) report('redrawn');
+      report('up');
+    } else if (pressed && /^(click|auxclick|contextmenu)$/.test(event.type) && onTarget()) report('click');
+  }, () => capture?.end());
 }
 
 /**
- * As guardPress, for a press that is let go on the spot.
+ * Works like guardPress, for a press that is released at the same point.
  * @param {string} token
  * @param {number} id
  * @param {boolean} anyElement
@@ -159,21 +160,21 @@ export function guardClick(token, id, anyElement) {
 }
 
 /**
- * Keeps the release and the click for an element that a press moves or covers, as when
- * the field that loses the focus shows a message. They would else go to what is there now.
+ * Captures the pointer if the press moves or covers the element, as when a blurred field shows a message. Otherwise the
+ * release and the click would go to whatever is there now.
  * @param {Element} element
  * @param {PointerEvent} press
  * @returns {{check: () => void, end: () => void}}
  */
-function holdPointer(element, press) {
-  const receiver = receiverOf(press);
+function capturePointerIfMoved(element, press) {
+  const receiver = targetOf(press);
   const check = () => {
-    if (!isLaidOut(element) || reaches(element, hitAt({ x: press.clientX, y: press.clientY }))) return;
+    if (!isLaidOut(element) || hitOperates(element, hitAt({ x: press.clientX, y: press.clientY }))) return;
     observer.disconnect();
     try {
       (receiver?.isConnected ? receiver : element).setPointerCapture(press.pointerId);
     } catch {
-      // The page has locked the pointer, or the button is up already.
+      // The page has locked the pointer, or the button has already been released.
     }
   };
   const observer = new MutationObserver(check);
@@ -184,47 +185,47 @@ function holdPointer(element, press) {
 /**
  * @param {Element} element
  * @param {Element | null} hit
- * @returns {boolean} whether hit lies in a copy of element
+ * @returns {boolean} whether hit is inside a copy of element
  */
-function isInTwin(element, hit) {
+function isInCopy(element, hit) {
   while (hit && (hit.localName !== element.localName || hit.id !== element.id || hit.textContent !== element.textContent)) hit = parentOf(hit);
   return hit !== null;
 }
 
 /**
- * Reports `over` or `miss` for where the pointer arrives.
+ * Reports `over` if the pointer arrives on the element, and `miss` otherwise.
  * @param {string} token
  * @param {number} id as for guardPress
  * @param {boolean} anyElement
  */
 export function guardHover(token, id, anyElement) {
-  const element = id ? liveElement(id) : null;
+  const element = id ? attachedElement(id) : null;
   // What the element shows on hover may cover it by the time of the pointermove.
-  setGuard(token, ['pointerover', 'pointermove'], (event, tell) => {
-    tell(anyElement || (element && reaches(element, receiverOf(event))) ? 'over' : 'miss');
+  installGuard(token, ['pointerover', 'pointermove'], (event, report) => {
+    report(anyElement || (element && hitOperates(element, targetOf(event))) ? 'over' : 'miss');
   });
 }
 
 /**
- * Guards keys and text. It reports `key` at each keydown, `text` for the first
- * text, and `astray` for what it has stopped from landing outside the element.
+ * Guards keyboard input. It reports `key` for each keydown, `text` for the first text input, and `astray` when it
+ * cancels input that would land outside the element.
  * @param {string} token
  * @param {number} id the element, or 0 if the focus may move
- * @returns {boolean} whether the browser's own list or picker is open, which takes keys out of the page's sight
+ * @returns {boolean} whether a native list or picker is open, in which case the page gets no key events
  */
 export function guardKeys(token, id) {
-  const element = id ? liveField(id) : null;
+  const element = id ? attachedField(id) : null;
   let gotText = false;
-  setGuard(token, [], (event, tell) => {
+  installGuard(token, [], (event, report) => {
     if (!/^(keydown|keypress|beforeinput)$/.test(event.type)) return;
-    if (element && !holds(fieldOrSuccessor(id) ?? element, receiverOf(event))) {
-      swallow(event);
-      tell('astray');
+    if (element && !flatContains(fieldOrReplacement(id) ?? element, targetOf(event))) {
+      cancelEvent(event);
+      report('astray');
     } else if (event.type === 'keydown') {
-      tell('key');
+      report('key');
     } else if (!gotText) {
       gotText = true;
-      tell('text');
+      report('text');
     }
   });
   return CSS.supports('selector(:open)') && [document, focusedElement()?.getRootNode()]
@@ -232,21 +233,21 @@ export function guardKeys(token, id) {
 }
 
 /**
- * Guards a drop. It reports `accepts` if the page takes what is dragged over it, and `drop`.
+ * Guards a drop. It reports `accepts` if the page accepts the dragged data, and `drop` when it is dropped.
  * @param {string} token
  */
 export function guardDrop(token) {
-  setGuard(token, ['dragover', 'drop'], (event, tell) => {
-    if (event.type === 'drop') tell('drop');
-    // The page's handlers have yet to run.
-    else nextTask().then(() => event.defaultPrevented && tell('accepts'));
+  installGuard(token, ['dragover', 'drop'], (event, report) => {
+    if (event.type === 'drop') report('drop');
+    // The page's handlers have not run yet.
+    else nextTask().then(() => event.defaultPrevented && report('accepts'));
   });
 }
 
 /** @returns {Promise<void>} */
 export function nextTask() {
   return new Promise((resolve) => {
-    // The second timer comes after any that the page's handlers have yet to set.
+    // The second timer fires after any zero-delay timer that the page's handlers set.
     setTimeout(() => setTimeout(resolve));
     // A frame without scripts runs no timers.
     if (window !== top || origin === 'null') AbortSignal.timeout(50).onabort = () => resolve();
@@ -254,14 +255,14 @@ export function nextTask() {
 }
 
 /**
- * Lifts the guard once the page has done what it put off to its next task, such as leaving.
- * @param {number} field one to read back then, or 0
+ * Removes the guard after the page's next task, in which the page may still navigate.
+ * @param {number} field a field to read back afterwards, or 0
  * @returns {Promise<unknown>}
  */
 export async function removeGuard(field) {
-  const lift = liftGuard;
+  const remove = removeCurrentGuard;
   await nextTask();
-  if (liftGuard === lift) lift();
+  if (removeCurrentGuard === remove) remove();
   return elementOf(field) && readField(field);
 }
 

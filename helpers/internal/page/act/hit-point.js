@@ -1,17 +1,19 @@
-// Making an element ready for the pointer: enabled, still, in view and on top.
+// Actionability checks for pointer input: the element must be enabled, stable, in view and not covered.
 
 import { activeModal, CONTROL_ROLES, controlOf, roleOf } from '../dom/aria.js';
-import { elementOf, Failure, holds, idOf, liveElement, parentOf, refMark } from '../dom/core.js';
-import { described } from '../dom/describe.js';
-import { boxesOf, frameMatrix, hitAt, isFrameOwner, isLaidOut, screenBox, standIn } from '../dom/geometry.js';
+import { attachedElement, elementOf, Failure, flatContains, idOf, parentOf, refMark } from '../dom/core.js';
+import { elementLabel } from '../dom/describe.js';
+import {
+  boxesOf, frameMatrix, hitAt, isFrameOwner, isLaidOut, operableElement, visualViewportBox,
+} from '../dom/geometry.js';
 import { labelsOf, nameOf } from '../dom/name.js';
-import { shortened, visibleText } from '../dom/text.js';
-import { stakesOf } from '../secure/risk.js';
+import { truncate, visibleText } from '../dom/text.js';
+import { riskFactsOf } from '../secure/risk.js';
 import { guardClick } from './guard.js';
 
 /** @import { Point } from '../dom/geometry.js' */
 
-/** @typedef {{wait: string, message?: string, hint?: string}} Wait Why it isn't ready, as an error code or 'moving'. */
+/** @typedef {{wait: string, message?: string, hint?: string}} NotReady Why an element is not ready: an error code, or 'moving'. */
 /** @typedef {{role: string, name: string, stakes: object}} Control */
 
 const NOT_GEOMETRY = /^(offset|computedOffset|easing|composite|opacity|visibility|fill|stroke|outline.*|background.*|.*([cC]olor|Shadow|[fF]ilter|Radius))$/;
@@ -20,22 +22,22 @@ const NOT_GEOMETRY = /^(offset|computedOffset|easing|composite|opacity|visibilit
  * @param {string} code
  * @param {string} message
  * @param {string} hint
- * @returns {Wait}
+ * @returns {NotReady}
  */
-export function waitBecause(code, message, hint) {
+export function notReady(code, message, hint) {
   return { wait: code, message, hint };
 }
 
 /**
  * @param {Element} element
- * @returns {Control} what the audit log and an ask call it
+ * @returns {Control} how the audit log and an approval request describe it
  */
 export function controlInfo(element) {
   const control = controlOf(element);
   const role = roleOf(control);
-  // An editor's text is what was typed, not its name.
+  // An editor's text is what was typed into it, so it must not become its name.
   const typedIn = control instanceof HTMLElement && control.isContentEditable;
-  return { role: role || control.localName, name: shortened(nameOf(control) || (typedIn ? '' : visibleText(control)), 80), stakes: stakesOf(control) };
+  return { role: role || control.localName, name: truncate(nameOf(control) || (typedIn ? '' : visibleText(control)), 80), stakes: riskFactsOf(control) };
 }
 
 /**
@@ -45,8 +47,8 @@ export function controlInfo(element) {
 export function isDisabled(element) {
   if (controlOf(element).matches(':disabled')) return true;
   for (let outer = /** @type {Element | null} */ (element); outer; outer = parentOf(outer)) {
-    const claim = outer.getAttribute('aria-disabled');
-    if (claim) return claim === 'true';
+    const ariaValue = outer.getAttribute('aria-disabled');
+    if (ariaValue) return ariaValue === 'true';
     if (outer.hasAttribute('disabled') && (outer.localName.includes('-') || outer.localName === 'button')) return true;
   }
   return false;
@@ -54,31 +56,31 @@ export function isDisabled(element) {
 
 /**
  * @param {Element} element
- * @returns {Wait}
+ * @returns {NotReady}
  */
-export function waitUntilEnabled(element) {
-  return waitBecause('disabled', `${described(controlOf(element))} is disabled`, 'The page wants something else first, such as a required field. See snapshotText().');
+export function disabledReason(element) {
+  return notReady('disabled', `${elementLabel(controlOf(element))} is disabled`, 'The page needs something else first, such as a required field. See snapshotText().');
 }
 
 /**
  * @param {Element} element
- * @returns {Wait}
+ * @returns {NotReady}
  */
-export function waitUntilShown(element) {
-  if (element instanceof HTMLOptionElement) throw new Failure('bad_argument', `${described(element)} is in a native list`, 'Use selectOption(list, label).');
-  return waitBecause('not_found', `${described(element)} is hidden`, howToShow(element));
+export function hiddenReason(element) {
+  if (element instanceof HTMLOptionElement) throw new Failure('bad_argument', `${elementLabel(element)} is in a native list`, 'Use selectOption(list, label).');
+  return notReady('not_found', `${elementLabel(element)} is hidden`, hintToShow(element));
 }
 
 /**
- * @param {Element} element one that is hidden
+ * @param {Element} element a hidden element
  * @returns {string} a hint
  */
-function howToShow(element) {
+function hintToShow(element) {
   const list = element.closest('option')?.closest('select');
   if (list) return `It is an option: use selectOption('${refMark(list)}', label).`;
   const summary = element.closest('details:not([open])')?.querySelector('summary');
-  if (summary && isLaidOut(summary)) return `Click ${described(summary)} first.`;
-  return 'Open or hover the menu, row or section that holds it first; snapshotText() shows what is visible.';
+  if (summary && isLaidOut(summary)) return `Click ${elementLabel(summary)} first.`;
+  return 'Open or hover the menu, row or section that contains it first; snapshotText() shows what is visible.';
 }
 
 /**
@@ -86,11 +88,11 @@ function howToShow(element) {
  * @returns {string}
  */
 export function hiddenElementHint(id) {
-  return howToShow(liveElement(id));
+  return hintToShow(attachedElement(id));
 }
 
 /**
- * Resolves at the next frame, or soon where frames aren't drawn.
+ * Resolves at the next animation frame, or after 100 ms where no frames are drawn.
  * @returns {Promise<void>}
  */
 export function nextFrame() {
@@ -109,25 +111,25 @@ export async function waitForFrames(count) {
 }
 
 /**
- * Whether an element is on its way somewhere. It costs a frame only where there is a sign of motion.
+ * Reports whether an element is moving. It waits for a frame only if there is a sign of motion.
  * @param {Element} element
- * @param {boolean} suspect whether an earlier try missed it
+ * @param {boolean} suspect whether an earlier attempt missed the element
  * @returns {Promise<boolean>}
  */
 async function isMoving(element, suspect) {
-  const arriving = [];
+  const animationsFinished = [];
   for (let outer = /** @type {Element | null} */ (element); outer; outer = parentOf(outer)) {
     // A script moves things by their inline style.
-    suspect ||= /(^|[;\s])(transform|translate|left|top|right|bottom|margin-(left|top))\s*:/.test(outer.getAttribute('style') ?? '') && !placed.has(outer);
+    suspect ||= /(^|[;\s])(transform|translate|left|top|right|bottom|margin-(left|top))\s*:/.test(outer.getAttribute('style') ?? '') && !stableElements.has(outer);
     for (const animation of outer.getAnimations()) {
       const effect = /** @type {KeyframeEffect} */ (animation.effect);
       const moves = effect.getKeyframes().some((frame) => Object.keys(frame).some((property) => !NOT_GEOMETRY.test(property)));
       const ends = Number.isFinite(effect.getComputedTiming().endTime);
-      if (moves && ends && animation.playState === 'running') arriving.push(animation.finished.catch(() => null));
+      if (moves && ends && animation.playState === 'running') animationsFinished.push(animation.finished.catch(() => null));
     }
   }
-  if (arriving.length > 0) {
-    await Promise.race([Promise.all(arriving), new Promise((resolve) => setTimeout(resolve, 200))]);
+  if (animationsFinished.length > 0) {
+    await Promise.race([Promise.all(animationsFinished), new Promise((resolve) => setTimeout(resolve, 200))]);
     return true;
   }
   if (!suspect) return false;
@@ -136,12 +138,12 @@ async function isMoving(element, suspect) {
   await nextFrame();
   await nextFrame();
   if (place() !== before) return true;
-  for (let outer = /** @type {Element | null} */ (element); outer; outer = parentOf(outer)) placed.mark(outer);
+  for (let outer = /** @type {Element | null} */ (element); outer; outer = parentOf(outer)) stableElements.mark(outer);
   return false;
 }
 
-/** The elements that were seen to stand still with the inline style that they have now. */
-const placed = {
+/** The elements that were found to be stable with their current inline style. */
+const stableElements = {
   /** @type {WeakMap<Element, string | null>} */
   styles: new WeakMap(),
   /** @param {Element} element */
@@ -155,38 +157,38 @@ const placed = {
 };
 
 /**
- * Whether a pointer that hits hit operates element.
+ * Reports whether a pointer event on hit operates element.
  * @param {Element} element
  * @param {Element | null} hit
  * @returns {boolean}
  */
-export function reaches(element, hit) {
+export function hitOperates(element, hit) {
   if (!hit) return false;
-  if (holds(element, hit)) return true;
-  // A link in a label is not the label.
-  if (labelsOf(element).some((label) => holds(label, hit)) && controlOf(hit) === element) return true;
-  return (element instanceof HTMLLabelElement && hit === element.control) || isPictureOf(element, hit);
+  if (flatContains(element, hit)) return true;
+  // A link inside a label does not operate the label's control.
+  if (labelsOf(element).some((label) => flatContains(label, hit)) && controlOf(hit) === element) return true;
+  return (element instanceof HTMLLabelElement && hit === element.control) || isImageOf(element, hit);
 }
 
 /**
- * Whether hit is what a page draws over a transparent checkbox or radio button, in its place.
+ * Reports whether hit is the image that a page draws in place of a transparent checkbox or radio button.
  * @param {Element} box
  * @param {Element} hit
  * @returns {boolean}
  */
-function isPictureOf(box, hit) {
+function isImageOf(box, hit) {
   if (!box.matches('input:is([type=checkbox], [type=radio])') || getComputedStyle(box).opacity !== '0') return false;
   const { width, height } = hit.getBoundingClientRect();
   return Math.max(width, height) <= 64 && !!box.parentElement?.contains(hit) && !CONTROL_ROLES.has(roleOf(controlOf(hit)));
 }
 
 /**
- * The points of an element that are on the screen, the likeliest first.
+ * Returns points of an element that are in the viewport, with the most likely hits first.
  * @param {Element} element
  * @returns {Point[]}
  */
 export function pointsOn(element) {
-  const screen = screenBox();
+  const screen = visualViewportBox();
   const parts = boxesOf(element).slice(0, 8).flatMap((box) => {
     const [left, top] = [Math.max(box.left, screen.left), Math.max(box.top, screen.top)];
     const [width, height] = [Math.min(box.right, screen.right) - left, Math.min(box.bottom, screen.bottom) - top];
@@ -199,7 +201,7 @@ export function pointsOn(element) {
 
 /**
  * @param {SVGGeometryElement} shape
- * @returns {Point[]} points of its outline, which is all there is of a ring or a curve
+ * @returns {Point[]} points on its outline, which is the only part of a ring or a curve that can be hit
  */
 function pointsAlong(shape) {
   const [length, toScreen] = [shape.getTotalLength(), shape.getScreenCTM()];
@@ -208,31 +210,31 @@ function pointsAlong(shape) {
 }
 
 /**
- * Scrolls an element, or a point of it, to one place of the screen after another, until look finds something.
+ * Scrolls an element, or a point of it, to several places in the viewport until the callback finds something.
  * @template T
  * @param {Element} element
- * @param {() => Point} spot where the part that matters is now
- * @param {() => T | null} look
+ * @param {() => Point} currentPoint returns the current position of the point
+ * @param {() => T | null} find
  * @returns {{found: T | null, scrolled: boolean}}
  */
-export function scrollUntil(element, spot, look) {
-  let found = look();
+export function scrollUntil(element, currentPoint, find) {
+  let found = find();
   if (found) return { found, scrolled: false };
   for (const block of /** @type {const} */ (['center', 'end', 'start'])) {
     element.scrollIntoView({ block, inline: block, behavior: 'instant' });
-    if ((found = look())) return { found, scrolled: true };
+    if ((found = find())) return { found, scrolled: true };
   }
-  // Between bars at both edges, or for a point of something larger than the screen.
+  // These positions help between two sticky bars, and with an element that is larger than the viewport.
   for (const share of [0.5, 0.75, 0.25, 0.87, 0.62, 0.38, 0.12]) {
     for (let outer = parentOf(element); outer; outer = parentOf(outer)) {
       const isPage = outer === document.documentElement;
       if (!isPage && !/auto|scroll/.test(getComputedStyle(outer).overflow)) continue;
-      const frame = isPage ? screenBox() : outer.getBoundingClientRect();
-      const { x, y } = spot();
+      const frame = isPage ? visualViewportBox() : outer.getBoundingClientRect();
+      const { x, y } = currentPoint();
       const left = x < frame.left || x >= frame.right ? x - frame.left - frame.width / 2 : 0;
       (isPage ? window : outer).scrollBy({ left, top: y - frame.top - frame.height * share, behavior: 'instant' });
     }
-    if ((found = look())) return { found, scrolled: true };
+    if ((found = find())) return { found, scrolled: true };
   }
   element.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' });
   return { found: null, scrolled: true };
@@ -250,7 +252,7 @@ export function centreOf(element) {
 /**
  * @param {Element} element
  * @param {Point} point
- * @returns {boolean} whether a box around it cuts that point off
+ * @returns {boolean} whether an ancestor clips that point
  */
 function isClippedAt(element, { x, y }) {
   for (let inner = element, outer = parentOf(inner); outer && outer !== document.body; inner = outer, outer = parentOf(outer)) {
@@ -262,79 +264,80 @@ function isClippedAt(element, { x, y }) {
 }
 
 /**
- * Names what keeps the pointer from an element.
+ * Explains what keeps the pointer from reaching an element.
  * @param {Element} element
  * @param {Point | undefined} point
- * @returns {Wait}
+ * @returns {NotReady}
  */
-export function waitUntilUncovered(element, point) {
+export function coveredReason(element, point) {
   const hit = point && hitAt(point);
-  if (!point || !hit) return waitBecause('not_found', `${described(element)} lies outside the page, where no scrolling reaches`, 'Open the menu or panel that holds it first.');
+  if (!point || !hit) return notReady('not_found', `${elementLabel(element)} is outside the page, and can't be scrolled into view`, 'Open the menu or panel that contains it first.');
   const modal = activeModal();
-  if (modal && !holds(modal, element)) {
-    return waitBecause('covered', `${described(element)} is behind ${described(modal)}`, 'Answer or close the dialog first; snapshotText() shows it.');
+  if (modal && !flatContains(modal, element)) {
+    return notReady('covered', `${elementLabel(element)} is behind ${elementLabel(modal)}`, 'Answer or close the dialog first; snapshotText() shows it.');
   }
-  if (holds(hit, element) || isClippedAt(element, point)) {
+  if (flatContains(hit, element) || isClippedAt(element, point)) {
     const why = element.closest('[inert]') ? 'is inert' : getComputedStyle(element).pointerEvents === 'none' ? 'has pointer-events: none' : 'is clipped away';
-    return waitBecause('covered', `${described(element)} ${why}, so the pointer hits ${described(hit)}`, 'The page has switched it off or folded it away. See snapshotText().');
+    return notReady('covered', `${elementLabel(element)} ${why}, so the pointer hits ${elementLabel(hit)}`, 'The page has disabled or collapsed it. See snapshotText().');
   }
-  // The whole overlay says more than the one part of it that was hit.
+  // Name the whole overlay, which says more than the part of it that was hit.
   let cover = hit;
-  for (let outer = /** @type {Element | null} */ (hit); outer && !holds(outer, element); outer = parentOf(outer)) {
+  for (let outer = /** @type {Element | null} */ (hit); outer && !flatContains(outer, element); outer = parentOf(outer)) {
     if (/fixed|sticky|absolute/.test(getComputedStyle(outer).position)) cover = outer;
   }
   if (cover.matches('a[href], button')) {
-    return waitBecause('covered', `${described(element)} is covered by ${described(cover)}`, `If that stands for it, as a card's link does, click ${refMark(cover)}.`);
+    return notReady('covered', `${elementLabel(element)} is covered by ${elementLabel(cover)}`, `If that has the same effect, as a card's link does, click ${refMark(cover)}.`);
   }
-  const buttons = [...cover.querySelectorAll('button, [role=button], a[href]')].filter(isLaidOut).slice(0, 3).map(described);
-  return waitBecause('covered', `${described(element)} is covered by ${described(cover)}`,
-    buttons.length > 0 ? `Deal with the cover first. It has: ${buttons.join('; ')}.` : 'Close the cover first, or wait until it is gone.');
+  const buttons = [...cover.querySelectorAll('button, [role=button], a[href]')].filter(isLaidOut).slice(0, 3).map(elementLabel);
+  return notReady('covered', `${elementLabel(element)} is covered by ${elementLabel(cover)}`,
+    buttons.length > 0 ? `Dismiss the covering element first. It contains: ${buttons.join('; ')}.` : 'Close the covering element first, or wait until it is gone.');
 }
 
 /**
- * What takes the pointer for an element: its label if it is hidden, or the control around a part that lets the pointer through.
+ * Returns the element that receives pointer events for another: the label of a hidden input, or the control around an
+ * element with pointer-events: none.
  * @param {Element} element
  * @returns {Element}
  */
 function pointerTarget(element) {
-  const shown = standIn(element);
-  return getComputedStyle(shown).pointerEvents === 'none' && holds(controlOf(shown), shown) ? controlOf(shown) : shown;
+  const shown = operableElement(element);
+  return getComputedStyle(shown).pointerEvents === 'none' && flatContains(controlOf(shown), shown) ? controlOf(shown) : shown;
 }
 
 /**
- * Finds a point at which the pointer would hit an element, and scrolls to it if need be.
+ * Finds a point at which the pointer would hit an element, and scrolls it into view if necessary.
  * @param {number} id
  * @param {{offset?: Point, enabled?: boolean, suspect?: boolean, hurried?: boolean, coveredToo?: boolean, press?: string}} how
- *   offset is from the top left corner; hurried doesn't wait for it to stand still
- * @returns {Promise<Wait | {point: Point, scrolled: boolean, guarded: boolean, id: number, onFrame: boolean, control: Control}>}
+ *   offset is from the top left corner, and hurried skips the wait for the element to be stable
+ * @returns {Promise<NotReady | {point: Point, scrolled: boolean, guarded: boolean, id: number, onFrame: boolean, control: Control}>}
  */
 export async function findHitPoint(id, { offset, enabled, suspect = false, hurried, coveredToo, press }) {
-  const element = pointerTarget(liveElement(id));
-  if (!isLaidOut(element)) return waitUntilShown(element);
-  if (enabled && isDisabled(element)) return waitUntilEnabled(element);
+  const element = pointerTarget(attachedElement(id));
+  if (!isLaidOut(element)) return hiddenReason(element);
+  if (enabled && isDisabled(element)) return disabledReason(element);
   if (!hurried && (await isMoving(element, suspect))) return { wait: 'moving' };
-  liveElement(id);
+  attachedElement(id);
 
-  const spot = () => {
+  const currentPoint = () => {
     const box = element.getBoundingClientRect();
     return offset ? { x: box.left + offset.x, y: box.top + offset.y } : centreOf(element);
   };
-  const points = () => (offset ? [spot()] : pointsOn(element));
-  const { found, scrolled } = scrollUntil(element, spot, () => {
+  const points = () => (offset ? [currentPoint()] : pointsOn(element));
+  const { found, scrolled } = scrollUntil(element, currentPoint, () => {
     let fallback = null;
     for (const point of points()) {
       const hit = hitAt(point);
-      if (!hit || !(coveredToo || reaches(element, hit))) continue;
+      if (!hit || !(coveredToo || hitOperates(element, hit))) continue;
       if (offset || !isOtherControl(element, hit)) return point;
       fallback ??= point;
     }
     return fallback;
   });
-  if (!found) return waitUntilUncovered(element, points()[0]);
+  if (!found) return coveredReason(element, points()[0]);
   const hit = /** @type {Element} */ (hitAt(found));
-  const reached = reaches(element, hit) ? hit : element;
-  if (enabled && isDisabled(reached)) return waitUntilEnabled(reached);
-  // After a scroll, and in or on a frame, there is more aiming to do first.
+  const reached = hitOperates(element, hit) ? hit : element;
+  if (enabled && isDisabled(reached)) return disabledReason(reached);
+  // After a scroll, and in or on a frame, Go checks the point again before it installs the guard.
   const onFrame = isFrameOwner(reached);
   const guarded = !!press && !scrolled && !onFrame && window === top;
   if (guarded) guardClick(press, idOf(element), false);
@@ -342,69 +345,69 @@ export async function findHitPoint(id, { offset, enabled, suspect = false, hurri
 }
 
 /**
- * Whether hit belongs to a control of its own inside a row or card that was aimed at.
- * A wrapper that holds nothing but that control stands for it.
+ * Reports whether hit belongs to a separate control inside the target, such as a button in a row. A wrapper that
+ * contains only that control counts as the control.
  * @param {Element} element
  * @param {Element} hit
  * @returns {boolean}
  */
 function isOtherControl(element, hit) {
   const control = controlOf(hit);
-  if (control === element || !CONTROL_ROLES.has(roleOf(control)) || !holds(element, control) || !element.contains(control)) return false;
+  if (control === element || !CONTROL_ROLES.has(roleOf(control)) || !flatContains(element, control) || !element.contains(control)) return false;
   return !(element instanceof HTMLLabelElement && element.control === control) && visibleText(element) !== visibleText(control);
 }
 
 /**
- * @param {number} id where a drag is to end
- * @param {number} draggedId what is dragged, or 0 if that is in another document
- * @returns {Wait | object}
+ * @param {number} id the drop target
+ * @param {number} draggedId the dragged element, or 0 if it is in another document
+ * @returns {NotReady | object}
  */
 export function prepareDropTarget(id, draggedId) {
-  const [zone, dragged] = [liveElement(id), elementOf(draggedId)];
-  // A zone may take the pointer only during a drag.
+  const [zone, dragged] = [attachedElement(id), elementOf(draggedId)];
+  // A drop target may accept pointer events only during a drag.
   if (!isLaidOut(zone) || getComputedStyle(zone).pointerEvents === 'none') return {};
   const { found } = scrollUntil(zone, () => centreOf(zone), () => pointsOn(zone).find((point) => {
     const hit = hitAt(point);
-    return reaches(zone, hit) || (!!dragged && holds(dragged, hit));
+    return hitOperates(zone, hit) || (!!dragged && flatContains(dragged, hit));
   }) ?? null);
-  return found ? {} : waitUntilUncovered(zone, pointsOn(zone)[0]);
+  return found ? {} : coveredReason(zone, pointsOn(zone)[0]);
 }
 
 /**
- * Carries a point of a frame out into this document, and scrolls until it is on top here too.
+ * Converts a point in a child frame to this document's coordinates, and scrolls until nothing covers it here either.
  * @param {number} id the iframe
  * @param {Point} inside
  * @param {{suspect?: boolean, hurried?: boolean, coveredToo?: boolean}} how
- * @returns {Promise<Wait | {point: Point, scrolled: boolean}>}
+ * @returns {Promise<NotReady | {point: Point, scrolled: boolean}>}
  */
 export async function hitPointInParent(id, inside, { suspect = false, hurried, coveredToo }) {
-  const owner = liveElement(id);
-  if (!isLaidOut(owner)) return waitUntilShown(owner);
+  const owner = attachedElement(id);
+  if (!isLaidOut(owner)) return hiddenReason(owner);
   if (!hurried && (await isMoving(owner, suspect))) return { wait: 'moving' };
-  const spot = () => {
+  const currentPoint = () => {
     const { x, y } = frameMatrix(owner).transformPoint(inside);
     return { x, y };
   };
-  const { found, scrolled } = scrollUntil(owner, spot, () => {
-    const hit = hitAt(spot());
-    return hit === owner || (hit && coveredToo) ? spot() : null;
+  const { found, scrolled } = scrollUntil(owner, currentPoint, () => {
+    const hit = hitAt(currentPoint());
+    return hit === owner || (hit && coveredToo) ? currentPoint() : null;
   });
-  return found ? { point: found, scrolled } : waitUntilUncovered(owner, spot());
+  return found ? { point: found, scrolled } : coveredReason(owner, currentPoint());
 }
 
 /**
- * @returns {Point} where the screen's corner lies in the viewport, which differs in a zoomed mobile page
+ * @returns {Point} the visual viewport's offset, which is not zero on a zoomed mobile page
  */
 export function visualViewportOrigin() {
-  return { x: screenBox().left, y: screenBox().top };
+  return { x: visualViewportBox().left, y: visualViewportBox().top };
 }
 
 /**
- * @param {number} id what lies at a point that the script gave
- * @param {boolean} enabled whether it must be
- * @returns {Wait | {control: Control}}
+ * @param {number} id the element at a point that the script gave
+ * @param {boolean} enabled whether the element must be enabled
+ * @returns {NotReady | {control: Control}}
  */
 export function checkPointerTarget(id, enabled) {
-  const element = liveElement(id);
-  return enabled && isDisabled(element) ? waitUntilEnabled(element) : { control: controlInfo(element) };
+  const element = attachedElement(id);
+  return enabled && isDisabled(element) ? disabledReason(element) : { control: controlInfo(element) };
 }

@@ -1,8 +1,8 @@
-// Scrolling.
+// Scrolls elements and the page, and watches the effect of the mouse wheel.
 
 import { activeModal } from '../dom/aria.js';
-import { liveElement, parentOf, selectAll } from '../dom/core.js';
-import { isLaidOut, screenBox } from '../dom/geometry.js';
+import { attachedElement, parentOf, selectAll } from '../dom/core.js';
+import { isLaidOut, visualViewportBox } from '../dom/geometry.js';
 import { nextFrame, waitForFrames } from './hit-point.js';
 
 /** @import { Point } from '../dom/geometry.js' */
@@ -17,7 +17,7 @@ function canScroll(element) {
 }
 
 /**
- * The boxes that scroll an element, from the inside out, and last the page.
+ * Returns the scroll containers of an element, innermost first and ending with the page.
  * @param {Element | null} element
  * @returns {Element[]}
  */
@@ -29,7 +29,7 @@ function scrollersOf(element) {
 }
 
 /**
- * The page if it scrolls, or else its largest box that does, as in an app with a fixed frame.
+ * Returns the page if it scrolls, or else its largest scroll container, as in an app with a fixed layout.
  * @returns {Element}
  */
 function mainScroller() {
@@ -47,7 +47,7 @@ function mainScroller() {
  * @param {Element} box
  * @returns {string}
  */
-function placeOf(box) {
+function scrollPositionOf(box) {
   return `${box.scrollLeft} ${box.scrollTop}`;
 }
 
@@ -74,11 +74,11 @@ function scrollStateOf(box, moved) {
  * @returns {Promise<object>}
  */
 export async function scrollElementBy(id, left, top) {
-  const box = id ? scrollersOf(liveElement(id))[0] : mainScroller();
-  const before = placeOf(box);
+  const box = id ? scrollersOf(attachedElement(id))[0] : mainScroller();
+  const before = scrollPositionOf(box);
   box.scrollBy({ left, top, behavior: 'instant' });
-  const moved = placeOf(box) !== before;
-  // The page hears of it at the next frame, and its observers just after.
+  const moved = scrollPositionOf(box) !== before;
+  // The page gets the scroll event at the next frame, and its observers run just after.
   if (moved) await waitForFrames(2);
   return scrollStateOf(box, moved);
 }
@@ -87,19 +87,19 @@ export async function scrollElementBy(id, left, top) {
 let wheelWatch = { boxes: [], places: [], event: null };
 
 /** @param {Event} event */
-function noteWheel(event) {
+function recordWheel(event) {
   wheelWatch.event = event;
 }
 
 /**
  * @param {number} id the element under the wheel, or 0
- * @returns {Point} the middle of the screen
+ * @returns {Point} the centre of the viewport
  */
 export function watchWheel(id) {
-  const boxes = scrollersOf(id ? liveElement(id) : null);
-  wheelWatch = { boxes, places: boxes.map(placeOf), event: null };
-  addEventListener('wheel', noteWheel, { capture: true, passive: true, once: true });
-  return { x: screenBox().width / 2, y: screenBox().height / 2 };
+  const boxes = scrollersOf(id ? attachedElement(id) : null);
+  wheelWatch = { boxes, places: boxes.map(scrollPositionOf), event: null };
+  addEventListener('wheel', recordWheel, { capture: true, passive: true, once: true });
+  return { x: visualViewportBox().width / 2, y: visualViewportBox().height / 2 };
 }
 
 /** @returns {Promise<object>} */
@@ -109,10 +109,10 @@ export async function afterWheel() {
   for (let still = 0, frames = 0; still < 3 && frames < 60; frames++) {
     await nextFrame();
     const before = now;
-    now = boxes.map(placeOf).join();
+    now = boxes.map(scrollPositionOf).join();
     still = now === before ? still + 1 : 0;
   }
-  removeEventListener('wheel', noteWheel, true);
-  const moved = boxes.find((box, i) => placeOf(box) !== places[i]);
+  removeEventListener('wheel', recordWheel, true);
+  const moved = boxes.find((box, i) => scrollPositionOf(box) !== places[i]);
   return scrollStateOf(moved ?? boxes[0], !!moved || !!wheelWatch.event?.defaultPrevented);
 }

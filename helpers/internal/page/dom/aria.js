@@ -1,10 +1,10 @@
-// Roles, and which elements a person can operate.
+// ARIA roles, and which elements a user can operate.
 
 import { parentOf, selectAll, shadowOf, wordSet } from './core.js';
 import { pressListeners } from './inspector.js';
 import { labelsOf } from './name.js';
 import { visibleText } from './text.js';
-import { hitsAtCentre, isBoxSeen, overlaps, screenArea, viewOf } from './visible.js';
+import { hitsAtCentre, isBoxVisible, overlaps, viewOf, viewportArea } from './visible.js';
 
 /** @import { View } from './visible.js' */
 
@@ -36,7 +36,7 @@ const INPUT_ROLES = new Map(
 );
 
 /**
- * Fields that were seen as password fields, which a "show" button may have changed since.
+ * The fields that have ever been password fields. A "show password" button may have changed their type since.
  * @type {WeakSet<Element>}
  */
 const passwordFields = new WeakSet();
@@ -106,7 +106,7 @@ export function isEditableRoot(element) {
 }
 
 /**
- * Whether a person can operate the element: by its role, or by how it behaves.
+ * Reports whether a user can operate the element, judging by its role or its behaviour.
  * @param {Element} element
  * @returns {boolean}
  */
@@ -115,7 +115,7 @@ export function isControl(element) {
 }
 
 /**
- * Whether an element has a listener, a tab stop or a pointer cursor of its own.
+ * Reports whether an element has its own click listener, tab stop or pointer cursor.
  * @param {View} view
  * @returns {boolean}
  */
@@ -145,7 +145,7 @@ export function hasOwnPointer(view) {
 }
 
 /**
- * Whether the element holds a password or card details, whose value is never shown.
+ * Reports whether the element is a password or payment card field, whose value is never shown.
  * @param {Element} element
  * @returns {boolean}
  */
@@ -161,7 +161,7 @@ export function isSecretField(element) {
 }
 
 /**
- * Whether the element takes a payment card's number, code or expiry date.
+ * Reports whether the element is a field for a payment card's number, security code or expiry date.
  * @param {Element} element
  * @returns {boolean}
  */
@@ -191,12 +191,12 @@ export function isCardNumber(text) {
 }
 
 /**
- * The dialog that keeps a person from the rest of this document, if any.
+ * Returns the modal dialog that blocks the rest of this document, if there is one.
  * @returns {Element | null}
  */
 export function activeModal() {
   const dialogs = selectAll('dialog[open], [aria-modal=true], [role=dialog], [role=alertdialog]', document);
-  const open = dialogs.filter((dialog) => isBoxSeen(viewOf(dialog)) || visibleText(dialog) !== '');
+  const open = dialogs.filter((dialog) => isBoxVisible(viewOf(dialog)) || visibleText(dialog) !== '');
   const native = open.filter((dialog) => dialog.matches(':modal'));
   const modals = open.filter((dialog) => {
     if (native.includes(dialog)) return true;
@@ -207,19 +207,19 @@ export function activeModal() {
 }
 
 /**
- * Whether a dialog made of ARIA shuts off the page. Its word isn't enough, as
- * cookie bars claim to be modal and many true modals don't.
+ * Reports whether an ARIA dialog blocks the page. aria-modal is not enough, because cookie banners often set it and
+ * many real modals don't.
  * @param {Element} dialog
  * @returns {boolean}
  */
 function blocksPage(dialog) {
   const box = dialog.getBoundingClientRect();
-  if (box.width > 0 && box.height > 0 && !overlaps(box, screenArea(), 2)) return false;
+  if (box.width > 0 && box.height > 0 && !overlaps(box, viewportArea(), 2)) return false;
   if (dialog.closest('[inert], [aria-hidden=true]')) return false;
   if (document.body && getComputedStyle(document.body).pointerEvents === 'none') return true;
-  const claims = dialog.getAttribute('aria-modal') === 'true';
+  const saysModal = dialog.getAttribute('aria-modal') === 'true';
   const atEdge = box.top < innerHeight / 20 || box.bottom > innerHeight * 0.95;
-  if (claims && (!atEdge || getComputedStyle(dialog).position !== 'fixed')) return true;
+  if (saysModal && (!atEdge || getComputedStyle(dialog).position !== 'fixed')) return true;
   return [0.1, 0.9].every((x) => [0.2, 0.8].every((y) => {
     const hit = document.elementFromPoint(innerWidth * x, innerHeight * y);
     if (!hit) return false;
@@ -232,7 +232,7 @@ function blocksPage(dialog) {
 }
 
 /**
- * The control that input to an element operates: itself, one around it, or the one that it labels.
+ * Returns the control that input to an element operates: the element, an ancestor, or the control that it labels.
  * @param {Element} element
  * @returns {Element}
  */

@@ -1,6 +1,6 @@
 // Element ids, the flat tree and errors: what all other page code builds on.
 
-/** A failure that reaches the script with its code. Texts may hold ref marks. */
+/** An error that reaches the script with its code. The message and the hint may contain ref marks. */
 export class Failure extends Error {
   /**
    * @param {string} code
@@ -20,7 +20,7 @@ const idsByElement = new WeakMap();
 export const elementsById = [];
 
 /**
- * The element's number in this document, from 1. Go maps it to a ref.
+ * Returns the element's id in this document, starting at 1. Go maps it to a ref.
  * @param {Element} element
  * @returns {number}
  */
@@ -34,7 +34,7 @@ export function idOf(element) {
 }
 
 /**
- * The element with that number, while it is in the document.
+ * Returns the element with that id, or null if it has been detached.
  * @param {number} id
  * @returns {Element | null}
  */
@@ -44,8 +44,8 @@ export function elementOf(id) {
 }
 
 /**
- * A placeholder that Go turns into the element's `@ref`. Page text can't forge
- * one, as cleanText drops control codes.
+ * Returns a placeholder that Go replaces with the element's `@ref`. Page text can't forge one, because cleanText
+ * removes control codes.
  * @param {Element} element
  * @returns {string}
  */
@@ -54,7 +54,7 @@ export function refMark(element) {
 }
 
 /**
- * Closed shadow roots by their hosts, as far as Go has revealed them.
+ * The closed shadow roots that Go has found, by host.
  * @type {WeakMap<Element, ShadowRoot>}
  */
 export const closedRoots = new WeakMap();
@@ -68,7 +68,7 @@ export function shadowOf(element) {
 }
 
 /**
- * The element that a node is drawn in: its slot, its parent or its root's host.
+ * Returns a node's parent in the flat tree: its slot, its parent element or its shadow host.
  * @param {Node} node
  * @returns {Element | null}
  */
@@ -86,22 +86,22 @@ export function parentOf(node) {
 }
 
 /**
- * Whether inner is drawn in outer, or is outer.
+ * Reports whether inner is outer, or a descendant of it in the flat tree.
  * @param {Element} outer
  * @param {Element | null} inner
  * @returns {boolean}
  */
-export function holds(outer, inner) {
+export function flatContains(outer, inner) {
   while (inner && inner !== outer) inner = parentOf(inner);
   return inner !== null;
 }
 
 /**
- * The element with that number, which must still be in the document.
+ * Returns the element with that id, and throws stale_ref if it has been detached.
  * @param {number} id
  * @returns {Element}
  */
-export function liveElement(id) {
+export function attachedElement(id) {
   const element = elementOf(id);
   if (element) return element;
   throw new Failure('stale_ref', `\u0001${id}\u0002 has been removed from the page`, 'Take a new snapshotText() for new refs.');
@@ -120,7 +120,7 @@ export function selectAll(selector, scope) {
 }
 
 /**
- * The scope, and every shadow root in it.
+ * Returns the scope and every shadow root inside it.
  * @param {Element | Document | ShadowRoot} scope
  * @param {(Element | Document | ShadowRoot)[]} [roots]
  * @returns {(Element | Document | ShadowRoot)[]}

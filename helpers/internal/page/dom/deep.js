@@ -1,7 +1,7 @@
 // Limits the depth of the tree that readers walk. They are recursive, and Go's HTML parser refuses more than 512 levels.
 
 import { parentOf } from './core.js';
-import { flatChildren, isInline, ownChildren, survey, viewOf } from './visible.js';
+import { flatChildren, isInline, measurements, ownChildren, viewOf } from './visible.js';
 
 /** @import { View } from './visible.js' */
 
@@ -44,7 +44,7 @@ export function hoistedChildren(view) {
  */
 function lineBreakIn(parent) {
   const element = document.createElement('br');
-  survey().views.set(element, { ...parent, element, parent, tag: 'br', display: 'inline', scrolls: false });
+  measurements().views.set(element, { ...parent, element, parent, tag: 'br', display: 'inline', scrolls: false });
   return element;
 }
 
@@ -54,7 +54,7 @@ function lineBreakIn(parent) {
  * @returns {number}
  */
 function heightOf(element) {
-  const heights = (survey().heights ??= new Map());
+  const heights = (measurements().heights ??= new Map());
   if (!heights.has(element)) {
     /** @type {[Element, Element[]][]} */
     const levels = [[element, []]];

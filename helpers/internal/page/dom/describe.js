@@ -1,38 +1,38 @@
-// How elements and pages are named to a script.
+// Describes elements and pages for a script's results and errors.
 
 import { isControl, roleOf } from './aria.js';
-import { liveElement, parentOf, refMark } from './core.js';
+import { attachedElement, parentOf, refMark } from './core.js';
 import { nameOf } from './name.js';
-import { cleanText, shortened, visibleText } from './text.js';
+import { cleanText, truncate, visibleText } from './text.js';
 
 /**
- * An element as an error names it, such as `@4 button#save "Save"`.
+ * Describes an element for an error message, such as `@4 button#save "Save"`.
  * @param {Element} element
  * @returns {string}
  */
-export function described(element) {
+export function elementLabel(element) {
   const className = element.classList[0];
   const mark = element.id ? `#${element.id}` : className && !isControl(element) ? `.${className}` : '';
-  const name = shortened(nameOf(element) || visibleText(element), 40);
-  const kind = shortened(cleanText((roleOf(element) || element.localName) + mark), 50);
-  // Page text may not pass for a ref.
+  const name = truncate(nameOf(element) || visibleText(element), 40);
+  const kind = truncate(cleanText((roleOf(element) || element.localName) + mark), 50);
+  // Page text must not look like a ref.
   return `${refMark(element)} ${`${kind}${name ? ` ${JSON.stringify(name)}` : ''}`.replace(/@(?=\d)/g, '＠')}`;
 }
 
 /**
  * @param {number} id
- * @param {boolean} amongOthers adds the words around it, which tell it from its twins
+ * @param {boolean} amongOthers whether to add nearby text, which tells it apart from similar elements
  * @returns {string}
  */
 export function describeElement(id, amongOthers) {
-  const element = liveElement(id);
-  if (!amongOthers) return described(element);
+  const element = attachedElement(id);
+  if (!amongOthers) return elementLabel(element);
   const own = visibleText(element);
   for (let outer = parentOf(element); outer && outer !== document.body && outer.childElementCount < 30; outer = parentOf(outer)) {
     const around = cleanText(visibleText(outer).replace(own, ' '));
-    if (around) return `${described(element)} by ${JSON.stringify(shortened(around, 30)).replace(/@(?=\d)/g, '＠')}`;
+    if (around) return `${elementLabel(element)} by ${JSON.stringify(truncate(around, 30)).replace(/@(?=\d)/g, '＠')}`;
   }
-  return described(element);
+  return elementLabel(element);
 }
 
 /** @returns {string} */
@@ -43,7 +43,7 @@ export function pageTitle() {
 /** @returns {Record<string, string | number>} */
 export function pageInfo() {
   return {
-    title: shortened(cleanText(document.title), 300),
+    title: truncate(cleanText(document.title), 300),
     w: innerWidth,
     h: innerHeight,
     sx: scrollX,
@@ -54,7 +54,7 @@ export function pageInfo() {
 }
 
 /**
- * Resolves at the DOM's next change, or after ms.
+ * Resolves at the next DOM mutation, or after ms milliseconds.
  * @param {number} ms
  * @returns {Promise<void>}
  */

@@ -1,13 +1,13 @@
-// Where elements are, and what a pointer would hit.
+// Element positions and hit testing.
 
-import { Failure, idOf, liveElement, parentOf, shadowOf } from './core.js';
+import { attachedElement, Failure, idOf, parentOf, shadowOf } from './core.js';
 import { labelsOf } from './name.js';
-import { flatChildren, isBoxPlaced, viewOf } from './visible.js';
+import { flatChildren, isBoxReachable, viewOf } from './visible.js';
 
 /** @typedef {{x: number, y: number}} Point */
 
 /**
- * The boxes that an element takes up: one for each line of a wrapped link.
+ * Returns the boxes that an element occupies. A wrapped link has one for each line.
  * @param {Element} element
  * @returns {DOMRect[]}
  */
@@ -40,7 +40,7 @@ function ownBoxes(element) {
   if (element instanceof HTMLAreaElement) return areaBoxes(element);
   const style = getComputedStyle(element);
   if (element instanceof SVGGeometryElement && style.stroke !== 'none') {
-    // A level or upright line has no area but its stroke's.
+    // A horizontal or vertical line has no area apart from its stroke.
     return [...element.getClientRects()].map(({ x, y, width, height }) => new DOMRect(x - 1, y - 1, width + 2, height + 2));
   }
   if (style.display === 'none' || (style.display !== 'contents' && style.overflow !== 'visible')) return [];
@@ -63,7 +63,7 @@ function areaBoxes(area) {
 }
 
 /**
- * Whether an element is drawn, be it transparent or scrolled away.
+ * Reports whether an element is rendered, even if it is transparent or scrolled out of view.
  * @param {Element} element
  * @returns {boolean}
  */
@@ -78,30 +78,31 @@ export function isLaidOut(element) {
  * @returns {boolean}
  */
 export function isElementLaidOut(id) {
-  return isLaidOut(standIn(liveElement(id)));
+  return isLaidOut(operableElement(attachedElement(id)));
 }
 
 /**
- * What a person operates in an element's place: the label of a box or file input that is hidden.
+ * Returns the label of a hidden checkbox, radio button or file input, which a user operates instead. It returns any
+ * other element unchanged.
  * @param {Element} element
  * @returns {Element}
  */
-export function standIn(element) {
+export function operableElement(element) {
   if (!(element instanceof HTMLInputElement) || !/^(checkbox|radio|file)$/.test(element.type)) return element;
   const box = element.getBoundingClientRect();
-  if (isLaidOut(element) && box.width > 2 && box.height > 2 && isBoxPlaced(viewOf(element))) return element;
+  if (isLaidOut(element) && box.width > 2 && box.height > 2 && isBoxReachable(viewOf(element))) return element;
   return labelsOf(element).find(isLaidOut) ?? element;
 }
 
 /**
- * The innermost element on top at a point, through shadow roots.
+ * Returns the topmost element at a point, looking inside shadow roots.
  * @param {Point} point
  * @returns {Element | null}
  */
 export function hitAt({ x, y }) {
   let hit = document.elementFromPoint(x, y);
   for (let root = hit && shadowOf(hit); hit && root; root = shadowOf(hit)) {
-    // For text that a host puts in a slot, only the list names the element that it is drawn in.
+    // For slotted text, only elementsFromPoint returns the element that renders it.
     const inner = [root.elementFromPoint(x, y), ...root.elementsFromPoint(x, y)].find((element) => element?.getRootNode() === root);
     if (!inner) break;
     hit = inner;
@@ -110,20 +111,20 @@ export function hitAt({ x, y }) {
 }
 
 /**
- * The part of the layout viewport that is on the screen.
+ * Returns the visual viewport, in the coordinates of the layout viewport.
  * @returns {DOMRect}
  */
-export function screenBox() {
+export function visualViewportBox() {
   const view = window === top ? visualViewport : null;
   return view ? new DOMRect(view.offsetLeft, view.offsetTop, view.width, view.height) : new DOMRect(0, 0, innerWidth, innerHeight);
 }
 
 /**
- * The scaling and turning that an element gets from its own and its ancestors' styles.
+ * Returns the scale and rotation that an element gets from its own styles and its ancestors'.
  * @param {Element} element
  * @returns {DOMMatrix}
  */
-function distortionOf(element) {
+function linearTransformOf(element) {
   let matrix = new DOMMatrix();
   for (let outer = /** @type {Element | null} */ (element); outer; outer = parentOf(outer)) {
     const { rotate, scale, transform, display } = getComputedStyle(outer);
@@ -139,13 +140,13 @@ function distortionOf(element) {
 }
 
 /**
- * What maps a point of a frame's viewport to this document's.
+ * Returns the matrix that maps a point in a frame's viewport to this document's viewport.
  * @param {Element} owner the iframe
  * @returns {DOMMatrix}
  */
 export function frameMatrix(owner) {
   const { offsetWidth: width, offsetHeight: height } = /** @type {HTMLElement} */ (owner);
-  const distortion = distortionOf(owner);
+  const distortion = linearTransformOf(owner);
   const corners = [[0, 0], [width, 0], [0, height], [width, height]].map(([x, y]) => distortion.transformPoint({ x, y }));
   const box = owner.getBoundingClientRect();
   const style = getComputedStyle(owner);
@@ -165,16 +166,16 @@ export function isFrameOwner(element) {
 
 /**
  * @param {Point} given
- * @param {boolean} onScreen whether it is a point of the screen, not of a frame's viewport
+ * @param {boolean} onScreen whether the point is relative to the visual viewport, and not to a frame's
  * @returns {{id: number, inside?: Point}}
  */
 export function elementAt(given, onScreen) {
-  const screen = screenBox();
+  const screen = visualViewportBox();
   const point = onScreen ? { x: given.x + screen.left, y: given.y + screen.top } : given;
   const hit = hitAt(point) ?? (onScreen ? null : document.documentElement);
   if (!hit) {
     throw new Failure('not_found', `[${given.x}, ${given.y}] is outside the viewport of ${Math.round(screen.width)}×${Math.round(screen.height)}`,
-      'Points are CSS pixels from its top left corner. Scroll first, or name the element.');
+      'Points are CSS pixels from its top left corner. Scroll first, or target the element.');
   }
   if (!isFrameOwner(hit)) return { id: idOf(hit) };
   const { x, y } = frameMatrix(hit).inverse().transformPoint(point);

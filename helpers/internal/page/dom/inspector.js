@@ -1,14 +1,14 @@
-// What only the DevTools protocol can find, handed in by Go.
+// Stores facts that only the DevTools protocol can find, which Go passes in.
 
-import { closedRoots, elementOf, idOf, liveElement, rootsIn } from './core.js';
+import { attachedElement, closedRoots, elementOf, idOf, rootsIn } from './core.js';
 
 /**
- * Elements with a listener for a press or a click.
+ * The elements that have a listener for a press or a click.
  * @type {WeakSet<Element>}
  */
 export let pressListeners = new WeakSet();
 /**
- * Elements with one for the wheel: such a box may scroll though its overflow is hidden.
+ * The elements that have a wheel listener. They may scroll even though their overflow is hidden.
  * @type {WeakSet<Element>}
  */
 export let wheelListeners = new WeakSet();
@@ -19,7 +19,7 @@ export function rootElement() {
 
 /** @param {number} id */
 export function countClosedRoots(id) {
-  return rootsIn(liveElement(id)).filter((root) => root instanceof ShadowRoot && root.mode === 'closed').length;
+  return rootsIn(attachedElement(id)).filter((root) => root instanceof ShadowRoot && root.mode === 'closed').length;
 }
 
 /** @type {(...roots: (ShadowRoot | null)[]) => number[]} 1 for each root that is new */

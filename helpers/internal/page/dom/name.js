@@ -4,15 +4,15 @@ import { actsAsControl, CONTROL_ROLES, isSecretField, roleOf } from './aria.js';
 import { MAX_DEPTH } from './deep.js';
 import { cleanText } from './text.js';
 import {
-  drawnChildren, FAINTEST_OPACITY, flatChildren, isTextSeen, SMALLEST_TEXT_PX, survey, viewIn, viewOf,
+  flatChildren, isTextVisible, measurements, MIN_OPACITY, MIN_TEXT_PX, renderedChildren, viewIn, viewOf,
 } from './visible.js';
 
 /**
- * @typedef {object} Naming one computation of a name
+ * @typedef {object} NameComputation The state of one name computation.
  * @property {Set<Element>} visited
- * @property {boolean} seenOnly leave out text that no person can see
- * @property {boolean} [referenced] inside an aria-labelledby target
- * @property {boolean} [hiddenToo] that target is hidden, so hidden parts count
+ * @property {boolean} visibleOnly whether to leave out text that no user can see
+ * @property {boolean} [referenced] whether this is inside an aria-labelledby target
+ * @property {boolean} [includeHidden] whether that target is hidden, in which case hidden parts count
  */
 
 const NAMED_BY_CONTENT =
@@ -20,9 +20,9 @@ const NAMED_BY_CONTENT =
 const CAPTION_TAGS = new Map(Object.entries({ fieldset: 'legend', figure: 'figcaption', table: 'caption', svg: 'title' }));
 
 /**
- * The element's accessible name, less any unseen text beside words that are
- * seen: an icon button keeps its screen-reader name, and a captioned button
- * can't smuggle text. It never holds a password or card value.
+ * Returns the element's accessible name. Invisible text is left out if there is visible text, so an icon button keeps
+ * its screen-reader name, but a button with a caption can't carry hidden text. The name never contains a password or a
+ * card value.
  * @param {Element} element
  * @returns {string}
  */
@@ -31,7 +31,7 @@ export function nameOf(element) {
 }
 
 /**
- * The accessible name as a screen reader gets it, for matching but not for showing.
+ * Returns the accessible name as a screen reader gets it. Use it for matching, never for output.
  * @param {Element} element
  * @returns {string}
  */
@@ -45,10 +45,10 @@ export function fullNameOf(element) {
  * @returns {string}
  */
 function ownName(element, preferSeen) {
-  /** @type {(source: (naming: Naming) => string) => string} */
+  /** @type {(source: (naming: NameComputation) => string) => string} */
   const read = (source) => {
-    const seen = preferSeen ? source({ visited: new Set([element]), seenOnly: true }) : '';
-    return /[\p{L}\p{N}]/u.test(seen) ? seen : source({ visited: new Set([element]), seenOnly: false }).trim();
+    const seen = preferSeen ? source({ visited: new Set([element]), visibleOnly: true }) : '';
+    return /[\p{L}\p{N}]/u.test(seen) ? seen : source({ visited: new Set([element]), visibleOnly: false }).trim();
   };
   const referenced = element.hasAttribute('aria-labelledby') ? read((naming) => referencedName(element, naming)) : '';
   const given = referenced || element.getAttribute('aria-label')?.trim();
@@ -62,7 +62,7 @@ function ownName(element, preferSeen) {
 
 /**
  * @param {Element} element
- * @param {Naming} naming
+ * @param {NameComputation} naming
  * @returns {string} the text of its aria-labelledby targets
  */
 function referencedName(element, naming) {
@@ -71,21 +71,20 @@ function referencedName(element, naming) {
     const target = id && root.getElementById?.(id);
     if (!target) return '';
     if (target === element) naming.visited.delete(element);
-    const hiddenToo = !target.checkVisibility({ visibilityProperty: true }) || Boolean(target.closest('[aria-hidden=true]'));
-    return partName(target, { ...naming, referenced: true, hiddenToo, seenOnly: naming.seenOnly && !hiddenToo });
+    const includeHidden = !target.checkVisibility({ visibilityProperty: true }) || Boolean(target.closest('[aria-hidden=true]'));
+    return partName(target, { ...naming, referenced: true, includeHidden, visibleOnly: naming.visibleOnly && !includeHidden });
   });
   return names.join(' ').trim();
 }
 
 /**
- * The labels of a field. The browser's own list costs a walk of the whole
- * document for each field.
+ * Returns the labels of a field. The labels property is not used, because it walks the whole document for each field.
  * @param {Element} element
  * @returns {Element[]}
  */
 export function labelsOf(element) {
   if (!('labels' in element) && !element.localName.includes('-')) return [];
-  const { labels } = survey();
+  const { labels } = measurements();
   const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
   if (!labels.has(root)) {
     labels.set(root, []);
@@ -99,7 +98,7 @@ export function labelsOf(element) {
 
 /**
  * @param {Element} element
- * @param {Naming} naming
+ * @param {NameComputation} naming
  * @returns {string} the name that HTML or SVG gives it
  */
 function nativeName(element, naming) {
@@ -117,7 +116,7 @@ function nativeName(element, naming) {
 
 /**
  * @param {HTMLInputElement} input
- * @returns {string} what is written on it, if it is a button
+ * @returns {string} its caption, if it is a button
  */
 export function buttonCaption(input) {
   const value = input.getAttribute('value');
@@ -138,17 +137,17 @@ export function buttonCaption(input) {
 }
 
 /**
- * What an element adds to the name of another.
+ * Returns what an element contributes to the name of another.
  * @param {Element} element
- * @param {Naming} naming
+ * @param {NameComputation} naming
  * @returns {string}
  */
 function partName(element, naming) {
   if (naming.visited.has(element) || /^(script|style|template|noscript)$/.test(element.localName)) return '';
   naming.visited.add(element);
   const view = viewOf(element);
-  if (naming.seenOnly && (view.gone || view.opacity < FAINTEST_OPACITY)) return '';
-  if (!naming.hiddenToo && (view.display === 'none' || element.getAttribute('aria-hidden') === 'true')) return '';
+  if (naming.visibleOnly && (view.gone || view.opacity < MIN_OPACITY)) return '';
+  if (!naming.includeHidden && (view.display === 'none' || element.getAttribute('aria-hidden') === 'true')) return '';
   if (element.localName === 'br') return ' ';
   if (!element.hasAttributes() && view.display === 'inline' && element instanceof HTMLElement) return contentName(element, naming);
 
@@ -156,7 +155,7 @@ function partName(element, naming) {
   if (/^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/.test(role)) {
     return isSecretField(element) ? ' ' : ` ${fieldValue(element) ?? contentName(element, naming)} `;
   }
-  if (!naming.hiddenToo && view.style.visibility !== 'visible') return contentName(element, naming);
+  if (!naming.includeHidden && view.style.visibility !== 'visible') return contentName(element, naming);
   const given =
     (naming.referenced ? '' : referencedName(element, naming)) ||
     element.getAttribute('aria-label')?.trim() ||
@@ -181,15 +180,15 @@ export function fieldValue(element) {
 
 /**
  * @param {Element} element
- * @param {Naming} naming
+ * @param {NameComputation} naming
  * @returns {string}
  */
 function contentName(element, naming) {
   const view = viewOf(element);
   let text = '';
-  for (const child of naming.hiddenToo && view.depth < MAX_DEPTH ? flatChildren(element) : drawnChildren(view)) {
+  for (const child of naming.includeHidden && view.depth < MAX_DEPTH ? flatChildren(element) : renderedChildren(view)) {
     if (child instanceof Text) {
-      const counts = naming.seenOnly ? isTextSeen(child, view) : naming.hiddenToo || view.style.visibility === 'visible';
+      const counts = naming.visibleOnly ? isTextVisible(child, view) : naming.includeHidden || view.style.visibility === 'visible';
       if (counts) text += child.data;
     } else if (child instanceof Element && !/^(group|menu|tree)$/.test(child.getAttribute('role') ?? '')) {
       viewIn(view, child);
@@ -200,7 +199,7 @@ function contentName(element, naming) {
 }
 
 /**
- * The text that CSS draws before or after an element, without icon-font glyphs.
+ * Returns the text of a ::before or ::after pseudo-element, without icon-font glyphs.
  * @param {Element} element
  * @param {'::before' | '::after'} pseudo
  * @returns {string}
@@ -209,7 +208,7 @@ function generatedText(element, pseudo) {
   const style = getComputedStyle(element, pseudo);
   const { content } = style;
   if (!content.includes('"') || style.display === 'none' || style.visibility !== 'visible') return '';
-  if (parseFloat(style.fontSize) < SMALLEST_TEXT_PX || Number(style.opacity) < FAINTEST_OPACITY) return '';
+  if (parseFloat(style.fontSize) < MIN_TEXT_PX || Number(style.opacity) < MIN_OPACITY) return '';
   let text = '';
   for (const [token, quoted] of content.matchAll(/[\w-]+\((?:"(?:\\.|[^"\\])*"|[^)])*\)|"((?:\\.|[^"\\])*)"|\//g)) {
     // What follows a slash is the alternative text.

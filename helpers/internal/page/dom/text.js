@@ -1,9 +1,9 @@
-// Text as a person reads it.
+// Extracts and cleans the text that a user can read.
 
 import { roleOf } from './aria.js';
 import { parentViewOf } from './deep.js';
 import { buttonCaption } from './name.js';
-import { drawnChildren, isBoxSeen, isInline, isTextSeen, viewIn, viewOf } from './visible.js';
+import { isBoxVisible, isInline, isTextVisible, renderedChildren, viewIn, viewOf } from './visible.js';
 
 /** @import { View } from './visible.js' */
 
@@ -13,8 +13,8 @@ const JOINING_LETTER =
   /[\p{scx=Arab}\p{scx=Syrc}\p{scx=Mong}\p{scx=Deva}\p{scx=Beng}\p{scx=Guru}\p{scx=Gujr}\p{scx=Orya}\p{scx=Taml}\p{scx=Telu}\p{scx=Knda}\p{scx=Mlym}\p{scx=Sinh}\p{scx=Khmr}\p{scx=Mymr}]/u;
 
 /**
- * What stays of a run of unprintable characters: its white space, or the one
- * joiner or selector that changes how its neighbours are drawn.
+ * Returns what to keep of a run of unprintable characters: its white space, or a joiner or variation selector that
+ * changes how its neighbours are drawn.
  * @param {string} run
  * @param {number} at
  * @param {string} text
@@ -34,7 +34,7 @@ function printablePart(run, at, text) {
 }
 
 /**
- * Drops control codes and invisible Unicode, and keeps line breaks and tabs.
+ * Removes control codes and invisible Unicode characters, but keeps line breaks and tabs.
  * @param {string} text
  * @returns {string}
  */
@@ -43,7 +43,7 @@ export function printable(text) {
 }
 
 /**
- * Printable text on one line, with its white space collapsed and trimmed.
+ * Returns printable text on one line, with its white space collapsed and trimmed.
  * @param {string} text
  * @returns {string}
  */
@@ -52,58 +52,58 @@ export function cleanText(text) {
 }
 
 /**
- * Cuts text to at most limit characters, never inside a surrogate pair.
+ * Truncates text to at most limit characters, never inside a surrogate pair.
  * @param {string} text
  * @param {number} limit
  * @returns {string}
  */
-export function shortened(text, limit) {
+export function truncate(text, limit) {
   return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
 }
 
 /**
- * What a person sees written in an element, on one line. Fields add nothing,
- * but a button made of an input adds its caption.
+ * Returns an element's visible text on one line. Field values are left out, but the caption of an input button is
+ * included.
  * @param {Element} element
  * @returns {string}
  */
 export function visibleText(element) {
-  return cleanText(seenText(viewOf(element)));
+  return cleanText(rawVisibleText(viewOf(element)));
 }
 
 /**
- * The uncleaned text that is seen in a view, with a line break around each block.
+ * Returns the visible text in a view without cleaning it, with a line break around each block.
  * @param {View} view
  * @returns {string}
  */
-export function seenText(view) {
+export function rawVisibleText(view) {
   const { element } = view;
   if (view.gone) return '';
   if (element.localName === 'br') return '\n';
   if (element instanceof HTMLInputElement) {
-    return roleOf(element) === 'button' && isBoxSeen(view) ? buttonCaption(element) : '';
+    return roleOf(element) === 'button' && isBoxVisible(view) ? buttonCaption(element) : '';
   }
   let text = '';
-  for (const child of drawnChildren(view)) {
+  for (const child of renderedChildren(view)) {
     if (child instanceof Text) {
-      if (isTextSeen(child, view)) text += drawnText(child, view);
+      if (isTextVisible(child, view)) text += renderedText(child, view);
     } else if (child instanceof Element) {
       const inner = viewIn(view, child);
       if (inner.display === 'none') continue;
       const edge = isInline(inner) ? '' : inner.display === 'table-cell' ? ' ' : '\n';
-      text += edge + seenText(inner) + edge;
+      text += edge + rawVisibleText(inner) + edge;
     }
   }
   return text;
 }
 
 /**
- * A text node's printable characters, with white space as its style draws it.
+ * Returns a text node's printable characters, with white space as its style renders it.
  * @param {Text} node
  * @param {View} view of its parent
  * @returns {string}
  */
-export function drawnText(node, view) {
+export function renderedText(node, view) {
   view = parentViewOf(node, view);
   const text = printable(node.data);
   if (!/[^\S ]| {2}/.test(text)) return text;
@@ -113,7 +113,7 @@ export function drawnText(node, view) {
 
 /**
  * @param {Element} link
- * @returns {string} where it leads, as a path if that is on this origin
+ * @returns {string} its URL, as a path if it has this page's origin
  */
 export function shortUrl(link) {
   const url = URL.parse(link.getAttribute('href') ?? '', link.baseURI);

@@ -1,84 +1,84 @@
-// What a person can see, now or by scrolling.
+// Decides what a user can see, either now or after scrolling.
 
-import { isOnOtherPaint, isUnderCover, standsOut } from './contrast.js';
+import { hasContrast, hasContrastWithOtherBox, isUnderCover } from './contrast.js';
 import { parentOf, shadowOf } from './core.js';
 import { hoistedChildren, MAX_DEPTH, parentViewOf } from './deep.js';
 import { wheelListeners } from './inspector.js';
 
-/** @import { Colour, Painter } from './contrast.js' */
+/** @import { Colour, PaintedBox } from './contrast.js' */
 
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Area */
 
 /**
- * How an element is drawn, given all that it is drawn in.
+ * How an element is rendered, taking its ancestors into account.
  * @typedef {object} View
  * @property {Element} element
- * @property {string} tag its local name, which is dear to ask for again and again
+ * @property {string} tag its local name, cached because reading it is slow
  * @property {View | null} parent
  * @property {number} depth how many ancestors it has
  * @property {CSSStyleDeclaration} style
  * @property {string} display
- * @property {boolean} gone nothing in it can be seen
- * @property {number} opacity with that of its ancestors
- * @property {Area} bounds where its own box can be seen
- * @property {Area} inside where its content can be seen
- * @property {boolean} scrolls a person can scroll its content
- * @property {boolean} skipsContent its box is drawn, but not its children
- * @property {boolean} [legible] its text has a colour that can be read anywhere
- * @property {Text} [seenNode] the last of its text nodes that was found to be seen
- * @property {number} [seenWidth] that node's
+ * @property {boolean} gone whether nothing in it is visible
+ * @property {number} opacity multiplied by that of its ancestors
+ * @property {Area} bounds the area in which its own box can be visible
+ * @property {Area} inside the area in which its content can be visible
+ * @property {boolean} scrolls whether a user can scroll its content
+ * @property {boolean} skipsContent whether its box is rendered without its children
+ * @property {boolean} [legible] whether its text contrasts with its ancestors' backgrounds
+ * @property {Text} [visibleNode] the last of its text nodes that was found to be visible
+ * @property {number} [visibleWidth] the width of that node
  * @property {boolean} [keepsLines]
  * @property {string} [cursor]
- * @property {Colour | null} [groundColour]
+ * @property {Colour | null} [backgroundColour]
  */
 
 const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
-export const FAINTEST_OPACITY = 0.06;
-export const SMALLEST_TEXT_PX = 4;
+export const MIN_OPACITY = 0.06;
+export const MIN_TEXT_PX = 4;
 const FAR_AWAY_PX = 4000;
 const UNREADABLE_BLUR_PX = 6;
-const NEVER_DRAWN = new Set(['run-browser-loan', 'noscript', 'defs', 'symbol', 'clipPath', 'mask', 'pattern', 'marker']);
-/** Elements whose children are data or fallback, never drawn as they stand. */
+const NEVER_RENDERED = new Set(['run-browser-loan', 'noscript', 'defs', 'symbol', 'clipPath', 'mask', 'pattern', 'marker']);
+/** Elements whose children are data or fallback content, and are not rendered as nodes. */
 const REPLACED = new Set(['select', 'textarea', 'iframe', 'frame', 'video', 'audio', 'canvas', 'progress', 'meter']);
 
 /**
- * What has been measured since the page last had a chance to change.
- * @typedef {object} Survey
- * @property {Area | null} screen if set, only what is in it now counts as seen
+ * Measurements that stay valid until the page's scripts can run again.
+ * @typedef {object} Measurements
+ * @property {Area | null} screen if set, only what is inside this area now counts as visible
  * @property {Map<Element, View>} views
  * @property {Map<Node, Element[]>} labels
  * @property {Range} range
- * @property {Colour | null} [backdrop] what shows through this frame, if that is known and no picture
- * @property {Map<number, Painter[]>} [painters]
- * @property {Map<number, Painter[]>} [covers] if set, text under them isn't seen
+ * @property {Colour | null} [backdrop] the colour behind this frame, if it is known and is not an image
+ * @property {Map<number, PaintedBox[]>} [painters]
+ * @property {Map<number, PaintedBox[]>} [covers] if set, text under these boxes is not visible
  * @property {Map<Node, number>} [heights] how many levels of elements each deep element contains
  * @property {Map<string, number>} [locatorCounts]
- * @property {Map<Element, number>} [places] among their siblings, from 1
+ * @property {Map<Element, number>} [places] each element's position among its siblings, starting at 1
  */
 
-/** @type {Survey | null} */
-let currentSurvey = null;
+/** @type {Measurements | null} */
+let currentMeasurements = null;
 
 /**
  * @param {Area | null} screen
- * @returns {Survey}
+ * @returns {Measurements}
  */
-export function startSurvey(screen) {
+export function startMeasurements(screen) {
   queueMicrotask(() => {
-    // A range that points into the document is updated at each of its changes.
-    currentSurvey?.range.selectNodeContents(new Text());
-    currentSurvey = null;
+    // The browser updates a live range at every DOM change, so detach this one.
+    currentMeasurements?.range.selectNodeContents(new Text());
+    currentMeasurements = null;
   });
-  return (currentSurvey = { screen, views: new Map(), labels: new Map(), range: new Range() });
+  return (currentMeasurements = { screen, views: new Map(), labels: new Map(), range: new Range() });
 }
 
-/** @returns {Survey} */
-export function survey() {
-  return currentSurvey ?? startSurvey(null);
+/** @returns {Measurements} */
+export function measurements() {
+  return currentMeasurements ?? startMeasurements(null);
 }
 
 /** @returns {Area} */
-export function screenArea() {
+export function viewportArea() {
   return { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
 }
 
@@ -87,7 +87,7 @@ export function screenArea() {
  * @returns {View}
  */
 export function viewOf(element) {
-  const { views } = survey();
+  const { views } = measurements();
   const unmeasured = [];
   let at = /** @type {Element | null} */ (element);
   for (; at && !views.has(at); at = parentOf(at)) unmeasured.push(at);
@@ -95,30 +95,30 @@ export function viewOf(element) {
   for (const inner of unmeasured.reverse()) {
     const parent = view;
     view = viewIn(parent, inner);
-    if (parent && !isDrawnIn(parent, inner)) view.gone = true;
+    if (parent && !isRenderedIn(parent, inner)) view.gone = true;
   }
   return /** @type {View} */ (view);
 }
 
 /**
- * viewOf for a caller that walks down the flat tree.
+ * Works like viewOf, for a caller that walks down the flat tree and knows the parent.
  * @param {View | null} parent
  * @param {Element} element
  * @returns {View}
  */
 export function viewIn(parent, element) {
-  const { views } = survey();
+  const { views } = measurements();
   let view = views.get(element);
   if (view) return view;
   const style = getComputedStyle(element);
   const display = style.display || 'none';
-  const bounds = parent?.inside ?? survey().screen ?? documentArea();
+  const bounds = parent?.inside ?? measurements().screen ?? documentArea();
   const tag = element.localName;
-  const gone = display === 'none' || Boolean(parent?.gone) || NEVER_DRAWN.has(tag);
+  const gone = display === 'none' || Boolean(parent?.gone) || NEVER_RENDERED.has(tag);
   // Every view has every property from the start, as objects of one shape are faster.
   view = {
     element, tag, parent, style, display, gone, opacity: parent?.opacity ?? 1, bounds, inside: bounds, scrolls: false, skipsContent: false,
-    legible: undefined, seenNode: undefined, seenWidth: undefined, keepsLines: undefined, cursor: undefined, groundColour: undefined,
+    legible: undefined, visibleNode: undefined, visibleWidth: undefined, keepsLines: undefined, cursor: undefined, backgroundColour: undefined,
     depth: parent ? parent.depth + 1 : 0,
   };
   views.set(element, view);
@@ -132,7 +132,7 @@ export function viewIn(parent, element) {
 }
 
 /**
- * The part of the plane that scrolling the document can bring into view.
+ * Returns the area that scrolling the document can bring into view.
  * @returns {Area}
  */
 function documentArea() {
@@ -148,7 +148,7 @@ function documentArea() {
 }
 
 /**
- * A positioned box escapes the clips between it and its containing block.
+ * A positioned box is not clipped by the ancestors between it and its containing block.
  * @param {View} view
  */
 function applyPosition(view) {
@@ -158,14 +158,14 @@ function applyPosition(view) {
   const onTop = element.matches(':modal, :popover-open');
   if (onTop) view.opacity = 1;
   let holder = onTop ? null : view.parent;
-  while (holder && !holdsPositioned(holder.style, position)) holder = holder.parent;
+  while (holder && !isContainingBlock(holder.style, position)) holder = holder.parent;
   if (holder) view.bounds = holder.inside;
-  else if (position === 'fixed') view.bounds = survey().screen ?? screenArea();
+  else if (position === 'fixed') view.bounds = measurements().screen ?? viewportArea();
   else view.bounds = viewOf(document.documentElement).bounds;
   view.inside = view.bounds;
 
   const box = element.getBoundingClientRect();
-  // Such a box widens the page, but nobody scrolls that far to find it.
+  // Such a box widens the page, but no user scrolls that far to find it.
   const edge = Math.max(innerWidth, holder?.element.getBoundingClientRect().right ?? 0);
   if (!holder?.scrolls && box.left > edge + FAR_AWAY_PX) view.gone = true;
   const clip = /^rect\((.*)\)$/.exec(style.getPropertyValue('clip'))?.[1]?.split(',').map(parseFloat);
@@ -180,7 +180,7 @@ function applyPosition(view) {
  * @param {string} position
  * @returns {boolean}
  */
-export function holdsPositioned(style, position) {
+export function isContainingBlock(style, position) {
   if (position === 'absolute' && style.position !== 'static') return true;
   return style.transform !== 'none' || style.filter !== 'none' || /paint|layout|strict|content/.test(style.contain);
 }
@@ -191,12 +191,12 @@ function applyOpacity(view) {
   if (opacity === '1' && filter === 'none') return;
   const blurred = Number(/blur\(([\d.]+)px/.exec(filter)?.[1]) >= UNREADABLE_BLUR_PX;
   const own = blurred ? 0 : Number(opacity) * Number(/opacity\(([\d.e-]+)\)/.exec(filter)?.[1] ?? 1);
-  if (own >= FAINTEST_OPACITY || !isFadingIn(view.element)) view.opacity *= own;
+  if (own >= MIN_OPACITY || !isFadingIn(view.element)) view.opacity *= own;
 }
 
 /**
  * @param {Element} element
- * @returns {boolean} whether it is about to be seen
+ * @returns {boolean} whether it is about to become visible
  */
 function isFadingIn(element) {
   return element.getAnimations().some(({ playState, effect }) => {
@@ -213,8 +213,8 @@ function applyClips(view) {
   if (view.display === 'inline') return;
   const { contentVisibility } = style;
   view.skipsContent = contentVisibility === 'hidden';
-  // Content that is laid out on demand has no true place yet.
-  if (contentVisibility === 'auto' && !survey().screen) {
+  // Content that is laid out on demand has no real position yet.
+  if (contentVisibility === 'auto' && !measurements().screen) {
     // Measuring a child lays the content out; measuring text alone doesn't.
     for (const child of element.children) child.getBoundingClientRect();
     if (overlaps(element.getBoundingClientRect(), view.bounds, 0)) view.inside = EVERYWHERE;
@@ -237,8 +237,8 @@ function applyClips(view) {
     inside.bottom = Math.min(inside.bottom, box.bottom);
   }
   view.inside = inside;
-  view.scrolls = (scrollsAcross || scrollsDown) && overlaps(inside, inside, SMALLEST_TEXT_PX);
-  if (!view.scrolls || survey().screen) return;
+  view.scrolls = (scrollsAcross || scrollsDown) && overlaps(inside, inside, MIN_TEXT_PX);
+  if (!view.scrolls || measurements().screen) return;
   if (scrollsAcross) {
     const hidden = element.scrollWidth - element.clientWidth;
     const backwards = style.direction === 'rtl' || style.flexDirection === 'row-reverse';
@@ -261,7 +261,7 @@ function givesOverflowToViewport(element) {
 }
 
 /**
- * Whether a computed clip-path leaves nothing of a box.
+ * Reports whether a computed clip-path hides the whole box.
  * @param {string} clipPath
  * @param {DOMRect} box
  * @returns {boolean}
@@ -285,7 +285,7 @@ function clipsAll(clipPath, box) {
 }
 
 /**
- * Whether two areas share more than margin pixels each way.
+ * Reports whether two areas overlap by at least margin pixels on both axes.
  * @param {Area} a
  * @param {Area} b
  * @param {number} margin
@@ -309,7 +309,7 @@ export function isInline({ display, element, tag }) {
 }
 
 /**
- * An element's children in the flat tree.
+ * Returns an element's children in the flat tree.
  * @param {Element} element
  * @param {string} [tag]
  * @returns {Node[]}
@@ -326,9 +326,9 @@ export function flatChildren(element, tag = element.localName) {
 
 /**
  * @param {View} view
- * @returns {Node[]} those of its flat children that are laid out in it
+ * @returns {Node[]} the children that are rendered in it; see deep.js for very deep elements
  */
-export function drawnChildren(view) {
+export function renderedChildren(view) {
   return view.depth < MAX_DEPTH ? ownChildren(view) : hoistedChildren(view);
 }
 
@@ -340,7 +340,7 @@ export function ownChildren(view) {
   const { element, tag } = view;
   if (view.skipsContent || REPLACED.has(tag)) return [];
   const children = flatChildren(element, tag);
-  return tag === 'details' ? children.filter((child) => isDrawnIn(view, child)) : children;
+  return tag === 'details' ? children.filter((child) => isRenderedIn(view, child)) : children;
 }
 
 /**
@@ -348,7 +348,7 @@ export function ownChildren(view) {
  * @param {Node} child
  * @returns {boolean}
  */
-function isDrawnIn({ element, skipsContent }, child) {
+function isRenderedIn({ element, skipsContent }, child) {
   if (skipsContent) return false;
   if (!(element instanceof HTMLDetailsElement) || element.open) return true;
   if (child === element.querySelector(':scope > summary')) return true;
@@ -356,20 +356,20 @@ function isDrawnIn({ element, skipsContent }, child) {
 }
 
 /**
- * Whether an element's own box can be seen.
+ * Reports whether an element's own box is visible.
  * @param {View} view
  * @returns {boolean}
  */
-export function isBoxSeen(view) {
-  return view.opacity >= FAINTEST_OPACITY && isBoxPlaced(view);
+export function isBoxVisible(view) {
+  return view.opacity >= MIN_OPACITY && isBoxReachable(view);
 }
 
 /**
- * Whether a pointer can reach an element's own box, be it transparent.
+ * Reports whether a pointer can reach an element's own box, even if it is transparent.
  * @param {View} view
  * @returns {boolean}
  */
-export function isBoxPlaced(view) {
+export function isBoxReachable(view) {
   if (view.gone || view.style.visibility !== 'visible') return false;
   return overlaps(view.element.getBoundingClientRect(), view.bounds, 2);
 }
@@ -379,41 +379,41 @@ export function isBoxPlaced(view) {
  * @returns {DOMRect}
  */
 function textBox(node) {
-  const { range } = survey();
+  const { range } = measurements();
   range.selectNodeContents(node);
   return range.getBoundingClientRect();
 }
 
 /**
- * Whether a person can read a text node. White space always counts.
+ * Reports whether a user can read a text node. White space always counts as visible.
  * @param {Text} node
  * @param {View} view of its parent
  * @returns {boolean}
  */
-export function isTextSeen(node, view) {
+export function isTextVisible(node, view) {
   view = parentViewOf(node, view);
-  if (node === view.seenNode || !/\S/.test(node.data)) return true;
-  if (view.gone || view.opacity < FAINTEST_OPACITY) return false;
+  if (node === view.visibleNode || !/\S/.test(node.data)) return true;
+  if (view.gone || view.opacity < MIN_OPACITY) return false;
   if (view.legible === undefined) {
     const { style } = view;
     if (style.visibility !== 'visible' || style.getPropertyValue('-webkit-text-security') !== 'none') return false;
-    view.legible = standsOut(view);
+    view.legible = hasContrast(view);
   }
   const box = textBox(node);
   const { x, y, width, height } = box;
-  if (height < SMALLEST_TEXT_PX || !overlaps({ left: x, top: y, right: x + width, bottom: y + height }, view.inside, 1.5)) return false;
-  if ((!view.legible && !isOnOtherPaint(box, view)) || isUnderCover(box, view)) return false;
-  view.seenNode = node;
-  view.seenWidth = width;
+  if (height < MIN_TEXT_PX || !overlaps({ left: x, top: y, right: x + width, bottom: y + height }, view.inside, 1.5)) return false;
+  if ((!view.legible && !hasContrastWithOtherBox(box, view)) || isUnderCover(box, view)) return false;
+  view.visibleNode = node;
+  view.visibleWidth = width;
   return true;
 }
 
 /**
  * @param {Area} a
  * @param {Area} b
- * @returns {Area} what they share
+ * @returns {Area} their intersection
  */
-export function common(a, b) {
+export function intersection(a, b) {
   return {
     left: Math.max(a.left, b.left),
     top: Math.max(a.top, b.top),
@@ -423,17 +423,17 @@ export function common(a, b) {
 }
 
 /**
- * Whether enough of an image or a frame is seen to show anything.
+ * Reports whether enough of an image or a frame is visible to show anything.
  * @param {View} view
  * @returns {boolean}
  */
-export function isPictureSeen(view) {
-  return isBoxSeen(view) && overlaps(view.element.getBoundingClientRect(), view.bounds, 8);
+export function isImageVisible(view) {
+  return isBoxVisible(view) && overlaps(view.element.getBoundingClientRect(), view.bounds, 8);
 }
 
 /**
  * @param {Element} element
- * @returns {Element[]} what is on top at its centre, with that element's ancestors; none off screen
+ * @returns {Element[]} the topmost element at its centre and that element's ancestors, or nothing if it is off screen
  */
 export function hitsAtCentre(element) {
   const box = element.getClientRects()[0];

@@ -1,33 +1,33 @@
-// What a saved script needs of the page: targets that outlast a change of layout, and the secrets to keep out.
+// Makes locators for saved scripts, which must keep working when the layout changes.
 
 import { CONTROL_ROLES, roleOf } from '../dom/aria.js';
-import { liveElement, selectAll } from '../dom/core.js';
-import { isLaidOut, standIn } from '../dom/geometry.js';
+import { attachedElement, selectAll } from '../dom/core.js';
+import { isLaidOut, operableElement } from '../dom/geometry.js';
 import { nameOf } from '../dom/name.js';
 import { cleanText, foldCase } from '../dom/text.js';
 import { GENERATED, matchingLocators, NAMING_ATTRIBUTES } from './locator.js';
 import { byText, byXPath, hasHref, hasName, WITHOUT_TEXT } from './match.js';
 
 const ROW_SELECTOR = 'tr, li, article, section, fieldset, form, dialog, nav, [role=row], [role=listitem], [role=dialog]';
-/** Each costs a search of the page. */
+/** The limit is low because each scope costs a search of the page. */
 const MAX_SCOPES = 3;
 
 /**
- * A target that names the element alone, and never by its position. It looks
- * only at the element's likes, where locatorOf surveys the whole page.
+ * Returns a locator that matches only this element, and never by position. It examines only similar elements, whereas
+ * locatorOf examines the whole page.
  * @param {number} id
  * @returns {string} '' if there is none
  */
 export function durableLocator(id) {
-  const element = liveElement(id);
+  const element = attachedElement(id);
   /** @type {(matches: Element[]) => boolean} */
-  const isAlone = (matches) => matches.includes(element) && matches.every((match) => match === element || !isLaidOut(standIn(match)));
-  const own = matchingLocators(element).find((target) => isAlone(matchesAmongLikes(element, target)));
+  const isUnique = (matches) => matches.includes(element) && matches.every((match) => match === element || !isLaidOut(operableElement(match)));
+  const own = matchingLocators(element).find((target) => isUnique(matchesAmongSimilar(element, target)));
   if (own) return own;
   const text = quotableText(element);
   if (text && !CONTROL_ROLES.has(roleOf(element))) {
     const matches = byText({ kind: 'text', value: text, exact: true }, document);
-    if (isAlone(matches.map((match) => match.element))) return `text="${text}"`;
+    if (isUnique(matches.map((match) => match.element))) return `text="${text}"`;
   }
 
   const named = ['aria-label', 'name', 'title', 'type'].find((name) => isQuotable(element.getAttribute(name) ?? ''));
@@ -36,19 +36,20 @@ export function durableLocator(id) {
   const step = `//${element.localName}${test}`;
   let tried = 0;
   for (const [around, path] of scopesAround(element)) {
-    if (tried++ === MAX_SCOPES || !isAlone(byXPath(step, around))) break;
-    if (isAlone(byXPath(path + step, document))) return `xpath=${path}${step}`;
+    if (tried++ === MAX_SCOPES || !isUnique(byXPath(step, around))) break;
+    if (isUnique(byXPath(path + step, document))) return `xpath=${path}${step}`;
   }
   return '';
 }
 
 /**
- * What one of an element's matchingLocators matches. It spares the dear tests of elements that are plainly something else.
+ * Returns the matches of one of an element's matchingLocators. It skips the slow checks for elements that clearly
+ * differ.
  * @param {Element} element
  * @param {string} target
  * @returns {Element[]}
  */
-function matchesAmongLikes(element, target) {
+function matchesAmongSimilar(element, target) {
   const [, kind, value] = /^loc=(\w+):(.*)$/s.exec(target) ?? [];
   if (kind === 'css') return selectAll(value, document);
   if (kind === 'href') {
@@ -68,7 +69,7 @@ function matchesAmongLikes(element, target) {
 
 /**
  * @param {Element} element
- * @returns {Generator<[Element, string]>} what it lies in, nearest first, with an XPath by a naming attribute or by a text in it
+ * @returns {Generator<[Element, string]>} its ancestors, nearest first, each with an XPath that uses an identifying attribute or a text inside it
  */
 function* scopesAround(element) {
   const ownText = quotableText(element);
@@ -88,7 +89,7 @@ function* scopesAround(element) {
  * @param {Element} row
  * @param {Element} element
  * @param {string} ownText
- * @returns {string} the row's first words outside the element; a number or a price is no name for it
+ * @returns {string} the row's first text outside the element, skipping numbers and prices
  */
 function labelIn(row, element, ownText) {
   const walker = document.createTreeWalker(row, NodeFilter.SHOW_TEXT);
@@ -102,7 +103,7 @@ function labelIn(row, element, ownText) {
 
 /**
  * @param {Element} element
- * @returns {string} its text, if a target can hold that
+ * @returns {string} its text, if that can be quoted in a locator
  */
 function quotableText(element) {
   const text = cleanText(element.textContent ?? '');

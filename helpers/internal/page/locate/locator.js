@@ -1,19 +1,19 @@
-// Targets that name one element, and go on naming it after a reload.
+// Makes locators that match one element, and still match it after a reload.
 
 import { CONTROL_ROLES, roleOf } from '../dom/aria.js';
 import { selectAll } from '../dom/core.js';
 import { fullNameOf, nameOf } from '../dom/name.js';
 import { shortUrl } from '../dom/text.js';
-import { survey } from '../dom/visible.js';
+import { measurements } from '../dom/visible.js';
 
 export const NAMING_ATTRIBUTES = ['data-testid', 'data-test', 'data-cy', 'id', 'name'];
-/** Values that a framework made up, and will make up differently next time. */
+/** Matches values that a framework generated, and that will differ next time. */
 export const GENERATED = /\d{3}|[:«]|_r_|^(ember|radix|headlessui|react-|mui-|mat-|cdk-|rc_)|(?=[a-f]*\d)[\da-f]{8}/i;
-/** A locator is printed, so it holds only a few plain characters. */
+/** A locator is printed, so it may contain only a few plain characters. */
 const PRINTABLE_VALUE = /^[\w ./:?=&%#~+,-]{1,100}$/;
 
 /**
- * The locators that match an element, best first. Others may match them too.
+ * Returns the locators that match an element, best first. They may match other elements too.
  * @param {Element} element
  * @returns {string[]}
  */
@@ -36,7 +36,7 @@ export function matchingLocators(element) {
 
 /** @returns {Map<string, number>} how many elements of this document each locator matches */
 function locatorCounts() {
-  const known = survey();
+  const known = measurements();
   if (known.locatorCounts) return known.locatorCounts;
   const counts = (known.locatorCounts = new Map());
   for (const element of selectAll('*', document)) {
@@ -52,7 +52,7 @@ function locatorCounts() {
 
 /**
  * @param {Element} element
- * @returns {string} a locator that matches it alone in this document, or ''
+ * @returns {string} a locator that matches only this element in this document, or ''
  */
 export function locatorOf(element) {
   const counts = locatorCounts();
@@ -70,17 +70,17 @@ export function locatorOf(element) {
 /**
  * @param {Element} element
  * @param {Element} parent
- * @returns {string} the selector that tells it from its siblings
+ * @returns {string} the selector that tells it apart from its siblings
  */
 function stepTo(element, parent) {
-  const places = (survey().places ??= new Map());
+  const places = (measurements().places ??= new Map());
   if (!places.has(element)) [...parent.children].forEach((child, index) => places.set(child, index + 1));
   const tag = /^[a-z][a-z\d-]{0,30}$/.test(element.localName) ? element.localName : '*';
   return parent.childElementCount === 1 ? tag : `${tag}:nth-child(${places.get(element)})`;
 }
 
 /**
- * Which of another document's locators match something in this one too.
+ * Returns those of another document's locators that also match something in this one.
  * @param {string[]} locators
  */
 export function locatorsInUse(locators) {

@@ -1,52 +1,52 @@
-// Finding the elements that a locator names.
+// Finds the elements that a locator matches.
 
 import { activeModal, controlOf, isControl, roleOf } from '../dom/aria.js';
-import { elementOf, Failure, holds, idOf, liveElement, rootsIn, selectAll } from '../dom/core.js';
-import { isLaidOut, standIn } from '../dom/geometry.js';
+import { attachedElement, elementOf, Failure, flatContains, idOf, rootsIn, selectAll } from '../dom/core.js';
+import { isLaidOut, operableElement } from '../dom/geometry.js';
 import { buttonCaption, fullNameOf, labelsOf, nameOf } from '../dom/name.js';
-import { cleanText, foldCase, printable, shortened, visibleText } from '../dom/text.js';
-import { isBoxPlaced, isBoxSeen, viewOf } from '../dom/visible.js';
+import { cleanText, foldCase, printable, truncate, visibleText } from '../dom/text.js';
+import { isBoxReachable, isBoxVisible, viewOf } from '../dom/visible.js';
 
 /** @typedef {{kind: string, value: string, name?: string, exact?: boolean}} Locator */
-/** @typedef {{element: Element, tier: number}} Match A lesser tier is a better match. */
+/** @typedef {{element: Element, tier: number}} Match A lower tier is a better match. */
 
 const FIELD_SELECTOR = 'input, select, textarea, [contenteditable], [role=textbox], [role=searchbox], [role=combobox], ' +
   '[role=listbox], [role=checkbox], [role=radio], [role=switch], [role=slider], [role=spinbutton]';
 export const WITHOUT_TEXT = new Set(['script', 'style', 'template', 'noscript', 'head', 'textarea']);
 
 /**
- * The best matches: visible before hidden, then by tier, then those that a person could really use.
+ * Returns the best matches. It prefers visible elements, then lower tiers, then elements that a user can operate.
  * @param {Locator} locator
  * @param {number} within the element to search in, or 0
  * @param {boolean} preferFields
  * @returns {{rank: number, hidden: boolean, ids: number[]}}
  */
 export function queryLocator(locator, within, preferFields) {
-  const all = matchesOf(locator, within ? liveElement(within) : document, preferFields);
-  const shown = all.filter(({ element }) => isLaidOut(standIn(element)));
+  const all = matchesOf(locator, within ? attachedElement(within) : document, preferFields);
+  const shown = all.filter(({ element }) => isLaidOut(operableElement(element)));
   const pool = shown.length > 0 ? shown : all;
   const tier = pool.reduce((least, match) => Math.min(least, match.tier), 100);
   const best = pool.filter((match) => match.tier === tier).map((match) => match.element);
-  let usable = best.length > 1 && shown.length > 0 ? inReach(best) : best;
-  // Where a field is wanted, a heading with its label's words is no rival.
+  let usable = best.length > 1 && shown.length > 0 ? operableAmong(best) : best;
+  // When a field is wanted, a heading with the same text as its label does not make the match ambiguous.
   const fields = preferFields && locator.kind === 'text' ? usable.filter((element) => controlOf(element).matches(FIELD_SELECTOR)) : [];
   if (fields.length > 0) usable = fields;
   return { rank: tier, hidden: shown.length === 0, ids: (usable.length > 0 ? usable : best).map(idOf) };
 }
 
 /**
- * Leaves out twins that are transparent, off the page, inert or behind a modal.
+ * Leaves out elements that are transparent, off the page, inert or behind a modal dialog.
  * @param {Element[]} elements
  * @returns {Element[]}
  */
-function inReach(elements) {
+function operableAmong(elements) {
   const modal = activeModal();
   const live = elements.filter((element) => !element.closest('[inert]'));
-  const inFront = modal ? live.filter((element) => holds(modal, element)) : [];
+  const inFront = modal ? live.filter((element) => flatContains(modal, element)) : [];
   return (inFront.length > 0 ? inFront : live).filter((element) => {
-    const view = viewOf(standIn(element));
-    // A styled box is a transparent input over its picture.
-    return isBoxSeen(view) || visibleText(view.element) !== '' || (element instanceof HTMLInputElement && isBoxPlaced(view));
+    const view = viewOf(operableElement(element));
+    // A styled checkbox is a transparent input on top of its image.
+    return isBoxVisible(view) || visibleText(view.element) !== '' || (element instanceof HTMLInputElement && isBoxReachable(view));
   });
 }
 
@@ -76,7 +76,7 @@ function matchesOf(locator, scope, preferFields) {
 }
 
 /**
- * CSS, whose descendant combinator also leads into shadow roots.
+ * Matches a CSS selector. The descendant combinator also enters shadow roots.
  * @param {string} selector
  * @param {Element | Document} scope
  * @returns {Element[]}
@@ -86,7 +86,7 @@ function byCss(selector, scope) {
     document.createDocumentFragment().querySelector(selector);
   } catch {
     const byWords = /:(has-text|contains|text)|^[\w\s!?'’.,]+$/u.test(selector);
-    throw new Failure('bad_argument', `${shortened(cleanText(selector), 120)} is not valid CSS`,
+    throw new Failure('bad_argument', `${truncate(cleanText(selector), 120)} is not valid CSS`,
       byWords ? "To match by text, write text=Save, or { selector: 'text=Save', within: 'form' }." : "See help('targets').");
   }
   const roots = rootsIn(scope);
@@ -120,7 +120,7 @@ export function byXPath(path, scope) {
     const relative = scope !== document && path.startsWith('/') ? `.${path}` : path;
     result = document.evaluate(relative, scope, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
   } catch {
-    throw new Failure('bad_argument', `${shortened(cleanText(path), 120)} is not an XPath of elements`, "See help('targets').");
+    throw new Failure('bad_argument', `${truncate(cleanText(path), 120)} is not an XPath of elements`, "See help('targets').");
   }
   const nodes = Array.from({ length: result.snapshotLength }, (_, i) => result.snapshotItem(i));
   return [...new Set(nodes.map((node) => (node instanceof Element ? node : node?.parentElement)))].filter((node) => !!node);
@@ -151,12 +151,12 @@ export function hasHref(link, wanted) {
 }
 
 /**
- * 0 for the whole text, 1 for the whole but for case or a label's colon, 2 for a part, and -1 for none.
+ * Returns 0 for an exact match, 1 if only the case or a trailing colon differs, 2 for a substring, and -1 for no match.
  * @param {string} actual
  * @param {Locator} locator
  * @returns {number}
  */
-function closeness(actual, { value, exact }) {
+function matchTier(actual, { value, exact }) {
   const wanted = cleanText(value);
   if (actual === wanted) return 0;
   if (exact) return -1;
@@ -166,7 +166,7 @@ function closeness(actual, { value, exact }) {
 }
 
 /**
- * The innermost elements that show a text, or failing that the controls that have it as their name.
+ * Returns the innermost elements that show a text, and the controls that have it as their name.
  * @param {Locator} locator
  * @param {Element | Document} scope
  * @returns {Match[]}
@@ -191,7 +191,7 @@ export function byText(locator, scope) {
     for (const element of containing.reverse()) {
       if (!hasVisibleMatch.has(element)) {
         const seen = visibleText(element);
-        const tier = closeness(seen || cleanText(element.textContent ?? ''), locator);
+        const tier = matchTier(seen || cleanText(element.textContent ?? ''), locator);
         if (tier >= 0 && (seen || !hasMatch.has(element))) {
           matches.push({ element, tier: tier === 2 ? 4 : tier });
           hasMatch.add(element);
@@ -205,7 +205,7 @@ export function byText(locator, scope) {
   for (const element of selectAll('input, button, a, img, [aria-label], [title]', scope)) {
     const captioned = element instanceof HTMLInputElement && /^(button|submit|reset)$/.test(element.type);
     const words = captioned ? [buttonCaption(element)] : ['aria-label', 'title', 'alt', 'placeholder'].map((name) => element.getAttribute(name));
-    const tiers = words.map((word) => (word ? closeness(cleanText(word), locator) : -1)).filter((tier) => tier >= 0);
+    const tiers = words.map((word) => (word ? matchTier(cleanText(word), locator) : -1)).filter((tier) => tier >= 0);
     if (tiers.length === 0) continue;
     const tier = Math.min(...tiers);
     matches.push({ element, tier: (captioned ? [0, 1, 4] : [2, 3, 5])[tier] });
@@ -226,28 +226,28 @@ function byLabel(locator, scope, preferFields) {
     const isField = element.matches(FIELD_SELECTOR) && !element.matches('[type=submit], [type=button], [type=reset], [type=hidden]');
     if (!isField && labels.length === 0 && !element.matches('[aria-label], [aria-labelledby]')) return [];
     const names = [nameOf(element), ...labels.map(visibleText)];
-    const tiers = names.map((name) => closeness(name, locator)).filter((tier) => tier >= 0);
-    // A placeholder, or a host's attribute, stands in for a label that is missing or says something else.
+    const tiers = names.map((name) => matchTier(name, locator)).filter((tier) => tier >= 0);
+    // A placeholder, or the shadow host's label attribute, is used if the label is missing or differs.
     const host = element.getRootNode() instanceof ShadowRoot ? /** @type {ShadowRoot} */ (element.getRootNode()).host : null;
     const spare = isField ? [element.getAttribute('placeholder'), host?.getAttribute('label')] : [];
-    tiers.push(...spare.map((name) => closeness(cleanText(name ?? ''), locator)).filter((tier) => tier >= 0).map((tier) => tier + 0.5));
+    tiers.push(...spare.map((name) => matchTier(cleanText(name ?? ''), locator)).filter((tier) => tier >= 0).map((tier) => tier + 0.5));
     if (tiers.length === 0) return [];
     const tier = Math.min(...tiers) * 4;
     return [{ element, tier: isField ? tier : tier + (preferFields ? 12 : 1) }];
   });
   // A component may repeat its label on its host.
-  return matches.filter((outer) => !matches.some((inner) => inner !== outer && inner.tier <= outer.tier && holds(outer.element, inner.element)));
+  return matches.filter((outer) => !matches.some((inner) => inner !== outer && inner.tier <= outer.tier && flatContains(outer.element, inner.element)));
 }
 
 /**
- * What a locator that matches nothing may have meant.
+ * Returns candidates to suggest when a locator matches nothing.
  * @param {Locator} locator
  * @returns {{id: number, name: string}[]}
  */
 export function similarElements({ kind, value }) {
   if (kind === 'xpath') return [];
   const selector = kind === 'label' ? FIELD_SELECTOR : `${FIELD_SELECTOR}, a[href], button, summary, [role], [onclick], h1, h2, h3`;
-  let elements = selectAll(kind === 'css' ? `${selector}, [id]` : selector, document).slice(0, 3000).filter((element) => isLaidOut(standIn(element)));
+  let elements = selectAll(kind === 'css' ? `${selector}, [id]` : selector, document).slice(0, 3000).filter((element) => isLaidOut(operableElement(element)));
   if (kind === 'role' && elements.some((element) => roleOf(element) === value)) elements = elements.filter((element) => isControl(element) || roleOf(element) === value);
   /** @type {(element: Element) => string} */
   const nameFor = (element) => {
@@ -256,7 +256,7 @@ export function similarElements({ kind, value }) {
     return isControl(element) || roleOf(element) === 'heading' ? nameOf(element) : '';
   };
   return elements.map((element) => ({ element, name: nameFor(element) })).filter(({ name }) => name)
-    .map(({ element, name }) => ({ id: idOf(element), name: shortened(cleanText(name), 80) }));
+    .map(({ element, name }) => ({ id: idOf(element), name: truncate(cleanText(name), 80) }));
 }
 
 /**
@@ -265,12 +265,12 @@ export function similarElements({ kind, value }) {
  * @returns {boolean}
  */
 export function containsElement(outer, inner) {
-  return holds(liveElement(outer), elementOf(inner));
+  return flatContains(attachedElement(outer), elementOf(inner));
 }
 
 /**
  * @param {string} text
- * @param {string} pattern a regular expression, which takes the text's place
+ * @param {string} pattern a regular expression to use instead of text
  * @param {string} flags
  * @returns {boolean}
  */

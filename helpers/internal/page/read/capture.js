@@ -1,14 +1,14 @@
-// Where things are, for screenshots.
+// Measures the page and its elements for screenshots.
 
-import { Failure, liveElement, refMark } from '../dom/core.js';
-import { boxesOf, frameMatrix, screenBox, standIn } from '../dom/geometry.js';
-import { common } from '../dom/visible.js';
+import { attachedElement, Failure, refMark } from '../dom/core.js';
+import { boxesOf, frameMatrix, operableElement, visualViewportBox } from '../dom/geometry.js';
+import { intersection } from '../dom/visible.js';
 
 /** @import { Area } from '../dom/visible.js' */
 
 export function viewportInfo() {
-  const { left, top, width, height } = screenBox();
-  // Unless it is zoomed, the viewport takes in its scroll bars.
+  const { left, top, width, height } = visualViewportBox();
+  // Unless the page is zoomed, the viewport includes its scroll bars.
   const [across, down] = (visualViewport?.scale ?? 1) === 1 ? [innerWidth, innerHeight] : [width, height];
   const root = document.scrollingElement;
   const [pageWidth, pageHeight] = [root?.scrollWidth ?? across, root?.scrollHeight ?? down];
@@ -25,24 +25,24 @@ export function viewportInfo() {
 
 /** @param {number} id */
 export async function scrollForScreenshot(id) {
-  const element = standIn(liveElement(id));
+  const element = operableElement(attachedElement(id));
   element.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
-  // The frames around this one scroll in their own processes, a little later.
+  // Ancestor frames in other processes scroll a little later.
   if (window !== window.top) await new Promise((resolve) => setTimeout(resolve, 100));
   const boxes = boxesOf(element);
-  if (boxes.length === 0) throw new Failure('not_found', `${refMark(element)} is hidden`, 'Open what holds it first.');
+  if (boxes.length === 0) throw new Failure('not_found', `${refMark(element)} is hidden`, 'Open the menu or section that contains it first.');
   return areaAround(boxes.flatMap((box) => [{ x: box.left, y: box.top }, { x: box.right, y: box.bottom }]));
 }
 
 /**
- * Areas of a frame, in the coordinates of the document that holds it.
- * @param {number} id of the frame's element
+ * Converts areas in a child frame to this document's coordinates.
+ * @param {number} id the iframe
  * @param {Area[]} areas
  */
 export function areasInParent(id, areas = []) {
-  const owner = liveElement(id);
+  const owner = attachedElement(id);
   const matrix = frameMatrix(owner);
-  return areas.map((area) => common(transformedArea(area, matrix), owner.getBoundingClientRect()));
+  return areas.map((area) => intersection(transformedArea(area, matrix), owner.getBoundingClientRect()));
 }
 
 /**

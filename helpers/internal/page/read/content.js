@@ -1,13 +1,15 @@
-// What is seen, as HTML, as plain text and as table rows.
+// Reads the visible content as HTML, as plain text or as table rows.
 
 import { roleOf } from '../dom/aria.js';
-import { Failure, liveElement, refMark } from '../dom/core.js';
+import { attachedElement, Failure, refMark } from '../dom/core.js';
 import { isFrameOwner } from '../dom/geometry.js';
 import { buttonCaption } from '../dom/name.js';
-import { cleanText, drawnText, seenText, shortened, visibleText } from '../dom/text.js';
-import { drawnChildren, isBoxSeen, isInline, isPictureSeen, isTextSeen, viewIn, viewOf } from '../dom/visible.js';
-import { beginLook, frameMark, headingLevel, listFrame } from './scope.js';
-import { isControlSeen, isValueWithheld, LONGEST_UNSEEN_NAME, shownValue } from './snapshot-controls.js';
+import { cleanText, rawVisibleText, renderedText, truncate, visibleText } from '../dom/text.js';
+import {
+  isBoxVisible, isImageVisible, isInline, isTextVisible, renderedChildren, viewIn, viewOf,
+} from '../dom/visible.js';
+import { beginSnapshot, frameMark, headingLevel, listFrame } from './scope.js';
+import { isControlVisible, isValueMasked, MAX_HIDDEN_NAME_LENGTH, shownValue } from './snapshot-controls.js';
 import { tidyLines } from './snapshot.js';
 
 /** @import { View } from '../dom/visible.js' */
@@ -19,43 +21,43 @@ const TAGS_BY_ROLE = new Map(
   Object.entries({ cell: 'td', columnheader: 'th', grid: 'table', gridcell: 'td', list: 'ul', listitem: 'li', row: 'tr', rowheader: 'th', table: 'table' }),
 );
 const MASKED_VALUE = '••••••••';
-const WIDEST_SPAN = 200;
+const MAX_SPAN = 200;
 
 /** @type {(text: string) => string} */
 const escapeHtml = (text) => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 
 /**
- * HTML that holds only what is seen, with shadow roots flattened.
+ * Returns HTML with only the visible content, and with shadow roots flattened.
  * @param {View} view
- * @param {ListedFrame[]} frames gets the frames that it meets
+ * @param {ListedFrame[]} frames collects the frames that are found
  * @param {boolean} urls
  * @returns {string}
  */
-function seenHtml(view, frames, urls) {
+function visibleHtml(view, frames, urls) {
   const { element } = view;
   const { localName } = element;
   if (view.gone) return '';
   if (localName === 'br' || localName === 'hr') return `<${localName}>`;
   if (isFrameOwner(element)) {
-    if (!isPictureSeen(view)) return '';
+    if (!isImageVisible(view)) return '';
     frames.push(listFrame(view));
     return `<div>${frameMark(element)}</div>`;
   }
   if (element instanceof HTMLImageElement) {
-    const alt = escapeHtml(shortened(cleanText(element.alt), LONGEST_UNSEEN_NAME));
-    if (!alt || !isPictureSeen(view)) return '';
+    const alt = escapeHtml(truncate(cleanText(element.alt), MAX_HIDDEN_NAME_LENGTH));
+    if (!alt || !isImageVisible(view)) return '';
     return urls && /^https?:/.test(element.src) ? `<img alt="${alt}" src="${escapeHtml(element.src)}">` : ` ${alt} `;
   }
   if (/^(input|select|textarea)$/.test(localName)) return ` ${escapeHtml(fieldText(view))} `;
 
-  const content = nodesHtml(view, drawnChildren(view), frames, urls);
+  const content = nodesHtml(view, renderedChildren(view), frames, urls);
   const role = element.hasAttribute('role') ? roleOf(element) : '';
   let tag = KEPT_TAGS.test(localName) ? localName : (TAGS_BY_ROLE.get(role) ?? (isInline(view) ? 'span' : 'div'));
   if (role === 'heading') tag = `h${headingLevel(element)}`;
   if (!content.trim() && tag !== 'td' && tag !== 'th') return isInline(view) ? content : '<div></div>';
   const href = urls && element instanceof HTMLAnchorElement && /^(https?|mailto|tel):/.test(element.href) && element.href;
   if (tag === 'a' && !href) tag = 'span';
-  // The article finder weighs classes and ids; Markdown keeps only a code block's language.
+  // Readability scores classes and ids. Markdown keeps only a code block's language.
   const attributes = ['class', 'id', 'role', 'colspan', 'rowspan', 'start'].map((name) => {
     const value = element.getAttribute(name);
     return value ? ` ${name}="${escapeHtml(cleanText(value).replace(/\b(lang(?:uage)?-)(?![\w+#]{1,12}(?: |$))/g, ''))}"` : '';
@@ -75,9 +77,9 @@ function nodesHtml(view, nodes, frames, urls) {
   let html = '';
   for (const node of nodes) {
     if (node instanceof Element) {
-      html += seenHtml(viewIn(view, node), frames, urls);
-    } else if (node instanceof Text && isTextSeen(node, view)) {
-      const text = escapeHtml(drawnText(node, view));
+      html += visibleHtml(viewIn(view, node), frames, urls);
+    } else if (node instanceof Text && isTextVisible(node, view)) {
+      const text = escapeHtml(renderedText(node, view));
       html += view.keepsLines && !view.element.closest('pre') ? text.replaceAll('\n', '<br>') : text;
     }
   }
@@ -86,34 +88,34 @@ function nodesHtml(view, nodes, frames, urls) {
 
 /**
  * @param {View} view of a native field
- * @returns {string} what is written in it, with a secret masked
+ * @returns {string} its text, masked if it is a secret
  */
 function fieldText(view) {
   const { element } = view;
-  if (!isControlSeen(view)) return '';
+  if (!isControlVisible(view)) return '';
   const value = shownValue(element);
-  if (value) return isValueWithheld(element) ? MASKED_VALUE : value;
+  if (value) return isValueMasked(element) ? MASKED_VALUE : value;
   return element instanceof HTMLInputElement && element.type !== 'file' ? cleanText(buttonCaption(element)) : '';
 }
 
 /** @param {SnapshotRequest} request */
 export function readHtml(request = {}) {
-  const nodes = beginLook(request);
+  const nodes = beginSnapshot(request);
   /** @type {ListedFrame[]} */
   const frames = [];
   const view = nodes[0] instanceof Element ? viewOf(nodes[0]) : null;
   const urls = Boolean(request.urls);
   let text = '';
-  if (view) text = view.parent && nodes.length > 1 ? nodesHtml(view.parent, nodes, frames, urls) : seenHtml(view, frames, urls);
-  return { text, frames, title: shortened(cleanText(document.title), 200), url: shortened(location.href, 300) };
+  if (view) text = view.parent && nodes.length > 1 ? nodesHtml(view.parent, nodes, frames, urls) : visibleHtml(view, frames, urls);
+  return { text, frames, title: truncate(cleanText(document.title), 200), url: truncate(location.href, 300) };
 }
 
 /** @param {number} id */
 export function readText(id) {
-  beginLook({});
-  const view = viewOf(liveElement(id));
+  beginSnapshot({});
+  const view = viewOf(attachedElement(id));
   if (/^(input|select|textarea)$/.test(view.element.localName)) return fieldText(view);
-  const text = seenText(view);
+  const text = rawVisibleText(view);
   return view.style.getPropertyValue('white-space-collapse') === 'preserve' ? text.replace(/^\n+|\s+$/g, '') : tidyLines(text).join('\n');
 }
 
@@ -126,18 +128,18 @@ export function spansOf(cell) {
   const across = native ? cell.colSpan : Number(cell.ariaColSpan);
   // A row span of 0 reaches to the end of the row group.
   const down = native ? cell.rowSpan || Infinity : Number(cell.ariaRowSpan);
-  return { across: Math.min(Math.max(Math.trunc(across) || 1, 1), WIDEST_SPAN), down: Math.max(down || 1, 1) };
+  return { across: Math.min(Math.max(Math.trunc(across) || 1, 1), MAX_SPAN), down: Math.max(down || 1, 1) };
 }
 
 /**
- * The outermost seen elements under a view that have a role, not looking into other tables.
+ * Returns the outermost visible descendants of a view that pass a test. It does not look inside nested tables.
  * @param {View} view
  * @param {(role: string, view: View) => boolean} wanted
  * @param {View[]} [found]
  * @returns {View[]}
  */
 function partsOf(view, wanted, found = []) {
-  for (const child of drawnChildren(view)) {
+  for (const child of renderedChildren(view)) {
     const inner = child instanceof Element && viewIn(view, child);
     if (!inner || inner.gone) continue;
     const role = roleOf(inner.element);
@@ -156,22 +158,22 @@ export const isCell = (role, view) => /cell$|^(column|row)header$/.test(role) ||
 
 /**
  * @param {View} cell
- * @returns {string} its text, or failing that the state of its fields or the names of its pictures
+ * @returns {string} its text, or else the state of its fields or the names of its images
  */
 function cellText(cell) {
-  const text = cleanText(seenText(cell));
+  const text = cleanText(rawVisibleText(cell));
   if (!cell.element.firstElementChild) return text;
   const extras = [...cell.element.querySelectorAll('input, select, textarea, img[alt]')].map((part) => {
     const view = viewOf(part);
-    if (part instanceof HTMLImageElement) return !text && isBoxSeen(view) ? shortened(part.alt, LONGEST_UNSEEN_NAME) : '';
-    if (part instanceof HTMLInputElement && /^(checkbox|radio)$/.test(part.type)) return !text && roleOf(cell.element) !== 'columnheader' && !part.closest('thead') && isControlSeen(view) ? String(part.checked) : '';
+    if (part instanceof HTMLImageElement) return !text && isBoxVisible(view) ? truncate(part.alt, MAX_HIDDEN_NAME_LENGTH) : '';
+    if (part instanceof HTMLInputElement && /^(checkbox|radio)$/.test(part.type)) return !text && roleOf(cell.element) !== 'columnheader' && !part.closest('thead') && isControlVisible(view) ? String(part.checked) : '';
     return roleOf(part) === 'button' ? '' : fieldText(view);
   });
   return cleanText([text, ...extras].join(' '));
 }
 
 /**
- * A table's cells by row and column, each repeated over all that it spans.
+ * Returns a table's cells by row and column. A cell is repeated in every position that it spans.
  * @param {View} table
  * @returns {{cells: string[], header: boolean, title: boolean}[]}
  */
@@ -198,7 +200,7 @@ function gridOf(table) {
       const { across, down } = spansOf(cell.element);
       if (cell.element.localName === 'th' || roleOf(cell.element) === 'columnheader') headers++;
       else if (text) data++;
-      column = Math.max(column, Math.min(Number(cell.element.ariaColIndex) - 1 || 0, 5 * WIDEST_SPAN));
+      column = Math.max(column, Math.min(Number(cell.element.ariaColIndex) - 1 || 0, 5 * MAX_SPAN));
       while (cells[column] !== undefined) column++;
       for (let i = 0; i < across; i++, column++) {
         cells[column] = text;
@@ -209,23 +211,23 @@ function gridOf(table) {
   });
 }
 
-/** @param {number} id of a table, of something in one, or of something that holds just one */
+/** @param {number} id a table, an element inside one, or an element that contains exactly one */
 export function readTable(id) {
-  beginLook({});
-  const view = viewOf(liveElement(id));
+  beginSnapshot({});
+  const view = viewOf(attachedElement(id));
   const tables = isTable(roleOf(view.element), view) ? [view] : partsOf(view, isTable);
   for (let at = view.parent; at && tables.length === 0; at = at.parent) if (isTable(roleOf(at.element), at)) tables.push(at);
   const [table] = tables;
-  if (!table) throw new Failure('not_found', 'The target is no table or grid, and holds none.', 'Read it with getText or js.');
+  if (!table) throw new Failure('not_found', 'The target is not a table or grid, and does not contain one.', 'Read it with getText or js.');
   if (tables.length > 1) {
-    const listed = tables.slice(0, 8).map(({ element }) => `${refMark(element)} ${JSON.stringify(shortened(visibleText(element), 40))}`);
-    throw new Failure('ambiguous', `The target holds ${tables.length} tables: ${listed.join(', ')}.`, 'Pass the ref of one.');
+    const listed = tables.slice(0, 8).map(({ element }) => `${refMark(element)} ${JSON.stringify(truncate(visibleText(element), 40))}`);
+    throw new Failure('ambiguous', `The target contains ${tables.length} tables: ${listed.join(', ')}.`, 'Pass the ref of one.');
   }
 
   const grid = gridOf(table).filter(({ cells }) => cells.some(Boolean));
   const firstData = grid.findIndex(({ header }) => !header);
   const head = grid.splice(0, firstData < 0 ? grid.length : firstData);
-  // A title that spans the table names no column.
+  // A title that spans the whole table is not a column name.
   const naming = head.filter(({ title }) => !title).map(({ cells }) => cells);
   const width = [...head, ...grid].reduce((widest, { cells }) => Math.max(widest, cells.length), 0);
   /** @type {Set<string>} */

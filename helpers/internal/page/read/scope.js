@@ -1,11 +1,13 @@
-// Which part of a document a look takes in.
+// Decides which part of a document a snapshot covers.
 
 import { roleOf } from '../dom/aria.js';
 import { backdropOf, blankCovers } from '../dom/contrast.js';
-import { idOf, liveElement, parentOf } from '../dom/core.js';
+import { attachedElement, idOf, parentOf } from '../dom/core.js';
 import { frameMatrix } from '../dom/geometry.js';
 import { cleanText } from '../dom/text.js';
-import { common, drawnChildren, hitsAtCentre, screenArea, startSurvey, viewIn, viewOf } from '../dom/visible.js';
+import {
+  hitsAtCentre, intersection, renderedChildren, startMeasurements, viewIn, viewOf, viewportArea,
+} from '../dom/visible.js';
 import { transformedArea } from './capture.js';
 
 /** @import { Colour } from '../dom/contrast.js' */
@@ -13,39 +15,39 @@ import { transformedArea } from './capture.js';
 
 /**
  * @typedef {object} SnapshotRequest
- * @property {number} [within] the element to show in place of the document
+ * @property {number} [within] the element to show instead of the whole document
  * @property {boolean} [viewport] only what is on screen
  * @property {Area} [area] the part of this frame that is on screen
- * @property {Colour | null} [backdrop] what lies behind this frame
+ * @property {Colour | null} [backdrop] the colour behind this frame
  * @property {boolean} [interactive] only controls and headings
- * @property {boolean} [plain] no marks on what only acts as a control, or scrolls
+ * @property {boolean} [plain] do not mark scrollable boxes, or elements that are controls only by behaviour
  * @property {boolean} [urls]
- * @property {boolean} [listed] give the controls as a list too, which locators and boxes need
+ * @property {boolean} [listed] also return the controls as a list, which locators and boxes need
  * @property {boolean} [locators]
- * @property {boolean} [boxes] where each control is
+ * @property {boolean} [boxes] include the position of each control
  */
 
 /** @typedef {{id: number, area: Area, backdrop: Colour | null}} ListedFrame */
 
-/** @type {(element: Element) => string} Go puts the frame's own text in its place. */
+/** @type {(element: Element) => string} Returns a placeholder that Go replaces with the frame's text. */
 export const frameMark = (element) => `\u0003${idOf(element)}\u0004`;
 
 /**
- * Starts a fresh look at the document, as a request from Go describes it.
+ * Starts new measurements of the document for a request from Go.
  * @param {SnapshotRequest} request
- * @returns {Node[]} what to walk
+ * @returns {Node[]} the nodes to walk
  */
-export function beginLook({ within, viewport, area, backdrop }) {
-  const look = startSurvey(viewport ? (area ?? screenArea()) : null);
-  look.backdrop = backdrop ?? null;
-  look.covers = blankCovers();
-  if (within) return sectionOf(liveElement(within));
+export function beginSnapshot({ within, viewport, area, backdrop }) {
+  const measured = startMeasurements(viewport ? (area ?? viewportArea()) : null);
+  measured.backdrop = backdrop ?? null;
+  measured.covers = blankCovers();
+  if (within) return sectionOf(attachedElement(within));
   return document.documentElement ? [document.documentElement] : [];
 }
 
 /**
  * @param {Element} element
- * @returns {number} from 1, or 0 if it is no heading
+ * @returns {number} its level, starting at 1, or 0 if it is not a heading
  */
 export function headingLevel(element) {
   if (roleOf(element) !== 'heading') return 0;
@@ -54,7 +56,7 @@ export function headingLevel(element) {
 }
 
 /**
- * What `within` stands for: an element, or for a heading the section that it starts.
+ * Returns the nodes that `within` selects: the element, or for a heading, the section that it starts.
  * @param {Element} element
  * @returns {Node[]} siblings
  */
@@ -81,22 +83,22 @@ function sectionOf(element) {
 }
 
 /**
- * What a frame needs to know of its surroundings.
+ * Returns what a child frame's snapshot needs to know about its surroundings.
  * @param {View} view
  * @returns {ListedFrame}
  */
 export function listFrame(view) {
   const { element, bounds } = view;
-  const area = transformedArea(common(element.getBoundingClientRect(), bounds), frameMatrix(element).inverse());
+  const area = transformedArea(intersection(element.getBoundingClientRect(), bounds), frameMatrix(element).inverse());
   return { id: idOf(element), area, backdrop: backdropOf(view) };
 }
 
 /**
- * The boxes outside a modal that float over it, as its menus and toasts often do.
+ * Returns the elements outside a modal dialog that are shown above it, as its menus and toasts often are.
  * @param {Element} modal
  * @returns {Element[]}
  */
-export function floatersOver(modal) {
+export function elementsAbove(modal) {
   const around = new Set();
   for (let at = parentOf(modal); at; at = parentOf(at)) around.add(at);
   /** @type {(view: View) => Element[]} */
@@ -104,7 +106,7 @@ export function floatersOver(modal) {
     const { element } = view;
     if (view.gone || element === modal) return [];
     if (!around.has(element) && /fixed|absolute/.test(view.style.position) && hitsAtCentre(element).includes(element)) return [element];
-    return drawnChildren(view).flatMap((child) => (child instanceof Element ? search(viewIn(view, child)) : []));
+    return renderedChildren(view).flatMap((child) => (child instanceof Element ? search(viewIn(view, child)) : []));
   };
   return modal.matches(':modal') ? [] : search(viewOf(document.documentElement));
 }

@@ -1,13 +1,13 @@
-// How a snapshot writes controls and pictures.
+// Writes controls and images in a snapshot.
 
 import { CONTROL_ROLES, hasOwnPointer, isEditableRoot, isSecretField, LINK_ROLES, roleOf } from '../dom/aria.js';
-import { paintOf, PICTURES, standsOut } from '../dom/contrast.js';
+import { hasContrast, IMAGE_TAGS, ownBackground } from '../dom/contrast.js';
 import { idOf, shadowOf } from '../dom/core.js';
 import { pressListeners } from '../dom/inspector.js';
 import { fieldValue, labelsOf, nameOf } from '../dom/name.js';
-import { cleanText, printable, seenText, shortened, shortUrl, visibleText } from '../dom/text.js';
+import { cleanText, printable, rawVisibleText, shortUrl, truncate, visibleText } from '../dom/text.js';
 import {
-  drawnChildren, FAINTEST_OPACITY, isBoxPlaced, isBoxSeen, isPictureSeen, isTextSeen, SMALLEST_TEXT_PX, viewIn,
+  isBoxReachable, isBoxVisible, isImageVisible, isTextVisible, MIN_OPACITY, MIN_TEXT_PX, renderedChildren, viewIn,
   viewOf,
 } from '../dom/visible.js';
 import { headingLevel } from './scope.js';
@@ -16,10 +16,10 @@ import { headingMark, TAGGED_ROLES, tidyLines } from './snapshot.js';
 /** @import { View } from '../dom/visible.js' */
 /** @import { Snapshot } from './snapshot.js' */
 
-/** Text that only a screen reader gets is cut to this, so it can't carry an essay. */
-export const LONGEST_UNSEEN_NAME = 300;
-const LONGEST_CLICKABLE_NAME = 100;
-const LISTED_OPTIONS = 20;
+/** Text that only a screen reader gets is truncated to this length, so that it can't carry long instructions. */
+export const MAX_HIDDEN_NAME_LENGTH = 300;
+const MAX_CLICKABLE_NAME_LENGTH = 100;
+const MAX_LISTED_OPTIONS = 20;
 
 /** @type {(key: string, value: string) => string} */
 const property = (key, value) => `${key}=${JSON.stringify(value)}`;
@@ -27,9 +27,9 @@ const property = (key, value) => `${key}=${JSON.stringify(value)}`;
 /**
  * @param {string} name
  * @param {string} text
- * @returns {boolean} whether the name says all that the text does
+ * @returns {boolean} whether the name includes all of the text
  */
-function nameHolds(name, text) {
+function nameIncludes(name, text) {
   /** @type {(words: string) => string} */
   const letters = (words) => words.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
   return name === text || letters(name).includes(letters(text));
@@ -40,26 +40,26 @@ function nameHolds(name, text) {
  * @param {string} token
  * @returns {string}
  */
-function setApart(snapshot, token) {
+function separated(snapshot, token) {
   return snapshot.request.interactive ? `\n${token}\n` : ` ${token} `;
 }
 
 /**
- * Whether a control is there for a person. A styled checkbox, picker or upload
- * button is often a transparent native one laid over a drawing.
+ * Reports whether a user can see a control. A styled checkbox, picker or upload button is often a transparent native
+ * control on top of a drawing.
  * @param {View} view
  * @returns {boolean}
  */
-export function isControlSeen(view) {
-  if (isBoxSeen(view)) return true;
+export function isControlVisible(view) {
+  if (isBoxVisible(view)) return true;
   const { element, parent } = view;
   if (element.matches('select, input:is([type=checkbox], [type=radio], [type=file], [type=range], [type=date], [type=color])')) {
-    return (parent?.opacity ?? 1) >= FAINTEST_OPACITY && isBoxPlaced(view);
+    return (parent?.opacity ?? 1) >= MIN_OPACITY && isBoxReachable(view);
   }
   if (element.localName === 'input' && element.matches('[role=combobox], :focus')) {
-    return parent !== null && !view.gone && view.style.visibility === 'visible' && isBoxSeen(parent);
+    return parent !== null && !view.gone && view.style.visibility === 'visible' && isBoxVisible(parent);
   }
-  return hasSeenChild(view);
+  return hasVisibleChild(view);
 }
 
 /**
@@ -67,24 +67,24 @@ export function isControlSeen(view) {
  * @param {View} view
  * @returns {boolean}
  */
-function hasSeenChild(view) {
-  return !view.gone && drawnChildren(view).some((child) => {
-    if (child instanceof Text) return /\S/.test(child.data) && isTextSeen(child, view);
-    return child instanceof Element && (isBoxSeen(viewIn(view, child)) || hasSeenChild(viewIn(view, child)));
+function hasVisibleChild(view) {
+  return !view.gone && renderedChildren(view).some((child) => {
+    if (child instanceof Text) return /\S/.test(child.data) && isTextVisible(child, view);
+    return child instanceof Element && (isBoxVisible(viewIn(view, child)) || hasVisibleChild(viewIn(view, child)));
   });
 }
 
 /**
- * Whether a control is only text that can't be read, such as a white link on white.
+ * Reports whether a control consists only of unreadable text, such as a white link on white.
  * @param {View} view
  * @returns {boolean}
  */
 function isBlankText(view) {
   const { element, style } = view;
-  if (!element.textContent?.trim() || paintOf(style) !== undefined || parseFloat(style.borderTopWidth) > 0) return false;
+  if (!element.textContent?.trim() || ownBackground(style) !== undefined || parseFloat(style.borderTopWidth) > 0) return false;
   return [element, ...element.querySelectorAll('*')].every((part) => {
     const own = getComputedStyle(part);
-    if (PICTURES.has(part.localName) || shadowOf(part) || paintOf(own) !== undefined) return false;
+    if (IMAGE_TAGS.has(part.localName) || shadowOf(part) || ownBackground(own) !== undefined) return false;
     return ['::before', '::after'].every((pseudo) => getComputedStyle(part, pseudo).content === 'none');
   });
 }
@@ -99,9 +99,9 @@ export function writeControl(snapshot, view, role) {
   const { element } = view;
   const plainLink = role === 'link' && writePlainLink(snapshot, view);
   if (plainLink) return plainLink;
-  if (isField(element, role)) return isControlSeen(view) ? setApart(snapshot, controlToken(snapshot, element, role, '')) : '';
+  if (isField(element, role)) return isControlVisible(view) ? separated(snapshot, controlToken(snapshot, element, role, '')) : '';
   const seen = visibleText(element);
-  if (!seen && (!isControlSeen(view) || isBlankText(view))) return '';
+  if (!seen && (!isControlVisible(view) || isBlankText(view))) return '';
 
   const position = snapshot.controls.length;
   let nested = '';
@@ -114,17 +114,17 @@ export function writeControl(snapshot, view, role) {
   const inner = snapshot.controls.splice(position);
   const token = controlToken(snapshot, element, role, inner.length > 0 ? '' : seen);
   for (const control of inner) snapshot.controls.push(control);
-  if (inner.length > 0) return setApart(snapshot, token) + nested;
+  if (inner.length > 0) return separated(snapshot, token) + nested;
 
   const heading = element.firstElementChild && element.querySelector('h1, h2, h3, h4, h5, h6');
   if (heading && seen) return `\n${headingMark(heading)}${'#'.repeat(headingLevel(heading) || 2)} ${token}\n`;
-  if (!token.endsWith(')')) return setApart(snapshot, token);
+  if (!token.endsWith(')')) return separated(snapshot, token);
   const text = element.textContent ?? '';
   return (/^\s/.test(text) ? ' ' : '') + token + (/\s$/.test(text) ? ' ' : '');
 }
 
 /**
- * The short way for most links: one seen text, which is then the name, and no state.
+ * This is the fast path for most links: those with one visible text node, which is their name, and no state.
  * @param {Snapshot} snapshot
  * @param {View} view
  * @returns {string} '' for any other link
@@ -137,9 +137,10 @@ function writePlainLink(snapshot, view) {
   if (element.getAttributeNames().some((name) => name.startsWith('aria-'))) return '';
   const { data } = node;
   const name = cleanText(data);
-  if (!name || !isTextSeen(node, view)) return '';
-  // A link that is no wider than its text has none that CSS generates, and widths are the cheaper test.
-  if (!(Math.abs(/** @type {HTMLElement} */ (element).offsetWidth - (view.seenWidth ?? 0)) <= 1)) return '';
+  if (!name || !isTextVisible(node, view)) return '';
+  // A link that is no wider than its text has no generated content, and comparing widths is cheaper than reading
+  // styles.
+  if (!(Math.abs(/** @type {HTMLElement} */ (element).offsetWidth - (view.visibleWidth ?? 0)) <= 1)) return '';
   return `${/^\s/.test(data) ? ' ' : ''}[${name}](${snapshot.list(element, 'link', name)})${/\s$/.test(data) ? ' ' : ''}`;
 }
 
@@ -157,16 +158,16 @@ function isField(element, role) {
  * @param {Snapshot} snapshot
  * @param {Element} element
  * @param {string} role
- * @param {string} seen the text that is written on it
- * @param {Element} [drawn] what stands for it on screen
+ * @param {string} seen its visible text
+ * @param {Element} [drawn] the element that is shown in its place
  * @returns {string} `[name](@1)` for a plain link, else `[role "name" states @1]`
  */
 function controlToken(snapshot, element, role, seen, drawn) {
   const { interactive, urls } = snapshot.request;
-  const name = shortened(nameOf(element), LONGEST_UNSEEN_NAME + seen.length);
+  const name = truncate(nameOf(element), MAX_HIDDEN_NAME_LENGTH + seen.length);
   const details = controlStates(element);
   if (isField(element, role)) details.push(...fieldDetails(element, role, name, element === snapshot.root));
-  else if (seen && !nameHolds(name, seen)) details.push(property('text', seen));
+  else if (seen && !nameIncludes(name, seen)) details.push(property('text', seen));
   const isLink = LINK_ROLES.has(role);
   const url = isLink && (urls || !name) ? shortUrl(element) : '';
   if (!name && !url && !seen) details.push(...markupHint(element));
@@ -176,14 +177,14 @@ function controlToken(snapshot, element, role, seen, drawn) {
 }
 
 /**
- * @param {Element} element that has no name
- * @returns {string[]} the markup that best tells it from its neighbours
+ * @param {Element} element an element without a name
+ * @returns {string[]} the attribute that best tells it apart from its neighbours
  */
 function markupHint(element) {
   const icon = element.querySelector('[class]');
   const title = element.querySelector('[title]')?.getAttribute('title');
   const hint = title || element.getAttribute('name') || element.id || icon?.getAttribute('class') || element.getAttribute('class');
-  return hint ? [property('hint', shortened(cleanText(hint), 40))] : [];
+  return hint ? [property('hint', truncate(cleanText(hint), 40))] : [];
 }
 
 /**
@@ -214,13 +215,13 @@ function controlStates(element) {
 
 /**
  * @param {Element} field
- * @returns {boolean} whether its value is a secret, or typed in ink that can't be read
+ * @returns {boolean} whether its value is a secret, or has a colour or size that can't be read
  */
-export function isValueWithheld(field) {
+export function isValueMasked(field) {
   if (isSecretField(field)) return true;
   if (!(field instanceof HTMLTextAreaElement) && !(field instanceof HTMLInputElement && /^(text|search|url|email|tel)$/.test(field.type))) return false;
   const view = viewOf(field);
-  return !standsOut(view) || parseFloat(view.style.fontSize) < SMALLEST_TEXT_PX;
+  return !hasContrast(view) || parseFloat(view.style.fontSize) < MIN_TEXT_PX;
 }
 
 /**
@@ -232,7 +233,7 @@ export function shownValue(element) {
     if (element.type === 'file') return cleanText([...(element.files ?? [])].map((file) => file.name).join(', '));
     if (/^(checkbox|radio|button|submit|reset|image|hidden)$/.test(element.type)) return '';
   }
-  return printable(fieldValue(element) ?? tidyLines(seenText(viewOf(element))).join('\n'));
+  return printable(fieldValue(element) ?? tidyLines(rawVisibleText(viewOf(element))).join('\n'));
 }
 
 /**
@@ -247,11 +248,11 @@ function fieldDetails(element, role, name, allOptions) {
   if (element instanceof HTMLInputElement && /^(password|file|color|date|datetime-local|month|time|week)$/.test(element.type)) {
     details.push(`type=${element.type}`);
   }
-  const secret = isValueWithheld(element);
+  const secret = isValueMasked(element);
   const value = shownValue(element);
   const placeholder = cleanText(element.getAttribute('placeholder') ?? '');
   if (value) details.push(secret ? 'filled' : property('value', value));
-  else if (placeholder && placeholder !== name) details.push(property('placeholder', shortened(placeholder, LONGEST_UNSEEN_NAME)));
+  else if (placeholder && placeholder !== name) details.push(property('placeholder', truncate(placeholder, MAX_HIDDEN_NAME_LENGTH)));
   if (role === 'slider') {
     for (const end of ['min', 'max']) {
       const limit = parseFloat(element.getAttribute(end) ?? element.getAttribute(`aria-value${end}`) ?? '');
@@ -260,9 +261,9 @@ function fieldDetails(element, role, name, allOptions) {
   }
   if (element instanceof HTMLSelectElement) {
     const options = [...element.options].filter((option) => !option.hidden && option.style.display !== 'none');
-    const listed = allOptions ? options : options.slice(0, LISTED_OPTIONS);
+    const listed = allOptions ? options : options.slice(0, MAX_LISTED_OPTIONS);
     if (element.multiple) details.push('multiple');
-    details.push(`options=${JSON.stringify(listed.map((option) => shortened(cleanText(option.label), LONGEST_UNSEEN_NAME)))}`);
+    details.push(`options=${JSON.stringify(listed.map((option) => truncate(cleanText(option.label), MAX_HIDDEN_NAME_LENGTH)))}`);
     if (listed.length < options.length) details.push(`+${options.length - listed.length} more`);
   } else if (/box$|^spin/.test(role) && role !== 'checkbox' && element.matches(':focus')) {
     details.push('focused');
@@ -271,7 +272,7 @@ function fieldDetails(element, role, name, allOptions) {
 }
 
 /**
- * A label says nothing that its field's name says, and stands in for a field that is hidden.
+ * Writes a label. Its text is left out if its field's name repeats it, and it takes the place of a hidden field.
  * @param {Snapshot} snapshot
  * @param {View} view
  * @param {Element} field
@@ -281,13 +282,13 @@ export function writeLabel(snapshot, view, field) {
   const label = view.element;
   const role = roleOf(field);
   if (!CONTROL_ROLES.has(role)) return snapshot.children(view);
-  const fieldSeen = isControlSeen(viewOf(field));
-  const standsIn = !fieldSeen && field.matches('[type=checkbox], [type=radio], [type=file]') &&
-    label === labelsOf(field).find((other) => isControlSeen(viewOf(other)));
-  const token = standsIn ? setApart(snapshot, controlToken(snapshot, field, role, '', label)) : '';
-  const fieldWritten = standsIn || (fieldSeen && (!snapshot.request.within || Boolean(snapshot.root?.contains(field))));
+  const fieldSeen = isControlVisible(viewOf(field));
+  const replacesField = !fieldSeen && field.matches('[type=checkbox], [type=radio], [type=file]') &&
+    label === labelsOf(field).find((other) => isControlVisible(viewOf(other)));
+  const token = replacesField ? separated(snapshot, controlToken(snapshot, field, role, '', label)) : '';
+  const fieldWritten = replacesField || (fieldSeen && (!snapshot.request.within || Boolean(snapshot.root?.contains(field))));
   const { muted, control } = snapshot;
-  if (fieldWritten && nameHolds(shortened(nameOf(field), LONGEST_UNSEEN_NAME), visibleText(label))) {
+  if (fieldWritten && nameIncludes(truncate(nameOf(field), MAX_HIDDEN_NAME_LENGTH), visibleText(label))) {
     Object.assign(snapshot, { muted: true, control: label });
   }
   const text = snapshot.children(view);
@@ -297,7 +298,7 @@ export function writeLabel(snapshot, view, field) {
 }
 
 /**
- * An element that is a control only by a listener, a tab stop or its cursor.
+ * Writes an element that is a control only because of a listener, a tab stop or its cursor.
  * @param {Snapshot} snapshot
  * @param {View} view
  * @param {string} role
@@ -307,9 +308,9 @@ export function writeClickable(snapshot, view, role) {
   const { element } = view;
   const box = element.getBoundingClientRect();
   const pointer = hasOwnPointer(view);
-  // An application's root, a backdrop and a list listen on behalf of what is in them.
+  // An application's root, a backdrop or a list usually has a listener only for event delegation.
   const spreads = box.width * box.height > (innerWidth * innerHeight) / 2 && box.height > 300;
-  if (view.scrolls || TAGGED_ROLES.test(role) || (spreads && !pointer) || !isControlSeen(view)) return snapshot.structure(view, role);
+  if (view.scrolls || TAGGED_ROLES.test(role) || (spreads && !pointer) || !isControlVisible(view)) return snapshot.structure(view, role);
 
   const position = snapshot.controls.length;
   const frames = snapshot.frames.length;
@@ -318,18 +319,18 @@ export function writeClickable(snapshot, view, role) {
     if (inner.at(-1)?.id === idOf(element) || snapshot.frames.length > frames) return text;
     const seen = visibleText(element);
     const isItem = role === 'row' || role === 'listitem' || element.hasAttribute('onclick') || element.hasAttribute('draggable');
-    if (inner.length > 0 && (!(pointer || isItem) || nameHolds(inner.map(({ name }) => name).join(''), seen))) return text;
+    if (inner.length > 0 && (!(pointer || isItem) || nameIncludes(inner.map(({ name }) => name).join(''), seen))) return text;
     if (!seen && isBlankText(view)) return text;
-    const isShort = inner.length === 0 && seen.length <= LONGEST_CLICKABLE_NAME && role !== 'row' && tidyLines(text).length <= 2;
+    const isShort = inner.length === 0 && seen.length <= MAX_CLICKABLE_NAME_LENGTH && role !== 'row' && tidyLines(text).length <= 2;
     const onlyTabStop = !pointer && !pressListeners.has(element) && !isItem;
     if (!isShort && onlyTabStop) return text;
 
-    const name = shortened(isShort ? nameOf(element) || seen : seen, LONGEST_CLICKABLE_NAME);
+    const name = truncate(isShort ? nameOf(element) || seen : seen, MAX_CLICKABLE_NAME_LENGTH);
     const kind = view.cursor === 'grab' || element.getAttribute('draggable') === 'true' ? 'draggable' : 'clickable';
     const named = name && (isShort || snapshot.muted) ? [JSON.stringify(name)] : [];
     const details = [...controlStates(element), ...(name ? [] : markupHint(element))];
-    const token = setApart(snapshot, `[${[kind, ...named, ...details, snapshot.list(element, kind, name)].join(' ')}]`);
-    if (isShort && nameHolds(name, seen)) return token;
+    const token = separated(snapshot, `[${[kind, ...named, ...details, snapshot.list(element, kind, name)].join(' ')}]`);
+    if (isShort && nameIncludes(name, seen)) return token;
     return role === 'row' ? text + token : token + text.replace(/^\s+(?=[\p{L}\p{N}])/u, '');
   });
 }
@@ -338,24 +339,24 @@ export function writeClickable(snapshot, view, role) {
  * @param {Snapshot} snapshot
  * @param {View} view
  * @param {string} role
- * @returns {string | null} null if the element is no picture, player or gauge
+ * @returns {string | null} null if the element is not an image, a media player or a gauge
  */
 export function writeMedia(snapshot, view, role) {
   const { element, tag } = view;
   if (tag === 'canvas' || tag === 'video' || tag === 'audio' || tag === 'embed') {
-    if (!isBoxSeen(view)) return '';
-    const name = shortened(nameOf(element), LONGEST_UNSEEN_NAME);
-    return setApart(snapshot, `[${tag}${name && ` ${JSON.stringify(name)}`} ${snapshot.list(element, tag, name)}]`);
+    if (!isBoxVisible(view)) return '';
+    const name = truncate(nameOf(element), MAX_HIDDEN_NAME_LENGTH);
+    return separated(snapshot, `[${tag}${name && ` ${JSON.stringify(name)}`} ${snapshot.list(element, tag, name)}]`);
   }
-  if (tag === 'img' && element.hasAttribute('usemap') && isBoxSeen(view)) {
+  if (tag === 'img' && element.hasAttribute('usemap') && isBoxVisible(view)) {
     const map = document.querySelector(`map[name="${CSS.escape(element.getAttribute('usemap')?.slice(1) ?? '')}"]`);
     const areas = [...(map?.querySelectorAll('area[href]') ?? [])];
-    return areas.map((area) => setApart(snapshot, controlToken(snapshot, area, 'link', '', element))).join('');
+    return areas.map((area) => separated(snapshot, controlToken(snapshot, area, 'link', '', element))).join('');
   }
   if (role !== 'img' && role !== 'progressbar' && role !== 'meter') return null;
   if (role === 'img' && tag !== 'img' && element.textContent?.trim() && visibleText(element)) return null;
-  if (snapshot.muted || !(role === 'img' ? isPictureSeen(view) : isBoxSeen(view))) return '';
-  const name = shortened(nameOf(element), LONGEST_UNSEEN_NAME);
+  if (snapshot.muted || !(role === 'img' ? isImageVisible(view) : isBoxVisible(view))) return '';
+  const name = truncate(nameOf(element), MAX_HIDDEN_NAME_LENGTH);
   if (role === 'img') return name && `[img ${JSON.stringify(name)}]`;
   const native = element instanceof HTMLProgressElement || element instanceof HTMLMeterElement;
   const value = native ? element.hasAttribute('value') && `${element.value}/${element.max}` : fieldValue(element);

@@ -1,16 +1,16 @@
-// The snapshot of one document: lines of text with marks that Go resolves.
+// Takes the snapshot of one document, as lines of text with placeholders that Go resolves.
 
 import { activeModal, actsAsControl, CONTROL_ROLES, roleOf } from '../dom/aria.js';
 import { idOf, refMark } from '../dom/core.js';
 import { isFrameOwner } from '../dom/geometry.js';
 import { labelsOf, nameOf } from '../dom/name.js';
-import { cleanText, drawnText, shortened } from '../dom/text.js';
+import { cleanText, renderedText, truncate } from '../dom/text.js';
 import {
-  common, drawnChildren, hitsAtCentre, isInline, isPictureSeen, isTextSeen, viewIn, viewOf,
+  hitsAtCentre, intersection, isImageVisible, isInline, isTextVisible, renderedChildren, viewIn, viewOf,
 } from '../dom/visible.js';
 import { locatorOf } from '../locate/locator.js';
 import { isCell, isRow, isTable, spansOf } from './content.js';
-import { beginLook, floatersOver, frameMark, headingLevel, listFrame } from './scope.js';
+import { beginSnapshot, elementsAbove, frameMark, headingLevel, listFrame } from './scope.js';
 import { writeClickable, writeControl, writeLabel, writeMedia } from './snapshot-controls.js';
 
 /** @import { Area, View } from '../dom/visible.js' */
@@ -19,17 +19,17 @@ import { writeClickable, writeControl, writeLabel, writeMedia } from './snapshot
 /** @typedef {{id: number, role: string, name: string, box?: Area, locator?: string}} ListedControl */
 /** @typedef {{text: string, across: number, down: number, header: boolean}} Cell */
 
-/** A space that tidying keeps. Like the other marks, page text can't hold it. */
+/** A space that tidyLines keeps. Page text can't contain it, because it is a control code. */
 const HARD_SPACE = '\u0007';
 export const TAGGED_ROLES = /^(alert|alertdialog|dialog|listbox|main|menu|menubar|navigation|radiogroup|tablist|tree)$/;
-const LONGEST_JOINED_ROW = 240;
+const MAX_JOINED_ROW_LENGTH = 240;
 
-/** @type {(element: Element) => string} Starts a heading's line; it gets a ref only if Go has to name it. */
+/** @type {(element: Element) => string} Marks a heading, which gets a ref only if Go lists it. */
 export const headingMark = (element) => `\u0005${idOf(element)}\u0006`;
 
 /**
  * @param {string} text
- * @returns {string[]} its lines that aren't blank, without spare spaces
+ * @returns {string[]} its non-blank lines, without extra spaces
  */
 export function tidyLines(text) {
   const lines = [];
@@ -40,7 +40,7 @@ export function tidyLines(text) {
   return lines;
 }
 
-/** Writes what is seen, top down. Each method returns text with a line break around each block. */
+/** Writes the visible content from the top down. Each method returns text with a line break around each block. */
 export class Snapshot {
   /** @param {SnapshotRequest} request */
   constructor(request) {
@@ -49,7 +49,7 @@ export class Snapshot {
     this.controls = [];
     /** @type {ListedFrame[]} */
     this.frames = [];
-    /** Text is left out: it isn't wanted, or a control's name already holds it. */
+    /** Whether text is left out, because it was not requested or is already in a control's name. */
     this.muted = Boolean(request.interactive);
     /** @type {Element | null} the link or button being written */
     this.control = null;
@@ -81,7 +81,7 @@ export class Snapshot {
    * @param {Node[]} [nodes]
    * @returns {string}
    */
-  children(view, nodes = drawnChildren(view)) {
+  children(view, nodes = renderedChildren(view)) {
     const [only] = nodes;
     if (nodes.length === 1 && only instanceof Text) return this.text(only, view);
     const pieces = [];
@@ -107,8 +107,8 @@ export class Snapshot {
    * @returns {string}
    */
   text(node, view) {
-    if (this.muted || !isTextSeen(node, view)) return '';
-    const text = drawnText(node, view);
+    if (this.muted || !isTextVisible(node, view)) return '';
+    const text = renderedText(node, view);
     return view.keepsLines ? text.replaceAll('\t', '  ').replace(/^ +| {2,}/gm, (spaces) => HARD_SPACE.repeat(spaces.length)) : text;
   }
 
@@ -150,7 +150,7 @@ export class Snapshot {
     }
     if (view.tag === 'label' && element instanceof HTMLLabelElement && element.control && !this.inert) return writeLabel(this, view, element.control);
     if (view.tag.endsWith('frame') && isFrameOwner(element)) {
-      if (!isPictureSeen(view)) return '';
+      if (!isImageVisible(view)) return '';
       this.frames.push(listFrame(view));
       return `\n${frameMark(element)}\n`;
     }
@@ -159,7 +159,7 @@ export class Snapshot {
   }
 
   /**
-   * An element's content in the shape of its role.
+   * Writes an element's content in the format for its role.
    * @param {View} view
    * @param {string} role
    * @param {(text: string) => string} [mark] adds the element's ref, if it has one
@@ -185,7 +185,7 @@ export class Snapshot {
     if (control) return tidyLines(text).map((line) => `\n${HARD_SPACE.repeat(2)}${line}`).join('');
     if (view.tag === 'pre' && !muted && text.trim()) return `\`\`\`\n${text}\n\`\`\``;
     if (role && TAGGED_ROLES.test(role) && text.trim()) {
-      const name = /^(alert|main|navigation)$/.test(role) ? '' : shortened(nameOf(element), 80);
+      const name = /^(alert|main|navigation)$/.test(role) ? '' : truncate(nameOf(element), 80);
       const ref = role === 'listbox' ? ` ${this.list(element, role, name)}` : '';
       return `\n<${role}${name && ` ${JSON.stringify(name)}`}${ref}>\n${text}\n</${role}>\n`;
     }
@@ -240,7 +240,7 @@ export class Snapshot {
     this.cells = outer;
     if (loose) cells.push({ text: loose, across: 1, down: 1, header: false });
     const whole = cells.map((cell) => cell.text).join('\n');
-    // A row that holds headings, tables, code or frames lays out the page, and isn't data.
+    // A row that contains headings, tables, code or frames is page layout, not data.
     const isLayout = ['\u0005', '\u0003', '\n| ', '```'].some((sign) => whole.includes(sign));
     if (isLayout || this.request.interactive) return mark(whole);
 
@@ -267,7 +267,7 @@ export class Snapshot {
    * @param {Element} element
    * @param {string} role
    * @param {string} name
-   * @param {Element} [drawn] what stands for it on screen
+   * @param {Element} [drawn] the element that is shown in its place
    * @returns {string} the ref's mark
    */
   list(element, role, name, drawn = element) {
@@ -275,7 +275,7 @@ export class Snapshot {
     const control = { id: idOf(element), role, name };
     const hits = this.request.boxes ? hitsAtCentre(drawn) : null;
     if (hits && (hits.length === 0 || hits.includes(drawn) || hits[0]?.contains(drawn) || hits.some((hit) => labelsOf(element).includes(hit)))) {
-      control.box = common(drawn.getBoundingClientRect(), viewOf(drawn).bounds);
+      control.box = intersection(drawn.getBoundingClientRect(), viewOf(drawn).bounds);
     }
     this.controls.push(control);
     if (this.request.locators) control.locator = locatorOf(element);
@@ -304,16 +304,16 @@ function hasGap(view, side) {
 }
 
 /**
- * @param {string[]} pieces boxes that stand side by side
- * @returns {string} them on one line, or '' if they are too much for one
+ * @param {string[]} pieces the text of boxes that are side by side
+ * @returns {string} the pieces on one line, or '' if they don't fit
  */
 function joinRow(pieces) {
   let row = '';
   for (const piece of pieces) {
-    if (piece.length > 2 * LONGEST_JOINED_ROW) return '';
+    if (piece.length > 2 * MAX_JOINED_ROW_LENGTH) return '';
     const [line, ...more] = tidyLines(piece);
     if (!line) continue;
-    if (more.length > 0 || line < ' ' || /^(- |\d+\. |\| )/.test(line) || row.length + line.length > LONGEST_JOINED_ROW) return '';
+    if (more.length > 0 || line < ' ' || /^(- |\d+\. |\| )/.test(line) || row.length + line.length > MAX_JOINED_ROW_LENGTH) return '';
     row += !row ? line : /[\])]$/.test(row) || line.startsWith('[') ? ` ${line}` : ` · ${line}`;
   }
   return row;
@@ -321,7 +321,7 @@ function joinRow(pieces) {
 
 /**
  * @param {Element} element
- * @returns {string} how far it is scrolled, of how far it can be
+ * @returns {string} its scroll position and the maximum position
  */
 function scrollState(element) {
   const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight } = element;
@@ -332,18 +332,18 @@ function scrollState(element) {
 
 /** @param {SnapshotRequest} request */
 export function takeSnapshot(request = {}) {
-  const nodes = beginLook(request);
+  const nodes = beginSnapshot(request);
   const snapshot = new Snapshot(request);
   const modal = request.within || nodes.length === 0 ? null : activeModal();
-  const parts = modal ? [modal, ...floatersOver(modal)].map((element) => [element]) : [nodes];
+  const parts = modal ? [modal, ...elementsAbove(modal)].map((element) => [element]) : [nodes];
   const lines = tidyLines(parts.map((part) => snapshot.from(part)).join(''));
   return {
     text: lines.map((line) => line.replaceAll(HARD_SPACE, ' ').trimEnd()).filter(Boolean).join('\n'),
     controls: request.listed ? snapshot.controls : [],
     frames: snapshot.frames,
     modal: modal !== null,
-    title: shortened(cleanText(document.title), 200),
-    url: shortened(location.href, 300),
+    title: truncate(cleanText(document.title), 200),
+    url: truncate(location.href, 300),
     scroll: document.scrollingElement ? scrollState(document.scrollingElement) : '',
   };
 }

@@ -1,7 +1,7 @@
-// browserFetch. From this world it has the page's origin and cookies, but not its patched fetch.
+// Implements browserFetch. The isolated world has the page's origin and cookies, but the page can't patch its fetch.
 
 import { Failure } from '../dom/core.js';
-import { cleanText, shortened } from '../dom/text.js';
+import { cleanText, truncate } from '../dom/text.js';
 
 /**
  * @param {string} url
@@ -37,7 +37,7 @@ export async function fetchFromPage({ url, method, headers, body }, timeoutMs, m
     if (error instanceof Failure) throw error;
     const foreign = new URL(url).origin !== location.origin;
     const hint = foreign ? 'CORS may forbid it from this page. Open that site first, or use serverFetch.' : 'See networkLog().';
-    throw new Failure('http_error', `${shortened(cleanText(url), 200)} can't be fetched from this page`, hint);
+    throw new Failure('http_error', `${truncate(cleanText(url), 200)} can't be fetched from this page`, hint);
   }
 }
 

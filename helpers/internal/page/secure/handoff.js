@@ -1,17 +1,17 @@
-// What requestHelp needs of a page.
+// Supports requestHelp, which hands the page over to the user.
 
-import { liveElement, shadowOf } from '../dom/core.js';
+import { attachedElement, shadowOf } from '../dom/core.js';
 
 /** @type {Animation[]} */
 const highlights = [];
 
 /**
- * Outlines an element for a person. An animation follows it, and changes nothing in the DOM.
+ * Outlines an element for the user. It uses an animation, which follows the element and changes nothing in the DOM.
  * @param {number} id
  * @param {boolean} scroll
  */
 export function highlight(id, scroll) {
-  const element = liveElement(id);
+  const element = attachedElement(id);
   if (scroll) element.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' });
   const ring = { outline: '3px solid #f59e0b', outlineOffset: '3px', boxShadow: '0 0 0 10px #f59e0b44' };
   highlights.push(element.animate([ring, ring], { fill: 'forwards' }));
@@ -23,7 +23,7 @@ export function clearHighlights() {
 }
 
 /**
- * Whether a password field that is shown has something in it.
+ * Reports whether a visible password field is filled in.
  * @param {Document | ShadowRoot} root
  * @returns {boolean}
  */

@@ -1,12 +1,12 @@
-// The facts by which the sandbox judges what operating a control would do.
+// Collects the facts from which the sandbox judges the risk of operating a control.
 
 import { isCardField, isCardNumber, isTextInput } from '../dom/aria.js';
 import { parentOf } from '../dom/core.js';
 import { nameOf } from '../dom/name.js';
-import { shortened, visibleText } from '../dom/text.js';
+import { truncate, visibleText } from '../dom/text.js';
 
 /**
- * The nearest element around another, through shadow roots, that matches.
+ * Works like closest, but crosses shadow roots.
  * @param {Element} element
  * @param {string} css
  */
@@ -24,8 +24,8 @@ function typedIn(field) {
   return field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement ? field.value : '';
 }
 
-/** Whether card details are typed anywhere in the document's own tree. */
-function holdsCardDetails() {
+/** Reports whether card details are typed anywhere in the document, outside shadow roots. */
+function hasTypedCardDetails() {
   return [...document.querySelectorAll('input')].some((input) => /\d{3}/.test(input.value) && isCardField(input));
 }
 
@@ -33,18 +33,18 @@ function holdsCardDetails() {
  * @param {HTMLFormElement} form
  * @param {Element | undefined} submitter
  */
-function formStakes(form, submitter) {
+function formRiskFacts(form, submitter) {
   const fields = [...form.elements];
   const button = submitter ?? fields.find(submitsForm);
   const passwords = fields.filter((field) => field.matches('[type=password]') && typedIn(field));
   const composer = fields.find((field) => field.localName === 'textarea' && typedIn(field));
   return {
-    button: button && !submitter ? shortened(nameOf(button), 80) : '',
+    button: button && !submitter ? truncate(nameOf(button), 80) : '',
     action: URL.parse(button?.getAttribute('formaction') ?? form.getAttribute('action') ?? '', document.baseURI)?.href ?? '',
     card: fields.some((field) => isCardField(field) && (typedIn(field) || field.checkVisibility())),
     password: passwords.length > 0,
     newPassword: passwords.length > 1 || passwords.some((field) => /new/i.test(`${field.getAttribute('autocomplete')} ${field.getAttribute('name')}`)),
-    composer: composer ? shortened(`${nameOf(composer)} ${composer.getAttribute('name') ?? ''}`, 80) : '',
+    composer: composer ? truncate(`${nameOf(composer)} ${composer.getAttribute('name') ?? ''}`, 80) : '',
   };
 }
 
@@ -57,7 +57,7 @@ function submitsForm(element) {
  * @param {Element} control
  * @returns {object} the sandbox's Stakes
  */
-export function stakesOf(control) {
+export function riskFactsOf(control) {
   const link = closestAround(control, 'a[href], area[href]')?.getAttribute('href');
   const isInput = control instanceof HTMLInputElement && !/^(button|reset|submit|image|file)$/.test(control.type);
   const form = isInput || submitsForm(control) ? /** @type {HTMLInputElement} */ (control).form : null;
@@ -70,14 +70,14 @@ export function stakesOf(control) {
     field: isEditor ? 'editor' : isTextInput(control) ? 'line' : isInput ? 'other' : '',
     isPassword: control.matches('[type=password]'),
     isCard: isCardField(control),
-    form: form && formStakes(form, isInput ? undefined : control),
-    cardOnPage: holdsCardDetails(),
-    question: dialog ? shortened(visibleText(dialog), 200) : '',
+    form: form && formRiskFacts(form, isInput ? undefined : control),
+    cardOnPage: hasTypedCardDetails(),
+    question: dialog ? truncate(visibleText(dialog), 200) : '',
     box: window === top ? { x, y, width, height } : undefined,
   };
 }
 
-/** @param {string[] | null} numbers those in a script's code, which count on a page that has a field for one */
+/** @param {string[] | null} numbers the numbers in a script's code, which count if the page has a card field */
 export function containsCardDetails(numbers) {
-  return holdsCardDetails() || (!!numbers?.some(isCardNumber) && [...document.querySelectorAll('input')].some(isCardField));
+  return hasTypedCardDetails() || (!!numbers?.some(isCardNumber) && [...document.querySelectorAll('input')].some(isCardField));
 }

@@ -1,11 +1,11 @@
-// Finding, filling and judging a sign-in form.
+// Finds, fills and submits a sign-in form, and reports the page's response.
 
-import { holds, parentOf, shadowOf } from '../dom/core.js';
+import { flatContains, parentOf, shadowOf } from '../dom/core.js';
 import { nameOf } from '../dom/name.js';
-import { cleanText, seenText, shortened, visibleText } from '../dom/text.js';
-import { isBoxSeen, startSurvey, viewOf } from '../dom/visible.js';
+import { cleanText, rawVisibleText, truncate, visibleText } from '../dom/text.js';
+import { isBoxVisible, startMeasurements, viewOf } from '../dom/visible.js';
 
-const signInWords = {
+const SIGN_IN_WORDS = {
   user: /user|log.?[io]n|e-?mail|account|identifier|benutzer|usuario|utilisateur|identifiant|아이디|이메일|账号|帳號|用户|邮箱|ユーザー|メール/i,
   submit: /log.?[io]n|sign.?[io]n|next|continue|submit|anmeld|einloggen|weiter|connexion|connecter|suivant|iniciar|entrar|acced|siguiente|войти|로그인|다음|登录|登入|下一步|ログイン|サインイン|次へ/i,
   purpose: /log.?[io]n|sign.?[io]n|\bauth|anmeld|connexion|connecter|iniciar sesi|로그인|登录|登入|ログイン|サインイン/i,
@@ -24,14 +24,14 @@ const signInWords = {
  * @typedef {object} SignInForm
  * @property {HTMLInputElement} [user]
  * @property {HTMLInputElement} [password]
- * @property {Element} scope its form, or what stands for one
+ * @property {Element} scope its form element, or the container that serves as one
  */
 
 /** @type {{ form: SignInForm, lines: Set<string>, blocked: boolean } | undefined} */
-let sentSignIn;
+let submittedSignIn;
 
 /**
- * The elements that match, through shadow roots.
+ * Returns the elements that match a selector, including those in shadow roots.
  * @param {string} css
  * @param {ParentNode} [root]
  * @returns {HTMLElement[]}
@@ -51,13 +51,13 @@ function deepMatches(css, root = document) {
  * @param {string} css
  * @param {ParentNode} [root]
  */
-function seenMatches(css, root) {
-  return deepMatches(css, root).filter((element) => isBoxSeen(viewOf(element)));
+function visibleMatches(css, root) {
+  return deepMatches(css, root).filter((element) => isBoxVisible(viewOf(element)));
 }
 
 /** @param {ParentNode} [root] */
-function seenInputs(root) {
-  const inputs = /** @type {HTMLInputElement[]} */ (seenMatches('input:enabled', root));
+function visibleInputs(root) {
+  const inputs = /** @type {HTMLInputElement[]} */ (visibleMatches('input:enabled', root));
   return inputs.filter((input) => ['text', 'email', 'tel', 'number', 'password'].includes(input.type));
 }
 
@@ -70,13 +70,13 @@ function wordsOfField(input) {
 function isCodeField(input) {
   const words = wordsOfField(input);
   if (input.type === 'password' && !/otp|one.?time/i.test(words)) return false;
-  return signInWords.code.test(words) && !signInWords.otherCode.test(words) && !/username/i.test(words);
+  return SIGN_IN_WORDS.code.test(words) && !SIGN_IN_WORDS.otherCode.test(words) && !/username/i.test(words);
 }
 
-const buttonCss = 'button, input[type=submit], input[type=image], input[type=button], [role=button]';
+const BUTTON_SELECTOR = 'button, input[type=submit], input[type=image], input[type=button], [role=button]';
 
 /**
- * A field's form, or else the nearest element around it that also holds a button to send it.
+ * Returns a field's form, or else its nearest ancestor that also contains a sign-in button.
  * @param {HTMLInputElement} input
  * @returns {Element}
  */
@@ -85,7 +85,7 @@ function scopeOfField(input) {
     if (outer instanceof HTMLFormElement) return outer;
   }
   for (let outer = parentOf(input); outer && !input.form; outer = parentOf(outer)) {
-    if (seenMatches(buttonCss, outer).some(isSignInButton)) return outer;
+    if (visibleMatches(BUTTON_SELECTOR, outer).some(isSignInButton)) return outer;
   }
   return input.form ?? document.body;
 }
@@ -93,45 +93,45 @@ function scopeOfField(input) {
 /** @param {Element} button */
 function isSignInButton(button) {
   const name = nameOf(button);
-  return signInWords.submit.test(name) && !signInWords.aside.test(name);
+  return SIGN_IN_WORDS.submit.test(name) && !SIGN_IN_WORDS.aside.test(name);
 }
 
 /** @param {Element} scope */
 function submitterIn(scope) {
-  const buttons = seenMatches(buttonCss, scope);
+  const buttons = visibleMatches(BUTTON_SELECTOR, scope);
   const submitting = buttons.filter((button) => 'form' in button && button.form && button.matches('button:not([type]), [type=submit], [type=image]'));
-  return submitting.find(isSignInButton) ?? submitting.find((button) => !signInWords.aside.test(nameOf(button))) ?? buttons.find(isSignInButton);
+  return submitting.find(isSignInButton) ?? submitting.find((button) => !SIGN_IN_WORDS.aside.test(nameOf(button))) ?? buttons.find(isSignInButton);
 }
 
 /** @param {Element} scope */
-function servesOtherEnd(scope) {
+function hasOtherPurpose(scope) {
   const button = submitterIn(scope);
-  return !!button && signInWords.otherForm.test(nameOf(button)) && !signInWords.purpose.test(nameOf(button));
+  return !!button && SIGN_IN_WORDS.otherForm.test(nameOf(button)) && !SIGN_IN_WORDS.purpose.test(nameOf(button));
 }
 
 /** @param {HTMLInputElement} input */
-function namesUser(input) {
-  return input.type !== 'password' && (input.type === 'email' || signInWords.user.test(wordsOfField(input)));
+function isUsernameField(input) {
+  return input.type !== 'password' && (input.type === 'email' || SIGN_IN_WORDS.user.test(wordsOfField(input)));
 }
 
 /** @returns {SignInForm | undefined} a form that takes one existing password, or else only a user's name */
 function findSignInForm() {
-  const inputs = seenInputs().filter((input) => !isCodeField(input) && !/captcha|search/i.test(wordsOfField(input)));
+  const inputs = visibleInputs().filter((input) => !isCodeField(input) && !/captcha|search/i.test(wordsOfField(input)));
   const isNew = (/** @type {HTMLInputElement} */ input) => Number(/new-password/.test(input.autocomplete));
   for (const password of inputs.filter((input) => input.type === 'password').sort((a, b) => isNew(a) - isNew(b))) {
     const scope = scopeOfField(password);
-    const fields = inputs.filter((input) => holds(scope, input));
-    if (fields.filter((input) => input.type === 'password').length > 1 || servesOtherEnd(scope)) continue;
+    const fields = inputs.filter((input) => flatContains(scope, input));
+    if (fields.filter((input) => input.type === 'password').length > 1 || hasOtherPurpose(scope)) continue;
     const before = fields.slice(0, fields.indexOf(password));
-    return { password, scope, user: before.find((input) => /username/.test(input.autocomplete)) ?? before.findLast(namesUser) ?? before.at(-1) };
+    return { password, scope, user: before.find((input) => /username/.test(input.autocomplete)) ?? before.findLast(isUsernameField) ?? before.at(-1) };
   }
-  for (const user of inputs.filter(namesUser)) {
+  for (const user of inputs.filter(isUsernameField)) {
     const scope = scopeOfField(user);
     const button = submitterIn(scope);
     const name = button ? nameOf(button) : '';
-    const around = [location.pathname, document.title, scope.getAttribute('action'), name, ...seenMatches('h1, h2').map(visibleText)].join(' ');
-    const meant = /username/.test(user.autocomplete) || signInWords.purpose.test(around) || !sentSignIn && /^(next|continue)$/i.test(name);
-    if (meant && seenInputs(scope).length === 1 && !servesOtherEnd(scope)) return { user, scope };
+    const around = [location.pathname, document.title, scope.getAttribute('action'), name, ...visibleMatches('h1, h2').map(visibleText)].join(' ');
+    const meant = /username/.test(user.autocomplete) || SIGN_IN_WORDS.purpose.test(around) || !submittedSignIn && /^(next|continue)$/i.test(name);
+    if (meant && visibleInputs(scope).length === 1 && !hasOtherPurpose(scope)) return { user, scope };
   }
   return undefined;
 }
@@ -140,41 +140,41 @@ function showsCaptcha() {
   const answers = /** @type {HTMLInputElement[]} */ (deepMatches('[name$="captcha-response"], [name="cf-turnstile-response"]'));
   if (answers.some((answer) => answer.value)) return false;
   const widgets = deepMatches(':is(.g-recaptcha, .h-captcha, .cf-turnstile):not(button, input, [data-size=invisible])');
-  const frames = seenMatches('iframe:is([src*=captcha i], [title*=captcha i], [src*=turnstile], [src*=arkoselabs]):not([src*="size=invisible"])');
+  const frames = visibleMatches('iframe:is([src*=captcha i], [title*=captcha i], [src*=turnstile], [src*=arkoselabs]):not([src*="size=invisible"])');
   return widgets.some((widget) => widget.checkVisibility()) || frames.length > 0
-    || seenInputs().some((input) => !input.value && /captcha/i.test(wordsOfField(input)));
+    || visibleInputs().some((input) => !input.value && /captcha/i.test(wordsOfField(input)));
 }
 
-function seenLines() {
-  return document.body ? seenText(viewOf(document.body)).split('\n').map(cleanText).filter(Boolean) : [];
+function visibleLines() {
+  return document.body ? rawVisibleText(viewOf(document.body)).split('\n').map(cleanText).filter(Boolean) : [];
 }
 
 /**
- * What only a person can give, if the page asks for it.
+ * Returns what the page asks for that only the user can provide, if anything.
  * @param {SignInForm | undefined} form
  * @param {string[]} lines
  */
 function challengeOf(form, lines) {
   if (showsCaptcha()) return 'a captcha';
-  const fields = seenInputs(form?.scope);
+  const fields = visibleInputs(form?.scope);
   const boxes = fields.filter((input) => input.maxLength === 1).length >= 4;
   if (boxes || fields.some((input) => isCodeField(input) && !input.value && (!form || input.required))) return 'a code';
-  const asking = lines.join('').length < 1000 ? lines : seenMatches('h1').map(visibleText);
-  if (!form && asking.some((line) => signInWords.challenge.test(line) && !signInWords.offer.test(line))) return 'a passkey, a code or a confirmation';
+  const asking = lines.join('').length < 1000 ? lines : visibleMatches('h1').map(visibleText);
+  if (!form && asking.some((line) => SIGN_IN_WORDS.challenge.test(line) && !SIGN_IN_WORDS.offer.test(line))) return 'a passkey, a code or a confirmation';
   return '';
 }
 
-/** What this document shows of signing in. Of a page that a form was sent from, only new text counts. */
+/** Returns this document's sign-in state. If a form was submitted from it, only new text counts. */
 export function signInState() {
-  startSurvey(null);
+  startMeasurements(null);
   const form = findSignInForm();
-  const lines = seenLines();
-  const news = lines.filter((line) => !sentSignIn?.lines.has(line));
-  const canSignOut = deepMatches(`a, ${buttonCss}`).some((control) =>
-    [control.textContent?.slice(0, 40), control.getAttribute('href'), control.getAttribute('value')].some((text) => signInWords.signOut.test(text ?? '')));
+  const lines = visibleLines();
+  const newLines = lines.filter((line) => !submittedSignIn?.lines.has(line));
+  const canSignOut = deepMatches(`a, ${BUTTON_SELECTOR}`).some((control) =>
+    [control.textContent?.slice(0, 40), control.getAttribute('href'), control.getAttribute('value')].some((text) => SIGN_IN_WORDS.signOut.test(text ?? '')));
   const terse = !canSignOut && lines.join('').length < 400;
   const target = form && (submitterIn(form.scope)?.getAttribute('formaction') ?? form.scope.getAttribute('action'));
-  // A page that lets its user sign out is past a challenge, unless it has little else to say.
+  // A page with a sign-out control is past any challenge, unless it has very little text.
   const challenge = canSignOut && lines.join('').length >= 400 && !form ? '' : challengeOf(form, canSignOut ? [] : lines);
   return {
     origin,
@@ -182,10 +182,10 @@ export function signInState() {
     action: target ? URL.parse(target, document.baseURI)?.href ?? '' : '',
     challenge,
     canSignOut,
-    sentHere: !!sentSignIn,
-    blocked: !!sentSignIn?.blocked,
-    failure: form || terse ? shortened(news.find((line) => signInWords.failure.test(line)) ?? '', 300) : '',
-    success: !!sentSignIn && news.some((line) => signInWords.success.test(line) && !/\bnot\b|n.t\b/i.test(line)),
+    sentHere: !!submittedSignIn,
+    blocked: !!submittedSignIn?.blocked,
+    failure: form || terse ? truncate(newLines.find((line) => SIGN_IN_WORDS.failure.test(line)) ?? '', 300) : '',
+    success: !!submittedSignIn && newLines.some((line) => SIGN_IN_WORDS.success.test(line) && !/\bnot\b|n.t\b/i.test(line)),
   };
 }
 
@@ -200,38 +200,38 @@ function enterText(input, text) {
 }
 
 /**
- * Stops a form from putting the password in a URL.
+ * Prevents a form from putting the password in a URL.
  * @param {Event} event
  */
 function keepOutOfUrl(event) {
   const method = /** @type {SubmitEvent} */ (event).submitter?.getAttribute('formmethod') ?? /** @type {Element} */ (event.target).getAttribute('method');
-  if (event.defaultPrevented || !sentSignIn?.form.password?.name || /^(post|dialog)$/i.test(method ?? '')) return;
+  if (event.defaultPrevented || !submittedSignIn?.form.password?.name || /^(post|dialog)$/i.test(method ?? '')) return;
   event.preventDefault();
-  sentSignIn.blocked = true;
+  submittedSignIn.blocked = true;
 }
 
 /**
- * Fills the form and sends it.
- * @param {string} step the one that signInState gave
+ * Fills the form and submits it.
+ * @param {string} step the step that signInState returned
  * @param {string} user
  * @param {string} password
- * @returns {Promise<'sent' | 'changed' | 'enter' | 'incomplete'>} 'enter' leaves it to that key
+ * @returns {Promise<'sent' | 'changed' | 'enter' | 'incomplete'>} 'enter' means that Go must press Enter to submit
  */
 export async function submitSignIn(step, user, password) {
-  startSurvey(null);
+  startMeasurements(null);
   const form = findSignInForm();
   if (!form || !!form.password !== (step === 'password')) return 'changed';
-  sentSignIn = { form, lines: new Set(seenLines()), blocked: false };
+  submittedSignIn = { form, lines: new Set(visibleLines()), blocked: false };
   for (const [input, text] of /** @type {[HTMLInputElement | undefined, string][]} */ ([[form.user, user], [form.password, password]])) {
     if (!input || input === form.user && (input.readOnly || input.value === text)) continue;
     input.focus();
     enterText(input, text);
   }
-  // A framework takes a turn or more to see the values, and to enable its button.
+  // A framework needs one or more tasks to notice the values and enable its button.
   let button;
   for (let turn = 0; turn < 40; turn++) {
     await new Promise((resolve) => setTimeout(resolve, turn && 25));
-    startSurvey(null);
+    startMeasurements(null);
     button = submitterIn(form.scope);
     if (!button?.matches(':disabled, [aria-disabled=true]')) break;
   }
@@ -246,7 +246,7 @@ export async function submitSignIn(step, user, password) {
 
 /** Empties the password field that was filled. */
 export function clearSignIn() {
-  const input = sentSignIn?.form.password;
+  const input = submittedSignIn?.form.password;
   if (!input) return;
   input.removeAttribute('value');
   enterText(input, '');

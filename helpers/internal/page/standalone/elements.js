@@ -1,8 +1,8 @@
-// Runs in the page's own world and in the reading world.
+// Runs in the main world, and in the isolated world for read-only code.
 
 /**
  * Visits the document and its elements, with those of open shadow roots, in an order that is the same in every world.
- * @param {(owner: object, node: Node, index: number) => void} [visit] gets what may hold a page's
+ * @param {(owner: object, node: Node, index: number) => void} [visit] is called with each object that may have the page's
  * properties: each node, and then the classes of a custom element
  * @returns {Node[]}
  */

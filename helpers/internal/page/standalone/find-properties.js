@@ -1,7 +1,7 @@
-// Runs in the page's own world, under the side-effect check.
+// Runs in the main world, under V8's side-effect check.
 
 /**
- * Gathers the nodes' properties of those names, for pack.js.
+ * Collects the nodes' properties that have these names, for pack.js.
  * @param {(visit: (owner: object, node: Node, index: number) => void) => Node[]} walkElements
  * @param {string[]} names
  * @returns {{count: number, found: [number, string, object][]}} each property, with its node's index and name
@@ -14,7 +14,7 @@ function findProperties(walkElements, names) {
       const property = Object.getOwnPropertyDescriptor(owner, name);
       if (!property) continue;
       const holder = /** @type {any} */ ({});
-      // The window can't be copied, so it stands for a getter or a method.
+      // The window can't be copied, so it serves as the marker for a getter or a method.
       holder[name] = owner === node && 'value' in property ? property.value : window;
       found.push([index, node.nodeName, holder]);
     }

@@ -1,9 +1,9 @@
-// Runs in the reading world, after unpack.js.
+// Runs in the isolated world for read-only code, after unpack.js.
 
 /**
- * Puts the copies of what find-properties.js found on this world's nodes, in the place of the last ones.
+ * Defines copies of the properties that find-properties.js found on this world's nodes, replacing the previous copies.
  * @param {() => Node[]} walkElements
- * @param {string} key the global that holds them, if there are any
+ * @param {string} key the global that contains the copies, if there are any
  * @returns {boolean} false if the page has changed since they were found
  */
 function giveProperties(walkElements, key) {
@@ -19,7 +19,7 @@ function giveProperties(walkElements, key) {
     const node = nodes[index];
     if (node.nodeName !== tag) return false;
     for (const [name, property] of Object.entries(Object.getOwnPropertyDescriptors(properties))) {
-      // What the browser gives every world, such as a form's fields, stays.
+      // Keep the properties that the browser defines in every world, such as a form's fields.
       if (!(name in node) && Reflect.defineProperty(node, name, property)) world[givenKey].push([node, name]);
     }
   }

@@ -1,7 +1,7 @@
-// Runs in the page's own world. It is spared the side-effect check, which is slow, as nothing of a script's goes into it.
+// Runs in the main world. It contains nothing from a script, so it can skip the slow side-effect check.
 
 /**
- * Names the properties that the page's scripts have put on nodes, or on a custom element's class.
+ * Lists the properties that the page's scripts have added to nodes, or to a custom element's class.
  * @param {(visit: (owner: object) => void) => unknown} walkElements
  * @returns {string[]}
  */

@@ -1,5 +1,5 @@
-// Runs in our isolated world before any script of the page, so that these
-// listeners come first: no page can hide input from them, or act on it before.
+// Runs in our isolated world before any of the page's scripts. These listeners therefore run first, and a page can't
+// hide input from them or handle it earlier.
 
 (() => {
   const world = /** @type {any} */ (globalThis);

@@ -1,10 +1,10 @@
-// Runs in the page's own world, under the side-effect check.
+// Runs in the main world, under V8's side-effect check.
 
 /**
- * Lists the page's globals as data, for unpack.js. Each object is a row, and a
- * value is itself, [row], [] for undefined, or {} for what can't be copied.
+ * Serializes the page's globals for unpack.js. Each object becomes a row. A value is written as itself, as [row] for an
+ * object, as [] for undefined, or as {} if it can't be copied.
  * @param {[string, unknown][]} globals
- * @returns {string} JSON; row 0 holds the globals
+ * @returns {string} JSON, in which row 0 contains the globals
  */
 function packGlobals(globals) {
   const maxValues = 500_000;

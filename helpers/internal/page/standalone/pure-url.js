@@ -1,7 +1,7 @@
-// URL and URLSearchParams under the side-effect check, which refuses the browser's own.
+// Implements URL and URLSearchParams for V8's side-effect check, which rejects the browser's own.
 
 /**
- * They give the browser's answer for ordinary addresses, and refuse any other rather than guess.
+ * The classes give the browser's result for ordinary URLs, and refuse any other instead of guessing.
  * @param {() => never} refuse
  */
 function makeUrls(refuse) {

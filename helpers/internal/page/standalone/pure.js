@@ -1,16 +1,16 @@
-// Runs under V8's side-effect check, around a script's code. It stands in for
-// what only reads and is refused all the same. It may itself use nothing that is.
+// Wraps a script's code under V8's side-effect check. It replaces methods that only read, but that the check still
+// rejects. This file must not use any such method itself.
 
 /**
  * @param {(pure: object) => (...args: any[]) => unknown} makeCode
  * @param {(pure: object) => (result: unknown, isCalled: boolean) => unknown} makeExport
  * @param {(refuse: () => never) => {URL: any, URLSearchParams: any}} makeUrls
  * @param {unknown[]} args
- * @returns {string} JSON after a v, or an exception after an e. The browser would run an object's getters unchecked.
+ * @returns {string} "v" and JSON, or "e" and an exception. It is a string because the browser would run an object's getters unchecked.
  */
 function runPure(makeCode, makeExport, makeUrls, args) {
   /**
-   * Does something that the check refuses, which no code can catch.
+   * Aborts the evaluation with a side effect, which no code can catch.
    * @returns {never}
    */
   function refuse() {
@@ -55,12 +55,12 @@ function runPure(makeCode, makeExport, makeUrls, args) {
   const isRoot = (value) => value instanceof Document || value instanceof DocumentFragment;
 
   /**
-   * Returns the stand-in for a method of the receiver, if it has one.
+   * Returns the replacement for a method of the receiver, if there is one.
    * @param {any} self
    * @param {string} name
    * @returns {false | undefined | ((...args: any[]) => unknown)}
    */
-  function standIn(self, name) {
+  function replacementFor(self, name) {
     switch (name) {
       case 'getElementById':
         return isRoot(self) && ((id) => (id === '' ? null : self.querySelector(`[id=${quoted(`${id}`)}]`)));
@@ -120,7 +120,7 @@ function runPure(makeCode, makeExport, makeUrls, args) {
    * @returns {any} what to call the method on
    */
   function on(receiver, name) {
-    const method = standIn(receiver, name);
+    const method = replacementFor(receiver, name);
     if (!method) return receiver;
     const holder = /** @type {any} */ ({});
     holder[name] = method;

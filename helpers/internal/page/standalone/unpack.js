@@ -1,9 +1,9 @@
-// Runs in the reading world, where a script's code can reach none of the page's functions.
+// Runs in the isolated world for read-only code, where a script can't reach any of the page's functions.
 
 /**
- * Gives this world copies of the page's globals. Under the side-effect check a
- * write to one is refused, and so is any use of what couldn't be copied.
- * @param {string[]} names those that were looked up
+ * Defines copies of the page's globals in this world. The side-effect check rejects a write to one, and any use of a
+ * value that could not be copied.
+ * @param {string[]} names the names that were looked up
  * @param {string} packed the result of pack.js
  */
 function unpackGlobals(names, packed) {
