@@ -134,7 +134,7 @@ func (code pageCode) expression(ctx context.Context, doc sandbox.Document) (stri
 		return asBlock, err
 	}
 	// The browser reports only the first error, so an await may hide a return. REPL mode allows await in a block.
-	if strings.Contains(describeException(block.ExceptionDetails), "Illegal return") || purejs.HasReturn(code.source) {
+	if strings.Contains(dom.DescribeException(block.ExceptionDetails), "Illegal return") || purejs.HasReturn(code.source) {
 		return "(async () => " + asBlock + ")()", nil
 	}
 	return asBlock, nil

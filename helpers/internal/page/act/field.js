@@ -313,8 +313,8 @@ export function setValue(token, id, value) {
  * @param {KeyboardEventInit} init
  */
 export function dispatchKeyEvent(token, id, type, init) {
-  const element = liveElement(id);
-  setGuard(token, [], () => {});
+  const element = attachedElement(id);
+  installGuard(token, [], () => {});
   world.report(`${token} set`);
   element.dispatchEvent(new KeyboardEvent(type, { ...init, bubbles: true, cancelable: true, composed: true }));
 }
