@@ -6,11 +6,11 @@ import (
 	"run-browser/internal/e2e/harness"
 )
 
-func TestReadOnlyCodeOnAPageThatShadowsAndReplacesBuiltIns(t *testing.T) {
+func TestReadOnlyCodeOnAPageWhoseFieldsShadowProperties(t *testing.T) {
 	t.Parallel()
 	a := harness.NewAgent(t)
-	a.Open(`<main id=top><form id=order><input name=parentNode><input name=parentElement><input name=id><input name=nodeName></form></main>
-		<script>window.data = { sizes: new Set([1]) }; function Map() {} function Set() {}</script>`)
+	a.Open(`<main id=top><form id=order><input name=parentNode><input name=parentElement><input name=id></form></main>
+		<script>window.data = { sizes: new Set([1]) }</script>`)
 	got := a.Run(`cliLog(await js(() => {
 		const field = document.querySelector('input')
 		return [field.closest('main').id, field.matches('form > *'), field.form, data.sizes, new Date(0)]

@@ -2,7 +2,7 @@
 
 /**
  * Visits the document and its elements, with those of open shadow roots, in an order that is the same in every world.
- * @param {(owner: object, node: Node, index: number) => void} [visit] is called with each object that may have the page's
+ * @param {(owner: object, node: Node, index: number) => void} [visit] gets what may hold a page's
  * properties: each node, and then the classes of a custom element
  * @returns {Node[]}
  */
@@ -12,17 +12,16 @@ function walkElements(visit) {
   /** @type {(Document | ShadowRoot)[]} */
   const roots = [document];
   for (let i = 0; i < roots.length; i++) {
-    const elements = (i === 0 ? Document : DocumentFragment).prototype.querySelectorAll.call(roots[i], '*');
+    const elements = roots[i].querySelectorAll('*');
     for (let j = 0, count = elements.length; j < count; j++) {
       const element = elements[j];
       nodes.push(element);
-      if (element.shadowRoot instanceof ShadowRoot) roots.push(element.shadowRoot);
+      if (element.shadowRoot) roots.push(element.shadowRoot);
     }
   }
   for (let index = 0; visit && index < nodes.length; index++) {
     const node = nodes[index];
-    // A named element shadows nodeName on a form or a document, but neither is a plug-in or a custom element.
-    const tag = typeof node.nodeName === 'string' ? node.nodeName : '';
+    const tag = node.nodeName;
     // The side-effect check refuses a look at a plug-in's keys.
     if (tag === 'EMBED' || tag === 'OBJECT') continue;
     visit(node, node, index);

@@ -43,7 +43,7 @@ async function exportResult(result, isCalled) {
     if (tag === '[object RegExp]') return `${value}`;
     if (tag === '[object Date]') return value.getTime() === value.getTime() ? value.toISOString() : null;
     if (tag === '[object ArrayBuffer]') return copy(new Uint8Array(value), path);
-    const fields = /** @type {any} */ ({ __proto__: null });
+    const fields = plain.constructor.create(null);
     /** @type {(key: string, item: unknown) => void} */
     const addField = (key, item) => {
       const copied = copy(item, path);
@@ -55,7 +55,8 @@ async function exportResult(result, isCalled) {
     }
     if (typeof value[iterator] === 'function') return copyItems(value, tag, path);
     if (typeof value.toJSON === 'function' && value.toJSON !== plain.toJSON) return copy(value.toJSON(), path);
-    for (const key in value) if (plain.hasOwnProperty.call(value, key)) addField(key, value[key]);
+    // V8's side-effect check rejects the bytecode for a plain value[key] in a for...in loop.
+    for (const key in value) if (plain.hasOwnProperty.call(value, key)) addField(key, value[`${key}`]);
     return fields;
   }
 

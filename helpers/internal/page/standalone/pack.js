@@ -10,7 +10,7 @@ function packGlobals(globals) {
   const maxValues = 500_000;
   /** @type {any[]} */
   const queue = [null];
-  const rowOf = new WeakMap();
+  const rowOf = new Map();
   const count = [0];
 
   /** @param {any} value */
@@ -24,11 +24,9 @@ function packGlobals(globals) {
 
   /** @param {any} object */
   function row(object) {
-    // The page may have its own Date, Map or Set.
-    const tag = Object.prototype.toString.call(object);
-    if (tag === '[object Date]') return { kind: 'date', items: [object.getTime()] };
-    if (tag === '[object Map]') return { kind: 'map', items: [...object].flat().map(cell) };
-    if (tag === '[object Set]') return { kind: 'set', items: [...object].map(cell) };
+    if (object instanceof Date) return { kind: 'date', items: [object.getTime()] };
+    if (object instanceof Map) return { kind: 'map', items: [...object].flat().map(cell) };
+    if (object instanceof Set) return { kind: 'set', items: [...object].map(cell) };
     const names = Object.getOwnPropertyNames(object);
     count[0] += names.length;
     const kind = Array.isArray(object) ? 'array' : typeof object;
