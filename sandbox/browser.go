@@ -15,6 +15,7 @@ import (
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/files"
+	"run-browser/sandbox/internal/pin"
 )
 
 const launchTimeout = 60 * time.Second
@@ -74,7 +75,7 @@ func (r *Run) ensureBrowser(ctx context.Context) (*browser, error) {
 	if closed {
 		return nil, wire.Errorf(wire.BrowserUnavailable, "the daemon is stopping")
 	}
-	if err := checkPin(r.config.Browser, r.options.Env); err != nil {
+	if err := pin.CheckBeforeLaunch(r.config.Browser, r.options.Env); err != nil {
 		return nil, err
 	}
 	settings := settingsOf(r.config.Browser)

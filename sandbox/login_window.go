@@ -14,6 +14,7 @@ import (
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/logins"
+	"run-browser/sandbox/internal/pin"
 	"run-browser/sandbox/internal/profile"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
@@ -50,7 +51,7 @@ func NewLoginWindow(home string, loaded *config.Config, env wire.Env, address st
 		return nil, wire.Errorf(wire.Usage, "network.proxy is a SOCKS proxy with a password, which Chromium can't use for the sign-in window").
 			WithHint("Set network.proxy to an HTTP proxy, or run `browserctl logins import FILE` with cookies from another browser.")
 	}
-	if err := checkPin(loaded.Browser, env); err != nil {
+	if err := pin.CheckBeforeLaunch(loaded.Browser, env); err != nil {
 		return nil, err
 	}
 	executable, err := chrome.Find(loaded.Browser.Executable, env)

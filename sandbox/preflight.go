@@ -3,14 +3,12 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"os"
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/systeminfo"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/pin"
 	"run-browser/sandbox/policy"
 )
 
@@ -24,17 +22,11 @@ func (r *Run) Preflight(ctx context.Context) (wire.Preflight, error) {
 		browserErr = wire.Errorf(wire.BrowserUnavailable, "the browser's id is %s, not the %.80q of --expect-browser", report.BrowserID, expected).
 			WithHint("Check RUN_HOME, and [browser] in %s.", policy.ConfigFile)
 	}
-	failure := cmp.Or(browserErr, r.preflightSelf(&report))
+	failure := cmp.Or(browserErr, pin.CheckSelf(r.config.Browser, &report))
 	if report.OK = failure == nil; !report.OK {
 		report.Reason = wire.AsError(failure, wire.BrowserUnavailable).Message
 	}
 	return report, failure
-}
-
-// browserID returns a short, stable id for a profile or an endpoint.
-func browserID(kind, name string) string {
-	sum := sha256.Sum256([]byte(name))
-	return fmt.Sprintf("%s-%x", kind, sum[:8])
 }
 
 func (r *Run) preflightBrowser(ctx context.Context, report *wire.Preflight) error {
@@ -42,7 +34,7 @@ func (r *Run) preflightBrowser(ctx context.Context, report *wire.Preflight) erro
 	if pinned.Connect != "" {
 		return r.preflightAttached(ctx, report)
 	}
-	report.BrowserID, report.Egress = browserID("profile", r.sandbox.options.Home), "proxy"
+	report.BrowserID, report.Egress = pin.BrowserID("profile", r.sandbox.options.Home), "proxy"
 	found, err := FingerprintOf(pinned, r.options.Env)
 	if err != nil {
 		return err
@@ -62,9 +54,9 @@ func (r *Run) preflightBrowser(ctx context.Context, report *wire.Preflight) erro
 		return wire.Errorf(wire.BrowserUnavailable, "the running browser is not %s as it is now on disk", found.Binary).
 			WithHint("`run stop` ends it. If that doesn't help, the user can set browser.executable to the browser's own binary.")
 	case pinned.SHA256 == "":
-		return errNotPinned("the browser is not pinned")
+		return pin.NotPinned("the browser is not pinned")
 	}
-	return checkFingerprint(found, pinned)
+	return pin.CheckFingerprint(found, pinned)
 }
 
 // mainProcess asks the browser for its process id, which also shows that it is responding.
@@ -78,21 +70,4 @@ func (b *browser) mainProcess(ctx context.Context) (int, error) {
 		}
 	}
 	return 0, err
-}
-
-func (r *Run) preflightSelf(report *wire.Preflight) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	if report.RunSHA256, err = HashFile(self); err != nil {
-		return err
-	}
-	switch r.config.Browser.RunSHA256 {
-	case report.RunSHA256:
-		return nil
-	case "":
-		return errNotPinned("run is not pinned")
-	}
-	return errNotPinned("the hash of " + self + " is not browser.run_sha256")
 }

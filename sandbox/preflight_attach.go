@@ -3,12 +3,11 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/chrome"
-	"run-browser/sandbox/policy"
+	"run-browser/sandbox/internal/pin"
 )
 
 // limitations describes what can't be enforced in an attached browser.
@@ -34,7 +33,7 @@ func (r *Run) preflightAttached(ctx context.Context, report *wire.Preflight) err
 	pinned := r.config.Browser
 	report.Egress = "intercept"
 	if endpoints := chrome.Endpoints(pinned.Connect, r.options.Env); pinned.Connect != chrome.Auto && len(endpoints) > 0 {
-		report.BrowserID = browserID("endpoint", endpoints[0].String())
+		report.BrowserID = pin.BrowserID("endpoint", endpoints[0].String())
 	}
 	b, err := r.ensureBrowser(ctx)
 	if err != nil {
@@ -42,7 +41,7 @@ func (r *Run) preflightAttached(ctx context.Context, report *wire.Preflight) err
 	}
 	a := b.attachment
 	if a.endpoint.Profile != "" {
-		report.BrowserID = browserID("profile", a.endpoint.Profile)
+		report.BrowserID = pin.BrowserID("profile", a.endpoint.Profile)
 	}
 	pid, err := b.mainProcess(ctx)
 	if err != nil {
@@ -50,31 +49,12 @@ func (r *Run) preflightAttached(ctx context.Context, report *wire.Preflight) err
 	}
 	report.BrowserBound, report.Weaker = true, a.limitations()
 	if a.remote {
-		return errUnhashed("the browser is on another machine")
+		return pin.Unhashed("the browser is on another machine")
 	}
 	if !r.hasBorrowedTab() {
 		report.Egress = "proxy"
 	}
-	running := fmt.Sprintf("/proc/%d/exe", pid)
-	if report.Executable, err = os.Readlink(running); err != nil {
-		return errUnhashed("this system doesn't show which binary the attached browser runs")
-	}
-	if report.SHA256, err = HashFile(running); err != nil {
-		return err
-	}
-	switch pinned.SHA256 {
-	case report.SHA256:
-		return nil
-	case "":
-		return errNotPinned("the browser is not pinned")
-	}
-	return wire.Errorf(wire.BrowserUnavailable, "the hash of the attached %s is not browser.sha256", report.Executable).
-		WithHint("If the user trusts it, they can set browser.executable to it, restart it if it has been updated, and run `browserctl pin`.")
-}
-
-func errUnhashed(why string) error {
-	return wire.Errorf(wire.BrowserUnavailable, "%s, so its hash can't be checked", why).
-		WithHint("The user can remove browser.connect from %s, or allow this to run without the gate.", policy.ConfigFile)
+	return pin.CheckProcess(pid, pinned, report)
 }
 
 // hasBorrowedTab reports whether the space that the run would start in has a borrowed tab.
