@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net"
 	"slices"
-	"strconv"
 	"time"
 
 	proto "github.com/chromedp/cdproto/cdp"
@@ -44,52 +42,19 @@ type attachment struct {
 	hiddenPages map[string]func(cdp.Event)
 }
 
-// pendingConnection is a connection that is being made. It outlives the run that started it, because each new attempt
-// would ask the user for consent again.
-type pendingConnection struct {
-	connect string
-	cancel  context.CancelFunc
-	done    chan struct{}
-
-	transport cdp.Transport
-	endpoint  chrome.Endpoint
-	err       error
-}
-
-func (d *pendingConnection) abandon() {
-	if d == nil {
-		return
-	}
-	d.cancel()
-	<-d.done
-	if d.transport != nil {
-		_ = d.transport.Close()
-	}
-}
-
 // dial connects to a running browser, or continues an earlier attempt. The caller must hold Sandbox.launching.
 func (r *Run) dial(ctx context.Context, connect string) (cdp.Transport, chrome.Endpoint, error) {
 	s := r.sandbox
-	if s.connecting == nil || s.connecting.connect != connect {
-		s.connecting.abandon()
-		detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		d := &pendingConnection{connect: connect, cancel: cancel, done: make(chan struct{})}
-		s.connecting = d
-		go func() {
-			defer close(d.done)
-			defer cancel()
-			d.transport, d.endpoint, d.err = chrome.Connect(detached, connect, r.options.Env)
-		}()
-	}
+	s.connecting = s.connecting.Continue(ctx, connect, r.options.Env)
 	d := s.connecting
 	notice := time.AfterFunc(time.Second, func() {
 		r.Notify("browser", "waiting for it to answer; if it asks whether to allow remote debugging, the user must choose Allow")
 	})
 	defer notice.Stop()
 	select {
-	case <-d.done:
+	case <-d.Done():
 		s.connecting = nil
-		return d.transport, d.endpoint, d.err
+		return d.Result()
 	case <-ctx.Done():
 		return nil, chrome.Endpoint{}, context.Cause(ctx)
 	case <-time.After(min(consentTimeout, r.Timeout()*3/4)):
@@ -178,15 +143,5 @@ func (s *Sandbox) withDebuggingPortsLocked(p policy.Policy) policy.Policy {
 	if s.browser != nil && s.browser.attachment != nil {
 		endpoints = append(endpoints, s.browser.attachment.endpoint)
 	}
-	p.OwnPorts, p.OwnHosts = slices.Clip(p.OwnPorts), slices.Clip(p.OwnHosts)
-	for _, e := range endpoints {
-		// The pages of a remote browser can reach its port on their own loopback.
-		if policy.HostZone(e.Host()) == policy.Loopback || e.Port() != 80 && e.Port() != 443 {
-			p.OwnPorts = append(p.OwnPorts, e.Port())
-		}
-		if host, err := policy.ParsePattern(net.JoinHostPort(e.Host(), strconv.Itoa(e.Port()))); err == nil {
-			p.OwnHosts = append(p.OwnHosts, host)
-		}
-	}
-	return p
+	return chrome.DenyEndpoints(p, endpoints)
 }

@@ -2,13 +2,7 @@ package sandbox
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"net"
-	"net/http"
-	"strings"
-	"sync/atomic"
-	"time"
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
@@ -16,6 +10,7 @@ import (
 
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/chrome"
+	"run-browser/sandbox/internal/egress"
 )
 
 // detectRemote tests whether the browser can use a proxy on our loopback. Its address doesn't show that, because a
@@ -23,22 +18,13 @@ import (
 func (b *browser) detectRemote(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	probe, err := egress.NewProbe()
 	if err != nil {
 		return err
 	}
-	var reached atomic.Bool
-	host := strings.ToLower(rand.Text()) + ".localhost"
-	server := &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if request.Host == host {
-			reached.Store(true)
-		}
-		w.WriteHeader(http.StatusNoContent)
-	})}
-	go func() { _ = server.Serve(listener) }()
-	defer server.Close()
+	defer probe.Close()
 
-	created, err := browserCall(ctx, b, target.CreateBrowserContext, proxiedContext(int(listener.Addr().(*net.TCPAddr).AddrPort().Port())))
+	created, err := browserCall(ctx, b, target.CreateBrowserContext, proxiedContext(probe.Port))
 	if err != nil {
 		return err
 	}
@@ -48,11 +34,11 @@ func (b *browser) detectRemote(ctx context.Context) error {
 		return err
 	}
 	defer hidden.close()
-	if err := hidden.Call(ctx, page.CommandNavigate, page.NavigateParams{URL: "http://" + host + "/"}, nil); err != nil {
+	if err := hidden.Call(ctx, page.CommandNavigate, page.NavigateParams{URL: probe.URL}, nil); err != nil {
 		return err
 	}
 	defer b.sandbox.lock()()
-	b.attachment.remote = !reached.Load()
+	b.attachment.remote = !probe.Reached()
 	return nil
 }
 

@@ -3,8 +3,6 @@ package sandbox
 import (
 	"context"
 	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"time"
 
@@ -14,20 +12,13 @@ import (
 	"run-browser/sandbox/internal/chrome"
 )
 
-func hasDisplay(env wire.Env) bool {
-	if runtime.GOOS == "darwin" {
-		return env.Get("SSH_CONNECTION") == ""
-	}
-	return env.Get("DISPLAY") != "" || env.Get("WAYLAND_DISPLAY") != ""
-}
-
 func (s *Sandbox) launch(ctx context.Context, settings browserSettings, env wire.Env) (*browser, error) {
 	executable, err := chrome.Find(settings.executable, env)
 	if err != nil {
 		return nil, err
 	}
 	data := chrome.DataFolder(executable, s.options.Home, env)
-	profile, err := freshProfile(data)
+	profile, err := chrome.FreshProfile(data)
 	if err != nil {
 		return nil, wire.Errorf(wire.BrowserUnavailable, "the browser's profile can't be made: %v", err)
 	}
@@ -35,7 +26,7 @@ func (s *Sandbox) launch(ctx context.Context, settings browserSettings, env wire
 	if data != s.options.Home {
 		b.dataFolder = data
 	}
-	b.headless = settings.headless || !settings.fixed && !hasDisplay(env)
+	b.headless = settings.headless || !settings.fixed && !chrome.HasDisplay(env)
 	b.process, err = chrome.Launch(chrome.Options{
 		Executable: executable, Profile: profile, Headless: b.headless, ProxyPort: s.proxy.Port(), Env: env,
 	})
@@ -69,17 +60,6 @@ func (b *browser) handshakeLaunched(ctx context.Context) error {
 		return err
 	}
 	return b.process.Explain()
-}
-
-// freshProfile returns an empty profile folder. Spaces store nothing in it, and a new folder can't be locked by the
-// browser of a daemon that was killed.
-func freshProfile(data string) (string, error) {
-	parent := filepath.Join(data, "browser")
-	_ = os.RemoveAll(parent)
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return "", err
-	}
-	return os.MkdirTemp(parent, "")
 }
 
 // closeUnneededBrowser ends the user's everyday browser app once no space has pages

@@ -2,22 +2,15 @@ package sandbox
 
 import (
 	"context"
-	"net/netip"
-	"path/filepath"
-	"strings"
 
 	"github.com/chromedp/cdproto/target"
 
 	"run-browser/internal/config"
-	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/logins"
-	"run-browser/sandbox/internal/pin"
 	"run-browser/sandbox/internal/profile"
-	"run-browser/sandbox/internal/weburl"
-	"run-browser/sandbox/policy"
 )
 
 // LoginWindow is a browser window in which the user signs in, on a profile that no script can reach.
@@ -31,40 +24,11 @@ type LoginWindow struct {
 
 // NewLoginWindow checks that a window can be opened on the address. It does not open it yet.
 func NewLoginWindow(home string, loaded *config.Config, env wire.Env, address string) (*LoginWindow, error) {
-	whole := address
-	if !strings.Contains(address, "://") {
-		whole = "https://" + address
-	}
-	_, site := weburl.OriginAndSite(whole)
-	if site == "" {
-		return nil, wire.Errorf(wire.Usage, "%q is not the address of a web page", plain.Line(address, 100)).WithHint("Give one such as https://example.com/login.")
-	}
-	if loaded.Browser.Connect != "" {
-		return nil, wire.Errorf(wire.Usage, "browser.connect is set, so logins come from that browser's profile").WithHint("Sign in there as you always do.")
-	}
-	if !hasDisplay(env) {
-		return nil, wire.Errorf(wire.BrowserUnavailable, "there is no display for a window to sign in").
-			WithHint("Export the site's cookies from a browser elsewhere and run `browserctl logins import FILE`, " +
-				"store a password with `browserctl vault add SITE --user NAME`, or connect with `ssh -X`.")
-	}
-	if proxy := loaded.Proxy.URL; proxy != nil && proxy.Scheme == "socks5" && proxy.User != nil {
-		return nil, wire.Errorf(wire.Usage, "network.proxy is a SOCKS proxy with a password, which Chromium can't use for the sign-in window").
-			WithHint("Set network.proxy to an HTTP proxy, or run `browserctl logins import FILE` with cookies from another browser.")
-	}
-	if err := pin.CheckBeforeLaunch(loaded.Browser, env); err != nil {
-		return nil, err
-	}
-	executable, err := chrome.Find(loaded.Browser.Executable, env)
+	plan, err := profile.PlanWindow(home, loaded, env, address)
 	if err != nil {
 		return nil, err
 	}
-	options := chrome.Options{Executable: executable, Profile: filepath.Join(chrome.DataFolder(executable, home, env), "profile"), Env: env, ForSignIn: true, Hosts: map[string]netip.Addr{}}
-	options.Upstream, options.Bypass = loaded.Proxy.URL, policy.Values(loaded.Proxy.Bypass)
-	for name, addr := range loaded.Rules.Hosts {
-		options.Hosts[name] = addr.Value
-	}
-	u, _ := policy.ParseURL(whole)
-	return &LoginWindow{URL: u.String(), Site: site, home: home, options: options}, nil
+	return &LoginWindow{URL: plan.URL, Site: plan.Site, home: home, options: plan.Options}, nil
 }
 
 // Run opens the window, and waits until the user closes it or finished is closed. It stores the logins of the sites

@@ -12,6 +12,7 @@ import (
 	"run-browser/internal/config"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/chrome"
 )
 
 // The operator_live*.go files give the user a live view of the spaces. No script may reach them.
@@ -101,7 +102,7 @@ func (s *Sandbox) liveTabLocked(id string) (*tab, error) {
 
 // AttendedDesktop reports whether a window can be opened and the config says that a user may be available.
 func (s *Sandbox) AttendedDesktop() bool {
-	if !hasDisplay(s.options.Env) {
+	if !chrome.HasDisplay(s.options.Env) {
 		return false
 	}
 	loaded, err := config.Load(s.options.Home, s.toolNames)

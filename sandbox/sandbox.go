@@ -42,7 +42,7 @@ type Sandbox struct {
 	// launching is held while the browser is started or stopped.
 	launching ctxMutex
 	// connecting is guarded by launching.
-	connecting *pendingConnection
+	connecting *chrome.Attempt
 	// background counts the goroutines that Close waits for.
 	background sync.WaitGroup
 	// exiting is set by BeginExit.
@@ -109,7 +109,7 @@ func (s *Sandbox) Close() error {
 	s.closed = true
 	b := s.browser
 	unlock()
-	s.connecting.abandon()
+	s.connecting.Abandon()
 	s.launching.release()
 	if b != nil {
 		b.shutDown()

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -254,3 +255,22 @@ func explain(executable, status, stderr string) *wire.Error {
 
 // Executable returns the path that was launched.
 func (p *Process) Executable() string { return p.command.Path }
+
+// HasDisplay reports whether a browser launched in this environment can show the user a window.
+func HasDisplay(env wire.Env) bool {
+	if runtime.GOOS == "darwin" {
+		return env.Get("SSH_CONNECTION") == ""
+	}
+	return env.Get("DISPLAY") != "" || env.Get("WAYLAND_DISPLAY") != ""
+}
+
+// FreshProfile returns an empty profile folder. Spaces store nothing in it, and a new folder can't be locked by the
+// browser of a daemon that was killed.
+func FreshProfile(data string) (string, error) {
+	parent := filepath.Join(data, "browser")
+	_ = os.RemoveAll(parent)
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(parent, "")
+}
