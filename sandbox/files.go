@@ -10,6 +10,7 @@ import (
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/files"
+	"run-browser/sandbox/internal/spacestore"
 	"run-browser/sandbox/policy"
 )
 
@@ -36,7 +37,7 @@ func (r *Run) folders() files.Folders {
 	if r.space != nil {
 		folders.Space = r.space.folder
 	} else if r.next != nil {
-		folders.Space = s.spaceFolder(r.next.Name)
+		folders.Space = spacestore.Folder(s.options.Home, r.next.Name)
 	}
 	if r.sandbox.userControlsFolderLocked(folders.Space) {
 		folders.Space = ""

@@ -131,14 +131,10 @@ func (s *Sandbox) findAnySpaceLocked(key SpaceKey) (*space, error) {
 	if sp := s.findSpaceLocked(key); sp != nil {
 		return sp, nil
 	}
-	if i := slices.IndexFunc(s.spaces, key.names); i >= 0 {
+	if i := slices.IndexFunc(s.spaces, func(sp *space) bool { return key.Matches(sp.name, sp.id) }); i >= 0 {
 		return s.spaces[i], nil
 	}
 	return nil, wire.Errorf(wire.NotFound, "there is no space %v", key).WithHint("`run spaces` lists them.")
-}
-
-func (k SpaceKey) names(sp *space) bool {
-	return sp.name == k.Name || sp.id == k.ID || SpaceKey{ID: sp.id}.String() == k.Name
 }
 
 func (sp *space) auditUserAction(what string) {

@@ -2,14 +2,10 @@ package sandbox
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	protobrowser "github.com/chromedp/cdproto/browser"
 	proto "github.com/chromedp/cdproto/cdp"
@@ -25,13 +21,7 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-const (
-	defaultSpace = "default"
-	maxSpaces    = 64
-	// maxAllSpaces limits only throwaway spaces. It leaves room for a batch when the named spaces are at their limit.
-	maxAllSpaces = 2 * maxSpaces
-	maxSpaceName = 200
-)
+const defaultSpace = "default"
 
 // space is a task's own browser context, with its tabs and refs.
 type space struct {
@@ -94,13 +84,8 @@ type space struct {
 
 // addSpaceLocked creates a space for a run, unless there are too many.
 func (s *Sandbox) addSpaceLocked(name string, throwaway bool) (*space, error) {
-	count, maxCount := len(s.spaces), maxAllSpaces
-	if !throwaway {
-		count, maxCount = s.countNamedSpacesLocked(), maxSpaces
-	}
-	if count >= maxCount {
-		return nil, wire.Errorf(wire.Limit, "there are already %d spaces, which is the limit", count).
-			WithHint("End one with completeTaskSpace(name, { keep: false }); see listTaskSpaces().")
+	if err := spacestore.CheckRoom(s.countNamedSpacesLocked(), len(s.spaces), throwaway); err != nil {
+		return nil, err
 	}
 	return s.newSpaceLocked(name, throwaway)
 }
@@ -115,12 +100,12 @@ func (s *Sandbox) countNamedSpacesLocked() (count int) {
 }
 
 func (s *Sandbox) newSpaceLocked(name string, throwaway bool) (*space, error) {
-	if name == "" || name != plain.Line(name, maxSpaceName) {
-		return nil, wire.Errorf(wire.BadArgument, "a space's name is one line of 1 to %d characters, with no spaces around it", maxSpaceName)
+	if err := spacestore.CheckName(name); err != nil {
+		return nil, err
 	}
 	s.lastSpaceID++
 	sp := &space{
-		sandbox: s, id: s.lastSpaceID, name: name, folder: s.spaceFolder(name), throwaway: throwaway,
+		sandbox: s, id: s.lastSpaceID, name: name, folder: spacestore.Folder(s.options.Home, name), throwaway: throwaway,
 		creating: newCtxMutex(), refs: map[int]element{}, network: newSpaceNetwork(),
 	}
 	s.spaces = append(s.spaces, sp)
@@ -128,26 +113,8 @@ func (s *Sandbox) newSpaceLocked(name string, throwaway bool) (*space, error) {
 	return sp, nil
 }
 
-// spaceFolder returns a folder whose name is readable, and different for any two space names.
-func (s *Sandbox) spaceFolder(name string) string {
-	words := strings.FieldsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	slug := strings.Join(append(words, ""), "-")
-	sum := sha256.Sum256([]byte(name))
-	return filepath.Join(s.options.Home, "spaces", fmt.Sprintf("%s%x", slug[:min(len(slug), 32)], sum[:6]))
-}
-
 // SpaceKey identifies a space. A Name that matches no space's name is also tried as an id.
-type SpaceKey struct {
-	Name string
-	ID   int
-}
-
-func (k SpaceKey) String() string {
-	if k.Name == "" && k.ID != 0 {
-		return fmt.Sprint(k.ID)
-	}
-	return fmt.Sprintf("%q", plain.Line(k.Name, 60))
-}
+type SpaceKey = spacestore.Key
 
 func (s *Sandbox) findSpaceLocked(key SpaceKey) *space {
 	for _, matches := range []func(*space) bool{

@@ -8,6 +8,7 @@ import (
 	"run-browser/internal/audit"
 	"run-browser/internal/config"
 	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/internal/spacestore"
 	"run-browser/sandbox/policy"
 )
 
@@ -52,7 +53,7 @@ func (s *Sandbox) noteConfig(loaded *config.Config) {
 func (sp *space) expireLocked() {
 	s := sp.sandbox
 	sp.recordLocked(audit.Entry{Kind: audit.KindRun, Detail: "space expired"})
-	s.expired = append(s.expired[max(0, len(s.expired)-maxSpaces):], sp.name)
+	s.expired = append(s.expired[max(0, len(s.expired)-spacestore.MaxNamed):], sp.name)
 	wait := sp.endLocked()
 	s.background.Go(func() { wait(context.Background()) })
 }

@@ -34,12 +34,6 @@ type loss struct {
 	failed    []string
 }
 
-func canReopen(address string) bool {
-	const maxLength = 8 << 10
-	scheme, _, _ := strings.Cut(address, ":")
-	return (scheme == "http" || scheme == "https" || scheme == "file") && len(address) <= maxLength
-}
-
 // quitTime is how long a quitting browser may take from closing its first tab until it exits.
 const quitTime = 3 * time.Second
 

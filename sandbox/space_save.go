@@ -95,7 +95,7 @@ func (sp *space) savedTabsLocked(tabs []spacestore.Tab) []spacestore.Tab {
 		tabs = append(tabs, sp.lost.tabs...)
 	}
 	for _, t := range sp.tabs {
-		if !t.stub && t.loan == nil && canReopen(t.main.url) {
+		if !t.stub && t.loan == nil && spacestore.CanReopen(t.main.url) {
 			tabs = append(tabs, spacestore.Tab{URL: t.main.url, Current: t == sp.current})
 		}
 	}
