@@ -36,7 +36,7 @@ func (s *session) interceptLocked() *cdp.Pending {
 // Every request is also paused until the context has the proxy's credentials, as any may be challenged for them.
 func (t *tab) interceptsAllLocked() bool {
 	sp := t.space
-	return t.unproxiedLocked() || len(t.fetches) > 0 || sp.toolScopeLocked().scripted != nil || !sp.network.authenticated || sp.policy.Mode() == policy.ReadOnly
+	return t.unproxiedLocked() || len(t.fetches) > 0 || sp.toolScopeLocked().AnyScripted() || !sp.network.authenticated || sp.policy.Mode() == policy.ReadOnly
 }
 
 // updateInterceptionLocked adjusts interception to the current policy, and returns the commands that it sent.
@@ -87,7 +87,7 @@ func (b *browser) interceptAtBrowserLevelLocked() {
 }
 
 // restrictsNavigationLocked reports whether the run has rules for navigations that the proxy can't apply.
-func (r *Run) restrictsNavigationLocked() bool { return len(r.bound)+len(r.toolScope.layers) > 0 }
+func (r *Run) restrictsNavigationLocked() bool { return len(r.bound) > 0 || r.toolScope.Active() }
 
 // authRequiredLocked gives our proxy its credentials, which the context then remembers. It
 // cancels a site's own challenge, so that the 401 page shows, unless the user can answer it.

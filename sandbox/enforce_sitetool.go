@@ -2,38 +2,27 @@ package sandbox
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/toolscope"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
-// toolScope limits a run to the domains of the site tools that it is running. A page may still load its subresources
-// from anywhere. Once a tool's code has run in a page, any request could come from that code, so the page is limited to
-// the hosts that it has already used.
-type toolScope struct {
-	// layers has one entry for each tool, outermost first.
-	layers   []policy.HostList
-	scripted map[*tab]*scriptedPage
-	// allowedHosts has the other hosts that pages may reach. The proxy needs it, because it can't tell tabs apart.
-	allowedHosts map[string]bool
+// toolScope limits a run to the domains of the site tools that it is running.
+type toolScope struct{ toolscope.Scope[*tab] }
+
+func (t *tab) scopedPageLocked() toolscope.Page[*tab] {
+	return toolscope.Page[*tab]{Tab: t, URL: t.main.url, Loader: string(t.main.navigation.Loader)}
 }
 
-// scriptedPage is a page in which a tool's code has run.
-type scriptedPage struct {
-	loader proto.LoaderID
-	// hosts are the hosts that the page had used before the code ran.
-	hosts map[string]bool
-	// shared is set once the page has opened a popup. The two can script each other, whatever they load later.
-	shared bool
+func (c *toolScope) inheritFromOpenerLocked(popup, opener *tab) {
+	c.Inherit(popup, opener.scopedPageLocked())
 }
 
 // EnterSiteTool also limits the run to the layer's hosts, until leave is called. leave returns the effect of everything
@@ -41,14 +30,13 @@ type scriptedPage struct {
 func (r *Run) EnterSiteTool(layer policy.HostList) (leave func() wire.Effect) {
 	defer r.lock()()
 	c := &r.toolScope
-	c.layers = append(c.layers, layer)
+	c.Enter(layer)
 	before := r.effect
 	r.effect = wire.None
 	return func() wire.Effect {
 		r.awaitToolRequests()
 		unlock := r.lock()
-		if c.layers = c.layers[:len(c.layers)-1]; len(c.layers) == 0 {
-			*c = toolScope{}
+		if c.Leave() {
 			if sp := r.leasedSpaceLocked(); sp != nil {
 				sp.updateInterceptionLocked()
 			}
@@ -75,8 +63,8 @@ func (c *toolScope) hasPendingWorkLocked(t *tab) bool {
 	if t.main.navigation.InProgress() || t.events.popup == nil && time.Since(t.events.popupExpected) < startGrace {
 		return true
 	}
-	scripted := c.scriptedInLocked(t)
-	if scripted == nil {
+	shown := t.scopedPageLocked()
+	if !c.Scripted(shown) {
 		return false
 	}
 	for _, f := range t.frames {
@@ -85,7 +73,7 @@ func (c *toolScope) hasPendingWorkLocked(t *tab) bool {
 		}
 	}
 	for _, entry := range t.logs.InFlight() {
-		if host, decision := c.decideURLLocked(entry.URL); host != "" && !decision.Allowed() && !scripted.hosts[host] {
+		if host, decision := c.DecideURL(entry.URL); host != "" && !decision.Allowed() && !c.MayLoadFrom(shown, host) {
 			return true
 		}
 	}
@@ -102,76 +90,20 @@ func (sp *space) toolScopeLocked() *toolScope {
 
 func (r *Run) inSiteTool() bool {
 	defer r.lock()()
-	return len(r.toolScope.layers) > 0
-}
-
-func (c *toolScope) decideHostLocked(host string, port int) policy.Decision {
-	decision := allow
-	for _, layer := range c.layers {
-		decision = policy.Strictest(decision, layer.Host(host, port))
-	}
-	return decision
-}
-
-// decideURLLocked decides on a URL by the tools' domains. It denies any URL other than http, https and about:blank, and
-// returns no host for those.
-func (c *toolScope) decideURLLocked(address string) (host string, decision policy.Decision) {
-	if len(c.layers) == 0 || strings.HasPrefix(address, blankURL) {
-		return "", allow
-	}
-	u, err := policy.ParseURL(strings.TrimPrefix(address, "blob:"))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return "", c.refusalLocked("a site tool may use only web pages of its pack's domains")
-	}
-	return weburl.Host(u), c.decideHostLocked(u.Hostname(), policy.Port(u))
-}
-
-func (c *toolScope) refusalLocked(reason string) policy.Decision {
-	return policy.Decision{Verdict: policy.Deny, Rule: c.layers[len(c.layers)-1].Label, Reason: reason}
-}
-
-// decideDialLocked decides for the proxy. It sees what interception misses, such as a WebSocket.
-func (c *toolScope) decideDialLocked(host string, port int) policy.Decision {
-	if c.scripted == nil || c.allowedHosts[weburl.HostPort(host, port)] {
-		return allow
-	}
-	return c.decideHostLocked(host, port)
-}
-
-func (c *toolScope) scriptedInLocked(t *tab) *scriptedPage {
-	scripted, onWeb := c.scripted[t], strings.HasPrefix(t.main.url, "http")
-	if scripted != nil && (scripted.shared || !onWeb || scripted.loader == t.main.navigation.Loader) {
-		return scripted
-	}
-	return nil
-}
-
-func (c *toolScope) inheritFromOpenerLocked(popup, opener *tab) {
-	if scripted := c.scriptedInLocked(opener); scripted != nil {
-		scripted.shared, c.scripted[popup] = true, scripted
-	}
+	return r.toolScope.Active()
 }
 
 // decideToolDomainLocked applies the domains of a running site tool to a tab's request.
 func (r *pausedRequest) decideToolDomainLocked() policy.Decision {
 	c := r.space.toolScopeLocked()
-	host, decision := c.decideURLLocked(r.Request.URL)
 	switch {
 	case r.topLevel:
+		_, decision := c.DecideURL(r.Request.URL)
 		return decision
-	case r.tab == nil || decision.Allowed() || host == "" || c.scripted == nil:
-		return allow
-	case c.mayLoadFromLocked(r.tab, host):
-		c.allowedHosts[host] = true
+	case r.tab == nil:
 		return allow
 	}
-	return decision
-}
-
-// mayLoadFromLocked reports whether the tab's page is free of the tool's code, or used the host before that code ran.
-func (c *toolScope) mayLoadFromLocked(t *tab, host string) bool {
-	scripted := c.scriptedInLocked(t)
-	return scripted == nil || scripted.hosts[host]
+	return c.DecideSubresource(r.tab.scopedPageLocked(), r.Request.URL)
 }
 
 // awaitToolNavigationLocked delays a request that the tool's domains would refuse while a navigation
@@ -210,7 +142,7 @@ func (t Tab) decideToolDomain() policy.Decision {
 	if t.tab.stub {
 		return allow
 	}
-	_, decision := t.run.toolScope.decideURLLocked(t.tab.main.url)
+	_, decision := t.run.toolScope.DecideURL(t.tab.main.url)
 	return decision
 }
 
@@ -222,7 +154,7 @@ func (o *outgoing) checkToolScope() error {
 		return nil
 	case isCode && (o.InBrowser || o.Method == page.CommandAddScriptToEvaluateOnNewDocument):
 		unlock := run.lock()
-		refusal := run.toolScope.refusalLocked("a site tool may not put code into a page that is yet to load")
+		refusal := run.toolScope.Refusal("a site tool may not put code into a page that is yet to load")
 		unlock()
 		return run.Decide(o.ctx, refusal)
 	case o.InBrowser && o.Class != policy.Input:
@@ -241,15 +173,11 @@ func (t Tab) willRunCode(ctx context.Context) error {
 	}
 	unlock := t.run.lock()
 	c := &t.run.toolScope
-	if len(c.layers) == 0 || c.scriptedInLocked(t.tab) != nil {
+	if !c.Active() || c.Scripted(t.tab.scopedPageLocked()) {
 		unlock()
 		return nil
 	}
-	if c.scripted == nil {
-		c.scripted, c.allowedHosts = map[*tab]*scriptedPage{}, map[string]bool{}
-	}
-	c.scripted[t.tab] = &scriptedPage{loader: t.tab.main.navigation.Loader, hosts: t.tab.hostsOfPageLocked()}
-	maps.Copy(c.allowedHosts, c.scripted[t.tab].hosts)
+	c.MarkScripted(t.tab.scopedPageLocked(), t.tab.hostsOfPageLocked())
 	updates := t.tab.space.updateInterceptionLocked()
 	unlock()
 	awaitInterception(ctx, updates)
