@@ -2,9 +2,7 @@ package sandbox
 
 import (
 	"context"
-	"html"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -12,8 +10,6 @@ import (
 	"time"
 
 	proto "github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/dom"
-	"github.com/chromedp/cdproto/domsnapshot"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
@@ -21,6 +17,7 @@ import (
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/cdprules"
+	"run-browser/sandbox/internal/redact"
 	"run-browser/sandbox/internal/risk"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
@@ -174,50 +171,22 @@ func (s *SignIn) inspect(ctx context.Context, t *tab, pages map[*frame]proto.Loa
 	unlock := t.space.sandbox.lock()
 	for f := range pages {
 		sessions[f.session] = true
-		found = found || s.isInURL(f.url)
+		found = found || s.search().InURL(f.url)
 	}
 	unlock()
 	for process := range sessions {
-		var snapshot struct {
-			Strings   []string `json:"strings"`
-			Documents []struct {
-				Nodes struct {
-					IDs []proto.BackendNodeID `json:"backendNodeId"`
-				} `json:"nodes"`
-			} `json:"documents"`
-		}
-		if err := sendInternal(process, domsnapshot.CaptureSnapshot, domsnapshot.CaptureSnapshotParams{ComputedStyles: []string{}}).Wait(ctx, &snapshot); err != nil {
+		inProcess, err := s.search().InProcess(func(method string, params, result any) error {
+			return process.browser.conn.Send(process.id, method, params).Wait(ctx, result)
+		})
+		if err != nil {
 			return false, err
 		}
-		found = found || slices.ContainsFunc(snapshot.Strings, s.isIn)
-		// The snapshot leaves out templates, and the children that a shadow host does not show.
-		for _, document := range snapshot.Documents {
-			if found || len(document.Nodes.IDs) == 0 {
-				continue
-			}
-			var markup dom.GetOuterHTMLResult
-			params := dom.GetOuterHTMLParams{BackendNodeID: document.Nodes.IDs[0], IncludeShadowDOM: new(true)}
-			if err := sendInternal(process, dom.GetOuterHTML, params).Wait(ctx, &markup); err != nil {
-				return false, err
-			}
-			found = s.isIn(html.UnescapeString(markup.OuterHTML))
-		}
+		found = found || inProcess
 	}
 	return found, nil
 }
 
-func (s *SignIn) isIn(text string) bool { return strings.Contains(text, s.password.Reveal()) }
-
-// isInURL reports whether the query or the fragment of an address contains the password.
-func (s *SignIn) isInURL(address string) bool {
-	i := strings.IndexAny(address, "?#")
-	if i < 0 {
-		return false
-	}
-	asQuery, _ := url.QueryUnescape(address[i:])
-	asPath, _ := url.PathUnescape(address[i:])
-	return s.isIn(address[i:]) || s.isIn(asQuery) || s.isIn(asPath)
-}
+func (s *SignIn) search() redact.Search { return redact.Search{For: s.password.Reveal} }
 
 // reload replaces a tab's page by a GET request for its address, and reports whether the old page is gone.
 // The new page is not inspected: it was not sent the password, so a match there is a word that the page always has.
@@ -227,7 +196,7 @@ func (s *SignIn) reload(ctx context.Context, t *tab) bool {
 	sp, n := t.space, &t.main.navigation
 	unlock := sp.sandbox.lock()
 	address, _, _ := strings.Cut(t.main.url, "#")
-	if s.isInURL(address) {
+	if s.search().InURL(address) {
 		address, _, _ = strings.Cut(address, "?")
 	}
 	u, err := policy.ParseURL(address)

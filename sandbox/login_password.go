@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/netip"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -103,12 +102,7 @@ func (s *SignIn) isSecure(address string) bool {
 			dialled, _ = s.tab.run.config.Rules.Mapped(u.Hostname())
 		}
 	}
-	return isSecureConnection(u, dialled)
-}
-
-// isSecureConnection accepts HTTPS and loopback. It trusts the host's name only if the dialled address is unknown.
-func isSecureConnection(u *url.URL, dialled netip.Addr) bool {
-	return u.Scheme == "https" || dialled.IsLoopback() || !dialled.IsValid() && policy.HostZone(u.Hostname()) == policy.Loopback
+	return weburl.IsSecureConnection(u, dialled)
 }
 
 // Begin gets the password for a form's origin from the vault, and binds the space to its site. It returns the tab to

@@ -1,4 +1,4 @@
-package sandbox
+package weburl
 
 import (
 	"net/netip"
@@ -20,7 +20,7 @@ func TestAPasswordNeedsHTTPSOrLoopback(t *testing.T) {
 			t.Fatal(err)
 		}
 		dialled, _ := netip.ParseAddr(row.dialled)
-		if got := isSecureConnection(u, dialled); got != row.want {
+		if got := IsSecureConnection(u, dialled); got != row.want {
 			t.Errorf("%+v: got %v", row, got)
 		}
 	}
