@@ -3,13 +3,11 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
-	"run-browser/internal/wire"
-	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/purecall"
 	"run-browser/sandbox/policy"
 )
 
@@ -18,7 +16,7 @@ import (
 const readingWorld = "run-browser-reading"
 
 // ErrSideEffect means that the browser stopped the code before it changed anything.
-var ErrSideEffect = errors.New("the code may have a side effect")
+var ErrSideEffect = purecall.ErrSideEffect
 
 // Purity says whether a script's code must first be tried under the browser's side-effect check.
 type Purity int
@@ -75,36 +73,12 @@ func (d Document) CallPure(ctx context.Context, world, function string, subject 
 	if _, main := d.Main(); world == main && d.KnowsPassword() {
 		return "", ErrSideEffect
 	}
-	// The source is sent with Runtime.evaluate, because callFunctionOn evaluates its declaration without the check.
-	params := runtime.EvaluateParams{Expression: "(" + function + "\n)", UniqueContextID: world, ThrowOnSideEffect: new(true), Silent: new(true)}
-	if subject == "" {
-		params.Expression += "()"
-	}
-	var answer runtime.EvaluateResult
-	err := d.Call(ctx, runtime.CommandEvaluate, params, &answer)
-	if err == nil && answer.ExceptionDetails == nil && subject != "" {
-		made := answer.Result.ObjectID
-		defer d.Send(context.WithoutCancel(ctx), runtime.CommandReleaseObject, runtime.ReleaseObjectParams{ObjectID: made})
-		answer = runtime.EvaluateResult{}
-		err = d.Call(ctx, runtime.CommandCallFunctionOn, runtime.CallFunctionOnParams{
-			FunctionDeclaration: "function (subject) { return this(subject); }", ObjectID: made,
-			Arguments: []*runtime.CallArgument{{ObjectID: subject}}, ThrowOnSideEffect: new(true), Silent: new(true),
-		}, &answer)
-	}
-	var text string
-	switch {
-	case errors.Is(err, ErrInterrupted):
+	text, err := purecall.Call(ctx, d, func(made runtime.RemoteObjectID) {
+		d.Send(context.WithoutCancel(ctx), runtime.CommandReleaseObject, runtime.ReleaseObjectParams{ObjectID: made})
+	}, world, function, subject)
+	if errors.Is(err, ErrInterrupted) {
 		// It has changed nothing, so it can be run again.
 		return "", ErrDocumentGone
-	case err != nil:
-		return "", err
-	case answer.ExceptionDetails != nil:
-		if thrown := answer.ExceptionDetails.Exception; thrown != nil && strings.HasPrefix(thrown.Description, "SyntaxError") {
-			return "", wire.Errorf(wire.PageError, "%.300s", thrown.Description).WithEffect(wire.None)
-		}
-		return "", ErrSideEffect
-	case cdp.Unmarshal(answer.Result.Value, &text) != nil:
-		return "", ErrSideEffect
 	}
-	return text, nil
+	return text, err
 }
