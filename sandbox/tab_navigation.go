@@ -9,7 +9,6 @@ import (
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 
-	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/navstate"
 	"run-browser/sandbox/internal/weburl"
@@ -258,8 +257,4 @@ func (t Tab) abortedByOldPage(ctx context.Context, began time.Time, result page.
 	}
 	interrupted, _ := t.tab.space.awaitFor(ctx, startGrace, func() bool { return t.tab.interruptedAt.After(began.Add(-startGrace)) })
 	return interrupted
-}
-
-func navigationFailed(url, cause string) *wire.Error {
-	return wire.Errorf(wire.NavigationFailed, "%s did not load: %s", plain.Line(url, 200), cause)
 }
