@@ -72,7 +72,7 @@ func parseManifest(data []byte, folder string) (m Manifest, patterns []policy.Pa
 	case m.FormatVersion > formatVersion:
 		return m, nil, fmt.Errorf("it has format %d, and this version reads only %d: update run-browser", m.FormatVersion, formatVersion)
 	case mistyped != nil && mistyped.Field != "":
-		return m, nil, fmt.Errorf("%s can't be a JSON %s", shown(mistyped.Field), mistyped.Value)
+		return m, nil, fmt.Errorf("%s can't be a JSON %s", quoted(mistyped.Field), mistyped.Value)
 	case err != nil:
 		return m, nil, errors.New("it must contain a JSON object")
 	case m.ID != folder:
@@ -102,21 +102,21 @@ func parseDomain(domain string) (policy.Pattern, error) {
 
 func (m *Manifest) checkContents() error {
 	for _, note := range m.Notes {
-		if !liesIn(note, "notes", ".md") {
-			return fmt.Errorf("notes: %s must be like notes/NAME.md", shown(note))
+		if !isFileIn(note, "notes", ".md") {
+			return fmt.Errorf("notes: %s must be like notes/NAME.md", quoted(note))
 		}
 	}
 	for _, name := range sortedKeys(m.NodeTools) {
 		if err := m.NodeTools[name].check(name, "tools"); err != nil {
-			return fmt.Errorf("nodeTools %s: %w", shown(name), err)
+			return fmt.Errorf("nodeTools %s: %w", quoted(name), err)
 		}
 		if m.NodeTools[name].Callable == "" {
-			return fmt.Errorf("nodeTools %s: callable is missing", shown(name))
+			return fmt.Errorf("nodeTools %s: callable is missing", quoted(name))
 		}
 	}
 	for _, name := range sortedKeys(m.BrowserTools) {
 		if err := m.BrowserTools[name].check(name, "browser-tools"); err != nil {
-			return fmt.Errorf("browserTools %s: %w", shown(name), err)
+			return fmt.Errorf("browserTools %s: %w", quoted(name), err)
 		}
 	}
 	return nil
@@ -128,8 +128,8 @@ func (t Tool) check(name, folder string) error {
 		return errors.New(nameRule)
 	case strings.TrimSpace(t.Description) == "":
 		return errors.New("description is missing")
-	case !liesIn(t.Path, folder, ".js"):
-		return fmt.Errorf("path must be like %s/NAME.js, not %s", folder, shown(t.Path))
+	case !isFileIn(t.Path, folder, ".js"):
+		return fmt.Errorf("path must be like %s/NAME.js, not %s", folder, quoted(t.Path))
 	case t.Callable != "" && !isName(t.Callable):
 		return errors.New("callable must be a function's name")
 	case t.Returns.Type != "" && !slices.Contains(valueTypes, t.Returns.Type):
@@ -137,7 +137,7 @@ func (t Tool) check(name, folder string) error {
 	}
 	for _, arg := range sortedKeys(t.Args) {
 		if !isName(arg) {
-			return fmt.Errorf("argument %s: %s", shown(arg), nameRule)
+			return fmt.Errorf("argument %s: %s", quoted(arg), nameRule)
 		}
 		if !slices.Contains(valueTypes, t.Args[arg].Type) {
 			return fmt.Errorf("the type of argument %s must be one of %s", arg, strings.Join(valueTypes, ", "))
@@ -155,13 +155,13 @@ func isName(name string) bool {
 	})
 }
 
-func liesIn(file, folder, extension string) bool {
+func isFileIn(file, folder, extension string) bool {
 	name, inside := strings.CutPrefix(file, folder+"/")
 	return inside && isName(name) && path.Ext(name) == extension
 }
 
 // quoted returns a short, quoted form of untrusted text.
-func shown(text string) string { return strconv.Quote(plain.Line(text, 60)) }
+func quoted(text string) string { return strconv.Quote(plain.Line(text, 60)) }
 
 func sortedKeys[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }
 
@@ -194,7 +194,7 @@ func (t Entry) Bind(given json.RawMessage) (json.RawMessage, error) {
 		declared, known := t.Args[name]
 		switch value := values[name]; {
 		case !known:
-			failure := misuse("there is no argument %s", shown(name))
+			failure := misuse("there is no argument %s", quoted(name))
 			if nearest, near := suggest.Nearest(name, sortedKeys(t.Args)); near {
 				failure.Hint = "Did you mean " + nearest + "? " + failure.Hint
 			}

@@ -44,7 +44,7 @@ func ParsePlace(text string) (Place, error) {
 	}
 	u, err := policy.ParseURL(address)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return Place{}, wire.Errorf(wire.BadArgument, "%s is not a site", shown(text)).WithHint("Give a host such as example.com, or an http or https URL.")
+		return Place{}, wire.Errorf(wire.BadArgument, "%s is not a site", quoted(text)).WithHint("Give a host such as example.com, or an http or https URL.")
 	}
 	if u.Port() == "" && address != text {
 		return Place{Host: u.Hostname()}, nil

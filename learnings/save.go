@@ -65,7 +65,7 @@ type Draft struct {
 // Draft turns the recording into a node tool.
 func (r Recording) Draft(name, description string) (Draft, error) {
 	if !isName(name) {
-		return Draft{}, wire.Errorf(wire.Usage, "%s can't be a tool's name: %s", shown(name), nameRule)
+		return Draft{}, wire.Errorf(wire.Usage, "%s can't be a tool's name: %s", quoted(name), nameRule)
 	}
 	body, err := r.stableSource()
 	if err != nil {
@@ -162,7 +162,7 @@ func (l Library) Save(site string, draft Draft, replace bool) (Saved, error) {
 	if host := HostOf(site); host != "" && !isName(site) {
 		id = idOf(host)
 	}
-	p, err := l.Open().own(id)
+	p, err := l.Open().writablePack(id)
 	if err != nil {
 		return Saved{}, err
 	}

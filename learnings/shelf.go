@@ -177,7 +177,7 @@ func (s *Shelf) Tool(site, name string, inBrowser bool) (Entry, error) {
 	if len(packs) == 0 {
 		return Entry{}, s.Missing(site)
 	}
-	return Entry{}, wire.Errorf(wire.NotFound, "pack %s has no tool %s", packs[0].ID, shown(name)).WithHint("Its tools: %s.", cmp.Or(names(tools), "none"))
+	return Entry{}, wire.Errorf(wire.NotFound, "pack %s has no tool %s", packs[0].ID, quoted(name)).WithHint("Its tools: %s.", cmp.Or(names(tools), "none"))
 }
 
 // Missing returns an error that explains why Named found no pack.
@@ -189,7 +189,7 @@ func (s *Shelf) Missing(site string) *wire.Error {
 	for _, p := range s.packs {
 		ids = append(ids, p.ID)
 	}
-	return wire.Errorf(wire.NotFound, "there is no pack %s", shown(site)).WithHint("Packs: %s. See `run learn list`.", plain.Line(strings.Join(ids, ", "), 300))
+	return wire.Errorf(wire.NotFound, "there is no pack %s", quoted(site)).WithHint("Packs: %s. See `run learn list`.", plain.Line(strings.Join(ids, ", "), 300))
 }
 
 // looksLikePack reports whether a folder contains any part of a pack. A project may use a folder named learnings for

@@ -57,9 +57,9 @@ func writeJSON(path string, value any) error { return writeFile(path, encode(val
 
 // writablePack returns the state folder's pack with that id, or a new pack without domains. It refuses an id that a
 // pack elsewhere has, because one would hide the other.
-func (s *Shelf) own(id string) (*Pack, error) {
+func (s *Shelf) writablePack(id string) (*Pack, error) {
 	if !isName(id) || id[0] == '_' {
-		return nil, wire.Errorf(wire.BadArgument, "%s can't be a pack's id: %s or _", shown(id), nameRule)
+		return nil, wire.Errorf(wire.BadArgument, "%s can't be a pack's id: %s or _", quoted(id), nameRule)
 	}
 	dir := filepath.Join(s.library.folder(), id)
 	found := s.Select(func(p *Pack) bool { return strings.EqualFold(p.ID, id) })
@@ -177,7 +177,7 @@ func (l Library) Remember(at Place, text string, secretIn func(string) string) (
 		return Remembered{}, err
 	}
 	defer unlock()
-	p, keys, err := l.Open().notebook(at)
+	p, keys, err := l.Open().packForNotes(at)
 	if err != nil {
 		return Remembered{}, err
 	}
@@ -201,7 +201,7 @@ func (l Library) Remember(at Place, text string, secretIn func(string) string) (
 }
 
 // packForNotes returns the state folder's pack for a place, and the keys to set in its manifest.
-func (s *Shelf) notebook(at Place) (*Pack, map[string]any, error) {
+func (s *Shelf) packForNotes(at Place) (*Pack, map[string]any, error) {
 	if covering := s.Select(func(p *Pack) bool { return p.Source == Home && p.Covers(at) }); len(covering) > 0 {
 		return covering[0], map[string]any{}, nil
 	}
@@ -210,7 +210,7 @@ func (s *Shelf) notebook(at Place) (*Pack, map[string]any, error) {
 	if slices.ContainsFunc(s.packs, func(p *Pack) bool { return strings.EqualFold(p.ID, id) && !p.broken }) {
 		id += "-notes"
 	}
-	p, err := s.own(id)
+	p, err := s.writablePack(id)
 	if err != nil {
 		return nil, nil, err
 	}

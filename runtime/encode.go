@@ -155,10 +155,10 @@ func (m *machine) encodeArgument(call *pendingCall, helper string, value goja.Va
 	}
 	special := func(object *goja.Object, circular bool) goja.Value {
 		if circular {
-			refuse("contains itself", "Pass plain data, which JSON can hold.")
+			refuse("contains itself", "Pass plain data, which JSON can express.")
 		}
 		if m.isA(object, m.builtin.promise) {
-			refuse("holds a promise", "An await is missing before the call that made it.")
+			refuse("contains a promise", "An await is missing before the call that made it.")
 		}
 		return m.wireSpecial(call, object)
 	}

@@ -110,7 +110,7 @@ func (m *machine) describe(thrown goja.Value, line int) *wire.Done {
 	}
 	err.Hint = shorten(text(object, "hint"))
 	done := &wire.Done{Error: err}
-	m.advise(done)
+	m.addHint(done)
 	if cause := object.Get("cause"); m.isA(cause, m.builtin.errorType) {
 		err.Message += " (cause: " + errorText(cause.ToObject(m.vm)) + ")"
 	}

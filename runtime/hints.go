@@ -12,7 +12,7 @@ import (
 )
 
 // addHint adds a hint on how to fix an exception that the script itself caused.
-func (m *machine) advise(done *wire.Done) {
+func (m *machine) addHint(done *wire.Done) {
 	err := done.Error
 	if err.Hint != "" {
 		return

@@ -110,15 +110,15 @@ func (m *machine) newDecoder(name string, fatal bool) func(view goja.Value, more
 	decoder := codec.NewDecoder()
 	// A decoder marks bad input with U+FFFD, which some encodings can also contain as a real character.
 	genuine, _ := codec.NewEncoder().Bytes([]byte("\ufffd"))
-	var held []byte
+	var pending []byte
 	return func(view goja.Value, more bool) goja.Value {
-		input := append(held, m.bytes(view)...) //nolint:gocritic // held is set below
-		const growth = 3                        // a byte becomes at most U+FFFD
+		input := append(pending, m.bytes(view)...) //nolint:gocritic // pending is set below
+		const growth = 3                           // a byte becomes at most U+FFFD
 		output := make([]byte, growth*len(input)+utf8.UTFMax)
 		written, read, err := decoder.Transform(output, input, !more)
-		held, output = bytes.Clone(input[read:]), output[:written]
+		pending, output = bytes.Clone(input[read:]), output[:written]
 		if !more {
-			held = nil
+			pending = nil
 			decoder.Reset()
 		}
 		marks := bytes.Count(output, []byte("\ufffd"))

@@ -41,7 +41,7 @@ func (l *leftovers) Resumed(grabbed any) {
 func (l *leftovers) Exited() {}
 
 // keepAlive reports whether any of the timers keeps the run alive.
-func (l *leftovers) hold(timers *timerQueue) bool {
+func (l *leftovers) keepAlive(timers *timerQueue) bool {
 	for _, t := range timers.items {
 		if !t.unref && (l.waiting > 0 || !t.repeats && !t.raced) {
 			return true

@@ -209,7 +209,7 @@ func (m *machine) finished() bool {
 	if m.body.State() == goja.PromiseStatePending {
 		return m.timers.first() == nil
 	}
-	return !m.leftovers.hold(&m.timers)
+	return !m.leftovers.keepAlive(&m.timers)
 }
 
 func (m *machine) conclude() {

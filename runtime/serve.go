@@ -40,7 +40,7 @@ func work(link *link) {
 	confined, unconfined := confine.Process()
 	link.post(wire.FromWorker{Ready: &wire.Ready{Confined: confined, Unconfined: unconfined}})
 	if link.empty() {
-		rehearse()
+		warmUp()
 	}
 	for {
 		start := link.next(nil).Start
@@ -58,10 +58,10 @@ func work(link *link) {
 
 // warmUp runs a small script in a separate VM and discards the result, so that the code that the real script needs is
 // already in memory.
-func rehearse() {
-	deaf := &link{conn: wire.NewConn(nil, io.Discard), queue: []wire.ToWorker{{Reply: &wire.Reply{ID: 1, Value: []byte(`{"a":1}`)}}}}
-	done, _ := newMachine(deaf, &wire.Setup{Helpers: []string{"helper"}}).execute(&wire.Start{Source: "return await helper('a', { b: 1 })"})
-	deaf.finish(done)
+func warmUp() {
+	discard := &link{conn: wire.NewConn(nil, io.Discard), queue: []wire.ToWorker{{Reply: &wire.Reply{ID: 1, Value: []byte(`{"a":1}`)}}}}
+	done, _ := newMachine(discard, &wire.Setup{Helpers: []string{"helper"}}).execute(&wire.Start{Source: "return await helper('a', { b: 1 })"})
+	discard.finish(done)
 }
 
 // link is the worker's connection to the daemon. Its queue is unbounded, so that the end of input is noticed even while

@@ -20,7 +20,7 @@ func runLogin(ctx context.Context, args []string) error {
 	if err := parseFlags(flags, args, 1, 1); err != nil {
 		return err
 	}
-	home, loaded, err := configForPerson()
+	home, loaded, err := configForPrompt()
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func runLogin(ctx context.Context, args []string) error {
 }
 
 // configForPrompt reads the config for a command that will prompt the user. It fails first if there is no terminal.
-func configForPerson() (home string, loaded *config.Config, err error) {
+func configForPrompt() (home string, loaded *config.Config, err error) {
 	if err := terminal.Require(); err != nil {
 		return "", nil, err
 	}

@@ -25,16 +25,18 @@ func loginsProgram() cli.Program {
 	}}
 }
 
-func runLogins(ctx context.Context, args []string) error { return runVerbs(ctx, loginsProgram(), args) }
+func runLogins(ctx context.Context, args []string) error {
+	return runSubcommands(ctx, loginsProgram(), args)
+}
 
 // runSubcommands runs a command that has subcommands of its own.
-func runVerbs(ctx context.Context, verbs cli.Program, args []string) error {
-	return verbs.Dispatch(ctx, args, func(_ context.Context, args []string) error {
+func runSubcommands(ctx context.Context, commands cli.Program, args []string) error {
+	return commands.Dispatch(ctx, args, func(_ context.Context, args []string) error {
 		if len(args) > 0 && (args[0] == "--help" || args[0] == "-h") {
-			fmt.Fprint(report.Stdout, verbs.Listing())
+			fmt.Fprint(report.Stdout, commands.Listing())
 			return nil
 		}
-		return wire.Errorf(wire.Usage, "%s takes one of: %s", verbs.Name, strings.Join(verbs.Names(), ", ")).WithHint("See `%s --help`.", verbs.Name)
+		return wire.Errorf(wire.Usage, "%s takes one of: %s", commands.Name, strings.Join(commands.Names(), ", ")).WithHint("See `%s --help`.", commands.Name)
 	})
 }
 

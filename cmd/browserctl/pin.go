@@ -14,7 +14,7 @@ func runPin(_ context.Context, args []string) error {
 	if err := parseFlags(newFlags("pin"), args, 0, 0); err != nil {
 		return err
 	}
-	home, loaded, err := configForPerson()
+	home, loaded, err := configForPrompt()
 	if err != nil {
 		return err
 	}

@@ -26,10 +26,12 @@ func vaultProgram() cli.Program {
 	}}
 }
 
-func runVault(ctx context.Context, args []string) error { return runVerbs(ctx, vaultProgram(), args) }
+func runVault(ctx context.Context, args []string) error {
+	return runSubcommands(ctx, vaultProgram(), args)
+}
 
 // queryVault sends a request to the daemon, because the vault is unlocked only in the daemon's memory.
-func askVault(ctx context.Context, request wire.VaultRequest) (state wire.VaultState, err error) {
+func queryVault(ctx context.Context, request wire.VaultRequest) (state wire.VaultState, err error) {
 	daemon, err := connect()
 	if err == nil {
 		err = daemon.Do(ctx, wire.OpVault, request, &state)
@@ -43,7 +45,7 @@ func listVault(ctx context.Context, args []string) error {
 	if err := vaultProgram().Parse(flags, args, 0, 0); err != nil {
 		return err
 	}
-	state, err := askVault(ctx, wire.VaultRequest{Verb: wire.VaultList})
+	state, err := queryVault(ctx, wire.VaultRequest{Verb: wire.VaultList})
 	switch state.Passphrase = ""; {
 	case err != nil:
 		return err
@@ -95,7 +97,7 @@ func addToVault(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := askVault(ctx, request); err != nil {
+	if _, err := queryVault(ctx, request); err != nil {
 		return err
 	}
 	fmt.Fprintf(report.Stdout, "saved %s for %s\n", plain.Line(*user, plain.NoLimit), site)
@@ -116,7 +118,7 @@ func askForCommand(request *wire.VaultRequest, what string, command []string) er
 }
 
 func askForPassword(ctx context.Context, request *wire.VaultRequest, what string) error {
-	state, err := askVault(ctx, wire.VaultRequest{Verb: wire.VaultPrepare})
+	state, err := queryVault(ctx, wire.VaultRequest{Verb: wire.VaultPrepare})
 	if err != nil {
 		return err
 	}
@@ -155,7 +157,7 @@ func removeFromVault(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := askVault(ctx, wire.VaultRequest{Verb: wire.VaultRemove, Site: site, User: *user}); err != nil {
+	if _, err := queryVault(ctx, wire.VaultRequest{Verb: wire.VaultRemove, Site: site, User: *user}); err != nil {
 		return err
 	}
 	fmt.Fprintln(report.Stdout, "removed the password for", site)
@@ -185,7 +187,7 @@ func unlockVault(ctx context.Context, args []string) error {
 	if err := terminal.Require(); err != nil {
 		return err
 	}
-	state, err := askVault(ctx, wire.VaultRequest{Verb: wire.VaultList})
+	state, err := queryVault(ctx, wire.VaultRequest{Verb: wire.VaultList})
 	if err != nil {
 		return err
 	}
@@ -199,7 +201,7 @@ func unlockVault(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := askVault(ctx, request); err != nil {
+	if _, err := queryVault(ctx, request); err != nil {
 		return err
 	}
 	fmt.Fprintln(report.Stdout, "unlocked")

@@ -61,7 +61,7 @@ type Start struct {
 type Call struct {
 	ID   int    `json:"id"`
 	Name string `json:"name"`
-	// Args holds each argument as JSON, undefined as null. A function, binary
+	// Args contains each argument as JSON, undefined as null. A function, binary
 	// data or a RegExp is a Special, at any depth; a URL is a string.
 	Args []json.RawMessage `json:"args"`
 	Line int               `json:"line,omitempty"`

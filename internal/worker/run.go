@@ -53,7 +53,7 @@ func (w *Worker) Run(ctx context.Context, script wire.Start, host Host) wire.Don
 			if ctx.Err() != nil {
 				return wire.Done{Error: r.interrupted(ctx)}
 			}
-			return wire.Done{Error: w.death()}
+			return wire.Done{Error: w.exitError()}
 		}
 	}
 }

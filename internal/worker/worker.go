@@ -13,7 +13,7 @@ import (
 type Worker struct {
 	command *exec.Cmd
 	conn    *wire.Conn
-	stderr  firstWords
+	stderr  headBuffer
 
 	ready    chan struct{}
 	confined wire.Ready
@@ -84,14 +84,14 @@ func (w *Worker) Confinement(ctx context.Context) (wire.Ready, error) {
 	case <-w.ready:
 		return w.confined, nil
 	case <-w.exited:
-		return wire.Ready{}, w.death()
+		return wire.Ready{}, w.exitError()
 	case <-ctx.Done():
 		return wire.Ready{}, context.Cause(ctx)
 	}
 }
 
 // exitError explains an exit without a result. It never includes Go's stack trace.
-func (w *Worker) death() *wire.Error {
+func (w *Worker) exitError() *wire.Error {
 	words := w.stderr.String()
 	switch {
 	case strings.Contains(words, "out of memory"), strings.Contains(words, "cannot allocate"):
@@ -105,12 +105,12 @@ func (w *Worker) death() *wire.Error {
 }
 
 // headBuffer keeps the start of a crash report, which contains its cause.
-type firstWords struct{ kept bytes.Buffer }
+type headBuffer struct{ kept bytes.Buffer }
 
-func (f *firstWords) Write(p []byte) (int, error) {
+func (f *headBuffer) Write(p []byte) (int, error) {
 	const keep = 512
 	f.kept.Write(p[:min(len(p), keep-f.kept.Len())])
 	return len(p), nil
 }
 
-func (f *firstWords) String() string { return f.kept.String() }
+func (f *headBuffer) String() string { return f.kept.String() }

@@ -71,11 +71,11 @@ function table(data, columns) {
 }
 
 /**
- * @param {unknown} holds
+ * @param {unknown} condition
  * @param {unknown[]} values
  */
-function assert(holds, ...values) {
-  if (holds) return;
+function assert(condition, ...values) {
+  if (condition) return;
   if (typeof values[0] === 'string') log(`Assertion failed: ${values[0]}`, ...values.slice(1));
   else log('Assertion failed', ...values);
 }

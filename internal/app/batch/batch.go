@@ -16,7 +16,7 @@ import (
 )
 
 // blockedLimit is how many consecutive rows may be blocked before the batch stops. By then the cause isn't in the rows.
-const heldLimit = 3
+const blockedLimit = 3
 
 // RunRow runs the script once. It calls acting before the run first sends
 // input, and sends none if ctx has ended by then.
@@ -54,10 +54,10 @@ type runner struct {
 	halted context.Context
 	halt   context.CancelFunc
 
-	mu         sync.Mutex
-	summary    Summary
-	heldInARow int
-	failure    error
+	mu            sync.Mutex
+	summary       Summary
+	blockedInARow int
+	failure       error
 }
 
 type task struct {
@@ -68,7 +68,7 @@ type task struct {
 // Run runs the rows. If ctx ends, rows that have acted run to their end, and the others are left for a resume. The
 // error is always about the files, never about a row.
 func (b *Batch) Run(ctx context.Context) (Summary, error) {
-	r := &runner{Batch: b, summary: Summary{Total: b.Shard.share(b.Rows.count), out: b.Out}}
+	r := &runner{Batch: b, summary: Summary{Total: b.Shard.size(b.Rows.count), out: b.Out}}
 	r.halted, r.halt = context.WithCancel(ctx)
 	defer r.halt()
 	settled, err := r.open()
@@ -84,7 +84,7 @@ func (b *Batch) Run(ctx context.Context) (Summary, error) {
 	return r.summary, err
 }
 
-func (r *runner) open() (settled map[int]past, err error) {
+func (r *runner) open() (settled map[int]priorRow, err error) {
 	if r.Out == "" {
 		r.recorder = &stream{out: r.Stdout}
 		return nil, nil
@@ -100,7 +100,7 @@ func (r *runner) open() (settled map[int]past, err error) {
 	return r.resume(store)
 }
 
-func (r *runner) runAll(ctx context.Context, settled map[int]past) error {
+func (r *runner) runAll(ctx context.Context, settled map[int]priorRow) error {
 	r.Report.progress(r.summary)
 	defer r.Report.endProgress()
 	tasks := make(chan task)
@@ -114,7 +114,7 @@ func (r *runner) runAll(ctx context.Context, settled map[int]past) error {
 	}
 	err := r.Rows.each(r.Shard, func(row int, args json.RawMessage) error {
 		if r.halted.Err() != nil {
-			return errEnough
+			return errStopWalk
 		}
 		if _, done := settled[row]; !done {
 			tasks <- task{row, args}
@@ -128,7 +128,7 @@ func (r *runner) runAll(ctx context.Context, settled map[int]past) error {
 
 // These are the states of a running row. It starts as notActed, and changes at most once.
 const (
-	harmless int32 = iota
+	notActed int32 = iota
 	acted
 	withdrawn
 )
@@ -141,12 +141,12 @@ func (r *runner) runOne(ctx context.Context, t task) {
 	defer cancel()
 	var state atomic.Int32
 	defer context.AfterFunc(ctx, func() {
-		if state.CompareAndSwap(harmless, withdrawn) {
+		if state.CompareAndSwap(notActed, withdrawn) {
 			cancel()
 		}
 	})()
 	outcome := r.RunRow(running, t.row, t.args, sync.OnceFunc(func() {
-		if !state.CompareAndSwap(harmless, acted) {
+		if !state.CompareAndSwap(notActed, acted) {
 			cancel()
 		} else if err := r.recorder.acting(t.row, t.args); err != nil {
 			r.fail(err)
@@ -175,9 +175,9 @@ func (r *runner) record(done result) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.summary.add(done)
-	if done.standing() != held {
-		r.heldInARow = 0
-	} else if r.heldInARow++; r.heldInARow >= heldLimit {
+	if done.status() != blocked {
+		r.blockedInARow = 0
+	} else if r.blockedInARow++; r.blockedInARow >= blockedLimit {
 		r.halt()
 	}
 	if !done.OK {

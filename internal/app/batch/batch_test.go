@@ -314,7 +314,7 @@ func TestNoCellBecomesAFormula(t *testing.T) {
 		"\u200b=A1": "'\u200b=A1", "x;=A1": "x;'=A1", "x\n\"=A1": "x\n'\"=A1",
 		"-12.5": "-12.5", "a=b; c": "a=b; c", "": "",
 	} {
-		if got := defuse(cell); got != want {
+		if got := escapeFormulas(cell); got != want {
 			t.Errorf("%q became %q, want %q", cell, got, want)
 		}
 	}

@@ -21,7 +21,7 @@ const (
 func JournalPath(results string) string { return results + ".journal" }
 
 // header is a journal's first line. Its version applies to the results file too.
-type heading struct {
+type header struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
 	Shard   Shard  `json:"shard"`
@@ -68,19 +68,19 @@ func lockJournal(path string) (*journal, error) {
 }
 
 // header returns the journal's first line, or nil if no line is complete yet.
-func (j *journal) heading() (*heading, error) {
-	var first *heading
+func (j *journal) header() (*header, error) {
+	var first *header
 	_, err := eachLine(j.reader(), func(line []byte) error {
-		first = new(heading)
+		first = new(header)
 		if json.Unmarshal(line, first) != nil || first.Format != journalFormat {
 			return wire.Errorf(wire.Usage, "%s is not a batch's journal.", j.file.Name()).WithHint("Move it away, or choose another --out.")
 		}
 		if first.Version > journalVersion {
 			return wire.Errorf(wire.Usage, "%s has format %d, but this version reads only up to %d.", j.file.Name(), first.Version, journalVersion).WithHint("Update run-browser.")
 		}
-		return errEnough
+		return errStopWalk
 	})
-	if errors.Is(err, errEnough) {
+	if errors.Is(err, errStopWalk) {
 		err = nil
 	}
 	return first, err
@@ -90,7 +90,7 @@ func (j *journal) restart(shard Shard) error {
 	if err := j.file.Truncate(0); err != nil {
 		return err
 	}
-	if err := writeLine(j.file, heading{journalFormat, journalVersion, shard}); err != nil {
+	if err := writeLine(j.file, header{journalFormat, journalVersion, shard}); err != nil {
 		return err
 	}
 	return j.file.Sync()

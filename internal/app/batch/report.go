@@ -14,7 +14,7 @@ import (
 )
 
 // maxListed limits how many failures are shown, and how many row numbers a list contains.
-const listed = 10
+const maxListed = 10
 
 // Summary counts a shard's rows, including those that finished before a resume.
 type Summary struct {
@@ -27,7 +27,7 @@ type Summary struct {
 	// the rows that succeeded with an unknown effect.
 	retryable, acted, unsure rowList
 	// blocker is the error of the first blocked row.
-	holding *wire.Error
+	blocker *wire.Error
 }
 
 type rowList struct {
@@ -39,7 +39,7 @@ func (l *rowList) add(row int) {
 	l.count++
 	l.first = append(l.first, row)
 	slices.Sort(l.first)
-	l.first = l.first[:min(len(l.first), listed)]
+	l.first = l.first[:min(len(l.first), maxListed)]
 }
 
 func (l *rowList) String() string {
@@ -50,8 +50,8 @@ func (l *rowList) String() string {
 	switch text := strings.Join(numbers, ", "); {
 	case l.count == 1:
 		return "Row " + text
-	case l.count > listed:
-		return fmt.Sprintf("Rows %s and %d more", text, l.count-listed)
+	case l.count > maxListed:
+		return fmt.Sprintf("Rows %s and %d more", text, l.count-maxListed)
 	default:
 		return "Rows " + text
 	}
@@ -63,15 +63,15 @@ func (s *Summary) add(r result) {
 	} else {
 		s.Failed++
 	}
-	switch standing := r.standing(); {
-	case standing == succeeded && r.Effect == wire.Unknown:
+	switch status := r.status(); {
+	case status == succeeded && r.Effect == wire.Unknown:
 		s.unsure.add(r.Row)
-	case standing == failed:
+	case status == failed:
 		s.retryable.add(r.Row)
-	case standing == failedActing:
+	case status == failedActing:
 		s.acted.add(r.Row)
-	case standing == held && s.holding == nil:
-		s.holding = r.Error
+	case status == blocked && s.blocker == nil:
+		s.blocker = r.Error
 	}
 }
 
@@ -82,8 +82,8 @@ func (s *Summary) Left() int { return s.Total - s.OK - s.Failed }
 // was blocked.
 func (s *Summary) Exit() int {
 	switch {
-	case s.holding != nil:
-		return s.holding.Code.Exit()
+	case s.blocker != nil:
+		return s.blocker.Code.Exit()
 	case s.OK < s.Total:
 		return 1
 	}
@@ -123,12 +123,12 @@ func (s *Summary) String() string {
 	if s.unsure.count > 0 {
 		fmt.Fprintf(&out, "\n%s succeeded, but with an action whose effect is unknown.", &s.unsure)
 	}
-	if s.holding != nil && s.holding.Ask != "" {
-		fmt.Fprintf(&out, "\n%v\nAsk the user to run `browserctl approve %s`; with --for-space the approval covers every row.", s.holding, s.holding.Ask)
-	} else if s.holding != nil {
-		out.WriteString(strings.TrimRight("\n"+s.holding.Error()+" "+s.holding.Hint, " "))
+	if s.blocker != nil && s.blocker.Ask != "" {
+		fmt.Fprintf(&out, "\n%v\nAsk the user to run `browserctl approve %s`; with --for-space the approval covers every row.", s.blocker, s.blocker.Ask)
+	} else if s.blocker != nil {
+		out.WriteString(strings.TrimRight("\n"+s.blocker.Error()+" "+s.blocker.Hint, " "))
 	}
-	if s.holding != nil || s.Left() > 0 {
+	if s.blocker != nil || s.Left() > 0 {
 		advise("To continue: --resume.")
 	}
 	return out.String()
@@ -159,9 +159,9 @@ func (r *Report) failure(failed result) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch r.failures++; {
-	case r.failures <= listed:
+	case r.failures <= maxListed:
 		r.draw(fmt.Sprintf("row %d: %v\n", failed.Row, failed.Error), r.bar)
-	case r.failures == listed+1:
+	case r.failures == maxListed+1:
 		r.draw("More rows failed; their errors are in the results.\n", r.bar)
 	}
 }

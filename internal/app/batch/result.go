@@ -24,19 +24,19 @@ type result struct {
 }
 
 // rowStatus classifies a result, to decide whether a resume runs its row again.
-type standing uint8
+type rowStatus uint8
 
 const (
-	succeeded standing = iota
+	succeeded rowStatus = iota
 	// blocked rows sent nothing. They failed because they needed the user, a browser or a valid config, or because the
 	// daemon was stopped. The row itself isn't at fault, so a resume runs it again.
-	held
+	blocked
 	failed
 	// failedActing rows failed after they sent, or may have sent, input.
 	failedActing
 )
 
-func (r result) standing() standing {
+func (r result) status() rowStatus {
 	switch {
 	case r.OK:
 		return succeeded
@@ -45,13 +45,13 @@ func (r result) standing() standing {
 	}
 	switch r.Error.Code {
 	case wire.ApprovalRequired, wire.UserInControl, wire.BrowserUnavailable, wire.Usage, wire.Cancelled:
-		return held
+		return blocked
 	}
 	return failed
 }
 
 // interruptedResult returns the result of a row that was stopped after it began to act.
-func cutOff(row int, args json.RawMessage) result {
+func interruptedResult(row int, args json.RawMessage) result {
 	return result{Row: row, Args: args, Effect: wire.Unknown,
 		Error: wire.Errorf(wire.EffectUnknown, "The batch was stopped after this row began to act.").
 			WithHint("Check on the site whether it happened. --resume --retry-acted runs it again.").WithEffect(wire.Unknown)}

@@ -10,25 +10,25 @@ import (
 )
 
 // priorRow is what the journal records about a row.
-type past struct {
-	standing standing
+type priorRow struct {
+	status   rowStatus
 	argsHash uint64
 }
 
 // resume continues from the store's journal, and returns the rows that won't run again. It changes nothing unless the
 // input still matches the journal.
-func (r *runner) resume(s *store) (settled map[int]past, err error) {
+func (r *runner) resume(s *store) (settled map[int]priorRow, err error) {
 	seed := maphash.MakeSeed()
-	settled = map[int]past{}
+	settled = map[int]priorRow{}
 	acting := map[int]json.RawMessage{}
 	err = s.journal.load(func(e entry) {
 		switch {
 		case e.Acting != nil:
 			acting[e.Acting.Row] = e.Acting.Args
-			settled[e.Acting.Row] = past{failedActing, maphash.Bytes(seed, e.Acting.Args)}
+			settled[e.Acting.Row] = priorRow{failedActing, maphash.Bytes(seed, e.Acting.Args)}
 		case e.Result != nil:
 			delete(acting, e.Result.Row)
-			settled[e.Result.Row] = past{e.Result.standing(), maphash.Bytes(seed, e.Result.Args)}
+			settled[e.Result.Row] = priorRow{e.Result.status(), maphash.Bytes(seed, e.Result.Args)}
 		default:
 			delete(acting, e.Again)
 			delete(settled, e.Again)
@@ -56,20 +56,20 @@ func (r *runner) resume(s *store) (settled map[int]past, err error) {
 		r.Report.Note("%s differed from its journal, so it was rewritten; the old file is %s", r.Out, movedTo)
 	}
 	for _, row := range slices.Sorted(maps.Keys(acting)) {
-		if err := s.finish(cutOff(row, acting[row])); err != nil {
+		if err := s.finish(interruptedResult(row, acting[row])); err != nil {
 			return nil, err
 		}
 	}
 	return settled, r.reopen(s, settled)
 }
 
-func (r *runner) runsAgain(standing standing) bool {
-	return standing == held || standing == failed && r.RetryFailed || standing == failedActing && r.RetryActed
+func (r *runner) runsAgain(status rowStatus) bool {
+	return status == blocked || status == failed && r.RetryFailed || status == failedActing && r.RetryActed
 }
 
 // checkInput checks that the input matches the journal. Rows may be added at the end, and a row that sent nothing may
 // be corrected before its retry.
-func (r *runner) checkInput(settled map[int]past, seed maphash.Seed) error {
+func (r *runner) checkInput(settled map[int]priorRow, seed maphash.Seed) error {
 	changed := func(row int) error {
 		return wire.Errorf(wire.Usage, "Row %d of the input is not the row that %s has a result for.", row, r.Out).
 			WithHint("Resume with the same rows in the same order; new ones go at the end. For other rows, choose another --out.")
@@ -81,7 +81,7 @@ func (r *runner) checkInput(settled map[int]past, seed maphash.Seed) error {
 	}
 	return r.Rows.each(r.Shard, func(row int, args json.RawMessage) error {
 		earlier, ok := settled[row]
-		correctable := earlier.standing != failedActing && r.runsAgain(earlier.standing)
+		correctable := earlier.status != failedActing && r.runsAgain(earlier.status)
 		if ok && !correctable && earlier.argsHash != maphash.Bytes(seed, args) {
 			return changed(row)
 		}
@@ -90,10 +90,10 @@ func (r *runner) checkInput(settled map[int]past, seed maphash.Seed) error {
 }
 
 // reopen removes the rows that will run again from settled and from the results, and counts the others.
-func (r *runner) reopen(s *store, settled map[int]past) error {
+func (r *runner) reopen(s *store, settled map[int]priorRow) error {
 	before := len(settled)
 	for _, row := range slices.Sorted(maps.Keys(settled)) {
-		if !r.runsAgain(settled[row].standing) {
+		if !r.runsAgain(settled[row].status) {
 			continue
 		}
 		delete(settled, row)

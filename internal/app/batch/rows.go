@@ -55,19 +55,19 @@ func ReadRows(source io.Reader, name string, options input.Options) (*Rows, erro
 // Close frees the temporary file.
 func (r *Rows) Close() error { return r.spool.Close() }
 
-// errEnough ends a walk early.
-var errEnough = errors.New("enough")
+// errStopWalk ends a walk early.
+var errStopWalk = errors.New("enough")
 
 // each visits the shard's rows, numbered from 1 across all shards.
 func (r *Rows) each(shard Shard, visit func(row int, args json.RawMessage) error) error {
 	row := 0
 	_, err := eachLine(io.NewSectionReader(r.spool, 0, r.size), func(line []byte) error {
-		if row++; !shard.holds(row) {
+		if row++; !shard.contains(row) {
 			return nil
 		}
 		return visit(row, line)
 	})
-	if errors.Is(err, errEnough) {
+	if errors.Is(err, errStopWalk) {
 		return nil
 	}
 	return err
@@ -132,7 +132,7 @@ func (s Shard) Path(pattern string) string {
 	return strings.ReplaceAll(pattern, "{shard}", strconv.Itoa(s.Index))
 }
 
-func (s Shard) holds(row int) bool { return (row-1)%s.Count == s.Index }
+func (s Shard) contains(row int) bool { return (row-1)%s.Count == s.Index }
 
 // size returns how many of that many rows belong to the shard.
-func (s Shard) share(rows int) int { return (rows - s.Index + s.Count - 1) / s.Count }
+func (s Shard) size(rows int) int { return (rows - s.Index + s.Count - 1) / s.Count }

@@ -100,7 +100,7 @@ func openStore(b *Batch) (s *store, resumed bool, err error) {
 }
 
 func (s *store) begin(b *Batch, exists bool) (resumed bool, err error) {
-	earlier, err := s.journal.heading()
+	earlier, err := s.journal.header()
 	switch {
 	case err != nil:
 		return false, err

@@ -85,7 +85,7 @@ func cellsUnder(columns []string, name string, value json.RawMessage) []string {
 
 func (t *table) writeCells(w io.Writer, cells []string) error {
 	for i, cell := range cells {
-		cells[i] = defuse(plain.ForCell(cell))
+		cells[i] = escapeFormulas(plain.ForCell(cell))
 	}
 	writer := csv.NewWriter(w)
 	writer.Comma = t.delimiter
@@ -130,7 +130,7 @@ func cellText(value json.RawMessage) string {
 // escapeFormulas puts an apostrophe before anything that a spreadsheet would read as a formula. A spreadsheet that
 // splits at another delimiter ignores our quotes, so it may also start a cell after a semicolon, a tab or a line break
 // inside ours.
-func defuse(cell string) string {
+func escapeFormulas(cell string) string {
 	if strings.HasPrefix(cell, "-") && json.Valid([]byte(cell)) {
 		return cell // a negative number
 	}

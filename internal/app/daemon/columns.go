@@ -132,7 +132,7 @@ func (c *columns) cutRow(row json.RawMessage) (json.RawMessage, *wire.Error) {
 	return slices.Concat([]byte("{"), bytes.Join(pairs, []byte(",")), []byte("}")), nil
 }
 
-func (c *columns) refusal(fault string) *wire.Error {
-	return wire.Errorf(wire.Denied, "the returned value %s [rule: --columns]", fault).
+func (c *columns) refusal(problem string) *wire.Error {
+	return wire.Errorf(wire.Denied, "the returned value %s [rule: --columns]", problem).
 		WithHint("Return a number, a boolean, or objects like { %s } with strings, numbers or booleans in them.", strings.Join(c.names, ", "))
 }

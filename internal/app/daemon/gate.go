@@ -29,7 +29,7 @@ func (d *daemon) preflight(ctx context.Context, request wire.Request) (any, erro
 }
 
 // checkPreflight runs the preflight if the script's flags ask for it.
-func (e *execution) passGate(ctx context.Context) *wire.Error {
+func (e *execution) checkPreflight(ctx context.Context) *wire.Error {
 	if !e.script.Gate && e.script.ExpectBrowser == "" {
 		return nil
 	}

@@ -116,11 +116,11 @@ func (e *execution) execute(ctx context.Context, source string) wire.Result {
 	defer cancel(nil)
 	timeout := e.run.StartClock()
 	defer time.AfterFunc(timeout, func() { cancel(e.timedOut(timeout)) }).Stop()
-	defer e.peer.cutOffAfter(ctx)()
+	defer e.peer.limitWritesAfter(ctx)()
 	e.answerWhenOverdue(timeout)
 
 	e.run.Audit(audit.Entry{Kind: audit.KindRun, Detail: "start"})
-	if failure := e.passGate(ctx); failure != nil {
+	if failure := e.checkPreflight(ctx); failure != nil {
 		e.worker.Kill()
 		return wire.Result{Error: failure, Effect: e.run.Conclude(failure)}
 	}

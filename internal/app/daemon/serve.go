@@ -59,7 +59,7 @@ func (d *daemon) serve(socket net.Conn) {
 	ctx, cancel := context.WithCancelCause(d.running)
 	defer cancel(nil)
 	go p.listen(cancel)
-	defer p.cutOffAfter(ctx)()
+	defer p.limitWritesAfter(ctx)()
 	if request.Op == wire.OpScript && request.Script != nil {
 		d.runScript(ctx, p, request)
 		return
@@ -100,7 +100,7 @@ func offer[T any](to chan T, value T) {
 
 // limitWritesAfter sets a write deadline once ctx ends, so that a client that has stopped reading can't keep a run
 // alive.
-func (p *peer) cutOffAfter(ctx context.Context) (stop func() bool) {
+func (p *peer) limitWritesAfter(ctx context.Context) (stop func() bool) {
 	const grace = 5 * time.Second
 	return context.AfterFunc(ctx, func() { _ = p.socket.SetWriteDeadline(time.Now().Add(grace)) })
 }

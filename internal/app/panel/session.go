@@ -23,7 +23,7 @@ type session struct {
 }
 
 // command is a message from the page.
-type order struct {
+type command struct {
 	Do       string            `json:"do"`
 	Space    int               `json:"space"`
 	Note     string            `json:"note"`
@@ -34,7 +34,7 @@ type order struct {
 }
 
 // pictureHeader precedes a picture.
-type heading struct {
+type pictureHeader struct {
 	Type string `json:"type"`
 	// Of is the id of the picture's tab or approval request.
 	Of string `json:"of"`
@@ -54,15 +54,15 @@ func (p *Panel) serveSession(socket *socket) {
 	socket.send(map[string]string{"type": "hello", "key": p.key})
 	s.tasks.Go(func() { s.report(ctx, p.options.AuditFolder) })
 	for {
-		var next order
+		var next command
 		if socket.receive(&next) != nil {
 			return
 		}
-		s.complain(s.obey(ctx, next))
+		s.reportError(s.handle(ctx, next))
 	}
 }
 
-func (s *session) obey(ctx context.Context, o order) error {
+func (s *session) handle(ctx context.Context, o command) error {
 	switch o.Do {
 	case "seen":
 		signal(s.seen)
@@ -90,7 +90,7 @@ func (s *session) obey(ctx context.Context, o order) error {
 	return wire.Errorf(wire.BadArgument, "the panel can't %.40q", o.Do)
 }
 
-func (s *session) complain(err error) {
+func (s *session) reportError(err error) {
 	if err == nil {
 		return
 	}
@@ -125,7 +125,7 @@ func (s *session) watch(ctx context.Context, tab string) {
 			if err != nil {
 				return
 			}
-			s.socket.sendPicture(heading{"frame", tab, sandbox.TargetPicture{Picture: frame}}, frame.JPEG)
+			s.socket.sendPicture(pictureHeader{"frame", tab, sandbox.TargetPicture{Picture: frame}}, frame.JPEG)
 			select {
 			case <-s.seen:
 			case <-ctx.Done():

@@ -16,7 +16,7 @@ const (
 	// maxMessage leaves room for a long paste.
 	maxMessage = 4 << 20
 	// socketTimeout is how long a page may go without reading or answering a ping before it counts as disconnected.
-	patience = 30 * time.Second
+	socketTimeout = 30 * time.Second
 )
 
 // socket is the WebSocket of one page. Any goroutine may write, and one reads.
@@ -30,7 +30,7 @@ type socket struct {
 func (s *socket) write(op ws.OpCode, payload []byte) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	_ = s.conn.SetWriteDeadline(time.Now().Add(patience))
+	_ = s.conn.SetWriteDeadline(time.Now().Add(socketTimeout))
 	if wsutil.WriteServerMessage(s.conn, op, payload) != nil {
 		_ = s.conn.Close()
 	}
@@ -53,7 +53,7 @@ func encode(message any) []byte {
 func (s *socket) receive(message any) error {
 	reader := wsutil.Reader{Source: s.reader, State: ws.StateServerSide, MaxMessageSize: maxMessage}
 	for {
-		_ = s.conn.SetReadDeadline(time.Now().Add(patience))
+		_ = s.conn.SetReadDeadline(time.Now().Add(socketTimeout))
 		header, err := reader.NextFrame()
 		if err != nil {
 			return err

@@ -58,9 +58,9 @@ func (s *session) report(ctx context.Context, auditFolder string) {
 	defer ticks.Stop()
 	defer beats.Stop()
 	var (
-		sent       []byte
-		pictures   map[string]*sandbox.TargetPicture
-		trailFault error
+		sent     []byte
+		pictures map[string]*sandbox.TargetPicture
+		trailErr error
 	)
 	for {
 		now := s.state(ctx)
@@ -73,10 +73,10 @@ func (s *session) report(ctx context.Context, auditFolder string) {
 		if len(entries) > 0 {
 			s.socket.send(map[string]any{"type": "trail", "entries": entries})
 		}
-		if err != nil && trailFault == nil {
-			s.complain(wire.Errorf(wire.Usage, "the audit log can't be read: %v", err))
+		if err != nil && trailErr == nil {
+			s.reportError(wire.Errorf(wire.Usage, "the audit log can't be read: %v", err))
 		}
-		trailFault = err
+		trailErr = err
 
 		select {
 		case <-ctx.Done():
@@ -96,7 +96,7 @@ func (s *session) sendTargets(asks []ask, sent map[string]*sandbox.TargetPicture
 	shown := map[string]*sandbox.TargetPicture{}
 	for _, a := range asks {
 		if shown[a.ID] = a.picture; a.picture != nil && a.picture != sent[a.ID] {
-			s.socket.sendPicture(heading{"target", a.ID, *a.picture}, a.picture.JPEG)
+			s.socket.sendPicture(pictureHeader{"target", a.ID, *a.picture}, a.picture.JPEG)
 		}
 	}
 	return shown

@@ -84,7 +84,7 @@ func TestPanelLiveView(t *testing.T) {
 		})
 		return a, v
 	}
-	const take = "await click('#control'); await sees('You hold it');"
+	const take = "await click('#control'); await sees('You control it');"
 	const giveBack = "await click('#control'); await sees('Agent, ');"
 
 	t.Run("a person types the code that the agent lacks", func(t *testing.T) {
@@ -120,7 +120,7 @@ func TestPanelLiveView(t *testing.T) {
 
 	t.Run("by keyboard alone", func(t *testing.T) {
 		a, v := start(t, "live.html")
-		v.run(`await tabTo('control'); await pressKey('Enter'); await sees('You hold it')
+		v.run(`await tabTo('control'); await pressKey('Enter'); await sees('You control it')
 			await tabTo('screen'); await pressKey('Enter'); await sees('Your keys go to the page')
 			for (const key of ['Tab', 'x', 'y', 'Control+a', 'o', 'k']) await pressKey(key)
 			await sees('Typed ok')`)
@@ -190,7 +190,7 @@ func TestPanelAsks(t *testing.T) {
 	stillOpen := func(count int) {
 		t.Helper()
 		// The panel's commands are handled in order, so an approval would have come before these.
-		v.run("await click('#control'); await sees('You hold it'); await click('#control'); await sees('Agent, ')")
+		v.run("await click('#control'); await sees('You control it'); await click('#control'); await sees('Agent, ')")
 		if open := a.PendingApprovals(); len(open) != count {
 			t.Fatalf("want %d open approval requests, got %+v", count, open)
 		}

@@ -38,7 +38,7 @@ type Folders struct {
 }
 
 // allowedPath is a path inside one of the allowed folders.
-type place struct {
+type allowedPath struct {
 	// given is the path as asked for, made absolute.
 	given string
 	// folder and path have no symlinks, and path is folder/name.
@@ -76,7 +76,7 @@ func (f Folders) Open(path string) (*os.File, error) {
 	return at.open()
 }
 
-func (f Folders) readable(path string) (place, error) {
+func (f Folders) readable(path string) (allowedPath, error) {
 	at, err := f.locate(path, reading)
 	if wire.HasCode(err, wire.Denied) {
 		if own, err := f.locate(path, writing); err == nil && f.Ledger.wrote(own) {
@@ -86,7 +86,7 @@ func (f Folders) readable(path string) (place, error) {
 	return at, err
 }
 
-func (at place) open() (*os.File, error) {
+func (at allowedPath) open() (*os.File, error) {
 	root, err := os.OpenRoot(at.folder)
 	if err != nil {
 		return nil, failure(at.given, err)
@@ -130,10 +130,10 @@ func failure(path string, err error) error {
 }
 
 // locate finds a folder that allows the path. Its result doesn't depend on whether the file exists.
-func (f Folders) locate(path string, purpose purpose) (place, error) {
-	given, target, err := f.screen(path)
+func (f Folders) locate(path string, purpose purpose) (allowedPath, error) {
+	given, target, err := f.resolveAndCheck(path)
 	if err != nil {
-		return place{}, err
+		return allowedPath{}, err
 	}
 	candidates := slices.Concat([]string{f.Space, f.implied(f.Work, target)}, f.Read)
 	if purpose == writing {
@@ -150,15 +150,15 @@ func (f Folders) locate(path string, purpose purpose) (place, error) {
 			continue
 		}
 		if asked, _ := belowByName(candidate, given); !isHidden(name) && !isHidden(asked) {
-			return place{given: given, folder: folder, name: name, path: filepath.Join(folder, name)}, nil
+			return allowedPath{given: given, folder: folder, name: name, path: filepath.Join(folder, name)}, nil
 		}
 		refusal = hidden(given)
 	}
-	return place{}, refusal.Err()
+	return allowedPath{}, refusal.Err()
 }
 
 // resolveAndCheck makes a path absolute, follows its links, and refuses run's own state.
-func (f Folders) screen(path string) (given, target string, err error) {
+func (f Folders) resolveAndCheck(path string) (given, target string, err error) {
 	if path == "" || strings.ContainsRune(path, 0) {
 		return "", "", wire.Errorf(wire.BadArgument, "%.200q is not a path", path)
 	}
@@ -221,7 +221,7 @@ func hidden(given string) policy.Decision {
 // CheckArgument checks a command-line path against only the rules that no config can change, and returns the absolute
 // path to open. Outside the allowed folders, no part of the path may be hidden.
 func (f Folders) CheckArgument(path string) (string, error) {
-	given, target, err := f.screen(path)
+	given, target, err := f.resolveAndCheck(path)
 	if err != nil {
 		return "", err
 	}

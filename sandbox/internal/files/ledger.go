@@ -77,7 +77,7 @@ func readRecord(file string) (record ledgerRecord, ok bool) {
 }
 
 // wrote reports whether a file contains exactly what run last wrote to it.
-func (l *Ledger) wrote(at place) bool {
+func (l *Ledger) wrote(at allowedPath) bool {
 	if l == nil {
 		return false
 	}

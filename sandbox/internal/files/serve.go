@@ -20,7 +20,7 @@ const indexName = "index.html"
 // Page returns the readable folder that contains a file, and the file's unescaped URL path on that folder's Handler. A
 // path to a folder means its index.html.
 func (f Folders) Page(file string) (folder, urlPath string, err error) {
-	if _, target, err := f.screen(file); err == nil && isFolder(target) {
+	if _, target, err := f.resolveAndCheck(file); err == nil && isFolder(target) {
 		file = filepath.Join(file, indexName)
 	}
 	resolved, err := f.Resolve(file)
@@ -67,7 +67,7 @@ func (f Folders) Handler(folder string) http.Handler {
 	})
 }
 
-func (at place) serve(w http.ResponseWriter, r *http.Request) {
+func (at allowedPath) serve(w http.ResponseWriter, r *http.Request) {
 	file, err := at.open()
 	if err != nil {
 		http.NotFound(w, r)

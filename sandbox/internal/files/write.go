@@ -31,7 +31,7 @@ func (f Folders) WriteFile(path string, data []byte, approve func(policy.FileCha
 	return at.path, nil
 }
 
-func (f Folders) plan(path string) (at place, change policy.FileChange, err error) {
+func (f Folders) plan(path string) (at allowedPath, change policy.FileChange, err error) {
 	if at, err = f.locate(path, writing); err != nil {
 		return at, change, err
 	}
@@ -59,7 +59,7 @@ func (f Folders) plan(path string) (at place, change policy.FileChange, err erro
 }
 
 // write keeps the permissions of a file that it replaces.
-func (at place) write(data []byte) error {
+func (at allowedPath) write(data []byte) error {
 	if err := os.MkdirAll(at.folder, 0o700); err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ type Import struct {
 // bad entry fails the whole import. The wire.Usage error gives the name and the line, and never a cookie's value.
 func Parse(name string, data []byte) (Import, error) {
 	text := blankComments(decodeText(data))
-	var found harvest
+	var found collector
 	var err error
 	if isJSON(text) {
 		err = found.readJSON(text)
@@ -59,14 +59,14 @@ func Parse(name string, data []byte) (Import, error) {
 }
 
 // A collector accumulates what has been read from a file.
-type harvest struct {
+type collector struct {
 	cookies   []Cookie
 	storage   Storage
 	expired   int
 	indexedDB bool
 }
 
-func (h *harvest) add(cookie Cookie) error {
+func (h *collector) add(cookie Cookie) error {
 	cookie, err := cookie.settable()
 	switch {
 	case err != nil:
@@ -88,7 +88,7 @@ func decodeText(data []byte) string {
 	return strings.TrimRight(text, "\x00\x1a")
 }
 
-func (h *harvest) readCookiesTxt(text string) error {
+func (h *collector) readCookiesTxt(text string) error {
 	for i, line := range strings.Split(text, "\n") {
 		line = unquote(strings.TrimLeft(line, " \t"))
 		const marker = "#HttpOnly_"

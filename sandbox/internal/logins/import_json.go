@@ -47,7 +47,7 @@ func (d *document) errorAt(offset int, err error) error {
 }
 
 // readJSON also accepts several values in a row, as in JSON Lines or concatenated exports.
-func (h *harvest) readJSON(text string) error {
+func (h *collector) readJSON(text string) error {
 	doc := &document{text: text}
 	for decoder := json.NewDecoder(strings.NewReader(doc.text)); ; {
 		doc.visited = int(decoder.InputOffset())
@@ -70,7 +70,7 @@ func (h *harvest) readJSON(text string) error {
 	}
 }
 
-func (h *harvest) readValue(doc *document, value json.RawMessage) error {
+func (h *collector) readValue(doc *document, value json.RawMessage) error {
 	doc.visit(value)
 	var list []json.RawMessage
 	if json.Unmarshal(value, &list) == nil {
@@ -109,7 +109,7 @@ func (h *harvest) readValue(doc *document, value json.RawMessage) error {
 	return h.add(cookie)
 }
 
-func (h *harvest) readOrigin(fields object) error {
+func (h *collector) readOrigin(fields object) error {
 	parsed, err := url.Parse(fields.text("origin"))
 	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return errors.New("the origin is not an http or https one")

@@ -34,7 +34,7 @@ func pinCommand(command []string) ([]string, error) {
 
 // runCommand returns the first line that a command prints. Its errors never include the command's output.
 func runCommand(ctx context.Context, command []string) (Secret, error) {
-	ctx, cancel := context.WithTimeout(ctx, personTimeout)
+	ctx, cancel := context.WithTimeout(ctx, promptTimeout)
 	defer cancel()
 	var output headWriter
 	process := exec.CommandContext(ctx, command[0], command[1:]...)

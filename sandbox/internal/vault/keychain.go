@@ -16,7 +16,7 @@ import (
 const (
 	probeTimeout = 2 * time.Second
 	// promptTimeout leaves the user time to answer a keychain's or password manager's own prompt.
-	personTimeout = time.Minute
+	promptTimeout = time.Minute
 )
 
 type keychain interface {
@@ -69,7 +69,7 @@ func (k systemKeychain) call(ctx context.Context, work func() (string, error)) (
 	if !k.available(ctx) {
 		return "", errors.New("no keychain responds in the daemon's session")
 	}
-	return within(ctx, personTimeout, func(context.Context) (string, error) { return work() })
+	return within(ctx, promptTimeout, func(context.Context) (string, error) { return work() })
 }
 
 func keychainError(task string, err error) error {

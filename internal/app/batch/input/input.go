@@ -218,8 +218,8 @@ func tooLong(line int) error {
 // window keeps the bytes that a parser has read past its last complete row. They are used to find an error's line and
 // to parse a row again.
 type window struct {
-	source io.Reader
-	held   []byte
+	source   io.Reader
+	buffered []byte
 	// offset and line give the position where buffered starts.
 	offset int64
 	line   int
@@ -228,18 +228,18 @@ type window struct {
 func newWindow(source io.Reader) *window { return &window{source: source, line: 1} }
 
 func (w *window) Read(p []byte) (int, error) {
-	if len(w.held) > maxRow {
+	if len(w.buffered) > maxRow {
 		return 0, tooLong(w.line)
 	}
 	n, err := w.source.Read(p[:min(len(p), 64<<10)])
-	w.held = append(w.held, p[:n]...)
+	w.buffered = append(w.buffered, p[:n]...)
 	return n, err
 }
 
 // advance drops and returns everything before offset.
 func (w *window) advance(offset int64) []byte {
-	passed := w.held[:offset-w.offset]
-	w.held, w.offset = w.held[len(passed):], offset
+	passed := w.buffered[:offset-w.offset]
+	w.buffered, w.offset = w.buffered[len(passed):], offset
 	w.line += bytes.Count(passed, []byte{'\n'})
 	return passed
 }

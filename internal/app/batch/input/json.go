@@ -35,14 +35,14 @@ func (r *reader) readJSON(document bool) error {
 	inArray := bytes.HasPrefix(bytes.TrimLeft(r.sample, jsonSpace), []byte("["))
 	if inArray {
 		if _, err := rows.Token(); err != nil {
-			return rows.fault(err)
+			return rows.explain(err)
 		}
 		window.advance(rows.InputOffset())
 	}
 	for rows.More() {
 		var value json.RawMessage
 		if err := rows.Decode(&value); err != nil {
-			return rows.fault(err)
+			return rows.explain(err)
 		}
 		line := rows.nextLine()
 		window.advance(rows.InputOffset())
@@ -58,7 +58,7 @@ func (r *reader) readJSON(document bool) error {
 	}
 	if inArray {
 		if _, err := rows.Token(); err != nil {
-			return rows.fault(err)
+			return rows.explain(err)
 		}
 		window.advance(rows.InputOffset())
 	}
@@ -66,7 +66,7 @@ func (r *reader) readJSON(document bool) error {
 	case errors.Is(err, io.EOF):
 		return nil
 	case err != nil:
-		return rows.fault(err)
+		return rows.explain(err)
 	}
 	return &lineError{rows.nextLine(), "more follows the array's end", "Give one array of objects, or an object on each line."}
 }
@@ -99,7 +99,7 @@ func roundedInteger(value json.RawMessage) string {
 			return ""
 		}
 		if number, ok := token.(json.Number); ok && !strings.ContainsAny(number.String(), ".eE") {
-			if held, _ := number.Float64(); strconv.FormatFloat(held, 'f', -1, 64) != number.String() {
+			if rounded, _ := number.Float64(); strconv.FormatFloat(rounded, 'f', -1, 64) != number.String() {
 				return number.String()
 			}
 		}
@@ -108,12 +108,12 @@ func roundedInteger(value json.RawMessage) string {
 
 // nextLine is the line of the first value after the last whole row.
 func (j jsonRows) nextLine() int {
-	held := j.window.held
-	gap := len(held) - len(bytes.TrimLeft(held, jsonSpace+","))
-	return j.window.line + bytes.Count(held[:gap], []byte{'\n'})
+	buffered := j.window.buffered
+	gap := len(buffered) - len(bytes.TrimLeft(buffered, jsonSpace+","))
+	return j.window.line + bytes.Count(buffered[:gap], []byte{'\n'})
 }
 
-func (j jsonRows) fault(err error) error {
+func (j jsonRows) explain(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return &lineError{j.nextLine(), "the file ends before the JSON does", "It may have been cut short."}
 	}
@@ -122,7 +122,7 @@ func (j jsonRows) fault(err error) error {
 	}
 	// The decoder's offsets leave out the tokens it has passed, so parse the row again.
 	line := j.nextLine()
-	row := bytes.TrimLeft(j.window.held, jsonSpace+",")
+	row := bytes.TrimLeft(j.window.buffered, jsonSpace+",")
 	again := json.NewDecoder(bytes.NewReader(row)).Decode(new(json.RawMessage))
 	if syntax, ok := errors.AsType[*json.SyntaxError](again); ok {
 		line += bytes.Count(row[:max(syntax.Offset-1, 0)], []byte{'\n'})

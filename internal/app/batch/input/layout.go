@@ -74,7 +74,7 @@ func (r *reader) layout(format string) (layout, error) {
 	if err != nil {
 		return layout{}, err
 	}
-	if r.options.HeaderLine == 0 && holdsUnits(rows[at+1:]) {
+	if r.options.HeaderLine == 0 && startsWithUnits(rows[at+1:]) {
 		return layout{}, &lineError{rows[at+1].line, "this looks like a line of units, not a row", takeAsRowHint(header)}
 	}
 	if at > 0 {
@@ -268,7 +268,7 @@ func isIndexedHeader(rows []record) bool {
 
 // startsWithUnits reports whether the first row looks like units: it has words above columns of numbers, and is empty
 // elsewhere.
-func holdsUnits(rows []record) bool {
+func startsWithUnits(rows []record) bool {
 	if len(rows) < 3 || rows[0].filled() == len(rows[0].cells) {
 		return false
 	}
@@ -281,7 +281,7 @@ func holdsUnits(rows []record) bool {
 }
 
 // isTotalsRow reports whether a row looks like a spreadsheet's totals: a word for a sum, followed only by numbers.
-func holdsTotals(row record) bool {
+func isTotalsRow(row record) bool {
 	cells := slices.DeleteFunc(slices.Clone(row.cells), isBlank)
 	switch strings.ToLower(strings.Trim(cells[0], " :")) {
 	case "total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "итого", "합계", "총계", "合計", "合计", "总计":

@@ -90,7 +90,7 @@ func (r *reader) readTable(format string) error {
 	for {
 		row, err := rows.next()
 		if errors.Is(err, io.EOF) {
-			if r.count > 1 && r.options.HeaderLine == 0 && shape.header.line > 0 && holdsTotals(last) {
+			if r.count > 1 && r.options.HeaderLine == 0 && shape.header.line > 0 && isTotalsRow(last) {
 				return &lineError{last.line, "this looks like a line of totals, not a row", takeAsRowHint(shape.header)}
 			}
 			return nil

@@ -12,7 +12,7 @@ const modifiersOf = (event) => +event.altKey | +event.ctrlKey << 1 | +event.meta
 
 /**
  * @typedef {object} Page
- * @property {() => boolean} held Whether the person holds its space.
+ * @property {() => boolean} held Whether the user controls its space.
  * @property {() => { width: number, height: number }} size In its CSS pixels.
  * @property {(input: object) => void} send
  */

@@ -11,13 +11,13 @@ let chosen;
 /** @type {Space[]} */
 let known = [];
 
-/** @param {Space | undefined} space Whether the person holds it. */
+/** @param {Space | undefined} space Whether the user controls it. */
 export const isHeld = (space) => space !== undefined && space.ownership !== 'agent';
 
 /** @param {Space} space @returns {[text: string, tone: string]} */
 function owner({ help, ownership, busy }) {
   if (help) return ['Needs your help', 'ask'];
-  if (ownership !== 'agent') return [ownership === 'user' ? 'Left to you' : 'You hold it', 'good'];
+  if (ownership !== 'agent') return [ownership === 'user' ? 'Left to you' : 'You control it', 'good'];
   return busy ? ['Agent, working', 'agent'] : ['Agent, idle', ''];
 }
 
@@ -31,7 +31,7 @@ function summary({ tabs = [], logins = [] }) {
 
 /**
  * @param {Space[]} spaces
- * @param {() => void} onChoice Called when the person chooses one.
+ * @param {() => void} onChoice Called when the user chooses one.
  * @returns {Space | undefined} The chosen one.
  */
 export function showSpaces(spaces, onChoice) {

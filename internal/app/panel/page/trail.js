@@ -21,7 +21,7 @@ export function extendTrail(added) {
 /** @type {Record<string, string>} */
 const kindNames = { run: 'Script', denial: 'Refused', ask: 'Ask', login: 'Login', person: 'You' };
 
-/** @param {Entry} entry What a script did for a person, such as handing off, is the agent's doing. */
+/** @param {Entry} entry What a script did for the user, such as handing off, counts as done by the agent. */
 const titleOf = ({ kind, run, helper }) => kind === 'person' && run ? 'Agent' : kindNames[kind] ?? helper ?? kind;
 
 /** @param {Entry} entry @returns {[text: string, tone: string]} */
