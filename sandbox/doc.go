@@ -13,7 +13,7 @@
 //
 // # Where each decision is made
 //
-// Package policy makes the decisions, and the enforce files apply them.
+// Package policy makes the decisions, with internal/toolscope for site tools, and the enforce files apply them.
 //
 //	A helper call                     Run.Call                     enforce_call.go
 //	A CDP command from it             Tab.send                     enforce_command.go
@@ -22,6 +22,8 @@
 //	A URL that a script gives         Run.checkURL                 enforce_host.go
 //	A script's fetch                  Run.checkFetch, BeginFetch   enforce_fetch.go
 //	Input to a control                Document.CheckInput          enforce_input.go
+//	A site tool's domains             outgoing.checkToolScope      enforce_sitetool.go
+//	Code that may only read           Document.CallPure            enforce_readonly.go
 //	A file                            package internal/files       files.go
 //	Every refusal and its audit entry Sandbox.refuseLocked         enforce_decide.go
 //
