@@ -15,7 +15,7 @@ import (
 	"run-browser/sandbox/internal/cdp"
 )
 
-//go:embed page/desk.js page/held.js page/popups.js
+//go:embed page/controltab.js page/takeover.js page/popups.js
 var ownScripts embed.FS
 
 func ownScript(name string) string {
@@ -68,7 +68,7 @@ func (sp *space) adoptControlTabLocked(s *session, info *target.Info) bool {
 	sendInternal(s, runtime.Enable, proto.Empty{})
 	sendInternal(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: worldName})
 	sendInternal(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
-		Source: ownScript("desk.js"), WorldName: worldName, RunImmediately: new(true),
+		Source: ownScript("controltab.js"), WorldName: worldName, RunImmediately: new(true),
 	})
 	sendInternal(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
 	return true

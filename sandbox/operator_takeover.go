@@ -105,10 +105,10 @@ func (f *frame) showControlLocked() {
 	if f.document == nil {
 		return
 	}
-	code := "globalThis.showHeld?.(null)"
+	code := "globalThis.showTakeover?.(null)"
 	if sp := f.tab.space; sp.takeover != nil {
 		view, _ := cdp.Marshal(sp.takeoverViewLocked())
-		code = fmt.Sprintf("%s\nshowHeld(%s)", ownScript("held.js"), view)
+		code = fmt.Sprintf("%s\nshowTakeover(%s)", ownScript("takeover.js"), view)
 	}
 	sendInternal(f.document.session, runtime.Evaluate, runtime.EvaluateParams{Expression: code, UniqueContextID: f.document.uniqueID})
 }

@@ -39,6 +39,6 @@ function endLoan() {
   const world = /** @type {any} */ (globalThis);
   clearTimeout(world.loanLapse);
   world.loanMark?.remove();
-  world.showHeld?.(null);
+  world.showTakeover?.(null);
   world.stopListening?.();
 }

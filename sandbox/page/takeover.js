@@ -4,7 +4,7 @@
 
 (() => {
   const world = /** @type {any} */ (globalThis);
-  if (world.showHeld) return;
+  if (world.showTakeover) return;
 
   const style = `
     div { position: fixed; inset: auto 0 16px; width: fit-content; max-width: min(46rem, 92vw); margin: 0 auto; box-sizing: border-box;
@@ -59,7 +59,7 @@
   };
 
   /** @param {HandoffView | null} view null when the agent has the space again */
-  world.showHeld = (view) => {
+  world.showTakeover = (view) => {
     shown = view;
     world.onPersonInput = view ? reportInput : undefined;
     world.listenToInput?.();
