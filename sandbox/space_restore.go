@@ -3,18 +3,13 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	protobrowser "github.com/chromedp/cdproto/browser"
 
 	"run-browser/internal/config"
-	"run-browser/internal/plain"
-	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/spacestore"
-	"run-browser/sandbox/policy"
 )
 
 // reopenTimeout is how long a run waits for the pages of a space that is being restored.
@@ -22,16 +17,12 @@ const reopenTimeout = 30 * time.Second
 
 // loss records what a space had when its browser or its daemon ended.
 type loss struct {
-	cause  string
-	tabs   []spacestore.Tab
-	logins []string
+	spacestore.Loss
 	// runAtLoss is the run that was using the space then. It must not continue in reloaded pages as if nothing had
 	// happened.
 	runAtLoss *Run
 	// reopening is true while the tabs are being reopened.
 	reopening bool
-	opened    int
-	failed    []string
 }
 
 // quitTime is how long a quitting browser may take from closing its first tab until it exits.
@@ -49,12 +40,12 @@ func (t *tab) noteClosingLocked() {
 
 // noteLossLocked records what to restore. Call it before the space's context is dropped with its browser.
 func (sp *space) noteLossLocked() {
-	lost := &loss{cause: "the browser ended", tabs: sp.savedTabsLocked(nil), logins: sp.logins.Sites(), runAtLoss: sp.lessee}
+	lost := &loss{Loss: spacestore.Loss{Cause: "the browser ended", Tabs: sp.savedTabsLocked(nil), Logins: sp.logins.Sites()}, runAtLoss: sp.lessee}
 	if time.Since(sp.saved.closingBegan) < quitTime {
-		lost.tabs, sp.saved.closingBegan = sp.saved.beforeClosing, time.Time{}
+		lost.Tabs, sp.saved.closingBegan = sp.saved.beforeClosing, time.Time{}
 	}
 	if sp.lost != nil {
-		lost.logins = append(lost.logins, sp.lost.logins...)
+		lost.Logins = append(lost.Logins, sp.lost.Logins...)
 	}
 	sp.lost = lost
 	sp.saveIfChangedLocked()
@@ -102,7 +93,7 @@ func (r *Run) restore(ctx context.Context, sp *space) error {
 	lost.reopening = false
 	if err == nil && sp.lost == lost {
 		sp.lost = nil
-		sp.notifyLocked("restored", "%s", lost.explain(sp.name))
+		sp.notifyLocked("restored", "%s", lost.Explain(sp.name))
 		if sp.takeover != nil {
 			sp.arrangeWindowLocked(false)
 		}
@@ -114,7 +105,7 @@ func (r *Run) restore(ctx context.Context, sp *space) error {
 
 // reopenLost removes each tab from the list once it has been tried, so that an interrupted restore can continue later.
 func (r *Run) reopenLost(ctx context.Context, sp *space, lost *loss) error {
-	if len(lost.tabs) == 0 {
+	if len(lost.Tabs) == 0 {
 		return nil
 	}
 	if _, _, err := r.browserContext(ctx, sp); err != nil {
@@ -123,36 +114,23 @@ func (r *Run) reopenLost(ctx context.Context, sp *space, lost *loss) error {
 	loading, cancel := context.WithTimeout(ctx, reopenTimeout)
 	defer cancel()
 	var current Tab
-	for len(lost.tabs) > 0 {
-		saved := lost.tabs[0]
+	for len(lost.Tabs) > 0 {
+		saved := lost.Tabs[0]
 		t, err := r.reopenTab(loading, sp, tabToReopen{url: saved.URL})
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if err != nil {
-			lost.failed = append(lost.failed, fmt.Sprintf("%s (%s)", policy.Origin(saved.URL), wire.AsError(err, wire.Timeout).Code))
-		} else if lost.opened++; saved.Current {
+		if err == nil && saved.Current {
 			current = t
 		}
 		unlock := r.lock()
-		lost.tabs = lost.tabs[1:]
+		lost.Tried(err)
 		unlock()
 	}
 	if current.tab != nil {
 		current.Activate()
 	}
 	return nil
-}
-
-func (l *loss) explain(name string) string {
-	text := fmt.Sprintf("%s; space %q was restored with %d of its tabs reloaded. Lost: cookies, storage, form input, history, tab ids and refs", l.cause, name, l.opened)
-	if len(l.logins) > 0 {
-		text += "; its logins (" + strings.Join(l.logins, ", ") + ")"
-	}
-	if len(l.failed) > 0 {
-		text += "; the pages of " + plain.Line(strings.Join(l.failed, ", "), 200)
-	}
-	return text
 }
 
 // reopenForUserLocked restores the tabs in the background when the user takes a space, because no run can do it then.

@@ -60,7 +60,7 @@ func (s *Sandbox) loadSpace(entry spacestore.Space, limits []policy.HostList) er
 	}
 	sp.id, sp.lastRef, sp.lastUsed, sp.limits = entry.ID, entry.LastRef, entry.Used.Add(usedPrecision), limits
 	sp.saved.lastRef = entry.LastRef
-	sp.lost = &loss{cause: "the daemon was restarted", tabs: entry.Tabs, logins: entry.Logins}
+	sp.lost = &loss{Loss: spacestore.Loss{Cause: "the daemon was restarted", Tabs: entry.Tabs, Logins: entry.Logins}}
 	if entry.Ownership != wire.AgentOwned {
 		sp.handToUserLocked(&takeover{ownership: entry.Ownership})
 	}
@@ -79,7 +79,7 @@ func (s *Sandbox) snapshot() spacestore.File {
 			Logins: sp.logins.Sites(), LastRef: sp.saved.lastRef, Used: sp.lastUsed.UTC().Truncate(time.Second),
 		}
 		if sp.lost != nil {
-			entry.Logins = append(entry.Logins, sp.lost.logins...)
+			entry.Logins = append(entry.Logins, sp.lost.Logins...)
 		}
 		for _, limit := range sp.limits {
 			entry.Limits = append(entry.Limits, spacestore.LimitOf(limit))
@@ -92,7 +92,7 @@ func (s *Sandbox) snapshot() spacestore.File {
 // savedTabsLocked appends the tabs that a GET request can bring back.
 func (sp *space) savedTabsLocked(tabs []spacestore.Tab) []spacestore.Tab {
 	if sp.lost != nil {
-		tabs = append(tabs, sp.lost.tabs...)
+		tabs = append(tabs, sp.lost.Tabs...)
 	}
 	for _, t := range sp.tabs {
 		if !t.stub && t.loan == nil && spacestore.CanReopen(t.main.url) {
