@@ -142,7 +142,7 @@ func TestForgottenIntervalEndsWithANotice(t *testing.T) {
 func TestArgumentsOnTheWire(t *testing.T) {
 	got := runScript(t, "\nawait click(async (a) => { /* é */ throw a }, undefined, /a+/i, Buffer.from('xhi').subarray(1), new ArrayBuffer(0), new URL('http://a.test'), {re: /b/})")
 	want := `{"id":1,"name":"click","args":[{"$function":"async (a) => { /* é */ throw a }","$handle":1},null,` +
-		`{"$regexp":"a+","$flags":"i"},{"$bytes":"aGk="},{"$bytes":""},"http://a.test/",{"re":{"$regexp":"b","$flags":""}}],"line":2}`
+		`{"$regexp":"a+","$flags":"i"},{"$bytes":"aGk="},{"$bytes":""},"http://a.test/",{"re":{"$regexp":"b","$flags":""}}],"line":2,"turn":1}`
 	if sent, _ := wire.Marshal(got.calls); string(sent) != "["+want+"]" {
 		t.Errorf("sent %s, error %v", sent, got.Error)
 	}
