@@ -129,7 +129,7 @@ func (t *tab) handleTakeoverReportLocked(report string) bool {
 	case !ours || c == nil:
 	case what == "shown":
 		c.activity.Shown(string(t.id), site)
-	case what == "desk":
+	case what == "controltab":
 		t.space.arrangeWindowLocked(true)
 	case c.listening:
 		c.present = true

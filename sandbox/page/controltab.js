@@ -45,14 +45,20 @@
 
   /** @param {HandoffView} view */
   world.render = (view) => {
-    const held = view.ownership !== 'agent';
+    const userInControl = view.ownership !== 'agent';
     const [state, about] = words[view.ownership];
-    document.title = view.title ?? `${held ? 'Give back' : 'Agent'}: ${view.name}`;
+    document.title = view.title ?? `${userInControl ? 'Give back' : 'Agent'}: ${view.name}`;
     const texts = { name: `Space ${view.name}`, state, about, prompt: view.prompt && `The agent asks: ${view.prompt}`, caution: view.caution };
     for (const [id, text] of Object.entries(texts)) Object.assign(part(id), { textContent: text, hidden: !text });
-    const shown = { take: !held, note: held, giveBack: held, cancel: view.prompt, end: view.ownership === 'user' };
+    const shown = {
+      take: !userInControl,
+      note: userInControl,
+      giveBack: userInControl,
+      cancel: view.prompt,
+      end: view.ownership === 'user',
+    };
     for (const [id, show] of Object.entries(shown)) part(id).hidden = !show;
-    if (!held) part('note').value = '';
+    if (!userInControl) part('note').value = '';
   };
 
   const build = () => {

@@ -34,7 +34,7 @@
     host?.remove();
     if (!shown?.banner || window !== top || !(document.documentElement instanceof HTMLElement)) return;
     const [handBackButton, hide] = [make('button', 'Give back…'), make('button', 'Hide')];
-    handBackButton.addEventListener('click', (event) => event.isTrusted && world.report('person:desk'));
+    handBackButton.addEventListener('click', (event) => event.isTrusted && world.report('person:controltab'));
     hide.addEventListener('click', () => host?.remove());
     const title = shown.prompt ? 'The agent asks for your help' : 'You have control';
     const bar = make('div', make('section', make('b', title), make('span', shown.prompt), make('small', shown.caution)), handBackButton, hide);
