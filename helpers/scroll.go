@@ -83,10 +83,6 @@ func (c *call) scrollBy(ctx context.Context, dx, dy float64) (state scrollState,
 }
 
 func scroll(ctx context.Context, c *call) (any, error) {
-	// In scroll(0, 500) the numbers are the wheel's position, but were probably meant as a distance.
-	if c.Positional > 0 && !c.Has("dx") && !c.Has("dy") {
-		return nil, wire.Errorf(wire.BadArgument, "scroll: the distance must be the option dy or dx").WithHint("Example: await scroll({ dy: 400 })")
-	}
 	at, under, err := c.wheelPoint(ctx)
 	if err != nil {
 		return nil, err

@@ -208,7 +208,7 @@ func toWireError(err error) *wire.Error {
 		return wire.Errorf(wire.Cancelled, "the call was cancelled")
 	}
 	if _, known := errors.AsType[*wire.Error](err); !known && errors.Is(err, sandbox.ErrDocumentGone) {
-		return wire.Errorf(wire.PageError, "the page was replaced before the call ended").WithHint("Call waitForLoad(), and look at the page.")
+		return wire.Errorf(wire.PageError, "the page navigated before the call ended").WithHint("Call waitForLoad(), and then check the page.")
 	}
 	return wire.AsError(err, wire.PageError)
 }

@@ -33,8 +33,10 @@ type helper struct {
 	// timeout overrides the kind's default for the timeout option, in seconds.
 	timeout float64
 	run     func(context.Context, *call) (any, error)
-	// managesSpaces is set if it doesn't work inside the run's space, so it may be called while the user controls that
-	// space.
+
+	// Most helpers need none of the fields below.
+
+	// managesSpaces is set if it doesn't work inside the run's space, so it may run while the user has control.
 	managesSpaces bool
 	// opensPage is set if it loads a page, so a script that starts with it needs no start URL when saved as a tool.
 	opensPage bool

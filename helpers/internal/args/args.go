@@ -22,8 +22,6 @@ const maxSeconds = 900
 type Values struct {
 	Named map[string]json.RawMessage
 	Rest  []json.RawMessage
-	// Positional counts the entries of Named that were given by position.
-	Positional int
 }
 
 // Param is a positional argument or an option.
@@ -40,6 +38,7 @@ type Signature struct {
 	Name            string
 	Params, Options []Param
 	// ExtraParams and ExtraOptions are accepted too, but String leaves them out to keep hints short.
+	// ExtraParams need an options object after them, so that a mistake such as scroll(500) is still refused.
 	ExtraParams, ExtraOptions []Param
 	// Example is a script that calls the helper. Errors quote the line with the call.
 	Example string
@@ -74,7 +73,11 @@ func (p Param) TakesRest() bool { return strings.HasPrefix(p.Name, "...") }
 // Bind checks a call's arguments against the signature, and returns them by name.
 func (s Signature) Bind(given []json.RawMessage) (Values, error) {
 	a := Values{Named: map[string]json.RawMessage{}}
-	for _, p := range slices.Concat(s.Params, s.ExtraParams) {
+	params := s.Params
+	if len(given) > 0 && TypeOf(given[len(given)-1]) == "object" {
+		params = slices.Concat(params, s.ExtraParams)
+	}
+	for _, p := range params {
 		if p.TakesRest() {
 			for _, value := range given {
 				if err := s.check(p, value); err != nil {
@@ -99,7 +102,6 @@ func (s Signature) Bind(given []json.RawMessage) (Values, error) {
 			return a, err
 		}
 		a.Named[p.Key()] = value
-		a.Positional++
 	}
 	given = slices.DeleteFunc(slices.Clone(given), func(value json.RawMessage) bool { return TypeOf(value) == "null" })
 	switch {

@@ -40,6 +40,7 @@ func TestBind(t *testing.T) {
 		Name:         "press",
 		Params:       []Param{{Name: "key", Type: "string"}, {Name: "times?", Type: "number"}},
 		Options:      []Param{{Name: "timeout", Type: "Seconds"}},
+		ExtraParams:  []Param{{Name: "x?", Type: "number"}},
 		ExtraOptions: []Param{{Name: "label", Type: "string"}},
 		Example:      "await open()\nawait press('a')",
 	}
@@ -52,6 +53,7 @@ func TestBind(t *testing.T) {
 		{`[]`, "key is missing. Call it as press(key, times?, { timeout })."},
 		{`[1]`, "key must be string, not 1. Call it as press(key, times?, { timeout }). Example: await press('a')"},
 		{`[{}]`, "is an await missing?"},
+		{`["a",2,3,{}]`, `{"key":"a","times":2,"x":3}`},
 		{`["a",2,3]`, "too many"},
 		{`["a",{"timout":1}]`, "Did you mean timeout?"},
 		{`["a",{"timeout":-1}]`, "timeout can't be negative"},

@@ -154,18 +154,20 @@ func TestAudit(t *testing.T) {
 
 func TestToolRules(t *testing.T) {
 	t.Parallel()
-	h := harness.NewHome(t, "[tools]\ndeny = [\"input\", \"Storage.getCookies\", \"Tracing.*\"]\nallow = [\"Network.getAllCookies\"]")
+	h := harness.NewHome(t, "[tools]\ndeny = [\"input\", \"Storage.getCookies\", \"Tracing.*\", \"snapshot\"]\nallow = [\"Network.getAllCookies\"]")
 	a := h.Agent(t)
 	a.Open(`<input autofocus><button onclick="document.title = 'hit'">Go</button>`)
 	for _, script := range []string{
 		`click('button')`, `typeText('x')`, `pressKey('a')`, `fillForm({ input: 'x' })`, `cdp('Input.insertText', { text: 'x' })`,
 		`js(() => document.querySelector('button').click())`, `cdp('Runtime.evaluate', { expression: 'document.title = 1' })`,
+		`dispatchKey('input', 'Enter', 'keydown')`,
 	} {
 		failure := a.Fails("await "+script, wire.Denied)
 		harness.Contains(t, failure.Message+failure.Hint, `tools.deny "input", config.toml:2`, "The user can remove")
 	}
 	a.Prints(`return js('document.title + document.querySelector("input").value')`, `""`)
 	a.Fails(`await cdp('Network.getAllCookies')`, wire.Denied)
+	harness.Contains(t, a.Fails(`await snapshotRaw()`, wire.Denied).Message, `tools.deny "snapshot"`)
 	if shown := a.CLI("policy").Stdout; !regexp.MustCompile(`tools.deny +input +config.toml:2`).MatchString(shown) {
 		t.Error(shown)
 	}
