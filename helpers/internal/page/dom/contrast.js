@@ -1,9 +1,9 @@
 // Decides whether text contrasts with what is painted behind it.
 
+import { isContainingBlock } from './clip.js';
 import { MAX_DEPTH } from './deep.js';
 import {
-  intersection, isBoxVisible, isContainingBlock, measurements, MIN_OPACITY, overlaps, renderedChildren, viewIn,
-  viewOf,
+  intersection, isBoxVisible, measurements, MIN_OPACITY, overlaps, renderedChildren, viewIn, viewOf,
 } from './visible.js';
 
 /** @import { Area, View } from './visible.js' */
