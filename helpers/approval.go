@@ -28,34 +28,18 @@ func approvalHelpers() []helper {
 	}}
 }
 
-// checkPolicy applies the [tools] config to the helper. If the helper works on a page, an approval request is tied to
-// that page's origin.
-func (c *call) checkPolicy(ctx context.Context) error {
-	h := c.helper
-	switch {
-	case h.sendsRawCDP:
-		return nil
-	case h.classes == nil:
-		return c.run.Decide(ctx, c.run.Policy().NamedTool(h.name))
-	}
-	decision := c.run.Policy().Tool(h.name, h.classes...)
-	if decision.Verdict != policy.Ask {
-		return c.run.Decide(ctx, decision)
-	}
-	subject := sandbox.Subject{Code: c.summary()}
-	if !h.onTab() && h.classes[0] != policy.Script {
-		return c.run.DecideOn(ctx, decision, subject)
-	}
-	var err error
-	if h.chooseTab != nil {
+// Classes returns the helper's classes, and false for cdp().
+func (c *call) Classes() ([]policy.Class, bool) { return c.helper.classes, !c.helper.sendsRawCDP }
+
+// Subject describes the call to the user. If the helper works on a page, an approval request is tied to that page.
+func (c *call) Subject(ctx context.Context) (_ sandbox.Subject, err error) {
+	switch h := c.helper; {
+	case h.chooseTab != nil:
 		err = h.chooseTab(ctx, c)
-	} else {
+	case h.onTab() || h.classes[0] == policy.Script:
 		err = c.chooseTab(ctx)
 	}
-	if err != nil {
-		return err
-	}
-	return c.tab.Decide(ctx, decision, subject)
+	return sandbox.Subject{Code: c.summary(), Tab: c.tab}, err
 }
 
 // summary returns the part of the call that the user sees in an approval request. It leaves out typed text.

@@ -115,8 +115,8 @@ func (g helpCondition) met(ctx context.Context) (bool, error) {
 
 // checkOnce runs one of the wait helpers with a timeout of zero.
 func (g helpCondition) checkOnce(ctx context.Context, wait string, condition json.RawMessage, options string) (bool, error) {
-	c := &call{helper: findHelper(wait), session: g.session, run: g.session.run}
-	met, err := c.perform(ctx, []json.RawMessage{condition, json.RawMessage(options)})
+	c := &call{helper: findHelper(wait), session: g.session, run: g.session.run, given: []json.RawMessage{condition, json.RawMessage(options)}}
+	met, err := c.run.Perform(ctx, c)
 	return err == nil && met == true, err
 }
 

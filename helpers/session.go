@@ -102,23 +102,23 @@ func (c *call) Target() string {
 // UsesSpace reports whether the call works in the run's current space.
 func (c *call) UsesSpace() bool { return !c.helper.managesSpaces && c.helper.kind != blocking }
 
-// Perform checks the arguments, does the helper's work and encodes its result.
-func (c *call) Perform(ctx context.Context) wire.Reply {
-	value, err := c.perform(ctx, c.given)
+// Bind checks the script's arguments against the helper's row.
+func (c *call) Bind() (err error) {
+	c.Values, err = c.helper.signature.Bind(c.given)
+	return err
+}
+
+// Encode turns a helper's result into its reply.
+func (c *call) Encode(value any, err error) wire.Reply {
 	if err != nil {
 		return wire.Reply{Error: toWireError(err)}
 	}
 	return replyWith(value)
 }
 
-func (c *call) perform(ctx context.Context, given []json.RawMessage) (value any, err error) {
+// Perform does the helper's work. The sandbox calls it once the call has passed its checks.
+func (c *call) Perform(ctx context.Context) (value any, err error) {
 	h := c.helper
-	if c.Values, err = h.signature.Bind(given); err != nil {
-		return nil, err
-	}
-	if err := c.checkPolicy(ctx); err != nil {
-		return nil, err
-	}
 	if h.kind == acting {
 		return c.action.perform(ctx)
 	}

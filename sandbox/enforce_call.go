@@ -19,21 +19,29 @@ type helperCall interface {
 	Target() string
 	// UsesSpace reports whether the call works in the run's space, so that the user's taking over must end it.
 	UsesSpace() bool
+	// Bind checks the script's arguments.
+	Bind() error
+	// Classes returns the helper's classes in [tools]. It reports false for cdp(), which is checked by the method that it sends.
+	Classes() (classes []policy.Class, checked bool)
+	// Subject describes the call for an approval request. Its Tab is set if the call works on one.
+	Subject(ctx context.Context) (Subject, error)
 	// Perform does the helper's work.
-	Perform(ctx context.Context) wire.Reply
+	Perform(ctx context.Context) (any, error)
+	// Encode turns the result of the call into its reply.
+	Encode(value any, err error) wire.Reply
 	// Outcome returns the call's effect, origin and control, and whether they belong in the audit log.
 	// acted says that the call has sent input, page code or a writing request.
 	Outcome(acted bool, failure *wire.Error) (outcome audit.Entry, isAction bool)
 }
 
-// Call runs a helper call, with everything that must happen around each one. It ends the
+// Call runs a helper call, with everything that must happen around each one. It applies [tools], ends the
 // call if the user takes over, uses up the call's grants, writes the audit entries, stores
 // renewed cookies, and redacts the reply.
 func (r *Run) Call(ctx context.Context, call helperCall) wire.Reply {
 	ctx, trace := WithTrace(ctx)
 	trace.helper = call
 	startedIn := r.leasedSpaceWithLogins()
-	reply := r.perform(ctx, call)
+	reply := call.Encode(r.performUnlessTakenOver(ctx, call))
 	r.AwaitSaved()
 	outcome, isAction := call.Outcome(trace.Acted(), reply.Error)
 	outcome.Kind, outcome.Helper = audit.KindAction, call.Name()
@@ -63,20 +71,54 @@ func (r *Run) Call(ctx context.Context, call helperCall) wire.Reply {
 	return r.redactReply(ctx, reply, outcome.Effect, startedIn)
 }
 
-// perform fails with user_in_control if the user controls the run's space, or takes it before the call ends.
-func (r *Run) perform(ctx context.Context, call helperCall) (reply wire.Reply) {
+// performUnlessTakenOver fails with user_in_control if the user controls the run's space, or takes it before the call ends.
+func (r *Run) performUnlessTakenOver(ctx context.Context, call helperCall) (value any, err error) {
 	if !call.UsesSpace() {
-		return call.Perform(ctx)
+		return r.Perform(ctx, call)
 	}
 	ctx, leave := r.Admit(ctx)
 	defer leave()
 	if !wire.HasCode(context.Cause(ctx), wire.UserInControl) {
-		reply = call.Perform(ctx)
+		value, err = r.Perform(ctx, call)
 	}
 	if cause := context.Cause(ctx); wire.HasCode(cause, wire.UserInControl) {
-		return wire.Reply{Error: wire.AsError(cause, wire.UserInControl)}
+		return nil, cause
 	}
-	return reply
+	return value, err
+}
+
+// Perform checks a call's arguments, applies [tools] to it, and does its work. Its result is
+// not redacted, so only Call and a read-only observer, whose results reach no script, may use it.
+func (r *Run) Perform(ctx context.Context, call helperCall) (any, error) {
+	if err := call.Bind(); err != nil {
+		return nil, err
+	}
+	if err := r.checkTool(ctx, call); err != nil {
+		return nil, err
+	}
+	return call.Perform(ctx)
+}
+
+func (r *Run) checkTool(ctx context.Context, call helperCall) error {
+	classes, checked := call.Classes()
+	switch {
+	case !checked:
+		return nil
+	case classes == nil:
+		return r.Decide(ctx, r.Policy().NamedTool(call.Name()))
+	}
+	decision := r.Policy().Tool(call.Name(), classes...)
+	if decision.Verdict != policy.Ask {
+		return r.Decide(ctx, decision)
+	}
+	subject, err := call.Subject(ctx)
+	switch {
+	case err != nil:
+		return err
+	case subject.Tab.tab != nil:
+		return subject.Tab.Decide(ctx, decision, subject)
+	}
+	return r.DecideOn(ctx, decision, subject)
 }
 
 // combineEffects returns the effect of two steps together: unknown outweighs committed, and committed outweighs none.

@@ -15,6 +15,7 @@ import (
 	"run-browser/sandbox/internal/cdp/cdptest"
 	"run-browser/sandbox/internal/logins"
 	"run-browser/sandbox/internal/vault"
+	"run-browser/sandbox/policy"
 )
 
 const (
@@ -114,10 +115,19 @@ func TestACancelledSignInKeepsCallsOutUntilThePageIsGone(t *testing.T) {
 // replyingCall is a helper call that has an effect and returns what the function returns.
 type replyingCall func() wire.Reply
 
-func (replyingCall) Name() string                         { return "test" }
-func (replyingCall) Target() string                       { return "" }
-func (replyingCall) UsesSpace() bool                      { return true }
-func (c replyingCall) Perform(context.Context) wire.Reply { return c() }
+func (replyingCall) Name() string                             { return "test" }
+func (replyingCall) Target() string                           { return "" }
+func (replyingCall) UsesSpace() bool                          { return true }
+func (replyingCall) Bind() error                              { return nil }
+func (replyingCall) Classes() ([]policy.Class, bool)          { return nil, true }
+func (replyingCall) Subject(context.Context) (Subject, error) { return Subject{}, nil }
+func (c replyingCall) Perform(context.Context) (any, error)   { return c(), nil }
+func (replyingCall) Encode(value any, err error) wire.Reply {
+	if err != nil {
+		return wire.Reply{Error: wire.AsError(err, wire.PageError)}
+	}
+	return value.(wire.Reply)
+}
 func (replyingCall) Outcome(bool, *wire.Error) (audit.Entry, bool) {
 	return audit.Entry{Effect: wire.Committed}, false
 }

@@ -223,7 +223,7 @@ func TestRequestHelpOutcomes(t *testing.T) {
 	harness.Contains(t, wait().String(), "exit 4", `"timed_out"`, "user_in_control")
 	h.Confirm(t, "resume", a.Space)
 
-	harness.Contains(t, a.Run("return requestHelp('Hello', { timeout: 500 })", "--timeout", "4").String(), "exit 0", `"timed_out"`, "--timeout raises")
+	harness.Contains(t, a.Run("return requestHelp('Hello', { timeout: 500 })", "--timeout", "4").String(), "exit 0", `"timed_out"`, "raise that with --timeout")
 	a.Fails("await requestHelp('Hello', { until: () => (document.title = 'changed') })", wire.Denied)
 	a.Fails("await requestHelp('Hello', { until: { url: (url) => cliLog(url) } })", wire.BadArgument)
 	a.Fails("await requestHelp(' ')", wire.BadArgument)
