@@ -7,10 +7,33 @@ import (
 	"run-browser/internal/wire"
 )
 
-// Asks returns the open approval requests, oldest first.
+// Asks returns the open approval requests, oldest first, as an agent may see them.
 func (s *Sandbox) Asks() []wire.Ask {
 	defer s.lock()()
 	return s.approvals.Open()
+}
+
+// Reviews is Asks for the user: each request has its Review.
+func (s *Sandbox) Reviews() []wire.Ask {
+	defer s.lock()()
+	return s.approvals.Reviews()
+}
+
+// Grants returns the standing grants, oldest first.
+func (s *Sandbox) Grants() []wire.Grant {
+	defer s.lock()()
+	return s.approvals.Grants()
+}
+
+// Withdraw ends a standing grant.
+func (s *Sandbox) Withdraw(id string) error {
+	unlock := s.lock()
+	entry, err := s.approvals.Withdraw(id)
+	unlock()
+	if err == nil {
+		s.record(entry)
+	}
+	return err
 }
 
 // AsksChanged returns a channel that is closed when an approval request is next
@@ -28,8 +51,13 @@ func (s *Sandbox) OnAsk(watcher func(wire.Ask)) {
 
 // Answer gives the user's answer to an open approval request. No script can reach it.
 func (s *Sandbox) Answer(id string, approve, forSpace bool) error {
+	return s.AnswerWith(wire.Answer{ID: id, Approve: approve, ForSpace: forSpace})
+}
+
+// AnswerWith is Answer with the user's choice for a loan.
+func (s *Sandbox) AnswerWith(answer wire.Answer) error {
 	unlock := s.lock()
-	entry, err := s.approvals.Answer(id, approve, forSpace)
+	entry, err := s.approvals.Answer(answer)
 	unlock()
 	if err == nil {
 		s.record(entry)

@@ -10,7 +10,16 @@ const (
 	OpPreflight Op = "preflight"
 )
 
-// Ask is an approval request that is waiting for the user. No field contains a control code.
+// These operations are for browserctl only. OpReviews is OpAsks with each Review, OpGrants lists the standing grants,
+// and OpWithdraw takes a grant's id.
+const (
+	OpReviews  Op = "reviews"
+	OpGrants   Op = "grants"
+	OpWithdraw Op = "withdraw"
+)
+
+// Ask is an approval request that is waiting for the user. No field contains a control code, except for the line
+// breaks in Code and in a Field's value.
 type Ask struct {
 	ID string `json:"id"`
 	// Space is the name of the space. For runs without one, it describes those runs.
@@ -24,12 +33,70 @@ type Ask struct {
 	Name string `json:"name,omitempty"`
 	// Detail is the script's code or the URL, truncated.
 	Detail string `json:"detail,omitempty"`
+	// Code is the script's code or parameters, whole and with its line breaks. It is shown instead of Detail.
+	Code string `json:"code,omitempty"`
+	// Review is set only for the user.
+	Review *Review `json:"review,omitempty"`
 	// Tab and Box locate the control.
 	Tab string `json:"tab,omitempty"`
 	Box *Box   `json:"box,omitempty"`
 	// Shared is set if one approval covers every run of a batch.
 	Shared  bool      `json:"shared,omitempty"`
 	Created time.Time `json:"created"`
+	Expires time.Time `json:"expires"`
+}
+
+// Review is what the user sees of an approval request, and an agent must not.
+type Review struct {
+	// Title is the page's title.
+	Title string `json:"title,omitempty"`
+	// Key is the key that was pressed, such as "Control+Enter".
+	Key string `json:"key,omitempty"`
+	// Question is the text of the dialog that the step answers.
+	Question string `json:"question,omitempty"`
+	// Method and URL are those of the paused request, or of the form that the control would submit.
+	Method string `json:"method,omitempty"`
+	URL    string `json:"url,omitempty"`
+	// Fields are the values of that request or form.
+	Fields []Field `json:"fields,omitempty"`
+	// Paused is set if the browser is holding the request, so that approval sends it at once.
+	Paused bool `json:"paused,omitempty"`
+	// Kind describes the requests that Answer.ForSpace would allow, such as "POST /ajax.php action=heartbeat".
+	Kind string `json:"kind,omitempty"`
+	// Loan is set if the request is to borrow a login.
+	Loan *LoanTerms `json:"loan,omitempty"`
+}
+
+// Field is one value of a request or a form. A secret's value is masked.
+type Field struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+	// Notable is set if the field is a reason for the approval request. Such fields come first.
+	Notable bool `json:"notable,omitempty"`
+}
+
+// LoanTerms describes a loan that waits for approval.
+type LoanTerms struct {
+	Site    string `json:"site"`
+	Seconds int    `json:"seconds"`
+	// Choices are the values that Answer.Confirm may take, strictest first. The last is the default, which the config sets.
+	Choices []string `json:"choices"`
+}
+
+// The limits that the user can choose for a loan, strictest first.
+const (
+	ConfirmReadOnly   = "read-only"
+	ConfirmEveryWrite = "every-write"
+	ConfirmRisky      = "risky"
+)
+
+// Grant is an approval that lasts until its space ends, it expires, or the user withdraws it.
+type Grant struct {
+	ID    string `json:"id"`
+	Space string `json:"space"`
+	// Allows says what goes ahead without approval.
+	Allows  string    `json:"allows"`
+	Origin  string    `json:"origin,omitempty"`
 	Expires time.Time `json:"expires"`
 }
 
@@ -47,6 +114,8 @@ type Answer struct {
 	Approve bool   `json:"approve"`
 	// ForSpace approves until the space ends, rather than for one use.
 	ForSpace bool `json:"forSpace,omitempty"`
+	// Confirm is one of a loan's Choices, or empty for its default.
+	Confirm string `json:"confirm,omitempty"`
 }
 
 // Stop contains the parameters of OpStop.

@@ -23,6 +23,9 @@ var operations = map[wire.Op]operation{
 	wire.OpRecall:    (*daemon).recall,
 	wire.OpAsks:      (*daemon).asks,
 	wire.OpAnswer:    (*daemon).answer,
+	wire.OpReviews:   (*daemon).reviews,
+	wire.OpGrants:    (*daemon).grants,
+	wire.OpWithdraw:  (*daemon).withdraw,
 	wire.OpPreflight: (*daemon).preflight,
 	wire.OpPolicy:    (*daemon).policy,
 }

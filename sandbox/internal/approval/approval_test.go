@@ -19,7 +19,7 @@ var (
 
 func approve(t *testing.T, b *Book, by Requester, d policy.Decision, subject Subject, forSpace bool) {
 	t.Helper()
-	if _, err := b.Answer(b.Raise(by, d, subject).Ask.ID, true, forSpace); err != nil {
+	if _, err := b.Answer(wire.Answer{ID: b.Raise(by, d, subject).Ask.ID, Approve: true, ForSpace: forSpace}); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -29,7 +29,7 @@ func TestAsksAndGrantsExpire(t *testing.T) {
 		var b Book
 		id := b.Raise(inShop, payment, Subject{}).Ask.ID
 		time.Sleep(openLifetime + time.Second)
-		if _, err := b.Answer(id, true, false); err == nil || !b.Empty() {
+		if _, err := b.Answer(wire.Answer{ID: id, Approve: true, ForSpace: false}); err == nil || !b.Empty() {
 			t.Error("a request outlived its time")
 		}
 		for forSpace, lifetime := range map[bool]time.Duration{false: answerLifetime, true: standingLifetime} {
@@ -102,7 +102,7 @@ func TestDenialIsReportedOnce(t *testing.T) {
 	if again := b.Raise(inShop, payment, Subject{}); !first.IsNew || again.IsNew || again.Ask.ID != first.Ask.ID {
 		t.Error("the same question opened two requests")
 	}
-	if _, err := b.Answer(first.Ask.ID, false, true); err != nil || b.Claim(inShop, payment, Subject{}, nil) {
+	if _, err := b.Answer(wire.Answer{ID: first.Ask.ID, Approve: false, ForSpace: true}); err != nil || b.Claim(inShop, payment, Subject{}, nil) {
 		t.Fatalf("the denial failed or became a grant: %v", err)
 	}
 	for _, want := range []wire.Code{wire.Denied, wire.ApprovalRequired} {

@@ -34,6 +34,8 @@ type Subject struct {
 	// URL, Tab and Box are only shown to the user.
 	URL, Tab string
 	Box      *wire.Box
+	// Review is shown to the user, and never to a script.
+	Review wire.Review
 }
 
 // question is the part of a request that a grant must match.
@@ -62,9 +64,12 @@ const (
 type request struct {
 	wire.Ask
 	question
-	scope Scope
-	code  [sha256.Size]byte
-	state state
+	review wire.Review
+	// confirm is the user's choice for a loan.
+	confirm string
+	scope   Scope
+	code    [sha256.Size]byte
+	state   state
 	// approved is the user's answer. A standing grant serves any number of calls.
 	approved, standing bool
 	// claimedBy is the call that is using a one-use grant. Once spent is set,
@@ -150,6 +155,17 @@ func (b *Book) Open() []wire.Ask {
 	return list
 }
 
+// Reviews is Open for the user: each request has its Review.
+func (b *Book) Reviews() []wire.Ask {
+	list := b.Open()
+	for i, ask := range list {
+		if r := b.findOpen(ask.ID); r != nil {
+			list[i].Review = new(r.review)
+		}
+	}
+	return list
+}
+
 // DropScope removes the requests and grants of a scope that has ended.
 func (b *Book) DropScope(scope Scope) { b.drop(func(r *request) bool { return r.scope == scope }) }
 
@@ -179,11 +195,11 @@ func (b *Book) Raise(by Requester, d policy.Decision, subject Subject) Raised {
 		if waiting := b.Open(); len(waiting) >= maxOpen {
 			b.drop(func(r *request) bool { return r.ID == waiting[0].ID })
 		}
-		r = &request{question: q, scope: scope, code: code, Ask: wire.Ask{
+		r = &request{question: q, scope: scope, code: code, review: cleanReview(subject.Review), Ask: wire.Ask{
 			ID: strings.ToLower(rand.Text()[:8]), Space: scope.String(), Created: time.Now(),
 			Action: plain.Line(d.Reason, 400), Rule: plain.Line(d.Rule, 200), Origin: plain.Line(subject.Origin, 200),
 			Role: plain.Line(subject.Role, 40), Name: plain.Line(subject.Name, 200),
-			Detail: plain.Line(subject.Code+" "+subject.URL, 2000), Shared: scope.Group != "" && isLogin(d),
+			Detail: plain.Line(subject.Code+" "+subject.URL, 2000), Code: exactText(subject.Code), Shared: scope.Group != "" && isLogin(d),
 		}}
 		b.all = append(b.all, r)
 	}
@@ -200,11 +216,16 @@ func (b *Book) Raise(by Requester, d policy.Decision, subject Subject) Raised {
 }
 
 // Answer records the user's answer to an open request, and returns its audit entry.
-func (b *Book) Answer(id string, approve, forSpace bool) (audit.Entry, error) {
-	r := b.findOpen(id)
+func (b *Book) Answer(answer wire.Answer) (audit.Entry, error) {
+	r := b.findOpen(answer.ID)
 	if r == nil {
-		return audit.Entry{}, wire.NoSuchAsk(id)
+		return audit.Entry{}, wire.NoSuchAsk(answer.ID)
 	}
+	if loan := r.review.Loan; answer.Confirm != "" && (loan == nil || !slices.Contains(loan.Choices, answer.Confirm)) {
+		return audit.Entry{}, wire.Errorf(wire.Usage, "approval request %s doesn't offer the choice %.40q", r.ID, answer.Confirm)
+	}
+	approve, forSpace := answer.Approve, answer.ForSpace
+	r.confirm = answer.Confirm
 	detail, lifetime := "approved", answerLifetime
 	r.state, r.approved, r.standing = granted, approve, approve && (forSpace || r.Shared)
 	switch {
