@@ -137,6 +137,7 @@ func (r *Run) DecideOn(ctx context.Context, decision policy.Decision, subject Su
 		return nil
 	}
 	a := attempt{Subject: subject, run: r, call: traceOf(ctx)}
+	defer r.awaitScreenshots(ctx)
 	defer r.lock()()
 	if decision.Verdict == policy.Ask && r.sandbox.approvals.Claim(a.requesterLocked(), decision, a.forApproval(), a.call.grantHolder()) {
 		return nil

@@ -102,7 +102,9 @@ func (s *session) authRequiredLocked(event struct {
 	case byProxy && s.tab.unproxiedLocked():
 		// The challenge is from the browser's own proxy, not ours.
 		answer.Response = fetch.AuthChallengeResponseResponseDefault
-	case !byProxy && sp.takeover != nil && sp.onDesktopLocked():
+	case !byProxy && s.promptInPanelLocked(event.RequestID, event.Challenge):
+		return
+	case !byProxy && sp.takeover != nil:
 		answer.Response = fetch.AuthChallengeResponseResponseDefault
 	case byProxy && event.Challenge.Realm == egress.Realm:
 		answer.Response = fetch.AuthChallengeResponseResponseProvideCredentials

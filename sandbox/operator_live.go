@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"net"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/chrome"
+	"run-browser/sandbox/internal/liveinput"
 )
 
 // The operator_live*.go files give the user a live view of the spaces. No script may reach them.
@@ -44,6 +46,10 @@ type LiveTab struct {
 	Dialog  *LiveDialog `json:"dialog,omitempty"`
 	// Menu lists the options of a <select> that the user has opened.
 	Menu []MenuOption `json:"menu,omitempty"`
+	// Challenge is the HTTP authentication prompt that is waiting for the user.
+	Challenge *liveinput.Challenge `json:"challenge,omitempty"`
+	// Unauthorized is true if the page is a 401 response, so that a reload would prompt for a password.
+	Unauthorized bool `json:"unauthorized,omitempty"`
 }
 
 // LiveDialog is a page's dialog that is waiting for an answer.
@@ -63,6 +69,7 @@ func (s *Sandbox) LiveTabs(ctx context.Context) map[int][]LiveTab {
 			live := LiveTab{
 				ID: string(t.id), Title: plain.Line(titles[t.id], maxTitle), URL: plain.Line(t.main.url, maxURL),
 				Current: t == sp.current, Crashed: t.main.crashed, Menu: t.openMenuLocked(),
+				Challenge: t.live.challenges.First(t.main.navigation.Loader), Unauthorized: t.main.navigation.Status == http.StatusUnauthorized,
 			}
 			if t.dialog != nil {
 				live.Dialog = &LiveDialog{*t.dialog, plain.Line(t.dialog.defaultText, maxURL)}

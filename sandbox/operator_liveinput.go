@@ -6,10 +6,14 @@ import (
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
+	"github.com/go-json-experiment/json/jsontext"
 
+	"run-browser/internal/config"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/liveinput"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -17,13 +21,10 @@ import (
 type LiveInput = liveinput.Input
 
 // SendLive passes the user's input to a tab whose space they control, without waiting for the page. Mouse events, keys
-// and text arrive in the order of the calls. A dialog's answer and a navigation overtake them.
+// and text arrive in the order of the calls. An answer to a prompt and a navigation overtake them.
 func (s *Sandbox) SendLive(ctx context.Context, tabID string, in LiveInput) error {
-	if in.Kind == "choose" {
-		return s.chooseInMenu(tabID, in)
-	}
 	method, params, err := s.liveCommand(ctx, tabID, in)
-	if err != nil || method == "" {
+	if err != nil {
 		return err
 	}
 	defer s.lock()()
@@ -32,20 +33,35 @@ func (s *Sandbox) SendLive(ctx context.Context, tabID string, in LiveInput) erro
 		return err
 	}
 	// A pointer that only passes over the view does not show that the user is present.
-	if in.Kind != "mouseMoved" {
-		t.space.takeover.present = true
+	if c := t.space.takeover; in.Kind != "mouseMoved" {
+		c.present, c.inPanel = true, true
 	}
-	if strings.HasPrefix(method, "Input.") {
+	switch {
+	case in.Kind == "choose":
+		return t.chooseInMenuLocked(in)
+	case in.Kind == "paste":
+		return t.queueInputLocked(in, func() func(context.Context) { return t.pasteLocked(in.Text) })
+	case in.Kind == "authenticate", in.Kind == "cancelAuth":
+		return t.answerChallengeLocked(in)
+	case in.Kind == "go":
+		return t.goToLocked(liveinput.Addresses(in.Text))
+	case method == "":
+		return nil
+	case strings.HasPrefix(method, "Input."):
 		return t.queueInputLocked(in, func() func(context.Context) { return t.sendInputLocked(in, method, params) })
-	}
-	if method == page.CommandHandleJavaScriptDialog {
+	case method == page.CommandHandleJavaScriptDialog:
 		t.inputs.answered = t.dialog
-	} else {
-		// The waiting inputs were meant for the page that the user is leaving.
-		t.inputs.Drop()
+	default:
+		t.leavePageLocked()
 	}
 	t.main.session.browser.conn.Send(t.main.session.id, method, params)
 	return nil
+}
+
+// leavePageLocked drops the inputs and prompts of the page that the user is leaving.
+func (t *tab) leavePageLocked() {
+	t.inputs.Drop()
+	t.live.challenges.CancelAll()
 }
 
 // sendInputLocked sends the user's mouse event, key or text. It implements liveinput.Sender.
@@ -70,22 +86,28 @@ func (t *tab) sendInputLocked(in LiveInput, method string, params any) (await fu
 // userControlledTabLocked finds a tab whose space the user controls.
 func (s *Sandbox) userControlledTabLocked(id string) (*tab, error) {
 	t, err := s.liveTabLocked(id)
-	if err == nil && t.space.takeover == nil {
-		return nil, wire.Errorf(wire.Denied, "the agent has space %q", t.space.name).WithHint("Take it first.")
+	if err != nil {
+		return nil, err
 	}
-	return t, err
+	return t, t.space.checkUserControlLocked()
 }
 
-// liveCommand returns the CDP command for an input. The method is empty if there is nothing to do.
+func (sp *space) checkUserControlLocked() error {
+	if sp.takeover == nil {
+		return wire.Errorf(wire.Denied, "the agent has space %q", sp.name).WithHint("Take it first.")
+	}
+	return nil
+}
+
+// liveCommand returns the CDP command for an input. The method is empty if no single command does it.
 func (s *Sandbox) liveCommand(ctx context.Context, tabID string, in LiveInput) (method string, params any, err error) {
 	switch in.Kind {
 	case "back":
 		return s.historyStep(ctx, tabID, -1)
 	case "forward":
 		return s.historyStep(ctx, tabID, 1)
-	case "go":
-		address, err := s.liveAddress(tabID, in.Text)
-		return page.CommandNavigate, page.NavigateParams{URL: address}, err
+	case "choose", "paste", "authenticate", "cancelAuth", "go":
+		return "", nil, nil
 	}
 	return in.Command()
 }
@@ -110,18 +132,55 @@ func (s *Sandbox) historyStep(ctx context.Context, tabID string, step int) (meth
 	return page.CommandNavigateToHistoryEntry, page.NavigateToHistoryEntryParams{EntryID: history.Entries[to].ID}, nil
 }
 
-// liveAddress checks a typed address by the rules that its request will meet, so that the user learns why it is
-// refused.
-func (s *Sandbox) liveAddress(tabID, typed string) (string, error) {
-	u, err := policy.ParseURL(typed)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
-		return "", wire.Errorf(wire.BadArgument, "%q is not a web address", plain.Line(typed, 100))
+// goToLocked loads the first address, and the next if that one's server can't be reached. It checks each by the rules
+// that its request will meet, so that the user learns why it is refused.
+func (t *tab) goToLocked(addresses []string) error {
+	u, err := policy.ParseURL(addresses[0])
+	if err != nil || !weburl.IsWeb(u) {
+		return wire.Errorf(wire.BadArgument, "%q is not a web address", plain.Line(addresses[len(addresses)-1], 100))
 	}
-	defer s.lock()()
-	t, err := s.userControlledTabLocked(tabID)
+	if _, decision := t.space.decideURLLocked("GET", u.String(), true); !decision.Allowed() {
+		return decision.Err()
+	}
+	t.leavePageLocked()
+	c, s := t.space.takeover, t.main.session
+	s.browser.conn.SendThen(s.id, page.CommandNavigate, page.NavigateParams{URL: u.String()}, func(answer jsontext.Value) {
+		defer t.space.sandbox.lock()()
+		if len(addresses) > 1 && t.space.takeover == c && t.closed == nil && liveinput.LacksHTTPS(cdp.Field(answer, "errorText")) {
+			// If this one is refused, the first one's error page stays.
+			_ = t.goToLocked(addresses[1:])
+		}
+	})
+	return nil
+}
+
+// OpenLive gives pages to a space that the user controls. It restores the tabs that the space had before a restart.
+// Then, if there is an address, it loads that in a new tab.
+func (s *Sandbox) OpenLive(ctx context.Context, key SpaceKey, address string) error {
+	unlock := s.lock()
+	sp, err := s.findAnySpaceLocked(key)
+	if err == nil {
+		err = sp.checkUserControlLocked()
+	}
+	if err == nil {
+		sp.reopenForUserLocked()
+	}
+	unlock()
+	if err != nil || address == "" {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
+	defer cancel()
+	if err := sp.await(ctx, func() bool { return sp.lost == nil || sp.ended }); err != nil {
+		return err
+	}
+	loaded, err := config.Load(s.options.Home, s.toolNames)
 	if err != nil {
-		return "", err
+		return err
 	}
-	_, decision := t.space.decideURLLocked("GET", u.String(), true)
-	return u.String(), decision.Err()
+	t, err := s.newRun(RunOptions{Env: s.options.Env}, loaded).observerRun(sp).NewTab(ctx)
+	if err != nil {
+		return err
+	}
+	return s.SendLive(ctx, t.ID(), LiveInput{Kind: "go", Text: address})
 }

@@ -5,8 +5,6 @@ import (
 	_ "embed"
 	"time"
 
-	"github.com/chromedp/cdproto/runtime"
-
 	"run-browser/internal/plain"
 	"run-browser/sandbox/internal/cdp"
 )
@@ -18,6 +16,7 @@ var menuScript string
 type MenuOption struct {
 	Index    int    `json:"index"`
 	Label    string `json:"label"`
+	Group    string `json:"group,omitempty"`
 	Selected bool   `json:"selected"`
 }
 
@@ -36,14 +35,6 @@ func (t *tab) openMenuLocked() []MenuOption {
 	return nil
 }
 
-// callMenu runs page/menu.js. With a nil choice it only lists the options.
-func callMenu(d *document, choice *int) *cdp.Pending {
-	encoded, _ := cdp.Marshal(choice)
-	return sendInternal(d.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
-		FunctionDeclaration: menuScript, Arguments: []*runtime.CallArgument{{Value: encoded}}, ExecutionContextID: d.id, ReturnByValue: new(true),
-	})
-}
-
 // findMenuLocked looks for an open <select> in each frame, once the page has received the input.
 func (t *tab) findMenuLocked(input *cdp.Pending) {
 	s, found := t.space.sandbox, &menu{takeover: t.space.takeover}
@@ -58,7 +49,7 @@ func (t *tab) findMenuLocked(input *cdp.Pending) {
 		unlock := s.lock()
 		for _, f := range t.frames {
 			if f.document != nil && t.live.menu == found {
-				looks[f.document] = callMenu(f.document, nil)
+				looks[f.document] = f.document.callLocked(menuScript, nil)
 			}
 		}
 		unlock()
@@ -73,7 +64,7 @@ func (t *tab) findMenuLocked(input *cdp.Pending) {
 			}
 			options := answer.Result.Value
 			for i := range options {
-				options[i].Label = plain.Line(options[i].Label, 200)
+				options[i].Label, options[i].Group = plain.Line(options[i].Label, 200), plain.Line(options[i].Group, 200)
 			}
 			defer s.lock()()
 			found.document, found.options = d, options
@@ -82,20 +73,14 @@ func (t *tab) findMenuLocked(input *cdp.Pending) {
 	}()
 }
 
-// chooseInMenu closes the tab's open <select> with the chosen option.
-func (s *Sandbox) chooseInMenu(tabID string, choice LiveInput) error {
-	defer s.lock()()
-	t, err := s.userControlledTabLocked(tabID)
-	if err != nil || t.openMenuLocked() == nil {
-		return err
+// chooseInMenuLocked closes the tab's open <select> with the chosen option.
+func (t *tab) chooseInMenuLocked(choice LiveInput) error {
+	if t.openMenuLocked() == nil {
+		return nil
 	}
 	d := t.live.menu.document
 	t.live.menu = nil
 	return t.queueInputLocked(choice, func() func(context.Context) {
-		// A later document may reuse the id of one that is gone.
-		if d.gone {
-			return nil
-		}
-		return untilAnswered(callMenu(d, &choice.Index))
+		return untilAnswered(d.callLocked(menuScript, choice.Index))
 	})
 }

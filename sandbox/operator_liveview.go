@@ -7,13 +7,15 @@ import (
 	"github.com/chromedp/cdproto/page"
 
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/liveinput"
 	"run-browser/sandbox/internal/screencast"
 )
 
 // liveView is the state of a tab's live view. Its screencast runs only while a user watches.
 type liveView struct {
-	frames screencast.Stream
-	menu   *menu
+	frames     screencast.Stream
+	menu       *menu
+	challenges liveinput.Challenges
 }
 
 // Picture is an image of what a tab showed.

@@ -27,6 +27,8 @@ import (
 type takeoverState struct {
 	// listening is true once the last of the agent's input has arrived, so that any further input is the user's.
 	listening bool
+	// inPanel is true once the user has given input through the panel.
+	inPanel bool
 	// agentLogs are the tabs' logs from before the takeover. They replace what was logged during it.
 	agentLogs map[*tab]*logs
 	// cookiesBefore is nil for a space that had no browser context.
@@ -239,6 +241,7 @@ func (sp *space) endTakeoverLocked(c *takeover) {
 		if isBrowserPage(t.main.url) {
 			sp.browser.closeTarget(t.id)
 		}
+		t.live.challenges.CancelAll()
 		t.logs, t.events = logs{}, actionEvents{}
 		if earlier, found := c.agentLogs[t]; found {
 			t.logs = *earlier

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -30,6 +31,11 @@ func (f Filter) matches(e Entry) bool {
 // Read returns the matching entries of the log in dir, oldest first, and the number of incomplete or damaged lines. A
 // missing log counts as empty.
 func Read(dir string, filter Filter) (entries []Entry, damaged int, err error) {
+	return Search(dir, filter, func(Entry) bool { return true })
+}
+
+// Search is like Read, but an entry must also pass the given test.
+func Search(dir string, filter Filter, accept func(Entry) bool) (entries []Entry, damaged int, err error) {
 	files, err := openAll(dir)
 	defer func() {
 		for _, file := range files {
@@ -44,6 +50,7 @@ func Read(dir string, filter Filter) (entries []Entry, damaged int, err error) {
 		if err != nil {
 			return nil, 0, fmt.Errorf("reading %s: %w", files[i].Name(), err)
 		}
+		older = slices.DeleteFunc(older, func(e Entry) bool { return !accept(e) })
 		entries, damaged = append(older, entries...), damaged+bad
 	}
 	if filter.Last > 0 {

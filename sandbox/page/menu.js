@@ -11,7 +11,12 @@ function menu(choice) {
   while (select?.shadowRoot?.activeElement) select = select.shadowRoot.activeElement;
   if (!(select instanceof HTMLSelectElement) || !select.matches(':open')) return null;
   const usable = [...select.options].filter((option) => !option.matches(':disabled') && getComputedStyle(option).display !== 'none');
-  if (choice === null) return usable.slice(0, 2000).map(({ index, label, selected }) => ({ index, label, selected }));
+  if (choice === null) {
+    return usable.slice(0, 2000).map((option) => {
+      const { index, label, selected } = option;
+      return { index, label, selected, group: option.closest('optgroup')?.label };
+    });
+  }
 
   select.blur();
   select.focus();

@@ -14,14 +14,18 @@ import (
 
 // Input is one thing that a user does in a live view.
 type Input struct {
-	// Kind is a type of mouse or key event, as CDP names it, or one of text,
-	// choose, acceptDialog, dismissDialog, go, reload, back and forward.
+	// Kind is a type of mouse or key event, as CDP names it, or one of text, paste, choose,
+	// acceptDialog, dismissDialog, authenticate, cancelAuth, go, reload, back and forward.
 	Kind      string `json:"kind"`
 	Modifiers int    `json:"modifiers"`
-	// Text is what is typed, a prompt's answer, or the address to go to.
+	// Text is what is typed or pasted, a prompt's answer, or the address to go to.
 	Text string `json:"text"`
 	// Index is the chosen option of an open <select>, or -1 for none.
 	Index int `json:"index"`
+	// Challenge is the id of the HTTP authentication prompt that User and Password answer.
+	Challenge string `json:"challenge"`
+	User      string `json:"user"`
+	Password  string `json:"password"`
 
 	// X and Y are in CSS pixels of the viewport.
 	X       float64 `json:"x"`
@@ -50,8 +54,7 @@ func (in Input) press() (name string, pressed bool) {
 	return "", false
 }
 
-// Command returns the CDP command for an input. The kinds choose, go, back and forward
-// depend on the tab, so the caller handles those.
+// Command returns the CDP command for an input. The caller handles the kinds that depend on the tab.
 func (in Input) Command() (method string, params any, err error) {
 	switch in.Kind {
 	case "mousePressed", "mouseReleased", "mouseMoved", "mouseWheel":
