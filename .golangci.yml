@@ -35,7 +35,8 @@ linters:
         - pattern: ^fmt\.Print
           msg: Print to report.Stdout, which escapes control codes and reports a failed write.
     gocritic:
-      disabled-checks: [ifElseChain]
+      # mapKey objects to keys with spaces around them, which tables of untidy input have on purpose.
+      disabled-checks: [ifElseChain, mapKey]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -54,7 +54,7 @@ func (r *Run) Call(ctx context.Context, call helperCall) wire.Reply {
 	r.sandbox.approvals.EndCall(&trace.grants, outcome.Code == wire.ApprovalRequired && !trace.Acted())
 	if outcome.Code == wire.Denied && !trace.refused && reply.Error.Rule != "" {
 		// The packages for files and the vault apply their rules themselves.
-		r.sandbox.refuseLocked(attempt{run: r, call: trace}, policy.Decision{Verdict: policy.Deny, Rule: reply.Error.Rule})
+		_ = r.sandbox.refuseLocked(attempt{run: r, call: trace}, policy.Decision{Verdict: policy.Deny, Rule: reply.Error.Rule})
 	}
 	r.effect = combineEffects(r.effect, outcome.Effect)
 	if outcome.Code == wire.UserInControl {

@@ -123,7 +123,7 @@ func (r *pausedRequest) checkBorrowedTabLocked() requestAction {
 		return undecided
 	case !r.topLevel:
 		// A script's code could frame any site that the user is signed in to.
-		sp.checkSubresourceLocked(policy.Decision{Verdict: policy.Deny, Rule: "a borrowed tab, after a script's code has run"}, "a frame of "+site)
+		_ = sp.checkSubresourceLocked(policy.Decision{Verdict: policy.Deny, Rule: "a borrowed tab, after a script's code has run"}, "a frame of "+site)
 		return abort
 	}
 	decision := t.loan.decideNavigationLocked(address)

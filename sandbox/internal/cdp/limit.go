@@ -45,7 +45,8 @@ func (m *limitedMessage) Write(part []byte) (int, error) {
 	if m.tooLarge {
 		return len(part), nil
 	}
-	limit, kept := MaxReply, []byte(nil)
+	var kept []byte
+	limit := MaxReply
 	// The start of a message has no long string, so nothing is cut before its kind is known.
 	if prefix := []byte(`{"method"`); bytes.HasPrefix(m.head, prefix[:min(len(prefix), len(m.head))]) {
 		limit, kept = maxEvent, m.strings.filter(part, m.size > eventStringBudget)

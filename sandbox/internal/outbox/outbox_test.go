@@ -18,7 +18,8 @@ func TestABlockedDeliveryBlocksNoSender(t *testing.T) {
 			t.Error("the queue does not take exactly two waiting items")
 		}
 		began := time.Now()
-		if q.Flush(time.Second) || q.Flush(time.Second) || time.Since(began) != time.Second {
+		first := q.Flush(time.Second)
+		if first || q.Flush(time.Second) || time.Since(began) != time.Second {
 			t.Error("two flushes of a stalled queue did not share one wait")
 		}
 		close(open)
