@@ -2,6 +2,7 @@ package helpers
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"time"
 
@@ -20,6 +21,9 @@ type action struct {
 	origin, control string
 	// secrets are the passwords and card details that the action has typed.
 	secrets []string
+	// token identifies the action to the page code.
+	token    string
+	reaction reaction
 
 	// These channels order actions. An action joins its tab's queue (queued) after the script's previous action has
 	// joined one (previousQueued). It starts when the action ahead of it is done.
@@ -31,13 +35,14 @@ type action struct {
 type actionResult struct {
 	Effect wire.Effect `json:"effect"`
 	sandbox.Outcome
+	consequences
 	Value any `json:"value,omitempty"`
 }
 
 func (s *Session) newAction(c *call) *action {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	a := &action{call: c, effect: wire.None, previousQueued: s.lastQueued, queued: make(chan struct{}), done: make(chan struct{})}
+	a := &action{call: c, effect: wire.None, token: rand.Text()[:8], previousQueued: s.lastQueued, queued: make(chan struct{}), done: make(chan struct{})}
 	s.lastQueued = a.queued
 	return a
 }
@@ -83,7 +88,7 @@ func awaitClosed(ctx context.Context, signal chan struct{}) error {
 	}
 }
 
-// perform runs the helper, and then waits for any navigation, dialog, popup or download that it caused.
+// perform runs the helper, and then waits for the work that it caused.
 func (a *action) perform(ctx context.Context) (any, error) {
 	c := a.call
 	if err := a.waitForTurn(ctx); err != nil {
@@ -94,10 +99,12 @@ func (a *action) perform(ctx context.Context) (any, error) {
 	}
 	c.startClock()
 	a.origin, a.watch = policy.Origin(c.tab.URL()), c.tab.Watch()
+	a.watch.BeginInput()
+	defer a.watch.End()
 	value, err := c.helper.run(ctx, c)
 	result := actionResult{Effect: a.effect, Value: value}
 	if a.effect == wire.Committed && err == nil {
-		result.Outcome, err = a.watch.Settle(ctx, c.Seconds("timeout", loadTimeout))
+		result.Outcome, result.consequences, err = a.settle(ctx)
 	}
 	if _, lost := errors.AsType[sandbox.Lost](err); lost {
 		a.effect = wire.Unknown

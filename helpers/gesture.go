@@ -33,7 +33,7 @@ type gesture struct {
 }
 
 func (a *action) newGesture() *gesture {
-	return &gesture{action: a, token: rand.Text()[:8], before: a.effect}
+	return &gesture{action: a, token: a.token + "." + rand.Text()[:8], before: a.effect}
 }
 
 // guard installs one of the page code's guards in a document.
@@ -62,6 +62,7 @@ func (g *gesture) send(ctx context.Context, commands ...keys.Command) error {
 	a := g.action
 	var replies []sandbox.Reply
 	var refusal error
+	a.beforeInput()
 	for _, next := range commands {
 		reply := a.call.tab.Send(ctx, next.Method, next.Params)
 		if refusal = reply.Refusal(); refusal != nil {
@@ -110,6 +111,7 @@ func (g *gesture) reportsIn(seen sandbox.Seen) (found reports) {
 // the reports.
 func (g *gesture) finish(ctx context.Context, sent error, enough func(reports) bool) reports {
 	watch := g.action.watch
+	earlier := len(watch.Seen().Reports)
 	replies := g.removeGuards(context.WithoutCancel(ctx))
 	if sent == nil || errors.Is(sent, sandbox.ErrDocumentGone) {
 		confirmCtx, cancel := g.action.confirmationContext(ctx)
@@ -127,6 +129,7 @@ func (g *gesture) finish(ctx context.Context, sent error, enough func(reports) b
 	} else if wire.HasCode(sent, wire.DialogOpen) {
 		g.awaitBehindDialog(ctx, enough)
 	}
+	g.action.noteReaction(g.guarded, earlier)
 	found := g.reportsIn(watch.Seen())
 	if found.has("download") {
 		watch.ExpectDownload()
@@ -181,5 +184,6 @@ func (a *action) checkInput(ctx context.Context, operation sandbox.Operation, e 
 	if origin := policy.Origin(e.Doc.Frame.URL()); strings.HasPrefix(origin, "http") {
 		a.origin = origin
 	}
+	defer a.beforeInput()
 	return e.Doc.CheckInput(ctx, operation, what)
 }

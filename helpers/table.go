@@ -153,6 +153,9 @@ func (h *helper) addCommonOptions() {
 	if h.timeout == 0 {
 		h.timeout = map[kind]float64{reading: loadTimeout, waiting: findTimeout, acting: findTimeout}[h.kind]
 	}
+	if h.kind == acting {
+		h.options = append(h.options, param{"settle", "Seconds", "the longest wait for the requests that it causes; 2 by default, 0 for no wait"})
+	}
 	if h.onTab() {
 		h.options = append(h.options, param{"tab", "TabId", "the tab to use instead of the current one"})
 	}

@@ -110,6 +110,7 @@ func (a *action) uploadToInput(ctx context.Context, field dom.Element, route upl
 // setFiles gives files to a file input. The command's reply confirms the effect, because the renderer sends it after
 // the input has the files.
 func (a *action) setFiles(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, paths []string) error {
+	dom.Send(ctx, doc, page.WatchReaction, a.token)
 	reply := doc.Send(ctx, cdpdom.CommandSetFileInputFiles, cdpdom.SetFileInputFilesParams{Files: paths, BackendNodeID: node})
 	if refusal := reply.Refusal(); refusal != nil {
 		return refusal

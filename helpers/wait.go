@@ -124,6 +124,10 @@ func waitForElement(ctx context.Context, c *call) (any, error) {
 		if err == nil {
 			err = dom.Call(ctx, found.Doc, page.IsElementLaidOut, &shown, found.ID)
 		}
+		if wire.HasCode(err, wire.StaleRef) && found.ID != 0 && target.Ref() == 0 {
+			// The page has replaced the match since it was found, so it was present, and its copy may be visible.
+			return !mustBeVisible, "the page keeps replacing " + target.Text, nil
+		}
 		switch {
 		case isRetryable(err) || gone && wire.HasCode(err, wire.StaleRef):
 			return gone, "nothing matches " + target.Text, nil

@@ -74,6 +74,7 @@ var sessionHandlers = map[string]func(*session, cdp.Event){
 
 	"Network.requestWillBeSent": on((*session).requestSentLocked),
 	"Network.responseReceived":  on((*session).responseReceivedLocked),
+	"Network.dataReceived":      on((*session).dataReceivedLocked),
 	"Network.loadingFinished":   on((*session).requestFinishedLocked),
 	"Network.loadingFailed":     on((*session).requestFinishedLocked),
 

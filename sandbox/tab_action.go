@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
@@ -104,6 +105,10 @@ type Watch struct {
 	tab Tab
 	// busy lists the frames that were already navigating before the action.
 	busy []*frame
+	// loader identifies the page that the action began on.
+	loader proto.LoaderID
+	// progress is the progress of the action's requests when AwaitRequests last returned.
+	progress int
 }
 
 // Watch starts to track an action, and forgets the tab's earlier events.
@@ -111,7 +116,7 @@ func (t Tab) Watch() *Watch {
 	defer t.run.lock()()
 	t.tab.events = actionEvents{}
 	t.tab.space.downloads.BeginAction()
-	w := &Watch{tab: t}
+	w := &Watch{tab: t, loader: t.tab.main.navigation.Loader}
 	for _, f := range t.tab.frames {
 		if f.navigation.InProgress() {
 			w.busy = append(w.busy, f)
@@ -128,6 +133,8 @@ type Seen struct {
 	Drag    *input.DragData
 	// Navigating is true if the tab's page is being replaced, or was replaced and is not parsed yet.
 	Navigating bool
+	// NewPage is true if the tab's page has been replaced.
+	NewPage bool
 	// Dialog is true if a dialog has opened.
 	Dialog bool
 }
@@ -143,6 +150,7 @@ func (w *Watch) seenLocked() Seen {
 	events := &t.events
 	return Seen{
 		Reports: slices.Clip(events.reports), Chooser: events.chooser, Drag: events.drag, Dialog: events.dialog != nil,
+		NewPage:    t.main.navigation.Loader != w.loader,
 		Navigating: t.main.navigation.Pending != "" || events.navigations > 0 && !t.main.navigation.Parsed,
 	}
 }
@@ -216,7 +224,7 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 	if wire.HasCode(t.closed, wire.BrowserUnavailable) {
 		return Outcome{}, Lost{t.closed}
 	}
-	if !inTime {
+	if !inTime && timeout > 0 {
 		sp.notifyLocked("timeout", "what the action started is still loading after %v", timeout)
 	}
 	outcome := Outcome{Dialog: events.dialog}
@@ -234,7 +242,7 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 		failure = events.popup.main.navigation.Failure
 	}
 	if events.download != nil && events.download.Failure == nil {
-		outcome.Download = &Download{events.download.Name, events.download.Path}
+		outcome.Download = new(resultOf(events.download.Download))
 	}
 	if failure != nil {
 		return outcome, failure

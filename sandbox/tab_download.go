@@ -17,7 +17,16 @@ import (
 // Download is a file that a page saved into its space's folder.
 type Download struct {
 	Name string `json:"name"`
-	Path string `json:"path"`
+	// Path and Size are set only once the file is complete.
+	Path string `json:"path,omitempty"`
+	Size *int64 `json:"size,omitempty"`
+}
+
+func resultOf(d *downloadlist.Download) Download {
+	if !d.Ended || d.Failure != nil {
+		return Download{Name: d.Name}
+	}
+	return Download{d.Name, d.Path, new(d.Size)}
 }
 
 // download ties an entry of a space's list to the browser's download.
@@ -127,6 +136,7 @@ func (b *browser) store(d *download, named chan<- struct{}) {
 		err = files.ExplainInterruptedDownload(d.Name, b.sandbox.options.Home, max(last.ReceivedBytes, last.TotalBytes))
 	}
 	defer b.sandbox.lock()()
+	d.Size = int64(last.ReceivedBytes)
 	b.endDownloadLocked(d, err)
 }
 
@@ -201,7 +211,7 @@ func (r *Run) AwaitDownload(ctx context.Context, timeout time.Duration) (Downloa
 	}
 	switch {
 	case next != nil:
-		return Download{next.Name, next.Path}, next.Failure
+		return resultOf(next), next.Failure
 	case sp.downloads.HasUnclaimed():
 		return Download{}, wire.Errorf(wire.Timeout, "a download is still in progress after %v", timeout).WithHint("Call waitForDownload again, with a longer { timeout }.")
 	}

@@ -47,6 +47,7 @@ func (s *session) requestSentLocked(event networkEvent) {
 func (s *session) responseReceivedLocked(event networkEvent) {
 	s.tab.logs.ResponseReceived(s.id, event)
 }
+func (s *session) dataReceivedLocked(event networkEvent)    { s.tab.logs.DataReceived(event) }
 func (s *session) requestFinishedLocked(event networkEvent) { s.tab.logs.RequestFinished(s.id, event) }
 
 // sessionLocked returns the tab's session with that id, or nil if it has ended.
@@ -112,7 +113,7 @@ func (t Tab) AwaitIdle(ctx context.Context, quiet, timeout time.Duration) (idle 
 			return true
 		}
 		for _, entry := range l.InFlight() {
-			if t.tab.sessionLocked(entry.Session) != nil {
+			if entry.Loading() && t.tab.sessionLocked(entry.Session) != nil {
 				busyWith = entry.URL
 				return false
 			}

@@ -100,6 +100,8 @@ const ReadHTML EntryPoint = "readHtml"
 
 const ReadList EntryPoint = "readList"
 
+const ReadReaction EntryPoint = "readReaction"
+
 const ReadTable EntryPoint = "readTable"
 
 const ReadText EntryPoint = "readText"
@@ -139,5 +141,7 @@ const ViewportInfo EntryPoint = "viewportInfo"
 const VisualViewportOrigin EntryPoint = "visualViewportOrigin"
 
 const WaitForFrames EntryPoint = "waitForFrames"
+
+const WatchReaction EntryPoint = "watchReaction"
 
 const WatchWheel EntryPoint = "watchWheel"

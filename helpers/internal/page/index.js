@@ -12,6 +12,7 @@ export {
   checkPointerTarget, findHitPoint, hiddenElementHint, hitPointInParent, prepareDropTarget, visualViewportOrigin,
   waitForFrames,
 } from './act/hit-point.js';
+export { readReaction, watchReaction } from './act/reaction.js';
 export { afterWheel, scrollElementBy, watchWheel } from './act/scroll.js';
 export { uploadMethod } from './act/upload.js';
 export { onSoleMatch } from './dispatch.js';

@@ -19,6 +19,8 @@ const (
 // Download is one file, from its start until a script claims it.
 type Download struct {
 	Name, Path string
+	// Size is the length of the saved file, in bytes.
+	Size int64
 	// Requested is true if a script or the user asked for it, so that it does not count against the Budget.
 	Requested bool
 	Ended     bool

@@ -59,6 +59,7 @@ func (l *Log) ExceptionThrown(event runtime.EventExceptionThrown) {
 		thrown, _, _ := strings.Cut(describeValue(details.Exception), "\n    at ")
 		text += " " + thrown
 	}
+	l.action.addError(shorten(text, maxText))
 	l.addConsole("error", text, details.URL, details.LineNumber+1)
 }
 

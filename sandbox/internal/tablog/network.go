@@ -24,6 +24,23 @@ type NetworkEntry struct {
 	Session string `json:"-"`
 	// Loader identifies the document that made the request.
 	Loader proto.LoaderID `json:"-"`
+
+	source source
+	// caused is true if an action caused the request.
+	caused   bool
+	answered time.Time
+	// hasLength is true if the response states the length of its body.
+	hasLength bool
+	// awaitsReader is true while no byte has arrived of a body that the browser loads only if the page reads it.
+	awaitsReader bool
+}
+
+// unreadAt returns the time from which the body counts as one that the page will never read, or else the zero time.
+func (e *NetworkEntry) unreadAt() time.Time {
+	if !e.awaitsReader {
+		return time.Time{}
+	}
+	return e.answered.Add(chainWindow)
 }
 
 // NetworkEvent is the few fields that we read from Network events, which are frequent and large.
@@ -37,13 +54,31 @@ type NetworkEvent struct {
 		Method   string `json:"method"`
 		PostData string `json:"postData"`
 	} `json:"request"`
+	Initiator struct {
+		Stack struct {
+			CallFrames []struct {
+				Line   uint64 `json:"lineNumber"`
+				Column uint64 `json:"columnNumber"`
+			} `json:"callFrames"`
+		} `json:"stack"`
+	} `json:"initiator"`
 	Response         networkResponse  `json:"response"`
 	RedirectResponse *networkResponse `json:"redirectResponse"`
 }
 
 type networkResponse struct {
-	Status   int    `json:"status"`
-	MimeType string `json:"mimeType"`
+	Status   int            `json:"status"`
+	MimeType string         `json:"mimeType"`
+	Headers  map[string]any `json:"headers"`
+}
+
+func (r networkResponse) header(name string) string {
+	for key, value := range r.Headers {
+		if text, _ := value.(string); strings.EqualFold(key, name) {
+			return text
+		}
+	}
+	return ""
 }
 
 // RequestSent records the start of a request, or of its next hop.
@@ -51,7 +86,8 @@ func (l *Log) RequestSent(session string, event NetworkEvent) {
 	if l.byID == nil {
 		l.byID, l.inFlight = map[string]*NetworkEntry{}, map[string]*NetworkEntry{}
 	}
-	if hop := l.byID[event.RequestID]; hop != nil && event.RedirectResponse != nil {
+	hop := l.byID[event.RequestID]
+	if hop != nil && event.RedirectResponse != nil {
 		hop.Status = event.RedirectResponse.Status
 	}
 	if len(l.network) == maxEntries {
@@ -71,6 +107,11 @@ func (l *Log) RequestSent(session string, event NetworkEvent) {
 	if event.Type != network.ResourceTypeEventSource && event.Type != network.ResourceTypeMedia && event.LoaderID != "" {
 		l.inFlight[entry.ID] = entry
 		l.lastActivity = time.Now()
+		if hop != nil {
+			l.action.redirect(hop, entry)
+		} else {
+			l.attribute(entry, event)
+		}
 	}
 }
 
@@ -78,9 +119,22 @@ func (l *Log) RequestSent(session string, event NetworkEvent) {
 func (l *Log) ResponseReceived(session string, event NetworkEvent) {
 	if entry := l.byID[event.RequestID]; entry != nil {
 		entry.Status, entry.MimeType = event.Response.Status, shorten(event.Response.MimeType, maxText)
+		entry.answered, entry.hasLength = time.Now(), event.Response.header("content-length") != ""
+		entry.awaitsReader = entry.Type == "fetch" && strings.Contains(event.Response.header("cache-control"), "no-store")
+		if entry.awaitsReader {
+			l.lastActivity = entry.answered
+		}
+		l.action.responded(entry)
 		if entry.MimeType == "text/event-stream" {
 			l.RequestFinished(session, event)
 		}
+	}
+}
+
+// DataReceived records that part of a body has arrived.
+func (l *Log) DataReceived(event NetworkEvent) {
+	if entry := l.byID[event.RequestID]; entry != nil {
+		entry.awaitsReader = false
 	}
 }
 
@@ -93,6 +147,10 @@ func (l *Log) RequestFinished(session string, event NetworkEvent) {
 		// An iframe's document can be requested by one process and arrive in another.
 		entry.Session = session
 		delete(l.inFlight, event.RequestID)
+		l.action.responded(entry)
+		if !entry.caused && entry.source != (source{}) {
+			l.polls.endedSite, l.polls.endedAt = entry.source.site, time.Now()
+		}
 		l.lastActivity = time.Now()
 	}
 }
@@ -111,11 +169,15 @@ func (l *Log) Requests() []*NetworkEntry { return l.network }
 // InFlight returns the log's own map of unfinished requests, by id.
 func (l *Log) InFlight() map[string]*NetworkEntry { return l.inFlight }
 
+// Loading reports whether a request in flight keeps the network busy. One whose body the page doesn't read never ends.
+func (e *NetworkEntry) Loading() bool { return !e.awaitsReader }
+
 // LastActivity returns when a request last started or ended.
 func (l *Log) LastActivity() time.Time { return l.lastActivity }
 
 // AbandonRequests stops waiting for the requests of every document but the current one. No event reports their end.
 func (l *Log) AbandonRequests(current proto.LoaderID) {
+	l.action.leftPage = true
 	maps.DeleteFunc(l.inFlight, func(_ string, entry *NetworkEntry) bool { return entry.Loader != current })
 }
 

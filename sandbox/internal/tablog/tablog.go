@@ -27,6 +27,8 @@ type Log struct {
 	lastActivity   time.Time
 	// lastCleared is the newest request that the script has cleared from its view.
 	lastCleared *NetworkEntry
+	action      action
+	polls       polls
 
 	events     []cdp.Event
 	eventBytes int
@@ -63,6 +65,7 @@ func (l *Log) ForgetHost(host string) {
 		}
 		return matches
 	})
+	l.action.caused = slices.DeleteFunc(l.action.caused, func(entry *NetworkEntry) bool { return strings.Contains(entry.URL, host) })
 	for _, event := range l.TakeEvents() {
 		if !bytes.Contains(event.Params, []byte(host)) {
 			l.AddEvent(event)

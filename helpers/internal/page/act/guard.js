@@ -1,13 +1,13 @@
 // A guard receives trusted input events before the page does. It reports to Go which ones reached the target, and
 // cancels those that are about to reach anything else.
 
-import { controlOf, isSecretField } from '../dom/aria.js';
+import { controlOf } from '../dom/aria.js';
 import { attachedElement, elementOf, flatContains, parentOf, shadowOf } from '../dom/core.js';
 import { elementLabel } from '../dom/describe.js';
 import { hitAt, isLaidOut } from '../dom/geometry.js';
-import { cleanText, truncate } from '../dom/text.js';
 import { attachedField, fieldOrReplacement, readField } from './field.js';
 import { hitOperates, isDisabled } from './hit-point.js';
+import { currentReaction, noteEvent, ownTimer, validationText, watchReaction } from './reaction.js';
 
 /** @typedef {(event: Event) => void} Watcher */
 
@@ -29,6 +29,7 @@ let removeCurrentGuard = () => {};
  */
 export function installGuard(token, moreTypes, watch, onRemove) {
   removeCurrentGuard();
+  watchReaction(token);
   const expiry = performance.now() + GUARD_TIMEOUT_MS;
   /** @type {(what: string) => void} */
   const report = (what) => world.report(`${token} ${what}`);
@@ -39,6 +40,7 @@ export function installGuard(token, moreTypes, watch, onRemove) {
     else if (event.isTrusted) {
       if (event.type !== 'invalid') watch(event, report);
       watchForm(event);
+      noteEvent(event);
     }
   };
   /** @type {(event: Event) => void} */
@@ -81,7 +83,7 @@ function formWatcher(report) {
     if (event.type !== 'invalid' || !sending || field.form !== sending || sending.hasAttribute('novalidate')) return;
     sending = null;
     // The browser's message may quote the value.
-    report(`invalid ${elementLabel(field)}: ${isSecretField(field) ? 'it is empty or invalid' : truncate(cleanText(field.validationMessage), 160)}`);
+    report(`invalid ${elementLabel(field)}: ${validationText(field)}`);
   };
 }
 
@@ -248,14 +250,14 @@ export function guardDrop(token) {
 export function nextTask() {
   return new Promise((resolve) => {
     // The second timer fires after any zero-delay timer that the page's handlers set.
-    setTimeout(() => setTimeout(resolve));
+    ownTimer(() => ownTimer(resolve));
     // A frame without scripts runs no timers.
     if (window !== top || origin === 'null') AbortSignal.timeout(50).onabort = () => resolve();
   });
 }
 
 /**
- * Removes the guard after the page's next task, in which the page may still navigate.
+ * Removes the guard after the page's next task, in which the page may still navigate, and reports its reaction.
  * @param {number} field a field to read back afterwards, or 0
  * @returns {Promise<unknown>}
  */
@@ -263,6 +265,8 @@ export async function removeGuard(field) {
   const remove = removeCurrentGuard;
   await nextTask();
   if (removeCurrentGuard === remove) remove();
+  const reaction = currentReaction();
+  if (reaction.messages.length > 0 || reaction.timers) world.report(`reaction ${JSON.stringify(reaction)}`);
   return elementOf(field) && readField(field);
 }
 

@@ -1,0 +1,54 @@
+package sandbox
+
+import (
+	"context"
+	"time"
+
+	"run-browser/sandbox/internal/tablog"
+)
+
+// BeginInput starts to follow the tab's requests and uncaught errors, and forgets those that came earlier.
+func (w *Watch) BeginInput() {
+	defer w.tab.run.lock()()
+	w.tab.tab.logs.BeginAction()
+	w.progress = 0
+}
+
+// AwaitRequests waits until the requests that the input caused have ended. If none has started or ended since the last
+// call, it first waits up to timers for that, and it reports whether it happened. A navigation or a dialog ends the
+// wait, as does the deadline.
+func (w *Watch) AwaitRequests(ctx context.Context, timers time.Duration, deadline time.Time) (progressed bool, err error) {
+	t := w.tab.tab
+	unlock := w.tab.run.lock()
+	t.logs.EndInput(timers)
+	unlock()
+	interrupted := func() bool { return w.tab.blockedLocked() || t.main.navigation.InProgress() || w.seenLocked().NewPage }
+	var scheduled time.Time
+	idle := func() bool {
+		busy, recheck := t.logs.ActionBusy()
+		if !recheck.IsZero() && !recheck.Equal(scheduled) {
+			scheduled = recheck
+			t.space.broadcastAfterLocked(time.Until(recheck))
+		}
+		return !busy
+	}
+	_, err = t.space.awaitFor(ctx, min(timers, time.Until(deadline)), func() bool { return interrupted() || t.logs.ActionProgress() != w.progress })
+	if err == nil {
+		_, err = t.space.awaitFor(ctx, time.Until(deadline), func() bool { return interrupted() || idle() })
+	}
+	defer w.tab.run.lock()()
+	progressed, w.progress = t.logs.ActionProgress() != w.progress, t.logs.ActionProgress()
+	return progressed, err
+}
+
+// Moving reports whether the tab's page is about to be replaced, or is being replaced.
+func (w *Watch) Moving() bool {
+	defer w.tab.run.lock()()
+	return w.tab.tab.main.navigation.InProgress()
+}
+
+// End stops following requests and errors, and returns what became of them. Its text is neither cleaned nor redacted.
+func (w *Watch) End() tablog.Report {
+	defer w.tab.run.lock()()
+	return w.tab.tab.logs.EndAction()
+}
