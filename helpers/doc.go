@@ -14,13 +14,19 @@
 //		doc:     "Returns the title of the page.",
 //		example: "cliLog(await pageTitle())",
 //		run: func(ctx context.Context, c *call) (any, error) {
-//			return readTitle(ctx, c.tab)
+//			info, err := c.tab.Info(ctx)
+//			return info.Title, err
 //		},
 //	}
 //
 // The classes tell the policy what the helper does. The kind selects what is done for it, such as choosing the tab or
 // applying the timeout. By the time run is called, the arguments have been checked against params and options, and
-// c.Text, c.Number and c.Bool return them by name.
+// c.Text, c.Number and c.Bool return them by name. Always give classes, because tools.default doesn't apply to a
+// helper that has none.
+//
+// To run code in the page, export a function from internal/page/index.js, run `go generate ./helpers/internal/page`,
+// and call it with dom.Call. The sandbox counts our own page code as a read, so a helper whose page code changes the
+// page must be of the acting kind and call checkInput first.
 //
 // Then run `make docs`, and add a case to testdata/cases. A test runs every row's example in a real browser. If the
 // helper does what another helper or a CDP method does, add it to sandbox/policy/routes.go, so that one rule covers both.

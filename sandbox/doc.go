@@ -19,7 +19,10 @@
 //	A CDP command from it             Tab.send                     enforce_command.go
 //	A request that the browser pauses pausedRequest.decideLocked   enforce_request.go
 //	A connection through the proxy    pageGate.Permit              enforce_host.go
-//	A URL that a script gives         Run.checkURL                 enforce_host.go
+//	A URL that a script gives         Run.checkURL, scriptGate     enforce_host.go
+//	A secret in such a URL            Run.decideSecretInURL        enforce_leak.go
+//	A command in a run with a login   outgoing.checkLoginRules     enforce_login.go
+//	A command in a borrowed tab       outgoing.checkBorrowedTab    enforce_usertab.go
 //	A script's fetch                  Run.checkFetch, BeginFetch   enforce_fetch.go
 //	Input to a control                Document.CheckInput          enforce_input.go
 //	A site tool's domains             outgoing.checkToolScope      enforce_sitetool.go

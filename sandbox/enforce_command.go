@@ -5,6 +5,7 @@ import (
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"run-browser/internal/wire"
@@ -47,7 +48,7 @@ func (t Tab) send(ctx context.Context, s *session, by cdprules.Author, method st
 	if o.Command, err = cdprules.Classify(method, encoded, by); err != nil {
 		return Reply{refusal: err}
 	}
-	changes, err := t.tab.space.awaitAccess(ctx)
+	generation, err := t.tab.space.awaitAccess(ctx)
 	if err != nil {
 		return Reply{refusal: err}
 	}
@@ -60,7 +61,7 @@ func (t Tab) send(ctx context.Context, s *session, by cdprules.Author, method st
 	if err := t.checkUsableLocked(); err != nil && (!o.InBrowser || !t.tab.main.crashed || t.checkReachableLocked() != nil) {
 		return Reply{refusal: err}
 	}
-	if s.dead || t.tab.space.exclusive.generation != changes {
+	if s.dead || t.tab.space.exclusive.generation != generation {
 		return Reply{refusal: ErrDocumentGone}
 	}
 	reply := Reply{tab: t}
@@ -122,7 +123,7 @@ func (o *outgoing) checkContexts() error {
 	if own {
 		return nil
 	}
-	return foreignContextError{r.Decide(o.ctx, policy.Never("%s names a context or an object that no page of this tab has now", o.Method))}
+	return foreignContextError{r.Decide(o.ctx, policy.Never("%s names a context or an object that doesn't belong to this tab's page", o.Method))}
 }
 
 func (s *session) hasPageContextLocked(matches func(executionContext) bool) bool {
@@ -225,7 +226,12 @@ func (r *Run) decideRawMethod(method string) policy.Decision {
 // Raw runs a command as the script wrote it.
 func (t Tab) Raw(ctx context.Context, method string, params []byte) ([]byte, error) {
 	ctx = WithCode(ctx, method+" "+string(params))
-	if err := t.Decide(ctx, t.run.decideRawMethod(method), Subject{Code: codeOf(ctx)}); err != nil {
+	decision := t.run.decideRawMethod(method)
+	if c, _ := cdprules.Classify(method, params, byScript); c.InBrowser && c.Class == policy.Script {
+		// Its parameters make this navigation run the script's code, so the rules for code apply too.
+		decision = policy.Strictest(decision, t.run.decideRawMethod(runtime.CommandEvaluate))
+	}
+	if err := t.Decide(ctx, decision, Subject{Code: codeOf(ctx)}); err != nil {
 		return nil, err
 	}
 	var result jsontext.Value

@@ -53,6 +53,23 @@ func (sp *space) decideHostLocked(to egress.Destination, purpose policy.Purpose)
 	}))
 }
 
+// waiveAskLocked allows what would need approval, if the user is working in the space themselves.
+func (sp *space) waiveAskLocked(decision policy.Decision) policy.Decision {
+	if decision.Verdict == policy.Ask && sp.userPresentLocked() {
+		return allow
+	}
+	return decision
+}
+
+// decideMethodLocked decides on a request's HTTP method. Read-only mode limits the agent, so it does not stop the user
+// from signing in.
+func (sp *space) decideMethodLocked(method string, u *url.URL) policy.Decision {
+	if sp.userPresentLocked() {
+		return allow
+	}
+	return sp.policy.Request(method, u)
+}
+
 func (s *Sandbox) withOwnPortsLocked(p policy.Policy) policy.Policy {
 	p.OwnPorts = []int{s.proxy.Port()}
 	if s.panelPort != 0 {
@@ -150,7 +167,7 @@ func (g scriptGate) Permit(to egress.Destination) error {
 func (r *Run) checkURL(ctx context.Context, address string, purpose policy.Purpose) (*url.URL, error) {
 	u, err := policy.ParseURL(address)
 	if err != nil {
-		return nil, wire.Errorf(wire.BadArgument, "%q is not a URL", plain.Line(address, 100)).WithHint("Give it whole, as in https://example.com/page.")
+		return nil, wire.Errorf(wire.BadArgument, "%q is not a URL", plain.Line(address, 100)).WithHint("Use an absolute URL, such as https://example.com/page.")
 	}
 	web := u.Scheme == "http" || u.Scheme == "https"
 	decision := policy.Strictest(policy.Scheme(u), r.decideSecretInURL(ctx, u))

@@ -21,7 +21,7 @@ import (
 func (o *outgoing) checkLoginRules() error {
 	t, sp := o.tab, o.tab.tab.space
 	unlock := t.run.lock()
-	bound, remembered := len(t.run.bound) > 0, sp.logins.knowsPasswordLocked(t.tab)
+	bound, pageKnowsPassword := len(t.run.bound) > 0, sp.logins.knowsPasswordLocked(t.tab)
 	unlock()
 	switch {
 	case o.Method == page.CommandNavigate:
@@ -33,9 +33,9 @@ func (o *outgoing) checkLoginRules() error {
 		return t.checkForeignPage(o.ctx)
 	case !bound:
 		return nil
-	case o.Method == network.CommandGetResponseBody:
+	case o.Method == network.CommandGetResponseBody, o.Method == page.CommandGetResourceContent:
 		return o.checkResponseBody()
-	case remembered && o.By == byScript && (o.Class == policy.Script || strings.HasPrefix(o.Method, "Runtime.")):
+	case pageKnowsPassword && o.By == byScript && (o.Class == policy.Script || strings.HasPrefix(o.Method, "Runtime.")):
 		return t.run.deny(o.ctx, "this page's scripts have seen the password, so no other code may run beside them",
 			"Code that only reads the DOM still runs. For more, call reload() first.")
 	case o.Class == policy.Input || o.Class == policy.Script:
@@ -89,7 +89,15 @@ func decideRiskyStep(p policy.Policy, kind risk.Kind, step string) policy.Decisi
 
 func (o *outgoing) checkResponseBody() error {
 	unlock := o.tab.run.lock()
-	withheld := o.tab.tab.space.logins.sentDuringSignInLocked(o.RequestID)
+	t := o.tab.tab
+	withheld := t.space.logins.sentDuringSignInLocked(o.RequestID)
+	if o.Method == page.CommandGetResourceContent {
+		// This method names no request, so all resources of a page that was open during login() are withheld.
+		withheld = t.space.logins.knowsPasswordLocked(t)
+		for _, f := range t.frames {
+			withheld = withheld || t.space.logins.sentDuringSignInLocked(string(f.navigation.Loader))
+		}
+	}
 	unlock()
 	if withheld {
 		return o.tab.run.Decide(o.ctx, policy.Never("a response that came during login() could repeat the password"))
@@ -109,7 +117,8 @@ func (t Tab) checkForeignPage(ctx context.Context) error {
 	unlock := t.run.lock()
 	sp := t.tab.space
 	decision := sp.decideHostLocked(egress.Destination{Host: u.Hostname(), Port: policy.Port(u)}, policy.Navigation)
-	passes := decision.Verdict != policy.Ask || t.tab.grants.CoversPage(decision.Key)
+	passes := decision.Allowed() || t.tab.grants.CoversPage(decision.Key) ||
+		decision.Verdict == policy.Deny && slices.Contains(t.run.bound, policy.Site(u.Hostname()))
 	unlock()
 	if passes {
 		return nil

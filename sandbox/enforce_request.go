@@ -187,7 +187,7 @@ func (r *pausedRequest) checkHostAndMethodLocked() requestAction {
 	r.space.lessee.noteReachedLocked(address)
 	t.grants.Hop(address, host, r.Redirected != "")
 	if refusal := t.checkNavigationLocked(decision, host, address); refusal != nil {
-		return r.refuseLocked(refusal)
+		return r.failLocked(refusal)
 	}
 	t.pendingZone, t.main.navigation.Failure = max(t.pendingZone, weburl.ZoneOf(address)), nil
 	return undecided
@@ -212,11 +212,11 @@ func (r *pausedRequest) checkAddressLocked() requestAction {
 		}
 		// A name that can't be looked up here is left to the browser, which may know it.
 		return nil
-	}, r.refuseLocked)
+	}, r.failLocked)
 }
 
-// refuseLocked returns the action for a refused request, and tells the script of a refused navigation.
-func (r *pausedRequest) refuseLocked(refusal *wire.Error) requestAction {
+// failLocked returns the action for a refused request, and tells the script of a refused navigation.
+func (r *pausedRequest) failLocked(refusal *wire.Error) requestAction {
 	if !r.topLevel {
 		return block
 	}

@@ -115,7 +115,7 @@ func (r *pausedRequest) awaitToolNavigationLocked() requestAction {
 	}
 	return r.waitLocked(func() error {
 		return r.space.await(context.Background(), func() bool { return t.main.navigation.Pending == "" || t.closed != nil })
-	}, r.refuseLocked)
+	}, r.failLocked)
 }
 
 // isPreloaded reports whether a page can make this type of request before its commit event. These types also end with

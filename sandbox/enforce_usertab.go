@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -24,13 +23,15 @@ func (o *outgoing) checkBorrowedTab() error {
 	never := func(what string) error { return t.run.Decide(o.ctx, policy.Never("in a borrowed tab, %s", what)) }
 	unlock := t.run.lock()
 	foreignFrame := o.session.root.foreignToLoanLocked()
-	foreignBody := !t.tab.loan.coversLocked(cmp.Or(t.tab.logs.Request(o.RequestID).URL, o.URL))
+	// The browser ignores parameters that a method doesn't have, so each method is checked by its own.
+	foreignBody := o.Method == network.CommandGetResponseBody && !t.tab.loan.coversLocked(t.tab.logs.Request(o.RequestID).URL) ||
+		o.Method == page.CommandGetResourceContent && !t.tab.loan.coversLocked(o.URL)
 	unlock()
 	switch {
 	case foreignFrame && o.By == byScript:
 		return never(noForeignCode)
-	case foreignBody && (o.Method == network.CommandGetResponseBody || o.Method == page.CommandGetResourceContent):
-		return never("what another site answered the user can't be read")
+	case foreignBody:
+		return never("responses from other sites can't be read")
 	case o.Method == page.CommandGetNavigationHistory && o.By == byScript:
 		return never("the history is the user's; goBack() and goForward() work")
 	case o.Method == page.CommandNavigate && o.FrameID != "" && o.FrameID != t.ID():
@@ -134,7 +135,7 @@ func (r *pausedRequest) checkBorrowedTabLocked() requestAction {
 		return proceed
 	}
 	if refusal := t.checkNavigationLocked(decision, site, policy.Origin(address)); refusal != nil {
-		return r.refuseLocked(refusal)
+		return r.failLocked(refusal)
 	}
 	t.loan.coverLocked(address)
 	return undecided

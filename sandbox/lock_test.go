@@ -5,6 +5,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -48,7 +49,7 @@ func (w *lockWalker) walk(root ast.Node, locked, deferred bool) bool {
 			// A returned function runs later, under the mutex if it needs that.
 			for _, result := range n.Results {
 				if literal, ok := result.(*ast.FuncLit); ok {
-					w.walk(literal, callsLocked(literal), true)
+					w.walk(literal, mentions(literal, "*Locked") && !mentions(literal, "lock"), true)
 				} else {
 					w.walk(result, locked, deferred)
 				}
@@ -57,6 +58,11 @@ func (w *lockWalker) walk(root ast.Node, locked, deferred bool) bool {
 		case *ast.AssignStmt:
 			if strings.HasSuffix(types.ExprString(n.Lhs[0]), "Locked") {
 				w.walk(n.Rhs[0], true, true)
+				return false
+			}
+			// A function in a variable that takes the mutex itself runs later.
+			if literal, ok := n.Rhs[0].(*ast.FuncLit); ok && mentions(literal, "lock") {
+				w.walk(literal, false, true)
 				return false
 			}
 		case *ast.GoStmt:
@@ -102,19 +108,17 @@ func (w *lockWalker) walk(root ast.Node, locked, deferred bool) bool {
 	return locked
 }
 
-// callsLocked reports whether a function literal calls a Locked function without taking the mutex itself.
-func callsLocked(literal *ast.FuncLit) (calls bool) {
-	locks := false
+// mentions reports whether a function literal, apart from its goroutines, uses a name that matches the pattern.
+func mentions(literal *ast.FuncLit, pattern string) (found bool) {
 	ast.Inspect(literal, func(n ast.Node) bool {
-		if _, later := n.(*ast.GoStmt); later {
-			return false
-		}
 		if name, ok := n.(*ast.Ident); ok {
-			calls, locks = calls || strings.HasSuffix(name.Name, "Locked"), locks || name.Name == "lock"
+			matches, _ := path.Match(pattern, name.Name)
+			found = found || matches
 		}
-		return true
+		_, later := n.(*ast.GoStmt)
+		return !later
 	})
-	return calls && !locks
+	return found
 }
 
 // TestLockRules checks that a Locked function is called only under the mutex, and that nothing blocks there.

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -143,23 +142,6 @@ func (t *tab) handleTakeoverReportLocked(report string) bool {
 // userPresentLocked reports whether the user is working in the space. Having control is not enough, because a script
 // could otherwise lift its own limits by handing the space to nobody.
 func (sp *space) userPresentLocked() bool { return sp.takeover != nil && sp.takeover.present }
-
-// waiveAskLocked allows what would need approval, if the user is working in the space themselves.
-func (sp *space) waiveAskLocked(decision policy.Decision) policy.Decision {
-	if decision.Verdict == policy.Ask && sp.userPresentLocked() {
-		return allow
-	}
-	return decision
-}
-
-// decideMethodLocked decides on a request's HTTP method. Read-only mode limits the agent, so it does not stop the user
-// from signing in.
-func (sp *space) decideMethodLocked(method string, u *url.URL) policy.Decision {
-	if sp.userPresentLocked() {
-		return allow
-	}
-	return sp.policy.Request(method, u)
-}
 
 // revealsUserActivity reports whether a kind of notice would tell the agent what the user is doing.
 func revealsUserActivity(kind string) bool {

@@ -22,9 +22,9 @@ func (w *Watch) AwaitRequests(ctx context.Context, timers time.Duration, deadlin
 	unlock := w.tab.run.lock()
 	t.logs.EndInput(timers)
 	unlock()
-	interrupted := func() bool { return w.tab.blockedLocked() || t.main.navigation.InProgress() || w.seenLocked().NewPage }
+	interruptedLocked := func() bool { return w.tab.blockedLocked() || t.main.navigation.InProgress() || w.seenLocked().NewPage }
 	var scheduled time.Time
-	idle := func() bool {
+	idleLocked := func() bool {
 		busy, recheck := t.logs.ActionBusy()
 		if !recheck.IsZero() && !recheck.Equal(scheduled) {
 			scheduled = recheck
@@ -32,9 +32,9 @@ func (w *Watch) AwaitRequests(ctx context.Context, timers time.Duration, deadlin
 		}
 		return !busy
 	}
-	_, err = t.space.awaitFor(ctx, min(timers, time.Until(deadline)), func() bool { return interrupted() || t.logs.ActionProgress() != w.progress })
+	_, err = t.space.awaitFor(ctx, min(timers, time.Until(deadline)), func() bool { return interruptedLocked() || t.logs.ActionProgress() != w.progress })
 	if err == nil {
-		_, err = t.space.awaitFor(ctx, time.Until(deadline), func() bool { return interrupted() || idle() })
+		_, err = t.space.awaitFor(ctx, time.Until(deadline), func() bool { return interruptedLocked() || idleLocked() })
 	}
 	defer w.tab.run.lock()()
 	progressed, w.progress = t.logs.ActionProgress() != w.progress, t.logs.ActionProgress()

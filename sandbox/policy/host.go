@@ -45,7 +45,7 @@ func (p Policy) Host(r HostRequest) Decision {
 		return Never("%v", err)
 	}
 	r.Host, r.Addr = host, r.Addr.WithZone("").Unmap()
-	if d := Strictest(p.never(r), p.only(r)); !d.Allowed() {
+	if d := Strictest(p.decideForbidden(r), p.decideAllowlists(r)); !d.Allowed() {
 		return d
 	}
 	zone := min(HostZone(r.Host), p.resolvedZone(r))
@@ -58,7 +58,7 @@ func (p Policy) Host(r HostRequest) Decision {
 	if mode.Mode == Full {
 		return d
 	}
-	table := Strictest(p.local(r, zone, aliases, mode), p.leaving(r, mode))
+	table := Strictest(p.decideLocal(r, zone, aliases, mode), p.decideCrossSite(r, mode))
 	if found.listed() && table.Verdict == Ask {
 		return d
 	}
@@ -109,7 +109,7 @@ func matchesAny(pattern Pattern, hosts []string, port int) bool {
 	return slices.ContainsFunc(hosts, func(host string) bool { return pattern.Match(host, port) })
 }
 
-func (p Policy) never(r HostRequest) Decision {
+func (p Policy) decideForbidden(r HostRequest) Decision {
 	zone, hosts := HostZone(r.Host), []string{r.Host}
 	mapped, _ := p.Rules.Mapped(r.Host)
 	for _, addr := range []netip.Addr{r.Addr, mapped} {
@@ -128,7 +128,7 @@ func (p Policy) never(r HostRequest) Decision {
 	}
 }
 
-func (p Policy) only(r HostRequest) Decision {
+func (p Policy) decideAllowlists(r HostRequest) Decision {
 	for _, layer := range p.Only {
 		if !slices.ContainsFunc(layer.Patterns, func(pattern Pattern) bool { return pattern.Match(r.Host, r.Port) }) {
 			return Decision{
@@ -142,8 +142,8 @@ func (p Policy) only(r HostRequest) Decision {
 	return allowed()
 }
 
-// local applies the rules for loopback and private addresses.
-func (p Policy) local(r HostRequest, zone Zone, aliases []string, mode modeInForce) Decision {
+// decideLocal applies the rules for loopback and private addresses.
+func (p Policy) decideLocal(r HostRequest, zone Zone, aliases []string, mode modeInForce) Decision {
 	// Whoever owns a public name can point it at this machine, so listing the
 	// name opens a loopback port only if the entry gives that port.
 	addressListed := func(s Setting[Pattern]) bool {
@@ -164,8 +164,8 @@ func (p Policy) local(r HostRequest, zone Zone, aliases []string, mode modeInFor
 	}
 }
 
-// leaving applies the rule that a run with a login needs approval to reach another site.
-func (p Policy) leaving(r HostRequest, mode modeInForce) Decision {
+// decideCrossSite applies the rule that a run with a login needs approval to reach another site.
+func (p Policy) decideCrossSite(r HostRequest, mode modeInForce) Decision {
 	bound := p.bound()
 	if len(bound) == 0 || slices.Contains(bound, Site(r.Host)) || r.Purpose == Subresource && (!r.Scripted || r.Seen) {
 		return allowed()

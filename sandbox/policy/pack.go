@@ -5,7 +5,7 @@ func ExactPattern(host string, port int) Pattern { return Pattern{host: host, po
 
 // Host decides on a canonical host and a port by this layer alone.
 func (l HostList) Host(host string, port int) Decision {
-	return Policy{Only: []HostList{l}}.only(HostRequest{Host: host, Port: port})
+	return Policy{Only: []HostList{l}}.decideAllowlists(HostRequest{Host: host, Port: port})
 }
 
 // SecretInText describes the secret in a text that is about to be stored. That is one of the known secrets, or a whole

@@ -107,7 +107,7 @@ type Policy struct {
 	// Logins are the sites whose login the space has. They select the [sites] sections, turn on the rules for logins,
 	// and limit the space to those sites.
 	Logins []string
-	// Bound are the sites of the other logins that the run has used.
+	// Bound are the sites of all the logins that the run has used, in any space.
 	Bound []string
 	// Card is set if a page of the space contains card details.
 	Card bool

@@ -8,13 +8,13 @@ import (
 // pageCode stands for code that changes a page, among the routes to an effect. No entry of [tools] can name it.
 const pageCode = "(page code)"
 
-// effect lists the helpers and CDP methods that have the same effect. A deny or ask rule on a main or raw route covers
+// equivalentTools lists the helpers and CDP methods that have the same effect. A deny or ask rule on a main or raw route covers
 // every route. A rule on a special route covers that route and the raw ones.
-type effect struct {
+type equivalentTools struct {
 	main, special, raw []string
 }
 
-var effects = []effect{
+var equivalents = []equivalentTools{
 	{
 		main:    []string{"click"},
 		special: []string{"doubleClick", "dragMouse", "setChecked"},
@@ -42,7 +42,7 @@ var effects = []effect{
 	{main: []string{"snapshot", "snapshotText"}},
 	{main: []string{"captureScreenshot"}, raw: []string{"Page.captureScreenshot", "Page.startScreencast"}},
 	{main: []string{"savePdf"}, raw: []string{"Page.printToPDF"}},
-	{main: []string{"responseBody"}, raw: []string{"Network.getResponseBody"}},
+	{main: []string{"responseBody"}, raw: []string{"Network.getResponseBody", "Page.getResourceContent"}},
 	{
 		main:    []string{"js", "jsOn"},
 		special: []string{"runSiteBrowserTool"},
@@ -71,7 +71,7 @@ func covers(entry, tool string) bool {
 		return false
 	}
 	named := func(route string) bool { return names(entry, route) }
-	for _, e := range effects {
+	for _, e := range equivalents {
 		switch {
 		case slices.ContainsFunc(e.main, named) || slices.ContainsFunc(e.raw, named):
 			if slices.Contains(e.main, tool) || slices.Contains(e.special, tool) || slices.Contains(e.raw, tool) {
