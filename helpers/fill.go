@@ -1,14 +1,14 @@
 package helpers
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
 	"runtime"
+	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
-	"run-browser/helpers/internal/args"
 	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/keys"
 	"run-browser/helpers/internal/locator"
@@ -26,7 +26,7 @@ func fieldHelpers() []helper {
 		name: "fillInput", classes: sendsInput, kind: acting, result: "Acted", errors: fieldErrors,
 		params:  []param{{"target", "Target", ""}, {"text", "string | number", "a date is 2027-03-09, a time 14:30, a colour #ff8800"}},
 		options: []param{{"clearFirst", "boolean", "false appends to the existing text"}},
-		doc: "Replaces the text of a field or rich text editor, and returns the new text as value. " +
+		doc: "Replaces the text of a field, a code editor or a rich text editor, and returns the new text as value. " +
 			"The page may reformat the text, but if it drops characters, the error is rejected. The focus stays in the field.",
 		example: "const { value } = await fillInput('label=Search', 'kimchi')",
 		run: func(ctx context.Context, c *call) (any, error) {
@@ -34,13 +34,14 @@ func fieldHelpers() []helper {
 			if err != nil {
 				return nil, err
 			}
-			return c.action.fill(ctx, target, c.Text("text"), c.Bool("clearFirst", true))
+			done, err := c.action.fill(ctx, target, c.Text("text"), c.Bool("clearFirst", true))
+			return done.result, err
 		},
 	}, {
 		name: "fillForm", classes: sendsInput, kind: acting, result: "Acted", errors: fieldErrors,
 		params: []param{{"fields", "object", "maps each target to text, to true or false for a checkbox, or to one or more options of a list"}},
 		doc: "Fills several fields in order, and returns their new values as value. " +
-			"It stops at the first field that fails, and doesn't submit the form.",
+			"It stops at the first field that fails, checks them all again at the end, and doesn't submit the form.",
 		example: "await fillForm({ 'label=Search': 'kimchi', 'label=Size': 'Large', 'label=Gift wrap': true })",
 		run:     fillForm,
 	}}
@@ -53,6 +54,13 @@ type fieldState struct {
 	Kept      string `json:"kept"`
 	Multiline bool   `json:"multiline"`
 	Focused   bool   `json:"focused"`
+	// Partial is set if an editor has more text than Value, which is what it has drawn.
+	Partial bool `json:"partial"`
+	// Terminal is set for a terminal, and Library for an editor of a library that the page code knows.
+	Terminal bool `json:"terminal"`
+	Library  bool `json:"library"`
+	// NeedsEnter is set if the field takes a typed line break only as the Enter key.
+	NeedsEnter bool `json:"needsEnter"`
 	// Password and Card mark a value that must be hidden from the script.
 	Password  bool   `json:"password"`
 	Card      bool   `json:"card"`
@@ -60,9 +68,9 @@ type fieldState struct {
 }
 
 // valueForScript returns the value that the script may see. It never sees a password, and sees card details only if it
-// has just supplied the whole value.
+// has just supplied the whole value. A part of an editor's text is not its value.
 func (f fieldState) valueForScript(allGiven bool) any {
-	if f.Password || f.Card && !allGiven {
+	if f.Password || f.Card && !allGiven || f.Partial {
 		return nil
 	}
 	return f.Value
@@ -71,23 +79,30 @@ func (f fieldState) valueForScript(allGiven bool) any {
 // readBack reads a field after input. It reports false if the field is gone, for example because the input submitted
 // its form.
 func (a *action) readBack(ctx context.Context, field dom.Element) (state fieldState, readable bool) {
+	return a.readBackWith(ctx, field, page.ReadField)
+}
+
+func (a *action) readBackWith(ctx context.Context, field dom.Element, entry page.EntryPoint, rest ...any) (state fieldState, readable bool) {
 	if a.watch.Seen().Navigating {
 		return state, false
 	}
 	ctx, cancel := a.confirmationContext(ctx)
 	defer cancel()
-	err := dom.Call(ctx, field.Doc, page.ReadField, &state, field.ID)
+	err := dom.Call(ctx, field.Doc, entry, &state, append([]any{field.ID}, rest...)...)
 	if err != nil && a.call.tab.Dialog() == nil && !field.Doc.Gone() {
 		a.call.run.Notify("input", "the field could not be read back, because the page has replaced it or is busy")
 	}
 	return state, err == nil
 }
 
-func lostTextError(doc sandbox.Document, state fieldState, want string) error {
+func lostTextError(doc sandbox.Document, state fieldState, want string) *wire.Error {
 	name := dom.ExpandRefs(doc, state.Described)
 	failure := wire.Errorf(wire.Rejected, "%s reads %q after it was given %q", name, plain.Line(state.Value, 100), plain.Line(want, 100))
 	if state.Password || state.Card {
 		failure = wire.Errorf(wire.Rejected, "%s did not keep what it was given", name)
+	}
+	if readback.Shifted(want, state.Value) {
+		return failure.WithHint("The field reads the last digits as decimals. Give the amount with all of its decimals, as in 25.00.")
 	}
 	return failure.WithHint("The page changed or refused part of it. Use the format that the field expects.")
 }
@@ -96,8 +111,9 @@ func lostTextError(doc sandbox.Document, state fieldState, want string) error {
 type preparedField struct {
 	readiness
 	ID int `json:"id"`
-	// Way is how to enter the value: "text" inserts it, "keys" presses every key, "rich" is for a rich text editor, and
-	// "set" assigns it. It is "frame" if the target is an iframe that contains the field.
+	// Way is how to enter the value: "text" inserts it, "keys" presses every key, and "set" assigns it. "code", "rich"
+	// and "block" are for a code editor, a rich text editor and one of several editable blocks. It is "frame"
+	// if the target is an iframe that contains the field.
 	Way   string     `json:"way"`
 	Field fieldState `json:"field"`
 	// Text is the text, converted to the format that the field accepts.
@@ -106,7 +122,16 @@ type preparedField struct {
 	PickerOpen bool `json:"pickerOpen"`
 }
 
-func (a *action) fill(ctx context.Context, target locator.Target, text string, replace bool) (value any, err error) {
+// filled describes a field that has been filled.
+type filled struct {
+	field     dom.Element
+	way, text string
+	after     fieldState
+	// result is the value for the script.
+	result any
+}
+
+func (a *action) fill(ctx context.Context, target locator.Target, text string, replace bool) (done filled, err error) {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	err = a.attempt(ctx, func(ctx context.Context) error {
 		g := a.newGesture()
@@ -124,15 +149,20 @@ func (a *action) fill(ctx context.Context, target locator.Target, text string, r
 		}
 		if err == nil {
 			g.guarded = append(g.guarded, found.Doc)
-			value, err = a.fillPrepared(ctx, g, dom.Element{Doc: found.Doc, ID: prepared.ID}, prepared, replace)
+			done = filled{field: dom.Element{Doc: found.Doc, ID: prepared.ID}, way: prepared.Way, text: prepared.Text}
+			var after *fieldState
+			if after, err = a.fillPrepared(ctx, g, done.field, prepared, replace); after != nil {
+				done.after, done.result = *after, after.valueForScript(replace)
+			}
 		}
 		return retryIfDetached(target, err)
 	})
-	return value, err
+	return done, err
 }
 
-// fillPrepared fills a field that already has the focus and g's guard.
-func (a *action) fillPrepared(ctx context.Context, g *gesture, field dom.Element, prepared preparedField, replace bool) (any, error) {
+// fillPrepared fills a field that already has the focus and g's guard. It returns the field's new state, or nil if that
+// can't be read.
+func (a *action) fillPrepared(ctx context.Context, g *gesture, field dom.Element, prepared preparedField, replace bool) (*fieldState, error) {
 	if field.Doc.Frame != a.call.tab.MainFrame() {
 		if err := a.showThroughFrames(ctx, field); err != nil {
 			return nil, err
@@ -143,20 +173,44 @@ func (a *action) fillPrepared(ctx context.Context, g *gesture, field dom.Element
 	if err := a.checkInput(ctx, sandbox.Editing, field, prepared.Control); err != nil {
 		return nil, err
 	}
-	if text == "" && (!replace || before.Value == "") {
-		return before.valueForScript(replace), nil
+	if text == "" && (!replace || before.Value == "" && !before.Partial) {
+		return &before, nil
 	}
-	if prepared.Way == "set" {
+	switch prepared.Way {
+	case "set":
 		return a.setValue(ctx, field, text)
+	case "code":
+		return a.fillCode(ctx, field, before, text, replace)
+	case "rich", "block":
+		return a.fillRich(ctx, g, field, prepared, replace)
 	}
+	return a.fillText(ctx, g, field, prepared, replace)
+}
+
+// fillText fills an input or a textarea.
+func (a *action) fillText(ctx context.Context, g *gesture, field dom.Element, prepared preparedField, replace bool) (*fieldState, error) {
+	before, text := prepared.Field, prepared.Text
 	isKept := func(after fieldState) bool {
 		if replace {
 			return readback.Kept(text, before.Value, after.Value)
 		}
 		return readback.Gained(before.Value, after.Value, text)
 	}
-	after, readable, err := a.enterText(ctx, g, field, fillCommands(prepared.Way, text, replace), prepared.PickerOpen)
-	if readable && !isKept(after) && replace && prepared.Way != "rich" && after.Focused && len(text) <= maxKeystrokes {
+	// Many fields search or validate on keyup, and one real key press is enough for them.
+	commands := keys.Type(text, 1)
+	mayCollect := prepared.Way == "text" && !before.Multiline && mayCollectKeys(ctx, field, cmp.Or(text, before.Value))
+	if mayCollect || prepared.Way == "keys" {
+		commands = keys.Type(text, maxKeystrokes)
+	}
+	if text == "" {
+		commands = keys.Backspace()
+	}
+	if old := utf8.RuneCountInString(before.Value); mayCollect && replace && old > 0 && old <= maxMaskLength {
+		// Such a field forgets one character for each Backspace, whatever is selected.
+		commands = slices.Concat(keys.ToEnd(runtime.GOOS), slices.Repeat(keys.Backspace(), old), keys.SelectAllSilently(), commands)
+	}
+	after, readable, err := a.enterText(ctx, g, field, commands, prepared.PickerOpen)
+	if readable && !isKept(after) && replace && after.Focused && len(text) <= maxKeystrokes {
 		after, readable, err = a.retype(ctx, field, text)
 	}
 	switch {
@@ -164,11 +218,20 @@ func (a *action) fillPrepared(ctx context.Context, g *gesture, field dom.Element
 		return nil, err
 	case !isKept(after):
 		return nil, lostTextError(field.Doc, after, text)
-	case prepared.Way == "rich" && strings.Contains(text, "\n"):
-		// An editor that turns lines into blocks may leave its caret before the end.
-		_ = dom.Call(ctx, field.Doc, page.CaretToEnd, nil)
 	}
-	return after.valueForScript(replace), nil
+	return &after, nil
+}
+
+// maxMaskLength is the length of the longest value that an input mask is expected to take, which is a spaced IBAN.
+const maxMaskLength = 42
+
+// mayCollectKeys reports whether a field may build its value from key events, as some input masks do. The listener of
+// a framework is on the document, so a number or a code is always assumed to be such a case.
+func mayCollectKeys(ctx context.Context, field dom.Element, text string) bool {
+	if len(text) > maxMaskLength {
+		return false
+	}
+	return strings.ContainsFunc(text, unicode.IsDigit) && !strings.ContainsFunc(text, unicode.IsLower) || field.ListensTo(ctx, "keydown", "keypress")
 }
 
 func fieldInFrame(ctx context.Context, owner dom.Element) (field dom.Element, err error) {
@@ -193,25 +256,6 @@ func (a *action) showThroughFrames(ctx context.Context, field dom.Element) error
 	}
 	_, _, err := a.call.toMainFrame(ctx, field.Doc.Frame, *inner.Point, hitOptions{Hurried: true})
 	return err
-}
-
-func fillCommands(way, text string, replace bool) []keys.Command {
-	var commands []keys.Command
-	if way == "rich" && replace {
-		// An editor tracks its own selection, and its text may not all be in the DOM.
-		selectAll, _ := keys.ParseChord("ControlOrMeta+a")
-		commands = selectAll.Commands(runtime.GOOS)
-	}
-	switch {
-	case text == "":
-		return append(commands, keys.Backspace()...)
-	case way == "rich":
-		return append(commands, keys.InsertText(text))
-	case way == "keys":
-		return keys.Type(text, maxKeystrokes)
-	}
-	// Many fields search or validate on keyup, and one real key press is enough for them.
-	return keys.Type(text, 1)
 }
 
 func (a *action) enterText(ctx context.Context, g *gesture, field dom.Element, commands []keys.Command, pickerOpen bool) (after fieldState, readable bool, err error) {
@@ -246,7 +290,7 @@ func (a *action) noteTyped(field fieldState, text string) {
 // retype clears the field and types one key at a time, waiting for the page after each. Some input masks reject
 // inserted text.
 func (a *action) retype(ctx context.Context, field dom.Element, text string) (after fieldState, readable bool, err error) {
-	if err := dom.Call(ctx, field.Doc, page.SelectField, nil, field.ID); err != nil {
+	if err := dom.Call(ctx, field.Doc, page.SelectField, nil, field.ID, true); err != nil {
 		return after, false, err
 	}
 	steps := [][]keys.Command{keys.Backspace()}
@@ -265,7 +309,7 @@ func (a *action) retype(ctx context.Context, field dom.Element, text string) (af
 }
 
 // setValue assigns the value of a date, range or colour input, where typing depends on the locale or is impossible.
-func (a *action) setValue(ctx context.Context, field dom.Element, text string) (any, error) {
+func (a *action) setValue(ctx context.Context, field dom.Element, text string) (*fieldState, error) {
 	if err := a.changeInPage(ctx, field.Doc, page.SetValue, field.ID, text); err != nil {
 		return nil, err
 	}
@@ -276,14 +320,20 @@ func (a *action) setValue(ctx context.Context, field dom.Element, text string) (
 	case after.Value != text:
 		return nil, lostTextError(field.Doc, after, text)
 	}
-	return after.valueForScript(true), nil
+	return &after, nil
 }
 
 // changeInPage calls page code that dispatches synthetic events. The policy and the effect apply as they do to real
 // input.
 func (a *action) changeInPage(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, args ...any) error {
+	_, err := a.reportedChange(ctx, doc, entry, args...)
+	return err
+}
+
+// reportedChange works like changeInPage, and returns the page code's reports.
+func (a *action) reportedChange(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, args ...any) (reports, error) {
 	if err := a.call.run.CheckSyntheticInput(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	g := a.newGesture()
 	defer g.cleanUp(ctx)
@@ -291,87 +341,16 @@ func (a *action) changeInPage(ctx context.Context, doc sandbox.Document, entry p
 	defer cancel()
 	reply := g.guard(ctx, doc, entry, args...)
 	if refusal := reply.Refusal(); refusal != nil {
-		return refusal
+		return nil, refusal
 	}
 	a.effect = wire.Unknown
 	sent := reply.Wait(confirmCtx, nil)
 	switch seen := g.finish(ctx, sent, func(r reports) bool { return r.has("set") }); {
 	case seen.has("set"):
 		g.markCommitted()
-		return nil
+		return seen, nil
 	case wire.HasCode(sent, wire.StaleRef):
 		g.markBlocked()
 	}
-	return orInputNotSeen(sent)
-}
-
-func fillForm(ctx context.Context, c *call) (any, error) {
-	entries, err := formEntries(c.Named["fields"])
-	if err != nil {
-		return nil, err
-	}
-	values := bytes.NewBufferString("{")
-	for i, entry := range entries {
-		c.startClock()
-		value, err := c.action.setField(ctx, entry.target, entry.value)
-		if err == nil && i < len(entries)-1 {
-			_, err = c.action.watch.Settle(ctx, c.Seconds("timeout", loadTimeout))
-		}
-		if err != nil {
-			failure := *toWireError(err)
-			failure.Message = fmt.Sprintf("field %d of %d, %s: %s", i+1, len(entries), entry.target.Text, failure.Message)
-			return nil, &failure
-		}
-		pair, _ := wire.Marshal(map[string]any{entry.key: value})
-		values.WriteString(strings.Repeat(",", min(i, 1)) + string(pair[1:len(pair)-1]))
-	}
-	return json.RawMessage(values.String() + "}"), nil
-}
-
-type formEntry struct {
-	key    string
-	target locator.Target
-	value  json.RawMessage
-}
-
-// formEntries parses the fields in the script's order, because filling one field may reveal the next.
-func formEntries(fields json.RawMessage) (entries []formEntry, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(fields))
-	for _, err = decoder.Token(); err == nil && decoder.More(); {
-		var entry formEntry
-		key, _ := decoder.Token()
-		entry.key, _ = key.(string)
-		if err := decoder.Decode(&entry.value); err != nil {
-			return nil, err
-		}
-		if !args.Accepts("string | number | boolean | string[] | number[]", entry.value) {
-			return nil, wire.Errorf(wire.BadArgument, "fillForm: the value for %s must be text, true, false or a list of options, not %s", plain.Line(entry.key, 60), args.Describe(entry.value))
-		}
-		entry.target.Text = plain.Line(entry.key, 120)
-		entry.target.Locator, err = locator.Parse(entry.key)
-		entries = append(entries, entry)
-	}
-	return entries, err
-}
-
-// setField sets a checkbox, list or text field, depending on the value and the element.
-func (a *action) setField(ctx context.Context, target locator.Target, value json.RawMessage) (any, error) {
-	if args.TypeOf(value) == "boolean" {
-		return a.setChecked(ctx, target, args.Decode(value, false))
-	}
-	isList := false
-	err := a.attempt(ctx, func(ctx context.Context) error {
-		found, err := a.call.locate(ctx, target, matchOptions{preferFields: true, includeHidden: true})
-		if err == nil {
-			err = dom.Call(ctx, found.Doc, page.IsList, &isList, found.ID)
-		}
-		return retryIfDetached(target, err)
-	})
-	switch {
-	case err != nil:
-		return nil, err
-	case isList || args.TypeOf(value) == "array":
-		return a.selectOption(ctx, target, args.Texts(value))
-	}
-	return a.fill(ctx, target, args.Text(value), true)
+	return nil, orInputNotSeen(sent)
 }

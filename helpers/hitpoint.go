@@ -54,6 +54,10 @@ type hitPoint struct {
 	control control
 	// anyElement is set if the script gave coordinates, so whichever element is there counts as the target.
 	anyElement bool
+	// byRef is set if the script gave a ref, which stands for the content that the snapshot showed.
+	byRef bool
+	// approach, if set, is the offset from at of a point that the pointer must pass first.
+	approach *point
 	// guarded is set if the guard for hitOptions.Press is installed.
 	guarded bool
 	// outer lists the documents of the ancestor frames, innermost first.
@@ -74,6 +78,7 @@ func (c *call) findHitPoint(ctx context.Context, target locator.Target, options 
 			return hitPoint{}, retryIfDetached(target, err)
 		}
 		result, err := c.finishHitPoint(ctx, found, step, options)
+		result.byRef = target.Locator.Kind == "ref"
 		return result, retryIfDetached(target, err)
 	}
 	found, err := c.locate(ctx, target, matchOptions{})
@@ -119,7 +124,7 @@ func (c *call) finishHitPoint(ctx context.Context, e dom.Element, step hitStep, 
 	if err := step.notReady(e.Doc); err != nil {
 		return hitPoint{}, err
 	}
-	result := hitPoint{Element: dom.Element{Doc: e.Doc, ID: step.ID}, control: step.Control, guarded: step.Guarded}
+	result := hitPoint{Element: dom.Element{Doc: e.Doc, ID: step.ID}, control: step.Control, guarded: step.Guarded, approach: step.Approach}
 	outside, outer, err := c.toMainFrame(ctx, e.Doc.Frame, step.Point, options)
 	if err != nil {
 		return hitPoint{}, err
@@ -149,8 +154,9 @@ type hitStep struct {
 	Point    point `json:"point"`
 	Scrolled bool  `json:"scrolled"`
 	// OnFrame is set if the point is on an iframe that the element is or contains.
-	OnFrame bool `json:"onFrame"`
-	Guarded bool `json:"guarded"`
+	OnFrame  bool   `json:"onFrame"`
+	Guarded  bool   `json:"guarded"`
+	Approach *point `json:"approach"`
 }
 
 // toMainFrame converts a point in a frame to main-frame coordinates, and returns the ancestor documents.

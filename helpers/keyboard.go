@@ -22,9 +22,17 @@ func keyHelpers() []helper {
 		name: "typeText", classes: sendsInput, kind: acting, params: []param{{"text", "string | number", ""}},
 		result: "Acted", errors: append(failures[:2:2], wire.NotEditable, wire.Rejected),
 		doc: "Types into the focused field at the caret, key by key, and returns the field's value. " +
-			"A line break in a single-line field presses Enter. To replace a field's text, use fillInput.",
+			"A line break presses Enter, except in a textarea or a code editor. To replace a field's text, use fillInput.",
 		example: "await click('label=Search')\nawait typeText('kimchi')",
 		run:     typeText,
+	}, {
+		name: "pasteText", classes: sendsInput, kind: acting, params: []param{{"text", "string | number", ""}},
+		options: []param{{"html", "string", "the same content with formatting, for a rich editor"}},
+		result:  "Acted", errors: append(failures[:2:2], wire.NotEditable, wire.Rejected),
+		doc: "Pastes into the focused element, without the auto-indent and shortcuts that typing triggers. " +
+			"The user's clipboard is neither read nor changed.",
+		example: "await click('label=Search')\nawait pasteText('kimchi')",
+		run:     pasteText,
 	}, {
 		name: "pressKey", classes: sendsInput, kind: acting, result: "Acted", errors: failures,
 		params: []param{keyName, {"modifiers?", "number | string | string[]", "key names, or a sum of Alt 1, Control 2, Meta 4 and Shift 8"}},
@@ -192,6 +200,17 @@ func anyInput(r reports) bool { return r.has("key") || r.has("text") }
 // piece.
 const maxKeystrokes = 200
 
+// pressedKeys returns the characters that need a step of their own, such as pressing Enter, as they can't be inserted.
+func (f fieldState) pressedKeys() string {
+	switch {
+	case !f.Multiline || f.Terminal:
+		return "\t\n"
+	case f.NeedsEnter || f.Library:
+		return "\n"
+	}
+	return ""
+}
+
 func typeText(ctx context.Context, c *call) (value any, err error) {
 	a, text := c.action, strings.ReplaceAll(c.Text("text"), "\r\n", "\n")
 	for text != "" && err == nil && c.tab.Dialog() == nil {
@@ -200,9 +219,20 @@ func typeText(ctx context.Context, c *call) (value any, err error) {
 			if err != nil {
 				return err
 			}
-			if text[0] == '\t' && !at.Field.Multiline || text[0] == '\n' && !at.Field.Multiline && at.Takes != "nothing" {
+			if text[0] == '\n' && at.Field.Library && !at.Field.Terminal {
+				// Enter would accept a suggestion or indent the next line.
+				if err := a.checkInput(ctx, sandbox.Editing, at.Element, at.Control); err != nil {
+					return err
+				}
+				text, value = text[1:], nil
+				return a.pasteCode(ctx, at.Element, "\n")
+			}
+			pressedKeys := at.Field.pressedKeys()
+			if strings.IndexByte(pressedKeys, text[0]) >= 0 && (text[0] == '\t' || at.Takes != "nothing") {
 				pressed := keys.ChordOf(rune(text[0]))
-				text = text[1:]
+				if text = text[1:]; at.Field.Multiline {
+					value = nil
+				}
 				return a.press(ctx, at.Element, at.Control, pressed)
 			}
 			if at.Takes == "nothing" {
@@ -212,7 +242,7 @@ func typeText(ctx context.Context, c *call) (value any, err error) {
 				})
 			}
 			line := text
-			if end := strings.IndexAny(text, "\t\n"); end >= 0 && !at.Field.Multiline {
+			if end := strings.IndexAny(text, pressedKeys); end >= 0 {
 				line = text[:end]
 			}
 			if value, err = a.typeAt(ctx, at, line); err == nil {

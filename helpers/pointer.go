@@ -127,6 +127,12 @@ func (a *action) click(ctx context.Context, g *gesture, at hitPoint, m mouse, co
 	if err := g.guardHitPoint(ctx, at, page.GuardClick); err != nil {
 		return retryIfDetached(locator.Target{Text: "the target"}, err)
 	}
+	if at.approach != nil {
+		// The browser would merge this move with the next if they were sent together.
+		if err := g.send(ctx, m.move(point{X: at.at.X + at.approach.X, Y: at.at.Y + at.approach.Y}, false)); err != nil {
+			return err
+		}
+	}
 	commands := []keys.Command{m.move(at.at, false)}
 	for nth := 1; nth <= count; nth++ {
 		commands = append(commands, m.press(at.at, nth), m.release(at.at, nth))
@@ -134,7 +140,15 @@ func (a *action) click(ctx context.Context, g *gesture, at hitPoint, m mouse, co
 	sent := g.send(ctx, commands...)
 	seen := g.finish(ctx, sent, func(r reports) bool { return r.has("click") || r.has("miss") || r.count("up") == count })
 	switch {
-	case seen.has("redrawn") && !seen.has("click") && sent == nil:
+	case seen.has("swapped") && seen.has("down") && sent == nil:
+		g.markCommitted()
+		return wire.Errorf(wire.Rejected, "the page moved the target's content to another row during the press, so the click was blocked").
+			WithHint("Check snapshotText(), and click it again.")
+	case seen.has("swapped") && at.byRef && sent == nil:
+		g.markBlocked()
+		return wire.Errorf(wire.StaleRef, "%s showed another row's content when the pointer reached it, so it was not clicked", at.Ref()).
+			WithHint("Take a new snapshotText() for new refs.")
+	case seen.has("redrawn") && !seen.has("acted") && !seen.has("click") && sent == nil:
 		g.markBlocked()
 		return retryableError(wire.Errorf(wire.Timeout, "the page replaces the target on mousedown, so it was not clicked").WithHint("Try again."))
 	case seen.has("down") && handled(sent):
@@ -147,7 +161,7 @@ func (a *action) click(ctx context.Context, g *gesture, at hitPoint, m mouse, co
 	}
 	if seen.has("miss") {
 		a.call.run.Notify("input", "the target disappeared after %d of %d clicks, so the rest were blocked", seen.count("down"), count)
-	} else if !seen.has("click") && sent == nil && !a.watch.Seen().Navigating {
+	} else if !seen.has("click") && !seen.has("acted") && sent == nil && !a.watch.Seen().Navigating {
 		a.call.run.Notify("input", "the page changed on mousedown, so the target got the press but no click event")
 	}
 	return nil

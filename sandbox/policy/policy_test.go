@@ -156,19 +156,20 @@ func TestLogin(t *testing.T) {
 
 func TestToolRuleCoversEveryRoute(t *testing.T) {
 	classes := map[string]Class{
-		"click": Input, "doubleClick": Input, "hover": Input, "typeText": Input, "fillInput": Input, "pressKey": Input,
+		"click": Input, "doubleClick": Input, "hover": Input, "typeText": Input, "fillInput": Input, "pasteText": Input, "pressKey": Input,
 		"Input.dispatchMouseEvent": Input, "Input.insertText": Input, "Input.dispatchKeyEvent": Input,
 		"js": Script, "Runtime.evaluate": Script, "gotoUrl": Navigate, "Page.navigate": Navigate,
 		"fetch": Fetch, "serverFetch": Fetch, "browserFetch": Fetch, "scroll": Read,
 	}
-	const allInput = "click doubleClick hover typeText fillInput pressKey Input.dispatchMouseEvent Input.insertText Input.dispatchKeyEvent code"
+	const allInput = "click doubleClick hover typeText fillInput pasteText pressKey Input.dispatchMouseEvent Input.insertText Input.dispatchKeyEvent code"
 	for entry, stops := range map[string]string{
 		"input":                    allInput,
 		"Input.*":                  allInput,
 		"click":                    "click doubleClick Input.dispatchMouseEvent code",
 		"doubleClick":              "doubleClick Input.dispatchMouseEvent code",
 		"Input.dispatchMouseEvent": "click doubleClick hover Input.dispatchMouseEvent code",
-		"typeText":                 "typeText fillInput pressKey Input.insertText Input.dispatchKeyEvent code",
+		"typeText":                 "typeText fillInput pasteText pressKey Input.insertText Input.dispatchKeyEvent code",
+		"pasteText":                "typeText fillInput pasteText pressKey Input.insertText Input.dispatchKeyEvent code",
 		"js":                       "js Runtime.evaluate",
 		"Runtime.evaluate":         "js Runtime.evaluate",
 		"Page.navigate":            "gotoUrl Page.navigate",

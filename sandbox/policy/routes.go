@@ -25,7 +25,7 @@ var equivalents = []equivalentTools{
 	},
 	{main: []string{"hover"}, raw: []string{"Input.dispatchMouseEvent"}},
 	{
-		main:    []string{"typeText", "fillInput"},
+		main:    []string{"typeText", "fillInput", "pasteText"},
 		special: []string{"fillForm", "pressKey", "dispatchKey"},
 		raw:     []string{"Input.insertText", "Input.dispatchKeyEvent", "Input.imeSetComposition", pageCode},
 	},

@@ -213,6 +213,20 @@ func listenersInFrame(ctx context.Context, parent sandbox.Document, frame sandbo
 
 // listenersUnder returns the click, press and wheel listeners in a subtree.
 func listenersUnder(ctx context.Context, doc sandbox.Document, root proto.BackendNodeID) ([]*domdebugger.EventListener, error) {
+	return listenersFor(ctx, doc, root, "click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "wheel")
+}
+
+// ListensTo reports whether the element or its content is known to have a listener for one of the event types.
+func (e Element) ListensTo(ctx context.Context, types ...string) bool {
+	node, err := e.BackendNode(ctx)
+	if err != nil {
+		return false
+	}
+	listeners, _ := listenersFor(ctx, e.Doc, node, types...)
+	return len(listeners) > 0
+}
+
+func listenersFor(ctx context.Context, doc sandbox.Document, root proto.BackendNodeID, types ...string) ([]*domdebugger.EventListener, error) {
 	// A handle from an isolated world would crash the renderer. A handle in an object group would make it describe
 	// every handler.
 	var handle dom.ResolveNodeResult
@@ -224,7 +238,7 @@ func listenersUnder(ctx context.Context, doc sandbox.Document, root proto.Backen
 	params := domdebugger.GetEventListenersParams{ObjectID: handle.Object.ObjectID, Depth: new(int64(-1)), Pierce: new(true)}
 	err := doc.Call(ctx, domdebugger.CommandGetEventListeners, params, &found)
 	return slices.DeleteFunc(found.Listeners, func(listener *domdebugger.EventListener) bool {
-		return !slices.Contains([]string{"click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "wheel"}, listener.Type)
+		return !slices.Contains(types, listener.Type)
 	}), err
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/chromedp/cdproto/input"
@@ -291,11 +292,11 @@ func editingCommands(goos string, held int64, k key) []string {
 }
 
 // Keystrokes returns the commands that type text one key at a time. Line breaks and tabs are inserted as text, because
-// their keys have other effects.
+// their keys have other effects. So is an emoji, as a keypress event has room for only half of it.
 func Keystrokes(text string) []Command {
 	var commands []Command
 	for _, character := range text {
-		if character < ' ' {
+		if character < ' ' || utf16.RuneLen(character) > 1 {
 			commands = append(commands, InsertText(string(character)))
 		} else {
 			commands = append(commands, keyOf(character).press(0, nil)...)

@@ -14,6 +14,8 @@ const CheckPointerTarget EntryPoint = "checkPointerTarget"
 
 const CheckState EntryPoint = "checkState"
 
+const ChoiceState EntryPoint = "choiceState"
+
 const ClearHighlights EntryPoint = "clearHighlights"
 
 const ClearSignIn EntryPoint = "clearSignIn"
@@ -21,6 +23,8 @@ const ClearSignIn EntryPoint = "clearSignIn"
 const ContainsCardDetails EntryPoint = "containsCardDetails"
 
 const ContainsElement EntryPoint = "containsElement"
+
+const CopySelection EntryPoint = "copySelection"
 
 const CountClosedRoots EntryPoint = "countClosedRoots"
 
@@ -84,6 +88,8 @@ const PageInfo EntryPoint = "pageInfo"
 
 const PageTitle EntryPoint = "pageTitle"
 
+const Paste EntryPoint = "paste"
+
 const PrepareDropTarget EntryPoint = "prepareDropTarget"
 
 const PrepareField EntryPoint = "prepareField"
@@ -91,6 +97,8 @@ const PrepareField EntryPoint = "prepareField"
 const PrepareList EntryPoint = "prepareList"
 
 const QueryLocator EntryPoint = "queryLocator"
+
+const ReadChangedField EntryPoint = "readChangedField"
 
 const ReadCustomList EntryPoint = "readCustomList"
 

@@ -5,13 +5,15 @@ export {
   checkState, findOption, isList, isListOpen, prepareList, readCustomList, readList, selectNativeOptions,
 } from './act/choice.js';
 export {
-  caretToEnd, dispatchKeyEvent, focusElement, focusState, prepareField, readField, selectField, setValue, soleField,
+  caretToEnd, choiceState, dispatchKeyEvent, focusElement, focusState, prepareField, readField, selectField, setValue,
+  soleField,
 } from './act/field.js';
 export { guardClick, guardDrop, guardHover, guardKeys, guardPress, nextTask, removeGuard } from './act/guard.js';
 export {
   checkPointerTarget, findHitPoint, hiddenElementHint, hitPointInParent, prepareDropTarget, visualViewportOrigin,
   waitForFrames,
 } from './act/hit-point.js';
+export { copySelection, paste, readChangedField } from './act/paste.js';
 export { readReaction, watchReaction } from './act/reaction.js';
 export { afterWheel, scrollElementBy, watchWheel } from './act/scroll.js';
 export { uploadMethod } from './act/upload.js';

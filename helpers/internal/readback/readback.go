@@ -3,6 +3,7 @@ package readback
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -17,8 +18,9 @@ func Kept(want, before, got string) bool {
 	if got == want {
 		return true
 	}
-	if wanted, isAmount := parseAmount(want); isAmount && strings.ContainsAny(want, ".-") {
-		return equalsAmount(got, wanted)
+	if wanted, isAmount := parseAmount(want); isAmount && (strings.ContainsAny(want, ".-") || signedOrDecimal().MatchString(got)) {
+		// In 1,250 the comma could be decimal, but it is far more likely that a mask has dropped the point of 1.250.
+		return equalsAmount(got, wanted) && (!strings.Contains(want, ".") || !commaThousands().MatchString(got) || wanted >= 1000)
 	}
 	if whole, cents, _ := strings.Cut(want, ","); whole != "" && len(cents) > 0 && len(cents) <= 2 && isDigits(whole+cents) {
 		wanted, _ := parseAmount(whole + "." + cents)
@@ -31,7 +33,8 @@ func Kept(want, before, got string) bool {
 	wantedMarks, oldMarks, gotMarks := normalize(want, strict), normalize(before, strict), normalize(got, strict)
 	switch {
 	case gotMarks == wantedMarks:
-		return true
+		// The same digits are another amount if the decimal separator has moved.
+		return strict || !signedOrDecimal().MatchString(got) || lastDigits(got) == lastDigits(want)
 	case got == before:
 		// An unchanged value is only right if it already was the wanted number, with a prefix such as a country code.
 		return wantedMarks != "" && isDigits(wantedMarks) && hasPrefixOnly(gotMarks, wantedMarks)
@@ -45,6 +48,42 @@ func Kept(want, before, got string) bool {
 	}
 	// The page may add a completion or a unit, but the old text must be gone.
 	return strings.Contains(gotMarks, wantedMarks) && (oldMarks == "" || gotMarks != oldMarks+wantedMarks && gotMarks != wantedMarks+oldMarks || strings.HasPrefix(wantedMarks, oldMarks) && gotMarks == oldMarks)
+}
+
+// Shifted reports whether a field has read the last digits of the amount want as decimals, as a till does.
+func Shifted(want, got string) bool {
+	_, isAmount := parseAmount(want)
+	digits := func(text string) string { return strings.TrimLeft(strings.Map(onlyDigits, text), "0") }
+	return isAmount && signedOrDecimal().MatchString(got) && digits(want) == digits(got)
+}
+
+// KeptLines reports whether a rich editor kept the text want. It may restyle characters, such as quotes, but must keep
+// each line and its indentation, and add nothing.
+func KeptLines(want, got string) bool {
+	lines := func(text string) []string {
+		return strings.Split(strings.TrimRight(strings.ReplaceAll(text, "\u00A0", " "), " \n"), "\n")
+	}
+	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+	return slices.EqualFunc(lines(want), lines(got), func(wanted, line string) bool {
+		return normalize(wanted, true) == normalize(line, true) && countWords(wanted) == countWords(line) && indent(wanted) == indent(line)
+	})
+}
+
+// DrawnPart reports whether drawn is a run of whole lines of text, and returns how many lines it has.
+func DrawnPart(text, drawn string) (lines int, found bool) {
+	return strings.Count(drawn, "\n") + 1, strings.TrimSpace(drawn) != "" && strings.Contains("\n"+text+"\n", "\n"+drawn+"\n")
+}
+
+// FirstDifference returns the number of the first line in which two texts differ, and that line of each.
+func FirstDifference(want, got string) (number int, wanted, line string) {
+	for number = 1; ; number++ {
+		var moreWanted, moreGot bool
+		wanted, want, moreWanted = strings.Cut(want, "\n")
+		line, got, moreGot = strings.Cut(got, "\n")
+		if wanted != line || !moreWanted && !moreGot {
+			return number, wanted, line
+		}
+	}
 }
 
 // Gained reports whether typed text was added to a field. before is the field's earlier unselected text, and got is its
@@ -97,9 +136,25 @@ func onlyDigits(r rune) rune {
 	return r
 }
 
+// lastDigits returns the last run of digits in text.
+func lastDigits(text string) string {
+	runs := strings.FieldsFunc(text, func(r rune) bool { return onlyDigits(r) < 0 })
+	if len(runs) == 0 {
+		return ""
+	}
+	return runs[len(runs)-1]
+}
+
 func isDigits(text string) bool { return strings.Map(onlyDigits, text) == text }
 
 var plainAmount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-?(\d+|\d{1,3}(,\d{3})+)?(\.\d+)?$`) })
+
+// signedOrDecimal matches a formatted amount that is negative or has decimals, and so is more than a row of digits.
+var signedOrDecimal = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\D*((\d+|\d{1,3}([,'’\pZ]\d{2,3})+)\.\d{1,2}|(\d+|\d{1,3}([.'’\pZ]\d{3})+),\d{1,2}|0[.,]\d+)\D*$|^\p{Sc}?[-−]\p{Sc}?[\d.,]+\D*$`)
+})
+
+var commaThousands = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\D*[1-9]\d{0,2},\d{3}\D*$`) })
 
 func parseAmount(text string) (float64, bool) {
 	value, err := strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
@@ -109,6 +164,13 @@ func parseAmount(text string) (float64, bool) {
 // equalsAmount reports whether a formatted amount equals want, with either a point or a comma as its decimal separator.
 func equalsAmount(formatted string, want float64) bool {
 	for _, decimal := range ".," {
+		// A separator that has fewer than three digits after it, or only a zero before it, doesn't group thousands.
+		if last := strings.LastIndexAny(strings.TrimRight(formatted, ".,"), ".,"); last >= 0 && rune(formatted[last]) != decimal {
+			whole, rest := strings.Map(onlyDigits, formatted[:last]), strings.Map(onlyDigits, formatted[last:])
+			if whole != "" && rest != "" && (len(rest) < 3 || whole == "0") {
+				continue
+			}
+		}
 		bare := strings.Map(func(r rune) rune {
 			switch r {
 			case decimal:

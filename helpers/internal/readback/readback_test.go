@@ -16,6 +16,11 @@ func TestKept(t *testing.T) {
 		{"1234.5", "", "1.234,50 €", true},
 		{"1234", "", "1,234.00", true},
 		{"70", "", "70 kg", true},
+		{"25", "", "25,00 €", true},
+		{"1250", "", "1.250", true},
+		{"1250.00", "", "1,250", true},
+		{"120327", "", "12.03.27", true},
+		{"0612345678", "", "06.12.34.56.78", true},
 		{"12,5", "", "12,50 €", true},
 		{"Ada Lovelace", "", "ada-lovelace", true},
 		{"03092027", "", "03/09/2027", true},
@@ -27,6 +32,17 @@ func TestKept(t *testing.T) {
 
 		{"123456", "", "1234", false},
 		{"12,50", "", "1250", false},
+		{"25", "", "0.25", false},
+		{"25", "", "$0.025", false},
+		{"1250", "", "12.50", false},
+		{"1250", "", "12,50 €", false},
+		{"123456", "", "1,234.56", false},
+		{"1,250", "", "12.50", false},
+		{"12.5", "", "1.25", false},
+		{"1.250", "", "1,250", false},
+		{"5", "", "-5", false},
+		{"$1250", "", "$12.50", false},
+		{"6.99.7", "", "69.97", false},
 		{"Ada Lovelace", "", "AdaLovelace", false},
 		{"Jean-Luc", "", "JeanLuc", false},
 		{"12.50", "", "1250", false},
@@ -63,6 +79,24 @@ func TestGained(t *testing.T) {
 	} {
 		if got := Gained(c.before, c.got, c.text); got != c.gained {
 			t.Errorf("%q typed into %q gives %q: gained = %v", c.text, c.before, c.got, got)
+		}
+	}
+}
+
+func TestKeptLines(t *testing.T) {
+	for _, c := range []struct {
+		want, got string
+		kept      bool
+	}{
+		{"it's\n\n  b\n", "it’s\n\n  b", true},
+		{"a 1\nb", "a 1b", false},
+		{"a\n\nb", "a\nb", false},
+		{"a\n  b", "a\nb", false},
+		{"new", "new and old", false},
+		{"", "old", false},
+	} {
+		if got := KeptLines(c.want, c.got); got != c.kept {
+			t.Errorf("given %q, an editor reads %q: kept = %v", c.want, c.got, got)
 		}
 	}
 }

@@ -5,6 +5,8 @@ import {
   attachedElement, elementsById, Failure, flatContains, idOf, parentOf, refMark, selectAll,
 } from '../dom/core.js';
 import { elementLabel } from '../dom/describe.js';
+import { blockText, drawnText } from '../dom/editor-text.js';
+import { editorAround, editorOf, editorsIn } from '../dom/editor.js';
 import { hitAt, isFrameOwner, isLaidOut, operableElement } from '../dom/geometry.js';
 import { cleanText, truncate } from '../dom/text.js';
 import { focusedElement, guardKeys, installGuard, nextTask, world } from './guard.js';
@@ -14,6 +16,8 @@ import {
 } from './hit-point.js';
 
 /** @import { NotReady } from './hit-point.js' */
+
+/** @typedef {{value: string} & Record<string, unknown>} FieldState Go's fieldState. */
 
 /** The input types whose value is set instead of typed, each with an example of its format. */
 const SET_INPUTS = new Map(
@@ -34,6 +38,8 @@ export function textFieldOf(element) {
     if (isTextInput(candidate) || isEditableRoot(candidate)) return /** @type {HTMLElement} */ (candidate);
   }
   if (element instanceof HTMLElement && element.isContentEditable) return element.closest('[contenteditable]:not([contenteditable=false])');
+  const editor = editorOf(element) ?? editorAround(element);
+  if (editor) return editor.input;
   return element.matches('body, html, form, input, select') ? null : soleFieldIn(element);
 }
 
@@ -42,23 +48,30 @@ export function textFieldOf(element) {
  * @returns {HTMLElement | null}
  */
 function soleFieldIn(element) {
-  const inside = selectAll('input, textarea, [contenteditable]', element).filter((inner) => (isTextInput(inner) || isEditableRoot(inner)) && isLaidOut(inner));
+  const fields = selectAll('input, textarea, [contenteditable]', element).filter((inner) => (isTextInput(inner) || isEditableRoot(inner)) && !editorAround(inner));
+  const inside = [...fields, ...editorsIn(element).map(({ input }) => input)].filter((field) => isLaidOut(operableElement(field)));
   return inside.length === 1 ? /** @type {HTMLElement} */ (inside[0]) : null;
 }
 
 /**
  * @param {HTMLElement} field
- * @returns {object} Go's fieldState
+ * @returns {FieldState}
  */
 function stateOf(field) {
-  const isInput = isTextInput(field);
-  const value = isInput ? field.value : editorText(field);
+  const editor = editorOf(field);
+  const drawn = editor && drawnText(editor, 'all');
+  const isInput = !editor && isTextInput(field);
+  const value = drawn?.text ?? (isInput ? field.value : blockText(field, 'all'));
   const selected = isInput ? value.slice(field.selectionStart ?? 0, field.selectionEnd ?? value.length) : String(getSelection());
   const card = isCardField(field);
   return {
     value,
     kept: selected.replace(/\s/g, '') === value.replace(/\s/g, '') ? '' : value.replace(selected, ''),
+    partial: Boolean(drawn?.partial || drawn?.onCanvas),
     multiline: !(field instanceof HTMLInputElement),
+    terminal: Boolean(editor?.terminal),
+    library: Boolean(editor?.library),
+    needsEnter: !isInput || field.ariaMultiLine === 'false',
     focused: flatContains(field, focusedElement()),
     password: isSecretField(field) && (!card || (field instanceof HTMLInputElement && field.type === 'password')),
     card,
@@ -67,27 +80,8 @@ function stateOf(field) {
 }
 
 /**
- * Returns an editor's text, with one line for each block and without its placeholder.
- * @param {HTMLElement} editor
- * @returns {string}
- */
-function editorText(editor) {
-  /** @type {(element: HTMLElement) => string} */
-  const textOf = (element) => {
-    let text = element.innerText;
-    for (const widget of element.querySelectorAll('[contenteditable=false]:is([aria-hidden=true], [class*=placeholder], [data-slate-placeholder])')) {
-      text = text.replace(/** @type {HTMLElement} */ (widget).innerText, '');
-    }
-    return text.replace(/\n$/, '');
-  };
-  const blocks = [...editor.childNodes].filter((node) => node instanceof Element || node.textContent?.trim());
-  const byBlock = blocks.length > 0 && blocks.every((node) => node instanceof HTMLElement && !getComputedStyle(node).display.startsWith('inline'));
-  return (byBlock ? blocks.map((block) => textOf(/** @type {HTMLElement} */ (block))).join('\n') : textOf(editor)).replaceAll('\u00A0', ' ');
-}
-
-/**
  * @param {number} id
- * @returns {object}
+ * @returns {FieldState}
  */
 export function readField(id) {
   return stateOf(attachedField(id));
@@ -123,7 +117,7 @@ export function attachedField(id) {
  * @returns {string} the text as the field would store it
  */
 function validatedText(field, text, replace) {
-  if (!isTextInput(field)) return text;
+  if (!isTextInput(field) || editorOf(field)) return text;
   const shown = isSecretField(field) ? 'the text' : JSON.stringify(truncate(cleanText(text), 60));
   /** @type {(why: string, hint: string) => Failure} */
   const refusal = (why, hint) => new Failure('rejected', `${elementLabel(field)} ${why}`, hint);
@@ -227,16 +221,21 @@ export function prepareField(id, text, replace, token) {
   if (!isDisabled(field) && field.matches('[readonly], [aria-readonly=true]')) {
     return notReady('not_editable', `${elementLabel(field)} is read-only`, 'If it opens a picker, click it and choose there.');
   }
-  const wait = scrollToOperate(field);
+  if (editorOf(field)?.terminal) {
+    throw new Failure('not_editable', `${elementLabel(field)} is a terminal, whose text can't be replaced`, 'Click it, and use typeText or pasteText.');
+  }
+  const wait = scrollToOperate(operableElement(field));
   if (wait) return wait;
   const validText = validatedText(field, text, replace);
   field.focus({ preventScroll: true });
   if (!flatContains(field, focusedElement())) {
     return notReady('not_editable', `${elementLabel(field)} doesn't keep the focus`, 'Click it, and use snapshotText() to see what opens.');
   }
-  selectIn(field, replace);
+  const way = inputMethodOf(field);
+  // A code editor keeps its own selection, and a rich editor gets the key that selects all.
+  if (way !== 'code') selectIn(field, replace && way !== 'rich');
   const pickerOpen = guardKeys(token, idOf(field));
-  return { pickerOpen, id: idOf(field), way: inputMethodOf(field), field: stateOf(field), text: validText, control: controlInfo(field) };
+  return { pickerOpen, id: idOf(field), way, field: stateOf(field), text: validText, control: controlInfo(field) };
 }
 
 /** @returns {number} what a frame stands for: its editor, or its only field */
@@ -250,7 +249,8 @@ export function soleField() {
  * @returns {string}
  */
 function inputMethodOf(field) {
-  if (!isTextInput(field)) return 'rich';
+  if (editorOf(field)) return 'code';
+  if (!isTextInput(field)) return selectAll('[contenteditable]', document).some((other) => other !== field && isEditableRoot(other)) ? 'block' : 'rich';
   if (SET_INPUTS.has(field.type)) return 'set';
   return field.matches('[role=combobox], [aria-autocomplete]:not([aria-autocomplete=none]), [role=combobox] *') ? 'keys' : 'text';
 }
@@ -268,9 +268,14 @@ function selectIn(field, all) {
   else getSelection()?.collapseToEnd();
 }
 
-/** @param {number} id */
-export function selectField(id) {
-  return selectIn(attachedField(id), true);
+/**
+ * @param {number} id
+ * @param {boolean} all whether to select all of its text, or only move the caret to the end
+ * @returns {Promise<void>} resolves once the page has been told of the selection
+ */
+export function selectField(id, all) {
+  selectIn(attachedField(id), all);
+  return nextTask();
 }
 
 /** @returns {Promise<void>} */
@@ -340,10 +345,24 @@ export function focusState() {
   const about = { id: idOf(element), isFrame: isFrameOwner(element) };
   const isPage = element === document.body || element === document.documentElement;
   if (isPage && !isEditableRoot(element)) return { ...about, takes: 'nothing', described: 'the page itself', control: { role: 'page', name: '' } };
-  const editable = isTextInput(element) || (element instanceof HTMLElement && element.isContentEditable);
+  const editor = editorOf(element);
+  const editable = !!editor || isTextInput(element) || (element instanceof HTMLElement && element.isContentEditable);
   const operated = /^(button|link|checkbox|radio|switch)$/.test(roleOf(element)) || element.matches('[readonly]');
   if (!editable || operated) return { ...about, takes: operated ? 'nothing' : 'keys', described: elementLabel(element), control: controlInfo(element) };
-  // A terminal or a code editor receives keys through a hidden, empty field.
-  const direct = !SET_INPUTS.has(element.getAttribute('type') ?? '') && element.getBoundingClientRect().width > 20 && getComputedStyle(element).opacity !== '0';
-  return { ...about, takes: direct ? 'text' : 'keys', field: stateOf(/** @type {HTMLElement} */ (element)), control: controlInfo(element) };
+  const field = stateOf(/** @type {HTMLElement} */ (element));
+  // A hidden field passes its keys on, so its own value says nothing about them.
+  const hidden = element.getBoundingClientRect().width <= 20 || getComputedStyle(element).opacity === '0' || (!!editor && editor.lines !== element);
+  const direct = !hidden && !field.partial && !SET_INPUTS.has(element.getAttribute('type') ?? '');
+  field.needsEnter ||= hidden;
+  return { ...about, takes: direct ? 'text' : 'keys', field, described: field.described, control: controlInfo(element) };
+}
+
+/**
+ * @param {number} id
+ * @returns {string} the state of a checkbox or a native list, for comparison with its later state; '' for other elements
+ */
+export function choiceState(id) {
+  const control = controlOf(attachedElement(id));
+  if (control instanceof HTMLSelectElement) return JSON.stringify([...control.selectedOptions].map(({ value }) => value));
+  return control instanceof HTMLInputElement && /^(checkbox|radio)$/.test(control.type) ? String(control.checked) : control.ariaChecked ?? '';
 }

@@ -7,6 +7,7 @@ import { elementLabel } from '../dom/describe.js';
 import { hitAt, isLaidOut } from '../dom/geometry.js';
 import { attachedField, fieldOrReplacement, readField } from './field.js';
 import { hitOperates, isDisabled } from './hit-point.js';
+import { notePointer, watchContent, watchPress } from './press.js';
 import { currentReaction, noteEvent, ownTimer, validationText, watchReaction } from './reaction.js';
 
 /** @typedef {(event: Event) => void} Watcher */
@@ -38,6 +39,8 @@ export function installGuard(token, moreTypes, watch, onRemove) {
   const watcher = (event) => {
     if (performance.now() > expiry) removeCurrentGuard();
     else if (event.isTrusted) {
+      const over = event instanceof MouseEvent && /^pointer(move|down)$/.test(event.type) && targetOf(event);
+      if (over) notePointer(event, over);
       if (event.type !== 'invalid') watch(event, report);
       watchForm(event);
       noteEvent(event);
@@ -115,7 +118,8 @@ export function focusedElement() {
 /**
  * Guards a pointer press. It reports `down` and `up` for each press on the element, `click` when the click event
  * reaches it, and `miss` for a press that it cancelled. It reports `redrawn` if a field's blur made the page replace
- * the element with a copy, which gets no click event.
+ * the element with a copy, which gets no click event, and `acted` if the page needs no click event. It reports
+ * `swapped` if it cancelled the input because the element's content moved to another row.
  * @param {string} token
  * @param {number} id the element, or 0 to cancel every press in an ancestor of the target's frame
  * @param {boolean} anyElement whether the target is a point, so that any element there will do
@@ -128,13 +132,25 @@ export function guardPress(token, id, anyElement, isClick = false) {
   let outlivedPress = false;
   /** @type {ReturnType<typeof capturePointerIfMoved> | null} */
   let capture = null;
-  installGuard(token, isClick ? ['change', 'blur', 'focus'] : [], (event, report) => {
+  let arrived = false;
+  let replaced = false;
+  let clicked = false;
+  const contentChange = isClick && element && !anyElement ? watchContent(element) : null;
+  const press = isClick && element ? watchPress(element) : null;
+  installGuard(token, isClick ? ['change', 'blur', 'focus', 'pointerover'] : [], (event, report) => {
+    arrived ||= event.type === 'pointerover' && !pressed;
+    if (pressed && event.type === 'blur') press?.onBlur();
     if (/^(change|blur|focus)$/.test(event.type)) {
       outlivedPress ||= pressed && event.type !== 'focus' && !!element?.isConnected;
       capture?.check();
     }
     if (!(event instanceof MouseEvent)) return;
     const onTarget = () => anyElement || (!!element && hitOperates(element, targetOf(event)));
+    // A page may render its response to the pointer's arrival only after the press.
+    const change = arrived && !stopping && /^pointer(down|up)$/.test(event.type) ? contentChange?.() : '';
+    if (change === 'swapped') report(change);
+    stopping ||= change === 'swapped' || (change === 'replaced' && !pressed);
+    if (event.type === 'pointerup') arrived = false;
     if (event.type === 'pointerdown') {
       pressed = true;
       stopping ||= !onTarget() || (!anyElement && !!element && isDisabled(element));
@@ -145,10 +161,17 @@ export function guardPress(token, id, anyElement, isClick = false) {
     else if (pressed && event.type === 'pointerup') {
       capture?.end();
       capture = null;
-      if (outlivedPress && element && !element.isConnected && isInCopy(element, targetOf(event))) report('redrawn');
+      replaced = !!element && !element.isConnected && isInCopy(element, targetOf(event));
+      if (outlivedPress && replaced) report('redrawn');
       report('up');
-    } else if (pressed && /^(click|auxclick|contextmenu)$/.test(event.type) && onTarget()) report('click');
-  }, () => capture?.end());
+    } else if (pressed && /^(click|auxclick|contextmenu)$/.test(event.type) && onTarget()) {
+      clicked = true;
+      report('click');
+    }
+  }, () => {
+    capture?.end();
+    if (pressed && !stopping && !clicked && press?.acted(replaced)) world.report(`${token} acted`);
+  });
 }
 
 /**

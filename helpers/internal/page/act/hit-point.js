@@ -3,6 +3,7 @@
 import { activeModal, CONTROL_ROLES, controlOf, roleOf } from '../dom/aria.js';
 import { attachedElement, elementOf, Failure, flatContains, idOf, parentOf, refMark } from '../dom/core.js';
 import { elementLabel } from '../dom/describe.js';
+import { editorAround } from '../dom/editor.js';
 import {
   boxesOf, frameMatrix, hitAt, isFrameOwner, isLaidOut, operableElement, visualViewportBox,
 } from '../dom/geometry.js';
@@ -10,6 +11,7 @@ import { labelsOf, nameOf } from '../dom/name.js';
 import { truncate, visibleText } from '../dom/text.js';
 import { riskFactsOf } from '../secure/risk.js';
 import { guardClick } from './guard.js';
+import { approachTo } from './press.js';
 
 /** @import { Point } from '../dom/geometry.js' */
 
@@ -80,6 +82,8 @@ function hintToShow(element) {
   if (list) return `It is an option: use selectOption('${refMark(list)}', label).`;
   const summary = element.closest('details:not([open])')?.querySelector('summary');
   if (summary && isLaidOut(summary)) return `Click ${elementLabel(summary)} first.`;
+  const row = element.parentElement?.closest('tr, li, [role=row], [role=listitem]');
+  if (row && visibleText(row)) return `Hover or click ${elementLabel(row)} first, which may show it.`;
   return 'Open or hover the menu, row or section that contains it first; snapshotText() shows what is visible.';
 }
 
@@ -167,7 +171,18 @@ export function hitOperates(element, hit) {
   if (flatContains(element, hit)) return true;
   // A link inside a label does not operate the label's control.
   if (labelsOf(element).some((label) => flatContains(label, hit)) && controlOf(hit) === element) return true;
-  return (element instanceof HTMLLabelElement && hit === element.control) || isImageOf(element, hit);
+  return (element instanceof HTMLLabelElement && hit === element.control) || isImageOf(element, hit) || isTextOfEditor(element, hit);
+}
+
+/**
+ * Reports whether element is text that an editor has drawn, and hit is the layer that takes the pointer for it.
+ * @param {Element} element
+ * @param {Element} hit
+ * @returns {boolean}
+ */
+function isTextOfEditor(element, hit) {
+  const editor = getComputedStyle(element).pointerEvents === 'none' && editorAround(element);
+  return !!editor && flatContains(editor.lines, element) && flatContains(editor.root, hit);
 }
 
 /**
@@ -271,7 +286,7 @@ function isClippedAt(element, { x, y }) {
  */
 export function coveredReason(element, point) {
   const hit = point && hitAt(point);
-  if (!point || !hit) return notReady('not_found', `${elementLabel(element)} is outside the page, and can't be scrolled into view`, 'Open the menu or panel that contains it first.');
+  if (!point || !hit) return notReady('not_found', `${elementLabel(element)} is outside the page, and can't be scrolled into view`, hintToShow(element));
   const modal = activeModal();
   if (modal && !flatContains(modal, element)) {
     return notReady('covered', `${elementLabel(element)} is behind ${elementLabel(modal)}`, 'Answer or close the dialog first; snapshotText() shows it.');
@@ -309,7 +324,7 @@ function pointerTarget(element) {
  * @param {number} id
  * @param {{offset?: Point, enabled?: boolean, suspect?: boolean, hurried?: boolean, coveredToo?: boolean, press?: string}} how
  *   offset is from the top left corner, and hurried skips the wait for the element to be stable
- * @returns {Promise<NotReady | {point: Point, scrolled: boolean, guarded: boolean, id: number, onFrame: boolean, control: Control}>}
+ * @returns {Promise<NotReady | {point: Point, scrolled: boolean, guarded: boolean, id: number, onFrame: boolean, control: Control, approach?: Point}>}
  */
 export async function findHitPoint(id, { offset, enabled, suspect = false, hurried, coveredToo, press }) {
   const element = pointerTarget(attachedElement(id));
@@ -341,7 +356,7 @@ export async function findHitPoint(id, { offset, enabled, suspect = false, hurri
   const onFrame = isFrameOwner(reached);
   const guarded = !!press && !scrolled && !onFrame && window === top;
   if (guarded) guardClick(press, idOf(element), false);
-  return { point: found, scrolled, guarded, id: idOf(element), onFrame, control: controlInfo(reached) };
+  return { point: found, scrolled, guarded, id: idOf(element), onFrame, control: controlInfo(reached), approach: approachTo(element, found) };
 }
 
 /**

@@ -1,6 +1,7 @@
 // Element positions and hit testing.
 
 import { attachedElement, Failure, idOf, parentOf, shadowOf } from './core.js';
+import { editorOf } from './editor.js';
 import { labelsOf } from './name.js';
 import { flatChildren, isBoxReachable, viewOf } from './visible.js';
 
@@ -82,13 +83,14 @@ export function isElementLaidOut(id) {
 }
 
 /**
- * Returns the label of a hidden checkbox, radio button or file input, which a user operates instead. It returns any
- * other element unchanged.
+ * Returns what a user operates in place of a hidden input: the label of a checkbox, radio button or file input, or the
+ * box of an editor. It returns any other element unchanged.
  * @param {Element} element
  * @returns {Element}
  */
 export function operableElement(element) {
-  if (!(element instanceof HTMLInputElement) || !/^(checkbox|radio|file)$/.test(element.type)) return element;
+  if (!(element instanceof HTMLInputElement)) return (!(element instanceof HTMLElement && element.isContentEditable) && editorOf(element)?.root) || element;
+  if (!/^(checkbox|radio|file)$/.test(element.type)) return element;
   const box = element.getBoundingClientRect();
   if (isLaidOut(element) && box.width > 2 && box.height > 2 && isBoxReachable(viewOf(element))) return element;
   return labelsOf(element).find(isLaidOut) ?? element;

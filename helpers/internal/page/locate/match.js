@@ -1,6 +1,6 @@
 // Finds the elements that a locator matches.
 
-import { activeModal, controlOf, isControl, roleOf } from '../dom/aria.js';
+import { activeModal, CONTROL_ROLES, controlOf, isControl, isEditableRoot, roleOf } from '../dom/aria.js';
 import { attachedElement, elementOf, Failure, flatContains, idOf, rootsIn, selectAll } from '../dom/core.js';
 import { isLaidOut, operableElement } from '../dom/geometry.js';
 import { buttonCaption, fullNameOf, labelsOf, nameOf } from '../dom/name.js';
@@ -65,7 +65,7 @@ function matchesOf(locator, scope, preferFields) {
     case 'label':
       return byLabel(locator, scope, preferFields);
     case 'role':
-      return equally(selectAll('*', scope).filter((element) => roleOf(element) === locator.value && hasName(element, locator)));
+      return equally(selectAll('*', scope).filter((element) => hasRole(element, locator.value) && hasName(element, locator)));
     case 'href':
       return equally(selectAll('a[href], area[href]', scope).filter((link) => hasHref(link, locator.value)));
     case 'xpath':
@@ -73,6 +73,15 @@ function matchesOf(locator, scope, preferFields) {
     default:
       return equally(byCss(locator.value, scope));
   }
+}
+
+/**
+ * @param {Element} element
+ * @param {string} role
+ * @returns {boolean} whether it has that role. Anything editable is also a textbox, as it is in a snapshot.
+ */
+function hasRole(element, role) {
+  return roleOf(element) === role || (role === 'textbox' && !CONTROL_ROLES.has(roleOf(element)) && isEditableRoot(element));
 }
 
 /**

@@ -1,13 +1,16 @@
 // Reads the visible content as HTML, as plain text or as table rows.
 
-import { roleOf } from '../dom/aria.js';
+import { isEditableRoot, roleOf } from '../dom/aria.js';
 import { attachedElement, Failure, refMark } from '../dom/core.js';
+import { blockText } from '../dom/editor-text.js';
+import { editorAt, hasCodeStyle } from '../dom/editor.js';
 import { isFrameOwner } from '../dom/geometry.js';
 import { buttonCaption } from '../dom/name.js';
 import { cleanText, rawVisibleText, renderedText, truncate, visibleText } from '../dom/text.js';
 import {
   isBoxVisible, isImageVisible, isInline, isTextVisible, renderedChildren, viewIn, viewOf,
 } from '../dom/visible.js';
+import { editorShownBy, readEditor } from './editor.js';
 import { beginSnapshot, frameMark, headingLevel, listFrame } from './scope.js';
 import { isControlVisible, isValueMasked, MAX_HIDDEN_NAME_LENGTH, shownValue } from './snapshot-controls.js';
 import { tidyLines } from './snapshot.js';
@@ -47,6 +50,11 @@ function visibleHtml(view, frames, urls) {
     const alt = escapeHtml(truncate(cleanText(element.alt), MAX_HIDDEN_NAME_LENGTH));
     if (!alt || !isImageVisible(view)) return '';
     return urls && /^https?:/.test(element.src) ? `<img alt="${alt}" src="${escapeHtml(element.src)}">` : ` ${alt} `;
+  }
+  const editor = editorAt(element);
+  if (editor) {
+    const { text, note } = isBoxVisible(viewOf(editor.root)) ? readEditor(editor) : { text: '', note: '' };
+    return `<div>${text && `<pre><code>${escapeHtml(text)}</code></pre>`}${note}</div>`;
   }
   if (/^(input|select|textarea)$/.test(localName)) return ` ${escapeHtml(fieldText(view))} `;
 
@@ -114,7 +122,14 @@ export function readHtml(request = {}) {
 export function readText(id) {
   beginSnapshot({});
   const view = viewOf(attachedElement(id));
+  const editor = editorShownBy(view.element);
+  if (editor) {
+    const { text, note } = readEditor(editor);
+    return [text, note].filter(Boolean).join('\n');
+  }
   if (/^(input|select|textarea)$/.test(view.element.localName)) return fieldText(view);
+  const isIndentedCode = view.element.textContent?.includes('\u00A0\u00A0') && hasCodeStyle(view.element);
+  if (isIndentedCode || isEditableRoot(view.element)) return blockText(view.element, 'visible').replace(/^\n+|\s+$/g, '');
   const text = rawVisibleText(view);
   return view.style.getPropertyValue('white-space-collapse') === 'preserve' ? text.replace(/^\n+|\s+$/g, '') : tidyLines(text).join('\n');
 }

@@ -3,6 +3,8 @@
 import { CONTROL_ROLES, hasOwnPointer, isEditableRoot, isSecretField, LINK_ROLES, roleOf } from '../dom/aria.js';
 import { hasContrast, IMAGE_TAGS, ownBackground } from '../dom/contrast.js';
 import { idOf, shadowOf } from '../dom/core.js';
+import { blockText } from '../dom/editor-text.js';
+import { editorAt } from '../dom/editor.js';
 import { pressListeners } from '../dom/inspector.js';
 import { fieldValue, labelsOf, nameOf } from '../dom/name.js';
 import { cleanText, printable, rawVisibleText, shortUrl, truncate, visibleText } from '../dom/text.js';
@@ -10,8 +12,9 @@ import {
   isBoxReachable, isBoxVisible, isImageVisible, isTextVisible, MIN_OPACITY, MIN_TEXT_PX, renderedChildren, viewIn,
   viewOf,
 } from '../dom/visible.js';
+import { readEditor } from './editor.js';
 import { headingLevel } from './scope.js';
-import { headingMark, TAGGED_ROLES, tidyLines } from './snapshot.js';
+import { HARD_SPACE, headingMark, TAGGED_ROLES, tidyLines } from './snapshot.js';
 
 /** @import { View } from '../dom/visible.js' */
 /** @import { Snapshot } from './snapshot.js' */
@@ -40,7 +43,7 @@ function nameIncludes(name, text) {
  * @param {string} token
  * @returns {string}
  */
-function separated(snapshot, token) {
+export function separated(snapshot, token) {
   return snapshot.request.interactive ? `\n${token}\n` : ` ${token} `;
 }
 
@@ -162,7 +165,7 @@ function isField(element, role) {
  * @param {Element} [drawn] the element that is shown in its place
  * @returns {string} `[name](@1)` for a plain link, else `[role "name" states @1]`
  */
-function controlToken(snapshot, element, role, seen, drawn) {
+export function controlToken(snapshot, element, role, seen, drawn) {
   const { interactive, urls } = snapshot.request;
   const name = truncate(nameOf(element), MAX_HIDDEN_NAME_LENGTH + seen.length);
   const details = controlStates(element);
@@ -233,6 +236,7 @@ export function shownValue(element) {
     if (element.type === 'file') return cleanText([...(element.files ?? [])].map((file) => file.name).join(', '));
     if (/^(checkbox|radio|button|submit|reset|image|hidden)$/.test(element.type)) return '';
   }
+  if (isEditableRoot(element)) return blockText(element, 'visible').trimEnd();
   return printable(fieldValue(element) ?? tidyLines(rawVisibleText(viewOf(element))).join('\n'));
 }
 
@@ -248,11 +252,14 @@ function fieldDetails(element, role, name, allOptions) {
   if (element instanceof HTMLInputElement && /^(password|file|color|date|datetime-local|month|time|week)$/.test(element.type)) {
     details.push(`type=${element.type}`);
   }
-  const secret = isValueMasked(element);
-  const value = shownValue(element);
+  const editor = editorAt(element);
+  const drawn = editor && readEditor(editor);
+  const secret = !drawn && isValueMasked(element);
+  const value = drawn?.text ?? shownValue(element);
   const placeholder = cleanText(element.getAttribute('placeholder') ?? '');
-  if (value) details.push(secret ? 'filled' : property('value', value));
+  if (value) details.push(secret ? 'filled' : property('value', value).replace(/ {2,}/g, (spaces) => HARD_SPACE.repeat(spaces.length)));
   else if (placeholder && placeholder !== name) details.push(property('placeholder', truncate(placeholder, MAX_HIDDEN_NAME_LENGTH)));
+  if (drawn?.note) details.push(drawn.note);
   if (role === 'slider') {
     for (const end of ['min', 'max']) {
       const limit = parseFloat(element.getAttribute(end) ?? element.getAttribute(`aria-value${end}`) ?? '');

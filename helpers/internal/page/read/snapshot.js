@@ -1,7 +1,8 @@
 // Takes the snapshot of one document, as lines of text with placeholders that Go resolves.
 
-import { activeModal, actsAsControl, CONTROL_ROLES, roleOf } from '../dom/aria.js';
+import { activeModal, actsAsControl, CONTROL_ROLES, isEditableRoot, roleOf } from '../dom/aria.js';
 import { idOf, refMark } from '../dom/core.js';
+import { editorAt } from '../dom/editor.js';
 import { isFrameOwner } from '../dom/geometry.js';
 import { labelsOf, nameOf } from '../dom/name.js';
 import { cleanText, renderedText, truncate } from '../dom/text.js';
@@ -10,6 +11,7 @@ import {
 } from '../dom/visible.js';
 import { locatorOf } from '../locate/locator.js';
 import { isCell, isRow, isTable, spansOf } from './content.js';
+import { writeEditor } from './editor.js';
 import { beginSnapshot, elementsAbove, frameMark, headingLevel, listFrame } from './scope.js';
 import { writeClickable, writeControl, writeLabel, writeMedia } from './snapshot-controls.js';
 
@@ -20,7 +22,7 @@ import { writeClickable, writeControl, writeLabel, writeMedia } from './snapshot
 /** @typedef {{text: string, across: number, down: number, header: boolean}} Cell */
 
 /** A space that tidyLines keeps. Page text can't contain it, because it is a control code. */
-const HARD_SPACE = '\u0007';
+export const HARD_SPACE = '\u0007';
 export const TAGGED_ROLES = /^(alert|alertdialog|dialog|listbox|main|menu|menubar|navigation|radiogroup|tablist|tree)$/;
 const MAX_JOINED_ROW_LENGTH = 240;
 
@@ -122,8 +124,10 @@ export class Snapshot {
     if (view.tag === 'br') return '\n';
     const wasInert = this.inert;
     this.inert ||= element.hasAttribute('inert');
-    const role = roleOf(element);
-    let text = this.content(view, role);
+    const editor = this.inert ? undefined : editorAt(element);
+    const ownRole = roleOf(element);
+    const role = editor || (!CONTROL_ROLES.has(ownRole) && isEditableRoot(element)) ? 'textbox' : ownRole;
+    let text = editor ? writeEditor(this, editor) : this.content(view, role);
     if (view.scrolls && !this.request.plain && text.trim() && !this.control && !CONTROL_ROLES.has(role)) {
       text = `\n<scrolls ${scrollState(element)} ${this.list(element, 'scrollable', '')}>\n${text}\n</scrolls>\n`;
     }

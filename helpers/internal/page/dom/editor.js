@@ -1,0 +1,154 @@
+// Finds code editors and terminals. Most of them draw their own text, and receive input through a hidden textarea or
+// an EditContext.
+
+import { isEditableRoot } from './aria.js';
+import { flatContains, parentOf, selectAll } from './core.js';
+import { measurements } from './visible.js';
+
+/**
+ * @typedef {object} Editor
+ * @property {HTMLElement} input the element that has the focus while a user types
+ * @property {Element} root the box that a user sees
+ * @property {Element} lines the element that contains the drawn lines
+ * @property {boolean} terminal
+ * @property {Library} [library]
+ */
+
+/**
+ * Selectors for the parts of an editor library, which tell its text apart from its menus and measuring elements.
+ * @typedef {object} Library
+ * @property {string} root
+ * @property {string} input
+ * @property {string[]} lines the first of these that matches contains the lines
+ * @property {string} [numbers] the line numbers, in a library that draws a wrapped line as several rows
+ * @property {boolean} [terminal]
+ */
+
+/** @type {Library[]} */
+const LIBRARIES = [
+  { root: '.monaco-editor', input: '.inputarea, .native-edit-context', lines: ['.view-lines'], numbers: '.line-numbers' },
+  { root: '.CodeMirror', input: '.CodeMirror > div > textarea, .CodeMirror-code', lines: ['.CodeMirror-code'] },
+  { root: '.cm-editor', input: '.cm-content', lines: ['.cm-content'] },
+  { root: '.ace_editor', input: '.ace_text-input', lines: ['.ace_text-layer'], numbers: '.ace_gutter-cell' },
+  { root: '.xterm', input: '.xterm-helper-textarea', lines: ['.xterm-rows', '.xterm-accessibility-tree', '.xterm-screen'], terminal: true },
+];
+const POSSIBLE_INPUTS = 'textarea, [role=textbox], [contenteditable], .native-edit-context';
+/** A field that is narrower than this shows no text. */
+const MIN_FIELD_WIDTH = 20;
+
+/**
+ * Returns the editor whose input element this is.
+ * @param {Element} input
+ * @returns {Editor | null}
+ */
+export function editorOf(input) {
+  const hasContext = Boolean(/** @type {{editContext?: object}} */ (input).editContext);
+  if (!(input instanceof HTMLElement) || !(hasContext || input.matches(POSSIBLE_INPUTS))) return null;
+  for (const library of LIBRARIES) {
+    const root = input.matches(library.input) && input.closest(library.root);
+    if (!root) continue;
+    const lines = library.lines.map((selector) => root.querySelector(selector)).find(Boolean) ?? root;
+    return { input, root, lines, terminal: Boolean(library.terminal), library };
+  }
+  if (hasContext || input instanceof HTMLTextAreaElement) return drawnEditorOf(input, hasContext);
+  return isEditableRoot(input) && looksLikeCode(input) ? { input, root: input, lines: input, terminal: false } : null;
+}
+
+/**
+ * @param {HTMLElement} input a textarea, or an element with an EditContext
+ * @param {boolean} hasContext
+ * @returns {Editor | null}
+ */
+function drawnEditorOf(input, hasContext) {
+  const itself = { input, root: input, lines: input, terminal: false };
+  if (!input.checkVisibility({ visibilityProperty: true }) || input.matches('[readonly][aria-hidden=true]')) return null;
+  const hidden = hiddenBoxOf(input);
+  if (!hidden) return hasContext ? itself : null;
+  const singleLine = input.ariaMultiLine === 'false';
+  let root = parentOf(hidden);
+  while (root && (root.clientWidth < 2 * MIN_FIELD_WIDTH || root.clientHeight < 10)) root = parentOf(root);
+  // A hidden textarea among other fields is a trap for spam, or a copy of some widget's value.
+  const isWidget = root && !root.matches('html, body, form')
+    && ![...root.querySelectorAll('input, select, textarea, [contenteditable], iframe')]
+      .some((other) => other !== input && other.ariaHidden !== 'true' && other.checkVisibility({ visibilityProperty: true }));
+  if (!root || !isWidget) return singleLine || hasContext ? { ...itself, terminal: singleLine } : null;
+  const drawsText = hasContext || singleLine || [root, ...root.querySelectorAll('*')].some((part) => {
+    return part !== input && (part.localName === 'canvas' || getComputedStyle(part).cursor === 'text' || hasCodeStyle(part));
+  });
+  return drawsText ? { input, root, lines: root, terminal: singleLine } : null;
+}
+
+/**
+ * @param {HTMLElement} input
+ * @returns {Element | null} the positioned box, the input or its wrapper, that keeps it from being seen
+ */
+function hiddenBoxOf(input) {
+  return [input, input.parentElement].find((box) => {
+    if (!box) return false;
+    const { position, opacity, overflow } = getComputedStyle(box);
+    const narrow = box.getBoundingClientRect().width <= MIN_FIELD_WIDTH && (box === input || overflow !== 'visible');
+    return /absolute|fixed/.test(position) && (narrow || (box === input && opacity === '0'));
+  }) ?? null;
+}
+
+/**
+ * @param {Element} element
+ * @returns {boolean}
+ */
+export function hasCodeStyle(element) {
+  const { whiteSpace, fontFamily } = getComputedStyle(element);
+  return whiteSpace === 'pre' || /mono|courier|consolas|menlo/i.test(fontFamily);
+}
+
+/**
+ * @param {Element} editable
+ * @returns {boolean} whether it edits lines of plain text, as opposed to paragraphs
+ */
+function looksLikeCode(editable) {
+  return getComputedStyle(editable).getPropertyValue('white-space-collapse') !== 'collapse' && hasCodeStyle(editable) && !editable.querySelector('p');
+}
+
+/** @type {WeakMap<object, Map<Element, Editor>>} */
+const editorsByMeasurements = new WeakMap();
+
+/** @returns {Map<Element, Editor>} the document's editors, by their roots and their inputs */
+function allEditors() {
+  let editors = editorsByMeasurements.get(measurements());
+  if (editors) return editors;
+  editorsByMeasurements.set(measurements(), (editors = new Map()));
+  for (const input of selectAll(POSSIBLE_INPUTS, document)) {
+    const editor = editorOf(input);
+    if (editor) editors.set(editor.root, editor).set(input, editor);
+  }
+  return editors;
+}
+
+/**
+ * Returns the editor whose root or input this element is. It is cheap enough to call for every element of a page.
+ * @param {Element} element
+ * @returns {Editor | undefined}
+ */
+export function editorAt(element) {
+  return allEditors().get(element);
+}
+
+/**
+ * Returns the editor that an element is part of.
+ * @param {Element} element
+ * @returns {Editor | undefined}
+ */
+export function editorAround(element) {
+  for (let outer = /** @type {Element | null} */ (element); outer; outer = parentOf(outer)) {
+    const editor = editorAt(outer);
+    if (editor) return editor;
+  }
+  return undefined;
+}
+
+/**
+ * @param {Element} element
+ * @returns {Editor[]}
+ */
+export function editorsIn(element) {
+  return [...new Set(allEditors().values())].filter(({ root }) => flatContains(element, root));
+}

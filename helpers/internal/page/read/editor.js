@@ -1,0 +1,52 @@
+// Presents a code editor or a terminal as one field, in snapshots and in text.
+
+import { flatContains } from '../dom/core.js';
+import { drawnText } from '../dom/editor-text.js';
+import { editorAround, editorsIn } from '../dom/editor.js';
+import { visibleText } from '../dom/text.js';
+import { isBoxVisible, viewOf } from '../dom/visible.js';
+import { controlToken, separated } from './snapshot-controls.js';
+
+/** @import { Editor } from '../dom/editor.js' */
+/** @import { Snapshot } from './snapshot.js' */
+
+const WIDGETS = 'input, textarea, select, button, a[href], [role=button], [role=checkbox], [role=listbox], [role=menu], [role=tooltip], [role=dialog]';
+const ON_CANVAS = '(its text is on a canvas; use captureScreenshot)';
+const PARTLY_DRAWN = '(only the lines in view are drawn; scroll for more)';
+
+/**
+ * Writes an editor as a textbox, followed by any widgets that are open in it, such as a search box or suggestions.
+ * @param {Snapshot} snapshot
+ * @param {Editor} editor
+ * @returns {string}
+ */
+export function writeEditor(snapshot, { input, root, lines }) {
+  if (root !== input && !isBoxVisible(viewOf(root))) return '';
+  const token = separated(snapshot, controlToken(snapshot, input, 'textbox', '', root));
+  const widgets = [...root.querySelectorAll(WIDGETS)].filter((widget) => {
+    return widget !== input && (lines === root || !lines.contains(widget)) && !widget.closest('[aria-hidden=true]');
+  });
+  const outermost = widgets.filter((widget) => !widgets.some((other) => other !== widget && other.contains(widget)));
+  return token + outermost.map((widget) => snapshot.element(viewOf(widget))).join('');
+}
+
+/**
+ * @param {Editor} editor
+ * @returns {{text: string, note: string}} its text, and a note for the reader if that is not all of it
+ */
+export function readEditor(editor) {
+  const { text, partial, onCanvas } = drawnText(editor);
+  return { text, note: onCanvas ? ON_CANVAS : partial ? PARTLY_DRAWN : '' };
+}
+
+/**
+ * Returns the editor whose text is all that an element shows, because it is a wrapper or one of the editor's layers.
+ * @param {Element} element
+ * @returns {Editor | undefined}
+ */
+export function editorShownBy(element) {
+  const around = editorAround(element);
+  if (around) return element === around.input || flatContains(element, around.lines) ? around : undefined;
+  const [inside, other] = editorsIn(element);
+  return inside && !other && inside.root !== inside.input && visibleText(element) === visibleText(inside.root) ? inside : undefined;
+}
