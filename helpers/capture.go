@@ -258,5 +258,5 @@ func (c *call) saveArtifact(ctx context.Context, name, extension string, data []
 			return "", err
 		}
 	}
-	return c.run.WriteFile(path, data)
+	return c.run.WriteFile(ctx, path, data)
 }

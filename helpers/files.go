@@ -43,7 +43,7 @@ func readFile(_ context.Context, c *call) (any, error) {
 	return textfile.TrimBOM(string(data)), nil
 }
 
-func writeFile(_ context.Context, c *call) (any, error) {
+func writeFile(ctx context.Context, c *call) (any, error) {
 	data := c.Bytes("data")
 	if c.Text("encoding") == "base64" && c.Special("data").Bytes == nil {
 		var err error
@@ -51,5 +51,5 @@ func writeFile(_ context.Context, c *call) (any, error) {
 			return nil, c.helper.badArgument("data is not base64")
 		}
 	}
-	return c.run.WriteFile(c.Text("path"), data)
+	return c.run.WriteFile(ctx, c.Text("path"), data)
 }

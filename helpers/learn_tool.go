@@ -142,11 +142,15 @@ func (c *call) allowedHostsFor(ctx context.Context, tool learnings.Entry) (polic
 		return p.Layer(nil), nil
 	}
 	failure := wire.Errorf(wire.Denied, "%s works only from a page that its pack recognizes, and the current tab doesn't show one", tool)
+	failure.Rule = packDomainsRule
 	if !p.Reviewed() {
 		return policy.HostList{}, failure.WithHint("An unreviewed pack can't recognize pages. The user can run `browserctl review`.")
 	}
 	return policy.HostList{}, failure.WithHint("Open one with openOrReuseTab(url) first.")
 }
+
+// packDomainsRule is the audit log's name for the rule that a tool works only on its pack's pages.
+const packDomainsRule = "the domains of a site tool"
 
 func runSiteTool(ctx context.Context, c *call) (any, error) {
 	return c.withSiteTool(ctx, false, func(tool learnings.Entry, args json.RawMessage) (any, error) {
@@ -173,7 +177,9 @@ func runSiteBrowserTool(ctx context.Context, c *call) (any, error) {
 			return nil, err
 		}
 		if _, onWeb := placeOf(c.tab); !onWeb {
-			return nil, wire.Errorf(wire.Denied, "the tab is not on one of the pack's domains").WithHint("Open one with openOrReuseTab(url) first.")
+			failure := wire.Errorf(wire.Denied, "the tab is not on one of the pack's domains")
+			failure.Rule = packDomainsRule
+			return nil, failure.WithHint("Open one with openOrReuseTab(url) first.")
 		}
 		if c.Named["code"], err = wire.Marshal(wire.Special{Function: tool.Code()}); err != nil {
 			return nil, err

@@ -90,12 +90,12 @@ func (s *Session) Accept(request wire.Call, invoke worker.Invoker) func(context.
 // Name returns the helper's name.
 func (c *call) Name() string { return c.helper.name }
 
-// Target returns the call's file, origin or CDP method, without any query.
+// Target returns the call's files, origin, site or CDP method, without any query.
 func (c *call) Target() string {
 	if origin := policy.Origin(c.Text("url")); origin != "" && origin != "file:" {
 		return origin
 	}
-	target, _, _ := strings.Cut(cmp.Or(c.Text("url"), c.Text("path"), c.Text("method")), "?")
+	target, _, _ := strings.Cut(cmp.Or(c.Text("url"), c.Text("path"), c.Text("method"), strings.Join(c.Texts("paths"), ", "), c.Text("site"), c.Text("siteId")), "?")
 	return target
 }
 

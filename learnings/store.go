@@ -135,8 +135,9 @@ func RefuseSecret(what, secret string) error {
 	if secret == "" {
 		return nil
 	}
-	return wire.Errorf(wire.Denied, "%s contains %s, so nothing was stored", what, secret).
-		WithHint("Leave the value out: say where it comes from, or pass it with --arg.").WithEffect(wire.None)
+	refusal := wire.Errorf(wire.Denied, "%s contains %s, so nothing was stored", what, secret)
+	refusal.Rule = "no secrets in learnings"
+	return refusal.WithHint("Leave the value out: say where it comes from, or pass it with --arg.").WithEffect(wire.None)
 }
 
 func checkRemark(text string) error {

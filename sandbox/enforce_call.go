@@ -52,9 +52,9 @@ func (r *Run) Call(ctx context.Context, call helperCall) wire.Reply {
 	unlock := r.lock()
 	// A call that only got as far as a second approval request gives its grants back, so that one retry can pass both.
 	r.sandbox.approvals.EndCall(&trace.grants, outcome.Code == wire.ApprovalRequired && !trace.Acted())
-	if outcome.Code == wire.Denied && !trace.refused && reply.Error.Rule != "" {
-		// The packages for files and the vault apply their rules themselves.
-		_ = r.sandbox.refuseLocked(attempt{run: r, call: trace}, policy.Decision{Verdict: policy.Deny, Rule: reply.Error.Rule})
+	if outcome.Code == wire.Denied && !trace.refused {
+		// Files, the vault, learnings and site tools apply their rules themselves.
+		_ = r.sandbox.refuseLocked(attempt{run: r, call: trace}, policy.Decision{Verdict: policy.Deny, Rule: ruleOf(reply.Error)})
 	}
 	r.effect = combineEffects(r.effect, outcome.Effect)
 	if outcome.Code == wire.UserInControl {
@@ -158,7 +158,7 @@ func traceOf(ctx context.Context) *Trace {
 func (t *Trace) Acted() bool { return t.acted.Load() }
 
 func (t *Trace) helperName() string {
-	if t.helper == nil {
+	if t == nil || t.helper == nil {
 		return ""
 	}
 	return t.helper.Name()

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"net/url"
 
+	"run-browser/internal/audit"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/egress"
@@ -26,6 +27,8 @@ type spaceNetwork struct {
 	sockets       sockets.Tracker
 	// refused holds the hosts and rules of the refused requests that have an audit entry in this run.
 	refused map[string]bool
+	// audited limits the other audit entries that pages cause in this run.
+	audited audit.Budget
 }
 
 func newSpaceNetwork() spaceNetwork {

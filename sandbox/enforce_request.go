@@ -98,6 +98,9 @@ func (r *pausedRequest) answerLocked(action requestAction) {
 	send := func(method string, params any) { r.browser.conn.Send(r.session, method, params) }
 	switch action {
 	case proceed:
+		if r.space != nil {
+			r.space.recordRequestLocked(r.tab, r.Request.Method, r.Request.URL)
+		}
 		send(fetch.CommandContinueRequest, fetch.ContinueRequestParams{RequestID: r.RequestID})
 	case fulfillEmpty:
 		// The icon link keeps the browser from asking for /favicon.ico.

@@ -24,10 +24,15 @@ func (r *Run) Fetch(ctx context.Context, request wire.FetchRequest) (wire.FetchR
 	if err != nil {
 		return wire.FetchResponse{}, err
 	}
+	r.recordFetch(method, u)
 	transport, done := r.fetchTransport(ctx)
 	defer done()
 	return httpfetch.Do(ctx, transport, method, u, request, func(method string, next *url.URL) error {
-		return r.checkHTTPMethod(ctx, method, next)
+		err := r.checkHTTPMethod(ctx, method, next)
+		if err == nil {
+			r.recordFetch(method, next)
+		}
+		return err
 	})
 }
 

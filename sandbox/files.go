@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"run-browser/internal/audit"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/files"
 	"run-browser/sandbox/internal/spacestore"
@@ -59,10 +60,14 @@ func (r *Run) ReadFile(path string) ([]byte, error) {
 }
 
 // WriteFile writes a file that the run may write, and returns its absolute path.
-func (r *Run) WriteFile(path string, data []byte) (string, error) {
-	return r.folders().WriteFile(path, data, func(change policy.FileChange) error {
-		return r.Decide(context.Background(), r.Policy().FileWrite(change))
+func (r *Run) WriteFile(ctx context.Context, path string, data []byte) (string, error) {
+	written, err := r.folders().WriteFile(path, data, func(change policy.FileChange) error {
+		return r.Decide(ctx, r.Policy().FileWrite(change))
 	})
+	if err == nil {
+		r.Audit(audit.Entry{Kind: audit.KindFile, Helper: traceOf(ctx).helperName(), Target: written, Detail: "written"})
+	}
+	return written, err
 }
 
 // ArtifactPath returns a new path in the space's own folder, such as that of a screenshot.

@@ -62,6 +62,7 @@ func (r *Run) loadableURL(ctx context.Context, sp *space, address string) (strin
 	if err := r.sandbox.startFileServer(); err != nil {
 		return "", err
 	}
+	folders.Refused = sp.recordRefusedFile
 	origin := files.Origin{Folder: folder, Handler: folders.Handler(folder)}
 	defer r.lock()()
 	host := sp.network.fileOrigins.Add(origin)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/chromedp/cdproto/runtime"
 
-	"run-browser/internal/audit"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/vault"
@@ -151,7 +150,7 @@ func (s *SignIn) checkAccess(ctx context.Context) error {
 		return r.Decide(ctx, refusal)
 	}
 	if err := r.sandbox.vault.Usable(vault.Access(r.config.Vault), s.entry); err != nil {
-		r.Audit(audit.Entry{Kind: audit.KindDenial, Helper: "login", Target: site, Rule: "vault.access"})
+		r.recordRefusal(ctx, site, "vault.access", wire.AsError(err, wire.Denied).Code)
 		return err
 	}
 	unlock := r.lock()

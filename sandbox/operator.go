@@ -72,7 +72,11 @@ func (s *Sandbox) answer(key SpaceKey, result HelpResult) error {
 	sp.awaitInputs()
 	result.Note = plain.Line(result.Note, maxNote)
 	if sp.returnToAgent(c, result, func() bool { return true }) {
-		sp.auditUserAction("gave control back")
+		what := "gave control back"
+		if result.Outcome == Cancelled {
+			what = "declined to help"
+		}
+		sp.auditUserAction(what)
 	}
 	return nil
 }

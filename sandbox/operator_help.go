@@ -79,6 +79,7 @@ func (r *Run) handLeasedToUser(sp *space, c *takeover, why string) error {
 	if c.ownership == wire.UserOwned {
 		r.left = sp
 	}
+	sp.recordLocked(audit.Entry{Kind: audit.KindPerson, Detail: why})
 	sp.handToUserLocked(c)
 	where := "in its window"
 	if !sp.onDesktopLocked() {
@@ -86,7 +87,7 @@ func (r *Run) handLeasedToUser(sp *space, c *takeover, why string) error {
 	}
 	unlock()
 	sp.awaitSaved()
-	r.Audit(audit.Entry{Kind: audit.KindPerson, Detail: why})
+	r.sandbox.flushAudit(r)
 	r.Notify("person", "space %q is the user's until they give it back (`browserctl resume %d`); tell them to find it %s", sp.name, sp.id, where)
 	return nil
 }
@@ -167,14 +168,15 @@ func (h *Help) End() HelpResult {
 	if result.Outcome != "" {
 		return result
 	}
-	if sp.returnToAgent(c, HelpResult{Outcome: TimedOut}, func() bool { return !c.present }) {
-		sp.auditUserAction("didn't come")
-	}
+	sp.returnToAgent(c, HelpResult{Outcome: TimedOut}, func() bool { return !c.present })
 	defer sp.sandbox.lock()()
 	if h.result.Outcome == "" {
 		h.result.Outcome, c.help = TimedOut, nil
 		sp.showControlInPlaceLocked()
 		sp.broadcastLocked()
+	}
+	if h.result.Outcome == TimedOut {
+		sp.recordLocked(audit.Entry{Kind: audit.KindPerson, Detail: "the request for help timed out"})
 	}
 	return h.result
 }

@@ -1,13 +1,21 @@
 package sandbox
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/url"
 	"os"
+	"strings"
 	"time"
 
 	"run-browser/internal/audit"
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/outbox"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -80,15 +88,19 @@ func (s *Sandbox) record(entry audit.Entry) {
 
 // recordLocked queues an entry about the space, under the run that leases it.
 func (sp *space) recordLocked(entry audit.Entry) {
-	entry.Space = sp.name
+	entry.Space, entry.Logins = sp.name, strings.Join(sp.logins.Sites(), ",")
 	sp.sandbox.queueAudit(sp.lessee, entry)
 }
 
 // recordLocked queues an entry about the run, under the space that it works in.
 func (r *Run) recordLocked(entry audit.Entry) {
-	if r.space != nil {
-		entry.Space = r.space.name
-	} else if r.next != nil {
+	switch sp := r.space; {
+	case sp != nil:
+		entry.Space, entry.Logins = sp.name, strings.Join(sp.logins.Sites(), ",")
+		if entry.Kind == audit.KindDenial && entry.Origin+entry.Target == "" && sp.current != nil && sp.lessee == r {
+			entry.Origin = policy.Origin(sp.current.main.url)
+		}
+	case r.next != nil:
 		entry.Space = r.next.Name
 	}
 	r.sandbox.queueAudit(r, entry)
@@ -100,4 +112,81 @@ func (r *Run) Audit(entry audit.Entry) {
 	r.recordLocked(entry)
 	unlock()
 	r.sandbox.flushAudit(r)
+}
+
+// recordPageLocked queues an entry that a page has caused, within the space's budget. What the user does is left out.
+// The tab is nil for a worker.
+func (sp *space) recordPageLocked(t *tab, entry audit.Entry) {
+	byUser := sp.takeover != nil || t != nil && t.loan != nil && sp.lessee == nil
+	if !byUser && sp.network.audited.Admit(&entry) {
+		sp.recordLocked(entry)
+	}
+}
+
+// recordOpenedLocked records the origin of the tab's new page, if the space has a login.
+func (t *tab) recordOpenedLocked() {
+	if origin, _ := weburl.OriginAndSite(t.main.url); origin != "" && !t.stub && t.space.logins.Count() > 0 {
+		t.space.recordPageLocked(t, audit.Entry{Kind: audit.KindPage, Origin: origin, Detail: "opened"})
+	}
+}
+
+// recordRequestLocked records a request that is leaving a space with a login, if it may write.
+func (sp *space) recordRequestLocked(t *tab, method, address string) {
+	if sp.logins.Count() == 0 {
+		return
+	}
+	if entry, writes := requestEntry(method, address); writes {
+		sp.recordPageLocked(t, entry)
+	}
+}
+
+func requestEntry(method, address string) (entry audit.Entry, writes bool) {
+	if method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions {
+		return entry, false
+	}
+	u, onWeb := weburl.Parse(address)
+	if !onWeb {
+		return entry, false
+	}
+	return audit.Entry{Kind: audit.KindRequest, Target: u.Host, Detail: plain.Line(method, 20)}, true
+}
+
+// recordFetch records a request that the daemon is about to send for the script, if it may write.
+func (r *Run) recordFetch(method string, u *url.URL) {
+	if entry, writes := requestEntry(method, u.String()); writes {
+		r.Audit(entry)
+	}
+}
+
+// recordDownloadLocked records a download that was saved, or that a rule refused.
+func (d *download) recordDownloadLocked(failure error) {
+	if failure == nil {
+		d.space.recordPageLocked(nil, audit.Entry{Kind: audit.KindFile, Target: d.Path, Detail: "downloaded"})
+	} else if refusal := wire.AsError(failure, wire.PageError); refusal.Code == wire.Denied || refusal.Code == wire.Limit {
+		d.space.recordPageLocked(nil, audit.Entry{Kind: audit.KindDenial, Target: d.Name, Code: refusal.Code, Rule: ruleOf(refusal), Detail: "a download"})
+	}
+}
+
+// ruleOf names the rule behind a refusal, including one that did not come from the policy.
+func ruleOf(refusal *wire.Error) string {
+	if refusal.Rule == "" && refusal.Ask != "" {
+		return "the user's answer to " + refusal.Ask
+	}
+	return cmp.Or(refusal.Rule, policy.Never("").Rule)
+}
+
+// recordRefusal records a refusal of the helper call that ctx belongs to, whose subject Run.Call would not know.
+func (r *Run) recordRefusal(ctx context.Context, target, rule string, code wire.Code) {
+	defer r.lock()()
+	trace := traceOf(ctx)
+	if trace != nil {
+		trace.refused = true
+	}
+	r.recordLocked(audit.Entry{Kind: audit.KindDenial, Helper: trace.helperName(), Target: target, Rule: rule, Code: code})
+}
+
+// recordRefusedFile records a file that a local page asked for and may not read.
+func (sp *space) recordRefusedFile(path string) {
+	defer sp.sandbox.lock()()
+	sp.recordPageLocked(nil, audit.Entry{Kind: audit.KindDenial, Target: path, Code: wire.Denied, Rule: "the folder of a local page", Detail: "a page's request"})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"run-browser/internal/audit"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/policy"
@@ -150,7 +151,7 @@ func (r *Run) grantLeaseLocked(sp *space) {
 	for _, waiting := range sp.notices {
 		r.notices.Add(waiting)
 	}
-	sp.notices, sp.network.refused = nil, nil
+	sp.notices, sp.network.refused, sp.network.audited = nil, nil, audit.Budget{}
 }
 
 func (r *Run) releaseSpaceLocked() {

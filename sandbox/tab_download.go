@@ -181,6 +181,7 @@ func (b *browser) endDownloadLocked(d *download, failure error) {
 	if !d.space.downloads.End(d.Download, failure) {
 		return
 	}
+	d.recordDownloadLocked(failure)
 	if failure != nil {
 		d.space.notifyLocked("download", "%s", wire.AsError(failure, wire.PageError).Message)
 	} else {

@@ -60,6 +60,9 @@ func (s *session) navigationCommittedLocked(event page.EventFrameNavigated) {
 	t.removeChildrenLocked(f)
 	f.session, f.crashed = s, false
 	f.url = t.space.shownURLLocked(cmp.Or(event.Frame.UnreachableURL, event.Frame.URL+event.Frame.URLFragment))
+	if f == t.main && event.Frame.UnreachableURL == "" {
+		t.recordOpenedLocked()
+	}
 	request := t.logs.Request(string(event.Frame.LoaderID))
 	if unexplained := f.navigation.Commit(event, request.Method, request.Status); unexplained {
 		f.navigation.Failure = t.space.explainFailureLocked(event.Frame.UnreachableURL, request.Error)

@@ -19,6 +19,7 @@ func runAudit(_ context.Context, args []string) error {
 	var filter audit.Filter
 	flags := newFlags("audit")
 	flags.StringVar(&filter.Space, "space", "", "show only entries of the space `NAME`")
+	login := flags.String("login", "", "show only what was done with the login of `SITE`")
 	since := flags.String("since", "", "show entries from `TIME` on: 15m, 2h, 7d, 2026-01-31, or 2026-01-31T09:00:00Z")
 	until := flags.String("until", "", "show entries before `TIME`")
 	flags.IntVar(&filter.Last, "last", 0, fmt.Sprintf("show only the newest `N` entries; the default is %d unless --json or a filter is given", shownByDefault))
@@ -30,6 +31,11 @@ func runAudit(_ context.Context, args []string) error {
 		return wire.Errorf(wire.Usage, "--last can't be negative")
 	}
 	var err error
+	if *login != "" {
+		if filter.Login, err = sandbox.SiteOf(*login); err != nil {
+			return wire.Errorf(wire.Usage, "--login %q is not a site such as example.com", *login)
+		}
+	}
 	if filter.Since, err = parseTime("--since", *since); err != nil {
 		return err
 	}

@@ -36,6 +36,10 @@ const (
 	KindAsk    Kind = "ask"    // a call needs the user's approval; see Ask
 	KindLogin  Kind = "login"  // a login or a password was lent, used or returned
 	KindPerson Kind = "person" // the user answered an approval request, or took or returned control
+
+	KindPage    Kind = "page"    // a space with a login opened a page of Origin
+	KindRequest Kind = "request" // a writing request was sent; Target is its host, and Detail its method
+	KindFile    Kind = "file"    // the file at Target was written or downloaded
 )
 
 // Entry is one line of the log. No field may contain a secret or typed text.
@@ -48,6 +52,8 @@ type Entry struct {
 	Run    string `json:"run,omitempty"`
 	Space  string `json:"space,omitempty"`
 	Helper string `json:"helper,omitempty"`
+	// Logins are the sites that the space was signed in to, separated by commas.
+	Logins string `json:"logins,omitempty"`
 	// Origin has no path or query, because those may contain secrets.
 	Origin string `json:"origin,omitempty"`
 	// Target is the control, file, host or site that was acted on.
@@ -81,7 +87,7 @@ func (l *Log) Append(e Entry) error {
 		e.Time = time.Now()
 	}
 	e.Version, e.Time = formatVersion, e.Time.UTC()
-	for _, field := range []*string{&e.Run, &e.Space, &e.Helper, &e.Origin, &e.Target, &e.Rule, &e.Ask, &e.Detail} {
+	for _, field := range []*string{&e.Run, &e.Space, &e.Logins, &e.Helper, &e.Origin, &e.Target, &e.Rule, &e.Ask, &e.Detail} {
 		*field = clip(*field)
 	}
 	line, err := wire.Marshal(e)

@@ -18,6 +18,8 @@ import (
 // Filter selects entries. A zero field selects all.
 type Filter struct {
 	Space string
+	// Login selects what was done while signed in to this site, and the entries about its login.
+	Login string
 	// Since is inclusive, and Until exclusive.
 	Since, Until time.Time
 	// Last keeps only that many of the newest entries that match.
@@ -25,6 +27,9 @@ type Filter struct {
 }
 
 func (f Filter) matches(e Entry) bool {
+	if f.Login != "" && !slices.Contains(strings.Split(e.Logins, ","), f.Login) && e.Target != f.Login {
+		return false
+	}
 	return (f.Space == "" || e.Space == f.Space) && !e.Time.Before(f.Since) && (f.Until.IsZero() || e.Time.Before(f.Until))
 }
 
@@ -115,7 +120,8 @@ func readFile(file io.Reader, filter Filter) (entries []Entry, damaged int, err 
 func (e Entry) String() string {
 	parts := []string{e.Time.Local().Format(time.DateTime), string(e.Kind)}
 	for _, field := range [][2]string{
-		{"space=", e.Space}, {"run=", e.Run}, {"", e.Helper}, {"", e.Origin}, {"", e.Target}, {"", e.Detail},
+		{"space=", e.Space}, {"run=", e.Run}, {"login=", e.Logins},
+		{"", e.Helper}, {"", e.Origin}, {"", e.Target}, {"", e.Detail},
 		{"effect=", string(e.Effect)}, {"code=", string(e.Code)}, {"ask=", e.Ask}, {"rule=", e.Rule},
 	} {
 		if field[1] != "" {

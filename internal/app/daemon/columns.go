@@ -70,6 +70,15 @@ func (c *columns) apply(done wire.Done, rule, ask string) wire.Done {
 	return shown
 }
 
+// refuses reports whether apply will refuse the script's value.
+func (c *columns) refuses(done wire.Done) bool {
+	if c == nil || done.Error != nil {
+		return false
+	}
+	_, refusal := c.cut(done.Value)
+	return refusal != nil
+}
+
 func withheld(failure *wire.Error, rule, ask string) *wire.Error {
 	shown := &wire.Error{
 		Code: wire.ScriptError, Message: "the message is withheld by --columns", Line: failure.Line, Status: failure.Status,

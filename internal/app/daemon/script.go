@@ -134,6 +134,9 @@ func (e *execution) execute(ctx context.Context, source string) wire.Result {
 	if done.Ended {
 		e.worker.Kill()
 	}
+	if e.columns.refuses(done) {
+		e.run.Audit(audit.Entry{Kind: audit.KindDenial, Target: "the returned value", Rule: "--columns", Code: wire.Denied})
+	}
 	effect := e.run.Conclude(done.Error)
 	rule, ask := e.run.LastRefusal()
 	done = e.columns.apply(done, rule, ask)

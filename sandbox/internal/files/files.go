@@ -31,6 +31,8 @@ type Folders struct {
 	Read, Write []string
 	// State lists run's own folders, which a script can never access.
 	State []string
+	// Refused, if it is set, is told of each file that Handler keeps from a page.
+	Refused func(path string)
 	// Home is the user's home folder. Neither Work nor Temp gives access to it, or to the root folder.
 	Home string
 	// Ledger records which files run wrote.

@@ -55,6 +55,9 @@ func (f Folders) Handler(folder string) http.Handler {
 		at, err := f.readable(name)
 		switch {
 		case wire.HasCode(err, wire.Denied), err == nil && !contains(folder, at.path):
+			if f.Refused != nil {
+				f.Refused(name)
+			}
 			http.Error(w, "pages may not read this file", http.StatusForbidden)
 		case err != nil:
 			http.NotFound(w, r)
