@@ -25,6 +25,9 @@ func (c *call) evaluate(ctx context.Context, code pageCode, doc sandbox.Document
 		if !errors.Is(err, sandbox.ErrSideEffect) {
 			return value, err
 		}
+		if step, ok := errors.AsType[readonlyjs.SideEffectError](err); ok {
+			ctx = doc.WithSideEffect(ctx, string(step))
+		}
 	}
 	world, _ := doc.Main()
 	subject, done, err := dom.NodeHandle(ctx, doc, node, world)

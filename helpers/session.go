@@ -95,7 +95,7 @@ func (c *call) Target() string {
 	if origin := policy.Origin(c.Text("url")); origin != "" && origin != "file:" {
 		return origin
 	}
-	target, _, _ := strings.Cut(cmp.Or(c.Text("url"), c.Text("path"), c.Text("method"), strings.Join(c.Texts("paths"), ", "), c.Text("site"), c.Text("siteId")), "?")
+	target, _, _ := strings.Cut(cmp.Or(c.Text("url"), c.Text("path"), c.Text("method"), strings.Join(c.Texts("paths"), ", "), c.Text("site")), "?")
 	return target
 }
 

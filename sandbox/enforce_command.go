@@ -176,7 +176,7 @@ func (o *outgoing) checkMode() error {
 	default:
 		action, subject = policy.SendInput, Subject{}
 	}
-	if err := o.tab.Decide(o.ctx, o.tab.run.Policy().Act(action), subject); err != nil {
+	if err := o.tab.Decide(o.ctx, nameSideEffect(o.ctx, o.tab.run.Policy().Act(action)), subject); err != nil {
 		return err
 	}
 	return o.tab.run.WillAct(o.ctx)

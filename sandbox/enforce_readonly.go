@@ -15,6 +15,10 @@ import (
 // the helpers' code, or call the page's async functions, whose jobs would run after the side-effect check has ended.
 const readingWorld = "run-browser-reading"
 
+// readingPolicy replaces the page's Content Security Policy in that world. Under the page's own, parsing a script's HTML
+// could make the browser send a violation report.
+const readingPolicy = "default-src 'none'; style-src 'unsafe-inline'"
+
 // ErrSideEffect means that the browser stopped the code before it changed anything.
 var ErrSideEffect = purecall.ErrSideEffect
 
@@ -50,7 +54,7 @@ func (d Document) ReadingWorld(ctx context.Context) (runtime.ExecutionContextID,
 		return d.document.reading
 	}
 	if known().uniqueID == "" {
-		if err := d.Call(ctx, page.CommandCreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: d.document.frame.id, WorldName: readingWorld}, nil); err != nil {
+		if err := d.Call(ctx, page.CommandCreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: d.document.frame.id, WorldName: readingWorld, ContentSecurityPolicy: readingPolicy}, nil); err != nil {
 			return 0, "", err
 		}
 	}
@@ -81,4 +85,18 @@ func (d Document) CallPure(ctx context.Context, world, function string, subject 
 		return "", ErrDocumentGone
 	}
 	return text, err
+}
+
+type sideEffectKey struct{}
+
+// WithSideEffect returns a context whose refusals name the step at which the side-effect check stopped the code.
+func (Document) WithSideEffect(ctx context.Context, step string) context.Context {
+	return context.WithValue(ctx, sideEffectKey{}, step)
+}
+
+func nameSideEffect(ctx context.Context, d policy.Decision) policy.Decision {
+	if step, ok := ctx.Value(sideEffectKey{}).(string); ok {
+		d.Reason += "; the first step that may do more than read is " + step
+	}
+	return d
 }

@@ -25,11 +25,24 @@ type Code struct {
 	Indexes bool
 	// WasAsync reports whether async or await was removed, so that it may throw where the original would not.
 	WasAsync bool
+	// Prunes reports whether it may remove nodes from a copy, and reads every property through $pure.on for that reason.
+	Prunes bool
+	// Steps describes each id that the code passes to $pure.step.
+	Steps []string
 }
 
 // Rewrite accepts a function, an expression, statements whose last one gives the value, or a function body with a
 // return. replacedMethods are the methods that pure.js replaces.
 func Rewrite(source string, isFunction bool, replacedMethods []string) (Code, error) {
+	return (&rewriter{replacedMethods: replacedMethods}).rewrite(source, isFunction)
+}
+
+// RewriteWithSteps is Rewrite for code that also calls $pure.step around everything that may have a side effect.
+func RewriteWithSteps(source string, isFunction bool, replacedMethods []string) (Code, error) {
+	return (&rewriter{replacedMethods: replacedMethods, marksSteps: true}).rewrite(source, isFunction)
+}
+
+func (r *rewriter) rewrite(source string, isFunction bool) (Code, error) {
 	body, err := parseBody("return (" + source + "\n)")
 	if err != nil && !isFunction {
 		if body, err = parseBody(source); err == nil && !endInReturn(body) {
@@ -40,14 +53,17 @@ func Rewrite(source string, isFunction bool, replacedMethods []string) (Code, er
 		return Code{}, err
 	}
 	if last, ok := lastOf(body).(*js.ReturnStmt); ok && (isFunction || len(body.List) == 1 && isFunctionLiteral(last.Value)) {
-		last.Value = &js.CallExpr{X: last.Value, Args: js.Args{List: []js.Arg{{Value: rawSource("$args"), Rest: true}}}}
+		r.entry = &js.CallExpr{X: last.Value, Args: js.Args{List: []js.Arg{{Value: rawSource("$args"), Rest: true}}}}
+		last.Value = r.entry
 	}
-	r := &rewriter{replacedMethods: replacedMethods, variables: map[*js.Var]*variable{}, globals: map[string]bool{}}
+	r.variables, r.globals = map[*js.Var]*variable{}, map[string]bool{}
+	r.wrapsReads = strings.Contains(source, ".remove") && (strings.Contains(source, ".cloneNode") || strings.Contains(source, ".parseFromString"))
 	r.walk(reflect.ValueOf(&body.List).Elem(), nil)
 	if r.rawAsync {
 		return Code{}, errors.New("a tagged template contains the word async")
 	}
 	r.box()
+	r.code.Prunes = r.wrapsReads && !r.destructures
 	var text strings.Builder
 	for _, statement := range body.List {
 		statement.JS(&text)

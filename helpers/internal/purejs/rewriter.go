@@ -20,6 +20,11 @@ type rewriter struct {
 	windowUses int
 	// rawAsync is set if a tagged template contains "async". Its tag would see the escape that Rewrite puts there.
 	rawAsync bool
+	// wrapsReads sends each property access through $pure.on. destructures is set if the code also reads in a way that can't be.
+	wrapsReads, destructures bool
+	// marksSteps turns markStep on. entry is our own call of the code's function, which is no step.
+	marksSteps bool
+	entry      js.IExpr
 }
 
 // variable records how the code uses one of its own variables.
@@ -47,9 +52,14 @@ func (r *rewriter) variable(v *js.Var) *variable {
 func (r *rewriter) walk(value reflect.Value, function js.INode) {
 	switch value.Kind() {
 	case reflect.Interface:
+		expression, ok := value.Interface().(js.IExpr)
+		var step string
+		if r.marksSteps && expression != r.entry {
+			step = stepName(expression)
+		}
 		r.walk(value.Elem(), function)
-		if expression, ok := value.Interface().(js.IExpr); ok && value.Type() == reflect.TypeFor[js.IExpr]() {
-			value.Set(reflect.ValueOf(r.replace(expression)))
+		if ok && value.Type() == reflect.TypeFor[js.IExpr]() {
+			value.Set(reflect.ValueOf(r.markStep(r.replace(expression), step)))
 		}
 	case reflect.Pointer:
 		if value.IsNil() {
@@ -111,11 +121,11 @@ func (r *rewriter) enter(node js.INode) (isFunction bool) {
 	case *js.VarDecl:
 		r.declared(n)
 	case *js.BinaryExpr:
-		if operator := n.Op.String(); strings.HasSuffix(operator, "=") && !slices.Contains([]string{"==", "===", "!=", "!==", "<=", ">="}, operator) {
+		if isAssignment(n.Op) {
 			r.assigned(n.X)
 		}
 	case *js.UnaryExpr:
-		if slices.Contains([]js.TokenType{js.PreIncrToken, js.PreDecrToken, js.PostIncrToken, js.PostDecrToken}, n.Op) {
+		if slices.Contains(increments, n.Op) {
 			r.assigned(n.X)
 		}
 	case *js.ObjectExpr:
@@ -131,6 +141,7 @@ func (r *rewriter) enter(node js.INode) (isFunction bool) {
 			r.globals[propertyOf(n)] = true
 		}
 	case *js.BindingObject:
+		r.destructures = true
 		for _, item := range n.List {
 			if item.Key != nil {
 				r.names = append(r.names, strings.Trim(string(item.Key.Literal.Data), `"'`))
@@ -149,6 +160,12 @@ func (r *rewriter) enter(node js.INode) (isFunction bool) {
 	return isFunction
 }
 
+var increments = []js.TokenType{js.PreIncrToken, js.PreDecrToken, js.PostIncrToken, js.PostDecrToken}
+
+func isAssignment(operator js.TokenType) bool {
+	return strings.HasSuffix(operator.String(), "=") && !slices.Contains([]string{"==", "===", "!=", "!==", "<=", ">="}, operator.String())
+}
+
 func propertyOf(dot *js.DotExpr) string {
 	var name strings.Builder
 	dot.Y.JS(&name)
@@ -156,6 +173,9 @@ func propertyOf(dot *js.DotExpr) string {
 }
 
 func (r *rewriter) assigned(target js.IExpr) {
+	if _, ok := target.(*js.ObjectExpr); ok {
+		r.destructures = true
+	}
 	if v, ok := target.(*js.Var); ok {
 		r.variable(v).assigned = true
 	}
@@ -208,9 +228,18 @@ func (r *rewriter) replace(expression js.IExpr) js.IExpr {
 		}
 	case *js.CallExpr:
 		if dot, ok := e.X.(*js.DotExpr); ok && slices.Contains(r.replacedMethods, propertyOf(dot)) && !isSuper(dot.X) {
-			dot.Optional = dot.Optional || isOptionalChain(dot.X)
-			dot.X = call("on", dot.X, rawSource(strconv.Quote(propertyOf(dot))))
+			if !r.wrapsReads {
+				wrapReceiver(&dot.X, &dot.Optional, propertyOf(dot))
+			}
 			r.code.WasAsync = r.code.WasAsync || propertyOf(dot) == "all" || propertyOf(dot) == "resolve"
+		}
+	case *js.DotExpr:
+		if r.wrapsReads && !isSuper(e.X) {
+			wrapReceiver(&e.X, &e.Optional, propertyOf(e))
+		}
+	case *js.IndexExpr:
+		if r.wrapsReads && !isSuper(e.X) {
+			wrapReceiver(&e.X, &e.Optional, "")
 		}
 	case *js.ObjectExpr:
 		if slices.ContainsFunc(e.List, func(p js.Property) bool { return p.Spread }) {
@@ -218,6 +247,12 @@ func (r *rewriter) replace(expression js.IExpr) js.IExpr {
 		}
 	}
 	return expression
+}
+
+// wrapReceiver lets $pure.on choose the object that a property is read from.
+func wrapReceiver(receiver *js.IExpr, optional *bool, property string) {
+	*optional = *optional || isOptionalChain(*receiver)
+	*receiver = &js.GroupExpr{X: call("on", *receiver, rawSource(strconv.Quote(property)))}
 }
 
 func isSuper(expression js.IExpr) bool {

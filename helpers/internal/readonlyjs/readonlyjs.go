@@ -6,7 +6,9 @@ package readonlyjs
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -37,9 +39,9 @@ type ThrownError string
 
 func (e ThrownError) Error() string { return string(e) }
 
-// shimmedMethods returns the methods that pure.js replaces with side-effect-free versions.
+// shimmedMethods returns the methods that pure.js and pure-queries.js replace with side-effect-free versions.
 var shimmedMethods = sync.OnceValue(func() (names []string) {
-	for _, match := range regexp.MustCompile(`case '(\w+)':`).FindAllStringSubmatch(page.Standalone("pure.js"), -1) {
+	for _, match := range regexp.MustCompile(`case '(\w+)':`).FindAllStringSubmatch(page.Standalone("pure.js")+page.Standalone("pure-queries.js"), -1) {
 		names = append(names, match[1])
 	}
 	return names
@@ -69,19 +71,29 @@ func (code Code) Run(ctx context.Context, doc sandbox.Document, node proto.Backe
 		return nil, err
 	}
 	defer done()
-	function, err := code.pureFunction(rewritten)
-	if err != nil {
-		return nil, err
+	a := &attempt{code: code, doc: doc, world: world, subject: subject}
+	if purity == sandbox.Confined {
+		a.answers = "$answers" + rand.Text()
 	}
+	defer a.forgetAnswers(ctx)
 	defer func() {
 		if ctx.Err() != nil {
 			dom.InterruptIfBusy(context.WithoutCancel(ctx), doc)
 		}
 	}()
-	answer, err := doc.CallPure(ctx, world, function, subject)
-	if err != nil {
-		return nil, err
+	answer, err := a.run(ctx, rewritten, 0)
+	var value json.RawMessage
+	if err == nil {
+		value, err = resultOf(answer, rewritten, purity)
 	}
+	if errors.Is(err, sandbox.ErrSideEffect) && purity == sandbox.Confined {
+		err = a.explain(ctx)
+	}
+	return value, err
+}
+
+// resultOf interprets what pure.js has returned.
+func resultOf(answer string, rewritten purejs.Code, purity sandbox.Purity) (json.RawMessage, error) {
 	if value, ok := strings.CutPrefix(answer, "v"); ok && json.Valid([]byte(value)) {
 		return json.RawMessage(value), nil
 	}
@@ -109,7 +121,7 @@ func (code Code) whyNotRewritten(ctx context.Context, doc sandbox.Document) erro
 	return sandbox.ErrSideEffect
 }
 
-func (code Code) pureFunction(rewritten purejs.Code) (string, error) {
+func (code Code) pureFunction(rewritten purejs.Code, answers string, stopAt int) (string, error) {
 	export, err := pureExport()
 	if err != nil {
 		return "", err
@@ -122,8 +134,16 @@ func (code Code) pureFunction(rewritten purejs.Code) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("(...subject) => (%s\n)(($pure) => { const { URL, URLSearchParams } = $pure; return %s; }, ($pure) => %s, %s\n, [...subject, ...JSON.parse(%s)])",
-		page.Standalone("pure.js"), rewritten.Function, export.Function, page.Standalone("pure-url.js"), jsString(string(encoded))), nil
+	store := "null"
+	if answers != "" {
+		store = fmt.Sprintf("window[%s] ?? { roots: [document], copies: new Set(), answers: new Map() }", jsString(answers))
+	}
+	const replacedGlobals = "URL, URLSearchParams, FormData, DOMParser, XMLSerializer, matchMedia, atob, btoa"
+	makeCode := fmt.Sprintf("($pure) => { const { %s } = $pure; return %s; }", replacedGlobals, rewritten.Function)
+	parts := fmt.Sprintf("{ urls: %s\n, dom: %s\n, queries: %s\n }", page.Standalone("pure-url.js"), page.Standalone("pure-dom.js"), page.Standalone("pure-queries.js"))
+	options := fmt.Sprintf("{ store: %s, prunes: %t, stopAt: %d }", store, rewritten.Prunes, stopAt)
+	return fmt.Sprintf("(...subject) => (%s\n)(%s, ($pure) => %s, %s, %s, [...subject, ...JSON.parse(%s)])",
+		page.Standalone("pure.js"), makeCode, export.Function, parts, options, jsString(string(encoded))), nil
 }
 
 func jsString(text string) string {

@@ -50,7 +50,7 @@ func TestTheAuditLogSaysWhatWasDoneAndRefused(t *testing.T) {
 		}{
 			{script: `readFile('/etc/passwd')`, helper: "readFile", subject: "/etc/passwd", rule: "files"},
 			{script: `writeFile('/etc/new', 'TYPED')`, helper: "writeFile", subject: "/etc/new", rule: "files"},
-			{script: `captureScreenshot({ path: '/etc/new.png' })`, helper: "captureScreenshot", subject: "/etc/new.png", rule: "files"},
+			{script: `captureScreenshot('/etc/new.png')`, helper: "captureScreenshot", subject: "/etc/new.png", rule: "files"},
 			{script: `uploadFile('#file', ['/etc/passwd'])`, helper: "uploadFile", subject: "/etc/passwd", rule: "files"},
 			{script: `gotoAndWait('file:///etc/passwd')`, helper: "gotoAndWait", subject: "/etc/passwd", rule: "files"},
 			{script: `login()`, helper: "login", subject: "shop.test", rule: "vault.access"},

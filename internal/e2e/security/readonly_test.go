@@ -13,7 +13,7 @@ import (
 
 const dataPage = `<title>Shop</title><style>p { color: red }</style>
 <ul id=list data-kind=fruit><li class=row><a id="a.1" href="/item?id=1&q=a+b#top">Apple</a><b>3</b><li class=row><a href="https://Example.com:443/x/../y z">Pear</a><b>4</b></ul>
-<p>async text</p><form action=/save method=post><input name=q value=typed></form><button onclick="state.clicks++">Go</button>
+<p>async text</p><form action=/save method=post><input name=q value=typed><input name=off disabled><input type=checkbox name=c checked><input type=radio name=r><select name=s><option>x</select></form><button onclick="state.clicks++">Go</button>
 <script>
 window.__NEXT_DATA__ = { props: { items: [{ id: 1 }, { id: 2 }] } }
 var state = { clicks: 0, list: [2, 1], when: new Date(0), tags: new Set(['a']) }
@@ -53,6 +53,21 @@ var readingCode = []string{
 	`() => [getComputedStyle(document.querySelector('p')).getPropertyValue('color'), localStorage.getItem('theme'), location.toString()]`,
 	`() => [document.querySelector('p').getBoundingClientRect(), document.body, new Map([[1, 2]]), undefined, 2n]`,
 	`() => [...state.list].sort().concat(document.forms[0].q.value)`,
+	`() => { const data = new FormData(document.forms[0]); return [[...data], Object.fromEntries(data), data.get('q'), data.has('off')] }`,
+	`() => [...document.querySelectorAll('li')].map(li => { const c = li.cloneNode(true); c.querySelectorAll('b').forEach(b => b.remove()); return c.textContent })`,
+	`() => { const c = list.cloneNode(true), before = c.textContent; for (let b; b = c.querySelector('b');) b.parentNode.removeChild(b); return [before, c.innerHTML, list.cloneNode(true).innerText] }`,
+	`() => [document.links[0].cloneNode().href, document.cloneNode(true).title, new XMLSerializer().serializeToString(list.cloneNode())]`,
+	`() => new DOMParser().parseFromString('<p id=a>b<i>c', 'text/html').getElementById('a').innerHTML`,
+	`() => { const w = document.createTreeWalker(list, NodeFilter.SHOW_TEXT), all = []; while (w.nextNode()) all.push(w.currentNode.data); return all }`,
+	`() => ['createTreeWalker', 'createNodeIterator'].map((_, i) => { const filter = { acceptNode: n => n.tagName === 'LI' && n.nextSibling ? 2 : 1 }, all = []
+		const w = i ? document.createNodeIterator(list, 1, filter) : document.createTreeWalker(list, 1, filter); for (let n; n = w.nextNode();) all.push(n.tagName); return all })`,
+	`() => [document.evaluate('//b', document, null, XPathResult.FIRST_ORDERED_NODE_TYPE, null).singleNodeValue.textContent, document.evaluate('count(.//a)', list).numberValue,
+		document.evaluate('//a/@href', document, null, 7).snapshotItem(0).value, document.evaluate('//b', document).iterateNext().tagName]`,
+	`() => { try { document.evaluate('//[', document) } catch (error) { return error.name } }`,
+	`() => [...document.querySelectorAll('*')].filter(e => e.checkVisibility({ visibilityProperty: true }) && e.getClientRects().length).length`,
+	`() => [matchMedia('(min-width: 1px)').matches, window.matchMedia('print').matches, CSS.escape('a.1'), CSS.supports('color', 'red'), atob(btoa('a'))]`,
+	`() => { const box = list.getBoundingClientRect(); return [document.elementFromPoint(box.x + 1, box.y + 1).id, list.compareDocumentPosition(document.body)] }`,
+	`() => performance.getEntriesByType('navigation').map(entry => [entry.type, entry.responseStatus])`,
 	"() => { if (1) { return `a\n  ${1}\nb` } }",
 }
 
@@ -79,6 +94,11 @@ var writingCode = []string{
 	`() => ({ toJSON() { document.title = 'x' } })`,
 	`() => new (class { get a() { document.title = 'x' } })().a`,
 	`"eval('document.title = 1')"`,
+	`() => { list.cloneNode(true); list.firstChild.remove() }`,
+	`() => { document.body.append(list.cloneNode(true)) }`,
+	`() => { document.evaluate('//button', document).iterateNext().click() }`,
+	`() => { document.createTreeWalker(list, 1, node => node.remove()).nextNode() }`,
+	`() => { matchMedia('print').onchange = () => { document.title = 'x' } }`,
 }
 
 // outcomes runs each js() call, and returns its value as JSON or its error's code.
@@ -125,7 +145,7 @@ func TestCodeThatOnlyReadsNeverAsks(t *testing.T) {
 	a.Open(dataPage)
 	a.Prints(`return js(() => document.getElementById('list').children.length)`, "2")
 	const write = `return js(() => ({ clicks: bump() }))`
-	harness.Contains(t, h.Confirm(t, "approve", a.NeedsApproval(write)), "bump()")
+	harness.Contains(t, h.Confirm(t, "approve", a.NeedsApproval(write)), "more than read is bump()")
 	a.NeedsApproval(`await js('document.title = "other code"')`)
 	a.Prints(write, `{"clicks":1}`)
 	a.NeedsApproval(write)

@@ -17,7 +17,7 @@ function giveProperties(walkElements, key) {
   if (nodes.length !== copies.count) return false;
   for (const [index, tag, properties] of copies.found) {
     const node = nodes[index];
-    if (node.nodeName !== tag) return false;
+    if (Reflect.get(Node.prototype, 'nodeName', node) !== tag) return false;
     for (const [name, property] of Object.entries(Object.getOwnPropertyDescriptors(properties))) {
       // Keep the properties that the browser defines in every world, such as a form's fields.
       if (!(name in node) && Reflect.defineProperty(node, name, property)) world[givenKey].push([node, name]);

@@ -6,9 +6,10 @@
  * @returns {string[]}
  */
 function listProperties(walkElements) {
-  const keys = new Set();
+  // The page may have replaced Set.
+  const keys = Object.create(null);
   walkElements((owner) => {
-    for (const key of Object.getOwnPropertyNames(owner)) keys.add(key);
+    for (const key of Object.getOwnPropertyNames(owner)) keys[key] = true;
   });
-  return [...keys];
+  return Object.keys(keys);
 }

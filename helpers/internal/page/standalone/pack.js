@@ -10,7 +10,11 @@ function packGlobals(globals) {
   const maxValues = 500_000;
   /** @type {any[]} */
   const queue = [null];
-  const rowOf = new Map();
+  /** @param {unknown} value */
+  const tagOf = (value) => Object.prototype.toString.call(value);
+  // A page may have its own Map, such as a class that draws one. Searching the queue does the same, more slowly.
+  const hasMap = typeof Map === 'function' && Function.prototype.toString.call(Map) === 'function Map() { [native code] }';
+  const rowOf = hasMap ? new Map() : null;
   const count = [0];
 
   /** @param {any} value */
@@ -18,15 +22,19 @@ function packGlobals(globals) {
     if (value === undefined) return [];
     if (value === null || typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value)) return value;
     if (Object(value) !== value || value instanceof EventTarget || count[0] > maxValues) return {};
-    if (!rowOf.has(value)) rowOf.set(value, queue.push(value) - 1);
-    return [rowOf.get(value)];
+    const known = rowOf ? rowOf.get(value) ?? -1 : queue.indexOf(value);
+    if (known >= 0) return [known];
+    rowOf?.set(value, queue.length);
+    return [queue.push(value) - 1];
   }
 
   /** @param {any} object */
   function row(object) {
-    if (object instanceof Date) return { kind: 'date', items: [object.getTime()] };
-    if (object instanceof Map) return { kind: 'map', items: [...object].flat().map(cell) };
-    if (object instanceof Set) return { kind: 'set', items: [...object].map(cell) };
+    // A page's own tag may be a getter, which the check could refuse.
+    const tag = Symbol.toStringTag in object && !(Symbol.iterator in object) ? '' : tagOf(object);
+    if (tag === '[object Date]') return { kind: 'date', items: [object.getTime()] };
+    if (tag === '[object Map]') return { kind: 'map', items: [...object].flat().map(cell) };
+    if (tag === '[object Set]') return { kind: 'set', items: [...object].map(cell) };
     const names = Object.getOwnPropertyNames(object);
     count[0] += names.length;
     const kind = Array.isArray(object) ? 'array' : typeof object;

@@ -4,18 +4,32 @@
 /**
  * @param {(pure: object) => (...args: any[]) => unknown} makeCode
  * @param {(pure: object) => (result: unknown, isCalled: boolean) => unknown} makeExport
- * @param {(refuse: () => never) => {URL: any, URLSearchParams: any}} makeUrls
+ * @param {{urls: (refuse: () => never) => object, dom: typeof makeDom, queries: typeof makeQueries}} parts
+ * @param {{store: any, prunes: boolean, stopAt: number}} options the step to stop at, and the rest for pure-queries.js
  * @param {unknown[]} args
- * @returns {string} "v" and JSON, or "e" and an exception. It is a string because the browser would run an object's getters unchecked.
+ * @returns {string} "v" and JSON, "e" and an exception, "q" and the unanswered queries, or "s" and the id of the step that it
+ *   stopped at. It is a string because the browser would run an object's getters unchecked.
  */
-function runPure(makeCode, makeExport, makeUrls, args) {
+function runPure(makeCode, makeExport, parts, { store, prunes, stopAt }, args) {
+  /** @type {unknown[]} */
+  const unanswered = [];
+  const steps = { count: 0, stoppedAt: -1 };
+
   /**
-   * Aborts the evaluation with a side effect, which no code can catch.
+   * Aborts the evaluation with a side effect, which no code can catch. After a guess, the code may have gone wrong, so
+   * it gets another attempt.
    * @returns {never}
    */
   function refuse() {
-    queueMicrotask(() => {});
+    if (unanswered.length === 0) queueMicrotask(() => {});
     throw new Error('this code must run under the side-effect check');
+  }
+
+  /** @type {(id: number, value: unknown) => unknown} Counts a step. Each one from stopAt on throws instead of acting. */
+  function step(id, value) {
+    if (++steps.count === stopAt) steps.stoppedAt = id;
+    if (steps.count >= stopAt) throw new Error('stopped');
+    return value;
   }
 
   /** @param {any} value */
@@ -42,6 +56,9 @@ function runPure(makeCode, makeExport, makeUrls, args) {
   /** @type {(node: Node, name: string) => any} Reads a property of Node, which a form's field may shadow. */
   const nodeProperty = (node, name) => Object.getOwnPropertyDescriptor(Node.prototype, name)?.get?.call(node);
 
+  const dom = parts.dom(refuse, nodeProperty);
+  const queries = parts.queries(refuse, nodeProperty, { store, unanswered, prunes });
+
   /** @type {(element: Element, selector: string) => NodeList} */
   function parentQuery(element, selector) {
     const parent = nodeProperty(element, 'parentNode');
@@ -63,7 +80,12 @@ function runPure(makeCode, makeExport, makeUrls, args) {
   function replacementFor(self, name) {
     switch (name) {
       case 'getElementById':
-        return isRoot(self) && ((id) => (id === '' ? null : self.querySelector(`[id=${quoted(`${id}`)}]`)));
+        return isRoot(self) && ((id) => (id === '' ? null : queries.read(self, 'querySelector').querySelector(`[id=${quoted(`${id}`)}]`)));
+      case 'createTreeWalker':
+      case 'createNodeIterator':
+        return self instanceof Document && ((root, show, filter) => dom.walk(name === 'createNodeIterator', queries.pruned(root), show, filter));
+      case 'isSameNode':
+        return self instanceof Node && ((other) => self === other);
       case 'matches':
         return self instanceof Element && ((selector) => matches(self, selector));
       case 'closest':
@@ -120,8 +142,8 @@ function runPure(makeCode, makeExport, makeUrls, args) {
    * @returns {any} what to call the method on
    */
   function on(receiver, name) {
-    const method = replacementFor(receiver, name);
-    if (!method) return receiver;
+    const method = queries.replacementFor(receiver, name) || replacementFor(receiver, name);
+    if (!method) return queries.read(receiver, name);
     const holder = /** @type {any} */ ({});
     holder[name] = method;
     return holder;
@@ -129,15 +151,21 @@ function runPure(makeCode, makeExport, makeUrls, args) {
 
   // In the main world the page may have replaced JSON or added a toJSON to everything. The code then runs unchecked, if it may.
   if (JSON.stringify({ a: [1] }) !== '{"a":[1]}') refuse();
-  const pure = assign({ on, awaited, assign }, makeUrls(refuse));
-  try {
-    const value = awaited(makeCode(pure)(...args));
-    return `v${JSON.stringify(makeExport(pure)(value, false) ?? null)}`;
-  } catch (error) {
+  const pure = assign({ on, awaited, assign, step, FormData: dom.FormData }, parts.urls(refuse), queries.globals);
+  const outcome = attempt();
+  if (unanswered.length > 0) return `q${JSON.stringify(unanswered)}`;
+  return steps.stoppedAt < 0 ? outcome : `s${steps.stoppedAt}`;
+
+  function attempt() {
     try {
-      return error instanceof Error ? `e${error.name}: ${error.message}` : `e${JSON.stringify(error)}`;
-    } catch {
-      return 'ean exception';
+      const value = awaited(makeCode(pure)(...args));
+      return `v${JSON.stringify(makeExport(pure)(value, false) ?? null)}`;
+    } catch (error) {
+      try {
+        return error instanceof Error ? `e${error.name}: ${error.message}` : `e${JSON.stringify(error)}`;
+      } catch {
+        return 'ean exception';
+      }
     }
   }
 }
