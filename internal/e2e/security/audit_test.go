@@ -36,8 +36,8 @@ func TestTheAuditLogSaysWhatWasDoneAndRefused(t *testing.T) {
 	t.Run("refusals", func(t *testing.T) {
 		a := h.AgentWithCleanup(t)
 		harness.WriteFile(t, filepath.Join(a.Dir, "learnings/mail/manifest.json"), `{"id": "mail", "name": "Mail", "domains": ["mail.test"],
-			"browserTools": {"count": {"description": "Counts.", "path": "count.js", "args": {}}}}`)
-		harness.WriteFile(t, filepath.Join(a.Dir, "learnings/mail/count.js"), `async function () { return 1 }`)
+			"browserTools": {"count": {"description": "Counts.", "path": "browser-tools/count.js", "args": {}}}}`)
+		harness.WriteFile(t, filepath.Join(a.Dir, "learnings/mail/browser-tools/count.js"), `async function () { return 1 }`)
 		harness.WriteFile(t, filepath.Join(a.Dir, "local.html"), `<img src=link.png>`)
 		if err := os.Symlink("/etc/passwd", filepath.Join(a.Dir, "link.png")); err != nil {
 			t.Fatal(err)
