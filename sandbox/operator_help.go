@@ -203,10 +203,10 @@ func (r *Run) observerRun(sp *space) *Run {
 	return other
 }
 
-// StartClock starts the script's time limit, and returns its length.
-func (r *Run) StartClock() time.Duration {
+// StartClock starts the script's time limit, part of which may already be spent, and returns its whole length.
+func (r *Run) StartClock(spent time.Duration) time.Duration {
 	defer r.lock()()
-	r.deadline = time.Now().Add(r.Timeout())
+	r.deadline = time.Now().Add(r.Timeout() - spent)
 	return r.Timeout()
 }
 

@@ -65,7 +65,7 @@ func (s *scripted) begin(space string) *Run {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	run.StartClock()
+	run.StartClock(0)
 	return run
 }
 

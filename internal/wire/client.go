@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Env is a process's environment, as KEY=VALUE.
@@ -40,6 +41,8 @@ type Request struct {
 	Dir    string  `json:"dir"`
 	Env    Env     `json:"env"`
 	Script *Script `json:"script,omitempty"`
+	// Waited is how much of the Script's time limit the client has spent waiting for a daemon.
+	Waited time.Duration `json:"waited,omitempty"`
 	// Params contains the parameters of the Op.
 	Params json.RawMessage `json:"params,omitempty"`
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -142,11 +143,18 @@ func (c *Client) exchange(ctx context.Context, request wire.Request, connect con
 		return &Session{}, unreachable(err)
 	}
 	request.Dir, request.Env = c.Dir, c.Env
+	began := time.Now()
+	connecting, cancel := c.withinTimeLimit(ctx, request.Script)
+	defer cancel()
 	for range attempts {
-		conn, err := connect(ctx)
+		conn, err := connect(connecting)
 		if err != nil {
+			if cause := context.Cause(connecting); wire.HasCode(cause, wire.Limit) {
+				err = cause
+			}
 			return &Session{}, unreachable(err)
 		}
+		request.Waited = max(0, time.Since(began)-freeWait)
 		session := newSession(conn, request.Script)
 		if result, taken := session.exchange(ctx, request, onEvent); taken {
 			return session, result

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -17,6 +18,8 @@ const (
 	// lastChance is how long each read may still take after that. It lets a client that was itself suspended, or
 	// blocked on its output, read what the daemon sent in time.
 	lastChance = 300 * time.Millisecond
+	// freeWait is how much of the wait for a daemon does not count against a script's time limit. It covers a normal start.
+	freeWait = 500 * time.Millisecond
 	// promptTimeout limits the commands that must finish within ten seconds.
 	promptTimeout = 9500 * time.Millisecond
 )
@@ -37,6 +40,27 @@ func (r *overdueReader) Read(p []byte) (int, error) {
 		return r.socket.Read(p)
 	}
 	return n, err
+}
+
+// timeLimit returns a script's time limit, or zero for nil.
+func timeLimit(script *wire.Script) time.Duration {
+	if script == nil {
+		return 0
+	}
+	return time.Duration(cmp.Or(script.Timeout, wire.DefaultTimeout) * float64(time.Second))
+}
+
+// withinTimeLimit returns a context for reaching a daemon, which ends soon after the script's time limit. The script
+// may be nil.
+func (c *Client) withinTimeLimit(ctx context.Context, script *wire.Script) (context.Context, context.CancelFunc) {
+	if script == nil {
+		return context.WithCancel(ctx)
+	}
+	limit := timeLimit(script)
+	return context.WithTimeoutCause(ctx, limit+answerGrace,
+		wire.Errorf(wire.Limit, "the script was not run, because no daemon could start within its time limit of %v", limit).
+			WithHint("The daemon of another build of `run` may still be finishing its scripts. Run the script again later. The lock is %s.", c.endpoint.DaemonLock()).
+			WithEffect(wire.None))
 }
 
 // startClock makes the answer due after the script's time limit. Other requests have no deadline.

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -21,11 +20,8 @@ type Session struct {
 }
 
 func newSession(socket net.Conn, script *wire.Script) *Session {
-	s := &Session{socket: socket, reader: &overdueReader{socket: socket}}
+	s := &Session{socket: socket, reader: &overdueReader{socket: socket}, timeout: timeLimit(script)}
 	s.conn = wire.NewConn(s.reader, socket)
-	if script != nil {
-		s.timeout = time.Duration(cmp.Or(script.Timeout, wire.DefaultTimeout) * float64(time.Second))
-	}
 	return s
 }
 

@@ -23,7 +23,7 @@ func (e *execution) answerWhenOverdue(timeout time.Duration) {
 	p := &e.progress
 	p.acted.Store(false)
 	p.result.Store(nil)
-	p.timer = time.AfterFunc(timeout+cleanupGrace, func() {
+	p.timer = time.AfterFunc(e.run.TimeLeft()+cleanupGrace, func() {
 		result := wire.Result{Effect: wire.None}
 		if finished := p.result.Load(); finished != nil {
 			result = *finished

@@ -37,7 +37,7 @@ func (d *daemon) runScript(ctx context.Context, p *peer, request wire.Request) {
 	defer refill.Stop()
 	defer e.worker.Kill()
 
-	result := e.execute(ctx, e.script.Source)
+	result := e.execute(ctx, e.script.Source, request.Waited)
 	if result.Error == nil {
 		d.learner.Succeeded(ctx, e.session)
 	}
@@ -51,7 +51,7 @@ func (d *daemon) runScript(ctx context.Context, p *peer, request wire.Request) {
 				result = wire.Result{Error: wire.AsError(err, wire.Usage), Effect: wire.None}
 				continue
 			}
-			result = e.execute(ctx, line)
+			result = e.execute(ctx, line, 0)
 		case <-ctx.Done():
 			e.run.End()
 			return
@@ -108,14 +108,14 @@ func (e *execution) announceActing(ctx context.Context) error {
 	}
 }
 
-func (e *execution) execute(ctx context.Context, source string) wire.Result {
+func (e *execution) execute(ctx context.Context, source string, waited time.Duration) wire.Result {
 	if len(source) > wire.MaxSource {
 		return wire.Result{Error: wire.SourceTooLong(), Effect: wire.None}
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	timeout := e.run.StartClock()
-	defer time.AfterFunc(timeout, func() { cancel(e.timedOut(timeout)) }).Stop()
+	timeout := e.run.StartClock(waited)
+	defer time.AfterFunc(e.run.TimeLeft(), func() { cancel(e.timedOut(timeout)) }).Stop()
 	defer e.peer.limitWritesAfter(ctx)()
 	e.answerWhenOverdue(timeout)
 

@@ -68,6 +68,23 @@ func TestAChangedBinaryReplacesTheDaemon(t *testing.T) {
 	harness.Eventually(t, "the old daemon exits", func() bool { return !harness.Alive(t, old) })
 }
 
+func TestTheTimeLimitCoversTheWaitForAnotherBuild(t *testing.T) {
+	t.Parallel()
+	a := harness.NewHome(t, "").Agent(t)
+	changed := filepath.Join(t.TempDir(), "run")
+	harness.WriteExecutable(t, changed, harness.ReadFile(t, harness.Binary("run"))+"changed")
+	run := func(args ...string) string {
+		command := a.Command(args...)
+		command.Path = changed
+		return fmt.Sprint(harness.RunCommand(t, command))
+	}
+	holding := a.StartUntilOutput("cliLog('holding'); await wait(90)")
+	harness.Contains(t, run("--timeout", "0.1", "-e", "return 1"), "limit: the script was not run", "another build")
+	_ = holding.Process.Kill()
+	_ = holding.Wait()
+	harness.Contains(t, run("-e", "return 'ran ' + 'after all'"), "ran after all")
+}
+
 func TestAnIdleDaemonExitsOnlyWithoutSpaces(t *testing.T) {
 	t.Parallel()
 	h, watchIdle := harness.DaemonInProcess(t, 500*time.Millisecond)
