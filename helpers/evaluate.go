@@ -95,7 +95,7 @@ func (code pageCode) command(ctx context.Context, doc sandbox.Document, world st
 		}, err
 	}
 	params := runtime.CallFunctionOnParams{
-		FunctionDeclaration: code.source + "\n", UniqueContextID: world, ObjectGroup: dom.ObjectGroup,
+		FunctionDeclaration: holdingLongString(code.source, true), UniqueContextID: world, ObjectGroup: dom.ObjectGroup,
 		AwaitPromise: new(true), UserGesture: new(true),
 	}
 	if subject != "" {
@@ -128,7 +128,7 @@ func (code pageCode) expression(ctx context.Context, doc sandbox.Document) (stri
 	expressionReply, blockReply := compile("async () => "+asExpression), compile(asBlock)
 	var expression, block runtime.CompileScriptResult
 	if err := expressionReply.Wait(ctx, &expression); err != nil || expression.ExceptionDetails == nil {
-		return asExpression, err
+		return holdingLongString(code.source, false), err
 	}
 	if err := blockReply.Wait(ctx, &block); err != nil || block.ExceptionDetails == nil {
 		return asBlock, err
@@ -138,6 +138,12 @@ func (code pageCode) expression(ctx context.Context, doc sandbox.Document) (stri
 		return "(async () => " + asBlock + ")()", nil
 	}
 	return asBlock, nil
+}
+
+// holdingLongString passes an expression through hold.js. The source stays on the first line, so that errors give its
+// own line numbers, and it can see none of the wrapper's names.
+func holdingLongString(source string, isFunction bool) string {
+	return "((subject, hold) => hold(subject, " + strconv.FormatBool(isFunction) + "))((" + source + "\n), " + page.Standalone("hold.js") + ")"
 }
 
 func primitive(result *runtime.RemoteObject) json.RawMessage {
@@ -155,6 +161,8 @@ func primitive(result *runtime.RemoteObject) json.RawMessage {
 func explainThrown(text string) *wire.Error {
 	failure := wire.Errorf(wire.PageError, "%s", text).WithEffect(wire.Committed)
 	switch {
+	case strings.HasSuffix(text, "run-browser: result too large"): // This is thrown by export.js.
+		return wire.Errorf(wire.Limit, "the result is over %d MB", wire.MaxMessage>>20).WithHint("Ask for less at a time.").WithEffect(wire.Committed)
 	case strings.HasPrefix(text, "ReferenceError"):
 		return failure.WithHint("This code runs in the page, without the script's variables and helpers. Pass values: js((a, b) => ..., a, b), or an element: jsOn(target, el => ...).")
 	case strings.Contains(text, "of null"):

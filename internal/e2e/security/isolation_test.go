@@ -18,7 +18,8 @@ func TestHugePageDataHarmsNoOtherSpace(t *testing.T) {
 	other.Open("<input>")
 	other.MustRun("await fillInput('input', 'kept')")
 	a.Open("<p>Hello")
-	failure := a.Fails("await js(() => 'x'.repeat(101e6))", wire.Limit)
+	// The page lets this through, because it has few characters, but each takes six bytes in the reply.
+	failure := a.Fails("await js(() => 'é'.repeat(17e6))", wire.Limit)
 	harness.Contains(t, failure.Message+failure.Hint, "over 96 MB", "Ask for less")
 	a.Prints(`
 		await js(() => {
@@ -33,6 +34,23 @@ func TestHugePageDataHarmsNoOtherSpace(t *testing.T) {
 		cliLog(texts.some(text => text.startsWith('xxx')), texts.some(text => text.startsWith('Uncaught xxx')), await getText('p'))`,
 		"true true Hello")
 	other.Prints("cliLog(await getText('input'))", "kept")
+}
+
+func TestAHugeResultIsRefusedInThePage(t *testing.T) {
+	t.Parallel()
+	a := harness.NewAgent(t)
+	a.Open("<p>Hello")
+	// The effect of a reply that is dropped on its way is unknown, so committed shows that the page refused it.
+	for _, call := range []string{
+		"js(() => 'x'.repeat(3e8))", "js(async () => 'x'.repeat(3e8))", `js("'x'.repeat(3e8)")`, `js("return 'x'.repeat(3e8)")`,
+		"js(() => ({ rows: Array(300).fill('x'.repeat(1e6)) }))", "jsOn('p', p => p.textContent.repeat(6e7))",
+	} {
+		if failure := a.Fails("await "+call, wire.Limit); failure.Effect != wire.Committed {
+			t.Errorf("%s: %v, with the effect %q", call, failure, failure.Effect)
+		}
+	}
+	harness.Contains(t, a.Fails("await js(() => 'x'.repeat(3e8))", wire.Limit, "--read-only").Message, "over 96 MB")
+	a.Prints(`const long = 'x'.repeat(2e6); cliLog(await js(() => 'x'.repeat(2e6)) === long, await js("'x'.repeat(2e6)") === long)`, "true true")
 }
 
 func TestAPagesOwnDownloadHasABudget(t *testing.T) {

@@ -13,8 +13,19 @@ async function exportResult(result, isCalled) {
   const iterator = plain.constructor.getOwnPropertySymbols(''.constructor.prototype)[0];
   /** @typedef {{value: object, outer: Path} | null} Path the objects that are being copied, innermost first */
 
+  // This is what remains of the limit on a reply. V8's side-effect check allows a write to an array, but not to a let.
+  const room = [96 << 20];
+
+  /** @type {(text: string) => string} Refuses a result that is sure to be too large, before the browser serializes it. */
+  function counted(text) {
+    room[0] -= text.length;
+    if (room[0] < 0) throw new Error('run-browser: result too large');
+    return text;
+  }
+
   /** @type {(value: any, path: Path) => unknown} */
   function copy(value, path) {
+    if (typeof value === 'string') return counted(value);
     if (typeof value === 'bigint') return `${value}`;
     if (typeof value === 'number') return value - value === 0 ? value : null;
     if (typeof value === 'function' || typeof value === 'symbol') return undefined;
@@ -47,7 +58,7 @@ async function exportResult(result, isCalled) {
     /** @type {(key: string, item: unknown) => void} */
     const addField = (key, item) => {
       const copied = copy(item, path);
-      if (copied !== undefined) fields[key] = copied;
+      if (copied !== undefined) fields[counted(key)] = copied;
     };
     if (tag === '[object Map]') {
       for (const entry of value) addField(typeof entry[0] === 'symbol' ? entry[0].toString() : `${entry[0]}`, entry[1]);
