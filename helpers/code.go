@@ -68,8 +68,19 @@ func js(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	var probe func(context.Context, sandbox.Document) error
+	if !code.isFunction {
+		// A string must be parsed by the browser anyway, which also shows that the page responds.
+		probe = func(ctx context.Context, doc sandbox.Document) error {
+			parsed, err := code.expression(ctx, doc)
+			if err == nil {
+				code.parsed = parsed
+			}
+			return err
+		}
+	}
 	var value json.RawMessage
-	err = c.inDocument(ctx, frame, func(doc sandbox.Document) (err error) {
+	err = c.inDocument(ctx, frame, probe, func(doc sandbox.Document) (err error) {
 		value, err = c.evaluate(ctx, code, doc, 0)
 		return err
 	})
@@ -97,15 +108,15 @@ func (c *call) chooseFrame(ctx context.Context, id string) (frame sandbox.Frame,
 }
 
 // inDocument runs a script's code in a frame's document, which counts as reading the tab. It retries only while the
-// code is known not to have run.
-func (c *call) inDocument(ctx context.Context, frame sandbox.Frame, work func(sandbox.Document) error) error {
+// code is known not to have run. probe is for ResponsiveDocument.
+func (c *call) inDocument(ctx context.Context, frame sandbox.Frame, probe func(context.Context, sandbox.Document) error, work func(sandbox.Document) error) error {
 	giveUp := time.Now().Add(findTimeout * time.Second)
 	if _, err := c.tab.AwaitParsed(ctx, time.Until(giveUp)); err != nil {
 		return err
 	}
 	for {
 		changed := c.tab.Changed()
-		doc, err := frame.ResponsiveDocument(ctx)
+		doc, err := frame.ResponsiveDocument(ctx, probe)
 		if err == nil {
 			err = work(doc)
 		}
@@ -129,7 +140,7 @@ func jsOn(ctx context.Context, c *call) (any, error) {
 	}
 	c.deadline = time.Now().Add(findTimeout * time.Second)
 	var value json.RawMessage
-	err := c.inDocument(ctx, c.tab.MainFrame(), func(sandbox.Document) error {
+	err := c.inDocument(ctx, c.tab.MainFrame(), nil, func(sandbox.Document) error {
 		found, err := c.find(ctx, "target", matchOptions{includeHidden: true})
 		if err != nil {
 			return err

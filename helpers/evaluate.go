@@ -22,11 +22,13 @@ type pageCode struct {
 	source     string
 	isFunction bool
 	args       []json.RawMessage
+	// parsed is the result of expression, if that is already known.
+	parsed string
 }
 
 func codeOf(value json.RawMessage, values []json.RawMessage) pageCode {
 	if function := args.Decode(value, wire.Special{}).Function; function != "" {
-		return pageCode{function, true, values}
+		return pageCode{source: function, isFunction: true, args: values}
 	}
 	return pageCode{source: args.Text(value), args: values}
 }
@@ -120,6 +122,9 @@ func (code pageCode) checkArguments() error {
 // expression, statements whose last gives the value, or a body with a return.
 // None leaves a declaration behind, and only one is ever run.
 func (code pageCode) expression(ctx context.Context, doc sandbox.Document) (string, error) {
+	if code.parsed != "" {
+		return code.parsed, nil
+	}
 	asExpression, asBlock := "("+code.source+"\n)", "{"+code.source+"\n}"
 	compile := func(script string) sandbox.Reply {
 		return doc.Send(ctx, runtime.CommandCompileScript, runtime.CompileScriptParams{Expression: script})

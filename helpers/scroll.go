@@ -203,7 +203,7 @@ func (c *call) scrollConditionMet(ctx context.Context, state scrollState) (bool,
 		return false, err
 	}
 	var value json.RawMessage
-	err := c.inDocument(ctx, c.tab.MainFrame(), func(doc sandbox.Document) (err error) {
+	err := c.inDocument(ctx, c.tab.MainFrame(), nil, func(doc sandbox.Document) (err error) {
 		value, err = c.evaluate(ctx, codeOf(c.Named["condition"], nil), doc, 0)
 		return err
 	})

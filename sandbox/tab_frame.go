@@ -151,16 +151,24 @@ func (f Frame) Document(ctx context.Context) (Document, error) {
 }
 
 // ResponsiveDocument is like Document, but first checks that the page is not stuck in a script of its own. A script's
-// code has no timeout, and once sent it can't be taken back, so the check lets it fail early and with no effect.
-func (f Frame) ResponsiveDocument(ctx context.Context) (Document, error) {
-	const maxWait = 15 * time.Second
-	wait := min(maxWait, f.Tab.run.Timeout()*3/4)
-	busy := wire.Errorf(wire.Timeout, "the page did not respond for %v, so the code was not run", wait).
+// code can't be taken back once it is sent, so the check lets it fail with no effect. A page that is only slow gets
+// nearly all of the run's time. probe, unless it is nil, is a harmless round trip that the caller needs anyway.
+func (f Frame) ResponsiveDocument(ctx context.Context, probe func(context.Context, Document) error) (Document, error) {
+	const noticeAfter = 15 * time.Second
+	r := f.Tab.run
+	wait := r.TimeLeft()
+	wait -= min(time.Second, wait/4)
+	busy := wire.Errorf(wire.Timeout, "the page did not respond for %v, so the code was not run", wait.Round(time.Second/10)).
 		WithHint("One of the page's own scripts may be in an endless loop. Try again, or use closeTab() and open the page again.")
 	bounded, cancel := context.WithTimeoutCause(ctx, wait, busy)
 	defer cancel()
+	defer time.AfterFunc(noticeAfter, func() {
+		r.Notify("timeout", "the page has not responded for %v; the code will run when it does", noticeAfter)
+	}).Stop()
 	doc, err := f.Document(bounded)
-	if err == nil {
+	if err == nil && probe != nil {
+		err = probe(bounded, doc)
+	} else if err == nil {
 		err = doc.Call(bounded, runtime.CommandEvaluate, runtime.EvaluateParams{Expression: "0", UniqueContextID: doc.document.uniqueID}, nil)
 	}
 	unlock := f.Tab.run.lock()
