@@ -168,6 +168,7 @@ func gotoAndWait(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer c.session.race.beginLoad(c)()
 	return navigate(ctx, c, address, c.Bool("wait", true))
 }
 

@@ -15,6 +15,10 @@ type tabRace struct {
 	mu sync.Mutex
 	// latest is nil until a call selects a tab.
 	latest *tabSelection
+	// loading has the tab of each gotoAndWait that has not returned.
+	loading []sandbox.Tab
+	// reportedLoads is set once overlapping loads have been reported.
+	reportedLoads bool
 }
 
 // tabSelection is a set of overlapping calls that each make a tab the current one.
@@ -58,6 +62,25 @@ func (r *tabRace) forget() {
 	defer r.mu.Unlock()
 	if r.latest != nil && r.latest.pending == 0 {
 		r.latest = nil
+	}
+}
+
+// beginLoad gives a notice, once, if another call is still waiting for a page in c's tab. It returns the function to
+// call when c has ended.
+func (r *tabRace) beginLoad(c *call) (end func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.reportedLoads && slices.Contains(r.loading, c.tab) {
+		r.reportedLoads = true
+		c.run.Notify("tabs", "several gotoAndWait calls are loading in one tab, where each page replaces the last; await each one, "+
+			"or open a tab for each and pass { tab }, as in openOrReuseTab(url).then(tab => getText('h1', { tab }))")
+	}
+	r.loading = append(r.loading, c.tab)
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		i := slices.Index(r.loading, c.tab)
+		r.loading = slices.Delete(r.loading, i, i+1)
 	}
 }
 

@@ -23,6 +23,8 @@ func TestConcurrentTabsNeedTheTabOption(t *testing.T) {
 		{each + "async u => { await openOrReuseTab(u); await wait(0.01); return js('location.href') }))", 1},
 		{openAll + "await Promise.all(tabs.map(async tab => { await switchTab(tab); await click('h1') }))", 1},
 		{openAll + "for (const tab of tabs) await getText('h1')", 1},
+		{"await openOrReuseTab(urls[0]); await Promise.allSettled(urls.map(u => gotoAndWait(u, { settle: 0.2 })))", 1},
+		{openAll + "await Promise.all(tabs.map((tab, i) => gotoAndWait(urls[i], { tab })))", 0},
 		{each + "u => openOrReuseTab(u).then(tab => getText('h1', { tab }))))", 0},
 		{each + "u => openOrReuseTab(u).then(tab => js('location.href', tab.targetId))))", 0},
 		{"for (const u of urls) { await openOrReuseTab(u); await Promise.all([getText('h1'), pageInfo()]) }", 0},
