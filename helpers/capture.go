@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	cdpio "github.com/chromedp/cdproto/io"
 	cdppage "github.com/chromedp/cdproto/page"
 
 	"run-browser/helpers/internal/args"
@@ -244,11 +245,36 @@ func savePdf(ctx context.Context, c *call) (any, error) {
 	if c.Text("format") == "A4" {
 		params.PaperWidth, params.PaperHeight = 8.27, 11.69 // inches
 	}
+	// As one reply, a large PDF would pass the limit on replies.
+	params.TransferMode = "ReturnAsStream"
 	var printed cdppage.PrintToPDFResult
 	if err := c.tab.Call(ctx, cdppage.CommandPrintToPDF, params, &printed); err != nil {
 		return nil, err
 	}
-	return c.saveArtifact(ctx, "page", ".pdf", printed.Data)
+	data, err := readStream(ctx, c.tab, printed.Stream)
+	if err != nil {
+		return nil, err
+	}
+	return c.saveArtifact(ctx, "page", ".pdf", data)
+}
+
+// readStream reads one of the browser's binary streams, and closes it.
+func readStream(ctx context.Context, tab sandbox.Tab, stream cdpio.StreamHandle) (data []byte, err error) {
+	const partSize, maxSize = 4 << 20, 384 << 20
+	defer tab.Send(context.WithoutCancel(ctx), cdpio.CommandClose, cdpio.CloseParams{Handle: stream})
+	for len(data) <= maxSize {
+		var part struct {
+			Data []byte `json:"data"`
+			EOF  bool   `json:"eof"`
+		}
+		if err := tab.Call(ctx, cdpio.CommandRead, cdpio.ReadParams{Handle: stream, Size: partSize}, &part); err != nil {
+			return nil, err
+		}
+		if data = append(data, part.Data...); part.EOF {
+			return data, nil
+		}
+	}
+	return nil, wire.Errorf(wire.Limit, "the file is over %d MB", maxSize>>20)
 }
 
 // saveArtifact writes to the call's path, or else to a new file in the space's folder.
