@@ -74,7 +74,7 @@ func open() (*os.File, error) {
 	// This opens the file in blocking mode, because macOS can't poll /dev/tty.
 	fd, err := unix.Open("/dev/tty", unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, wire.Errorf(wire.ApprovalRequired, "This needs a person at a terminal, and there is none.").
+		return nil, wire.Errorf(wire.ApprovalRequired, "this command needs the user at a terminal, but it has no terminal").
 			WithHint("Ask the user to run this command in their own terminal.")
 	}
 	return os.NewFile(uintptr(fd), "/dev/tty"), nil
