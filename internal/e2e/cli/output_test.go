@@ -40,6 +40,27 @@ func TestOutputThatCannotBeWrittenFailsTheCommand(t *testing.T) {
 	}
 }
 
+func TestMCPFailsIfItsOutputCannotBeWritten(t *testing.T) {
+	t.Parallel()
+	unwritable, err := os.Open(os.DevNull)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer unwritable.Close()
+	command := harness.NewAgent(t).Command("mcp")
+	var stderr strings.Builder
+	command.Stdout, command.Stderr = unwritable, &stderr
+	// The input stays open, so only the failed write can end the server.
+	input, err := command.StdinPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	fmt.Fprintln(input, `{"jsonrpc":"2.0","id":1,"method":"ping"}`)
+	if err := command.Run(); err == nil || !strings.Contains(stderr.String(), "/dev/stdout") {
+		t.Errorf("%v, with stderr %q", err, &stderr)
+	}
+}
+
 func TestControlCodesReachPipesButNotTerminals(t *testing.T) {
 	t.Parallel()
 	const text, shown = "a\x1b]0;x\a\u009b2J\rz", `a\u001b]0;x\u0007\u009b2J\u000dz`
