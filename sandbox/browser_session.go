@@ -37,7 +37,9 @@ type session struct {
 	rejected map[string]func()
 	// interceptsAll is true if every request is paused, and false if only documents are.
 	interceptsAll bool
-	dead          bool
+	// uncached is true while the browser's cache is off for the space's mocks.
+	uncached bool
+	dead     bool
 }
 
 // sendInternal sends one of the sandbox's own commands, which no script can influence.

@@ -27,6 +27,7 @@
 //	Input to a control                Document.CheckInput          enforce_input.go
 //	A site tool's domains             outgoing.checkToolScope      enforce_sitetool.go
 //	Code that may only read           Document.CallPure            enforce_readonly.go
+//	A mock                            Run.checkSpaceCode           enforce_mock.go
 //	A file                            package internal/files       files.go
 //	Every refusal and its audit entry Sandbox.refuseLocked         enforce_decide.go
 //

@@ -22,6 +22,7 @@ func (s *session) interceptLocked() *cdp.Pending {
 		// Requests that a service worker answers or makes would not be paused.
 		sendInternal(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true})
 	}
+	s.updateCacheLocked()
 	patterns := []*fetch.RequestPattern{{URLPattern: "*"}}
 	if !s.interceptsAll {
 		patterns = []*fetch.RequestPattern{{URLPattern: "*", ResourceType: network.ResourceTypeDocument}}
@@ -36,14 +37,14 @@ func (s *session) interceptLocked() *cdp.Pending {
 // Every request is also paused until the context has the proxy's credentials, as any may be challenged for them.
 func (t *tab) interceptsAllLocked() bool {
 	sp := t.space
-	return t.unproxiedLocked() || len(t.fetches) > 0 || sp.toolScopeLocked().AnyScripted() || !sp.network.authenticated || sp.policy.Mode() == policy.ReadOnly
+	return sp.changesRequestsLocked() || t.unproxiedLocked() || len(t.fetches) > 0 || sp.toolScopeLocked().AnyScripted() || !sp.network.authenticated || sp.policy.Mode() == policy.ReadOnly
 }
 
 // updateInterceptionLocked adjusts interception to the current policy, and returns the commands that it sent.
 func (sp *space) updateInterceptionLocked() (updates []*cdp.Pending) {
 	for _, t := range sp.tabs {
 		for _, s := range t.sessions {
-			if s.interceptsAll != t.interceptsAllLocked() {
+			if s.interceptsAll != t.interceptsAllLocked() || s.uncached != t.space.mocks.Active() {
 				updates = append(updates, s.interceptLocked())
 			}
 		}

@@ -14,6 +14,8 @@ import (
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/internal/headers"
+	"run-browser/sandbox/internal/mock"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
@@ -26,8 +28,10 @@ type pausedEvent struct {
 	FrameID    string               `json:"frameId"`
 	Type       network.ResourceType `json:"resourceType"`
 	Request    struct {
-		URL    string `json:"url"`
-		Method string `json:"method"`
+		URL      string         `json:"url"`
+		Method   string         `json:"method"`
+		Headers  headers.Fields `json:"headers"`
+		PostData string         `json:"postData"`
 	} `json:"request"`
 }
 
@@ -44,6 +48,11 @@ type pausedRequest struct {
 	topLevel bool
 	// nextCheck is where decideLocked continues after a wait.
 	nextCheck int
+	// mock is the latest mock that matched, and reply is what fulfillMock delivers.
+	mock  *mock.Rule
+	reply *wire.MockReply
+	// addedHeaders are sent along if the request proceeds.
+	addedHeaders headers.Fields
 }
 
 // requestAction is what becomes of a paused request.
@@ -61,6 +70,8 @@ const (
 	block
 	// fulfillEmpty answers with an empty page, without using the network.
 	fulfillEmpty
+	// fulfillMock answers with a script's reply, without using the network.
+	fulfillMock
 )
 
 // requestPausedLocked handles Fetch.requestPaused from a tab, a frame, a worker or the browser's own session.
@@ -83,6 +94,7 @@ func (r *pausedRequest) decideLocked() requestAction {
 		r.awaitToolNavigationLocked,
 		r.checkHostAndMethodLocked,
 		r.checkAddressLocked,
+		r.applyMockLocked,
 	}
 	for r.nextCheck < len(checks) {
 		r.nextCheck++
@@ -101,7 +113,9 @@ func (r *pausedRequest) answerLocked(action requestAction) {
 		if r.space != nil {
 			r.space.recordRequestLocked(r.tab, r.Request.Method, r.Request.URL)
 		}
-		send(fetch.CommandContinueRequest, fetch.ContinueRequestParams{RequestID: r.RequestID})
+		send(fetch.CommandContinueRequest, fetch.ContinueRequestParams{RequestID: r.RequestID, Headers: r.Request.Headers.Override(r.addedHeaders)})
+	case fulfillMock:
+		send(mock.Command(r.RequestID, r.Request.Headers, r.reply))
 	case fulfillEmpty:
 		// The icon link keeps the browser from asking for /favicon.ico.
 		send(fetch.CommandFulfillRequest, fetch.FulfillRequestParams{

@@ -83,6 +83,7 @@ func (sp *space) resetContext(ctx context.Context, ending []string) {
 	b, id, tabs := sp.browser, sp.context, slices.Clone(sp.tabs)
 	sp.dropContextLocked(wire.Errorf(wire.NotFound, "the tab is gone, because the logins of space %q changed", sp.name).WithHint("See listTabs()."))
 	l.ForgetContext()
+	sp.dropMocksLocked()
 	clear(sp.network.fileOrigins)
 	unlock()
 	if b == nil || b.dispose(id).Wait(ctx, nil) == nil {

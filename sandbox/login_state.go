@@ -30,6 +30,7 @@ func (l *spaceLogins) noteRequestLocked(event networkEvent) {
 func (sp *space) bindLoginLocked(site string) *spacelogins.Login {
 	login, added := sp.logins.Bind(site)
 	if added {
+		sp.dropMocksLocked()
 		sp.loginsChangedLocked()
 	}
 	return login

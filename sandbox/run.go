@@ -157,6 +157,7 @@ func (r *Run) Conclude(failure *wire.Error) wire.Effect {
 func (r *Run) End() {
 	r.syncLoginsAtEnd()
 	unlock := r.lock()
+	r.dropRoutesLocked()
 	r.releaseSpaceLocked()
 	transport := r.transport
 	wait := func(context.Context) {}

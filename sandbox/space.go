@@ -16,6 +16,7 @@ import (
 	"run-browser/sandbox/internal/approval"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/internal/mock"
 	"run-browser/sandbox/internal/outbox"
 	"run-browser/sandbox/internal/spacestore"
 	"run-browser/sandbox/policy"
@@ -53,6 +54,7 @@ type space struct {
 	limits  []policy.HostList
 	network spaceNetwork
 	logins  spaceLogins
+	mocks   mock.Set
 
 	exclusive exclusiveAccess
 

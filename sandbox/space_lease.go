@@ -152,6 +152,7 @@ func (r *Run) grantLeaseLocked(sp *space) {
 		r.notices.Add(waiting)
 	}
 	sp.notices, sp.network.refused, sp.network.audited = nil, nil, audit.Budget{}
+	r.announceMocksLocked(sp)
 }
 
 func (r *Run) releaseSpaceLocked() {

@@ -45,12 +45,13 @@ var equivalents = []equivalentTools{
 	{main: []string{"responseBody"}, raw: []string{"Network.getResponseBody", "Page.getResourceContent"}},
 	{
 		main:    []string{"js", "jsOn"},
-		special: []string{"runSiteBrowserTool"},
+		special: []string{"runSiteBrowserTool", "mockRoute", "routeRequests"},
 		raw: []string{
 			"Runtime.evaluate", "Runtime.callFunctionOn", "Runtime.runScript",
 			"Page.addScriptToEvaluateOnNewDocument", "Debugger.evaluateOnCallFrame",
 		},
 	},
+	{main: []string{"mockRoute", "routeRequests"}},
 	{main: []string{"serverFetch"}, raw: []string{"fetch"}},
 	{main: []string{"browserFetch"}, raw: []string{"Network.loadNetworkResource"}},
 }
