@@ -37,6 +37,9 @@ func (a *action) fillRich(ctx context.Context, g *gesture, field dom.Element, pr
 		return readback.Gained(before.Value, after.Value, text)
 	}
 	after, readable, err := a.enterText(ctx, g, field, commands, prepared.PickerOpen)
+	if _, isPart := readback.DrawnPart(text, after.Value); isPart && !isKept(after) && a.readIfPresent(ctx, field, page.HasUndrawnLines, &after.Partial) && after.Partial {
+		return &after, a.checkCode(field.Doc, after, text)
+	}
 	if readable && !isKept(after) && replace && after.Focused {
 		// Try the other way to select.
 		if commands = insert; prepared.Way == "block" {

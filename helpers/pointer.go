@@ -140,11 +140,11 @@ func (a *action) click(ctx context.Context, g *gesture, at hitPoint, m mouse, co
 	sent := g.send(ctx, commands...)
 	seen := g.finish(ctx, sent, func(r reports) bool { return r.has("click") || r.has("miss") || r.count("up") == count })
 	switch {
-	case seen.has("swapped") && seen.has("down") && sent == nil:
+	case seen.has("recycled") && seen.has("down") && sent == nil:
 		g.markCommitted()
 		return wire.Errorf(wire.Rejected, "the page moved the target's content to another row during the press, so the click was blocked").
 			WithHint("Check snapshotText(), and click it again.")
-	case seen.has("swapped") && at.byRef && sent == nil:
+	case seen.has("recycled") && at.byRef && sent == nil:
 		g.markBlocked()
 		return wire.Errorf(wire.StaleRef, "%s showed another row's content when the pointer reached it, so it was not clicked", at.Ref()).
 			WithHint("Take a new snapshotText() for new refs.")

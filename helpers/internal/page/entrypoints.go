@@ -60,6 +60,8 @@ const GuardPress EntryPoint = "guardPress"
 
 const HasFilledPassword EntryPoint = "hasFilledPassword"
 
+const HasUndrawnLines EntryPoint = "hasUndrawnLines"
+
 const HasVisibleText EntryPoint = "hasVisibleText"
 
 const HiddenElementHint EntryPoint = "hiddenElementHint"

@@ -13,7 +13,7 @@ export {
   checkPointerTarget, findHitPoint, hiddenElementHint, hitPointInParent, prepareDropTarget, visualViewportOrigin,
   waitForFrames,
 } from './act/hit-point.js';
-export { copySelection, paste, readChangedField } from './act/paste.js';
+export { copySelection, hasUndrawnLines, paste, readChangedField } from './act/paste.js';
 export { readReaction, watchReaction } from './act/reaction.js';
 export { afterWheel, scrollElementBy, watchWheel } from './act/scroll.js';
 export { uploadMethod } from './act/upload.js';

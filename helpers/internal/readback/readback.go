@@ -22,6 +22,10 @@ func Kept(want, before, got string) bool {
 		// In 1,250 the comma could be decimal, but it is far more likely that a mask has dropped the point of 1.250.
 		return equalsAmount(got, wanted) && (!strings.Contains(want, ".") || !commaThousands().MatchString(got) || wanted >= 1000)
 	}
+	if given, read := digitRuns(want), digitRuns(got); dateOrTime().MatchString(want) && len(read) > 1 {
+		// A mask that ignores the separators turns 1/2/2027 into 12/20/27.
+		return slices.EqualFunc(given, read, func(a, b string) bool { return strings.TrimLeft(a, "0") == strings.TrimLeft(b, "0") })
+	}
 	if whole, cents, _ := strings.Cut(want, ","); whole != "" && len(cents) > 0 && len(cents) <= 2 && isDigits(whole+cents) {
 		wanted, _ := parseAmount(whole + "." + cents)
 		return equalsAmount(got, wanted)
@@ -136,9 +140,13 @@ func onlyDigits(r rune) rune {
 	return r
 }
 
+func digitRuns(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return onlyDigits(r) < 0 })
+}
+
 // lastDigits returns the last run of digits in text.
 func lastDigits(text string) string {
-	runs := strings.FieldsFunc(text, func(r rune) bool { return onlyDigits(r) < 0 })
+	runs := digitRuns(text)
 	if len(runs) == 0 {
 		return ""
 	}
@@ -152,6 +160,10 @@ var plainAmount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // signedOrDecimal matches a formatted amount that is negative or has decimals, and so is more than a row of digits.
 var signedOrDecimal = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\D*((\d+|\d{1,3}([,'’\pZ]\d{2,3})+)\.\d{1,2}|(\d+|\d{1,3}([.'’\pZ]\d{3})+),\d{1,2}|0[.,]\d+)\D*$|^\p{Sc}?[-−]\p{Sc}?[\d.,]+\D*$`)
+})
+
+var dateOrTime = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^((\d\d?|\d{4})[-/.]\d\d?[-/.](\d\d?|\d{4})|\d\d?[/:](\d\d?|\d{4})(:\d\d)?)$`)
 })
 
 var commaThousands = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\D*[1-9]\d{0,2},\d{3}\D*$`) })

@@ -133,3 +133,18 @@ func TestAppEditors(t *testing.T) {
 		})
 	}
 }
+
+// TestAppEditorsLeaveTheClipboard has its own browser, because all spaces share one clipboard.
+func TestAppEditorsLeaveTheClipboard(t *testing.T) {
+	t.Parallel()
+	harness.NewHome(t, "").Agent(t).Prints(fmt.Sprintf(`
+		await openOrReuseTab(%q)
+		await waitForText('Ready', { timeout: 60 })
+		await js(() => document.body.insertAdjacentHTML('beforeend', '<input id=mine value=copied>'))
+		await dispatchKey('#mine', 'Control+a')
+		await pressKey('Control+x')
+		await fillInput('#root', 'filled')
+		await pasteText(' and pasted')
+		await dispatchKey('#mine', 'Control+v')
+		return await js('[model(), mine.value]')`, serveEditors(t).Base+"index.html#monaco"), `["filled and pasted","copied"]`, "--timeout", "120")
+}

@@ -119,7 +119,7 @@ export function focusedElement() {
  * Guards a pointer press. It reports `down` and `up` for each press on the element, `click` when the click event
  * reaches it, and `miss` for a press that it cancelled. It reports `redrawn` if a field's blur made the page replace
  * the element with a copy, which gets no click event, and `acted` if the page needs no click event. It reports
- * `swapped` if it cancelled the input because the element's content moved to another row.
+ * `recycled` if it cancelled the input because the element's row now shows another item.
  * @param {string} token
  * @param {number} id the element, or 0 to cancel every press in an ancestor of the target's frame
  * @param {boolean} anyElement whether the target is a point, so that any element there will do
@@ -147,9 +147,9 @@ export function guardPress(token, id, anyElement, isClick = false) {
     if (!(event instanceof MouseEvent)) return;
     const onTarget = () => anyElement || (!!element && hitOperates(element, targetOf(event)));
     // A page may render its response to the pointer's arrival only after the press.
-    const change = arrived && !stopping && /^pointer(down|up)$/.test(event.type) ? contentChange?.() : '';
-    if (change === 'swapped') report(change);
-    stopping ||= change === 'swapped' || (change === 'replaced' && !pressed);
+    const change = arrived && !stopping && /^pointer(down|up)$/.test(event.type) ? contentChange?.(pressed) : '';
+    if (change === 'recycled') report(change);
+    stopping ||= Boolean(change);
     if (event.type === 'pointerup') arrived = false;
     if (event.type === 'pointerdown') {
       pressed = true;

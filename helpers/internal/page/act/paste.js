@@ -1,7 +1,7 @@
 // Pastes into and copies from the page with synthetic clipboard events, which never touch the system's clipboard.
 
 import { attachedElement, wordSet } from '../dom/core.js';
-import { drawnText } from '../dom/editor-text.js';
+import { drawnText, hasRoomForMore } from '../dom/editor-text.js';
 import { editorOf } from '../dom/editor.js';
 import { attachedField, readField } from './field.js';
 import { installGuard, world } from './guard.js';
@@ -82,6 +82,14 @@ export async function readChangedField(id, before, wanted, timeoutMs) {
   while (before !== wanted && readField(id).value === before && performance.now() < deadline) await nextFrame();
   if (attachedField(id).localName !== 'input') await nextFrame();
   return readField(id);
+}
+
+/**
+ * @param {number} id a rich editor
+ * @returns {boolean}
+ */
+export function hasUndrawnLines(id) {
+  return hasRoomForMore(attachedField(id));
 }
 
 /**

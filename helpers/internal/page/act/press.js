@@ -51,11 +51,22 @@ export function approachTo(target, hitPoint) {
 const textOf = (node) => (node.textContent ?? '').trim();
 
 /**
- * Remembers the text of a target and its row. The returned function says what has become of it: 'swapped' if it has
- * changed places with other text, 'replaced' if the row now shows something else, and otherwise ''. A button that only
- * changes its own label on hover counts as unchanged.
+ * @param {Element} element
+ * @returns {string} the content of its longest text node, which is the most likely to say what it stands for
+ */
+function longestTextIn(element) {
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  let longest = '';
+  while (walker.nextNode()) if (textOf(walker.currentNode).length > longest.length) longest = textOf(walker.currentNode);
+  return longest;
+}
+
+/**
+ * Remembers the text of a target's row. The returned function says what has become of it: 'recycled' if the row now
+ * stands for another item, 'changed' if it only may, and otherwise ''. A button may change its own label on hover. Once
+ * the button is down, the page may change anything, so only two rows that have changed places count.
  * @param {Element} target
- * @returns {() => 'swapped' | 'replaced' | ''}
+ * @returns {(pressed: boolean) => 'recycled' | 'changed' | ''}
  */
 export function watchContent(target) {
   const around = surroundings(target);
@@ -65,15 +76,18 @@ export function watchContent(target) {
     .some((other) => other?.localName === element.localName && other.classList[0] === element.classList[0]);
   const row = around.find((outer) => outer.matches(ROW)) ?? around.find((outer) => repeats(outer) && textOf(outer) !== textOf(target)) ?? target;
   const [ownText, rowText, listText] = [target, row, list].map(textOf);
+  const title = longestTextIn(row);
   const isButton = CONTROL_ROLES.has(roleOf(controlOf(target))) && !controlOf(target).matches(ROW);
-  return () => {
+  return (pressed) => {
     const now = textOf(row);
     if (!target.isConnected || now.includes(rowText)) return '';
-    /** @type {(text: string, part: string) => number} */
-    const count = (text, part) => text.split(part).length;
-    if (now && listText.replace(rowText, '').includes(now) && count(textOf(list), rowText) >= count(listText, rowText)) return 'swapped';
+    const cameFromOtherRow = now !== '' && listText.replace(rowText, '').includes(now);
+    const wentToOtherRow = textOf(list).split(rowText).length >= listText.split(rowText).length;
+    if (pressed) return cameFromOtherRow && wentToOtherRow ? 'recycled' : '';
+    if (cameFromOtherRow || wentToOtherRow) return 'recycled';
     const onlyOwnLabel = now.replace(textOf(target), '') === rowText.replace(ownText, '');
-    return onlyOwnLabel && (isButton || !around.some(repeats)) ? '' : 'replaced';
+    if (!around.some(repeats) || (onlyOwnLabel && isButton)) return '';
+    return now.includes(title) ? 'changed' : 'recycled';
   };
 }
 

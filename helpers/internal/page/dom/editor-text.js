@@ -147,7 +147,7 @@ function unwrapped({ root, library }, rows) {
 
 /**
  * Reports whether an editor has room for lines that it has not drawn.
- * @param {Editor} editor
+ * @param {{root: Element, lines: Element}} editor
  * @param {Row[]} rows
  * @returns {boolean}
  */
@@ -160,8 +160,11 @@ function isPartlyDrawn({ root, lines }, rows) {
   if (hasSpacer || lines.querySelector('.cm-gap')) return true;
   const top = rows[0].block.getBoundingClientRect().top;
   const drawn = rows[rows.length - 1].block.getBoundingClientRect().bottom - top;
+  // The height of an editor that draws all of its lines and scrolls includes its padding.
+  const scrolls = /auto|scroll/.test(getComputedStyle(root).overflowY) && root.scrollHeight > drawn + root.clientHeight;
+  const scrolled = new DOMRect(0, root.getBoundingClientRect().top - root.scrollTop, 0, scrolls ? root.scrollHeight : 0);
   const content = [...root.querySelectorAll('div')].map((box) => box.getBoundingClientRect()).filter(({ height }) => height < ENDLESS_PX)
-    .reduce((tallest, box) => (box.height > tallest.height ? box : tallest), new DOMRect());
+    .reduce((tallest, box) => (box.height > tallest.height ? box : tallest), scrolled);
   const fillsBox = drawn >= Math.min(root.clientHeight, innerHeight) - lineHeight;
   const startsLate = content.height > root.clientHeight + lineHeight && top > content.top + 1.5 * lineHeight;
   return content.height > drawn + 2 * lineHeight && (fillsBox || startsLate);
@@ -175,12 +178,21 @@ function isPartlyDrawn({ root, lines }, rows) {
  * @returns {{text: string, partial: boolean, onCanvas: boolean}}
  */
 export function drawnText(editor, reach = 'scrolled') {
-  const painted = [...editor.root.querySelectorAll('canvas')].some((canvas) => isBoxVisible(viewOf(canvas)) && canvas.clientWidth > editor.root.clientWidth / 2);
+  const painted = [editor.root, ...editor.root.querySelectorAll('canvas')]
+    .some((box) => box.localName === 'canvas' && isBoxVisible(viewOf(box)) && box.clientWidth > editor.root.clientWidth / 2);
   // The text that accompanies a canvas is for screen readers, and is transparent.
   const rows = rowsOf(viewOf(editor.lines), painted && editor.terminal ? 'all' : reach, true);
   const lines = unwrapped(editor, rows);
   const text = editor.terminal ? lines.map((line) => line.trimEnd()).join('\n').trimEnd() : lines.join('\n');
   return { text, partial: !editor.terminal && isPartlyDrawn(editor, rows), onCanvas: painted && !text.trim() };
+}
+
+/**
+ * @param {Element} element a rich editor
+ * @returns {boolean} whether it has room for lines that it has not drawn
+ */
+export function hasRoomForMore(element) {
+  return isPartlyDrawn({ root: element, lines: element }, rowsOf(viewOf(element), 'all', false));
 }
 
 /**

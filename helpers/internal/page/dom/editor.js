@@ -3,7 +3,7 @@
 
 import { isEditableRoot } from './aria.js';
 import { flatContains, parentOf, selectAll } from './core.js';
-import { measurements } from './visible.js';
+import { measurements, overlaps } from './visible.js';
 
 /**
  * @typedef {object} Editor
@@ -67,15 +67,36 @@ function drawnEditorOf(input, hasContext) {
   const singleLine = input.ariaMultiLine === 'false';
   let root = parentOf(hidden);
   while (root && (root.clientWidth < 2 * MIN_FIELD_WIDTH || root.clientHeight < 10)) root = parentOf(root);
+  if (!root) return null;
+  const surface = surfaceBeside(hidden);
   // A hidden textarea among other fields is a trap for spam, or a copy of some widget's value.
-  const isWidget = root && !root.matches('html, body, form')
-    && ![...root.querySelectorAll('input, select, textarea, [contenteditable], iframe')]
-      .some((other) => other !== input && other.ariaHidden !== 'true' && other.checkVisibility({ visibilityProperty: true }));
-  if (!root || !isWidget) return singleLine || hasContext ? { ...itself, terminal: singleLine } : null;
-  const drawsText = hasContext || singleLine || [root, ...root.querySelectorAll('*')].some((part) => {
-    return part !== input && (part.localName === 'canvas' || getComputedStyle(part).cursor === 'text' || hasCodeStyle(part));
-  });
+  const isWidget = !root.matches('html, body, form') && ![...root.querySelectorAll('input, select, textarea, [contenteditable], iframe')]
+    .some((other) => other !== input && other.ariaHidden !== 'true' && other.checkVisibility({ visibilityProperty: true }));
+  const hasOtherText = surface && !hasCodeStyle(root) && [...root.children].some((part) => !part.contains(surface) && !part.contains(input) && /\p{L}/u.test(part.textContent ?? ''));
+  if (surface && (!isWidget || hasOtherText)) return { input, root: surface, lines: surface, terminal: singleLine };
+  if (!isWidget) return singleLine || hasContext ? { ...itself, terminal: singleLine } : null;
+  const atCaret = input.tabIndex >= 0 && overlaps(hidden.getBoundingClientRect(), root.getBoundingClientRect(), 0) && hidden.clientWidth <= MIN_FIELD_WIDTH;
+  const drawsText = hasContext || singleLine || atCaret || [root, ...root.querySelectorAll('*')].some((part) => part !== input && mayDrawText(part));
   return drawsText ? { input, root, lines: root, terminal: singleLine } : null;
+}
+
+/**
+ * @param {Element} hidden
+ * @returns {Element | undefined} the largest box next to a hidden input that may draw its text
+ */
+function surfaceBeside(hidden) {
+  const beside = [hidden.previousElementSibling, hidden.nextElementSibling].filter((box) => !!box).filter((box) => {
+    return box.clientWidth >= 2 * MIN_FIELD_WIDTH && !box.matches('input, textarea, [contenteditable], :has(input, textarea)') && mayDrawText(box);
+  });
+  return beside.sort((a, b) => b.clientWidth * b.clientHeight - a.clientWidth * a.clientHeight)[0];
+}
+
+/**
+ * @param {Element} element
+ * @returns {boolean}
+ */
+function mayDrawText(element) {
+  return element.localName === 'canvas' || getComputedStyle(element).cursor === 'text' || hasCodeStyle(element);
 }
 
 /**

@@ -53,7 +53,7 @@ function visibleHtml(view, frames, urls) {
   }
   const editor = editorAt(element);
   if (editor) {
-    const { text, note } = isBoxVisible(viewOf(editor.root)) ? readEditor(editor) : { text: '', note: '' };
+    const { text, note } = element === editor.root && isBoxVisible(view) ? readEditor(editor) : { text: '', note: '' };
     return `<div>${text && `<pre><code>${escapeHtml(text)}</code></pre>`}${note}</div>`;
   }
   if (/^(input|select|textarea)$/.test(localName)) return ` ${escapeHtml(fieldText(view))} `;

@@ -18,10 +18,11 @@ const PARTLY_DRAWN = '(only the lines in view are drawn; scroll for more)';
  * Writes an editor as a textbox, followed by any widgets that are open in it, such as a search box or suggestions.
  * @param {Snapshot} snapshot
  * @param {Editor} editor
+ * @param {Element} at the editor's root or its input, which may be beside the root
  * @returns {string}
  */
-export function writeEditor(snapshot, { input, root, lines }) {
-  if (root !== input && !isBoxVisible(viewOf(root))) return '';
+export function writeEditor(snapshot, { input, root, lines }, at) {
+  if ((at !== root && at !== snapshot.root) || (root !== input && !isBoxVisible(viewOf(root)))) return '';
   const token = separated(snapshot, controlToken(snapshot, input, 'textbox', '', root));
   const widgets = [...root.querySelectorAll(WIDGETS)].filter((widget) => {
     return widget !== input && (lines === root || !lines.contains(widget)) && !widget.closest('[aria-hidden=true]');

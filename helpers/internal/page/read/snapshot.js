@@ -127,7 +127,7 @@ export class Snapshot {
     const editor = this.inert ? undefined : editorAt(element);
     const ownRole = roleOf(element);
     const role = editor || (!CONTROL_ROLES.has(ownRole) && isEditableRoot(element)) ? 'textbox' : ownRole;
-    let text = editor ? writeEditor(this, editor) : this.content(view, role);
+    let text = editor ? writeEditor(this, editor, element) : this.content(view, role);
     if (view.scrolls && !this.request.plain && text.trim() && !this.control && !CONTROL_ROLES.has(role)) {
       text = `\n<scrolls ${scrollState(element)} ${this.list(element, 'scrollable', '')}>\n${text}\n</scrolls>\n`;
     }
