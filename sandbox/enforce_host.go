@@ -18,7 +18,7 @@ import (
 
 // spaceNetwork is what the network rules need to know about a space.
 type spaceNetwork struct {
-	// namedPorts are the loopback ports that scripts have named.
+	// namedPorts are the loopback ports that scripts or the user have named.
 	namedPorts map[int]bool
 	// fileOrigins has the origins that serve local files to the space, by host.
 	fileOrigins files.Origins

@@ -139,6 +139,9 @@ func (t *tab) goToLocked(addresses []string) error {
 	if err != nil || !weburl.IsWeb(u) {
 		return wire.Errorf(wire.BadArgument, "%q is not a web address", plain.Line(addresses[len(addresses)-1], 100))
 	}
+	if policy.HostZone(u.Hostname()) == policy.Loopback {
+		t.space.network.namedPorts[policy.Port(u)] = true
+	}
 	if _, decision := t.space.decideURLLocked("GET", u.String(), true); !decision.Allowed() {
 		return decision.Err()
 	}
