@@ -20,9 +20,10 @@ const (
 )
 
 type state struct {
-	Type   string  `json:"type"`
-	Spaces []space `json:"spaces,omitempty"`
-	Asks   []ask   `json:"asks,omitempty"`
+	Type   string       `json:"type"`
+	Spaces []space      `json:"spaces,omitempty"`
+	Asks   []ask        `json:"asks,omitempty"`
+	Grants []wire.Grant `json:"grants,omitempty"`
 }
 
 type space struct {
@@ -38,12 +39,12 @@ type ask struct {
 }
 
 func (s *session) state(ctx context.Context) state {
-	now := state{Type: "state"}
+	now := state{Type: "state", Grants: s.sandbox.Grants()}
 	tabs := s.sandbox.LiveTabs(ctx)
 	for _, described := range s.sandbox.Spaces() {
 		now.Spaces = append(now.Spaces, space{described, tabs[described.ID]})
 	}
-	for _, open := range s.sandbox.Asks() {
+	for _, open := range s.sandbox.Reviews() {
 		picture := s.sandbox.AskPicture(open.ID)
 		now.Asks = append(now.Asks, ask{open, picture != nil, picture})
 	}
@@ -71,7 +72,7 @@ func (s *session) report(ctx context.Context, auditFolder string) {
 		pictures = s.sendTargets(now.Asks, pictures)
 		entries, err := trail.Next()
 		if len(entries) > 0 {
-			s.socket.send(map[string]any{"type": "trail", "entries": entries})
+			s.socket.send(map[string]any{"type": "trail", "rows": rowsOf(entries)})
 		}
 		if err != nil && trailErr == nil {
 			s.reportError(wire.Errorf(wire.Usage, "the audit log can't be read: %v", err))

@@ -1,10 +1,14 @@
 // This module manages the WebSocket to the daemon. The key is stored for this tab only. A cookie would be sent to every
 // other port of this host too.
 
+import { byId, write } from './dom.js';
+
 const retryMs = 1000;
 /** The daemon sends messages more often than this, so a longer silence means that the connection is dead. */
 const silenceMs = 20_000;
 const refusedCode = 4403;
+/** How long a decision may go without its receipt before the user is told. */
+const receiptMs = 2000;
 
 /** @type {WebSocket | undefined} */
 let socket;
@@ -12,6 +16,38 @@ let socket;
 /** @param {string} verb @param {object} [details] */
 export function send(verb, details) {
   if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ do: verb, ...details }));
+}
+
+/** @type {Map<number, { label: string, late: boolean }>} The decisions that have no receipt yet. */
+const unconfirmed = new Map();
+let lastReceipt = 0;
+
+function showUnconfirmed() {
+  const labels = [...new Set([...unconfirmed.values()].filter(({ late }) => late).map(({ label }) => `“${label}”`))];
+  byId('unconfirmed').hidden = labels.length === 0;
+  write(byId('unconfirmed-text'), `${labels.join(', ')} may not have reached the daemon. Check, and repeat it if necessary.`);
+}
+
+byId('unconfirmed-close').onclick = () => {
+  for (const [receipt, { late }] of unconfirmed) if (late) unconfirmed.delete(receipt);
+  showUnconfirmed();
+};
+
+/**
+ * Sends one of the user's decisions, and tells them if it doesn't arrive. It is never sent again, because it may no
+ * longer be what they want.
+ * @param {string} label The button's text.
+ * @param {string} verb
+ * @param {object} details
+ */
+export function decide(label, verb, details) {
+  const decision = { label, late: false };
+  unconfirmed.set(++lastReceipt, decision);
+  send(verb, { ...details, receipt: lastReceipt });
+  setTimeout(() => {
+    decision.late = true;
+    showUnconfirmed();
+  }, receiptMs);
 }
 
 /**
@@ -25,6 +61,10 @@ export function connect(onMessage, onState) {
 
   /** @param {Message} message */
   function receive(message) {
+    if (message.type === 'received') {
+      unconfirmed.delete(message.receipt);
+      return showUnconfirmed();
+    }
     if (message.type !== 'hello') return onMessage(message);
     key = message.key;
     sessionStorage.setItem('key', key);

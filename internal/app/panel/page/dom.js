@@ -74,5 +74,25 @@ export function clock(timestamp) {
   return `${date.toLocaleDateString([], { month: 'short', day: 'numeric' })}, ${time}`;
 }
 
+/** @param {number} seconds @returns {string} Such as "1 h 30 min". */
+export function duration(seconds) {
+  const minutes = Math.round(seconds / 60);
+  if (seconds < 60) return `${Math.round(seconds)} s`;
+  return [minutes >= 60 && `${Math.floor(minutes / 60)} h`, minutes % 60 && `${minutes % 60} min`].filter(Boolean).join(' ');
+}
+
+/** @param {string} timestamp @returns {string} The time, and how long remains until then. */
+export function deadline(timestamp) {
+  const seconds = (Date.parse(timestamp) - Date.now()) / 1000;
+  return `${clock(timestamp)} (${seconds < 60 ? 'under 1 min' : duration(seconds)} left)`;
+}
+
+/** @param {string} text @returns {string[]} Its lines, by JavaScript's definition of a line break. */
+export const linesOf = (text) => text.split(/\r\n|[\n\r\u2028\u2029]/);
+
 /** @param {string} text Read out by a screen reader. */
-export const announce = (text) => write(byId('announcer'), text);
+export function announce(text) {
+  const keptMs = 10_000;
+  const line = byId('announcer').appendChild(make('p', '', text));
+  setTimeout(() => line.remove(), keptMs);
+}

@@ -3,6 +3,7 @@
 import { byId, field } from './dom.js';
 
 const screen = byId('screen');
+const viewport = byId('viewport');
 const keys = field('keys');
 const onApple = /Mac|iPhone|iPad/.test(navigator.userAgent);
 const buttonNames = ['left', 'middle', 'right'];
@@ -32,6 +33,17 @@ function pointOf(page, event) {
   return { x: (event.clientX - box.left) * width / box.width, y: (event.clientY - box.top) * height / box.height };
 }
 
+/**
+ * Scrolls the zoomed view as far as it goes, and returns the remaining distance, which is for the page.
+ * @param {number} x
+ * @param {number} y
+ */
+function pan(x, y) {
+  const { scrollLeft, scrollTop } = viewport;
+  viewport.scrollBy(x, y);
+  return { deltaX: viewport.scrollLeft === scrollLeft ? x : 0, deltaY: viewport.scrollTop === scrollTop ? y : 0 };
+}
+
 /** @param {Page} page */
 function passMouse(page) {
   /** @type {string | undefined} The button that went down in the view, and may come up outside it. */
@@ -43,8 +55,9 @@ function passMouse(page) {
   screen.addEventListener('mousedown', (event) => {
     if (!page.held() || !buttonNames[event.button]) return;
     event.preventDefault();
-    keys.style.left = `${screen.offsetLeft + event.offsetX}px`;
-    keys.style.top = `${screen.offsetTop + event.offsetY}px`;
+    const stage = byId('stage').getBoundingClientRect();
+    keys.style.left = `${event.clientX - stage.left}px`;
+    keys.style.top = `${event.clientY - stage.top}px`;
     keys.focus({ preventScroll: true });
     pressed = buttonNames[event.button];
     pass('mousePressed', event, { button: pressed, clicks: event.detail });
@@ -64,7 +77,7 @@ function passMouse(page) {
     if (!page.held() || event.ctrlKey) return;
     event.preventDefault();
     const unit = [1, 32, page.size().height][event.deltaMode];
-    pass('mouseWheel', event, { deltaX: event.deltaX * unit, deltaY: event.deltaY * unit });
+    pass('mouseWheel', event, pan(event.deltaX * unit, event.deltaY * unit));
   }, { passive: false });
 }
 
@@ -74,15 +87,16 @@ function passMouse(page) {
  */
 function passTouch(page) {
   let start = { x: 0, y: 0 };
-  let last = start;
+  let last = { clientX: 0, clientY: 0 };
   screen.addEventListener('pointerdown', (event) => {
-    start = last = pointOf(page, event);
+    start = pointOf(page, event);
+    last = event;
   });
   screen.addEventListener('pointermove', (event) => {
-    if (event.pointerType !== 'touch' || !event.isPrimary) return;
-    const point = pointOf(page, event);
-    page.send({ kind: 'mouseWheel', ...start, deltaX: last.x - point.x, deltaY: last.y - point.y });
-    last = point;
+    if (event.pointerType !== 'touch' || !event.isPrimary || !page.held()) return;
+    const scale = page.size().width / screen.clientWidth;
+    page.send({ kind: 'mouseWheel', ...start, ...pan((last.clientX - event.clientX) * scale, (last.clientY - event.clientY) * scale) });
+    last = event;
   });
 }
 
@@ -138,6 +152,11 @@ function passText(page) {
     if (keys.value) page.send({ kind: 'text', text: keys.value });
     keys.value = '';
   }
+  keys.addEventListener('paste', (event) => {
+    event.preventDefault();
+    const text = event.clipboardData?.getData('text/plain');
+    if (text) page.send({ kind: 'paste', text });
+  });
   keys.addEventListener('compositionend', flush);
   keys.addEventListener('input', (event) => {
     if (!(event instanceof InputEvent && event.isComposing)) flush();

@@ -19,6 +19,8 @@ let chosen = '';
 let watched = '';
 /** @type {Picture | undefined} What the screen shows. */
 let frame;
+/** @type {number | undefined} The space that the daemon was last asked to restore. */
+let restored;
 
 const held = () => Boolean(tab) && isHeld(space);
 
@@ -46,6 +48,11 @@ export function showLive(next) {
   const wanted = document.hidden ? '' : tab?.id ?? '';
   if (wanted !== watched) send('watch', { tab: wanted });
   watched = wanted;
+  if (isHeld(space) && !tab && restored !== space?.id) {
+    // After a restart no agent can reopen the tabs of a space that the user controls.
+    restored = space?.id;
+    send('open', { space: restored });
+  }
 
   reconcile(byId('tabs'), tabs, createTab, (button, { id, title, url }) => {
     write(button, title || url);
@@ -54,8 +61,11 @@ export function showLive(next) {
   byId('browser').classList.toggle('held', held());
   if (!held() && document.activeElement === byId('keys')) screen.focus();
   for (const id of ['back', 'forward', 'reload']) field(id).disabled = !held();
-  address.readOnly = !held();
-  if (document.activeElement !== address || !held()) address.value = tab?.url ?? '';
+  address.readOnly = !isHeld(space);
+  if (document.activeElement !== address || !isHeld(space)) address.value = tab?.url ?? '';
+  byId('browser').classList.toggle('openable', isHeld(space));
+  const needsPassword = tab?.unauthorized && !tab.challenge && 'This site wants a user name and a password. Reload the page to enter them.';
+  write(byId('caution'), isHeld(space) ? [space?.caution, needsPassword].filter(Boolean).join(' ') : '');
   showScreen();
   showPopups(tab, before?.id === tab?.id ? before : undefined, held());
 }
@@ -79,7 +89,9 @@ function showScreen() {
   const visible = Boolean(tab && !tab.crashed && frame?.of === tab.id);
   screen.hidden = !visible;
   byId('no-picture').hidden = visible;
-  write(byId('no-picture'), !tab ? 'This space has no tab.' : tab.crashed ? 'This page has crashed.' : 'Waiting for the picture…');
+  field('zoom').disabled = !visible;
+  const noTab = `This space has no tab. ${isHeld(space) ? 'Enter an address above to open one.' : 'Take it to open one.'}`;
+  write(byId('no-picture'), !tab ? noTab : tab.crashed ? 'This page has crashed.' : 'Waiting for the picture…');
 }
 
 /** @param {Picture} picture @param {ImageBitmap} image */
@@ -90,6 +102,7 @@ export function showFrame(picture, image) {
     screen.width = image.width;
     screen.height = image.height;
   }
+  screen.style.setProperty('--page-width', `${picture.width}px`);
   screen.getContext('2d')?.drawImage(image, 0, 0);
   showScreen();
 }
@@ -97,8 +110,16 @@ export function showFrame(picture, image) {
 for (const kind of ['back', 'forward', 'reload']) byId(kind).onclick = () => sendInput({ kind });
 byId('toolbar').onsubmit = (event) => {
   event.preventDefault();
-  const typed = address.value.trim();
-  sendInput({ kind: 'go', text: typed.includes('://') ? typed : `https://${typed}` });
+  const text = address.value.trim();
+  if (!text || !isHeld(space)) return;
+  if (tab) sendInput({ kind: 'go', text });
+  else send('open', { space: space?.id, text });
+  address.blur();
   screen.focus();
 };
 address.onblur = () => showLive(space);
+byId('zoom').onclick = () => {
+  const viewport = byId('viewport');
+  byId('zoom').ariaPressed = String(viewport.classList.toggle('zoomed'));
+  viewport.scrollTo((viewport.scrollWidth - viewport.clientWidth) / 2, 0);
+};

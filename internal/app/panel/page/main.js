@@ -1,11 +1,13 @@
 // This module connects the daemon's messages to the parts of the page.
 
-import { disarm, showAsks, showTarget } from './asks.js';
+import { showAsks, waitingButtons } from './asks.js';
 import { connect } from './connection.js';
 import { byId, write } from './dom.js';
+import { showGrants } from './grants.js';
 import { forgetWatch, showFrame, showLive } from './live.js';
+import { showTarget } from './picture.js';
 import { showSpaces } from './spaces.js';
-import { extendTrail, forgetTrail, showTrail } from './trail.js';
+import { extendTrail, forgetTrail, showFound, showTrail } from './trail.js';
 
 const problemMs = 8000;
 const title = document.title;
@@ -14,6 +16,8 @@ const title = document.title;
 let spaces = [];
 /** @type {Ask[]} */
 let asks = [];
+/** @type {Grant[]} */
+let grants = [];
 let view = 'space';
 let problemTimer = 0;
 
@@ -23,10 +27,14 @@ function render() {
     byId(`show-${name}`).ariaPressed = String(view === name);
   }
   showAsks(asks);
+  showGrants(grants);
   const chosen = showSpaces(spaces, () => show('space'));
   showLive(view === 'space' ? chosen : undefined);
   if (view === 'trail') showTrail();
   const waiting = asks.length + spaces.filter(({ help }) => help).length;
+  byId('no-asks').hidden = waiting > 0;
+  byId('asks-count').hidden = waiting === 0;
+  write(byId('asks-count'), String(waiting));
   document.title = waiting > 0 ? `(${waiting}) ${title}` : title;
 }
 
@@ -40,12 +48,14 @@ function show(name) {
 function receive(message) {
   switch (message.type) {
     case 'state':
-      ({ spaces = [], asks = [] } = message);
+      ({ spaces = [], asks = [], grants = [] } = message);
       byId('app').hidden = byId('views').hidden = false;
       return render();
     case 'trail':
-      extendTrail(message.entries);
+      extendTrail(message.rows);
       return render();
+    case 'found':
+      return showFound(message);
     case 'frame':
       return showFrame(message, message.image);
     case 'target':
@@ -76,7 +86,7 @@ function showConnection(state) {
   if (state === 'open') {
     forgetTrail();
     forgetWatch();
-    disarm();
+    waitingButtons.disarm();
   }
 }
 

@@ -1,7 +1,8 @@
-// This module shows the list of spaces, and the heading, controls and details of the selected one.
+// This module shows the list of spaces and their help requests, and the heading, controls and details of the selected one.
 
-import { send } from './connection.js';
-import { byId, clock, field, fromTemplate, make, part, reconcile, write, writePill } from './dom.js';
+import { decide } from './connection.js';
+import { announce, byId, clock, deadline, field, fromTemplate, make, part, reconcile, write, writePill } from './dom.js';
+import { SteadyButtons } from './steady.js';
 import { showActions } from './trail.js';
 
 const confirmEnd = /** @type {HTMLDialogElement} */ (byId('confirm-end'));
@@ -10,6 +11,20 @@ const confirmEnd = /** @type {HTMLDialogElement} */ (byId('confirm-end'));
 let chosen;
 /** @type {Space[]} */
 let known = [];
+/** @type {number | undefined} The id of the selected space. It stays when that space ends, as long as there are others. */
+let selected;
+/** @type {Map<string, string>} The unsent notes, by requestOf. */
+const notes = new Map();
+const note = field('help-note');
+
+// Take is the way to stop an agent, so only a change of space delays it.
+const takeButton = new SteadyButtons();
+const returnButtons = new SteadyButtons();
+// On a narrow screen the sidebar is above these buttons, and moves them.
+new ResizeObserver(() => returnButtons.disarm()).observe(byId('rail'));
+
+/** @param {Space | undefined} space @returns {string} What Give back would answer. */
+const requestOf = (space) => `${space?.id} ${space?.ownership} ${space?.help?.deadline}`;
 
 /** @param {Space | undefined} space Whether the user controls it. */
 export const isHeld = (space) => space !== undefined && space.ownership !== 'agent';
@@ -35,20 +50,28 @@ function summary({ tabs = [], logins = [] }) {
  * @returns {Space | undefined} The chosen one.
  */
 export function showSpaces(spaces, onChoice) {
+  // Only the user changes the selection, so that a press or a key can't land in another space.
+  if (spaces.length === 0) selected = undefined;
+  selected ??= (spaces.find(({ help }) => help) ?? spaces.find(isHeld) ?? spaces[0])?.id;
   const before = chosen;
-  const still = spaces.find(({ id }) => id === before?.id);
-  // Show a new request for help, unless the user is working in another space.
-  const calling = spaces.find(({ id, help }) => help && !known.find((old) => old.id === id)?.help);
-  chosen = (isHeld(still) ? still : calling) ?? still ?? spaces.find(isHeld) ?? spaces[0];
+  chosen = spaces.find(({ id }) => id === selected);
+  if (known.length === 0 && chosen) takeButton.disarm();
   known = spaces;
   if (chosen?.id !== before?.id && byId('space').contains(document.activeElement)) byId('spaces-title').focus({ preventScroll: true });
+  if (requestOf(chosen) !== requestOf(before)) {
+    returnButtons.disarm();
+    note.value = notes.get(requestOf(chosen)) ?? '';
+  }
 
+  /** @param {number} id */
+  function select(id) {
+    selected = id;
+    onChoice();
+  }
+  showHelpRequests(spaces, select);
   reconcile(byId('spaces'), spaces, (space) => {
     const item = fromTemplate('space-template');
-    part(item, 'button').onclick = () => {
-      chosen = known.find(({ id }) => id === space.id);
-      onChoice();
-    };
+    part(item, 'button').onclick = () => select(space.id);
     return item;
   }, (item, space) => {
     write(part(item, '.name'), space.name);
@@ -57,44 +80,62 @@ export function showSpaces(spaces, onChoice) {
     part(item, 'button').ariaCurrent = String(space === chosen);
   });
   byId('no-spaces').hidden = byId('no-space').hidden = spaces.length > 0;
+  byId('space-ended').hidden = Boolean(chosen) || spaces.length === 0;
   byId('space').hidden = !chosen;
   if (chosen) showFacts(chosen);
   return chosen;
+}
+
+/** @param {Space[]} spaces @param {(id: number) => void} select */
+function showHelpRequests(spaces, select) {
+  const requests = spaces.flatMap((space) => space.help ? [{ ...space.help, id: requestOf(space), space }] : []);
+  reconcile(byId('helps'), requests, (request) => {
+    const card = fromTemplate('help-template');
+    write(part(card, '.what'), request.prompt);
+    write(part(card, '.space'), request.space.name);
+    part(card, '.show').ariaLabel = `Show the page of ${request.space.name}`;
+    part(card, '.show').onclick = () => {
+      select(request.space.id);
+      byId('space-name').focus({ preventScroll: true });
+      byId('space').scrollIntoView();
+    };
+    announce(`The agent in ${request.space.name} asks for help until ${clock(request.deadline)}: ${request.prompt}`);
+    return card;
+  }, (card, request) => write(part(card, '.when'), deadline(request.deadline)));
 }
 
 /** @param {Space} space */
 function showFacts(space) {
   write(byId('space-name'), space.name);
   writePill(byId('space-owner'), owner(space));
-  write(byId('control'), isHeld(space) ? 'Give back' : 'Take');
+  takeButton.refresh();
+  returnButtons.refresh();
   byId('help').hidden = !space.help;
   write(byId('help-prompt'), space.help?.prompt ?? '');
-  if (!space.help) field('help-note').value = '';
-  write(byId('caution'), isHeld(space) && space.caution || '');
+  write(byId('help-deadline'), space.help ? `until ${deadline(space.help.deadline)}` : '');
   const logins = (space.logins ?? []).map(({ site, until }) => ({ id: until ? `${site} until ${clock(until)}` : site }));
   reconcile(byId('logins'), logins, ({ id }) => make('li', 'foreign', id), () => {});
   write(byId('logins-title'), logins.length > 0 ? 'Logins' : 'No logins');
   showActions(space.name);
 }
 
-/** @param {string} verb */
-const tell = (verb) => send(verb, { space: chosen?.id, note: field('help-note').value });
+/** @param {string} label @param {string} verb */
+const returnControl = (label, verb) => decide(label, verb, { space: chosen?.id, help: chosen?.help?.deadline, note: note.value });
 
-byId('control').onclick = (event) => {
-  // The second half of a double click would undo the first.
-  if (event.detail < 2) tell(isHeld(chosen) ? 'giveBack' : 'take');
-};
+takeButton.add(byId('take'), () => decide('Take', 'take', { space: chosen?.id }), () => !isHeld(chosen));
+returnButtons.add(byId('give-back'), () => returnControl('Give back', 'giveBack'), () => isHeld(chosen));
+returnButtons.add(byId('help-cancel'), () => returnControl('I can’t help', 'cancelHelp'));
+note.oninput = () => notes.set(requestOf(chosen), note.value);
 byId('help').onsubmit = (event) => {
   event.preventDefault();
-  byId('control').focus();
+  byId('give-back').focus();
 };
-byId('help-cancel').onclick = () => tell('cancelHelp');
 byId('end').onclick = () => {
   const space = chosen;
   write(byId('confirm-end-name'), `“${space?.name}”`);
   confirmEnd.returnValue = '';
   confirmEnd.onclose = () => {
-    if (confirmEnd.returnValue === 'end') send('end', { space: space?.id });
+    if (confirmEnd.returnValue === 'end') decide('End', 'end', { space: space?.id });
   };
   confirmEnd.showModal();
 };
