@@ -12,7 +12,7 @@ func loginHelpers() []helper {
 	return []helper{{
 		name: "useLogin", classes: reads, params: []param{site}, result: "HeldLogin",
 		options: []param{{"seconds", "number", "how long the loan lasts; by default as long as the config allows"}},
-		doc: "Gets a loan of the user's login for a site: its cookies and local storage. " +
+		doc: "Gets a loan of the user's login for a site: its cookies, web storage and IndexedDB. " +
 			"The space and the rest of the run are then restricted. " +
 			"Other sites, js() that changes the page, and paying, posting or deleting all need approval. Call it before you open the site.",
 		errors:  []wire.Code{wire.ApprovalRequired, wire.Denied, wire.NotFound},

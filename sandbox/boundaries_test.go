@@ -37,7 +37,7 @@ func inspectSource(t *testing.T, folder string, visit func(file string, node ast
 // TestHelpersCannotActAsTheUser keeps the user's operations out of a script's reach. They are the methods
 // of Sandbox and the functions that read or change stored logins, and a Run offers no way to a Sandbox.
 func TestHelpersCannotActAsTheUser(t *testing.T) {
-	forbidden := []string{"Sandbox", "New", "StoredLogins", "ParseLogins", "LoginImport", "ForgetLogin", "LoginWindow", "NewLoginWindow"}
+	forbidden := []string{"Sandbox", "New", "StoredLogins", "LoginsEncrypted", "ParseLogins", "LoginImport", "ForgetLogin", "LoginWindow", "NewLoginWindow"}
 	inspectSource(t, "../helpers", func(file string, node ast.Node) {
 		switch node := node.(type) {
 		case *ast.ImportSpec:

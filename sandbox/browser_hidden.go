@@ -57,17 +57,26 @@ func (b *browser) openHiddenPage(ctx context.Context, in proto.BrowserContextID)
 	if err != nil {
 		return nil, err
 	}
-	p := &hiddenPage{browser: b, id: created.TargetID}
+	p, err := b.attachToPage(ctx, created.TargetID)
+	if err != nil {
+		p.close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// attachToPage attaches to a page that belongs to no space. Even with an error, the result can be closed.
+func (b *browser) attachToPage(ctx context.Context, id target.ID) (*hiddenPage, error) {
+	p := &hiddenPage{browser: b, id: id}
 	attached := make(chan string, 1)
 	unlock := b.sandbox.lock()
 	c := b.attachToLocked(p.id, func(session target.SessionID) { attached <- string(session) })
 	unlock()
 	if err := c.reply.Wait(ctx, nil); err != nil {
-		p.close()
 		if refusal, ok := errors.AsType[*cdp.Error](err); ok && refusal.Message == "Not allowed" {
-			return nil, chrome.DevToolsDisabled()
+			return p, chrome.DevToolsDisabled()
 		}
-		return nil, translateError(err)
+		return p, translateError(err)
 	}
 	p.session = <-attached
 	return p, nil

@@ -114,6 +114,7 @@ func (s *session) enableLocked() {
 	sendInternal(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
 		Source: s.browser.sandbox.options.WorldScript, WorldName: worldName, RunImmediately: new(true),
 	})
+	s.lendSessionStorageLocked(s.tab.space.logins.All()...)
 	s.interceptChoosersLocked()
 	sendInternal(s, target.SetAutoAttach, autoAttachChildren())
 	if s.root == s.tab.main {

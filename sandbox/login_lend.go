@@ -11,13 +11,14 @@ import (
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/logins"
 	"run-browser/sandbox/internal/spacelogins"
+	"run-browser/sandbox/internal/vault"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
 // loginSource supplies the logins that spaces borrow.
 type loginSource interface {
-	// login returns a site's cookies and local storage, or a not_found error that says how to sign in.
+	// login returns a site's cookies and storage, or a not_found error that says how to sign in.
 	login(ctx context.Context, site string) (logins.Login, error)
 }
 
@@ -26,7 +27,7 @@ type storedLogins struct{ store *logins.Store }
 
 func (s storedLogins) login(_ context.Context, site string) (logins.Login, error) {
 	login, found, err := s.store.Get(site)
-	if err != nil || len(login.Cookies)+len(login.Storage) > 0 {
+	if err != nil || !login.IsEmpty() {
 		return login, err
 	}
 	missing := wire.Errorf(wire.NotFound, "no login is stored for %s", site)
@@ -44,7 +45,9 @@ func (r *Run) loginSource() loginSource {
 	return storedLogins{loginStore(r.sandbox.options.Home)}
 }
 
-func loginStore(home string) *logins.Store { return logins.Open(filepath.Join(home, "logins")) }
+func loginStore(home string) *logins.Store {
+	return logins.Open(filepath.Join(home, "logins")).WithKeychain(vault.Keys("run-browser logins"))
+}
 
 // SiteOf returns the site of a host or a URL that a user or a script wrote.
 func SiteOf(given string) (string, error) { return weburl.ParseSite(given) }
@@ -62,7 +65,8 @@ func (r *Run) UseLogins(ctx context.Context, given []string, duration time.Durat
 	}
 	slices.Sort(sites)
 	sites = slices.Compact(sites)
-	sp, err := r.acquireSpace(ctx)
+	// The tabs of a lost space are restored only after the loan, or they would load signed out.
+	sp, err := r.acquireWithoutRestoring(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +79,10 @@ func (r *Run) UseLogins(ctx context.Context, given []string, duration time.Durat
 		loans = slices.DeleteFunc(sp.logins.Info(), func(info wire.HeldLogin) bool { return !slices.Contains(sites, info.Site) })
 		return nil
 	})
-	return loans, err
+	if err != nil {
+		return nil, err
+	}
+	return loans, r.restore(ctx, sp)
 }
 
 func (r *Run) lend(ctx context.Context, sp *space, sites []string, duration time.Duration) error {
@@ -151,6 +158,11 @@ func (sp *space) addLoanLocked(login logins.Login, source loginSource) {
 	sp.bindLoginLocked(login.Site)
 	_, fromStore := source.(storedLogins)
 	sp.logins.Lend(login, fromStore)
+	for _, t := range sp.tabs {
+		for _, s := range t.sessions {
+			s.lendSessionStorageLocked(sp.logins.Of(login.Site))
+		}
+	}
 	sp.recordLoginLocked(login.Site, "lent")
 	if slices.ContainsFunc(sp.tabs, func(t *tab) bool { return weburl.Site(t.main.url) == login.Site }) {
 		sp.notifyLocked("login", "the open pages of %s were loaded without the login; reload() them", login.Site)
@@ -230,6 +242,9 @@ func (r *Run) refreshLogins(ctx context.Context, sp *space) error {
 		denied, due = nil, len(l.reopen) > 0 || len(l.Expired()) > 0
 		for _, login := range l.All() {
 			due = due || login.Pending != nil
+			if login.NeedsWarning(time.Now()) {
+				sp.notifyLocked("login", "the loan of %s ends in %v, and its pages close then; useLogin(%[1]q, { seconds }) extends it", login.Site, login.TimeLeft().Round(time.Second))
+			}
 			if login.Approved && sp.policy.Login(login.Site).Verdict == policy.Deny {
 				denied = append(denied, login.Site)
 			}

@@ -74,9 +74,12 @@ func (a attachedLogins) login(ctx context.Context, site string) (logins.Login, e
 	if err != nil {
 		return logins.Login{}, err
 	}
-	found, err := profile.Read(ctx, userProfile{b}, []string{site}, nil)
+	found, notes, err := profile.Read(ctx, userProfile{b}, []string{site}, nil)
 	if err != nil {
 		return logins.Login{}, err
+	}
+	for _, note := range notes {
+		a.run.Notify("login", "%s", note)
 	}
 	if len(found) == 0 {
 		return logins.Login{}, wire.Errorf(wire.NotFound, "the user's browser has no login for %s", site).

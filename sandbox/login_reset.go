@@ -3,19 +3,13 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	_ "embed"
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/cdproto/target"
 
 	"run-browser/internal/wire"
-	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/logins"
 	"run-browser/sandbox/internal/risk"
@@ -25,9 +19,6 @@ import (
 
 // resetTimeout limits each step of moving a space to a new browser context.
 const resetTimeout = 20 * time.Second
-
-//go:embed page/storage.js
-var storageScript string
 
 // tabToReopen is a tab of a browser context that has been replaced.
 type tabToReopen struct {
@@ -65,7 +56,7 @@ func (sp *space) resetContext(ctx context.Context, ending []string) {
 	unlock()
 	failures := map[string]error{}
 	for _, login := range carried {
-		if err := sp.exchangeStorage(ctx, login.Storage); err != nil {
+		if err := sp.readStorage(ctx, login); err != nil {
 			failures[login.Site] = err
 		}
 	}
@@ -129,9 +120,7 @@ func (r *Run) installLogin(ctx context.Context, sp *space, login *logins.Login) 
 			return err
 		}
 	}
-	items := maps.Clone(login.Storage)
-	maps.DeleteFunc(items, func(_ string, stored map[string]string) bool { return len(stored) == 0 })
-	return sp.exchangeStorage(ctx, items)
+	return sp.writeStorage(ctx, login)
 }
 
 // reopenTabs loads the previous context's tabs by GET, except those that would need approval.
@@ -187,41 +176,6 @@ func (r *Run) reopenTab(ctx context.Context, sp *space, previous tabToReopen) (T
 		_ = t.Close(context.WithoutCancel(ctx))
 	}
 	return t, err
-}
-
-// exchangeStorage adds the items to the local storage of their origins, and then replaces them with everything that is
-// stored there. That needs a live frame, so it uses a tab whose pages are empty and never reach the network. The caller
-// must have exclusive access.
-func (sp *space) exchangeStorage(ctx context.Context, items logins.Storage) error {
-	if len(items) == 0 {
-		return nil
-	}
-	s, closeTab, err := sp.openStubTab(ctx)
-	if err != nil {
-		return err
-	}
-	defer closeTab()
-	sendInternal(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true})
-	for origin, added := range items {
-		if err := sendInternal(s, page.Navigate, page.NavigateParams{URL: origin + "/"}).Wait(ctx, nil); err != nil {
-			return translateError(err)
-		}
-		arguments, err := cdp.Marshal([]any{origin, added})
-		if err != nil {
-			return err
-		}
-		var answer runtime.EvaluateResult
-		evaluation := runtime.EvaluateParams{Expression: storageScript + "\nexchangeStorage(..." + string(arguments) + ")", ReturnByValue: new(true)}
-		if err := sendInternal(s, runtime.Evaluate, evaluation).Wait(ctx, &answer); err != nil {
-			return translateError(err)
-		}
-		all := map[string]string{}
-		if answer.ExceptionDetails != nil || cdp.Unmarshal(answer.Result.Value, &all) != nil {
-			return wire.Errorf(wire.PageError, "the browser gives no access to the local storage of %s", origin)
-		}
-		items[origin] = all
-	}
-	return nil
 }
 
 func (sp *space) openStubTab(ctx context.Context) (s *session, closeTab func(), err error) {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"time"
 
 	"github.com/chromedp/cdproto/target"
 
@@ -11,12 +12,15 @@ import (
 	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/logins"
 	"run-browser/sandbox/internal/profile"
+	"run-browser/sandbox/internal/weburl"
 )
 
 // LoginWindow is a browser window in which the user signs in, on a profile that no script can reach.
 type LoginWindow struct {
 	// URL is the page that the window opens on, and Site is its site.
 	URL, Site string
+	// Run sets these. OtherHosts are the hosts of other sites that the sign-in passed through, and Notes say what can't be lent.
+	OtherHosts, Notes []string
 
 	home    string
 	options chrome.Options
@@ -57,10 +61,15 @@ func (in *LoginWindow) Run(ctx context.Context, finished <-chan struct{}) ([]str
 	case <-visits.Closed():
 	case <-b.gone:
 	}
+	session := readSessionStorage(ctx, b)
 	found, err := in.collect(ctx, b, visits)
 	if err != nil {
 		return nil, err
 	}
+	if len(session) == 0 {
+		in.Notes = append(in.Notes, "Session storage ended with the window. If the site asks agents to sign in, repeat this, and press Enter while the window is open.")
+	}
+	in.OtherHosts, found = visits.OtherHosts(), logins.Join(append(found, logins.Login{Session: session})).BySite()
 	var sites []string
 	for _, login := range found {
 		sites = append(sites, login.Site)
@@ -69,9 +78,9 @@ func (in *LoginWindow) Run(ctx context.Context, finished <-chan struct{}) ([]str
 }
 
 // collect reads the logins of the sites that the window has shown.
-func (in *LoginWindow) collect(ctx context.Context, b *browser, visits *profile.Visits) ([]logins.Login, error) {
+func (in *LoginWindow) collect(ctx context.Context, b *browser, visits *profile.Visits) (found []logins.Login, err error) {
 	sites, pages := visits.Shown()
-	found, err := profile.Read(ctx, userProfile{b}, sites, pages)
+	found, in.Notes, err = profile.Read(ctx, userProfile{b}, sites, pages)
 	if err == nil || ctx.Err() != nil {
 		return found, err
 	}
@@ -86,7 +95,25 @@ func (in *LoginWindow) collect(ctx context.Context, b *browser, visits *profile.
 	if _, err := browserCall(ctx, b, target.CreateTarget, target.CreateTargetParams{URL: blankURL}); err != nil {
 		return nil, err
 	}
-	return profile.Read(ctx, userProfile{b}, sites, pages)
+	found, in.Notes, err = profile.Read(ctx, userProfile{b}, sites, pages)
+	return found, err
+}
+
+// readSessionStorage returns the session storage of the window's open tabs. It leaves out any that doesn't answer.
+func readSessionStorage(ctx context.Context, b *browser) logins.Storage {
+	stored := logins.Storage{}
+	tabs, _ := b.foreignTabs(ctx)
+	for _, info := range tabs {
+		reading, cancel := context.WithTimeout(ctx, 5*time.Second)
+		origin, _ := weburl.OriginAndSite(info.URL)
+		if p, err := b.attachToPage(reading, info.TargetID); err == nil {
+			if items, _ := profile.ReadStorage(reading, p, origin, "sessionStorage"); items != nil && len(items) >= len(stored[origin]) {
+				stored[origin] = items
+			}
+		}
+		cancel()
+	}
+	return stored
 }
 
 // openProfile launches a browser that belongs to no daemon, and treats it like one that we have attached to.

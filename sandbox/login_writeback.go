@@ -13,6 +13,13 @@ import (
 	"run-browser/sandbox/internal/spacelogins"
 )
 
+// cookieTimeout is how long the browser may take to return its cookies.
+const cookieTimeout = 5 * time.Second
+
+func errNoCookies() error {
+	return wire.Errorf(wire.BrowserUnavailable, "the browser is not responding")
+}
+
 // syncLogins returns the cookies of a space that has logins. It adds the HttpOnly values to the space's secrets, and
 // writes back the cookies that a site has renewed.
 func (sp *space) syncLogins(ctx context.Context) ([]logins.Cookie, error) {
@@ -34,7 +41,6 @@ func (sp *space) detachLoginsLocked() (lastSync func(context.Context)) {
 }
 
 func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserContextID, all []*spacelogins.Login) ([]logins.Cookie, error) {
-	const maxWait = 5 * time.Second
 	s, l := sp.sandbox, &sp.logins
 	if b == nil || len(all) == 0 {
 		return nil, nil
@@ -42,7 +48,7 @@ func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserCo
 	// Only one sync runs at a time, so that an older value is never written over a newer one.
 	l.syncing.Lock()
 	defer l.syncing.Unlock()
-	ctx, cancel := context.WithTimeoutCause(ctx, maxWait, wire.Errorf(wire.BrowserUnavailable, "the browser is not responding"))
+	ctx, cancel := context.WithTimeoutCause(ctx, cookieTimeout, errNoCookies())
 	defer cancel()
 	answer, err := browserCall(ctx, b, storage.GetCookies, storage.GetCookiesParams{BrowserContextID: id})
 	if err != nil {
@@ -122,6 +128,9 @@ func (sp *space) learnSecrets(ctx context.Context) error {
 	before := sp.context
 	unlock()
 	_, err := sp.syncLogins(ctx)
+	if err == nil {
+		err = sp.learnBorrowedSecrets(ctx)
+	}
 	defer sp.sandbox.lock()()
 	if sp.context != before && sp.lost == nil {
 		return nil

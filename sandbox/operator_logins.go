@@ -18,6 +18,15 @@ type LoginSummary = logins.Summary
 // StoredLogins describes the logins of a state folder.
 func StoredLogins(home string) ([]LoginSummary, error) { return loginStore(home).List() }
 
+// LoginsEncrypted reports whether the logins of a state folder are encrypted. With encrypt, it first encrypts them, if
+// there is an OS keychain.
+func LoginsEncrypted(home string, encrypt bool) (bool, error) {
+	if encrypt {
+		return loginStore(home).Encrypt()
+	}
+	return loginStore(home).Encrypted()
+}
+
 // LoginImport is an exported file that has been read but not yet stored.
 type LoginImport struct{ parsed logins.Import }
 

@@ -25,6 +25,15 @@ const (
 
 // acquireSpace returns the run's space, ready for use. It waits for the lease if the run doesn't have it yet.
 func (r *Run) acquireSpace(ctx context.Context) (*space, error) {
+	sp, err := r.acquireWithoutRestoring(ctx)
+	if err != nil || r.observes != nil {
+		return sp, err
+	}
+	return sp, r.restore(ctx, sp)
+}
+
+// acquireWithoutRestoring is acquireSpace, except that the tabs of a lost space stay closed.
+func (r *Run) acquireWithoutRestoring(ctx context.Context) (*space, error) {
 	if r.observes != nil {
 		return r.observes, nil
 	}
@@ -35,7 +44,7 @@ func (r *Run) acquireSpace(ctx context.Context) (*space, error) {
 	if err := r.refreshLogins(ctx, sp); err != nil {
 		return nil, err
 	}
-	return sp, r.restore(ctx, sp)
+	return sp, nil
 }
 
 func (r *Run) acquireLease(ctx context.Context) (*space, error) {

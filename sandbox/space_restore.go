@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	protobrowser "github.com/chromedp/cdproto/browser"
@@ -93,6 +94,7 @@ func (r *Run) restore(ctx context.Context, sp *space) error {
 	lost.reopening = false
 	if err == nil && sp.lost == lost {
 		sp.lost = nil
+		lost.Logins = slices.DeleteFunc(lost.Logins, func(site string) bool { return sp.logins.Of(site) != nil })
 		sp.notifyLocked("restored", "%s", lost.Explain(sp.name))
 		if sp.takeover != nil {
 			sp.arrangeWindowLocked(false)

@@ -10,13 +10,12 @@ import (
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/cdproto/storage"
 	"github.com/chromedp/cdproto/target"
 
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
-	"run-browser/sandbox/internal/logins"
+	"run-browser/sandbox/internal/spacelogins"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
@@ -42,6 +41,9 @@ type tabLoan struct {
 	sites []string
 	// bannerUpdates contains the latest renewal of the banner in each document.
 	bannerUpdates map[*document]*cdp.Pending
+	began         time.Time
+	// warned is set once the script has been told that the loan is about to end.
+	warned bool
 	// endReason says why the loan ended. It is empty while the loan lasts.
 	endReason string
 }
@@ -86,22 +88,13 @@ func (b *browser) spaceOfLocked(info *target.Info) *space {
 // begin attaches to the tab, and returns when the helpers can use it.
 func (l *tabLoan) begin(ctx context.Context, info *target.Info) error {
 	b, sp := l.browser, l.space
-	jar, err := browserCall(ctx, b, storage.GetCookies, storage.GetCookiesParams{})
-	if err != nil {
-		return err
-	}
 	unlock := b.sandbox.lock()
 	if other := b.loanOfLocked(l.id); other != nil {
 		unlock()
 		return errLentElsewhere(other)
 	}
-	b.attachment.loans = append(b.attachment.loans, l)
+	b.attachment.loans, l.began = append(b.attachment.loans, l), time.Now()
 	l.coverLocked(info.URL)
-	for _, cookie := range logins.FromCDP(jar.Cookies) {
-		if cookie.HTTPOnly && cookie.Site() == l.sites[0] {
-			sp.logins.Secrets().AddCookie(cookie)
-		}
-	}
 	// The user may have opened this tab from another borrowed tab, but it has a loan of its own.
 	info.OpenerID = ""
 	b.attachToLocked(l.id, func(session target.SessionID) {
@@ -142,6 +135,33 @@ func (l *tabLoan) begin(ctx context.Context, info *target.Info) error {
 		WithHint("It is asleep, or shows a dialog. Ask the user to switch to it, and borrow it again.")
 }
 
+// learnBorrowedSecrets adds the HttpOnly cookies of the borrowed tabs' sites to the space's secrets. They are in the
+// user's own profile, and not in the space's browser context.
+func (sp *space) learnBorrowedSecrets(ctx context.Context) error {
+	var sites []string
+	unlock := sp.sandbox.lock()
+	b := sp.browser
+	for _, t := range sp.tabs {
+		if t.loan != nil {
+			sites = append(sites, t.loan.sites...)
+		}
+	}
+	secrets := sp.logins.Secrets()
+	unlock()
+	if b == nil || sites == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, cookieTimeout, errNoCookies())
+	defer cancel()
+	cookies, err := userProfile{b}.Cookies(ctx)
+	for _, cookie := range cookies {
+		if cookie.HTTPOnly && slices.Contains(sites, cookie.Site()) {
+			secrets.AddCookie(cookie)
+		}
+	}
+	return err
+}
+
 // coverLocked extends the loan to a page's site, which then counts as a login of the space.
 func (l *tabLoan) coverLocked(address string) {
 	site, sp := weburl.Site(address), l.space
@@ -167,6 +187,10 @@ func (l *tabLoan) renewBannerLocked() {
 	}
 	if l.endReason != "" {
 		return
+	}
+	if !l.warned && left < spacelogins.WarningTime(l.until.Sub(l.began)) {
+		l.warned = true
+		l.space.notifyLocked("tab", "the loan of tab %s ends at %s", l.id, l.until.Format(time.TimeOnly))
 	}
 	text, _ := cdp.Marshal(fmt.Sprintf("Lent to an agent (%s) until %s", plain.Line(l.space.name, 40), l.until.Format("15:04")))
 	call := fmt.Sprintf("showLoan(%s, %d)", text, bannerLifetime.Milliseconds())

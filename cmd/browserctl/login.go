@@ -29,17 +29,24 @@ func runLogin(ctx context.Context, args []string) error {
 		return err
 	}
 	if err := confirm(fmt.Sprintf("This opens a window on %s for you to sign in.\n"+
-		"It then stores the cookies and local storage of %s, and of each other site that the window shows,\n"+
+		"It then stores the cookies and site data of %s, and of each other site that the window shows,\n"+
 		"replacing any that were stored. Agents may borrow them as [logins] in the config allows.", plain.Line(window.URL, plain.NoLimit), window.Site)); err != nil {
 		return err
 	}
-	fmt.Fprintln(report.Stdout, "Sign in, then close the window or press Enter here. Ctrl-C stores nothing.")
+	fmt.Fprintln(report.Stdout, "Sign in, then press Enter here, or close the window. Ctrl-C stores nothing.")
 	sites, err := window.Run(ctx, terminal.Entered())
 	if err != nil {
 		return err
 	}
 	if len(sites) > 0 {
 		fmt.Fprintln(report.Stdout, "stored the login of", strings.Join(sites, ", "))
+		for _, note := range append(window.Notes, deviceBoundNote) {
+			fmt.Fprintln(report.Stdout, note)
+		}
+		warnIfUnencrypted(home)
+	}
+	if hosts := strings.Join(window.OtherHosts, " "); hosts != "" {
+		fmt.Fprintf(report.Stdout, "The sign-in passed through %s. To let agents follow it without approval, run:\n  browserctl logins companions %s %[1]s\n", hosts, window.Site)
 	}
 	if !slices.Contains(sites, window.Site) {
 		return wire.Errorf(wire.NotFound, "%s left no cookie and no local storage, so nothing was stored for it", window.Site).

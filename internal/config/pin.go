@@ -19,6 +19,18 @@ import (
 // Pin atomically sets the pinned hashes in [browser], and leaves the rest of the file as the user wrote it. It refuses
 // to edit an invalid file.
 func Pin(home, browserHash, launcherHash, runHash string) error {
+	byHand := fmt.Sprintf("Write sha256 = %q and run_sha256 = %q under [browser].", browserHash, runHash)
+	return edit(home, "browserctl pin", byHand, func(text []byte) []byte {
+		if launcherHash != "" || bytes.Contains(text, []byte("launcher_sha256")) {
+			text = setBrowserKey(text, "launcher_sha256", launcherHash)
+		}
+		return setBrowserKey(setBrowserKey(text, "run_sha256", runHash), "sha256", browserHash)
+	})
+}
+
+// edit changes the text of the config file for a command, and keeps its encoding. If the result is not a valid config,
+// it leaves the file as it is, and the error has the hint byHand.
+func edit(home, command, byHand string, change func(text []byte) []byte) error {
 	path := filepath.Join(home, policy.ConfigFile)
 	data, _, err := readFile(path)
 	if err != nil {
@@ -28,13 +40,9 @@ func Pin(home, browserHash, launcherHash, runHash string) error {
 	if _, err := parse(path, text, nil); err != nil {
 		return err
 	}
-	if launcherHash != "" || bytes.Contains(text, []byte("launcher_sha256")) {
-		text = setBrowserKey(text, "launcher_sha256", launcherHash)
-	}
-	text = setBrowserKey(setBrowserKey(text, "run_sha256", runHash), "sha256", browserHash)
+	text = change(text)
 	if _, err := parse(path, text, nil); err != nil {
-		return wire.Errorf(wire.Usage, "browserctl pin can't edit the layout of %s", path).
-			WithHint("Write sha256 = %q and run_sha256 = %q under [browser].", browserHash, runHash)
+		return wire.Errorf(wire.Usage, "%s can't edit the layout of %s", command, path).WithHint("%s", byHand)
 	}
 	if data, err = saved.Encoding.NewEncoder().Bytes(text); err == nil {
 		err = replaceFile(path, slices.Concat(saved.BOM, data))

@@ -32,7 +32,7 @@ func xdotoolSucceeds(display string, args ...string) bool {
 
 func TestAppLoginWindowStoresWhatThePersonSignedInTo(t *testing.T) {
 	display := virtualScreen(t)
-	s := harness.ServeNamed(t, map[string]string{"form": `<title>sign-in form</title><form action=signin><input autofocus></form><iframe src="http://bad.test:{{port}}/signin"></iframe>`})
+	s := harness.ServeNamed(t, map[string]string{"form": `<title>sign-in form</title><script>sessionStorage.tab = 1</script><form action=signin><input autofocus></form><iframe src="http://bad.test:{{port}}/signin"></iframe>`})
 	for name, end := range map[string]func(t *testing.T, terminal io.Writer, profile string){
 		"closing the window": func(*testing.T, io.Writer, string) { xdotoolSucceeds(display, "key", "alt+F4") },
 		"pressing Enter":     func(_ *testing.T, terminal io.Writer, _ string) { fmt.Fprintln(terminal) },
@@ -79,6 +79,11 @@ func TestAppLoginWindowStoresWhatThePersonSignedInTo(t *testing.T) {
 			}
 			h.Agent(t).Prints(fmt.Sprintf("await useLogin('shop.test'); await openOrReuseTab(%q); cliLog(await getText('p'), await js(`localStorage.getItem('theme').length`))",
 				s.URL("shop.test", "whoami")), "signed in: true 14")
+			// Session storage ends with its tab, so it is either stored or named.
+			warned := strings.Contains(string(shown), "Session storage ended")
+			if listed := h.BrowserctlWithoutTerminal(t, "logins", "list").Stdout; warned == strings.Contains(listed, "session storage keys: 1") || warned == (name == "pressing Enter") {
+				t.Errorf("%s\n%s", shown, listed)
+			}
 		})
 	}
 }

@@ -42,7 +42,8 @@ func Parse(name string, data []byte) (Import, error) {
 		return Import{}, wire.Errorf(wire.Usage, "%s, %v; nothing was imported.", name, err).
 			WithHint("Fix or remove that entry. %s", formatsHint)
 	}
-	result := Import{Logins: Group(found.cookies, found.storage)}
+	found.stored.Cookies = found.cookies
+	result := Import{Logins: found.stored.BySite()}
 	if len(result.Logins) == 0 && found.expired > 0 {
 		return Import{}, wire.Errorf(wire.Usage, "Every cookie in %s has expired.", name).WithHint("Sign in and export them again.")
 	}
@@ -52,18 +53,17 @@ func Parse(name string, data []byte) (Import, error) {
 	if found.expired > 0 {
 		result.Notes = append(result.Notes, fmt.Sprintf("Expired cookies left out: %d.", found.expired))
 	}
-	if found.indexedDB {
-		result.Notes = append(result.Notes, "IndexedDB is left out, so a site that keeps its login there will ask to sign in.")
-	}
+	result.Notes = append(result.Notes, found.notes...)
 	return result, nil
 }
 
 // A collector accumulates what has been read from a file.
 type collector struct {
-	cookies   []Cookie
-	storage   Storage
-	expired   int
-	indexedDB bool
+	cookies []Cookie
+	// stored has the web storage and databases of every site.
+	stored  Login
+	expired int
+	notes   []string
 }
 
 func (h *collector) add(cookie Cookie) error {

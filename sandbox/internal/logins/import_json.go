@@ -1,7 +1,6 @@
 package logins
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -10,6 +9,8 @@ import (
 	"net/url"
 	"strings"
 	"unicode/utf8"
+
+	"run-browser/sandbox/internal/indexeddb"
 )
 
 // blankComments empties the comment lines that some extensions put above their JSON, and the code fence of text that
@@ -122,25 +123,43 @@ func (h *collector) readOrigin(fields object) error {
 	if port := parsed.Port(); port != "" && parsed.Scheme+port != "http80" && parsed.Scheme+port != "https443" {
 		origin += ":" + port
 	}
-	var items []struct{ Name, Value *string }
-	errItems := errors.New("localStorage is not a list of names and values, all strings")
-	if fields.has("localstorage") && json.Unmarshal(fields["localstorage"], &items) != nil {
-		return errItems
+	local, err := fields.items("localStorage")
+	if err != nil {
+		return err
 	}
-	if h.storage == nil {
-		h.storage = Storage{}
+	session, err := fields.items("sessionStorage")
+	if err != nil {
+		h.notes = append(h.notes, fmt.Sprintf("The session storage of %s is left out: %v.", origin, err))
 	}
-	if h.storage[origin] == nil {
-		h.storage[origin] = map[string]string{}
-	}
-	for _, item := range items {
-		if item.Name == nil || item.Value == nil {
-			return errItems
+	var given, databases []indexeddb.Database
+	unreadable := fields.has("indexeddb") && json.Unmarshal(fields["indexeddb"], &given) != nil
+	for _, database := range given {
+		if database.Version > 0 && !unreadable {
+			databases = append(databases, database)
 		}
-		h.storage[origin][*item.Name] = *item.Value
 	}
-	h.indexedDB = h.indexedDB || bytes.Contains(fields["indexeddb"], []byte("{"))
+	if unreadable || len(databases) < len(given) {
+		h.notes = append(h.notes, fmt.Sprintf("IndexedDB data of %s is not in Playwright's format and is left out, so the site may ask to sign in.", origin))
+	}
+	h.stored = h.stored.merged(Login{Storage: Storage{origin: local}, Session: Storage{origin: session}, Databases: Databases{origin: databases}})
 	return nil
+}
+
+// items reads a list of names and values.
+func (o object) items(key string) (map[string]string, error) {
+	var list []struct{ Name, Value *string }
+	errItems := fmt.Errorf("%s is not a list of names and values, all strings", key)
+	if field := o[strings.ToLower(key)]; field != nil && json.Unmarshal(field, &list) != nil {
+		return nil, errItems
+	}
+	items := map[string]string{}
+	for _, item := range list {
+		if item.Name == nil || item.Value == nil {
+			return nil, errItems
+		}
+		items[*item.Name] = *item.Value
+	}
+	return items, nil
 }
 
 // An object has its keys in lower case without separators, and no nulls.

@@ -5,19 +5,15 @@ package logins
 import (
 	"maps"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"run-browser/internal/privatefile"
+	"run-browser/sandbox/internal/indexeddb"
 	"run-browser/sandbox/policy"
 )
 
-const (
-	formatVersion = 1
-	// A site deletes a cookie by setting a value that expires sooner than this.
-	shortestRotation = time.Minute
-)
+// A site deletes a cookie by setting a value that expires sooner than this.
+const shortestRotation = time.Minute
 
 // A Login is the data that keeps the user signed in to one site.
 type Login struct {
@@ -25,20 +21,28 @@ type Login struct {
 	Cookies []Cookie `json:"cookies,omitzero"`
 	// Storage is localStorage, by origin and key.
 	Storage Storage `json:"storage,omitzero"`
+	// Session is sessionStorage.
+	Session   Storage   `json:"sessionStorage,omitzero"`
+	Databases Databases `json:"indexedDB,omitzero"`
 	// Saved is set by the store.
 	Saved time.Time `json:"saved"`
 }
 
-// Storage is localStorage, by origin and key.
+// Storage is localStorage or sessionStorage, by origin and key.
 type Storage map[string]map[string]string
+
+// Databases is IndexedDB, by origin.
+type Databases map[string][]indexeddb.Database
 
 // A Summary describes a login without any of its values.
 type Summary struct {
 	Site string `json:"site"`
 	// Cookies counts those that haven't expired, and Session those with no expiry.
-	Cookies     int `json:"cookies"`
-	Session     int `json:"session"`
-	StorageKeys int `json:"storageKeys"`
+	Cookies            int `json:"cookies"`
+	Session            int `json:"session"`
+	StorageKeys        int `json:"storageKeys"`
+	SessionStorageKeys int `json:"sessionStorageKeys,omitzero"`
+	Databases          int `json:"databases,omitzero"`
 	// Expires is the latest expiry of any cookie, or zero if none has one.
 	Expires time.Time `json:"expires,omitzero"`
 	Saved   time.Time `json:"saved"`
@@ -61,30 +65,67 @@ func (l Login) Summary() Summary {
 	for _, items := range l.Storage {
 		summary.StorageKeys += len(items)
 	}
+	for _, items := range l.Session {
+		summary.SessionStorageKeys += len(items)
+	}
+	for _, databases := range l.Databases {
+		summary.Databases += len(databases)
+	}
 	return summary
 }
 
-// Group sorts cookies and storage into logins, in the order of their sites.
+// Group sorts cookies and local storage into logins, in the order of their sites.
 func Group(cookies []Cookie, storage Storage) []Login {
+	return Login{Cookies: cookies, Storage: storage}.BySite()
+}
+
+// BySite splits the data of several sites into one login for each, in the order of their sites.
+func (l Login) BySite() (grouped []Login) {
 	sites := map[string]Login{}
-	for _, cookie := range cookies {
-		site := cookie.Site()
-		login := sites[site]
+	for _, cookie := range l.Cookies {
+		login := sites[cookie.Site()]
 		login.Cookies = append(login.Cookies, cookie)
-		sites[site] = login
+		sites[cookie.Site()] = login
 	}
-	for origin, items := range storage {
-		if parsed, err := url.Parse(origin); err == nil && parsed.Host != "" && len(items) > 0 {
+	add := func(origin string, size int, part Login) {
+		if parsed, err := url.Parse(origin); err == nil && parsed.Host != "" && size > 0 {
 			site := policy.Site(parsed.Hostname())
-			sites[site] = sites[site].merged(Login{Storage: Storage{origin: items}})
+			sites[site] = sites[site].merged(part)
 		}
 	}
-	var grouped []Login
+	for origin, items := range l.Storage {
+		add(origin, len(items), Login{Storage: Storage{origin: items}})
+	}
+	for origin, items := range l.Session {
+		add(origin, len(items), Login{Session: Storage{origin: items}})
+	}
+	for origin, databases := range l.Databases {
+		add(origin, len(databases), Login{Databases: Databases{origin: databases}})
+	}
 	for _, site := range slices.Sorted(maps.Keys(sites)) {
-		login := Login{Site: site}.merged(sites[site])
-		grouped = append(grouped, login)
+		grouped = append(grouped, Login{Site: site}.merged(sites[site]))
 	}
 	return grouped
+}
+
+// Join returns the data of all the logins as one.
+func Join(logins []Login) (all Login) {
+	for _, login := range logins {
+		all = all.merged(login)
+	}
+	return all
+}
+
+// IsEmpty reports whether there is nothing to lend.
+func (l Login) IsEmpty() bool {
+	return len(l.Cookies)+len(l.Storage)+len(l.Session)+len(l.Databases) == 0
+}
+
+// Origins returns the origins that have local storage or databases.
+func (l Login) Origins() []string {
+	origins := slices.AppendSeq(slices.Collect(maps.Keys(l.Storage)), maps.Keys(l.Databases))
+	slices.Sort(origins)
+	return slices.DeleteFunc(slices.Compact(origins), func(origin string) bool { return len(l.Storage[origin])+len(l.Databases[origin]) == 0 })
 }
 
 // merged returns l with newer's cookies and keys added. They replace any that l already has.
@@ -100,32 +141,47 @@ func (l Login) merged(newer Login) Login {
 			l.Cookies = append(l.Cookies, cookie)
 		}
 	}
-	for origin, items := range newer.Storage {
-		if l.Storage == nil {
-			l.Storage = Storage{}
+	l.Storage, l.Session = l.Storage.merged(newer.Storage), l.Session.merged(newer.Session)
+	for origin, databases := range newer.Databases {
+		if l.Databases == nil {
+			l.Databases = Databases{}
 		}
-		if l.Storage[origin] == nil {
-			l.Storage[origin] = map[string]string{}
+		for _, database := range databases {
+			others := slices.DeleteFunc(l.Databases[origin], func(old indexeddb.Database) bool { return old.Name == database.Name })
+			l.Databases[origin] = append(others, database)
 		}
-		maps.Copy(l.Storage[origin], items)
 	}
 	return l
 }
 
-// A Store is one private file, so each change is atomic. It caches nothing, and any goroutine or process may use it.
-type Store struct{ dir string }
+func (s Storage) merged(newer Storage) Storage {
+	for origin, items := range newer {
+		if s == nil {
+			s = Storage{}
+		}
+		if s[origin] == nil {
+			s[origin] = map[string]string{}
+		}
+		maps.Copy(s[origin], items)
+	}
+	return s
+}
 
-type storeFile struct {
-	Version int              `json:"version"`
-	Sites   map[string]Login `json:"sites"`
+// A Store is one private file, so each change is atomic. It caches no logins, and any goroutine or process may use it.
+type Store struct {
+	dir      string
+	keychain Keychain
 }
 
 // Open returns the store in a folder of its own, which the first change creates.
-func Open(dir string) *Store { return &Store{dir} }
+func Open(dir string) *Store { return &Store{dir: dir} }
+
+// WithKeychain returns the store with a keychain, so that it can be encrypted.
+func (s *Store) WithKeychain(keychain Keychain) *Store { return &Store{s.dir, keychain} }
 
 // List describes every login, in the order of their sites.
 func (s *Store) List() ([]Summary, error) {
-	sites, err := s.read()
+	sites, _, err := s.read()
 	summaries := []Summary{}
 	for _, site := range slices.Sorted(maps.Keys(sites)) {
 		summaries = append(summaries, sites[site].Summary())
@@ -135,7 +191,7 @@ func (s *Store) List() ([]Summary, error) {
 
 // Get returns a site's login without its expired cookies, and whether one is stored.
 func (s *Store) Get(site string) (Login, bool, error) {
-	sites, err := s.read()
+	sites, _, err := s.read()
 	login, found := sites[site]
 	now := time.Now()
 	login.Cookies = slices.DeleteFunc(login.Cookies, func(c Cookie) bool { return c.expiredAt(now) })
@@ -153,11 +209,11 @@ func (s *Store) Merge(logins ...Login) error {
 }
 
 func (s *Store) put(logins []Login, keep func(Login) Login) error {
-	return s.update(func(sites map[string]Login) bool {
+	return s.update(true, func(sites map[string]Login) bool {
 		for _, login := range logins {
 			stored := keep(sites[login.Site])
 			// Store only this site's cookies, so that lending its login never lends another site's.
-			for _, part := range Group(login.Cookies, login.Storage) {
+			for _, part := range login.BySite() {
 				if part.Site == login.Site {
 					stored = stored.merged(part)
 					stored.Saved = time.Now().UTC().Truncate(time.Second)
@@ -171,7 +227,7 @@ func (s *Store) put(logins []Login, keep func(Login) Login) error {
 
 // Forget removes a site's login, and reports whether there was one.
 func (s *Store) Forget(site string) (found bool, err error) {
-	err = s.update(func(sites map[string]Login) bool {
+	err = s.update(false, func(sites map[string]Login) bool {
 		_, found = sites[site]
 		delete(sites, site)
 		return found
@@ -197,7 +253,7 @@ func (s *Store) Rotate(site string, lent, current []Cookie) (next []Cookie, writ
 		return lent, 0, nil
 	}
 	next = slices.Clone(lent)
-	err = s.update(func(sites map[string]Login) bool {
+	err = s.update(false, func(sites map[string]Login) bool {
 		stored := sites[site].Cookies
 		for i, cookie := range stored {
 			if place, ok := renewed[cookie.identity()]; ok && cookie.Value == lent[place].Value {
@@ -223,32 +279,4 @@ func renews(before, after Cookie) bool {
 		return false
 	}
 	return after.Value != before.Value || before.Expires != 0 && after.Expires > before.Expires+1
-}
-
-func (s *Store) path() string { return filepath.Join(s.dir, "logins.json") }
-
-func (s *Store) read() (map[string]Login, error) {
-	var file storeFile
-	if err := privatefile.ReadJSON(s.path(), formatVersion, &file); err != nil {
-		return nil, err
-	}
-	sites := make(map[string]Login, len(file.Sites))
-	for site, login := range file.Sites {
-		login.Site = site
-		sites[site] = login
-	}
-	return sites, nil
-}
-
-func (s *Store) update(change func(sites map[string]Login) (changed bool)) error {
-	unlock, err := privatefile.Lock(s.dir)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	sites, err := s.read()
-	if err != nil || !change(sites) {
-		return err
-	}
-	return privatefile.WriteJSON(s.path(), storeFile{formatVersion, sites})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
+	"run-browser/sandbox/internal/indexeddb"
 	"run-browser/sandbox/internal/logins"
 	"run-browser/sandbox/internal/weburl"
 )
@@ -33,27 +34,34 @@ type Browser interface {
 	OpenEmptyPage(ctx context.Context) (hidden Caller, closePage func(), err error)
 }
 
-// Read returns the profile's logins for the sites. The origins that have local storage can't be listed,
-// so it looks at the given pages, the open pages, the sites themselves and the hosts that have cookies.
-func Read(ctx context.Context, b Browser, sites, pages []string) ([]logins.Login, error) {
+// Read returns the profile's logins for the sites, and notes on what can't be lent. The origins that have storage
+// can't be listed, so it looks at the given pages, the open pages, the sites themselves and the hosts that have cookies.
+func Read(ctx context.Context, b Browser, sites, pages []string) (found []logins.Login, notes []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 45*time.Second)
 	defer cancel()
 	cookies, err := b.Cookies(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	cookies = slices.DeleteFunc(cookies, func(c logins.Cookie) bool { return !slices.Contains(sites, c.Site()) })
 	open, err := b.OpenURLs(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	hidden, closePage, err := b.OpenEmptyPage(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer closePage()
-	stored, err := readLocalStorage(ctx, hidden, likelyOrigins(sites, slices.Concat(pages, open), cookies))
-	return logins.Group(cookies, stored), err
+	all := logins.Login{Cookies: cookies, Storage: logins.Storage{}, Databases: logins.Databases{}}
+	for _, origin := range likelyOrigins(sites, slices.Concat(pages, open), cookies) {
+		more, err := readOrigin(ctx, hidden, origin, all)
+		if err != nil {
+			return nil, nil, err
+		}
+		notes = append(notes, more...)
+	}
+	return all.BySite(), notes, nil
 }
 
 // likelyOrigins returns the origins of the sites that may have local storage, the most likely first.
@@ -86,30 +94,28 @@ func cookieOrigin(c logins.Cookie) string {
 	return scheme + net.JoinHostPort(host, strconv.FormatInt(c.SourcePort, 10))
 }
 
-// readLocalStorage visits each origin in the hidden page, and reads its local storage.
-func readLocalStorage(ctx context.Context, hidden Caller, origins []string) (logins.Storage, error) {
-	stored := logins.Storage{}
-	for _, origin := range origins {
-		var loaded page.NavigateResult
-		if err := hidden.Call(ctx, page.CommandNavigate, page.NavigateParams{URL: origin + "/"}, &loaded); err != nil {
-			return nil, err
-		}
-		if loaded.ErrorText != "" {
-			continue
-		}
-		// A site whose storage is blocked throws an exception, which leaves the value empty.
-		var read struct {
-			Result struct {
-				Value logins.Storage `json:"value"`
-			} `json:"result"`
-		}
-		const source = "({ [origin]: Object.fromEntries(Object.entries(localStorage)) })"
-		if err := hidden.Call(ctx, runtime.CommandEvaluate, runtime.EvaluateParams{Expression: source, ReturnByValue: new(true)}, &read); err != nil {
-			return nil, err
-		}
-		if items := read.Result.Value[origin]; len(items) > 0 {
-			stored[origin] = items
-		}
+// readOrigin visits an origin in the hidden page, and adds its local storage and databases to into.
+func readOrigin(ctx context.Context, hidden Caller, origin string, into logins.Login) (notes []string, err error) {
+	var loaded page.NavigateResult
+	if err := hidden.Call(ctx, page.CommandNavigate, page.NavigateParams{URL: origin + "/"}, &loaded); err != nil || loaded.ErrorText != "" {
+		return nil, err
 	}
-	return stored, nil
+	if into.Storage[origin], err = ReadStorage(ctx, hidden, origin, "localStorage"); err != nil || into.Storage[origin] == nil {
+		return nil, err
+	}
+	into.Databases[origin], notes, err = indexeddb.Read(ctx, hidden, origin)
+	return notes, err
+}
+
+// ReadStorage returns a page's localStorage or sessionStorage. The result is nil if the page is of another origin, or
+// its storage is blocked.
+func ReadStorage(ctx context.Context, from Caller, origin, name string) (map[string]string, error) {
+	var read struct {
+		Result struct {
+			Value logins.Storage `json:"value"`
+		} `json:"result"`
+	}
+	source := "({ [location.origin]: Object.fromEntries(Object.entries(" + name + ")) })"
+	err := from.Call(ctx, runtime.CommandEvaluate, runtime.EvaluateParams{Expression: source, ReturnByValue: new(true)}, &read)
+	return read.Result.Value[origin], err
 }

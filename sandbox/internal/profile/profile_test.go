@@ -50,6 +50,9 @@ func TestVisitsEndWithTheLastPage(t *testing.T) {
 			t.Errorf("after %+v, closed is %v", row, closed)
 		}
 	}
+	if hosts := visits.OtherHosts(); !slices.Equal(hosts, []string{"id.test"}) {
+		t.Errorf("the other hosts are %v", hosts)
+	}
 	if sites, _ := visits.Shown(); !slices.Equal(sites, []string{"shop.test", "id.test"}) {
 		t.Errorf("the sites are %v", sites)
 	}

@@ -53,22 +53,32 @@ func (s *Set) add(site, value string) {
 	s.sites[value], s.replacer = site, nil
 }
 
-// AddLogin adds those cookies and local storage values of a login that look like secrets.
+// AddLogin adds those cookies and stored values of a login that look like secrets.
 func (s *Set) AddLogin(login logins.Login) {
 	for _, cookie := range login.Cookies {
 		s.AddCookie(cookie)
 	}
-	for _, items := range login.Storage {
-		for _, value := range items {
-			if looksSecret(value, false) {
-				s.add(login.Site, value)
+	addValue := func(value string, whole bool) {
+		if whole && looksSecret(value, false) {
+			s.add(login.Site, value)
+		}
+		// A token is often inside a JSON value.
+		for part := range strings.SplitSeq(value, `"`) {
+			if len(part) >= 2*longToken && looksSecret(part, false) && !strings.ContainsAny(part, " ,{[") {
+				s.add(login.Site, part)
 			}
-			// A token is often inside a JSON value.
-			for part := range strings.SplitSeq(value, `"`) {
-				if len(part) >= 2*longToken && looksSecret(part, false) && !strings.ContainsAny(part, " ,{[") {
-					s.add(login.Site, part)
-				}
+		}
+	}
+	for _, storage := range []logins.Storage{login.Storage, login.Session} {
+		for _, items := range storage {
+			for _, value := range items {
+				addValue(value, true)
 			}
+		}
+	}
+	for _, databases := range login.Databases {
+		for _, database := range databases {
+			database.EachString(addValue)
 		}
 	}
 }

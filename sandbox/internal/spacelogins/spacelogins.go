@@ -35,14 +35,18 @@ type Login struct {
 	FromUserTab bool
 	// Stored contains the cookies as the login store has them. It is nil if new values must not be written back.
 	Stored []logins.Cookie
-	// Origins contains the origins whose local storage belongs to the login.
+	// Origins contains the origins whose local storage and databases belong to the login.
 	Origins map[string]bool
+	// Session is the session storage that each new tab gets.
+	Session logins.Storage
 	// Pending is what has yet to be put into the space's browser context.
 	Pending *logins.Login
 
 	// until is zero for a login that lasts as long as the space.
 	until time.Time
 	timer *time.Timer
+	// warnAt is when to warn of the expiry. It is zero once that is done.
+	warnAt time.Time
 }
 
 // Of returns a site's login, or nil.
@@ -89,7 +93,8 @@ func (s *State) Lend(lent logins.Login, writeBack bool) {
 	if writeBack {
 		login.Stored = lent.Cookies
 	}
-	for origin := range lent.Storage {
+	login.Session = lent.Session
+	for _, origin := range lent.Origins() {
 		login.Origins[origin] = true
 	}
 	s.secrets.AddLogin(lent)
@@ -112,7 +117,19 @@ func (l *Login) ExpireAfter(duration time.Duration, expire func()) {
 	}
 	// Round(0) removes the monotonic clock reading, so that time also passes while the machine sleeps.
 	l.until = time.Now().Add(duration).Round(0)
-	l.timer = time.AfterFunc(duration, expire)
+	l.timer, l.warnAt = time.AfterFunc(duration, expire), l.until.Add(-WarningTime(duration))
+}
+
+// WarningTime returns how long before its end a loan of that length gets a warning.
+func WarningTime(length time.Duration) time.Duration { return min(5*time.Minute, length/4) }
+
+// NeedsWarning reports, once for each expiry, that the login is about to expire.
+func (l *Login) NeedsWarning(now time.Time) bool {
+	due := !l.warnAt.IsZero() && now.After(l.warnAt) && now.Before(l.until)
+	if due {
+		l.warnAt = time.Time{}
+	}
+	return due
 }
 
 // TimeLeft returns how long it is until the expiry. It is negative for a login without one.
