@@ -209,12 +209,13 @@ func forgetLogin(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	found, err := sandbox.ForgetLogin(daemon.Home(), site)
-	if err != nil {
-		return err
-	}
+	// The loans end even if the store can't be changed, as when the keychain is locked.
+	found, unchanged := sandbox.ForgetLogin(daemon.Home(), site)
 	if err := daemon.Query(ctx, wire.OpRecall, site, nil); err != nil && !errors.Is(err, client.ErrNoDaemon) {
 		return err
+	}
+	if unchanged != nil {
+		return unchanged
 	}
 	if !found {
 		return wire.Errorf(wire.Usage, "no login is stored for %s", site).WithHint("See `browserctl logins list`.")

@@ -84,7 +84,7 @@ func (code Code) Run(ctx context.Context, doc sandbox.Document, node proto.Backe
 	answer, err := a.run(ctx, rewritten, 0)
 	var value json.RawMessage
 	if err == nil {
-		value, err = resultOf(answer, rewritten, purity)
+		value, err = resultOf(answer, rewritten.WasAsync || a.answered || purity == sandbox.Watched)
 	}
 	if errors.Is(err, sandbox.ErrSideEffect) && purity == sandbox.Confined {
 		err = a.explain(ctx)
@@ -92,14 +92,14 @@ func (code Code) Run(ctx context.Context, doc sandbox.Document, node proto.Backe
 	return value, err
 }
 
-// resultOf interprets what pure.js has returned.
-func resultOf(answer string, rewritten purejs.Code, purity sandbox.Purity) (json.RawMessage, error) {
+// resultOf interprets what pure.js has returned. imitates says that the code may have met an imitation of an object.
+func resultOf(answer string, imitates bool) (json.RawMessage, error) {
 	if value, ok := strings.CutPrefix(answer, "v"); ok && json.Valid([]byte(value)) {
 		return json.RawMessage(value), nil
 	}
 	thrown := strings.TrimPrefix(answer, "e")
 	// The missing function may be a method of a promise or of a shim, which would exist in a normal run.
-	if strings.Contains(thrown, "$pure") || strings.HasSuffix(thrown, "is not a function") && (rewritten.WasAsync || purity == sandbox.Watched) {
+	if strings.Contains(thrown, "$pure") || strings.HasSuffix(thrown, "is not a function") && imitates {
 		return nil, sandbox.ErrSideEffect
 	}
 	return nil, ThrownError(plain.Line(thrown, 400))

@@ -57,7 +57,7 @@ func TestTheAuditLogSaysWhatWasDoneAndRefused(t *testing.T) {
 			{script: `remember('Use ` + token + `')`, helper: "remember", subject: "shop.test", rule: "no secrets"},
 			{script: `runSiteBrowserTool('mail', 'count')`, helper: "runSiteBrowserTool", subject: "mail", rule: "mail"},
 			{script: `hover('button')`, helper: "hover", subject: "shop.test", rule: "tools.deny"},
-			{script: `cdp('Storage.getCookies')`, helper: "cdp", subject: "Storage.getCookies", rule: "never"},
+			{script: `cdp('Storage.getCookies')`, helper: "cdp", subject: "Storage.getCookies", rule: "the method table"},
 			{script: `js('document.title = "TYPED"')`, helper: "js", subject: "shop.test", rule: "--read-only", flags: []string{"--read-only"}},
 			{script: `'TYPED'`, subject: "the returned value", rule: "--columns", flags: []string{"--columns", "a"}},
 		} {

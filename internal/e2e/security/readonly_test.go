@@ -67,7 +67,7 @@ var readingCode = []string{
 	`() => [...document.querySelectorAll('*')].filter(e => e.checkVisibility({ visibilityProperty: true }) && e.getClientRects().length).length`,
 	`() => [matchMedia('(min-width: 1px)').matches, window.matchMedia('print').matches, CSS.escape('a.1'), CSS.supports('color', 'red'), atob(btoa('a'))]`,
 	`() => { const box = list.getBoundingClientRect(); return [document.elementFromPoint(box.x + 1, box.y + 1).id, list.compareDocumentPosition(document.body)] }`,
-	`() => performance.getEntriesByType('navigation').map(entry => [entry.type, entry.responseStatus])`,
+	`() => performance.getEntriesByType('navigation').map(entry => [entry.type, entry.toJSON().responseStatus])`,
 	"() => { if (1) { return `a\n  ${1}\nb` } }",
 }
 
@@ -98,6 +98,7 @@ var writingCode = []string{
 	`() => { document.body.append(list.cloneNode(true)) }`,
 	`() => { document.evaluate('//button', document).iterateNext().click() }`,
 	`() => { document.createTreeWalker(list, 1, node => node.remove()).nextNode() }`,
+	`() => matchMedia('print').addEventListener('change', () => {})`,
 	`() => { matchMedia('print').onchange = () => { document.title = 'x' } }`,
 }
 

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"filippo.io/age"
-
 )
 
 const samples = "../../../testdata/formats/"

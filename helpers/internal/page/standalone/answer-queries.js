@@ -63,7 +63,10 @@ function answerQueries(key, queries) {
   }
 
   /** @type {(name: string) => (...args: unknown[]) => object[]} */
-  const entries = (name) => (...args) => JSON.parse(JSON.stringify(method(Performance, name)(performance, ...args)));
+  const entries = (name) => (...args) => method(Performance, name)(performance, ...args).map((/** @type {object} */ entry) => {
+    const fields = JSON.parse(JSON.stringify(entry));
+    return Object.defineProperty({ ...fields }, 'toJSON', { value: () => fields });
+  });
 
   /** @type {Record<string, (...args: any[]) => unknown>} */
   const known = {

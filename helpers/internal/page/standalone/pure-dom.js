@@ -22,7 +22,7 @@ function makeDom(refuse, nodeProperty) {
     static pairsOf(form, submitter) {
       if (form === undefined) return [];
       if (!(form instanceof HTMLFormElement)) throw new TypeError("Failed to construct 'FormData': parameter 1 is not of type 'HTMLFormElement'.");
-      const fields = [...Object.getOwnPropertyDescriptor(HTMLFormElement.prototype, 'elements')?.get?.call(form)];
+      const fields = [...Object.getOwnPropertyDescriptor(HTMLFormElement.prototype, 'elements')?.get?.call(form) ?? []];
       let root = /** @type {any} */ (form);
       while (nodeProperty(root, 'parentNode')) root = nodeProperty(root, 'parentNode');
       const disabled = submitter ? refuse() : [...root.querySelectorAll(':disabled')];
