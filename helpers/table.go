@@ -108,7 +108,7 @@ func groups() []group {
 		{"Fields", slices.Concat(fieldHelpers(), keyHelpers(), choiceHelpers(), uploadHelpers(), dialogHelpers())},
 		{"Wait", waitHelpers()},
 		{"Code", codeHelpers()},
-		{"Testing", mockHelpers()},
+		{"Testing", slices.Concat(mockHelpers(), evidenceHelpers())},
 		{"Fetch, files", slices.Concat(fetchHelpers(), fileHelpers())},
 		{"Spaces", slices.Concat(spaceHelpers(), loginHelpers(), signInHelpers())},
 		{"User", slices.Concat(handoffHelpers(), approvalHelpers(), borrowHelpers())},

@@ -44,6 +44,7 @@ func (m *machine) installGlobals() {
 		"crypto":   "crypto",
 		"encoding": "TextEncoder TextDecoder atob btoa",
 		"events":   "AbortController AbortSignal DOMException Event EventTarget",
+		"expect":   "expect",
 		"fetch":    "fetch Request Response",
 		"forms":    "Blob File FormData",
 		"headers":  "Headers",

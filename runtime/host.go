@@ -29,6 +29,10 @@ func (m *machine) newHost() *goja.Object {
 		"fetch":      m.sendFetch,
 		"setTimeout": m.setTimeout,
 
+		"assertionFailure": func(message, hint string, line int) *goja.Object {
+			return m.failure(&wire.Error{Code: wire.AssertionFailed, Message: shorten(message), Hint: shorten(hint), Line: line})
+		},
+
 		"random": func(view goja.Value) { _, _ = rand.Read(m.bytes(view)) }, // it never fails
 		"digest": m.digest,
 

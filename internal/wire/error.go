@@ -26,6 +26,7 @@ const (
 	HTTPError        Code = "http_error"
 	Timeout          Code = "timeout"
 	BadArgument      Code = "bad_argument"
+	AssertionFailed  Code = "assertion_failed"
 
 	Usage              Code = "usage" // a bad command line, config or input file
 	Denied             Code = "denied"
@@ -41,7 +42,7 @@ const (
 func (c Code) Known() bool {
 	return c.Exit() != 1 || slices.Contains([]Code{
 		ScriptError, NotFound, Ambiguous, StaleRef, Covered, Disabled, NotEditable, Rejected,
-		DialogOpen, NavigationFailed, PageError, HTTPError, Timeout, BadArgument,
+		DialogOpen, NavigationFailed, PageError, HTTPError, Timeout, BadArgument, AssertionFailed,
 	}, c)
 }
 

@@ -39,6 +39,9 @@ export function fetch(request: object, line: number): [answer: Promise<FetchResp
 export function abort(id: number): void;
 export function setTimeout(callback: () => void, ms: number): { unref(): void };
 
+/** Returns an Error with the code assertion_failed. */
+export function assertionFailure(message: string, hint: string, line: number): Error;
+
 export function random(target: Bytes): void;
 export function digest(name: string, data: Bytes): ArrayBuffer | null;
 
