@@ -11,14 +11,13 @@ import { labelsOf, nameOf } from '../dom/name.js';
 import { truncate, visibleText } from '../dom/text.js';
 import { riskFactsOf } from '../secure/risk.js';
 import { guardClick } from './guard.js';
+import { isMoving } from './motion.js';
 import { approachTo } from './press.js';
 
 /** @import { Point } from '../dom/geometry.js' */
 
 /** @typedef {{wait: string, message?: string, hint?: string}} NotReady Why an element is not ready: an error code, or 'moving'. */
 /** @typedef {{role: string, name: string, stakes: object}} Control */
-
-const NOT_GEOMETRY = /^(offset|computedOffset|easing|composite|opacity|visibility|fill|stroke|outline.*|background.*|.*([cC]olor|Shadow|[fF]ilter|Radius))$/;
 
 /**
  * @param {string} code
@@ -113,52 +112,6 @@ export function nextFrame() {
 export async function waitForFrames(count) {
   for (let i = 0; i < count; i++) await nextFrame();
 }
-
-/**
- * Reports whether an element is moving. It waits for a frame only if there is a sign of motion.
- * @param {Element} element
- * @param {boolean} suspect whether an earlier attempt missed the element
- * @returns {Promise<boolean>}
- */
-async function isMoving(element, suspect) {
-  const animationsFinished = [];
-  for (let outer = /** @type {Element | null} */ (element); outer; outer = parentOf(outer)) {
-    // A script moves things by their inline style.
-    suspect ||= /(^|[;\s])(transform|translate|left|top|right|bottom|margin-(left|top))\s*:/.test(outer.getAttribute('style') ?? '') && !stableElements.has(outer);
-    for (const animation of outer.getAnimations()) {
-      const effect = /** @type {KeyframeEffect} */ (animation.effect);
-      const moves = effect.getKeyframes().some((frame) => Object.keys(frame).some((property) => !NOT_GEOMETRY.test(property)));
-      const ends = Number.isFinite(effect.getComputedTiming().endTime);
-      if (moves && ends && animation.playState === 'running') animationsFinished.push(animation.finished.catch(() => null));
-    }
-  }
-  if (animationsFinished.length > 0) {
-    await Promise.race([Promise.all(animationsFinished), new Promise((resolve) => setTimeout(resolve, 200))]);
-    return true;
-  }
-  if (!suspect) return false;
-  const place = () => JSON.stringify(element.getBoundingClientRect());
-  const before = place();
-  await nextFrame();
-  await nextFrame();
-  if (place() !== before) return true;
-  for (let outer = /** @type {Element | null} */ (element); outer; outer = parentOf(outer)) stableElements.mark(outer);
-  return false;
-}
-
-/** The elements that were found to be stable with their current inline style. */
-const stableElements = {
-  /** @type {WeakMap<Element, string | null>} */
-  styles: new WeakMap(),
-  /** @param {Element} element */
-  mark(element) {
-    this.styles.set(element, element.getAttribute('style'));
-  },
-  /** @param {Element} element */
-  has(element) {
-    return this.styles.get(element) === element.getAttribute('style');
-  },
-};
 
 /**
  * Reports whether a pointer event on hit operates element.
