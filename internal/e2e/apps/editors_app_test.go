@@ -65,7 +65,7 @@ func TestAppEditors(t *testing.T) {
 		const start = await model(), { content, refs } = await snapshot()
 		expectSame(refs.map(r => r.role), ['textbox'])
 		expectSame(JSON.parse(content.match(/value=("(?:\\.|[^"])*")/)[1]), start)
-		expectSame(await getText('#root'), start)
+		expectSame([await getText('#root'), await getText('body')], [start, start + '\nReady'])
 		expectSame((await pageText()).includes(start), true)
 
 		const nested = 'function f(a) {\n  if (a) {\n\t\treturn ["(", 1\n      }\n\n}\n'

@@ -166,7 +166,8 @@ function isPartlyDrawn({ root, lines }, rows) {
   const content = [...root.querySelectorAll('div')].map((box) => box.getBoundingClientRect()).filter(({ height }) => height < ENDLESS_PX)
     .reduce((tallest, box) => (box.height > tallest.height ? box : tallest), scrolled);
   const fillsBox = drawn >= Math.min(root.clientHeight, innerHeight) - lineHeight;
-  const startsLate = content.height > root.clientHeight + lineHeight && top > content.top + 1.5 * lineHeight;
+  // Empty room that is in view is no missing line: a search box or a hint may have pushed the text down.
+  const startsLate = top > content.top + 1.5 * lineHeight && top < root.getBoundingClientRect().top + lineHeight;
   return content.height > drawn + 2 * lineHeight && (fillsBox || startsLate);
 }
 

@@ -101,14 +101,15 @@ function mayDrawText(element) {
 
 /**
  * @param {HTMLElement} input
- * @returns {Element | null} the positioned box, the input or its wrapper, that keeps it from being seen
+ * @returns {Element | null} the box, which is the input or its wrapper, that keeps it from being seen
  */
 function hiddenBoxOf(input) {
   return [input, input.parentElement].find((box) => {
     if (!box) return false;
-    const { position, opacity, overflow } = getComputedStyle(box);
+    const { position, opacity, overflow, color } = getComputedStyle(box);
     const narrow = box.getBoundingClientRect().width <= MIN_FIELD_WIDTH && (box === input || overflow !== 'visible');
-    return /absolute|fixed/.test(position) && (narrow || (box === input && opacity === '0'));
+    const transparent = box === input && (opacity === '0' || (narrow && color === 'rgba(0, 0, 0, 0)'));
+    return /absolute|fixed/.test(position) ? narrow || transparent : narrow && transparent;
   }) ?? null;
 }
 

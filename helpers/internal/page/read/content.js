@@ -10,7 +10,7 @@ import { cleanText, rawVisibleText, renderedText, truncate, visibleText } from '
 import {
   isBoxVisible, isImageVisible, isInline, isTextVisible, renderedChildren, viewIn, viewOf,
 } from '../dom/visible.js';
-import { editorShownBy, readEditor } from './editor.js';
+import { readEditor, textWithEditors } from './editor.js';
 import { beginSnapshot, frameMark, headingLevel, listFrame } from './scope.js';
 import { isControlVisible, isValueMasked, MAX_HIDDEN_NAME_LENGTH, shownValue } from './snapshot-controls.js';
 import { tidyLines } from './snapshot.js';
@@ -122,11 +122,8 @@ export function readHtml(request = {}) {
 export function readText(id) {
   beginSnapshot({});
   const view = viewOf(attachedElement(id));
-  const editor = editorShownBy(view.element);
-  if (editor) {
-    const { text, note } = readEditor(editor);
-    return [text, note].filter(Boolean).join('\n');
-  }
+  const withEditors = textWithEditors(view.element);
+  if (withEditors !== null) return withEditors;
   if (/^(input|select|textarea)$/.test(view.element.localName)) return fieldText(view);
   const isIndentedCode = view.element.textContent?.includes('\u00A0\u00A0') && hasCodeStyle(view.element);
   if (isIndentedCode || isEditableRoot(view.element)) return blockText(view.element, 'visible').replace(/^\n+|\s+$/g, '');

@@ -3,9 +3,10 @@
 import { flatContains } from '../dom/core.js';
 import { drawnText } from '../dom/editor-text.js';
 import { editorAround, editorsIn } from '../dom/editor.js';
-import { visibleText } from '../dom/text.js';
+import { rawVisibleText } from '../dom/text.js';
 import { isBoxVisible, viewOf } from '../dom/visible.js';
 import { controlToken, separated } from './snapshot-controls.js';
+import { tidyLines } from './snapshot.js';
 
 /** @import { Editor } from '../dom/editor.js' */
 /** @import { Snapshot } from './snapshot.js' */
@@ -41,13 +42,28 @@ export function readEditor(editor) {
 }
 
 /**
- * Returns the editor whose text is all that an element shows, because it is a wrapper or one of the editor's layers.
+ * Returns the text of an element that is an editor, is one of its layers or contains editors. It returns null for any
+ * other element.
  * @param {Element} element
- * @returns {Editor | undefined}
+ * @returns {string | null}
  */
-export function editorShownBy(element) {
+export function textWithEditors(element) {
+  /** @type {(editor: Editor) => string} */
+  const textOf = (editor) => Object.values(readEditor(editor)).filter(Boolean).join('\n');
   const around = editorAround(element);
-  if (around) return element === around.input || flatContains(element, around.lines) ? around : undefined;
-  const [inside, other] = editorsIn(element);
-  return inside && !other && inside.root !== inside.input && visibleText(element) === visibleText(inside.root) ? inside : undefined;
+  if (around) return element === around.input || flatContains(element, around.lines) ? textOf(around) : null;
+  const editors = editorsIn(element).filter(({ root }) => isBoxVisible(viewOf(root)));
+  if (editors.length === 0) return null;
+  /** @type {string[]} */
+  const lines = [];
+  let rest = rawVisibleText(viewOf(element));
+  for (const editor of editors) {
+    const own = rawVisibleText(viewOf(editor.root));
+    const at = own.trim() ? rest.indexOf(`\n${own}\n`) : -1;
+    if (at < 0 && own.trim()) continue;
+    const before = at < 0 ? [] : tidyLines(rest.slice(0, at));
+    for (const line of [...before, textOf(editor)]) if (line) lines.push(line);
+    if (at >= 0) rest = rest.slice(at + own.length + 1);
+  }
+  return lines.concat(tidyLines(rest)).join('\n');
 }
