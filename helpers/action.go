@@ -21,6 +21,8 @@ type action struct {
 	origin, control string
 	// secrets are the passwords and card details that the action has typed.
 	secrets []string
+	// uploadsFolder is set if the action gives the page a folder instead of files.
+	uploadsFolder bool
 	// token identifies the action to the page code.
 	token    string
 	reaction reaction

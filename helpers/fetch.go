@@ -8,6 +8,7 @@ import (
 	"maps"
 	"mime"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -21,6 +22,7 @@ import (
 	"run-browser/internal/textfile"
 	"run-browser/internal/wire"
 	"run-browser/sandbox"
+	"run-browser/sandbox/policy"
 )
 
 func fetchHelpers() []helper {
@@ -45,6 +47,14 @@ func fetchHelpers() []helper {
 			"A status other than 2xx throws http_error, with error.status.",
 		example: "const products = JSON.parse(await browserFetch('/products.json'))",
 		run:     browserFetch,
+	}, {
+		name: "saveUrl", classes: []policy.Class{policy.Fetch, policy.File}, params: []param{{"url", "string", ""}, {"path", "string", "as for writeFile"}},
+		options: []param{{"tab", "TabId", "the tab to use instead of the current one"}}, timeout: loadTimeout,
+		result: "{ path: string; size: number; type: string }", errors: append(failures[:3:3], wire.Limit, wire.ApprovalRequired),
+		doc: "Saves the bytes of a URL, such as a PDF or an image, to a file. " +
+			"It sends the space's cookies, and CORS doesn't apply. The URL may be relative or a blob: URL, and the file may have up to 32 MB.",
+		example: "const { path, size } = await saveUrl('/products.json', 'products.json')",
+		run:     saveURL,
 	}, {
 		name: wire.FetchHelper, classes: fetches, kind: hidden, params: []param{{"request", "object", ""}},
 		run: func(ctx context.Context, c *call) (any, error) {
@@ -78,26 +88,41 @@ func serverFetch(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return bodyText(response)
+	return c.bodyText(response)
 }
 
 func browserFetch(ctx context.Context, c *call) (any, error) {
 	ctx, cancel := c.untilFetchTimeout(ctx)
 	defer cancel()
-	request := c.request()
-	if _, err := c.tab.AwaitParsed(ctx, c.timeout()); err != nil {
-		return nil, err
-	}
-	doc, err := c.tab.MainFrame().Document(ctx)
+	doc, request, err := c.requestInPage(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := dom.Call(ctx, doc, page.AbsoluteURL, &request.URL, request.URL); err != nil {
-		return nil, err
-	}
-	end, err := doc.BeginFetch(ctx, request.Method, request.URL)
+	response, err := c.fetchFromPage(ctx, doc, request)
 	if err != nil {
 		return nil, err
+	}
+	return c.bodyText(response)
+}
+
+// requestInPage returns the tab's document, and the call's request with its URL resolved against that document.
+func (c *call) requestInPage(ctx context.Context) (doc sandbox.Document, request wire.FetchRequest, err error) {
+	request = c.request()
+	if _, err = c.tab.AwaitParsed(ctx, c.timeout()); err != nil {
+		return doc, request, err
+	}
+	if doc, err = c.tab.MainFrame().Document(ctx); err == nil {
+		err = dom.Call(ctx, doc, page.AbsoluteURL, &request.URL, request.URL)
+	}
+	return doc, request, err
+}
+
+func (c *call) fetchFromPage(ctx context.Context, doc sandbox.Document, request wire.FetchRequest) (response wire.FetchResponse, err error) {
+	end := func() error { return nil }
+	if !isInPage(request.URL) || request.Method != http.MethodGet {
+		if end, err = doc.BeginFetch(ctx, request.Method, request.URL); err != nil {
+			return response, err
+		}
 	}
 	options := map[string]string{}
 	for _, option := range c.helper.egoOptions {
@@ -105,29 +130,76 @@ func browserFetch(ctx context.Context, c *call) (any, error) {
 			options[option.Name] = c.Text(option.Name)
 		}
 	}
-	var response wire.FetchResponse
 	err = dom.Call(ctx, doc, page.FetchFromPage, &response, request, c.timeout().Milliseconds(), sandbox.MaxBody, options)
 	if refusal := end(); err != nil {
-		return nil, cmp.Or(refusal, err)
+		return response, cmp.Or(refusal, err)
 	}
-	return bodyText(response)
+	return response, nil
 }
 
-// bodyText decodes the body of a 2xx response by its charset. Any other status becomes an http_error.
-func bodyText(response wire.FetchResponse) (any, error) {
-	contentType := ""
+// isInPage reports whether a URL names bytes that the page already has, so that no request leaves the browser.
+func isInPage(url string) bool {
+	return strings.HasPrefix(url, "blob:") || strings.HasPrefix(url, "data:")
+}
+
+func saveURL(ctx context.Context, c *call) (any, error) {
+	ctx, cancel := c.untilFetchTimeout(ctx)
+	defer cancel()
+	if err := c.tabOrBlank(ctx); err != nil {
+		return nil, err
+	}
+	doc, request, err := c.requestInPage(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The page's own fetch has all of its credentials, but CORS keeps it from other origins, even after a redirect.
+	var response wire.FetchResponse
+	fromPage := isInPage(request.URL) || policy.Origin(request.URL) == policy.Origin(c.tab.URL())
+	if fromPage {
+		response, err = c.fetchFromPage(ctx, doc, request)
+	}
+	if !fromPage || wire.HasCode(err, wire.HTTPError) && !isInPage(request.URL) {
+		response, err = c.tab.FetchWithCookies(ctx, request.URL)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if response.Status/100 != 2 {
+		return c.bodyText(response)
+	}
+	path, err := c.run.WriteFile(ctx, c.Text("path"), response.Body)
+	mediaType, _, _ := strings.Cut(contentTypeOf(response), ";")
+	if mediaType == "text/html" && !strings.Contains(filepath.Ext(path), "htm") && err == nil {
+		c.run.Notify("fetch", "saveUrl saved a web page as %s; the site may have sent a sign-in or error page", path)
+	}
+	return struct {
+		Path string `json:"path"`
+		Size int    `json:"size"`
+		Type string `json:"type"`
+	}{path, len(response.Body), plain.Line(mediaType, 100)}, err
+}
+
+func contentTypeOf(response wire.FetchResponse) (contentType string) {
 	for _, header := range response.Headers {
 		if header[0] == "content-type" {
 			contentType = header[1]
 		}
 	}
-	body := response.Body
+	return contentType
+}
+
+// bodyText decodes the body of a 2xx response by its charset. Any other status becomes an http_error.
+func (c *call) bodyText(response wire.FetchResponse) (any, error) {
+	body, contentType := response.Body, contentTypeOf(response)
 	if _, params, _ := mime.ParseMediaType(contentType); params["charset"] != "" || !utf8.Valid(body) {
 		if reader, err := charset.NewReader(bytes.NewReader(body), contentType); err == nil {
 			body, _ = io.ReadAll(reader)
 		}
 	}
 	if response.Status/100 == 2 {
+		if sniffed := http.DetectContentType(response.Body); !strings.HasPrefix(sniffed, "text/") && !strings.HasPrefix(contentType, "text/") {
+			c.run.Notify("fetch", "%s is binary (%s), so its text is garbled; saveUrl(url, path) saves its bytes", plain.Line(response.URL, 200), sniffed)
+		}
 		return textfile.TrimBOM(string(body)), nil
 	}
 	failure := wire.Errorf(wire.HTTPError, "%s answered %d %s", plain.Line(response.URL, 200), response.Status, http.StatusText(response.Status))

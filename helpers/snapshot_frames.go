@@ -101,6 +101,11 @@ func (c *call) snapshotDocument(ctx context.Context, doc sandbox.Document, entry
 	if err := dom.CallRevealed(ctx, doc, entry, seen, request); err != nil {
 		return nil, err
 	}
+	if !request.Interactive {
+		if err := seen.addPDFText(ctx, entry == page.ReadHTML); err != nil {
+			return nil, err
+		}
+	}
 	// A hung frame gets only part of the timeout, unless it is the element that the script asked for.
 	timeout := c.timeout() / 8
 	if request.Within != 0 && len(seen.Frames) == 1 && seen.Frames[0].ID == request.Within {

@@ -22,8 +22,8 @@ import (
 func uploadHelpers() []helper {
 	return []helper{{
 		name: "uploadFile", classes: []policy.Class{policy.Input, policy.File}, kind: acting, result: "Acted", errors: append(fieldErrors[:9:9], wire.Denied),
-		params:  []param{{"target", "Target", "a file input, hidden or not; a button that opens the chooser; or a drop zone"}, {"paths", "string | string[]", ""}},
-		doc:     "Uploads files from the working folder to the page, and returns their names as value.",
+		params:  []param{{"target", "Target", "a file input, hidden or not; a button that opens the chooser; or a drop zone"}, {"paths", "string | string[]", "files, or a folder; [] empties the input"}},
+		doc:     "Uploads files or a folder from the working folder to the page, and returns their names as value.",
 		example: "await writeFile('list.txt', 'kimchi')\nawait uploadFile('label=Shopping list', 'list.txt')",
 		run:     uploadFile,
 	}}
@@ -35,6 +35,8 @@ type uploadRoute struct {
 	// Input is the file input that belongs to the element, if there is one.
 	Input    int  `json:"input"`
 	Multiple bool `json:"multiple"`
+	// Folder is set if that input takes a folder.
+	Folder bool `json:"folder"`
 	// Clickable is set if clicking the element may open a file chooser.
 	Clickable bool   `json:"clickable"`
 	Described string `json:"described"`
@@ -45,18 +47,15 @@ func uploadFile(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	names, paths := []string{}, []string{}
+	a, names, paths := c.action, []string{}, []string{}
 	for _, path := range c.Texts("paths") {
 		staged, err := c.tab.StageUpload(path)
 		if err != nil {
 			return nil, err
 		}
 		names, paths = append(names, staged.Name), append(paths, staged.Path)
+		a.uploadsFolder = a.uploadsFolder || staged.IsFolder
 	}
-	if len(paths) == 0 {
-		return nil, c.helper.badArgument("paths is empty")
-	}
-	a := c.action
 	var found dom.Element
 	var route uploadRoute
 	err = a.attempt(ctx, func(ctx context.Context) (err error) {
@@ -75,6 +74,10 @@ func uploadFile(ctx context.Context, c *call) (any, error) {
 	if route.Input != 0 {
 		return names, a.uploadToInput(ctx, dom.Element{Doc: found.Doc, ID: route.Input}, route, paths)
 	}
+	if len(paths) == 0 {
+		return nil, wire.Errorf(wire.NotEditable, "%s has no file input to empty", dom.ExpandRefs(found.Doc, route.Described)).
+			WithHint("Target the file input, or click the page's own button that removes the file.")
+	}
 	methods := []func(context.Context, locator.Target, []string) (bool, error){a.uploadByDrop, a.uploadByChooser}
 	if route.Clickable {
 		slices.Reverse(methods)
@@ -85,6 +88,10 @@ func uploadFile(ctx context.Context, c *call) (any, error) {
 		}
 		c.startClock()
 	}
+	if a.watch.Seen().Chooser != nil {
+		return nil, wire.Errorf(wire.NotEditable, "%s uses showOpenFilePicker or a similar picker, which the browser lets only a user answer", dom.ExpandRefs(found.Doc, route.Described)).
+			WithHint("Target a drop zone or a file input if the page has one, or use requestHelp().")
+	}
 	return nil, wire.Errorf(wire.NotEditable, "%s doesn't open a file chooser or accept a drop", dom.ExpandRefs(found.Doc, route.Described)).
 		WithHint("Target the file input, even if it is hidden: 'input[type=file]'.")
 }
@@ -94,11 +101,18 @@ func errOneFile() error {
 }
 
 func (a *action) uploadToInput(ctx context.Context, field dom.Element, route uploadRoute, paths []string) error {
+	if route.Folder && len(paths) > 0 && !a.uploadsFolder {
+		return wire.Errorf(wire.Rejected, "the file input takes a folder, not files").WithHint("Pass the path of a folder.")
+	}
 	if len(paths) > 1 && !route.Multiple {
 		return errOneFile()
 	}
 	if err := a.checkInput(ctx, sandbox.Editing, field, route.Control); err != nil {
 		return err
+	}
+	if len(paths) == 0 {
+		// DOM.setFileInputFiles ignores an empty list.
+		return a.changeInPage(ctx, field.Doc, page.SetValue, field.ID, "")
 	}
 	node, err := field.BackendNode(ctx)
 	if err != nil {
@@ -110,6 +124,11 @@ func (a *action) uploadToInput(ctx context.Context, field dom.Element, route upl
 // setFiles gives files to a file input. The command's reply confirms the effect, because the renderer sends it after
 // the input has the files.
 func (a *action) setFiles(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, paths []string) error {
+	if a.uploadsFolder {
+		if err := expectFolder(ctx, doc, node, len(paths)); err != nil {
+			return err
+		}
+	}
 	dom.Send(ctx, doc, page.WatchReaction, a.token)
 	reply := doc.Send(ctx, cdpdom.CommandSetFileInputFiles, cdpdom.SetFileInputFilesParams{Files: paths, BackendNodeID: node})
 	if refusal := reply.Refusal(); refusal != nil {
@@ -118,7 +137,11 @@ func (a *action) setFiles(ctx context.Context, doc sandbox.Document, node proto.
 	a.effect = wire.Unknown
 	ctx, cancel := a.confirmationContext(ctx)
 	defer cancel()
-	if err := reply.Wait(ctx, nil); err != nil && !wire.HasCode(err, wire.DialogOpen) {
+	err := reply.Wait(ctx, nil)
+	if err == nil && a.uploadsFolder {
+		err = dom.Call(ctx, doc, page.AwaitFolder, nil)
+	}
+	if err != nil && !wire.HasCode(err, wire.DialogOpen) {
 		return err
 	}
 	a.effect = wire.Committed
@@ -126,6 +149,20 @@ func (a *action) setFiles(ctx context.Context, doc sandbox.Document, node proto.
 	g.guarded = []sandbox.Document{doc}
 	g.finish(ctx, nil, func(reports) bool { return true })
 	return nil
+}
+
+// expectFolder checks that the input takes a folder. The input of a chooser may not be in the document, so it has no id.
+func expectFolder(ctx context.Context, doc sandbox.Document, node proto.BackendNodeID, paths int) error {
+	if paths > 1 {
+		return wire.Errorf(wire.Rejected, "a file input takes either files or one folder").WithHint("Upload the folder alone.")
+	}
+	world, _ := doc.Isolated()
+	input, release, err := dom.NodeHandle(ctx, doc, node, world)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return dom.Call(ctx, doc, page.ExpectFolder, nil, input)
 }
 
 func (a *action) uploadByChooser(ctx context.Context, target locator.Target, paths []string) (taken bool, err error) {

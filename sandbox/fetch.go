@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/chromedp/cdproto/network"
+
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/httpfetch"
@@ -48,4 +50,40 @@ func (r *Run) fetchTransport(ctx context.Context) (transport *egress.Transport, 
 		r.transport = r.sandbox.proxy.NewTransport(scriptGate{ctx: context.Background(), run: r, purpose: policy.ScriptFetch})
 	}
 	return r.transport, func() {}
+}
+
+// FetchWithCookies makes a GET request from outside the browser, where CORS doesn't apply. Each hop passes the rules for
+// a script's fetch and for a visit, and carries the cookies that the tab has for it.
+func (t Tab) FetchWithCookies(ctx context.Context, address string) (wire.FetchResponse, error) {
+	r := t.run
+	unlock := r.lock()
+	borrowed, userAgent := t.tab.loan != nil, t.tab.main.session.browser.userAgent
+	unlock()
+	if borrowed {
+		return wire.FetchResponse{}, r.Decide(ctx, policy.Never("the user's cookies stay in their browser, so a borrowed tab can save only what its page can fetch"))
+	}
+	u, err := r.checkFetch(ctx, http.MethodGet, address)
+	if err != nil {
+		return wire.FetchResponse{}, err
+	}
+	transport, done := r.fetchTransport(ctx)
+	defer done()
+	withCookies := httpfetch.WithCookies(transport, func(hop *url.URL) (pairs []string, err error) {
+		if err := t.checkVisit(ctx, hop); err != nil {
+			return nil, err
+		}
+		var found network.GetCookiesResult
+		err = sendInternal(t.session(), network.GetCookies, network.GetCookiesParams{URLs: []string{hop.String()}}).Wait(ctx, &found)
+		for _, cookie := range found.Cookies {
+			// A browser doesn't send these after a redirect from another site.
+			if cookie.SameSite != network.CookieSameSiteStrict || policy.Site(hop.Hostname()) == policy.Site(u.Hostname()) {
+				pairs = append(pairs, cookie.Name+"="+cookie.Value)
+			}
+		}
+		return pairs, err
+	})
+	request := wire.FetchRequest{Headers: [][2]string{{"User-Agent", userAgent}}}
+	return httpfetch.Do(ctx, withCookies, http.MethodGet, u, request, func(method string, next *url.URL) error {
+		return r.checkHTTPMethod(ctx, method, next)
+	})
 }

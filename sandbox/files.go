@@ -99,16 +99,25 @@ func (b *browser) uploadFolder(sp *space) string { return b.transferFolder(sp, "
 type Upload struct {
 	// Path is the path of a private copy. The browser opens it later, and would follow a symbolic link that had
 	// replaced the original.
-	Path string
-	Name string
+	Path     string
+	Name     string
+	IsFolder bool
 }
 
-// StageUpload prepares a file for upload, if the run may read it.
+// StageUpload prepares a file or a folder for upload, if the run may read it.
 func (t Tab) StageUpload(path string) (Upload, error) {
 	if err := t.tab.space.needFiles(); err != nil {
 		return Upload{}, err
 	}
-	source, err := t.run.folders().Open(path)
+	folders := t.run.folders()
+	if folders.IsFolder(path) {
+		copied, leftOut, err := folders.CopyFolder(path, t.session().browser.uploadFolder(t.tab.space))
+		if leftOut > 0 {
+			t.run.Notify("upload", "left out %d hidden files or links in %s", leftOut, path)
+		}
+		return Upload{copied, filepath.Base(copied), true}, err
+	}
+	source, err := folders.Open(path)
 	if err != nil {
 		return Upload{}, err
 	}

@@ -52,8 +52,9 @@ var equivalents = []equivalentTools{
 		},
 	},
 	{main: []string{"mockRoute", "routeRequests"}},
-	{main: []string{"serverFetch"}, raw: []string{"fetch"}},
-	{main: []string{"browserFetch"}, raw: []string{"Network.loadNetworkResource"}},
+	{main: []string{"writeFile"}, special: []string{"saveUrl"}},
+	{main: []string{"serverFetch"}, special: []string{"saveUrl"}, raw: []string{"fetch"}},
+	{main: []string{"browserFetch"}, special: []string{"saveUrl"}, raw: []string{"Network.loadNetworkResource"}},
 }
 
 // names reports whether an entry of [tools] is the tool's own name, its CDP

@@ -44,6 +44,25 @@ type key struct {
 	shifted bool
 }
 
+// location returns the key's KeyboardEvent.location.
+func (k key) location() int64 {
+	switch {
+	case strings.HasPrefix(k.code, "Numpad"):
+		return numpadLocation
+	case modifierBit(k) == 0:
+		return 0
+	case strings.HasSuffix(k.code, "Right"):
+		return rightLocation
+	}
+	return leftLocation
+}
+
+const (
+	leftLocation = 1 + iota
+	rightLocation
+	numpadLocation
+)
+
 var modifierKeys = []struct {
 	bit int64
 	key key
@@ -78,16 +97,40 @@ var keyboard = sync.OnceValue(func() map[string]key {
 	named := map[string]int64{
 		"Backspace": 8, "Tab": 9, "Pause": 19, "CapsLock": 20, "Escape": 27, "PageUp": 33, "PageDown": 34, "End": 35, "Home": 36,
 		"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40, "Insert": 45, "Delete": 46, "ContextMenu": 93,
+		"PrintScreen": 44, "Help": 47, "NumLock": 144, "ScrollLock": 145,
 	}
-	for n := range int64(12) {
+	for i, name := range strings.Fields("BrowserBack BrowserForward BrowserRefresh BrowserStop BrowserSearch BrowserFavorites BrowserHome " +
+		"AudioVolumeMute AudioVolumeDown AudioVolumeUp MediaTrackNext MediaTrackPrevious MediaStop MediaPlayPause LaunchMail") {
+		named[name] = int64(166 + i)
+	}
+	for n := range int64(24) {
 		named[fmt.Sprint("F", n+1)] = 112 + n
 	}
 	for name, keyCode := range named {
 		keys[strings.ToLower(name)] = key{name: name, code: name, keyCode: keyCode}
 	}
 	for _, modifier := range modifierKeys {
-		keys[strings.ToLower(modifier.key.name)] = modifier.key
+		name, right := strings.ToLower(modifier.key.name), modifier.key
+		right.code = modifier.key.name + "Right"
+		if modifier.bit == metaBit {
+			right.keyCode++
+		}
+		keys[name], keys[name+"left"], keys[name+"right"] = modifier.key, modifier.key, right
 	}
+	// The number pad types as it does with Num Lock on.
+	numpad := func(code string, keyCode int64, text string) {
+		keys[strings.ToLower(code)] = key{name: text, code: code, keyCode: keyCode, text: text}
+	}
+	for digit := range int64(10) {
+		numpad(fmt.Sprint("Numpad", digit), 96+digit, fmt.Sprint(digit))
+	}
+	for i, name := range strings.Fields("Multiply Add Comma Subtract Decimal Divide") {
+		numpad("Numpad"+name, int64(106+i), "*+,-./"[i:i+1])
+	}
+	numpad("NumpadEqual", 187, "=")
+	keys["numpadenter"] = key{name: "Enter", code: "NumpadEnter", keyCode: 13, text: "\r"}
+	keys["intlbackslash"] = key{name: `\`, code: "IntlBackslash", keyCode: 226, text: `\`}
+	keys["altgraph"] = key{name: "AltGraph", code: "AltRight", keyCode: 225}
 	keys["enter"] = key{name: "Enter", code: "Enter", keyCode: 13, text: "\r"}
 	for alias, name := range map[string]string{
 		"return": "enter", "\n": "enter", "\r": "enter", "\t": "tab", "esc": "escape", "del": "delete", "plus": "+", "ctrl": "control",
@@ -114,9 +157,15 @@ func keyNamed(name string) (key, error) {
 		return known, nil
 	}
 	failure := wire.Errorf(wire.BadArgument, "there is no key %q", plain.Line(name, 40))
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(keyboard())), func(name string) bool { return len(keyboard()[name].name) < 2 })
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(keyboard())), func(name string) bool {
+		return len(keyboard()[name].name) < 2 && !strings.HasPrefix(name, "numpad")
+	})
 	if nearest, near := suggest.Nearest(name, names); near {
-		return key{}, failure.WithHint("Did you mean %s? For text, use typeText.", keyboard()[nearest].name)
+		meant := keyboard()[nearest].name
+		if code := keyboard()[nearest].code; strings.EqualFold(code, nearest) {
+			meant = code
+		}
+		return key{}, failure.WithHint("Did you mean %s? For text, use typeText.", meant)
 	}
 	return key{}, failure.WithHint("Use a key such as Enter, Tab, Escape, ArrowDown, a or Control+a. For text, use typeText.")
 }
@@ -150,7 +199,7 @@ func (c Chord) HasControlOrMeta() bool { return c.Modifiers&(controlBit|metaBit)
 // EventInit returns the options of a DOM KeyboardEvent for the chord.
 func (c Chord) EventInit() map[string]any {
 	return map[string]any{
-		"key": c.key.name, "code": c.key.code, "keyCode": c.key.keyCode, "which": c.key.keyCode,
+		"key": c.key.name, "code": c.key.code, "keyCode": c.key.keyCode, "which": c.key.keyCode, "location": c.key.location(),
 		"altKey": c.Modifiers&altBit != 0, "ctrlKey": c.Modifiers&controlBit != 0,
 		"metaKey": c.Modifiers&metaBit != 0, "shiftKey": c.Modifiers&shiftBit != 0,
 	}
@@ -181,7 +230,7 @@ func namedModifiers(names string) (held int64, err error) {
 
 func modifierBit(k key) int64 {
 	for _, modifier := range modifierKeys {
-		if modifier.key == k {
+		if modifier.key.name == k.name {
 			return modifier.bit
 		}
 	}
@@ -245,8 +294,10 @@ func (k key) event(kind input.DispatchKeyEventType, held int64) Command {
 
 func (k key) params(kind input.DispatchKeyEventType, held int64) input.DispatchKeyEventParams {
 	params := input.DispatchKeyEventParams{Type: kind, Key: k.name, Code: k.code, WindowsVirtualKeyCode: k.keyCode, Modifiers: held}
-	if modifierBit(k) != 0 {
-		params.Location = 1
+	if location := k.location(); location == numpadLocation {
+		params.IsKeypad = new(true)
+	} else {
+		params.Location = location
 	}
 	return params
 }

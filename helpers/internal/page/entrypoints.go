@@ -8,6 +8,8 @@ const AfterWheel EntryPoint = "afterWheel"
 
 const AreasInParent EntryPoint = "areasInParent"
 
+const AwaitFolder EntryPoint = "awaitFolder"
+
 const CaretToEnd EntryPoint = "caretToEnd"
 
 const CheckPointerTarget EntryPoint = "checkPointerTarget"
@@ -37,6 +39,8 @@ const DurableLocator EntryPoint = "durableLocator"
 const ElementAt EntryPoint = "elementAt"
 
 const ElementIDs EntryPoint = "elementIds"
+
+const ExpectFolder EntryPoint = "expectFolder"
 
 const FetchFromPage EntryPoint = "fetchFromPage"
 
@@ -109,6 +113,8 @@ const ReadField EntryPoint = "readField"
 const ReadHTML EntryPoint = "readHtml"
 
 const ReadList EntryPoint = "readList"
+
+const ReadPdf EntryPoint = "readPdf"
 
 const ReadReaction EntryPoint = "readReaction"
 

@@ -16,7 +16,7 @@ export {
 export { copySelection, hasUndrawnLines, paste, readChangedField } from './act/paste.js';
 export { readReaction, watchReaction } from './act/reaction.js';
 export { afterWheel, scrollElementBy, watchWheel } from './act/scroll.js';
-export { uploadMethod } from './act/upload.js';
+export { awaitFolder, expectFolder, uploadMethod } from './act/upload.js';
 export { onSoleMatch } from './dispatch.js';
 export { idOf } from './dom/core.js';
 export { describeElement, nextMutation, pageInfo, pageTitle } from './dom/describe.js';
@@ -27,6 +27,7 @@ export { locatorsInUse } from './locate/locator.js';
 export { containsElement, hasVisibleText, queryLocator, similarElements } from './locate/match.js';
 export { areasInParent, scrollForScreenshot, viewportInfo } from './read/capture.js';
 export { readHtml, readTable, readText } from './read/content.js';
+export { readPdf } from './read/pdf.js';
 export { takeSnapshot } from './read/snapshot.js';
 export { absoluteUrl, fetchFromPage } from './secure/fetch.js';
 export { clearHighlights, hasFilledPassword, highlight } from './secure/handoff.js';

@@ -7,6 +7,7 @@ import { editorAround } from '../dom/editor.js';
 import {
   boxesOf, frameMatrix, hitAt, isFrameOwner, isLaidOut, operableElement, visualViewportBox,
 } from '../dom/geometry.js';
+import { registerRootsAround } from '../dom/inspector.js';
 import { labelsOf, nameOf } from '../dom/name.js';
 import { truncate, visibleText } from '../dom/text.js';
 import { riskFactsOf } from '../secure/risk.js';
@@ -350,6 +351,7 @@ export function prepareDropTarget(id, draggedId) {
  */
 export async function hitPointInParent(id, inside, { suspect = false, hurried, coveredToo }) {
   const owner = attachedElement(id);
+  registerRootsAround(owner);
   if (!isLaidOut(owner)) return hiddenReason(owner);
   if (!hurried && (await isMoving(owner, suspect))) return { wait: 'moving' };
   const currentPoint = () => {

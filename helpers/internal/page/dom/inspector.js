@@ -31,6 +31,16 @@ export function registerClosedRoots(...roots) {
   });
 }
 
+/**
+ * Registers the closed roots that contain an element which Go has found, such as the owner of a frame.
+ * @param {Element} element
+ */
+export function registerRootsAround(element) {
+  for (let root = element.getRootNode(); root instanceof ShadowRoot; root = root.host.getRootNode()) {
+    if (root.mode === 'closed') closedRoots.set(root.host, root);
+  }
+}
+
 /** @type {(...nodes: (Node | null)[]) => number[]} 0 for what is no element of this document */
 export function elementIds(...nodes) {
   return nodes.map((node) => (node instanceof Element && node.ownerDocument === document ? idOf(node) : 0));

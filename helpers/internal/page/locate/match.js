@@ -6,6 +6,7 @@ import { isLaidOut, operableElement } from '../dom/geometry.js';
 import { buttonCaption, fullNameOf, labelsOf, nameOf } from '../dom/name.js';
 import { cleanText, foldCase, printable, truncate, visibleText } from '../dom/text.js';
 import { isBoxReachable, isBoxVisible, viewOf } from '../dom/visible.js';
+import { pdfTextSoFar } from '../read/pdf.js';
 
 /** @typedef {{kind: string, value: string, name?: string, exact?: boolean}} Locator */
 /** @typedef {{element: Element, tier: number}} Match A lower tier is a better match. */
@@ -284,6 +285,6 @@ export function containsElement(outer, inner) {
  * @returns {boolean}
  */
 export function hasVisibleText(text, pattern, flags) {
-  const shown = document.documentElement ? visibleText(document.documentElement) : '';
+  const shown = cleanText(pdfTextSoFar()) || (document.documentElement ? visibleText(document.documentElement) : '');
   return pattern ? new RegExp(pattern, flags).test(shown) : foldCase(shown).includes(foldCase(cleanText(text)));
 }
