@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"run-browser/helpers/internal/dom"
 	"run-browser/helpers/internal/page"
@@ -123,6 +124,9 @@ func (c *call) snapshotDocument(ctx context.Context, doc sandbox.Document, entry
 		})
 	}
 	pending.Wait()
+	if time.Until(c.deadline) > c.timeout()*3/4 && seen.awaitsPDFViewer(ctx) && pause(ctx, pollInterval, nil) == nil {
+		return c.snapshotDocument(ctx, doc, entry, request)
+	}
 	return seen, nil
 }
 

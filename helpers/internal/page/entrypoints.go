@@ -82,6 +82,8 @@ const IsList EntryPoint = "isList"
 
 const IsListOpen EntryPoint = "isListOpen"
 
+const IsPdf EntryPoint = "isPdf"
+
 const LocatorsInUse EntryPoint = "locatorsInUse"
 
 const NextMutation EntryPoint = "nextMutation"

@@ -27,7 +27,7 @@ export { locatorsInUse } from './locate/locator.js';
 export { containsElement, hasVisibleText, queryLocator, similarElements } from './locate/match.js';
 export { areasInParent, scrollForScreenshot, viewportInfo } from './read/capture.js';
 export { readHtml, readTable, readText } from './read/content.js';
-export { readPdf } from './read/pdf.js';
+export { isPdf, readPdf } from './read/pdf.js';
 export { takeSnapshot } from './read/snapshot.js';
 export { absoluteUrl, fetchFromPage } from './secure/fetch.js';
 export { clearHighlights, hasFilledPassword, highlight } from './secure/handoff.js';

@@ -1,7 +1,8 @@
 // Watches how a document reacts to an action: which messages appear, and whether the page sets timers.
 
 import { isSecretField } from '../dom/aria.js';
-import { flatContains, selectAll } from '../dom/core.js';
+import { flatContains } from '../dom/core.js';
+import { LiveQuery } from '../dom/live-query.js';
 import { nameOf } from '../dom/name.js';
 import { cleanText, rawVisibleText, truncate } from '../dom/text.js';
 import { startMeasurements, viewOf } from '../dom/visible.js';
@@ -18,6 +19,10 @@ const MAX_CANDIDATES = 200;
 const MAX_UNMARKED_LENGTH = 400;
 /** Go cuts each message further, after it has redacted it. */
 const MAX_LENGTH = 4000;
+
+const possibleMessages = new LiveQuery(
+  `${ALERTS}, ${LIVE_REGIONS}, [aria-invalid=true], ${NAMED}`, ['role', 'aria-live', 'aria-invalid', 'class', 'id'],
+);
 
 let action = '';
 /** @type {Map<Element, string[]>} The lines of each message that was visible before the action. */
@@ -74,7 +79,7 @@ function messageElements(element) {
 /** @returns {Map<Element, string[]>} the lines of each visible message, outer ones first */
 function visibleMessages() {
   const found = new Map();
-  const candidates = selectAll(`${ALERTS}, ${LIVE_REGIONS}, [aria-invalid=true], ${NAMED}`, document);
+  const candidates = possibleMessages.current();
   if (candidates.length > 0) startMeasurements(null);
   for (const element of candidates.flatMap(messageElements)) {
     if (found.size === MAX_CANDIDATES) break;
@@ -165,5 +170,7 @@ export async function readReaction(isNewPage) {
     });
   }
   typed = false;
+  // The reply may have loaded the code of a component.
+  possibleMessages.reset();
   return currentReaction();
 }

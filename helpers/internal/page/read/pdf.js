@@ -63,3 +63,8 @@ export async function readPdf(timeoutMs) {
   await Promise.race([reading, new Promise((resolve) => setTimeout(resolve, timeoutMs))]);
   return text ?? `(This PDF ${needsPassword ? 'needs its password' : 'is still loading, or needs a password'}. Read the page again afterwards.)`;
 }
+
+/** @returns {boolean} whether this document is a PDF, whose viewer is then a frame inside it */
+export function isPdf() {
+  return document.contentType === 'application/pdf';
+}
