@@ -20,7 +20,7 @@ func choiceHelpers() []helper {
 	return []helper{{
 		name: "selectOption", classes: sendsInput, kind: acting, result: "Acted", errors: fieldErrors,
 		params: []param{{"target", "Target", ""}, {"option", "string | number | string[] | number[]", "a label or a value, or several for a multi-select list"}},
-		doc: "Selects an option in a <select>, or opens a custom list and clicks the option. " +
+		doc: "Selects an option in a <select>, or opens a custom list and clicks the option, scrolling to it if it isn't drawn yet. " +
 			"The selection is read back and returned as value. If the option doesn't exist, the error lists those that do.",
 		example: "await selectOption('label=Size', 'Large')",
 		run: func(ctx context.Context, c *call) (any, error) {
@@ -136,6 +136,9 @@ type listState struct {
 	Chosen    bool   `json:"chosen"`
 	Value     any    `json:"value"`
 	Described string `json:"described"`
+	// StaleWidget is the widget of a hidden <select>, if it still shows the previous option instead of Label.
+	StaleWidget int    `json:"staleWidget"`
+	Label       string `json:"label"`
 }
 
 func (a *action) selectOption(ctx context.Context, target locator.Target, wanted []string) (any, error) {
@@ -170,15 +173,31 @@ func (a *action) selectOption(ctx context.Context, target locator.Target, wanted
 		if wire.HasCode(err, wire.StaleRef) {
 			err = a.readRedrawnList(ctx, target, wanted, &state)
 		}
-		return state.Chosen, err
+		return state.Chosen && state.StaleWidget == 0, err
 	})
 	if !known {
 		return nil, nil
+	}
+	if state.Chosen && state.StaleWidget != 0 {
+		if err := a.pickInWidget(ctx, list, &state); err != nil {
+			return nil, err
+		}
 	}
 	if !state.Chosen {
 		return nil, undoneChoiceError(list, state, wanted)
 	}
 	return state.Value, nil
+}
+
+// pickInWidget repeats a choice in the widget of a hidden <select> that doesn't follow the select's changes.
+func (a *action) pickInWidget(ctx context.Context, list dom.Element, state *listState) error {
+	if err := dom.Call(ctx, list.Doc, page.RestoreSelection, nil, list.ID); err != nil {
+		return err
+	}
+	if _, err := a.pickFromCustomList(ctx, dom.Element{Doc: list.Doc, ID: state.StaleWidget}, []string{state.Label}); err != nil {
+		return err
+	}
+	return dom.Call(ctx, list.Doc, page.ReadList, state, list.ID, state.Indexes)
 }
 
 // readRedrawnList finds the list again after the page has replaced it, and reads whether the wanted options are
@@ -195,7 +214,7 @@ func (a *action) readRedrawnList(ctx context.Context, target locator.Target, wan
 	if !now.Native {
 		return sandbox.ErrDocumentGone
 	}
-	state.Chosen, state.Value, state.Described = now.Chosen, now.Value, now.Described
+	state.Chosen, state.Value, state.Described, state.StaleWidget = now.Chosen, now.Value, now.Described, 0
 	return nil
 }
 
@@ -204,7 +223,7 @@ func undoneChoiceError(list dom.Element, state listState, wanted []string) error
 		WithHint("The page undid the change. Check snapshotText() for the reason.")
 }
 
-// customOption is an option of an ARIA listbox.
+// customOption is an item of a custom list.
 type customOption struct {
 	readiness
 	// ID is 0 while the list is closed.
@@ -212,6 +231,9 @@ type customOption struct {
 	Label    string `json:"label"`
 	Selected bool   `json:"selected"`
 }
+
+// maxSearchTime is how long the page scrolls through a list in one attempt, so that it stops soon after a cancellation.
+const maxSearchTime = time.Second
 
 func (a *action) pickFromCustomList(ctx context.Context, list dom.Element, wanted []string) (any, error) {
 	c := a.call
@@ -231,13 +253,14 @@ func (a *action) pickFromCustomList(ctx context.Context, list dom.Element, wante
 		var option customOption
 		findOption := func(ctx context.Context) (int, error) {
 			option = customOption{}
-			if err := dom.Call(ctx, list.Doc, page.FindOption, &option, list.ID, one); err != nil {
+			searchTime := min(time.Until(c.deadline), maxSearchTime)
+			if err := dom.Call(ctx, list.Doc, page.FindOption, &option, list.ID, one, searchTime.Milliseconds()); err != nil {
 				return 0, err
 			}
 			return option.ID, option.notReady(list.Doc)
 		}
 		var open bool
-		if err := dom.Call(ctx, list.Doc, page.IsListOpen, &open, list.ID); err != nil {
+		if err := dom.Call(ctx, list.Doc, page.BeginChoice, &open, list.ID); err != nil {
 			return nil, err
 		}
 		if !open {
@@ -250,6 +273,7 @@ func (a *action) pickFromCustomList(ctx context.Context, list dom.Element, wante
 		}
 		// In a multi-select list, a second click would deselect the option.
 		if !option.Selected {
+			c.startClock()
 			if err := clickOn(findOption); err != nil {
 				return nil, err
 			}

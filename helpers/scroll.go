@@ -3,6 +3,7 @@ package helpers
 import (
 	"context"
 	"encoding/json"
+	"math"
 	"time"
 
 	"github.com/chromedp/cdproto/input"
@@ -21,7 +22,8 @@ func scrollHelpers() []helper {
 		name: "scroll", classes: reads, kind: reading, result: position, errors: targetErrors,
 		options:   []param{{"dx", "number", ""}, {"dy", "number", "pixels down, or up if negative; 300 by default"}, {"x", "number", "the pointer position, with y; the center of the viewport by default"}, {"y", "number", ""}, within},
 		egoParams: []param{{"x?", "number", ""}, {"y?", "number", ""}},
-		doc: "Turns the mouse wheel, and returns the scroll position of what is under the pointer. " +
+		doc: "Turns the mouse wheel, and returns the position of the box that scrolled. " +
+			"A box that handles the wheel itself is atBottom once turning down shows nothing new. " +
 			"The effect is none if nothing scrolled or handled the event.",
 		example: "await scroll({ dy: 400 })",
 		run:     scroll,
@@ -34,17 +36,21 @@ func scrollHelpers() []helper {
 			"The effect is none if nothing moved.",
 		example: "const { y, atBottom } = await scrollBy(500)",
 		run: func(ctx context.Context, c *call) (any, error) {
-			fallback := 900.0
+			fallback := defaultStep
 			if c.Has("dx") || c.Has("left") {
 				fallback = 0
 			}
-			return c.scrollBy(ctx, c.Number("left", c.Number("dx", 0)), c.Number("top", c.Number("dy", fallback)))
+			box, err := c.scroller(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return c.scrollBy(ctx, box, c.Number("left", c.Number("dx", 0)), c.Number("top", c.Number("dy", fallback)))
 		},
 	}, {
 		name: "scrollToBottomUntil", classes: reads, kind: waiting, errors: targetErrors,
 		params: []param{{"condition?", "string | Function", "a string runs in the page; a function runs in the script, and may await helpers"}},
 		options: []param{
-			{"step", "number", "900 pixels by default"}, {"maxSteps", "number", "30 by default"},
+			{"step", "number", "in pixels; by default 900, in moves no taller than the box, so that the condition sees every row"}, {"maxSteps", "number", "30 by default"},
 			{"wait", "Seconds", "how long to wait at the bottom for more content; 0.5 by default"}, within,
 		},
 		egoOptions: []param{{"dy", "number", ""}, {"waitSeconds", "Seconds", ""}, {"stallLimit", "number", ""}},
@@ -65,21 +71,56 @@ type scrollState struct {
 	AtBottom       bool        `json:"atBottom"`
 }
 
-// scroller returns the element named by { within }. Without that option it returns the main document with an ID of 0.
-func (c *call) scroller(ctx context.Context) (dom.Element, error) {
-	if c.Has("within") {
-		return c.find(ctx, "within", matchOptions{})
-	}
-	doc, err := c.tab.MainFrame().Document(ctx)
-	return dom.Element{Doc: doc}, err
+// defaultStep is how far scrollBy and one step of scrollToBottomUntil go, in pixels.
+const defaultStep = 900.0
+
+// A move that must skip no rows covers moveShare of the box's height, and at least minMove pixels.
+const (
+	moveShare = 0.9
+	minMove   = 20
+)
+
+// scrollBox is what a call scrolls. An ID of 0 stands for the document's main scroll container.
+type scrollBox struct {
+	dom.Element
+	// byWheel is set if only the page's own wheel listener can scroll it.
+	byWheel bool
 }
 
-func (c *call) scrollBy(ctx context.Context, dx, dy float64) (state scrollState, err error) {
-	box, err := c.scroller(ctx)
-	if err == nil {
-		err = dom.Call(ctx, box.Doc, page.ScrollElementBy, &state, box.ID, dx, dy)
+// scroller returns the box named by { within }, or else the main document.
+func (c *call) scroller(ctx context.Context) (box scrollBox, err error) {
+	if !c.Has("within") {
+		box.Doc, err = c.tab.MainFrame().Document(ctx)
+		return box, err
 	}
-	return state, err
+	if box.Element, err = c.find(ctx, "within", matchOptions{}); err != nil {
+		return box, err
+	}
+	var native bool
+	if err := dom.Call(ctx, box.Doc, page.ScrollsItself, &native, box.ID); err != nil || native {
+		return box, err
+	}
+	var wheelBox int
+	if err = dom.CallRevealed(ctx, box.Doc, page.FindWheelBox, &wheelBox, box.ID); wheelBox != 0 {
+		box.ID, box.byWheel = wheelBox, true
+	}
+	return box, err
+}
+
+func (c *call) scrollBy(ctx context.Context, box scrollBox, dx, dy float64) (state scrollState, err error) {
+	if !box.byWheel || dx == 0 && dy == 0 {
+		err = dom.Call(ctx, box.Doc, page.ScrollElementBy, &state, box.ID, dx, dy, c.Has("condition"), box.byWheel)
+		return state, err
+	}
+	var at hitPoint
+	err = c.retry(ctx, c.deadline, func(ctx context.Context) (err error) {
+		at, err = c.hitPointOf(ctx, box.Element, hitOptions{})
+		return err
+	})
+	if err != nil {
+		return state, err
+	}
+	return c.turnWheel(ctx, at.at, box.Element, dx, dy)
 }
 
 func scroll(ctx context.Context, c *call) (any, error) {
@@ -91,15 +132,18 @@ func scroll(ctx context.Context, c *call) (any, error) {
 	if c.Has("dx") {
 		dy = 0
 	}
+	return c.turnWheel(ctx, at, under, c.Number("dx", 0), c.Number("dy", dy))
+}
+
+func (c *call) turnWheel(ctx context.Context, at point, under dom.Element, dx, dy float64) (state scrollState, err error) {
 	if err := dom.Call(ctx, under.Doc, page.WatchWheel, nil, under.ID); err != nil {
-		return nil, err
+		return state, err
 	}
 	// The typed parameters would omit a zero delta, but the browser requires both.
-	wheel := map[string]any{"type": "mouseWheel", "x": at.X, "y": at.Y, "deltaX": c.Number("dx", 0), "deltaY": c.Number("dy", dy)}
+	wheel := map[string]any{"type": "mouseWheel", "x": at.X, "y": at.Y, "deltaX": dx, "deltaY": dy}
 	if err := c.tab.Call(ctx, input.CommandDispatchMouseEvent, wheel, nil); err != nil {
-		return nil, err
+		return state, err
 	}
-	var state scrollState
 	err = dom.Call(ctx, under.Doc, page.AfterWheel, &state)
 	if err == nil && state.Effect == wire.None && under.Doc.Frame != c.tab.MainFrame() {
 		// The frame could not scroll further, so the outer page may have scrolled instead.
@@ -136,14 +180,22 @@ func scrollToBottomUntil(ctx context.Context, c *call) (any, error) {
 		Steps  int         `json:"steps"`
 		State  scrollState `json:"state"`
 	}
-	move := func(dy float64) (scrollState, error) {
+	var box scrollBox
+	move := func(dy float64) (state scrollState, err error) {
 		c.startClock()
 		ctx, cancel := c.withDeadline(ctx)
 		defer cancel()
-		return c.scrollBy(ctx, 0, dy)
+		// The page may replace the box between two moves.
+		if box, err = c.scroller(ctx); err != nil {
+			return state, err
+		}
+		return c.scrollBy(ctx, box, 0, dy)
 	}
+	showsEveryRow := c.Has("condition") && !c.Has("step") && !c.Has("dy")
+	// remaining is the part of the current step that is still to go.
+	var remaining float64
 	state, err := move(0)
-	for steps, stalls := 0, 0; err == nil; steps++ {
+	for steps, stalls := 0, 0; err == nil; {
 		state.Effect = ""
 		var met bool
 		if met, err = c.scrollConditionMet(ctx, state); err != nil {
@@ -152,18 +204,28 @@ func scrollToBottomUntil(ctx context.Context, c *call) (any, error) {
 		switch {
 		case met:
 			return outcome{true, "condition", steps, state}, nil
-		case steps >= int(c.Number("maxSteps", 30)):
+		case remaining == 0 && steps >= int(c.Number("maxSteps", 30)):
 			return outcome{false, "maxSteps", steps, state}, nil
 		case state.AtBottom && steps > 0:
 			return outcome{false, "bottom", steps, state}, nil
 		case c.Has("stallLimit") && stalls >= max(1, int(c.Number("stallLimit", 0))):
 			return outcome{false, "stalled", steps, state}, nil
 		}
-		previousY := state.Y
-		if state, err = move(c.Number("step", c.Number("dy", 900))); err == nil && state.AtBottom {
-			state, err = c.awaitGrowth(ctx, state, func() (scrollState, error) { return move(0) })
+		if remaining == 0 {
+			steps, remaining = steps+1, c.Number("step", c.Number("dy", defaultStep))
 		}
-		if stalls++; state.Y != previousY {
+		dy, previousY := remaining, state.Y
+		if showsEveryRow {
+			dy = min(dy, max(minMove, math.Floor(state.ViewportHeight*moveShare)))
+		}
+		remaining -= dy
+		if state, err = move(dy); err == nil && state.AtBottom {
+			remaining = 0
+			if !box.byWheel {
+				state, err = c.awaitGrowth(ctx, state, func() (scrollState, error) { return move(0) })
+			}
+		}
+		if stalls++; state.Y != previousY || box.byWheel {
 			stalls = 0
 		}
 	}

@@ -10,6 +10,8 @@ const AreasInParent EntryPoint = "areasInParent"
 
 const AwaitFolder EntryPoint = "awaitFolder"
 
+const BeginChoice EntryPoint = "beginChoice"
+
 const CaretToEnd EntryPoint = "caretToEnd"
 
 const CheckPointerTarget EntryPoint = "checkPointerTarget"
@@ -48,6 +50,8 @@ const FindHitPoint EntryPoint = "findHitPoint"
 
 const FindOption EntryPoint = "findOption"
 
+const FindWheelBox EntryPoint = "findWheelBox"
+
 const FocusElement EntryPoint = "focusElement"
 
 const FocusState EntryPoint = "focusState"
@@ -79,8 +83,6 @@ const IDOf EntryPoint = "idOf"
 const IsElementLaidOut EntryPoint = "isElementLaidOut"
 
 const IsList EntryPoint = "isList"
-
-const IsListOpen EntryPoint = "isListOpen"
 
 const IsPdf EntryPoint = "isPdf"
 
@@ -130,11 +132,15 @@ const RegisterListeners EntryPoint = "registerListeners"
 
 const RemoveGuard EntryPoint = "removeGuard"
 
+const RestoreSelection EntryPoint = "restoreSelection"
+
 const RootElement EntryPoint = "rootElement"
 
 const ScrollElementBy EntryPoint = "scrollElementBy"
 
 const ScrollForScreenshot EntryPoint = "scrollForScreenshot"
+
+const ScrollsItself EntryPoint = "scrollsItself"
 
 const SelectField EntryPoint = "selectField"
 

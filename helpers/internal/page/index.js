@@ -1,9 +1,8 @@
 // The entry points: the functions that Go may call in a document. Their arguments and results are JSON.
 // `go generate ./helpers/internal/page` writes a Go constant for each.
 
-export {
-  checkState, findOption, isList, isListOpen, prepareList, readCustomList, readList, selectNativeOptions,
-} from './act/choice.js';
+export { checkState, isList, prepareList, readList, restoreSelection, selectNativeOptions } from './act/choice.js';
+export { beginChoice, findOption, readCustomList } from './act/custom-list.js';
 export {
   caretToEnd, choiceState, dispatchKeyEvent, focusElement, focusState, prepareField, readField, selectField, setValue,
   soleField,
@@ -15,7 +14,7 @@ export {
 } from './act/hit-point.js';
 export { copySelection, hasUndrawnLines, paste, readChangedField } from './act/paste.js';
 export { readReaction, watchReaction } from './act/reaction.js';
-export { afterWheel, scrollElementBy, watchWheel } from './act/scroll.js';
+export { afterWheel, findWheelBox, scrollElementBy, scrollsItself, watchWheel } from './act/scroll.js';
 export { awaitFolder, expectFolder, uploadMethod } from './act/upload.js';
 export { onSoleMatch } from './dispatch.js';
 export { idOf } from './dom/core.js';

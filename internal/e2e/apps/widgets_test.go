@@ -11,9 +11,10 @@ import (
 	"run-browser/internal/e2e/harness"
 )
 
-func serveWidgets(t *testing.T) *harness.Site {
+// serveWidgets bundles a script of testdata/widgets, and serves a page that runs it.
+func serveWidgets(t *testing.T, script string) *harness.Site {
 	out := t.TempDir()
-	bundle := exec.Command("node_modules/.bin/esbuild", "widgets.js", "--bundle", "--minify", "--outdir="+out)
+	bundle := exec.Command("node_modules/.bin/esbuild", "widgets="+script+".js", "--bundle", "--minify", "--loader:.png=dataurl", "--outdir="+out)
 	bundle.Dir = filepath.Join(harness.Repo, "testdata", "widgets")
 	if log, err := bundle.CombinedOutput(); err != nil {
 		t.Fatalf("%v (`make test-apps` installs the packages)\n%s", err, log)
@@ -27,7 +28,7 @@ func serveWidgets(t *testing.T) *harness.Site {
 
 // TestAppWidgets checks each action against the widget library's own state.
 func TestAppWidgets(t *testing.T) {
-	pages := serveWidgets(t)
+	pages := serveWidgets(t, "widgets")
 	const editing = `
 		cliLog(JSON.stringify((await fillInput('[contenteditable=true]', '안녕 👩‍💻\nsecond')).value))
 		await typeText(' line')`

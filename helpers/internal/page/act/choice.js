@@ -1,7 +1,7 @@
-// Checkboxes, radio buttons, select elements and custom lists.
+// Checkboxes, radio buttons and select elements. Custom lists are in custom-list.js.
 
-import { controlOf, isTextInput, roleOf } from '../dom/aria.js';
-import { attachedElement, elementOf, Failure, flatContains, idOf, parentOf, selectAll } from '../dom/core.js';
+import { controlOf, roleOf } from '../dom/aria.js';
+import { attachedElement, Failure, idOf, selectAll } from '../dom/core.js';
 import { elementLabel } from '../dom/describe.js';
 import { isLaidOut, operableElement } from '../dom/geometry.js';
 import { nameOf } from '../dom/name.js';
@@ -13,6 +13,8 @@ import { controlInfo, disabledReason, hiddenReason, isDisabled, notReady } from 
 
 const CHECKABLE = 'input[type=checkbox], input[type=radio], [aria-checked], [aria-pressed], [role=checkbox], [role=switch], [role=radio]';
 const LISTS = 'select, [role=combobox], [role=listbox], [aria-haspopup=listbox]';
+/** A field that draws its own suggestions turns off those of the browser. */
+const SUGGESTING_FIELDS = '[aria-autocomplete], input[autocomplete=off]:focus';
 
 /**
  * Returns the control that matches a selector: the element, the control that it labels or is inside, or the only one
@@ -64,7 +66,7 @@ export function isList(id) {
  * @param {string} wanted
  * @returns {T | undefined}
  */
-function optionNamed(options, wanted) {
+export function optionNamed(options, wanted) {
   const label = cleanText(wanted);
   return options.find((option) => optionLabel(option) === label)
     ?? options.find((option) => (option.getAttribute('value') ?? option.getAttribute('data-value')) === wanted)
@@ -75,18 +77,19 @@ function optionNamed(options, wanted) {
  * @param {Element} option
  * @returns {string}
  */
-function optionLabel(option) {
-  return option instanceof HTMLOptionElement ? cleanText(option.label) : nameOf(option) || visibleText(option);
+export function optionLabel(option) {
+  if (option instanceof HTMLOptionElement) return cleanText(option.label);
+  return roleOf(option) === 'option' ? nameOf(option) || visibleText(option) : visibleText(option) || nameOf(option);
 }
 
 /**
  * @param {Element} list
- * @param {Element[]} options
+ * @param {string[]} offered the labels of its options
  * @param {string} wanted
  * @returns {NotReady}
  */
-function missingOptionReason(list, options, wanted) {
-  const labels = options.map(optionLabel).filter(Boolean);
+export function missingOptionReason(list, offered, wanted) {
+  const labels = offered.filter(Boolean);
   const sought = foldCase(cleanText(wanted));
   const near = [sought, ...sought.split(' '), sought.slice(0, 3)].flatMap((part) => labels.filter((label) => foldCase(label).includes(part)));
   const likeliest = labels.length > 12 ? [...new Set([...near, ...labels])] : labels;
@@ -103,7 +106,7 @@ function missingOptionReason(list, options, wanted) {
  */
 export function prepareList(id, wanted) {
   const element = attachedElement(id);
-  const list = controlOfKind(element, LISTS);
+  const list = controlOfKind(element, LISTS) ?? controlOfKind(element, SUGGESTING_FIELDS);
   if (!list) throw new Failure('not_editable', `${elementLabel(element)} is not a list to choose from`, 'For a menu, click it and then its item.');
   if (!(list instanceof HTMLSelectElement)) return { id: idOf(list), native: false };
   if (isDisabled(list)) return disabledReason(list);
@@ -116,7 +119,7 @@ export function prepareList(id, wanted) {
   const indexes = [];
   for (const one of wanted) {
     const option = optionNamed([...list.options], one);
-    if (!option) return missingOptionReason(list, [...list.options].filter((offered) => !offered.matches(':disabled')), one);
+    if (!option) return missingOptionReason(list, [...list.options].filter((offered) => !offered.matches(':disabled')).map(optionLabel), one);
     if (option.matches(':disabled')) return notReady('disabled', `option ${JSON.stringify(optionLabel(option))} of ${elementLabel(list)} is disabled`, 'Choose another.');
     indexes.push(option.index);
   }
@@ -139,10 +142,39 @@ function nativeListState(list, indexes) {
 /**
  * @param {number} id
  * @param {number[]} indexes
- * @returns {object}
+ * @returns {object} Go's listState
  */
 export function readList(id, indexes) {
-  return nativeListState(/** @type {HTMLSelectElement} */ (attachedElement(id)), indexes);
+  const list = /** @type {HTMLSelectElement} */ (attachedElement(id));
+  const mirror = mirrors.get(list);
+  const label = optionLabel(list.options[indexes[0]] ?? list);
+  const isStale = mirror?.widget.isConnected && visibleText(mirror.widget) === mirror.text && mirror.text !== label;
+  return { ...nativeListState(list, indexes), staleWidget: isStale ? idOf(mirror.widget) : 0, label };
+}
+
+/**
+ * For a hidden select, the widget that showed its selection before the last change.
+ * @type {WeakMap<Element, {widget: Element, text: string, index: number}>}
+ */
+const mirrors = new WeakMap();
+
+/** @param {HTMLSelectElement} list */
+function recordMirror(list) {
+  mirrors.delete(list);
+  if (list.multiple || isLaidOut(list) || !list.nextElementSibling) return;
+  const widget = controlOfKind(list.nextElementSibling, '[role=combobox], [aria-haspopup=listbox]');
+  const text = widget ? visibleText(widget) : '';
+  const selected = list.options[list.selectedIndex];
+  if (widget && text && selected && text === optionLabel(selected)) mirrors.set(list, { widget, text, index: list.selectedIndex });
+}
+
+/**
+ * Undoes a change that a select's widget ignored, so that the widget sees a change when its own option is clicked.
+ * @param {number} id
+ */
+export function restoreSelection(id) {
+  const list = /** @type {HTMLSelectElement} */ (attachedElement(id));
+  list.selectedIndex = mirrors.get(list)?.index ?? list.selectedIndex;
 }
 
 /**
@@ -152,77 +184,10 @@ export function readList(id, indexes) {
  */
 export function selectNativeOptions(token, id, indexes) {
   const list = /** @type {HTMLSelectElement} */ (attachedElement(id));
+  recordMirror(list);
   list.focus({ preventScroll: true });
   changeField(token, list, () => {
     if (!list.multiple) list.selectedIndex = indexes[0];
     else for (const option of list.options) option.selected = indexes.includes(option.index);
   });
-}
-
-/**
- * Returns the options that a custom list shows now: those in its own popup, or else all visible options.
- * @param {Element} list
- * @returns {Element[]}
- */
-function openOptions(list) {
-  const root = /** @type {Document | ShadowRoot} */ (list.getRootNode());
-  const named = `${list.getAttribute('aria-controls') ?? ''} ${list.getAttribute('aria-owns') ?? ''}`.trim().split(/\s+/).map((id) => root.getElementById(id));
-  const boxes = [list, ...named.filter((box) => !!box)];
-  const shown = selectAll('[role=option]', document).filter(isLaidOut);
-  const own = shown.filter((option) => boxes.some((box) => flatContains(box, option)));
-  if (own.length > 0 || boxes.length > 1 || list.getAttribute('aria-expanded') === 'false') return own;
-  return shown;
-}
-
-/**
- * @param {number} id
- * @returns {boolean}
- */
-export function isListOpen(id) {
-  const list = attachedElement(id);
-  return list.getAttribute('aria-expanded') !== 'false' && openOptions(list).length > 0;
-}
-
-/**
- * The labels of the other options that a single-choice list offered.
- * @type {WeakMap<Element, string[]>}
- */
-const otherOptionLabels = new WeakMap();
-
-/**
- * @param {number} id
- * @param {string} wanted
- * @returns {NotReady | object} Go's customOption
- */
-export function findOption(id, wanted) {
-  const list = attachedElement(id);
-  const options = openOptions(list);
-  const option = optionNamed(options, wanted);
-  if (!option) return missingOptionReason(list, options, wanted);
-  let multiple = false;
-  for (let outer = parentOf(option); outer; outer = parentOf(outer)) multiple ||= outer.getAttribute('aria-multiselectable') === 'true';
-  otherOptionLabels.set(list, multiple ? [] : options.map(optionLabel).filter((label) => label && label !== optionLabel(option)));
-  return { id: idOf(option), label: optionLabel(option), selected: multiple && option.getAttribute('aria-selected') === 'true' };
-}
-
-/**
- * Checks a selection, which shows on the option, in the list's own text or in the text next to it.
- * @param {number} id
- * @param {number} optionId
- * @param {string} label
- * @returns {{chosen: boolean, described: string}}
- */
-export function readCustomList(id, optionId, label) {
-  const list = attachedElement(id);
-  const option = elementOf(optionId);
-  const marked = !!option?.matches('[aria-selected=true], [aria-checked=true]');
-  const closed = !option || !isLaidOut(option);
-  const field = textFieldOf(list);
-  const words = [field && isTextInput(field) ? field.value : ''];
-  for (let outer = /** @type {Element | null} */ (list), level = 0; outer && level < 3; outer = parentOf(outer), level++) {
-    if (outer !== document.body && (closed || !flatContains(outer, option))) words.push(visibleText(outer));
-  }
-  const shows = words.some((text) => text !== '' && (foldCase(text).includes(foldCase(label)) || (text.length > 1 && label.startsWith(text))));
-  const showsOtherOption = !!otherOptionLabels.get(list)?.includes(words[0] || visibleText(list));
-  return { chosen: marked || (shows && !showsOtherOption), described: elementLabel(list) };
 }

@@ -139,7 +139,7 @@ export function actsAsControl(view) {
 export function hasOwnPointer(view) {
   const { parent } = view;
   view.cursor ??= view.style.cursor;
-  if (!parent || (view.cursor !== 'pointer' && view.cursor !== 'grab')) return false;
+  if (!parent || (view.cursor !== 'pointer' && view.cursor !== 'grab' && view.cursor !== 'move')) return false;
   parent.cursor ??= parent.style.cursor;
   return parent.cursor !== view.cursor;
 }

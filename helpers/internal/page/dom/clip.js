@@ -42,6 +42,7 @@ export function applyPosition(view) {
   view.inside = view.bounds;
 
   const box = element.getBoundingClientRect();
+  if (position === 'absolute') view.positionedBox = box;
   // Such a box widens the page, but no user scrolls that far to find it.
   const edge = Math.max(innerWidth, holder?.element.getBoundingClientRect().right ?? 0);
   if (!holder?.scrolls && box.left > edge + FAR_AWAY_PX) view.gone = true;

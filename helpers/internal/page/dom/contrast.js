@@ -14,6 +14,7 @@ import {
 /** Text is unreadable if it differs from its background by less than this in every channel. */
 const MIN_CONTRAST = 16;
 const BAND_HEIGHT_PX = 512;
+const MIN_BACKDROP_STROKE_PX = 8;
 export const IMAGE_TAGS = new Set(['img', 'video', 'canvas', 'svg', 'iframe', 'object', 'embed']);
 
 /** @type {Map<string, Colour>} */
@@ -113,6 +114,8 @@ function isReadableOn(view, backdrop) {
 export function hasContrast(view) {
   if (isReadableOn(view, backgroundColourOf(view)) || isReadableOn(view, backdropOf(view))) return true;
   if (view.style.textShadow !== 'none' || parseFloat(view.style.webkitTextStrokeWidth) > 0) return true;
+  const outline = view.element instanceof SVGTextContentElement ? paintOf(view.style.stroke, view.style.strokeOpacity) : undefined;
+  if (outline !== undefined && isReadableOn(view, outline)) return true;
   return selfAndAncestors(view).some(({ style }) => style.backgroundClip.includes('text') || style.mixBlendMode === 'difference');
 }
 
@@ -142,6 +145,7 @@ export function hasContrastWithOtherBox(box, view) {
   const centre = { left: x, top: y, right: x, bottom: y };
   return (paintedBoxes().get(Math.floor(y / BAND_HEIGHT_PX)) ?? []).some(({ element, box: painted, colour }) => {
     if (!overlaps(painted, centre, 0) || ancestors.has(element) || !isReadableOn(view, colour)) return false;
+    if (element instanceof SVGGeometryElement && !isPaintedAt(element, x, y)) return false;
     return selfAndAncestors(viewOf(element)).includes(ground);
   });
 }
@@ -157,6 +161,47 @@ export function ownBackground(style) {
 }
 
 /**
+ * @param {string} paint a computed fill or stroke
+ * @param {string} opacity
+ * @returns {Colour | null | undefined} its colour, null for a gradient or a pattern, or undefined for none
+ */
+function paintOf(paint, opacity) {
+  if (paint === 'none') return undefined;
+  const colour = paint.startsWith('url') ? null : parseColour(paint);
+  return (colour?.[3] ?? 1) * Number(opacity) > 0.2 ? colour : undefined;
+}
+
+/**
+ * @param {SVGGeometryElement} shape
+ * @param {number} x
+ * @param {number} y
+ * @returns {boolean} whether its fill, or its stroke if it has no fill, covers that point of the viewport
+ */
+function isPaintedAt(shape, x, y) {
+  const point = new DOMPoint(x, y).matrixTransform(shape.getScreenCTM()?.inverse());
+  const { fill, fillOpacity } = viewOf(shape).style;
+  return paintOf(fill, fillOpacity) === undefined ? shape.isPointInStroke(point) : shape.isPointInFill(point);
+}
+
+/**
+ * @param {View} view
+ * @returns {PaintedBox | null} what the element itself paints
+ */
+function paintedBoxOf(view) {
+  const { element, style, tag } = view;
+  const isShape = element instanceof SVGGeometryElement;
+  const isImage = IMAGE_TAGS.has(tag) || tag === 'image' || tag === 'use';
+  const colour = isImage ? null : isShape ? paintOf(style.fill, style.fillOpacity) : ownBackground(style);
+  if (colour !== undefined) return isBoxVisible(view) ? { element, box: element.getBoundingClientRect(), colour } : null;
+  // A ring of a doughnut chart is a thick stroke, which lies partly outside the shape's box.
+  const stroke = isShape ? paintOf(style.stroke, style.strokeOpacity) : undefined;
+  if (!isShape || stroke === undefined || view.opacity < MIN_OPACITY || style.visibility !== 'visible') return null;
+  const drawing = element.ownerSVGElement?.getBoundingClientRect();
+  const isThick = parseFloat(style.strokeWidth) * Math.hypot(element.getScreenCTM()?.a ?? 1, element.getScreenCTM()?.b ?? 0) >= MIN_BACKDROP_STROKE_PX;
+  return drawing && isThick ? { element, box: drawing, colour: stroke } : null;
+}
+
+/**
  * Returns every box that paints something, indexed by the horizontal bands that it crosses.
  * @returns {Map<number, PaintedBox[]>}
  */
@@ -168,11 +213,9 @@ function paintedBoxes() {
   const pending = [viewOf(document.documentElement)];
   for (let view = pending.pop(); view; view = pending.pop()) {
     if (view.gone) continue;
-    const { element } = view;
     for (const child of renderedChildren(view)) if (child instanceof Element) pending.push(viewIn(view, child));
-    const colour = IMAGE_TAGS.has(element.localName) ? null : ownBackground(view.style);
-    if (colour === undefined || !isBoxVisible(view)) continue;
-    addToBands(bands, { element, box: element.getBoundingClientRect(), colour });
+    const painted = paintedBoxOf(view);
+    if (painted) addToBands(bands, painted);
   }
   return bands;
 }

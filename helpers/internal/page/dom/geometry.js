@@ -160,9 +160,15 @@ export function frameMatrix(owner) {
 
 /**
  * @param {Element} element
- * @returns {boolean}
+ * @returns {boolean} whether it shows another document
  */
 export function isFrameOwner(element) {
+  if (element instanceof HTMLObjectElement) return element.contentWindow !== null;
+  // An embed element has no contentWindow. Chromium also goes by the type, or else by the extension.
+  if (element instanceof HTMLEmbedElement) {
+    if (element.type) return element.src !== '' && /^text\/|xml$/.test(element.type);
+    return /^https?:/.test(element.src) && !/\.(a?png|jpe?g|gif|webp|avif|bmp|ico|pdf|swf)([?#]|$)/i.test(element.src);
+  }
   return element instanceof HTMLIFrameElement || element.localName === 'frame';
 }
 

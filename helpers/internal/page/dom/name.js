@@ -115,6 +115,16 @@ function nativeName(element, naming) {
 }
 
 /**
+ * @param {Element} element
+ * @returns {string} the title or label of an SVG drawing or shape, or ''
+ */
+export function shapeTitle(element) {
+  if (!(element instanceof SVGGraphicsElement) || element instanceof SVGTextContentElement) return '';
+  const title = element.firstElementChild && element.querySelector(':scope > title');
+  return cleanText(element.getAttribute('aria-label') ?? title?.textContent ?? '');
+}
+
+/**
  * @param {HTMLInputElement} input
  * @returns {string} its caption, if it is a button
  */

@@ -3,7 +3,8 @@
 import { roleOf } from './aria.js';
 import { parentViewOf } from './deep.js';
 import { buttonCaption } from './name.js';
-import { isBoxVisible, isInline, isTextVisible, renderedChildren, viewIn, viewOf } from './visible.js';
+import { childrenInScreenOrder } from './order.js';
+import { isBoxVisible, isInline, isTextVisible, viewIn, viewOf } from './visible.js';
 
 /** @import { View } from './visible.js' */
 
@@ -84,7 +85,7 @@ export function rawVisibleText(view) {
     return roleOf(element) === 'button' && isBoxVisible(view) ? buttonCaption(element) : '';
   }
   let text = '';
-  for (const child of renderedChildren(view)) {
+  for (const child of childrenInScreenOrder(view)) {
     if (child instanceof Text) {
       if (isTextVisible(child, view)) text += renderedText(child, view);
     } else if (child instanceof Element) {

@@ -24,6 +24,8 @@ import { hoistedChildren, MAX_DEPTH, parentViewOf } from './deep.js';
  * @property {Area} inside the area in which its content can be visible
  * @property {boolean} scrolls whether a user can scroll its content
  * @property {boolean} skipsContent whether its box is rendered without its children
+ * @property {DOMRect} [positionedBox] its box, if it is absolutely positioned
+ * @property {number} line which line it is on among its positioned siblings, or 0; see order.js
  * @property {boolean} [legible] whether its text contrasts with its ancestors' backgrounds
  * @property {Text} [visibleNode] the last of its text nodes that was found to be visible
  * @property {number} [visibleWidth] the width of that node
@@ -51,6 +53,7 @@ const REPLACED = new Set(['select', 'textarea', 'iframe', 'frame', 'video', 'aud
  * @property {Map<number, PaintedBox[]>} [covers] if set, text under these boxes is not visible
  * @property {Map<Node, number>} [heights] how many levels of elements each deep element contains
  * @property {Map<string, number>} [locatorCounts]
+ * @property {Map<string, number>} [classCounts]
  * @property {Map<Element, number>} [places] each element's position among its siblings, starting at 1
  */
 
@@ -117,7 +120,7 @@ export function viewIn(parent, element) {
   view = {
     element, tag, parent, style, display, gone, opacity: parent?.opacity ?? 1, bounds, inside: bounds, scrolls: false, skipsContent: false,
     legible: undefined, visibleNode: undefined, visibleWidth: undefined, keepsLines: undefined, cursor: undefined, backgroundColour: undefined,
-    depth: parent ? parent.depth + 1 : 0,
+    positionedBox: undefined, line: 0, depth: parent ? parent.depth + 1 : 0,
   };
   views.set(element, view);
   if (!gone && display !== 'contents') {

@@ -5,11 +5,10 @@ import { attachedElement, Failure, refMark } from '../dom/core.js';
 import { blockText } from '../dom/editor-text.js';
 import { editorAt, hasCodeStyle } from '../dom/editor.js';
 import { isFrameOwner } from '../dom/geometry.js';
-import { buttonCaption } from '../dom/name.js';
+import { buttonCaption, shapeTitle } from '../dom/name.js';
+import { childrenInScreenOrder } from '../dom/order.js';
 import { cleanText, rawVisibleText, renderedText, truncate, visibleText } from '../dom/text.js';
-import {
-  isBoxVisible, isImageVisible, isInline, isTextVisible, renderedChildren, viewIn, viewOf,
-} from '../dom/visible.js';
+import { isBoxVisible, isImageVisible, isInline, isTextVisible, viewIn, viewOf } from '../dom/visible.js';
 import { readEditor, textWithEditors } from './editor.js';
 import { beginSnapshot, frameMark, headingLevel, listFrame } from './scope.js';
 import { isControlVisible, isValueMasked, MAX_HIDDEN_NAME_LENGTH, shownValue } from './snapshot-controls.js';
@@ -58,7 +57,9 @@ function visibleHtml(view, frames, urls) {
   }
   if (/^(input|select|textarea)$/.test(localName)) return ` ${escapeHtml(fieldText(view))} `;
 
-  const content = nodesHtml(view, renderedChildren(view), frames, urls);
+  const title = shapeTitle(element);
+  const caption = title && isBoxVisible(view) ? `<div>${escapeHtml(truncate(title, MAX_HIDDEN_NAME_LENGTH))}</div>` : '';
+  const content = caption + nodesHtml(view, childrenInScreenOrder(view), frames, urls);
   const role = element.hasAttribute('role') ? roleOf(element) : '';
   let tag = KEPT_TAGS.test(localName) ? localName : (TAGS_BY_ROLE.get(role) ?? (isInline(view) ? 'span' : 'div'));
   if (role === 'heading') tag = `h${headingLevel(element)}`;
@@ -151,7 +152,7 @@ export function spansOf(cell) {
  * @returns {View[]}
  */
 function partsOf(view, wanted, found = []) {
-  for (const child of renderedChildren(view)) {
+  for (const child of childrenInScreenOrder(view)) {
     const inner = child instanceof Element && viewIn(view, child);
     if (!inner || inner.gone) continue;
     const role = roleOf(inner.element);

@@ -1,4 +1,4 @@
-// Writes controls and images in a snapshot.
+// Writes controls in a snapshot.
 
 import { CONTROL_ROLES, hasOwnPointer, isEditableRoot, isSecretField, LINK_ROLES, roleOf } from '../dom/aria.js';
 import { hasContrast, IMAGE_TAGS, ownBackground } from '../dom/contrast.js';
@@ -9,10 +9,11 @@ import { pressListeners } from '../dom/inspector.js';
 import { fieldValue, labelsOf, nameOf } from '../dom/name.js';
 import { cleanText, printable, rawVisibleText, shortUrl, truncate, visibleText } from '../dom/text.js';
 import {
-  isBoxReachable, isBoxVisible, isImageVisible, isTextVisible, MIN_OPACITY, MIN_TEXT_PX, renderedChildren, viewIn,
-  viewOf,
+  isBoxReachable, isBoxVisible, isTextVisible, MIN_OPACITY, MIN_TEXT_PX, renderedChildren, viewIn, viewOf,
 } from '../dom/visible.js';
 import { readEditor } from './editor.js';
+import { hintsFor, neighbourOf } from './hints.js';
+import { delegatedRows } from './rows.js';
 import { headingLevel } from './scope.js';
 import { HARD_SPACE, headingMark, TAGGED_ROLES, tidyLines } from './snapshot.js';
 
@@ -23,9 +24,10 @@ import { HARD_SPACE, headingMark, TAGGED_ROLES, tidyLines } from './snapshot.js'
 export const MAX_HIDDEN_NAME_LENGTH = 300;
 const MAX_CLICKABLE_NAME_LENGTH = 100;
 const MAX_LISTED_OPTIONS = 20;
+const MAX_LISTED_ICONS = 3;
 
 /** @type {(key: string, value: string) => string} */
-const property = (key, value) => `${key}=${JSON.stringify(value)}`;
+export const property = (key, value) => `${key}=${JSON.stringify(value)}`;
 
 /**
  * @param {string} name
@@ -87,6 +89,7 @@ function isBlankText(view) {
   if (!element.textContent?.trim() || ownBackground(style) !== undefined || parseFloat(style.borderTopWidth) > 0) return false;
   return [element, ...element.querySelectorAll('*')].every((part) => {
     const own = getComputedStyle(part);
+    if (part instanceof SVGGeometryElement || part instanceof SVGUseElement || part instanceof SVGImageElement) return false;
     if (IMAGE_TAGS.has(part.localName) || shadowOf(part) || ownBackground(own) !== undefined) return false;
     return ['::before', '::after'].every((pseudo) => getComputedStyle(part, pseudo).content === 'none');
   });
@@ -107,6 +110,7 @@ export function writeControl(snapshot, view, role) {
   if (!seen && (!isControlVisible(view) || isBlankText(view))) return '';
 
   const position = snapshot.controls.length;
+  const iconCount = snapshot.icons.length;
   let nested = '';
   if (element.firstElementChild || shadowOf(element)) {
     const { muted, control, cells } = snapshot;
@@ -115,7 +119,7 @@ export function writeControl(snapshot, view, role) {
     Object.assign(snapshot, { muted, control, cells });
   }
   const inner = snapshot.controls.splice(position);
-  const token = controlToken(snapshot, element, role, inner.length > 0 ? '' : seen);
+  const token = controlToken(snapshot, element, role, inner.length > 0 ? '' : seen, element, iconDetails(snapshot.icons.splice(iconCount), seen));
   for (const control of inner) snapshot.controls.push(control);
   if (inner.length > 0) return separated(snapshot, token) + nested;
 
@@ -163,9 +167,10 @@ function isField(element, role) {
  * @param {string} role
  * @param {string} seen its visible text
  * @param {Element} [drawn] the element that is shown in its place
+ * @param {string[]} [extras] more properties
  * @returns {string} `[name](@1)` for a plain link, else `[role "name" states @1]`
  */
-export function controlToken(snapshot, element, role, seen, drawn) {
+export function controlToken(snapshot, element, role, seen, drawn, extras = []) {
   const { interactive, urls } = snapshot.request;
   const name = truncate(nameOf(element), MAX_HIDDEN_NAME_LENGTH + seen.length);
   const details = controlStates(element);
@@ -173,21 +178,31 @@ export function controlToken(snapshot, element, role, seen, drawn) {
   else if (seen && !nameIncludes(name, seen)) details.push(property('text', seen));
   const isLink = LINK_ROLES.has(role);
   const url = isLink && (urls || !name) ? shortUrl(element) : '';
-  if (!name && !url && !seen) details.push(...markupHint(element));
+  if (!url && !seen && needsHint(element, name)) details.push(...hintsFor(element, drawn));
+  details.push(...extras);
   const ref = snapshot.list(element, role, name, drawn) + (url && ` ${url}`);
   if (isLink && name && details.length === 0 && !interactive) return `[${name}](${ref})`;
   return `[${[role, ...(name ? [JSON.stringify(name)] : []), ...details, ref].join(' ')}]`;
 }
 
 /**
- * @param {Element} element an element without a name
- * @returns {string[]} the attribute that best tells it apart from its neighbours
+ * @param {string[]} icons the names of those in a control
+ * @param {string} seen its visible text
+ * @returns {string[]} the icons that say more than the text does
  */
-function markupHint(element) {
-  const icon = element.querySelector('[class]');
-  const title = element.querySelector('[title]')?.getAttribute('title');
-  const hint = title || element.getAttribute('name') || element.id || icon?.getAttribute('class') || element.getAttribute('class');
-  return hint ? [property('hint', truncate(cleanText(hint), 40))] : [];
+function iconDetails(icons, seen) {
+  // An arrow that only marks a menu says nothing.
+  const telling = seen ? icons.filter((icon) => !nameIncludes(seen, icon) && !/chevron|caret|angle-|dropdown/.test(icon)) : [];
+  return telling.length > 0 ? [property('icon', [...new Set(telling)].slice(0, MAX_LISTED_ICONS).join(' '))] : [];
+}
+
+/**
+ * @param {Element} element a control without visible text
+ * @param {string} name
+ * @returns {boolean} whether the name fails to tell it from the control next to it
+ */
+function needsHint(element, name) {
+  return !name || ['aria-label', 'title'].some((key) => element.getAttribute(key) === name && neighbourOf(element)?.getAttribute(key) === name);
 }
 
 /**
@@ -253,6 +268,7 @@ function fieldDetails(element, role, name, allOptions) {
     details.push(`type=${element.type}`);
   }
   const editor = editorAt(element);
+  if (role === 'textbox' && (editor || isMultiline(element))) details.push('multiline');
   const drawn = editor && readEditor(editor);
   const secret = !drawn && isValueMasked(element);
   const value = drawn?.text ?? shownValue(element);
@@ -276,6 +292,15 @@ function fieldDetails(element, role, name, allOptions) {
     details.push('focused');
   }
   return details;
+}
+
+/**
+ * @param {Element} field
+ * @returns {boolean} whether it takes several lines of text
+ */
+function isMultiline(field) {
+  if (field instanceof HTMLInputElement) return false;
+  return field instanceof HTMLTextAreaElement || (field.ariaMultiLine ?? String(isEditableRoot(field))) === 'true';
 }
 
 /**
@@ -317,15 +342,18 @@ export function writeClickable(snapshot, view, role) {
   const pointer = hasOwnPointer(view);
   // An application's root, a backdrop or a list usually has a listener only for event delegation.
   const spreads = box.width * box.height > (innerWidth * innerHeight) / 2 && box.height > 300;
-  if (view.scrolls || TAGGED_ROLES.test(role) || (spreads && !pointer) || !isControlVisible(view)) return snapshot.structure(view, role);
+  const rows = pointer || snapshot.rows.has(element) ? [] : delegatedRows(element, spreads);
+  for (const row of rows) snapshot.rows.add(row);
+  if (rows.length > 0 || view.scrolls || TAGGED_ROLES.test(role) || (spreads && !pointer) || !isControlVisible(view)) return snapshot.structure(view, role);
 
   const position = snapshot.controls.length;
   const frames = snapshot.frames.length;
+  const iconCount = snapshot.icons.length;
   return snapshot.structure(view, role, (text) => {
     const inner = snapshot.controls.slice(position);
     if (inner.at(-1)?.id === idOf(element) || snapshot.frames.length > frames) return text;
     const seen = visibleText(element);
-    const isItem = role === 'row' || role === 'listitem' || element.hasAttribute('onclick') || element.hasAttribute('draggable');
+    const isItem = role === 'row' || role === 'listitem' || snapshot.rows.has(element) || element.hasAttribute('onclick') || element.hasAttribute('draggable');
     if (inner.length > 0 && (!(pointer || isItem) || nameIncludes(inner.map(({ name }) => name).join(''), seen))) return text;
     if (!seen && isBlankText(view)) return text;
     const isShort = inner.length === 0 && seen.length <= MAX_CLICKABLE_NAME_LENGTH && role !== 'row' && tidyLines(text).length <= 2;
@@ -333,39 +361,14 @@ export function writeClickable(snapshot, view, role) {
     if (!isShort && onlyTabStop) return text;
 
     const name = truncate(isShort ? nameOf(element) || seen : seen, MAX_CLICKABLE_NAME_LENGTH);
-    const kind = view.cursor === 'grab' || element.getAttribute('draggable') === 'true' ? 'draggable' : 'clickable';
+    const kind = view.cursor === 'grab' || view.cursor === 'move' || element.getAttribute('draggable') === 'true' ? 'draggable' : 'clickable';
     const named = name && (isShort || snapshot.muted) ? [JSON.stringify(name)] : [];
-    const details = [...controlStates(element), ...(name ? [] : markupHint(element))];
+    const replacesText = isShort && nameIncludes(name, seen);
+    const details = controlStates(element);
+    if (!seen && needsHint(element, name)) details.push(...hintsFor(element));
+    if (replacesText) details.push(...iconDetails(snapshot.icons.splice(iconCount), seen));
     const token = separated(snapshot, `[${[kind, ...named, ...details, snapshot.list(element, kind, name)].join(' ')}]`);
-    if (isShort && nameIncludes(name, seen)) return token;
+    if (replacesText) return token;
     return role === 'row' ? text + token : token + text.replace(/^\s+(?=[\p{L}\p{N}])/u, '');
   });
-}
-
-/**
- * @param {Snapshot} snapshot
- * @param {View} view
- * @param {string} role
- * @returns {string | null} null if the element is not an image, a media player or a gauge
- */
-export function writeMedia(snapshot, view, role) {
-  const { element, tag } = view;
-  if (tag === 'canvas' || tag === 'video' || tag === 'audio' || tag === 'embed') {
-    if (!isBoxVisible(view)) return '';
-    const name = truncate(nameOf(element), MAX_HIDDEN_NAME_LENGTH);
-    return separated(snapshot, `[${tag}${name && ` ${JSON.stringify(name)}`} ${snapshot.list(element, tag, name)}]`);
-  }
-  if (tag === 'img' && element.hasAttribute('usemap') && isBoxVisible(view)) {
-    const map = document.querySelector(`map[name="${CSS.escape(element.getAttribute('usemap')?.slice(1) ?? '')}"]`);
-    const areas = [...(map?.querySelectorAll('area[href]') ?? [])];
-    return areas.map((area) => separated(snapshot, controlToken(snapshot, area, 'link', '', element))).join('');
-  }
-  if (role !== 'img' && role !== 'progressbar' && role !== 'meter') return null;
-  if (role === 'img' && tag !== 'img' && element.textContent?.trim() && visibleText(element)) return null;
-  if (snapshot.muted || !(role === 'img' ? isImageVisible(view) : isBoxVisible(view))) return '';
-  const name = truncate(nameOf(element), MAX_HIDDEN_NAME_LENGTH);
-  if (role === 'img') return name && `[img ${JSON.stringify(name)}]`;
-  const native = element instanceof HTMLProgressElement || element instanceof HTMLMeterElement;
-  const value = native ? element.hasAttribute('value') && `${element.value}/${element.max}` : fieldValue(element);
-  return ` [${role}${name && ` ${JSON.stringify(name)}`}${value ? ` ${property('value', cleanText(value))}` : ''}] `;
 }

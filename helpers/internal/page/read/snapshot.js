@@ -5,15 +5,15 @@ import { idOf, refMark } from '../dom/core.js';
 import { editorAt } from '../dom/editor.js';
 import { isFrameOwner } from '../dom/geometry.js';
 import { labelsOf, nameOf } from '../dom/name.js';
+import { childrenInScreenOrder } from '../dom/order.js';
 import { cleanText, renderedText, truncate } from '../dom/text.js';
-import {
-  hitsAtCentre, intersection, isImageVisible, isInline, isTextVisible, renderedChildren, viewIn, viewOf,
-} from '../dom/visible.js';
+import { hitsAtCentre, intersection, isImageVisible, isInline, isTextVisible, viewIn, viewOf } from '../dom/visible.js';
 import { locatorOf } from '../locate/locator.js';
 import { isCell, isRow, isTable, spansOf } from './content.js';
 import { writeEditor } from './editor.js';
 import { beginSnapshot, elementsAbove, frameMark, headingLevel, listFrame } from './scope.js';
-import { writeClickable, writeControl, writeLabel, writeMedia } from './snapshot-controls.js';
+import { writeClickable, writeControl, writeLabel } from './snapshot-controls.js';
+import { writeIcon, writeMedia } from './snapshot-media.js';
 
 /** @import { Area, View } from '../dom/visible.js' */
 /** @import { ListedFrame, SnapshotRequest } from './scope.js' */
@@ -24,6 +24,7 @@ import { writeClickable, writeControl, writeLabel, writeMedia } from './snapshot
 /** A space that tidyLines keeps. Page text can't contain it, because it is a control code. */
 export const HARD_SPACE = '\u0007';
 export const TAGGED_ROLES = /^(alert|alertdialog|dialog|listbox|main|menu|menubar|navigation|radiogroup|tablist|tree)$/;
+const FRAME_TAGS = new Set(['iframe', 'frame', 'object', 'embed']);
 const MAX_JOINED_ROW_LENGTH = 240;
 
 /** @type {(element: Element) => string} Marks a heading, which gets a ref only if Go lists it. */
@@ -61,6 +62,10 @@ export class Snapshot {
     /** @type {number[]} for each column, how many more rows an earlier cell spans */
     this.spans = [];
     this.ordinal = 0;
+    /** @type {string[]} the names of the icons found so far */
+    this.icons = [];
+    /** @type {Set<Element>} the rows of lists that have one listener for all of them */
+    this.rows = new Set();
     /** @type {Element | null} */
     this.root = null;
   }
@@ -83,7 +88,7 @@ export class Snapshot {
    * @param {Node[]} [nodes]
    * @returns {string}
    */
-  children(view, nodes = renderedChildren(view)) {
+  children(view, nodes = childrenInScreenOrder(view)) {
     const [only] = nodes;
     if (nodes.length === 1 && only instanceof Text) return this.text(only, view);
     const pieces = [];
@@ -95,7 +100,10 @@ export class Snapshot {
       const piece = inner ? this.element(inner) : node instanceof Text ? this.text(node, view) : '';
       if (!piece) continue;
       if ((inner || lastView) && runTogether(last, piece) && (hasGap(lastView, 'right') || hasGap(inner, 'left'))) pieces.push(' ');
-      pieces.push(piece);
+      /** @type {string} */
+      const line = inner?.line && inner.line === lastView?.line && !this.request.interactive ? joinRow(pieces.slice(-1).concat(piece)) : '';
+      if (line) pieces[pieces.length - 1] = `\n${line}\n`;
+      else pieces.push(piece);
       last = piece;
       lastView = inner;
     }
@@ -153,12 +161,12 @@ export class Snapshot {
       return writeControl(this, view, role);
     }
     if (view.tag === 'label' && element instanceof HTMLLabelElement && element.control && !this.inert) return writeLabel(this, view, element.control);
-    if (view.tag.endsWith('frame') && isFrameOwner(element)) {
+    if (FRAME_TAGS.has(view.tag) && isFrameOwner(element)) {
       if (!isImageVisible(view)) return '';
       this.frames.push(listFrame(view));
       return `\n${frameMark(element)}\n`;
     }
-    if (!this.inert && !this.control && !this.request.plain && actsAsControl(view)) return writeClickable(this, view, role);
+    if (!this.inert && !this.control && !this.request.plain && (actsAsControl(view) || this.rows.has(element))) return writeClickable(this, view, role);
     return this.structure(view, role);
   }
 
@@ -171,6 +179,8 @@ export class Snapshot {
    */
   structure(view, role, mark = (text) => text) {
     const { element } = view;
+    const icon = (!role || role === 'img') && (view.tag === 'svg' || !element.firstChild) && writeIcon(this, view);
+    if (icon) return mark(icon);
     if (this.control && !/^(group|menu)$/.test(role)) return this.children(view);
     if (role === 'heading') return this.heading(view, mark);
     if (isRow(role, view)) return this.row(view, mark);
