@@ -1,7 +1,8 @@
 // Reads the text of editors, with its indentation and blank lines, in screen order and without line numbers.
 
+import { childrenInScreenOrder } from './order.js';
 import { printable } from './text.js';
-import { isBoxVisible, isInline, isTextVisible, renderedChildren, viewIn, viewOf } from './visible.js';
+import { isBoxVisible, isInline, isTextVisible, viewIn, viewOf } from './visible.js';
 
 /** @import { Editor } from './editor.js' */
 /** @import { View } from './visible.js' */
@@ -39,7 +40,7 @@ function rowsOf(view, reach, isCode) {
   };
   /** @type {(parent: View) => void} */
   const readChildren = (parent) => {
-    for (const child of inScreenOrder(parent)) {
+    for (const child of childrenInScreenOrder(parent)) {
       if (child instanceof Text) {
         if (reach !== 'all' && !isTextVisible(child, reach === 'scrolled' ? { ...parent, inside: EVERYWHERE } : parent)) continue;
         let text = printable(child.data);
@@ -73,19 +74,6 @@ function rowsOf(view, reach, isCode) {
   readChildren(view);
   endLine(false);
   return rows;
-}
-
-/**
- * Returns a view's children. If they are all positioned, as recycled rows are, it orders them from top to bottom.
- * @param {View} view
- * @returns {Node[]}
- */
-function inScreenOrder(view) {
-  const children = renderedChildren(view);
-  const elements = children.filter((child) => child instanceof Element);
-  const positioned = elements.length > 1 && elements.every((child) => viewIn(view, child).style.position === 'absolute');
-  if (!positioned || children.some((child) => child instanceof Text && child.data.trim())) return children;
-  return elements.map((element) => ({ element, top: element.getBoundingClientRect().top })).sort((a, b) => a.top - b.top).map(({ element }) => element);
 }
 
 /**
