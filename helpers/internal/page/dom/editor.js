@@ -42,7 +42,7 @@ const MIN_FIELD_WIDTH = 20;
  * @returns {Editor | null}
  */
 export function editorOf(input) {
-  const hasContext = !(input instanceof HTMLFormElement) && Boolean(/** @type {{editContext?: object}} */ (input).editContext);
+  const hasContext = Boolean(/** @type {{editContext?: object}} */ (input).editContext);
   if (!(input instanceof HTMLElement) || !(hasContext || input.matches(POSSIBLE_INPUTS))) return null;
   for (const library of LIBRARIES) {
     const root = input.matches(library.input) && input.closest(library.root);
