@@ -2,6 +2,7 @@ package helpers
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/chromedp/cdproto/network"
@@ -16,17 +17,16 @@ import (
 func emulationHelpers() []helper {
 	return []helper{{
 		name: "emulate", classes: reads, result: "void", errors: []wire.Code{wire.BadArgument},
-		options: []param{
+		options: slices.Concat([]param{
 			{"device", "string", "mobile, tablet or desktop; or a name that contains iPhone, iPad, Pixel or Galaxy"},
 			{"width", "number", "the viewport width in CSS pixels"},
 			{"height", "number", "the viewport height in CSS pixels"},
 			{"colorScheme", "'light' | 'dark'", ""},
 			{"locale", "string", "such as ko-KR"},
 			{"block", "('image' | 'media' | 'font')[]", "the kinds of request to block; [] unblocks all"},
-			{"tab", "TabId", "change only this tab"},
-		},
-		doc: "Emulates a device or its settings in the current tab, and in tabs that the space opens later. " +
-			"Options that you omit stay as they are. The server sees the change at the next page load.",
+		}, conditionOptions, []param{{"tab", "TabId", "change only this tab"}}),
+		doc: "Emulates a device, a network, a place or a time in the current tab, and in tabs that the space opens later. " +
+			"Options that you omit stay as they are, and false resets one. The server sees the change at the next page load.",
 		example: "await emulate({ device: 'mobile', colorScheme: 'dark' })\nawait reload()",
 		run:     emulate,
 	}}
@@ -73,10 +73,18 @@ func emulate(ctx context.Context, c *call) (any, error) {
 			return nil, c.helper.badArgument("%s must be from 1 to %d", side, largest)
 		}
 	}
+	applyConditions, err := c.conditions()
+	if err != nil {
+		return nil, err
+	}
 	if err := c.tabOrBlank(ctx); err != nil {
 		return nil, err
 	}
+	if err := c.checkTimezone(ctx); err != nil {
+		return nil, err
+	}
 	return nothing{}, c.tab.Emulate(ctx, !c.Has("tab"), func(e *sandbox.Emulation) {
+		applyConditions(e)
 		if c.Has("device") {
 			e.Width, e.Height, e.Scale, e.UserAgent, e.Mobile = chosen.width, chosen.height, chosen.scale, chosen.userAgent, chosen.width > 0
 		}

@@ -128,5 +128,10 @@ func answerRoutedRequest(ctx context.Context, c *call) (any, error) {
 	if how := c.Text("how"); how != "fulfill" {
 		answer = wire.RouteAnswer{Headers: reply.Headers, Fallback: how == "fallback"}
 	}
+	if len(answer.Headers) > 0 {
+		if err := c.run.Decide(ctx, c.run.Policy().Tool("setHeaders", fetches...)); err != nil {
+			return nil, err
+		}
+	}
 	return c.run.AnswerRoutedRequest(ctx, int(c.Number("request", 0)), answer)
 }

@@ -10,14 +10,15 @@ import (
 
 func spaceHelpers() []helper {
 	nameOrID := param{"nameOrId", "SpaceId", ""}
+	startOptions := append([]param{{"state", "string", "a name given to saveState, whose cookies and storage a new space starts with"}}, loginsOption...)
 	return []helper{{
-		name: "useOrCreateTaskSpace", options: loginsOption, managesSpaces: true, params: []param{nameOrID}, result: "Space",
+		name: "useOrCreateTaskSpace", options: startOptions, managesSpaces: true, params: []param{nameOrID}, result: "Space",
 		doc: "Switches to a space, and creates it if it doesn't exist. " +
 			"A space has its own cookies, storage, tabs and refs, and keeps them between runs. Runs in the same space take turns.",
 		example: "await useOrCreateTaskSpace('compare prices')",
 		run:     useSpace(sandbox.UseOrCreate),
 	}, {
-		name: "newTaskSpace", options: loginsOption, managesSpaces: true, params: []param{{"nameOrId", "string", "a name that is not in use"}}, result: "Space",
+		name: "newTaskSpace", options: startOptions, managesSpaces: true, params: []param{{"nameOrId", "string", "a name that is not in use"}}, result: "Space",
 		doc: "Creates a space, and switches to it.", errors: []wire.Code{wire.BadArgument},
 		example: "const space = await newTaskSpace('fresh start')\nawait completeTaskSpace(space.id, { keep: false })",
 		run:     useSpace(sandbox.MustBeNew),
@@ -47,6 +48,9 @@ func (c *call) spaceKey() sandbox.SpaceKey {
 
 func useSpace(existence sandbox.Existence) func(context.Context, *call) (any, error) {
 	return func(ctx context.Context, c *call) (any, error) {
+		if c.Has("state") {
+			return c.useSpaceWithState(ctx, existence)
+		}
 		space, err := c.run.UseSpace(ctx, c.spaceKey(), existence)
 		if err != nil {
 			return nil, err

@@ -111,7 +111,7 @@ func pageInfo(ctx context.Context, c *call) (any, error) {
 		PW    json.Number `json:"pw"`
 		PH    json.Number `json:"ph"`
 	}
-	err := c.callMain(ctx, page.PageInfo, &info)
+	err := c.callMain(ctx, page.PageInfo, &info, c.tab.Mobile())
 	if dialog := c.tab.Dialog(); dialog != nil {
 		return map[string]any{"dialog": dialog}, nil
 	}

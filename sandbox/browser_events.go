@@ -82,7 +82,8 @@ var sessionHandlers = map[string]func(*session, cdp.Event){
 	"Network.webSocketWillSendHandshakeRequest": on((*session).socketHandshakeLocked),
 	"Network.webSocketClosed":                   on((*session).socketClosedLocked),
 
-	"Fetch.authRequired": on((*session).authRequiredLocked),
+	"Security.certificateError": on((*session).certificateErrorLocked),
+	"Fetch.authRequired":        on((*session).authRequiredLocked),
 }
 
 // on adapts a handler of a decoded event. An event that doesn't decode goes to undecodableLocked instead.

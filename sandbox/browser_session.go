@@ -39,7 +39,11 @@ type session struct {
 	interceptsAll bool
 	// uncached is true while the browser's cache is off for the space's mocks.
 	uncached bool
-	dead     bool
+	// emulation is what the session has been sent, and clockScript is the script that shifts its clock.
+	emulation           Emulation
+	clockScript         page.ScriptIdentifier
+	watchesCertificates bool
+	dead                bool
 }
 
 // sendInternal sends one of the sandbox's own commands, which no script can influence.
@@ -121,6 +125,7 @@ func (s *session) enableLocked() {
 		sendInternal(s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	}
 	s.emulateLocked()
+	s.watchCertificatesLocked()
 	s.enableWindowLocked()
 	s.setUp = sendInternal(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
 }

@@ -47,7 +47,7 @@ func (w *worker) interceptLocked() *cdp.Pending {
 }
 
 func (w *worker) mustInterceptAllLocked() bool {
-	return w.space.changesRequestsLocked() || w.space.policy.Mode() == policy.ReadOnly || w.browser.isRemote()
+	return w.space.changesRequestsLocked() || w.space.emulation.Offline || w.space.policy.Mode() == policy.ReadOnly || w.browser.isRemote()
 }
 
 func (sp *space) updateWorkersLocked() (updates []*cdp.Pending) {

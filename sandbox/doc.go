@@ -28,6 +28,9 @@
 //	A site tool's domains             outgoing.checkToolScope      enforce_sitetool.go
 //	Code that may only read           Document.CallPure            enforce_readonly.go
 //	A mock                            Run.checkSpaceCode           enforce_mock.go
+//	Extra headers                     Run.SetHeaders               enforce_headers.go
+//	An untrusted certificate          certificateErrorLocked       enforce_certificate.go
+//	Cookies and saved state           Run.SetCookies, SaveState    space_state.go
 //	A file                            package internal/files       files.go
 //	Every refusal and its audit entry Sandbox.refuseLocked         enforce_decide.go
 //

@@ -88,7 +88,7 @@ func (t Tab) send(ctx context.Context, s *session, by cdprules.Author, method st
 // check applies every rule to a command that the method table allows.
 func (o *outgoing) check() error {
 	for _, check := range [...]func() error{
-		o.checkBorrowedTab, o.checkActivation, o.checkContexts, o.checkNavigate, o.checkToolScope, o.checkLoginRules, o.checkMode,
+		o.checkBorrowedTab, o.checkActivation, o.checkContexts, o.checkRemoval, o.checkNavigate, o.checkToolScope, o.checkLoginRules, o.checkMode,
 	} {
 		if err := check(); err != nil {
 			return err
@@ -238,5 +238,6 @@ func (t Tab) Raw(ctx context.Context, method string, params []byte) ([]byte, err
 	if err := t.send(ctx, t.session(), byScript, method, jsontext.Value(params)).Wait(ctx, &result); err != nil {
 		return nil, err
 	}
+	t.noteAddedScript(method, result)
 	return cdprules.StripAuthHeaders(result)
 }

@@ -37,7 +37,7 @@ func (s *session) interceptLocked() *cdp.Pending {
 // Every request is also paused until the context has the proxy's credentials, as any may be challenged for them.
 func (t *tab) interceptsAllLocked() bool {
 	sp := t.space
-	return sp.changesRequestsLocked() || t.unproxiedLocked() || len(t.fetches) > 0 || sp.toolScopeLocked().AnyScripted() || !sp.network.authenticated || sp.policy.Mode() == policy.ReadOnly
+	return sp.changesRequestsLocked() || t.emulation.Offline || t.unproxiedLocked() || len(t.fetches) > 0 || sp.toolScopeLocked().AnyScripted() || !sp.network.authenticated || sp.policy.Mode() == policy.ReadOnly
 }
 
 // updateInterceptionLocked adjusts interception to the current policy, and returns the commands that it sent.

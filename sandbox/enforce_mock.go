@@ -161,7 +161,7 @@ func (r *Run) dropRoutesLocked() {
 }
 
 // changesRequestsLocked reports whether every request must be paused, because a script may want to change it.
-func (sp *space) changesRequestsLocked() bool { return sp.mocks.Active() }
+func (sp *space) changesRequestsLocked() bool { return sp.mocks.Active() || sp.headers.Active() }
 
 // updateCacheLocked turns the cache off while there are mocks, because a request that it serves is not paused.
 func (s *session) updateCacheLocked() {

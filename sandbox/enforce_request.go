@@ -95,6 +95,8 @@ func (r *pausedRequest) decideLocked() requestAction {
 		r.checkHostAndMethodLocked,
 		r.checkAddressLocked,
 		r.applyMockLocked,
+		r.applyOfflineLocked,
+		r.addHeadersLocked,
 	}
 	for r.nextCheck < len(checks) {
 		r.nextCheck++

@@ -163,7 +163,7 @@ func (r *Run) reopenTab(ctx context.Context, sp *space, previous tabToReopen) (T
 	}
 	loading, cancel := context.WithTimeout(ctx, resetTimeout)
 	defer cancel()
-	if e := previous.emulation; e.Width != 0 || e.ColorScheme != "" || e.Locale != "" || e.Block != nil {
+	if e := previous.emulation; !e.IsZero() {
 		err = t.Emulate(loading, false, func(fresh *Emulation) { *fresh = e })
 	}
 	if err == nil {

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"run-browser/internal/audit"
+	"run-browser/sandbox/internal/redact"
 	"run-browser/sandbox/internal/spacelogins"
 )
 
@@ -30,7 +31,7 @@ func (l *spaceLogins) noteRequestLocked(event networkEvent) {
 func (sp *space) bindLoginLocked(site string) *spacelogins.Login {
 	login, added := sp.logins.Bind(site)
 	if added {
-		sp.dropMocksLocked()
+		sp.prepareForLoginLocked(site)
 		sp.loginsChangedLocked()
 	}
 	return login
@@ -72,8 +73,10 @@ func (r *Run) bindToLocked(sp *space) {
 			r.bound = append(r.bound, site)
 		}
 	}
-	if secrets := sp.logins.Secrets(); secrets != nil && !slices.Contains(r.secrets, secrets) {
-		r.secrets = append(r.secrets, secrets)
+	for _, secrets := range []*redact.Set{sp.logins.Secrets(), sp.own.secrets} {
+		if secrets != nil && !slices.Contains(r.secrets, secrets) {
+			r.secrets = append(r.secrets, secrets)
+		}
 	}
 }
 

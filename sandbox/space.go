@@ -16,6 +16,7 @@ import (
 	"run-browser/sandbox/internal/approval"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/egress"
+	"run-browser/sandbox/internal/headers"
 	"run-browser/sandbox/internal/mock"
 	"run-browser/sandbox/internal/outbox"
 	"run-browser/sandbox/internal/spacestore"
@@ -51,10 +52,13 @@ type space struct {
 	policy    policy.Policy
 	requester approval.Requester
 	// limits are the --allow lists that apply to the space until it ends.
-	limits  []policy.HostList
-	network spaceNetwork
-	logins  spaceLogins
-	mocks   mock.Set
+	limits       []policy.HostList
+	network      spaceNetwork
+	logins       spaceLogins
+	mocks        mock.Set
+	headers      headers.Set
+	own          ownState
+	certificates certificates
 
 	exclusive exclusiveAccess
 
@@ -187,6 +191,9 @@ func (r *Run) browserContext(ctx context.Context, sp *space) (*browser, proto.Br
 	}
 	sp.browser, sp.context, b.spaces[id] = b, id, sp
 	sp.route = r.sandbox.proxy.NewRoute(pageGate{sp})
+	if sp.emulation.Locates() || sp.emulation.Permissions != nil {
+		sp.grantPermissionsLocked()
+	}
 	return b, id, nil
 }
 
@@ -218,7 +225,7 @@ func (sp *space) dropContextLocked(cause error) {
 	// Closing the route waits for requests, which may themselves be waiting for the lock.
 	sp.sandbox.background.Go(sp.route.Close)
 	sp.browser, sp.context, sp.route = nil, "", nil
-	sp.network.authenticated = false
+	sp.network.authenticated, sp.own.origins, sp.own.loaded = false, nil, ""
 	sp.broadcastLocked()
 }
 

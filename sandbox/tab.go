@@ -47,7 +47,9 @@ type tab struct {
 	interruptedAt time.Time
 	// scriptsEachPage is true if a script's code runs in every page that the tab loads.
 	scriptsEachPage bool
-	fetches         []*pageFetch
+	// addedScripts has the identifiers of those scripts.
+	addedScripts map[string]bool
+	fetches      []*pageFetch
 
 	dialog *Dialog
 	// blocked is closed when a dialog opens that needs an answer.

@@ -2,11 +2,13 @@ package sandbox
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/navstate"
+	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -22,6 +24,9 @@ func (sp *space) explainFailureLocked(address, browserError string) *wire.Error 
 		if unreachable, ok := errors.AsType[*egress.Error](cause); ok {
 			return navstate.Failed(address, unreachable.Cause).WithHint("Check the address, and that its server is running.")
 		}
+	}
+	if u, ok := weburl.Parse(address); ok && weburl.Host(u) == sp.certificates.refusedHost && strings.Contains(browserError, "ERR_ABORTED") {
+		browserError = sp.certificates.refusedError
 	}
 	return navstate.Explain(sp.shownURLLocked(address), browserError)
 }

@@ -23,6 +23,7 @@ func program() cli.Program {
 		cli.New("mcp", "serves the Model Context Protocol on stdio", runMCP),
 		cli.New("learn list|check|save", "manages site packs, which are saved notes and tools for a site", runLearn),
 		cli.New("spaces [--json]", "lists the spaces, each with its own tabs and cookies", runSpaces),
+		cli.New("states [remove NAME]", "lists or removes what saveState has stored", runStates),
 		cli.New("asks [--json]", "lists the requests that wait for the user's approval", runAsks),
 		cli.New("policy [--json]", "prints the rules that apply, and where each comes from", runPolicy),
 		cli.New("audit [--since TIME] [--json]", "prints what scripts did, and what was refused", runAudit),

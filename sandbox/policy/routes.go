@@ -17,7 +17,7 @@ type equivalentTools struct {
 var equivalents = []equivalentTools{
 	{
 		main:    []string{"click"},
-		special: []string{"doubleClick", "dragMouse", "setChecked"},
+		special: []string{"doubleClick", "tap", "dragMouse", "setChecked"},
 		raw: []string{
 			"Input.dispatchMouseEvent", "Input.dispatchTouchEvent", "Input.dispatchDragEvent",
 			"Input.emulateTouchFromMouseEvent", "Input.synthesizeTapGesture", pageCode,
@@ -45,7 +45,7 @@ var equivalents = []equivalentTools{
 	{main: []string{"responseBody"}, raw: []string{"Network.getResponseBody", "Page.getResourceContent"}},
 	{
 		main:    []string{"js", "jsOn"},
-		special: []string{"runSiteBrowserTool", "mockRoute", "routeRequests"},
+		special: []string{"runSiteBrowserTool", "mockRoute", "routeRequests", "setCookies"},
 		raw: []string{
 			"Runtime.evaluate", "Runtime.callFunctionOn", "Runtime.runScript",
 			"Page.addScriptToEvaluateOnNewDocument", "Debugger.evaluateOnCallFrame",

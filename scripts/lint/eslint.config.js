@@ -4,7 +4,7 @@ import globals from 'globals';
 
 const unused = { argsIgnorePattern: '^_', ignoreRestSiblings: true };
 // Page code that is not bundled. Each file is a classic script.
-const pageScripts = ['helpers/internal/page/standalone/*.js', 'sandbox/page/*.js', 'sandbox/internal/indexeddb/*.js'];
+const pageScripts = ['helpers/internal/page/standalone/*.js', 'sandbox/**/*.js'];
 
 export default [
   { ignores: ['**/node_modules/', '**/vendor/', '**/*.min.js', 'bin/', 'dist/'] },

@@ -192,7 +192,7 @@ var aliases = map[string]string{
 }
 
 // Accepts reports whether a value has a type. The type is a union of JSON types, Function, RegExp, Buffer, unknown,
-// 'literals', { key }, aliases, and arrays of those.
+// 'literals', false, { key }, aliases, and arrays of those.
 func Accepts(typ string, value json.RawMessage) bool {
 	actual := TypeOf(value)
 	if element, isArray := strings.CutSuffix(typ, ")[]"); isArray {
@@ -204,6 +204,8 @@ func Accepts(typ string, value json.RawMessage) bool {
 			return acceptsEach(strings.TrimSuffix(one, "[]"), value)
 		case strings.HasPrefix(one, "'"):
 			return string(value) == `"`+strings.Trim(one, "'")+`"`
+		case one == "false":
+			return string(value) == one
 		case strings.HasPrefix(one, "{"):
 			return Field(value, strings.Trim(one, "{ }")) != nil
 		case aliases[one] != "":

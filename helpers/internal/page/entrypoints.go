@@ -66,6 +66,8 @@ const GuardKeys EntryPoint = "guardKeys"
 
 const GuardPress EntryPoint = "guardPress"
 
+const GuardTap EntryPoint = "guardTap"
+
 const HasFilledPassword EntryPoint = "hasFilledPassword"
 
 const HasUndrawnLines EntryPoint = "hasUndrawnLines"

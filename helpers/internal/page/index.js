@@ -16,6 +16,7 @@ export { copySelection, hasUndrawnLines, paste, readChangedField } from './act/p
 export { readReaction, watchReaction } from './act/reaction.js';
 export { afterWheel, findWheelBox, scrollElementBy, scrollsItself, watchWheel } from './act/scroll.js';
 export { awaitFolder, expectFolder, uploadMethod } from './act/upload.js';
+export { guardTap } from './act/tap.js';
 export { onSoleMatch } from './dispatch.js';
 export { idOf } from './dom/core.js';
 export { describeElement, nextMutation, pageInfo, pageTitle } from './dom/describe.js';

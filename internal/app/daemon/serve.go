@@ -13,21 +13,23 @@ import (
 type operation func(d *daemon, ctx context.Context, request wire.Request) (any, error)
 
 var operations = map[wire.Op]operation{
-	wire.OpStop:      (*daemon).stopAll,
-	wire.OpSpaces:    (*daemon).spaces,
-	wire.OpControl:   (*daemon).control,
-	wire.OpSaveTool:  (*daemon).saveTool,
-	wire.OpDoctor:    (*daemon).doctor,
-	wire.OpPanel:     (*daemon).panelLink,
-	wire.OpVault:     (*daemon).vault,
-	wire.OpRecall:    (*daemon).recall,
-	wire.OpAsks:      (*daemon).asks,
-	wire.OpAnswer:    (*daemon).answer,
-	wire.OpReviews:   (*daemon).reviews,
-	wire.OpGrants:    (*daemon).grants,
-	wire.OpWithdraw:  (*daemon).withdraw,
-	wire.OpPreflight: (*daemon).preflight,
-	wire.OpPolicy:    (*daemon).policy,
+	wire.OpStop:        (*daemon).stopAll,
+	wire.OpSpaces:      (*daemon).spaces,
+	wire.OpStates:      (*daemon).states,
+	wire.OpRemoveState: (*daemon).removeState,
+	wire.OpControl:     (*daemon).control,
+	wire.OpSaveTool:    (*daemon).saveTool,
+	wire.OpDoctor:      (*daemon).doctor,
+	wire.OpPanel:       (*daemon).panelLink,
+	wire.OpVault:       (*daemon).vault,
+	wire.OpRecall:      (*daemon).recall,
+	wire.OpAsks:        (*daemon).asks,
+	wire.OpAnswer:      (*daemon).answer,
+	wire.OpReviews:     (*daemon).reviews,
+	wire.OpGrants:      (*daemon).grants,
+	wire.OpWithdraw:    (*daemon).withdraw,
+	wire.OpPreflight:   (*daemon).preflight,
+	wire.OpPolicy:      (*daemon).policy,
 }
 
 // peer is a connected client.

@@ -70,6 +70,7 @@ var methods = sync.OnceValue(func() map[string]method {
 	add(method{class: policy.Navigate, inBrowser: true}, "Page", "navigate reload navigateToHistoryEntry stopLoading")
 	add(method{class: policy.Input, inBrowser: true}, "Page", "handleJavaScriptDialog")
 	add(script, "Page", "addScriptToEvaluateOnNewDocument")
+	add(read, "Page", "removeScriptToEvaluateOnNewDocument")
 	add(read, "Performance", "enable disable getMetrics")
 
 	add(read, "Runtime", "enable getHeapUsage releaseObject")

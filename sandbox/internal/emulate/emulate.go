@@ -19,7 +19,23 @@ type Settings struct {
 	ColorScheme string
 	Locale      string
 	// Block lists the types of request that are blocked.
-	Block []network.ResourceType
+	Block         []network.ResourceType
+	ReducedMotion string
+	Offline       bool
+	// Network is in milliseconds and kilobits per second. Zero means no limit.
+	Network struct{ Latency, Download, Upload float64 }
+	// CPU is how many times slower the page runs.
+	CPU      float64
+	Timezone string
+	// ClockOffset is how many milliseconds the page's clock is ahead.
+	ClockOffset int64
+
+	// The settings below apply to a whole space, so a tab's copy of them means nothing.
+
+	// Position is the latitude, the longitude and the accuracy in meters.
+	Position                *[3]float64
+	Permissions             []string
+	AcceptLocalCertificates bool
 }
 
 // Command is a CDP command for a tab's session.
@@ -44,7 +60,7 @@ func Commands(s Settings, product, userAgent string, mainFrame bool) []Command {
 		{Method: emulation.CommandSetLocaleOverride, Params: emulation.SetLocaleOverrideParams{Locale: s.Locale}, MayFail: true},
 		{Method: emulation.CommandSetUserAgentOverride, Params: emulation.SetUserAgentOverrideParams{UserAgent: agent, AcceptLanguage: s.Locale}},
 		{Method: emulation.CommandSetEmulatedMedia, Params: emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: s.ColorScheme}},
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: s.ColorScheme}, {Name: "prefers-reduced-motion", Value: s.ReducedMotion}},
 		}},
 	}
 	if !mainFrame {

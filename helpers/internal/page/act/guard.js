@@ -91,7 +91,7 @@ function formWatcher(report) {
 }
 
 /** @param {Event} event */
-function cancelEvent(event) {
+export function cancelEvent(event) {
   event.preventDefault();
   event.stopImmediatePropagation();
 }
@@ -101,7 +101,7 @@ function cancelEvent(event) {
  * @param {Event} event
  * @returns {Element | null}
  */
-function targetOf(event) {
+export function targetOf(event) {
   const first = event.composedPath().find((target) => target instanceof Element);
   if (!first || !shadowOf(first)) return first ?? null;
   const inner = event instanceof MouseEvent ? hitAt({ x: event.clientX, y: event.clientY }) : focusedElement();

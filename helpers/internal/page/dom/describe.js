@@ -40,12 +40,16 @@ export function pageTitle() {
   return cleanText(document.title);
 }
 
-/** @returns {Record<string, string | number>} */
-export function pageInfo() {
+/**
+ * @param {boolean} mobile whether innerWidth and innerHeight grow to fit a page that is too wide
+ * @returns {Record<string, string | number>}
+ */
+export function pageInfo(mobile) {
+  const viewport = mobile ? document.scrollingElement : null;
   return {
     title: truncate(cleanText(document.title), 300),
-    w: innerWidth,
-    h: innerHeight,
+    w: viewport?.clientWidth ?? innerWidth,
+    h: viewport?.clientHeight ?? innerHeight,
     sx: scrollX,
     sy: scrollY,
     pw: document.scrollingElement?.scrollWidth ?? innerWidth,
