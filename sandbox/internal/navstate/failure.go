@@ -31,6 +31,8 @@ func Explain(address, browserError string) *wire.Error {
 	case strings.Contains(browserError, "ERR_CERT"):
 		return failure.WithHint("The browser doesn't trust the site's certificate. For a server on this machine, in a space without a login, " +
 			"call emulate({ acceptLocalCertificates: true }) first. For any other, the user must install its CA.")
+	case strings.Contains(browserError, "ERR_INTERNET_DISCONNECTED"):
+		return failure.WithHint("If an earlier script made the tab offline, call emulate({ offline: false }).")
 	case strings.Contains(browserError, "ERR_SSL_PROTOCOL"):
 		return failure.WithHint("Does the server speak http:// rather than https://?")
 	}

@@ -94,6 +94,8 @@ func checkCookie(c logins.Cookie) error {
 		return errors.New("expires is in seconds since 1970, not milliseconds")
 	case !strings.HasPrefix(c.Path, "/"):
 		return errors.New("path must start with a slash")
+	case strings.HasPrefix(c.Name, "__Host-") && (c.Path != "/" || strings.HasPrefix(c.Domain, ".")):
+		return errors.New("a name that starts with __Host- needs the path /, and no leading dot in its domain")
 	case !c.Secure && (c.SameSite == "None" || strings.HasPrefix(c.Name, "__Secure-") || strings.HasPrefix(c.Name, "__Host-")):
 		return errors.New("sameSite: 'None', and a name that starts with __Secure- or __Host-, need secure: true")
 	}
