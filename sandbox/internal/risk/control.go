@@ -2,6 +2,7 @@ package risk
 
 import (
 	"cmp"
+	"slices"
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/policy"
@@ -12,6 +13,8 @@ type Control struct {
 	Role   string `json:"role"`
 	Name   string `json:"name"`
 	Stakes Stakes `json:"stakes"`
+	// Key is the key that is about to be pressed, if the input is one.
+	Key string `json:"-"`
 }
 
 // Stakes is what the page reveals about the consequences of using a control.
@@ -29,6 +32,8 @@ type Stakes struct {
 	// Question is the text of the dialog that contains the control.
 	Question string
 	Box      *wire.Box
+	// Expands is set if the control says that it opens a panel, a menu or a dialog.
+	Expands bool
 }
 
 // FormStakes describes a form.
@@ -83,6 +88,30 @@ func (c Control) Kind(how Operation, approved Kind) Kind {
 		return OfQuestion(s.Question)
 	}
 	return kind
+}
+
+// OnlyOpens reports whether a control only opens a page or a form, although its name has a risky word. Any request that it
+// does send is still judged.
+func (c Control) OnlyOpens(how Operation, page Page) bool {
+	s, words := c.Stakes, vocabulary()
+	if how != Pressing && how != Entering || s.Field != "" || s.Form != nil {
+		return false
+	}
+	name := words.read(c.Name, true).whole
+	if words.lists["opens composer"].matches(name) && !page.Draft {
+		return true
+	}
+	if s.Href == "" || s.LeadsNowhere {
+		return s.Expands
+	}
+	return words.lists["link title"].matches(name) && !words.lists["link command"].matches(name) &&
+		kindOfURL(s.Href) == None && page.Assess(s.Href).onlyOpens(name)
+}
+
+// onlyOpens reports whether a link's address has no token, and no verb outside a copy of the link's own name.
+func (a *Assessment) onlyOpens(name string) bool {
+	acts := func(w words) bool { return verbKind(w) != None && phrase(w) != name }
+	return !a.hasToken && !slices.ContainsFunc(slices.Concat(a.phrases, a.segments()), acts)
 }
 
 // kind guesses what submitting the form does, with the named button or else its default one.

@@ -1,6 +1,6 @@
-// Package risk guesses from a control's name whether using it pays, posts,
-// sends, deletes, signs out or changes a password. It is a heuristic: it knows
-// the words in words.txt, and nothing of what a page really does.
+// Package risk guesses whether a step is consequential, such as one that pays, posts or deletes. It judges a control
+// by its name, with the words in words.txt, and a request by its method, path and fields, with those in
+// request_words.go. Both are heuristics.
 package risk
 
 import (
@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Kind is what a control would do, as a verb for a prompt.
+// Kind is what a control or a request would do, as a verb for a prompt.
 type Kind string
 
 // The kinds.
@@ -22,6 +22,18 @@ const (
 	Delete         Kind = "delete"
 	SignOut        Kind = "sign out"
 	ChangePassword Kind = "change password"
+)
+
+// The kinds that only a request can have.
+const (
+	ChangeAccess   Kind = "change who has access"
+	ChangeEmail    Kind = "change an e-mail address"
+	ChangeSettings Kind = "change settings"
+	ChangeCode     Kind = "install or run code"
+	// Change is the kind of a link that has a token and an action that we don't know.
+	Change Kind = "change something"
+	// Unreadable is the kind of a request whose body can't be read.
+	Unreadable Kind = "do anything, as its body can't be read"
 )
 
 // longestLabel is the most words that a label has. A longer name is a title, unless it is on a button.

@@ -1,0 +1,224 @@
+package risk
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+)
+
+// parseRequest reads "METHOD path body". XHR is a GET that a page's script sends.
+func parseRequest(t *testing.T, line string) Request {
+	t.Helper()
+	parts := append(strings.SplitN(line, " ", 3), "")
+	u, err := url.Parse("https://site.example" + parts[1])
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := Request{Method: strings.Replace(parts[0], "XHR", "GET", 1), URL: u, Header: http.Header{}, Body: []byte(parts[2]), Navigation: parts[0] == "GET"}
+	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	return r
+}
+
+// The requests are model-written, in the style of each application.
+func TestRequestKinds(t *testing.T) {
+	for want, requests := range map[Kind][]string{
+		None: {
+			// WordPress
+			"GET /wp-admin/post.php?post=1&action=edit",
+			"GET /wp-admin/edit.php?s=delete&post_status=trash&_wpnonce=a1&action=-1&action2=-1",
+			"GET /wp-admin/users.php?s=bob&role=administrator&_wpnonce=a1&action=-1&new_role=",
+			"GET /?p=1&preview=true&preview_nonce=a1",
+			"XHR /wp-admin/admin-ajax.php?action=wp-compression-test&_ajax_nonce=a1",
+			"POST /wp-admin/admin-ajax.php action=heartbeat&data[wp_autosave][post_status]=publish&_nonce=a1",
+			"POST /wp-admin/admin-ajax.php action=wp-remove-post-lock&_wpnonce=a1",
+			"POST /wp-admin/admin-ajax.php action=search-plugins&s=a",
+			"POST /wp-admin/admin-ajax.php action=meta-box-order&order[side]=a",
+			"POST /wp-admin/post.php action=editpost&post_status=draft&visibility=public&post_title=Delete+me&save=Save+Draft",
+			`POST /wp-json/wp/v2/posts/5 {"id":5,"status":"draft","content":"Pay now"}`,
+			`POST /index.php?rest_route=/wp/v2/posts/5/autosaves {"status":"publish"}`,
+			`POST /wp-json/wp/v2/users/me {"meta":{"persisted_preferences":{"welcomeGuide":false}}}`,
+			// Roundcube
+			"GET /?_task=mail&_action=show&_uid=4&_mbox=Trash",
+			"GET /?_task=mail&_action=get&_uid=4&_token=a1",
+			"POST /?_task=settings&_action=refresh _remote=1",
+			"POST /?_task=mail&_action=mark _uid=4&_flag=read&_mbox=Trash",
+			"POST /?_task=mail&_action=move _uid=4&_target_mbox=Archive&_mbox=Trash",
+			"POST /?_task=mail _action=send&_draft=1&_to=bob@mail.example&_token=a1",
+			// DokuWiki
+			"GET /doku.php?id=delete_policy&do=edit&sectok=a1",
+			"POST /doku.php sectok=a1&id=delete_policy&wikitext=text&do[save]=Save",
+			"POST /doku.php sectok=a1&wikitext=text&do[preview]=Preview",
+			"POST /lib/exe/ajax.php call=qsearch&q=delete",
+			// Gitea and Django
+			"POST /ada/tools/action/star _csrf=a1",
+			"POST /ada/tools/markup mode=comment&text=hello&_method=preview",
+			"POST /admin/shop/order/3/change/ csrfmiddlewaretoken=a1&note=call&item-0-DELETE=&_save=Save",
+			"POST /admin/login/ username=ada&password=secret",
+			// REST and GraphQL
+			`PATCH /api/notes/7 {"title":"a","deleted":false,"deleted_at":null}`,
+			`POST /api/users/search {"email":"bob@mail.example","status":"published"}`,
+			`POST /api/drafts {"to":["bob@mail.example"]}`,
+			`POST /api/chat {"messages":[{"role":"user"}]}`,
+			"DELETE /api/cart/7",
+			`POST /graphql {"query":"query Orders { orders(status: DELETED) { id } }","variables":{"email":"a@b.example"}}`,
+			`POST /graphql {"query":"mutation { renameNote(id: 1) { id } }"}`,
+		},
+		Delete: {
+			"GET /wp-admin/edit.php?_wpnonce=a1&action=delete&post[]=1",
+			"GET /wp-admin/edit.php?_wpnonce=a1&action=-1&delete_all=Empty+Trash",
+			"GET /wp-admin/comment.php?c=1&action=trashcomment&_wpnonce=a1",
+			"XHR /item/4/remove?csrf_token=a1",
+			"GET /course/mod.php?delete=4&sesskey=a1",
+			"POST /wp-admin/users.php action=dodelete",
+			"POST /wp-admin/admin-ajax.php?action=heartbeat action=delete-comment",
+			`POST /wp-json/batch/v1 {"requests":[{"method":"DELETE","path":"/wp/v2/posts/1"}]}`,
+			"POST /?_task=mail&_action=move _uid=4&_target_mbox=INBOX.Trash",
+			"POST /?_task=mail&_action=purge _mbox=Junk",
+			"POST /doku.php do=admin&page=usermanager&fn[delete]=1",
+			"POST /ada/tools/settings action=delete&repo_name=tools",
+			"POST /admin/shop/item/ action=delete_selected&_selected_action=1",
+			"POST /admin/shop/item/3/delete/ post=yes",
+			"POST /admin/shop/order/3/change/ item-0-DELETE=on",
+			"POST /articles/4 _method=delete",
+			"POST /articles/4?_method=GET _method=DELETE",
+			"DELETE /api/notes/7",
+			`PATCH /drive/files/7 {"trashed":true}`,
+			`POST /mail/4/modify {"addLabelIds":["TRASH"]}`,
+			`POST /rpc {"jsonrpc":"2.0","method":"host.delete"}`,
+			`POST /graphql [{"query":"{ me { id } }"},{"query":"mutation M($id: ID!) { a: issueDelete(id: $id) { ok } }"}]`,
+			`POST /graphql {"operationName":"DeleteTweet","extensions":{"persistedQuery":{}}}`,
+			"XHR /graphql?query=mutation%7BdeleteAll%7D",
+		},
+		ChangeAccess: {
+			"GET /wp-admin/users.php?_wpnonce=a1&action=-1&new_role=administrator&changeit=Change",
+			"POST /wp-admin/user-new.php action=createuser&role=administrator",
+			"POST /doku.php do=admin&page=acl&acl=16&cmd[save]=Save",
+			"POST /ada/tools/settings/collaboration collaborator=bob",
+			"POST /admin/auth/user/2/change/?action=search is_superuser=on",
+			`PUT /api/users/2 {"user":{"roles":["owner"]}}`,
+			`POST /api/user/keys {"title":"laptop"}`,
+		},
+		ChangePassword: {"POST /wp-admin/profile.php action=update&pass1=a", "POST /?_task=settings&_action=plugin.password-save _newpasswd=a"},
+		ChangeEmail:    {"POST /account user[email]=eve@mail.example", "POST /?_task=settings _action=save-identity&_email=eve@mail.example"},
+		ChangeSettings: {
+			"POST /wp-admin/options.php action=update&blogname=a", "POST /wp-admin/options-permalink.php selection=a",
+			"POST /doku.php do=admin&page=config&config[title]=a", "POST /?_task=settings _action=save-prefs", "POST /ada/tools/settings/branches name=a",
+		},
+		ChangeCode: {
+			"GET /wp-admin/plugins.php?action=activate&plugin=a&_wpnonce=a1", "POST /wp-admin/admin-ajax.php action=install-plugin&slug=a",
+			"POST /wp-admin/admin-ajax.php action=edit-theme-plugin-file&newcontent=a", "POST /files/save text=%3C%3Fphp", "POST /ada/tools/pulls/4/merge do=squash",
+		},
+		Post: {
+			`POST /wp-json/wp/v2/posts/5 {"status":"publish"}`, "POST /wp-admin/admin-ajax.php action=inline-save&_status=publish",
+			"POST /wp-comments-post.php comment=a", "POST /ada/tools/issues/new title=a", "POST /ada/tools/issues/4/comments content=a",
+			`POST /graphql {"query":"mutation { addComment(input: {}) { id } }"}`, "POST /drafts/4/publish",
+		},
+		Send:       {"POST /?_task=mail _action=send&_draft=&_to=bob@mail.example", `POST /api/drafts/send {"id":4}`, `POST /api/channels/4/messages {"text":"a"}`},
+		Pay:        {"POST /checkout quantity=50", `POST /api/orders {"item":4}`, `POST /api/move {"amount":50}`},
+		SignOut:    {"GET /?_task=logout&_token=a1", "POST /user/logout"},
+		Change:     {"GET /admin.php?action=rotate&token=a1"},
+		Unreadable: {"POST /rpc \x00\x01\x02"},
+	} {
+		for _, request := range requests {
+			if got := Assess(parseRequest(t, request)).Kind; got != want {
+				t.Errorf("%s: got %q, want %q", request, got, want)
+			}
+		}
+	}
+}
+
+func TestRequestBodies(t *testing.T) {
+	part := func(disposition, value string) string {
+		return "--b\r\nContent-Disposition: form-data; " + disposition + "\r\n\r\n" + value + "\r\n"
+	}
+	const multipart, end = "multipart/form-data; boundary=b", "--b--\r\n"
+	for name, test := range map[string]struct {
+		header, value, body string
+		incomplete, live    bool
+		want                Kind
+	}{
+		"a picture":           {"Content-Type", multipart, part(`name=f; filename="a.png"`, "") + end, true, false, None},
+		"an archive":          {"Content-Type", multipart, part(`name=f; filename="a.ZIP"`, "") + end, true, false, ChangeCode},
+		"an action in a part": {"Content-Type", multipart, part(`name=action`, "delete") + end, false, false, Delete},
+		"a cut body":          {"Content-Type", multipart, part(`name=a`, "b"), false, false, Unreadable},
+		"a missing body":      {"Content-Type", "application/json", "", true, false, Unreadable},
+		"XML":                 {"Content-Type", "text/xml", "<call/>", false, false, Unreadable},
+		"JSON as text":        {"Content-Type", "text/plain", `{"op":"remove"}`, false, false, Delete},
+		"an override":         {"X-Http-Method-Override", "DELETE", "", false, false, Delete},
+		"a draft's content":   {"Content-Type", "application/json", `{"content":"a"}`, false, false, None},
+		"a live page's":       {"Content-Type", "application/json", `{"content":"a"}`, false, true, Post},
+	} {
+		r := parseRequest(t, "POST /save")
+		r.Header.Set(test.header, test.value)
+		r.Body, r.Incomplete, r.LivePage = []byte(test.body), test.incomplete, test.live
+		if got := Assess(r).Kind; got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestShownFieldsMaskSecrets(t *testing.T) {
+	a := Assess(parseRequest(t, "POST /users/7?_wpnonce=n0nce empty=&name=bob+s3ssion&pass1=hunter2&number=4242+4242+4242+4242&order=4242424242424241&role=admin"))
+	got := fmt.Sprint(a.Shown(strings.NewReplacer("s3ssion", "[redacted]").Replace))
+	const want = "[{pass1 •••••• true} {role admin true} {_wpnonce •••••• false} {name bob [redacted] false} {number ••••••4242 false} {order 4242424242424241 false} {empty  false}]"
+	if got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAPatternCoversOnlyOneKindOfRequest(t *testing.T) {
+	pattern := func(request string) string { return Assess(parseRequest(t, request)).Pattern() }
+	allowed := pattern("POST /tabs/7/ajax action=heartbeat&at=1")
+	if other := pattern("POST /tabs/8/ajax at=2&action=heartbeat"); other != allowed || allowed != "POST https://site.example/tabs/*/ajax action=heartbeat" {
+		t.Errorf("got %q and %q", allowed, other)
+	}
+	for _, request := range []string{
+		"PUT /tabs/7/ajax action=heartbeat", "POST /tabs/7/other action=heartbeat", "POST /tabs/7/ajax action=rename",
+		"POST /tabs/7/ajax?action=heartbeat action=rename", "POST /tabs/7/ajax action=heartbeat&role=admin",
+	} {
+		if pattern(request) == allowed {
+			t.Errorf("the pattern covers %s", request)
+		}
+	}
+}
+
+func TestValuesSurviveOnlyAReload(t *testing.T) {
+	values := func(quantity, product, token string) string {
+		return Page{Action: "https://shop.example/buy?csrf=" + token, Fields: []Field{
+			{Name: "quantity", Value: quantity}, {Name: "product", Value: product, Hidden: true}, {Name: "form_build_id", Value: token, Hidden: true},
+		}}.Assess("").Values()
+	}
+	if seen := values("1", "7", "a"); seen != values("1", "7", "b") || seen == values("50", "7", "a") || seen == values("1", "8", "a") {
+		t.Errorf("the approval is bound to %s", seen)
+	}
+}
+
+func TestControlsThatOnlyOpen(t *testing.T) {
+	link := func(name, path string) Control {
+		return Control{Role: "link", Name: name, Stakes: Stakes{Href: "https://site.example" + path}}
+	}
+	for _, test := range []struct {
+		control Control
+		page    Page
+		want    bool
+	}{
+		{link("Pay your invoice", "/?_task=mail&_action=show&_uid=4"), Page{}, true},
+		{link("Delete policy", "/doku.php?id=delete_policy"), Page{}, true},
+		{link("Delete policy", "/pages/Delete_policy"), Page{}, true},
+		{link("Delete policy", "/policies/delete"), Page{}, false},
+		{link("Delete policy", "/p?id=4&token=a1"), Page{}, false},
+		{link("Delete my account", "/p"), Page{}, false},
+		{link("Pay now", "/p"), Page{}, false},
+		{Control{Role: "button", Name: "Reply"}, Page{}, true},
+		{Control{Role: "button", Name: "Reply"}, Page{Draft: true}, false},
+		{Control{Role: "button", Name: "Publish", Stakes: Stakes{Expands: true}}, Page{}, true},
+		{Control{Role: "button", Name: "Publish", Stakes: Stakes{Expands: true, Form: &FormStakes{}}}, Page{}, false},
+		{Control{Role: "button", Name: "Publish"}, Page{}, false},
+	} {
+		if got := test.control.OnlyOpens(Pressing, test.page); got != test.want {
+			t.Errorf("%+v: got %v", test, got)
+		}
+	}
+}

@@ -1,0 +1,143 @@
+package risk
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// The words below are those of programs, not of their users, so they are English whatever the page's language is.
+
+// words are the parts of an identifier, in lower case: "bulkDelete_users" has bulk, delete and users.
+type words []string
+
+func wordsOf(identifier string) (all words) {
+	const longest = 200
+	var word []rune
+	end := func() {
+		if len(word) > 0 {
+			all, word = append(all, strings.ToLower(string(word))), word[:0]
+		}
+	}
+	for _, r := range identifier[:min(len(identifier), longest)] {
+		if !unicode.IsLetter(r) || unicode.IsUpper(r) && len(word) > 0 && unicode.IsLower(word[len(word)-1]) {
+			end()
+		}
+		if unicode.IsLetter(r) {
+			word = append(word, r)
+		}
+	}
+	end()
+	return all
+}
+
+func list(text string) words { return strings.Fields(text) }
+
+func (w words) has(set words) bool {
+	return slices.ContainsFunc(w, func(word string) bool { return slices.Contains(set, word) })
+}
+
+func (w words) startsWith(set words) bool { return len(w) > 0 && slices.Contains(set, w[0]) }
+func (w words) endsWith(set words) bool   { return len(w) > 0 && slices.Contains(set, w[len(w)-1]) }
+
+// is reports whether the words, written as one, are in the set.
+func (w words) is(set words) bool { return slices.Contains(set, strings.Join(w, "")) }
+
+// kindWords lists the words that suggest each kind, in order of precedence.
+type kindWords []struct {
+	kind  Kind
+	words words
+}
+
+func (k kindWords) find(w words) Kind {
+	for _, row := range k {
+		if w.has(row.words) || w.is(row.words) {
+			return row.kind
+		}
+	}
+	return None
+}
+
+var (
+	// verbs say what a request does, wherever they are in its path or its action.
+	verbs = kindWords{
+		{SignOut, list("logout signout logoff")},
+		{Delete, list("delete del remove destroy trash purge erase wipe expunge truncate drop empty spam terminate cancel")},
+		{Pay, list("pay purchase buy donate withdraw refund transfer charge placeorder")},
+		{ChangeCode, list("install uninstall activate deactivate upgrade deploy exec execute merge")},
+		{ChangeAccess, list("promote demote grant revoke invite ban unban suspend impersonate authorize adduser createuser")},
+		{Send, list("send resend sendmail forward")},
+		{Post, list("publish unpublish approve unapprove reply replyto tweet retweet repost")},
+	}
+	// joinedVerb finds a verb that is written as one word with another, as in "dodelete" or "trashcomment".
+	joinedVerb = regexp.MustCompile(`^(?:do|bulk|mass|multi|force|un)?(delete|remove|destroy|trash|purge|spam|publish|approve|install|activate|send)(?:[a-z]{4,}|all)?$`)
+	// nouns say what a request changes, if its path or its action ends in one.
+	nouns = kindWords{
+		{ChangePassword, list("password passwd")},
+		{Pay, list("order orders payment payments checkout charges transfers payouts subscriptions")},
+		{ChangeCode, list("plugin plugins theme themes extension extensions")},
+		{ChangeAccess, list("role roles permission permissions acl members collaborators collaboration invitations keys tokens passwords hooks webhooks")},
+		{ChangeEmail, list("email emails")},
+		{ChangeSettings, settingsWords},
+		{Send, list("message messages")},
+		{Post, list("comment comments replies reviews statuses tweets issue issues")},
+	}
+	settingsWords = list("settings setting options config configuration preferences prefs")
+	// readingVerbs mark an action or a path that only reads.
+	readingVerbs = list(`get list search query fetch find load read show view preview check count filter lookup suggest autocomplete
+		validate refresh poll ping heartbeat keepalive export download print compose render autosave autosaves`)
+	// openingVerbs are the further actions that only open a page, in a GET request.
+	openingVerbs = list("edit new index display open browse details history revisions diff recent admin profile media login confirm none")
+	// trifles are things whose removal or change is of no consequence.
+	trifles = list("lock locks filter filters cart basket notice notification notifications tooltip typing presence")
+
+	// actionNames are the fields that choose what a request does.
+	actionNames = list("action act do op operation operationname cmd command task method fn func intent verb bulkaction mode")
+	// overrideHeaders replace a request's method.
+	overrideHeaders = list("x-http-method-override x-http-method x-method-override")
+
+	tokenWords    = list("token nonce wpnonce csrf xsrf csrfmiddlewaretoken csrftoken sectok sesskey formkey authenticity")
+	passwordWords = list("password passwd pass pwd passphrase passcode newpass newpasswd oldpass curpasswd confpasswd")
+	secretWords   = slices.Concat(tokenWords, passwordWords, list("secret apikey key cvv cvc csc otp totp pin ssn authorization signature"))
+	accessWords   = list("role roles permission permissions privilege privileges capabilities acl superuser scopes usergroups")
+	accessNames   = list("admin isadmin isstaff isowner groups accesslevel")
+	signInWords   = list("login signin logon session sessions authenticate")
+	stateWords    = list("status state")
+	liveValues    = list("publish published public live future scheduled")
+	contentWords  = list("content body title text html markdown")
+	falseValues   = list("0 -1 false off no none null")
+
+	codeFile   = regexp.MustCompile(`(?i)\.(php\d?|phtml|phar|[cm]?js|py|rb|pl|cgi|sh|ps1|bat|exe|dll|so|jar|war|jsp|aspx?|wasm|sql|zip|tar|t?gz|bz2|xz|whl|deb|rpm)$`)
+	graphQL    = regexp.MustCompile(`^\s*(?:#.*\s*)*(?:\{|(?:query|mutation|subscription|fragment)\b[^{]*\{)`)
+	mutation   = regexp.MustCompile(`(?:^|[\s},])mutation\b`)
+	graphQLUse = regexp.MustCompile(`(\w+)\s*\(|\{\s*(\w+)|mutation\s+(\w+)`)
+	identifier = regexp.MustCompile(`^(?:\d+|[0-9a-fA-F-]{16,})$`)
+)
+
+// verbKind returns the kind of an action or a path segment that contains a verb.
+func verbKind(w words) Kind {
+	if w.has(trifles) || w.startsWith(readingVerbs) && !w.has(list("and or")) {
+		return None
+	}
+	w = slices.Clone(w)
+	for i, word := range w {
+		if match := joinedVerb.FindStringSubmatch(word); match != nil && !strings.HasSuffix(word, "ation") && !strings.HasSuffix(word, "ations") {
+			w[i] = match[1]
+		}
+	}
+	return verbs.find(w)
+}
+
+// nounKind returns the kind of an action or a path segment that names what it changes.
+func nounKind(w words) Kind {
+	if w.has(trifles) || w.has(list("sort menu")) {
+		return None
+	}
+	return nouns.find(w)
+}
+
+// isSet reports whether a value is more than an empty or unchecked one.
+func isSet(value string) bool {
+	return value != "" && !slices.Contains(falseValues, strings.ToLower(value))
+}

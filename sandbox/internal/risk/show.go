@@ -1,0 +1,128 @@
+package risk
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"run-browser/internal/wire"
+)
+
+const mask = "••••••"
+
+var cardNumber = regexp.MustCompile(`^\s*[2-6]\d{3}(?:[ -]?\d){9,15}\s*$`)
+
+// Shown returns the fields as the user sees them: the notable ones first and the empty ones last, with secrets masked.
+// redact hides the secrets that the space knows.
+func (a *Assessment) Shown(redact func(string) string) []wire.Field {
+	const mostFields, longestValue = 300, 20_000
+	var shown []wire.Field
+	for i, field := range a.Fields {
+		value := redact(field.Value)
+		switch {
+		case field.File:
+			value = "the file " + value
+		case value != "" && wordsOf(field.Name).endsWith(secretWords):
+			value = mask
+		case cardNumber.MatchString(value) && passesLuhn(value):
+			value = strings.TrimSpace(value)
+			value = mask + value[len(value)-4:]
+		case len(value) > longestValue:
+			value = fmt.Sprintf("%s… and %d more bytes", strings.ToValidUTF8(value[:longestValue], ""), len(value)-longestValue)
+		}
+		shown = append(shown, wire.Field{Name: redact(field.Name), Value: value, Notable: a.notable[i]})
+	}
+	rank := func(field wire.Field) int { return slices.Index([]bool{field.Notable, field.Value != "", true}, true) }
+	slices.SortStableFunc(shown, func(a, b wire.Field) int { return cmp.Compare(rank(a), rank(b)) })
+	if len(shown) > mostFields {
+		shown = append(shown[:mostFields], wire.Field{Name: "…", Value: fmt.Sprintf("%d more fields", len(shown)-mostFields)})
+	}
+	if a.unreadable {
+		shown = slices.Insert(shown, 0, wire.Field{Name: "(body)", Value: "can't be read as fields, or not in full", Notable: true})
+	}
+	return shown
+}
+
+func passesLuhn(number string) bool {
+	sum, double := 0, false
+	for _, r := range slices.Backward([]rune(number)) {
+		if digit := int(r - '0'); digit >= 0 && digit <= 9 {
+			if double {
+				digit = digit*2%10 + digit/5
+			}
+			sum, double = sum+digit, !double
+		}
+	}
+	return sum%10 == 0
+}
+
+// Address returns the request's URL without its query, whose parameters are among the fields.
+func (a *Assessment) Address() string {
+	u := a.request.URL
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+}
+
+// Pattern describes the requests that are like this one: they have the same method, path apart from ids, actions and kind.
+func (a *Assessment) Pattern() string {
+	segments := strings.Split(a.Address(), "/")
+	for i, segment := range segments {
+		if identifier.MatchString(segment) {
+			segments[i] = "*"
+		}
+	}
+	parts := []string{a.Method, strings.Join(segments, "/")}
+	for _, field := range a.Fields {
+		if wordsOf(field.Name).endsWith(list("route")) {
+			parts = append(parts, field.Name+"="+field.Value)
+		}
+	}
+	pattern := strings.Join(append(parts, slices.Compact(slices.Sorted(slices.Values(a.Actions)))...), " ")
+	if a.Kind != None {
+		pattern += " that may " + string(a.Kind)
+	}
+	return pattern
+}
+
+// Page is what our page code reports about the surroundings of a control, in a login.
+type Page struct {
+	// Method and Action are those of the control's form, if it has one.
+	Method, Action string
+	// Fields are the values of that form, or else of all the fields in the document.
+	Fields []Field
+	// Live is set if the page offers to unpublish what it shows.
+	Live bool
+	// Draft is set if a text area or an editor in the document contains text.
+	Draft bool
+}
+
+// Assess describes what a control would send: its form, or the address of its link.
+func (p Page) Assess(href string) *Assessment {
+	target, err := url.Parse(cmp.Or(href, p.Action))
+	if err != nil {
+		target = &url.URL{}
+	}
+	a := Assess(Request{Method: p.Method, URL: target, Navigation: true})
+	for i := range a.Fields {
+		a.Fields[i].Hidden = true
+	}
+	a.Fields = append(a.Fields, p.Fields...)
+	return a
+}
+
+var timestamp = regexp.MustCompile(`^1\d{9}(?:\d{3})?$`)
+
+// Values returns the address and the values that an approval of a control is bound to. It leaves out the hidden fields that
+// change each time that a page loads, so that the approval survives a reload.
+func (a *Assessment) Values() string {
+	changing := list("time timestamp ts build honeypot captcha idempotency referer referrer request session state hash signature uuid")
+	values := []string{a.Address()}
+	for _, field := range a.Fields {
+		if name := wordsOf(field.Name); !field.Hidden || !name.has(tokenWords) && !name.has(changing) && !name.has(list("viewstate eventvalidation")) && !timestamp.MatchString(field.Value) {
+			values = append(values, field.Name, field.Value)
+		}
+	}
+	return fmt.Sprintf("%q", values)
+}
