@@ -13,7 +13,8 @@ func approvalHelpers() []helper {
 	return []helper{{
 		name: "waitForApproval", classes: reads, timeout: 60, result: "boolean", errors: []wire.Code{wire.Denied, wire.NotFound},
 		params: []param{{"ask", "string", "the id of the approval request, which is error.ask of an approval_required error"}},
-		doc: "Waits for the user to answer an approval request. It returns true if they approve, and the call can then be repeated. " +
+		doc: "Waits for the user to answer an approval request. It returns true if they approve. If the error's effect was none, repeat the call. " +
+			"If its hint said that a request is paused, approval has sent that request, so go on without repeating. " +
 			"It returns false at the timeout, and throws denied if they deny it. Other runs may use the space meanwhile.",
 		example: "const save = () => writeFile('check.sh', 'npm test')\n" +
 			"await save().catch(async error => {\n  if (error.code !== 'approval_required') throw error\n" +

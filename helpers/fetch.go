@@ -120,7 +120,7 @@ func (c *call) requestInPage(ctx context.Context) (doc sandbox.Document, request
 func (c *call) fetchFromPage(ctx context.Context, doc sandbox.Document, request wire.FetchRequest) (response wire.FetchResponse, err error) {
 	end := func() error { return nil }
 	if !isInPage(request.URL) || request.Method != http.MethodGet {
-		if end, err = doc.BeginFetch(ctx, request.Method, request.URL); err != nil {
+		if end, err = doc.BeginFetch(ctx, request); err != nil {
 			return response, err
 		}
 	}

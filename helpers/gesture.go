@@ -185,5 +185,5 @@ func (a *action) checkInput(ctx context.Context, operation sandbox.Operation, e 
 		a.origin = origin
 	}
 	defer a.beforeInput()
-	return e.Doc.CheckInput(ctx, operation, what)
+	return e.Doc.CheckInput(ctx, operation, what, func(result any) error { return dom.Call(ctx, e.Doc, page.DescribeForm, result, e.ID) })
 }

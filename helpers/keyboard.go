@@ -139,6 +139,7 @@ func dispatchKey(ctx context.Context, c *call) (any, error) {
 
 // dispatchKeyEvent dispatches one synthetic event. The page's listeners can do anything with it, so it is checked like a real key.
 func (a *action) dispatchKeyEvent(ctx context.Context, at focus, eventType string, pressed keys.Chord) error {
+	at.Control.Key = pressed.String()
 	if err := a.checkInput(ctx, operationOf(pressed), at.Element, at.Control); err != nil {
 		return err
 	}
@@ -151,6 +152,7 @@ func (a *action) press(ctx context.Context, on dom.Element, what control, presse
 			return err
 		}
 	}
+	what.Key = pressed.String()
 	if err := a.checkInput(ctx, operationOf(pressed), on, what); err != nil {
 		return err
 	}

@@ -99,6 +99,9 @@ func (a *action) settle(ctx context.Context) (outcome sandbox.Outcome, _ consequ
 	for timers, done := a.timerWait(), false; ; {
 		began := time.Now()
 		outcome, err = a.watch.Settle(ctx, timeout)
+		if wire.HasCode(err, wire.ApprovalRequired) {
+			return outcome, consequences{}, err
+		}
 		newPage := a.watch.Seen().NewPage
 		if err != nil || done || newPage || c.tab.Blocked() != nil || time.Since(began) >= timeout {
 			return outcome, a.consequences(ctx, newPage && err == nil), err

@@ -45,8 +45,9 @@ type browser struct {
 	// downloadPaths has its own lock.
 	downloadPaths files.Reservations
 	// overLimit contains the rejected tabs that have not finished closing. Their requests fail.
-	overLimit                map[target.ID]bool
-	interceptsAtBrowserLevel bool
+	overLimit map[target.ID]bool
+	// interception is what the browser's own session pauses, which is nothing at first.
+	interception interception
 }
 
 // browserSettings is the browser section of the config, in a comparable form.

@@ -3,12 +3,14 @@ package sandbox
 import (
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"run-browser/sandbox/internal/cdp"
 )
 
 // sendWithRetryLocked sends a command that must take effect although nothing waits for it. The browser rejects some
 // commands while a page commits. In that case the next retryRejectedLocked calls again.
-func sendWithRetryLocked[P, R any](s *session, method proto.Command[P, R], params P, again func()) {
-	s.browser.conn.SendThen(s.id, method.Method, params, func(answer jsontext.Value) {
+func sendWithRetryLocked[P, R any](s *session, method proto.Command[P, R], params P, again func()) *cdp.Pending {
+	return s.browser.conn.SendThen(s.id, method.Method, params, func(answer jsontext.Value) {
 		defer s.browser.sandbox.lock()()
 		if answer != nil {
 			return

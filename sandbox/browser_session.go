@@ -34,9 +34,8 @@ type session struct {
 	// setUp is the last of the commands that set up the session.
 	setUp *cdp.Pending
 	// rejected maps each method that the browser rejected in sendWithRetryLocked to a function that sends it again.
-	rejected map[string]func()
-	// interceptsAll is true if every request is paused, and false if only documents are.
-	interceptsAll bool
+	rejected     map[string]func()
+	interception interception
 	// uncached is true while the browser's cache is off for the space's mocks.
 	uncached bool
 	// emulation is what the session has been sent, and clockScript is the script that shifts its clock.
@@ -168,6 +167,7 @@ func (b *browser) detachedLocked(event target.EventDetachedFromTarget) {
 			s.root.session = s.root.parent.session
 		}
 	}
+	s.tab.space.reviewHeldLocked()
 	s.tab.space.broadcastLocked()
 }
 

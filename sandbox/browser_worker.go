@@ -3,7 +3,6 @@ package sandbox
 import (
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/fetch"
-	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 
@@ -19,10 +18,10 @@ const (
 
 // worker is a CDP session on a shared worker or service worker of a space.
 type worker struct {
-	id            string
-	space         *space
-	browser       *browser
-	interceptsAll bool
+	id           string
+	space        *space
+	browser      *browser
+	interception interception
 }
 
 // attachWorkerLocked adopts a worker, and resumes it once its requests are intercepted.
@@ -39,15 +38,13 @@ func (b *browser) attachWorkerLocked(sp *space, id string) {
 // interceptLocked enables interception even when nothing needs it yet, because a running worker notices only a change
 // of patterns.
 func (w *worker) interceptLocked() *cdp.Pending {
-	pattern := &fetch.RequestPattern{URLPattern: "*", ResourceType: network.ResourceTypeDocument}
-	if w.interceptsAll = w.mustInterceptAllLocked(); w.interceptsAll {
-		pattern.ResourceType = ""
-	}
-	return w.browser.conn.Send(w.id, fetch.CommandEnable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{pattern}})
+	w.interception = w.wantedInterceptionLocked()
+	return w.browser.conn.Send(w.id, fetch.CommandEnable, fetch.EnableParams{Patterns: w.interception.patterns()})
 }
 
-func (w *worker) mustInterceptAllLocked() bool {
-	return w.space.changesRequestsLocked() || w.space.emulation.Offline || w.space.policy.Mode() == policy.ReadOnly || w.browser.isRemote()
+func (w *worker) wantedInterceptionLocked() interception {
+	sp := w.space
+	return sp.interceptionLocked(sp.changesRequestsLocked() || sp.emulation.Offline || sp.policy.Mode() == policy.ReadOnly || w.browser.isRemote())
 }
 
 func (sp *space) updateWorkersLocked() (updates []*cdp.Pending) {
@@ -55,7 +52,7 @@ func (sp *space) updateWorkersLocked() (updates []*cdp.Pending) {
 		return nil
 	}
 	for _, w := range sp.browser.workers {
-		if w.space == sp && w.interceptsAll != w.mustInterceptAllLocked() {
+		if w.space == sp && w.interception != w.wantedInterceptionLocked() {
 			updates = append(updates, w.interceptLocked())
 		}
 	}

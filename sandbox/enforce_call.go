@@ -42,8 +42,15 @@ func (r *Run) Call(ctx context.Context, call helperCall) wire.Reply {
 	trace.helper = call
 	startedIn := r.leasedSpaceWithLogins()
 	reply := call.Encode(r.performUnlessTakenOver(ctx, call))
+	held := r.reportHeld(trace)
+	if held != nil {
+		reply = wire.Reply{Error: held}
+	}
 	r.AwaitSaved()
 	outcome, isAction := call.Outcome(trace.Acted(), reply.Error)
+	if held != nil {
+		outcome.Effect, isAction = combineEffects(outcome.Effect, wire.Committed), true
+	}
 	outcome.Kind, outcome.Helper = audit.KindAction, call.Name()
 	if failure := reply.Error; failure != nil {
 		outcome.Code, reply.Error = failure.Code, failure.WithEffect(outcome.Effect)
@@ -138,6 +145,9 @@ type Trace struct {
 	grants approval.Call
 	// refused is set once the call has had a refusal.
 	refused bool
+	// actedIn is the space with a login that the call has acted in, and pauses is its count of pauses before that.
+	actedIn *space
+	pauses  int
 }
 
 type traceKey struct{}
@@ -199,5 +209,6 @@ func (r *Run) WillAct(ctx context.Context) error {
 		trace.acted.Store(true)
 	}
 	r.expectDownload(true)
+	r.noteActing(ctx)
 	return nil
 }

@@ -65,6 +65,9 @@ func (t Tab) send(ctx context.Context, s *session, by cdprules.Author, method st
 		return Reply{refusal: ErrDocumentGone}
 	}
 	reply := Reply{tab: t}
+	if err := o.checkHeldLocked(&reply); err != nil {
+		return Reply{refusal: err}
+	}
 	if !o.InBrowser {
 		if reply.dialog = t.tab.dialog; reply.dialog != nil && o.Class != policy.Read {
 			return Reply{refusal: reply.dialog.blocks()}

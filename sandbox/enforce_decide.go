@@ -26,10 +26,14 @@ type Subject struct {
 	URL string
 	Tab Tab
 	Box *wire.Box
+
+	// review is shown to the user alone. values binds a one-use grant as Code does, but is not shown.
+	review wire.Review
+	values string
 }
 
 func (s Subject) forApproval() approval.Subject {
-	subject := approval.Subject{Origin: s.Origin, Role: s.Role, Name: s.Name, Code: s.Code, URL: s.URL, Box: s.Box}
+	subject := approval.Subject{Origin: s.Origin, Role: s.Role, Name: s.Name, Code: s.Code, URL: s.URL, Box: s.Box, Review: s.review, Values: s.values}
 	if s.Tab.tab != nil {
 		subject.Tab = s.Tab.ID()
 	}
@@ -59,6 +63,9 @@ func (s *Sandbox) refuseLocked(a attempt, d policy.Decision) *wire.Error {
 		raised := s.approvals.Raise(a.requesterLocked(), d, a.forApproval())
 		refusal, entry = raised.Refusal, raised.Entry
 		s.showRequestLocked(raised, a.Tab.tab)
+		if raised.IsNew && a.Tab.tab != nil {
+			a.Tab.tab.addTitleLocked(raised.Ask.ID)
+		}
 	}
 	if a.run != nil {
 		if a.call != nil {
@@ -69,7 +76,9 @@ func (s *Sandbox) refuseLocked(a attempt, d policy.Decision) *wire.Error {
 		return refusal
 	}
 	if r := a.space.lessee; r != nil {
-		r.notices.AddBlocked(a.host, d.Rule)
+		if !a.review.Paused {
+			r.notices.AddBlocked(a.host, d.Rule)
+		}
 		if !a.subresource {
 			r.lastRefusal = entry
 		}

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"net/http"
 	"net/url"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/risk"
 	"run-browser/sandbox/policy"
 )
 
@@ -46,13 +48,13 @@ func (r *Run) spaceHasLimits() bool {
 
 // BeginFetch makes every check that must come before the document fetches an absolute URL
 // for the script. Call end after the fetch: it returns the refusal of a redirect, if there was one.
-func (d Document) BeginFetch(ctx context.Context, method, address string) (end func() error, err error) {
-	t := d.Frame.Tab
+func (d Document) BeginFetch(ctx context.Context, request wire.FetchRequest) (end func() error, err error) {
+	t, method, address := d.Frame.Tab, request.Method, request.URL
 	if u, notURL := policy.ParseURL(address); notURL == nil {
 		if p := t.run.Policy(); p.IsRead(method, u) {
 			err = t.checkVisit(ctx, u)
 		} else {
-			err = t.Decide(ctx, p.Act(policy.WritingFetch), Subject{Code: method + " " + address})
+			err = t.decideRequest(ctx, p.Act(policy.WritingFetch), t.subjectOfFetch(request, u), u)
 		}
 	}
 	if err == nil {
@@ -65,6 +67,17 @@ func (d Document) BeginFetch(ctx context.Context, method, address string) (end f
 		return nil, err
 	}
 	return d.watchRedirects(ctx, address), nil
+}
+
+// subjectOfFetch shows the user a script's request, and binds their approval to all of it.
+func (t Tab) subjectOfFetch(request wire.FetchRequest, u *url.URL) Subject {
+	header := http.Header{}
+	for _, pair := range request.Headers {
+		header.Add(pair[0], pair[1])
+	}
+	a := risk.Assess(risk.Request{Method: request.Method, URL: u, Header: header, Body: request.Body})
+	defer t.run.lock()()
+	return Subject{Code: request.Method + " " + request.URL, review: t.tab.space.reviewOfLocked(a), values: digest(a.Method, a.Body())}
 }
 
 // pageFetch is a request that a page makes for a run that is bound to a login. To the proxy,

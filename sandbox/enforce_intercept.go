@@ -15,22 +15,52 @@ import (
 // This file chooses which requests the browser pauses. Each pause costs a round trip, so by
 // default only documents are paused, and the proxy checks the host of every other request.
 
+// interception says which requests a session pauses.
+type interception int
+
+const (
+	pauseDocuments interception = iota + 1
+	// pauseWrites adds the types of request that can have a body. XHR includes fetch.
+	pauseWrites
+	pauseAll
+)
+
+func (i interception) patterns(also ...network.ResourceType) (patterns []*fetch.RequestPattern) {
+	if i == pauseAll {
+		return []*fetch.RequestPattern{{URLPattern: "*"}}
+	}
+	types := append([]network.ResourceType{network.ResourceTypeDocument}, also...)
+	if i == pauseWrites {
+		types = append(types, network.ResourceTypeXHR, network.ResourceTypePing, network.ResourceTypeCSPViolationReport, network.ResourceTypeOther)
+	}
+	for _, paused := range types {
+		patterns = append(patterns, &fetch.RequestPattern{URLPattern: "*", ResourceType: paused})
+	}
+	return patterns
+}
+
+// interceptionLocked returns what the space's sessions pause. all says that a rule needs to see every request.
+func (sp *space) interceptionLocked(all bool) interception {
+	switch {
+	case all:
+		return pauseAll
+	case sp.policy.GuardsRequests():
+		return pauseWrites
+	}
+	return pauseDocuments
+}
+
 // interceptLocked sets which of the session's requests are paused.
 func (s *session) interceptLocked() *cdp.Pending {
-	s.interceptsAll = s.tab.interceptsAllLocked()
+	s.interception = s.tab.space.interceptionLocked(s.tab.interceptsAllLocked())
+	s.browser.guardAtBrowserLevelLocked()
 	if s.tab.unproxiedLocked() {
 		// Requests that a service worker answers or makes would not be paused.
 		sendInternal(s, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true})
 	}
 	s.updateCacheLocked()
-	patterns := []*fetch.RequestPattern{{URLPattern: "*"}}
-	if !s.interceptsAll {
-		patterns = []*fetch.RequestPattern{{URLPattern: "*", ResourceType: network.ResourceTypeDocument}}
-		for _, blocked := range s.tab.emulation.Block {
-			patterns = append(patterns, &fetch.RequestPattern{URLPattern: "*", ResourceType: blocked})
-		}
-	}
-	return sendInternal(s, fetch.Enable, fetch.EnableParams{Patterns: patterns, HandleAuthRequests: new(true)})
+	params := fetch.EnableParams{Patterns: s.interception.patterns(s.tab.emulation.Block...), HandleAuthRequests: new(true)}
+	return sendWithRetryLocked(s, fetch.Enable, params, func() { s.interceptLocked() })
 }
 
 // interceptsAllLocked reports whether a rule needs something that the proxy can't see, such as a method inside TLS.
@@ -44,10 +74,13 @@ func (t *tab) interceptsAllLocked() bool {
 func (sp *space) updateInterceptionLocked() (updates []*cdp.Pending) {
 	for _, t := range sp.tabs {
 		for _, s := range t.sessions {
-			if s.interceptsAll != t.interceptsAllLocked() || s.uncached != t.space.mocks.Active() {
+			if s.interception != sp.interceptionLocked(t.interceptsAllLocked()) || s.uncached != t.space.mocks.Active() {
 				updates = append(updates, s.interceptLocked())
 			}
 		}
+	}
+	if sp.browser != nil {
+		sp.browser.guardAtBrowserLevelLocked()
 	}
 	sp.cutSocketsLocked()
 	return append(updates, sp.updateWorkersLocked()...)
@@ -79,12 +112,26 @@ func (sp *space) applyPolicy(ctx context.Context) {
 // redirects are seen only by the browser's own session. Each document is then paused twice, so
 // this stays off until it is needed.
 func (b *browser) interceptAtBrowserLevelLocked() {
-	// In an attached browser it would pause the user's own pages.
-	if b.interceptsAtBrowserLevel || b.attachment != nil {
-		return
+	b.setInterceptionLocked(max(b.interception, pauseDocuments))
+}
+
+// guardAtBrowserLevelLocked has the browser's own session pause writes while any space has a login, for checkReleasedLocked.
+func (b *browser) guardAtBrowserLevelLocked() {
+	wanted := min(b.interception, pauseDocuments)
+	for _, sp := range b.spaces {
+		if sp.policy.GuardsRequests() {
+			wanted = pauseWrites
+		}
 	}
-	b.interceptsAtBrowserLevel = true
-	b.conn.Send("", fetch.CommandEnable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "*", ResourceType: network.ResourceTypeDocument}}})
+	b.setInterceptionLocked(wanted)
+}
+
+func (b *browser) setInterceptionLocked(wanted interception) {
+	// In an attached browser it would pause the user's own pages.
+	if wanted != b.interception && b.attachment == nil {
+		b.interception = wanted
+		b.conn.Send("", fetch.CommandEnable, fetch.EnableParams{Patterns: wanted.patterns()})
+	}
 }
 
 // restrictsNavigationLocked reports whether the run has rules for navigations that the proxy can't apply.

@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 
+	"run-browser/sandbox/internal/approval"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/risk"
 	"run-browser/sandbox/internal/weburl"
@@ -77,7 +78,18 @@ func (t Tab) checkVisit(ctx context.Context, u *url.URL) error {
 		return nil
 	}
 	subject := Subject{Origin: policy.Origin(u.String()), Role: "address", Name: cmp.Or(u.RequestURI(), "/"), URL: u.String()}
-	return t.Decide(ctx, decideRiskyStep(p, kind, "opening "+subject.Name), subject)
+	return t.decideRequest(ctx, decideRiskyStep(p, kind, "opening "+subject.Name), subject, u)
+}
+
+// decideRequest decides on a request that a script has asked for. Once the user has approved it, it is not held again.
+func (t Tab) decideRequest(ctx context.Context, decision policy.Decision, subject Subject, u *url.URL) error {
+	if err := t.Decide(ctx, decision, subject); err != nil || decision.Allowed() {
+		return err
+	}
+	address, _, _ := strings.Cut(u.String(), "#")
+	defer t.run.lock()()
+	t.tab.space.guard.pass = approval.PassForURL(address)
+	return nil
 }
 
 // decideRiskyStep decides on a step that appears to have that kind of risk. Its reason names the step.
@@ -128,6 +140,11 @@ func (t Tab) checkForeignPage(ctx context.Context) error {
 
 // beforeSending records that an allowed command runs a script's code or raw input, which changes the rules for logins.
 func (o *outgoing) beforeSending() {
+	if o.Class == policy.Script || o.Class == policy.Input && o.By == byScript {
+		unlock := o.tab.run.lock()
+		o.tab.tab.space.guard.pass, o.tab.tab.risk.last = approval.Pass{}, step{}
+		unlock()
+	}
 	switch {
 	case o.Class == policy.Script:
 		o.tab.tab.space.willRunScriptCode()

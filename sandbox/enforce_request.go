@@ -16,6 +16,7 @@ import (
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/headers"
 	"run-browser/sandbox/internal/mock"
+	"run-browser/sandbox/internal/risk"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
@@ -27,12 +28,9 @@ type pausedEvent struct {
 	Redirected fetch.RequestID      `json:"redirectedRequestId"`
 	FrameID    string               `json:"frameId"`
 	Type       network.ResourceType `json:"resourceType"`
-	Request    struct {
-		URL      string         `json:"url"`
-		Method   string         `json:"method"`
-		Headers  headers.Fields `json:"headers"`
-		PostData string         `json:"postData"`
-	} `json:"request"`
+	// NetworkID is the request's id in Network events.
+	NetworkID string             `json:"networkId"`
+	Request   risk.PausedRequest `json:"request"`
 }
 
 // pausedRequest is a request that the browser will not send until we answer.
@@ -46,6 +44,8 @@ type pausedRequest struct {
 	tab   *tab
 	// topLevel is set for a navigation of the tab's main frame.
 	topLevel bool
+	// oversized is set if the body is too large to read, or the connection may have cut it.
+	oversized bool
 	// nextCheck is where decideLocked continues after a wait.
 	nextCheck int
 	// mock is the latest mock that matched, and reply is what fulfillMock delivers.
@@ -61,7 +61,7 @@ type requestAction int
 const (
 	// undecided leaves the request to the next check.
 	undecided requestAction = iota
-	// waiting leaves the request paused, until the check that called waitLocked is done.
+	// waiting leaves the request paused, until the check that called waitLocked is done or the user answers.
 	waiting
 	proceed
 	// abort fails the request, and leaves the frame on the page that it has.
@@ -76,7 +76,8 @@ const (
 
 // requestPausedLocked handles Fetch.requestPaused from a tab, a frame, a worker or the browser's own session.
 func (b *browser) requestPausedLocked(event cdp.Event) {
-	r := &pausedRequest{browser: b, session: event.Session}
+	const largestRead = 4 << 20
+	r := &pausedRequest{browser: b, session: event.Session, oversized: len(event.Params) > largestRead}
 	if cdp.Unmarshal(event.Params, &r.pausedEvent) != nil {
 		r.answerLocked(abort)
 		return
@@ -97,6 +98,7 @@ func (r *pausedRequest) decideLocked() requestAction {
 		r.applyMockLocked,
 		r.applyOfflineLocked,
 		r.addHeadersLocked,
+		r.checkWriteLocked,
 	}
 	for r.nextCheck < len(checks) {
 		r.nextCheck++
@@ -168,12 +170,12 @@ func (r *pausedRequest) findOwnerLocked() requestAction {
 	default:
 		// The browser's own interception comes after a tab's, and matters only for a tab that has had none.
 		for _, sp := range b.spaces {
-			if t := sp.tabLocked(frame); t != nil && !t.intercepted {
+			if t := sp.tabLocked(frame); t != nil && !t.intercepted && r.Type == network.ResourceTypeDocument {
 				r.tab = t
 			}
 		}
 		if r.tab == nil {
-			return proceed
+			return r.checkReleasedLocked()
 		}
 	}
 	r.space, r.topLevel = r.tab.space, r.Type == network.ResourceTypeDocument && frame == r.tab.id
@@ -214,7 +216,7 @@ func (r *pausedRequest) checkHostAndMethodLocked() requestAction {
 
 // checkAddressLocked looks up the host and checks its addresses, for a request that will not pass the proxy.
 func (r *pausedRequest) checkAddressLocked() requestAction {
-	if r.tab == nil || !r.tab.unproxiedLocked() {
+	if !r.browser.isRemote() && (r.tab == nil || !r.tab.unproxiedLocked()) {
 		return undecided
 	}
 	to, usesNetwork := r.destination()

@@ -128,8 +128,7 @@ func (r *pausedRequest) checkBorrowedTabLocked() requestAction {
 		return abort
 	}
 	decision := t.loan.decideNavigationLocked(address)
-	byUser := sp.lessee == nil && r.browser.attachment.pauseUntil.IsZero() && !sp.logins.Scripted()
-	if byUser && decision.Verdict == policy.Ask {
+	if r.agentIsAwayLocked() && decision.Verdict == policy.Ask {
 		// The user is going elsewhere, so the tab is theirs again.
 		t.leaveToUserLocked()
 		return proceed

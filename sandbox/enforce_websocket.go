@@ -1,13 +1,9 @@
 package sandbox
 
-import (
-	"github.com/chromedp/cdproto/network"
-
-	"run-browser/sandbox/policy"
-)
+import "github.com/chromedp/cdproto/network"
 
 // The proxy recognizes a WebSocket by how its connection starts. A WebSocket that shares
-// an HTTP/2 connection starts none, so in read-only mode we cut that connection.
+// an HTTP/2 connection starts none, so where they are refused we cut that connection.
 
 type socketEvent struct {
 	RequestID network.RequestID `json:"requestId"`
@@ -28,7 +24,7 @@ func (s *session) socketClosedLocked(event socketEvent) {
 }
 
 func (sp *space) cutSocketsLocked() {
-	if sp.route == nil || sp.policy.Mode() != policy.ReadOnly || sp.userPresentLocked() {
+	if sp.route == nil || !sp.policy.RefusesWebSockets() || sp.userPresentLocked() {
 		return
 	}
 	if open := sp.network.sockets.TakeOpen(); !open.Empty() {

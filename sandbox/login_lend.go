@@ -108,12 +108,23 @@ func (r *Run) lend(ctx context.Context, sp *space, sites []string, duration time
 		decisions = append(decisions, r.Policy().Login(site))
 	}
 	// Denials are decided first, so that the user is not asked to approve a call that would fail anyway.
-	for _, decision := range append([]policy.Decision{policy.Strictest(decisions...)}, decisions...) {
-		if err := r.Decide(ctx, decision); err != nil {
+	if strictest := policy.Strictest(decisions...); strictest.Verdict == policy.Deny {
+		return r.Decide(ctx, strictest)
+	}
+	source := r.loginSource()
+	// The user's own browser is read only after approval.
+	if _, stored := source.(storedLogins); stored && !policy.Strictest(decisions...).Allowed() {
+		for _, site := range fresh {
+			if _, err := source.login(ctx, site); err != nil {
+				return err
+			}
+		}
+	}
+	for i, site := range widened {
+		if err := r.decideLoan(ctx, decisions[i], Subject{}, site, length); err != nil {
 			return err
 		}
 	}
-	source := r.loginSource()
 	copies := make([]logins.Login, len(fresh))
 	for i, site := range fresh {
 		var err error

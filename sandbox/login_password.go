@@ -42,6 +42,7 @@ func (t Tab) SignIn(ctx context.Context, work func(context.Context, *SignIn) err
 		return err
 	}
 	s := &SignIn{tab: t}
+	release = t.tab.space.endSignInThen(release)
 	if err = work(ctx, s); s.filled == nil {
 		release()
 		return err
@@ -160,7 +161,7 @@ func (s *SignIn) checkAccess(ctx context.Context) error {
 	if approved {
 		return nil
 	}
-	return r.Decide(ctx, decision)
+	return r.decideLoan(ctx, decision, Subject{}, site, r.config.LongestLoan)
 }
 
 // Covers reports whether an origin or URL belongs to the password's site.
@@ -184,6 +185,9 @@ func (s *SignIn) Fill(ctx context.Context, doc Document, form SignInForm) (Reply
 	if err := s.Check(form.Origin, form.Action, s.entry.User); err != nil {
 		return Reply{}, err
 	}
+	unlock := r.lock()
+	s.tab.tab.space.guard.signingIn = doc.Frame.Tab.tab
+	unlock()
 	if err := r.WillAct(ctx); err != nil {
 		return Reply{}, err
 	}

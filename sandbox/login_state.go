@@ -40,6 +40,7 @@ func (sp *space) bindLoginLocked(site string) *spacelogins.Login {
 // unbindLoginLocked unbinds the space from a site. It removes nothing from the browser context.
 func (sp *space) unbindLoginLocked(site string) {
 	if sp.logins.Unbind(site) {
+		sp.dropHeldLocked("the loan ended", nil)
 		sp.loginsChangedLocked()
 	}
 }
@@ -55,6 +56,11 @@ func (sp *space) dropLoginsLocked(why string) {
 
 func (sp *space) loginsChangedLocked() {
 	sp.policy.Logins = sp.logins.Sites()
+	for _, t := range sp.tabs {
+		for id := range t.frames {
+			sp.guard.noteFrame(string(id))
+		}
+	}
 	if r := sp.lessee; r != nil {
 		r.bindToLocked(sp)
 		sp.policy = r.policyInLocked(sp)

@@ -4,7 +4,11 @@ import (
 	"context"
 	"time"
 
+	"github.com/chromedp/cdproto/target"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
 )
 
 // Asks returns the open approval requests, oldest first, as an agent may see them.
@@ -58,6 +62,9 @@ func (s *Sandbox) Answer(id string, approve, forSpace bool) error {
 func (s *Sandbox) AnswerWith(answer wire.Answer) error {
 	unlock := s.lock()
 	entry, err := s.approvals.Answer(answer)
+	for _, sp := range s.spaces {
+		sp.reviewHeldLocked()
+	}
 	unlock()
 	if err == nil {
 		s.record(entry)
@@ -74,6 +81,9 @@ func (r *Run) AwaitAnswer(ctx context.Context, id string, timeout time.Duration)
 		answered, err := r.sandbox.approvals.Result(id)
 		if answered || err != nil {
 			unlock()
+			if err == nil {
+				r.awaitSent(ctx, id)
+			}
 			return err == nil, err
 		}
 		r.releaseSpaceLocked()
@@ -87,4 +97,13 @@ func (r *Run) AwaitAnswer(ctx context.Context, id string, timeout time.Duration)
 			return false, context.Cause(ctx)
 		}
 	}
+}
+
+// addTitleLocked adds the title of the tab's page to an approval request. The browser answers even while the page can't.
+func (t *tab) addTitleLocked(id string) {
+	sp := t.space
+	t.main.session.browser.conn.SendThen("", target.CommandGetTargetInfo, target.GetTargetInfoParams{TargetID: t.id}, func(answer jsontext.Value) {
+		defer sp.sandbox.lock()()
+		sp.sandbox.approvals.SetTitle(id, sp.logins.Secrets().Text(cdp.Field(answer, "targetInfo", "title")))
+	})
 }

@@ -17,6 +17,7 @@ import (
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/activity"
+	"run-browser/sandbox/internal/approval"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
@@ -37,6 +38,8 @@ type takeoverState struct {
 
 // beginTakeoverLocked prepares the pages for the user, who has just been given control.
 func (sp *space) beginTakeoverLocked() {
+	sp.dropHeldLocked("the user took over", nil)
+	sp.guard.pass = approval.Pass{}
 	c := sp.takeover
 	c.takeoverState = takeoverState{agentLogs: map[*tab]*logs{}}
 	if sp.browser != nil {

@@ -104,6 +104,7 @@ func (s *Sandbox) Close() error {
 	s.BeginExit()
 	s.syncAllLogins()
 	s.saving.Stop()
+	s.disconnectLogins()
 	_ = s.launching.acquire(context.Background())
 	unlock := s.lock()
 	s.closed = true

@@ -55,6 +55,7 @@ type space struct {
 	limits       []policy.HostList
 	network      spaceNetwork
 	logins       spaceLogins
+	guard        guardState
 	mocks        mock.Set
 	headers      headers.Set
 	own          ownState
@@ -226,6 +227,7 @@ func (sp *space) dropContextLocked(cause error) {
 	sp.sandbox.background.Go(sp.route.Close)
 	sp.browser, sp.context, sp.route = nil, "", nil
 	sp.network.authenticated, sp.own.origins, sp.own.loaded = false, nil, ""
+	sp.guard, sp.policy.Acted = guardState{choices: sp.guard.choices, pauses: sp.guard.pauses}, false
 	sp.broadcastLocked()
 }
 

@@ -88,6 +88,7 @@ func (sp *space) addTabLocked(s *session, info *target.Info) {
 }
 
 func (t *tab) closeLocked(cause error) {
+	t.dropHeldLocked("its tab was closed or given back")
 	defer t.leaveLoanLocked()()
 	t.closed = cause
 	for _, s := range slices.Clone(t.sessions) {
@@ -316,7 +317,9 @@ func (t Tab) Activate() {
 func (t Tab) Close(ctx context.Context) error {
 	unlock := t.run.lock()
 	err := t.checkReachableLocked()
-	t.tab.closedByScript = err == nil
+	if t.tab.closedByScript = err == nil; err == nil {
+		t.tab.dropHeldLocked("its tab was closed")
+	}
 	unlock()
 	if err != nil {
 		return err

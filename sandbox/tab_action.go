@@ -109,6 +109,8 @@ type Watch struct {
 	loader proto.LoaderID
 	// progress is the progress of the action's requests when AwaitRequests last returned.
 	progress int
+	// pauses is the space's count of held requests before the action.
+	pauses int
 }
 
 // Watch starts to track an action, and forgets the tab's earlier events.
@@ -116,7 +118,7 @@ func (t Tab) Watch() *Watch {
 	defer t.run.lock()()
 	t.tab.events = actionEvents{}
 	t.tab.space.downloads.BeginAction()
-	w := &Watch{tab: t, loader: t.tab.main.navigation.Loader}
+	w := &Watch{tab: t, pauses: t.tab.space.guard.pauses, loader: t.tab.main.navigation.Loader}
 	for _, f := range t.tab.frames {
 		if f.navigation.InProgress() {
 			w.busy = append(w.busy, f)
@@ -201,7 +203,7 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 	arrived := func(reached func(*navigation) bool) func() bool {
 		return func() bool {
 			moving = w.addMovingLocked(moving)
-			return w.tab.blockedLocked() || !w.expectingLocked() && !slices.ContainsFunc(moving, func(f *frame) bool {
+			return w.tab.blockedLocked() || sp.heldSinceLocked(w.pauses) != nil || !w.expectingLocked() && !slices.ContainsFunc(moving, func(f *frame) bool {
 				return f.tab.closed == nil && f.tab.dialog == nil && f.tab.frames[f.id] == f &&
 					(f.navigation.InProgress() || !reached(&f.navigation))
 			})
@@ -223,6 +225,9 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 	}
 	if wire.HasCode(t.closed, wire.BrowserUnavailable) {
 		return Outcome{}, Lost{t.closed}
+	}
+	if refusal := sp.heldSinceLocked(w.pauses); refusal != nil {
+		return Outcome{}, refusal
 	}
 	if !inTime && timeout > 0 {
 		sp.notifyLocked("timeout", "what the action started is still loading after %v", timeout)

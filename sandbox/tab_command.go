@@ -15,13 +15,18 @@ type Reply struct {
 	// dialog was open when the command was sent; blocked is closed when one opens later.
 	dialog  *Dialog
 	blocked <-chan struct{}
+	// paused is closed when a request is held for approval, and pauses is the space's count of those before the call
+	// acted. mayFetch is set if the command may be waiting for a request.
+	paused   <-chan struct{}
+	pauses   int
+	mayFetch bool
 }
 
 // Refusal returns why the command was not sent, or nil if it was.
 func (r Reply) Refusal() error { return r.refusal }
 
 // Wait decodes the answer into result, which may be nil. It fails with
-// dialog_open rather than wait behind a dialog.
+// dialog_open rather than wait behind a dialog, and with approval_required rather than wait for a held request.
 func (r Reply) Wait(ctx context.Context, result any) error {
 	if r.refusal != nil {
 		return r.refusal
@@ -32,6 +37,12 @@ func (r Reply) Wait(ctx context.Context, result any) error {
 	select {
 	case <-r.pending.Done():
 	case <-ctx.Done():
+	case <-r.paused:
+		var err error
+		if r.paused, err = r.heldError(); err != nil && !isDone(r.pending) {
+			return err
+		}
+		return r.Wait(ctx, result)
 	case <-r.blocked:
 		if err := r.tab.Blocked(); err != nil && !isDone(r.pending) {
 			return err

@@ -59,12 +59,13 @@ func (t Tab) AlertAccepted() bool {
 	return last != nil && last.Type != "confirm" && last.Type != "prompt"
 }
 
-// Blocked returns the dialog_open error if a dialog is waiting for an answer.
+// Blocked returns the dialog_open error if a dialog is waiting for an answer, or approval_required if the tab's navigation is.
 func (t Tab) Blocked() error {
 	if dialog := t.Dialog(); dialog != nil {
 		return dialog.blocks()
 	}
-	return nil
+	defer t.run.lock()()
+	return t.tab.heldNavigationLocked()
 }
 
 // Answer closes the dialog. If text is nil, a prompt gets its default text.

@@ -22,7 +22,9 @@ func (w *Watch) AwaitRequests(ctx context.Context, timers time.Duration, deadlin
 	unlock := w.tab.run.lock()
 	t.logs.EndInput(timers)
 	unlock()
-	interruptedLocked := func() bool { return w.tab.blockedLocked() || t.main.navigation.InProgress() || w.seenLocked().NewPage }
+	interruptedLocked := func() bool {
+		return w.tab.blockedLocked() || t.main.navigation.InProgress() || w.seenLocked().NewPage || t.space.heldSinceLocked(w.pauses) != nil
+	}
 	var scheduled time.Time
 	idleLocked := func() bool {
 		busy, recheck := t.logs.ActionBusy()

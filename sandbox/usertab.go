@@ -137,7 +137,7 @@ func (r *Run) borrow(ctx context.Context, sp *space, id target.ID, duration time
 	}
 	length := min(cmp.Or(duration, defaultTabLoan), r.config.LongestLoan)
 	subject := Subject{Origin: policy.Origin(info.URL), Code: "for " + length.String() + ":", URL: info.Title}
-	if err := r.DecideOn(ctx, policy.Strictest(showable, p.BorrowTab(string(id), site, length)), subject); err != nil {
+	if err := r.decideLoan(ctx, policy.Strictest(showable, p.BorrowTab(string(id), site, length)), subject, site, length); err != nil {
 		return nil, err
 	}
 	// Round(0) removes the monotonic clock reading, so that time also passes while the machine sleeps.

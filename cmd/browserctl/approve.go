@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"run-browser/internal/app/client"
 	"run-browser/internal/app/report"
@@ -15,6 +17,7 @@ import (
 func runApprove(ctx context.Context, args []string) error {
 	flags := newFlags("approve")
 	forSpace := flags.Bool("for-space", false, "approve until the space ends, instead of for one use")
+	limit := flags.String("confirm", "", "for a loan: read-only, every-write or risky")
 	if err := parseFlags(flags, args, 1, 1); err != nil {
 		return err
 	}
@@ -31,10 +34,26 @@ func runApprove(ctx context.Context, args []string) error {
 	} else if *forSpace {
 		extent = "for the life of the space"
 	}
-	if err := confirm(report.Ask(ask) + "Approve this " + extent + "?"); err != nil {
+	review, advice := cmp.Or(ask.Review, &wire.Review{}), ""
+	switch loan := review.Loan; {
+	case *limit != "" && (loan == nil || !slices.Contains(loan.Choices, *limit)):
+		return wire.Errorf(wire.Usage, "approval request %s doesn't offer --confirm %.40s", ask.ID, *limit).
+			WithHint("Only a loan has that choice, and it can't allow more than the config does.")
+	case loan != nil:
+		extent = fmt.Sprintf("for %s, as %s", report.LoanLength(*loan), cmp.Or(*limit, loan.Choices[len(loan.Choices)-1])) +
+			strings.TrimSuffix(", "+extent, ", for one use")
+		if *limit == "" && len(loan.Choices) > 1 {
+			advice = "To allow less, answer no and add --confirm " + strings.Join(loan.Choices[:len(loan.Choices)-1], " or --confirm ") + ".\n"
+		}
+	case review.Kind != "" && *forSpace:
+		extent = "and every " + review.Kind + ", " + extent
+	case review.Kind != "":
+		advice = "Approval sends this request now. --for-space would also allow every " + review.Kind + ".\n"
+	}
+	if err := confirm(report.Ask(ask) + advice + "Approve this " + extent + "?"); err != nil {
 		return err
 	}
-	if err := daemon.Query(ctx, wire.OpAnswer, wire.Answer{ID: ask.ID, Approve: true, ForSpace: *forSpace}, nil); err != nil {
+	if err := daemon.Query(ctx, wire.OpAnswer, wire.Answer{ID: ask.ID, Approve: true, ForSpace: *forSpace, Confirm: *limit}, nil); err != nil {
 		return err
 	}
 	fmt.Fprintln(report.Stdout, "approved", ask.ID, extent)
@@ -64,7 +83,7 @@ func openAsk(ctx context.Context, id string) (*client.Client, wire.Ask, error) {
 		return nil, wire.Ask{}, err
 	}
 	var asks []wire.Ask
-	if err := daemon.Query(ctx, wire.OpAsks, nil, &asks); err != nil && !errors.Is(err, client.ErrNoDaemon) {
+	if err := daemon.Query(ctx, wire.OpReviews, nil, &asks); err != nil && !errors.Is(err, client.ErrNoDaemon) {
 		return nil, wire.Ask{}, err
 	}
 	i := slices.IndexFunc(asks, func(ask wire.Ask) bool { return ask.ID == id })

@@ -22,8 +22,10 @@ import (
 func program() cli.Program {
 	return cli.Program{Name: "browserctl", Commands: []cli.Command{
 		cli.New("setup [AGENT...] [--undo]", "lets claude-code, codex or cursor call run without a prompt", runSetup),
-		cli.New("approve ID [--for-space]", "approves a request, so that the script's call can go ahead", runApprove),
+		cli.New("approve ID [--for-space] [--confirm LIMIT]", "approves a request, so that the script's call can go ahead", runApprove),
 		cli.New("deny ID", "denies an approval request", runDeny),
+		cli.New("grants", "lists what you have approved for the life of a space", runGrants),
+		cli.New("withdraw ID", "ends one of those grants", runWithdraw),
 		cli.New("take SPACE", "stops the agent, and gives you control of the space", runTake),
 		cli.New("resume SPACE [--note TEXT] [--cancel]", "gives the space back to the agent", runResume),
 		cli.New("panel", "shows the link to the panel, where you watch spaces and approve requests", runPanel),

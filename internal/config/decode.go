@@ -39,6 +39,7 @@ func (d decoder) keys() map[string]setter {
 		"network.no_proxy":        setList(&d.Proxy.Bypass, parseBypass),
 		"network.fake_ip":         setList(&rules.FakeIP, parseFakeIP),
 		"logins.minutes":          setMinutes(&d.LongestLoan),
+		"logins.confirm":          setConfirm(&rules.Confirm),
 		"files.read":              setList(&rules.ReadFolders, parseFolder),
 		"files.write":             setList(&rules.WriteFolders, parseFolder),
 		"vault.access": setChoice([]VaultAccess{VaultAlways, VaultWhileUnlocked, VaultNever},
@@ -173,6 +174,7 @@ func (d decoder) decodeSite(e entry) *lineError {
 	keys := map[string]setter{
 		"mode":       setMode(&site.Mode),
 		"companions": setList(&site.Companions, policy.ParsePattern),
+		"confirm":    setConfirm(&site.Confirm),
 		"read_posts": setList(&site.ReadPosts, parsePath),
 	}
 	parts, key := e.path[1:], e.path[len(e.path)-1]
@@ -188,7 +190,7 @@ func (d decoder) decodeSite(e entry) *lineError {
 	}
 	if keys[key] == nil {
 		return errorAt(e.line, "unknown key %q in [sites.%q]; the nearest is %q", key, site.Host, nearest(key, slices.Sorted(maps.Keys(keys)))).
-			withHint("The keys of a site are mode, companions and read_posts.")
+			withHint("The keys of a site are mode, confirm, companions and read_posts.")
 	}
 	if problem := keys[key](e); problem != nil {
 		return problem

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"run-browser/internal/wire"
 	"run-browser/sandbox/policy"
 )
 
@@ -89,6 +90,12 @@ func setChoice[T any](choices []T, set func(choice T, line int)) setter {
 func setMode(target *policy.Setting[policy.Mode]) setter {
 	return setChoice([]policy.Mode{policy.ReadOnly, policy.Guard, policy.Full}, func(mode policy.Mode, line int) {
 		*target = policy.Setting[policy.Mode]{Value: mode, Line: line}
+	})
+}
+
+func setConfirm(target *policy.Setting[string]) setter {
+	return setChoice([]string{wire.ConfirmRisky, wire.ConfirmEveryWrite}, func(choice string, line int) {
+		*target = policy.Setting[string]{Value: choice, Line: line}
 	})
 }
 

@@ -79,7 +79,8 @@ type Field struct {
 type LoanTerms struct {
 	Site    string `json:"site"`
 	Seconds int    `json:"seconds"`
-	// Choices are the values that Answer.Confirm may take, strictest first. The last is the default, which the config sets.
+	// Choices are the values that Answer.Confirm may take, strictest first. The last is the default, which the
+	// config sets. In full mode that is "full".
 	Choices []string `json:"choices"`
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"run-browser/internal/wire"
 )
 
 // Row is one rule in force, as `run policy` shows it.
@@ -43,7 +45,8 @@ func (p Policy) Describe() Rows {
 	for _, name := range slices.Sorted(maps.Keys(rules.Hosts)) {
 		rows = append(rows, Row{"network.hosts", name + " = " + rules.Hosts[name].Value.String(), rules.Hosts[name].source()})
 	}
-	rows = slices.Concat(rows, describe("network.fake_ip", rules.FakeIP...), rules.Logins.describe("logins"), rules.Tools.describe("tools"),
+	rows = slices.Concat(rows, describe("network.fake_ip", rules.FakeIP...), rules.Logins.describe("logins"),
+		describe("logins.confirm", rules.Confirm), rules.Tools.describe("tools"),
 		Rows{{"files.read", "the working folder, the space's folder", "default"}},
 		describe("files.read", rules.ReadFolders...),
 		Rows{{"files.write", "those, and the temp folder", "default"}},
@@ -51,6 +54,12 @@ func (p Policy) Describe() Rows {
 	for _, site := range rules.Sites {
 		if site.Mode.Line != 0 {
 			rows = append(rows, Row{site.section() + ".mode", min(site.Mode.Value, rules.Mode.Value).String(), site.Mode.source()})
+		}
+		if confirm := site.Confirm; confirm.Line != 0 {
+			if rules.Confirm.Value == wire.ConfirmEveryWrite {
+				confirm.Value = wire.ConfirmEveryWrite
+			}
+			rows = append(rows, describe(site.section()+".confirm", confirm)...)
 		}
 		rows = slices.Concat(rows, describe(site.section()+".companions", site.Companions...), describe(site.section()+".read_posts", site.ReadPosts...))
 	}

@@ -111,6 +111,10 @@ type Policy struct {
 	Bound []string
 	// Card is set if a page of the space contains card details.
 	Card bool
+	// LoanChoices has the limit that the user chose for the loan of each site.
+	LoanChoices map[string]string
+	// Acted is set once a script has sent input or code to the space's pages in a login.
+	Acted bool
 	// OwnPorts are the debugging, proxy and panel ports on this machine.
 	OwnPorts []int
 	// OwnHosts are debugging endpoints on other machines.
@@ -142,6 +146,11 @@ func (p Policy) mode() modeInForce {
 	for _, site := range p.Rules.sitesOf(p.Logins) {
 		if site.Mode.Value < mode.Mode {
 			mode = modeInForce{site.Mode.Value, site.Mode.source(), "change mode under [" + site.section() + "] in " + ConfigFile}
+		}
+	}
+	for limit, choice := range [...]string{ReadOnly: wire.ConfirmReadOnly, Guard: wire.ConfirmRisky} {
+		if site := p.loanLimitedTo(choice); site != "" && Mode(limit) < mode.Mode {
+			mode = modeInForce{Mode(limit), chosenFor(site), "choose otherwise for a new loan, after returnLogin()"}
 		}
 	}
 	if p.ReadOnly && mode.Mode > ReadOnly {

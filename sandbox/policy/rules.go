@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+
+	"run-browser/internal/wire"
 )
 
 // ConfigFile is the name of the file that Rules come from.
@@ -39,6 +41,8 @@ type Rules struct {
 	FakeIP []Setting[netip.Prefix]
 	// Logins lists sites.
 	Logins Lists[string]
+	// Confirm says which requests need approval in a login: "risky" or "every-write".
+	Confirm Setting[string]
 	// Tools lists helpers, classes, CDP methods, and CDP domains as "Input.*".
 	Tools Lists[string]
 	// ReadFolders and WriteFolders are absolute paths beyond the defaults.
@@ -53,6 +57,8 @@ type SiteRules struct {
 	// Mode is Full where the section doesn't narrow it.
 	Mode       Setting[Mode]
 	Companions []Setting[Pattern]
+	// Confirm narrows the rules only if it is "every-write".
+	Confirm Setting[string]
 	// ReadPosts are the paths, on Host and below, whose POSTs count as reads.
 	ReadPosts []Setting[string]
 }
@@ -65,6 +71,7 @@ func DefaultRules() *Rules {
 		Mode:    Setting[Mode]{Value: Guard},
 		Network: Lists[Pattern]{Default: Setting[Verdict]{Value: Allow}},
 		Logins:  Lists[string]{Default: Setting[Verdict]{Value: Ask}},
+		Confirm: Setting[string]{Value: wire.ConfirmRisky},
 		Tools:   Lists[string]{Default: Setting[Verdict]{Value: Allow}},
 	}
 }

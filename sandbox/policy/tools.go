@@ -102,6 +102,12 @@ func (p Policy) Request(method string, u *url.URL) Decision {
 	if mode.Mode == ReadOnly && (u.Scheme == "ws" || u.Scheme == "wss") {
 		return mode.decide(Deny, "", fmt.Sprintf("a WebSocket to %s could write, and is denied in read-only mode", u.Host))
 	}
+	if p.RefusesWebSockets() && (u.Scheme == "ws" || u.Scheme == "wss") {
+		return Decision{
+			Verdict: Deny, Rule: p.everyWrite(), Change: `choose "risky" instead`,
+			Reason: fmt.Sprintf("a WebSocket to %s could write, and its messages can't be paused for approval", u.Host),
+		}
+	}
 	if mode.Mode > ReadOnly || p.IsRead(method, u) {
 		return allowed()
 	}

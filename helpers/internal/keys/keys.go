@@ -193,6 +193,16 @@ func ParseChord(text string) (Chord, error) {
 // Name returns the DOM name of the chord's main key, such as "Enter" or "a".
 func (c Chord) Name() string { return c.key.name }
 
+// String returns the chord as a user would write it, such as "Control+Enter".
+func (c Chord) String() (text string) {
+	for _, modifier := range modifierKeys {
+		if c.Modifiers&modifier.bit != 0 {
+			text += modifier.key.name + "+"
+		}
+	}
+	return text + strings.Replace(c.key.name, " ", "Space", 1)
+}
+
 // HasControlOrMeta reports whether Control or Meta is among the modifiers.
 func (c Chord) HasControlOrMeta() bool { return c.Modifiers&(controlBit|metaBit) != 0 }
 

@@ -34,6 +34,8 @@ const CountClosedRoots EntryPoint = "countClosedRoots"
 
 const DescribeElement EntryPoint = "describeElement"
 
+const DescribeForm EntryPoint = "describeForm"
+
 const DispatchKeyEvent EntryPoint = "dispatchKeyEvent"
 
 const DurableLocator EntryPoint = "durableLocator"

@@ -31,5 +31,5 @@ export { isPdf, readPdf } from './read/pdf.js';
 export { takeSnapshot } from './read/snapshot.js';
 export { absoluteUrl, fetchFromPage } from './secure/fetch.js';
 export { clearHighlights, hasFilledPassword, highlight } from './secure/handoff.js';
-export { containsCardDetails } from './secure/risk.js';
+export { containsCardDetails, describeForm } from './secure/risk.js';
 export { clearSignIn, signInState, submitSignIn } from './secure/signin.js';

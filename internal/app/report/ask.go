@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -15,10 +16,49 @@ func Ask(ask wire.Ask) string {
 	if ask.Name != "" {
 		control = strings.TrimSpace(fmt.Sprintf("%s %q", ask.Role, ask.Name))
 	}
-	for _, fact := range [][2]string{{"space", ask.Space}, {"origin", ask.Origin}, {"control", control}, {"detail", ask.Detail}, {"rule", ask.Rule}} {
+	review, detail, loan := cmp.Or(ask.Review, &wire.Review{}), ask.Detail, ""
+	if strings.Contains(ask.Code, "\n") || len(ask.Code) > len(detail) {
+		detail = ask.Code
+	}
+	if review.Loan != nil {
+		loan = review.Loan.Site + " for " + LoanLength(*review.Loan)
+	}
+	// Each further line has a margin, so that none can pass for one of ours.
+	line := func(label, value string) {
+		fmt.Fprintf(&text, "  %-8s %s\n", label, strings.ReplaceAll(value, "\n", "\n         | "))
+	}
+	for _, fact := range [][2]string{
+		{"space", ask.Space}, {"origin", ask.Origin}, {"page", review.Title}, {"control", control}, {"key", review.Key}, {"question", review.Question},
+		{"loan", loan}, {"detail", detail}, {"request", strings.TrimSpace(review.Method + " " + review.URL)},
+	} {
 		if fact[1] != "" {
-			fmt.Fprintf(&text, "  %-8s %s\n", fact[0], fact[1])
+			line(fact[0], fact[1])
 		}
 	}
+	var empty []string
+	for _, field := range review.Fields {
+		switch {
+		case field.Notable:
+			line("field *", field.Name+" = "+field.Value)
+		case field.Value != "":
+			line("field", field.Name+" = "+field.Value)
+		default:
+			empty = append(empty, field.Name)
+		}
+	}
+	if empty != nil {
+		line("empty", strings.Join(empty, ", "))
+	}
+	if ask.Rule != "" {
+		line("rule", ask.Rule)
+	}
 	return text.String()
+}
+
+// LoanLength returns a loan's length in words.
+func LoanLength(loan wire.LoanTerms) string {
+	if loan.Seconds < 120 {
+		return fmt.Sprintf("%d seconds", loan.Seconds)
+	}
+	return fmt.Sprintf("%d minutes", (loan.Seconds+59)/60)
 }

@@ -31,11 +31,18 @@ const (
 // Origin, Role and Name. A one-use grant also covers only one Code.
 type Subject struct {
 	Origin, Role, Name, Code string
+	// Values binds a one-use grant as Code does, but is not shown.
+	Values string
 	// URL, Tab and Box are only shown to the user.
 	URL, Tab string
 	Box      *wire.Box
 	// Review is shown to the user, and never to a script.
 	Review wire.Review
+}
+
+// binding is what a one-use grant is bound to, in addition to its question.
+func (s Subject) binding() [sha256.Size]byte {
+	return sha256.Sum256([]byte(s.Code + "\x00" + s.Values))
 }
 
 // question is the part of a request that a grant must match.
@@ -44,7 +51,7 @@ type question struct{ key, origin, role, name string }
 func questionOf(d policy.Decision, subject Subject) question {
 	// A host, a login or a file is the whole question, whichever page led to it.
 	aboutPage := strings.HasPrefix(d.Key, "act:") || strings.HasPrefix(d.Key, "tool:")
-	if !aboutPage && subject.Role == "" && subject.Name == "" {
+	if isPaused(d.Key) || !aboutPage && subject.Role == "" && subject.Name == "" {
 		return question{key: d.Key}
 	}
 	return question{d.Key, subject.Origin, subject.Role, subject.Name}
@@ -67,6 +74,8 @@ type request struct {
 	review wire.Review
 	// confirm is the user's choice for a loan.
 	confirm string
+	// dropped says why a paused request was dropped before the user answered.
+	dropped string
 	scope   Scope
 	code    [sha256.Size]byte
 	state   state
@@ -80,7 +89,9 @@ type request struct {
 
 func (r *request) auditEntry(kind audit.Kind, detail string) audit.Entry {
 	target := plain.Line(r.key, 200)
-	if r.Role != "" || r.Name != "" {
+	if r.review.Paused {
+		target = r.review.Method + " " + r.Origin
+	} else if r.Role != "" || r.Name != "" {
 		target = fmt.Sprintf("%s %q", r.Role, r.Name)
 	}
 	return audit.Entry{Kind: kind, Space: r.Space, Origin: r.Origin, Target: target, Rule: r.Rule, Ask: r.ID, Detail: detail}
@@ -182,7 +193,7 @@ type Raised struct {
 // Raise opens a request for a decision that needs approval and that no grant covers. It
 // reuses an open request for the same thing, and uses up the user's denial of one.
 func (b *Book) Raise(by Requester, d policy.Decision, subject Subject) Raised {
-	q, code, scope := questionOf(d, subject), sha256.Sum256([]byte(subject.Code)), by.scopeFor(d)
+	q, code, scope := questionOf(d, subject), subject.binding(), by.scopeFor(d)
 	r := b.find(func(r *request) bool {
 		return r.scope == scope && r.question == q && r.code == code && (r.state == open || r.state == denied)
 	})
@@ -212,6 +223,9 @@ func (b *Book) Raise(by Requester, d policy.Decision, subject Subject) Raised {
 	if other, found := strings.CutPrefix(d.Change, "approve it, or "); found {
 		refusal.Hint += " Or they can " + other + "."
 	}
+	if r.review.Paused {
+		refusal.Hint = pausedHint(r)
+	}
 	return Raised{Ask: r.Ask, IsNew: isNew, Refusal: refusal, Entry: r.auditEntry(audit.KindAsk, "")}
 }
 
@@ -234,6 +248,12 @@ func (b *Book) Answer(answer wire.Answer) (audit.Entry, error) {
 	case r.standing:
 		detail, lifetime = "approved for the space", standingLifetime
 	}
+	if r.review.Paused && !r.standing {
+		r.state = used
+	}
+	if approve && r.confirm != "" {
+		detail += ", " + r.confirm
+	}
 	r.Expires = time.Now().Add(lifetime)
 	b.broadcast()
 	return r.auditEntry(audit.KindPerson, detail), nil
@@ -248,6 +268,8 @@ func (b *Book) Result(id string) (answered bool, err error) {
 		return false, nil
 	case r.approved:
 		return true, nil
+	case r.dropped != "":
+		return true, r.errDropped()
 	default:
 		r.state = used
 		return true, r.denial()

@@ -1,7 +1,6 @@
 package approval
 
 import (
-	"crypto/sha256"
 	"strings"
 
 	"run-browser/internal/plain"
@@ -64,7 +63,7 @@ func (b *Book) findGrant(by Requester, d policy.Decision, subject Subject, usabl
 		return r
 	}
 	return b.find(func(r *request) bool {
-		return covers(r) && usable(r) && (r.claimedBy != nil || r.code == sha256.Sum256([]byte(subject.Code)))
+		return covers(r) && usable(r) && (r.claimedBy != nil || r.code == subject.binding())
 	})
 }
 
@@ -80,6 +79,14 @@ func (b *Book) Claim(by Requester, d policy.Decision, subject Subject, call *Cal
 		r.claimedBy = call
 	}
 	return r != nil
+}
+
+// LoanChoice returns the limit that the user chose when they approved the loan that Claim would grant, or "".
+func (b *Book) LoanChoice(by Requester, d policy.Decision, subject Subject, call *Call) string {
+	if r := b.findGrant(by, d, subject, func(r *request) bool { return r.claimedBy == nil || r.claimedBy == call }); r != nil {
+		return r.confirm
+	}
+	return ""
 }
 
 // Spend notes that a network request has gone out on the call's grant for a key. It reports whether the call has such a grant.

@@ -2,6 +2,7 @@ package risk
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"run-browser/internal/wire"
@@ -84,10 +85,24 @@ func (c Control) Kind(how Operation, approved Kind) Kind {
 	if !s.LeadsNowhere {
 		kind = cmp.Or(kind, kindOfURL(s.Href))
 	}
-	if kind == None && approved == None && s.Question != "" && GoesAhead(c.Name) {
+	if kind == None && s.Question != "" && GoesAhead(c.Name) && !c.Confirms(approved) {
 		return OfQuestion(s.Question)
 	}
 	return kind
+}
+
+// Describe names the control for an approval request, with the key that operates it.
+func (c Control) Describe() string {
+	if c.Key != "" {
+		return fmt.Sprintf("%s on %s %q", c.Key, c.Role, c.Name)
+	}
+	return fmt.Sprintf("%s %q", c.Role, c.Name)
+}
+
+// Confirms reports whether the control only says yes, in a dialog, to the previous control, whose risk the user has approved.
+func (c Control) Confirms(approved Kind) bool {
+	asked := OfQuestion(c.Stakes.Question)
+	return approved != None && c.Stakes.Question != "" && GoesAhead(c.Name) && (asked == None || asked == approved)
 }
 
 // OnlyOpens reports whether a control only opens a page or a form, although its name has a risky word. Any request that it
@@ -105,7 +120,7 @@ func (c Control) OnlyOpens(how Operation, page Page) bool {
 		return s.Expands
 	}
 	return words.lists["link title"].matches(name) && !words.lists["link command"].matches(name) &&
-		kindOfURL(s.Href) == None && page.Assess(s.Href).onlyOpens(name)
+		kindOfURL(s.Href) == None && page.Assess(s).onlyOpens(name)
 }
 
 // onlyOpens reports whether a link's address has no token, and no verb outside a copy of the link's own name.

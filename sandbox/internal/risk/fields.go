@@ -21,6 +21,8 @@ type Field struct {
 	File bool
 	// Hidden is set for a form's field that the page doesn't show.
 	Hidden bool
+	// Secret is set for a form's field that takes a password or card details, whatever its name.
+	Secret bool
 }
 
 // queryFields splits a query or a form body. Unlike url.ParseQuery, it keeps the order, and any pair that is malformed.

@@ -269,3 +269,11 @@ func (a *Assessment) kindOfValue(name words, field Field) Kind {
 	}
 	return None
 }
+
+// MaySignIn reports whether the request could be a step of signing in, which sends an address and a password.
+func (a *Assessment) MaySignIn() bool {
+	return slices.Contains([]Kind{None, ChangePassword, ChangeEmail, Unreadable}, a.Kind)
+}
+
+// Body returns the request's body, without the content of its files.
+func (a *Assessment) Body() string { return string(a.request.Body) }

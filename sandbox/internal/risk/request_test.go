@@ -188,7 +188,7 @@ func TestValuesSurviveOnlyAReload(t *testing.T) {
 	values := func(quantity, product, token string) string {
 		return Page{Action: "https://shop.example/buy?csrf=" + token, Fields: []Field{
 			{Name: "quantity", Value: quantity}, {Name: "product", Value: product, Hidden: true}, {Name: "form_build_id", Value: token, Hidden: true},
-		}}.Assess("").Values()
+		}}.Assess(Stakes{}).Values()
 	}
 	if seen := values("1", "7", "a"); seen != values("1", "7", "b") || seen == values("50", "7", "a") || seen == values("1", "8", "a") {
 		t.Errorf("the approval is bound to %s", seen)

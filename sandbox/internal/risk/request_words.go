@@ -131,7 +131,7 @@ func verbKind(w words) Kind {
 
 // nounKind returns the kind of an action or a path segment that names what it changes.
 func nounKind(w words) Kind {
-	if w.has(trifles) || w.has(list("sort menu")) {
+	if w.has(trifles) || w.has(list("sort menu box column")) {
 		return None
 	}
 	return nouns.find(w)

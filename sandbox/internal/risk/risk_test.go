@@ -72,7 +72,8 @@ func TestURLs(t *testing.T) {
 
 // A misspelt list would be ignored, and an emptied pattern would match nameless controls.
 func TestWordsAreWellFormed(t *testing.T) {
-	known := []string{"skip", "and", "harmless", "title", "composer", "go ahead", "search", "url sign out", "url delete", "url delete action", "url action", "url extension", "url reading"}
+	known := []string{"skip", "and", "harmless", "title", "composer", "go ahead", "search", "url sign out", "url delete", "url delete action", "url action", "url extension", "url reading",
+		"opens composer", "link title", "link command"}
 	for _, kind := range []Kind{Pay, Post, Send, Delete, SignOut, ChangePassword} {
 		known = append(known, string(kind), string(kind)+" button")
 	}

@@ -3,6 +3,7 @@ package risk
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -25,11 +26,11 @@ func (a *Assessment) Shown(redact func(string) string) []wire.Field {
 		switch {
 		case field.File:
 			value = "the file " + value
-		case value != "" && wordsOf(field.Name).endsWith(secretWords):
-			value = mask
 		case cardNumber.MatchString(value) && passesLuhn(value):
 			value = strings.TrimSpace(value)
 			value = mask + value[len(value)-4:]
+		case value != "" && (field.Secret || wordsOf(field.Name).endsWith(secretWords)):
+			value = mask
 		case len(value) > longestValue:
 			value = fmt.Sprintf("%s… and %d more bytes", strings.ToValidUTF8(value[:longestValue], ""), len(value)-longestValue)
 		}
@@ -98,9 +99,12 @@ type Page struct {
 	Draft bool
 }
 
-// Assess describes what a control would send: its form, or the address of its link.
-func (p Page) Assess(href string) *Assessment {
-	target, err := url.Parse(cmp.Or(href, p.Action))
+// Assess describes what a control would send: the values around it, or the address of its link.
+func (p Page) Assess(control Stakes) *Assessment {
+	if control.Href != "" && !control.LeadsNowhere {
+		p = Page{Method: http.MethodGet, Action: control.Href}
+	}
+	target, err := url.Parse(p.Action)
 	if err != nil {
 		target = &url.URL{}
 	}

@@ -1,0 +1,99 @@
+package approval
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"run-browser/internal/plain"
+	"run-browser/internal/wire"
+	"run-browser/sandbox/policy"
+)
+
+// This file is about the approval requests for which the browser has paused a page's request. Approval sends that
+// request, so it leaves no one-use grant behind.
+
+func isPaused(key string) bool { return strings.HasPrefix(key, "request:") }
+
+func pausedHint(r *request) string {
+	hint := fmt.Sprintf("The request is paused, unsent. Don't repeat the call or leave the page. Ask the user to run `browserctl approve %s`, "+
+		"which sends it; then waitForApproval('%[1]s'), and go on.", r.ID)
+	if r.scope.Space == "" {
+		hint += " Wait in this same script, or use a named space: this one ends with the run."
+	}
+	return hint
+}
+
+// Approved reports whether the user has approved a request.
+func (b *Book) Approved(id string) bool {
+	return b.find(func(r *request) bool { return r.ID == id && r.approved }) != nil
+}
+
+// HasStandingGrant reports whether the user has allowed this kind of request for the space.
+func (b *Book) HasStandingGrant(by Requester, d policy.Decision) bool {
+	return b.findGrant(by, d, Subject{}, func(*request) bool { return false }) != nil
+}
+
+// Close ends an open request whose paused request has gone, so that it can no longer be answered. why completes the
+// sentence "It was dropped, because", and is empty if a standing grant has let the request go.
+func (b *Book) Close(id, why string) {
+	if r := b.findOpen(id); r != nil {
+		r.state, r.approved, r.dropped, r.Expires = used, why == "", why, time.Now().Add(answerLifetime)
+		b.broadcast()
+	}
+}
+
+func (r *request) errDropped() error {
+	return wire.Errorf(wire.NotFound, "the paused request of %s was dropped unsent, because %s", r.ID, r.dropped).
+		WithHint("Do the step again if it is still wanted, and then stay on the page.")
+}
+
+// SetTitle adds the title of a request's page, which arrives after the request was raised.
+func (b *Book) SetTitle(id, title string) {
+	if r := b.findOpen(id); r != nil {
+		r.review.Title = plain.Line(title, 200)
+		b.broadcast()
+	}
+}
+
+// Pass lets the requests of a step through that the user has already approved, so that one step needs one approval.
+// The zero value lets nothing through.
+type Pass struct {
+	until time.Time
+	// once limits the pass to one request, and address, if set, to that URL.
+	once    bool
+	address string
+}
+
+// passLifetime is how long after a step its requests may begin.
+const passLifetime = 10 * time.Second
+
+// PassForInput returns the pass for input to a control.
+func PassForInput(once bool) Pass { return Pass{until: time.Now().Add(passLifetime), once: once} }
+
+// PassForURL returns the pass for one request to an address, which has no fragment.
+func PassForURL(address string) Pass {
+	return Pass{until: time.Now().Add(passLifetime), once: true, address: address}
+}
+
+// Renew restarts the time of a pass that isn't used up, when the dialog of its step is accepted.
+func (p *Pass) Renew() {
+	if !p.until.IsZero() {
+		p.until = time.Now().Add(passLifetime)
+	}
+}
+
+// Use reports whether the pass covers a request.
+func (p *Pass) Use(address string) bool {
+	if time.Now().After(p.until) || p.address != "" && p.address != address {
+		return false
+	}
+	// After its first request, a step has only a moment for those that belong with it.
+	const rest = 2 * time.Second
+	if p.once {
+		*p = Pass{}
+	} else if time.Until(p.until) > rest {
+		p.until = time.Now().Add(rest)
+	}
+	return true
+}

@@ -1,0 +1,40 @@
+package risk
+
+import (
+	"encoding/base64"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// PausedRequest is a request as the browser describes it in Fetch.requestPaused.
+type PausedRequest struct {
+	URL         string            `json:"url"`
+	Method      string            `json:"method"`
+	Headers     map[string]string `json:"headers"`
+	PostData    string            `json:"postData"`
+	HasPostData bool              `json:"hasPostData"`
+	// Entries are the parts of the body, in base64. The part for a file or a stream has no bytes.
+	Entries []struct {
+		Bytes *string `json:"bytes"`
+	} `json:"postDataEntries"`
+}
+
+// Decode returns the request for Assess. u is its parsed URL.
+func (p PausedRequest) Decode(u *url.URL) Request {
+	r := Request{Method: p.Method, URL: u, Header: http.Header{}, Incomplete: p.HasPostData && len(p.Entries) == 0}
+	for name, value := range p.Headers {
+		r.Header.Set(name, value)
+	}
+	// A service worker passes a navigation on as a request of its own.
+	r.Navigation = strings.HasPrefix(r.Header.Get("Accept"), "text/html,application/xhtml")
+	for _, entry := range p.Entries {
+		if entry.Bytes == nil {
+			r.Incomplete = true
+			continue
+		}
+		part, err := base64.StdEncoding.DecodeString(*entry.Bytes)
+		r.Body, r.Incomplete = append(r.Body, part...), r.Incomplete || err != nil
+	}
+	return r
+}
