@@ -41,7 +41,7 @@ func (s *session) browserLoggedLocked(event log.EventEntryAdded) { s.tab.logs.Br
 
 func (s *session) requestSentLocked(event networkEvent) {
 	s.tab.space.logins.noteRequestLocked(event)
-	if !s.interceptsAll && event.Type != network.ResourceTypeDocument {
+	if s.interception == pauseDocuments && event.Type != network.ResourceTypeDocument {
 		// A request that is paused is recorded only if it goes on.
 		s.tab.space.recordRequestLocked(s.tab, event.Request.Method, event.Request.URL)
 	}

@@ -111,6 +111,23 @@ setup_npm() {
   cp "$1/package-lock.json" "$stamp"
 }
 
+# Debian's WordPress is unpacked and not installed, as installing it would also start a web server on every address.
+setup_wordpress() {
+  folder=${XDG_CACHE_HOME:-$HOME/.cache}/run-browser-tests/wordpress
+  if [ -d "$folder" ]; then return; fi
+  have apt-get || fail "These tests use Debian's WordPress. Unpack it into $folder, then try again."
+  say "Unpacking Debian's WordPress into $folder"
+  rm -rf "$folder.new"
+  mkdir -p "$folder.new"
+  (
+    cd "$folder.new"
+    set -- wordpress libjs-underscore php-getid3 "$(apt-cache depends wordpress | grep -om1 'wordpress-theme-[a-z]*')"
+    apt-get download -qq "$@"
+    for package in ./*.deb; do dpkg -x "$package" . && rm "$package"; done
+  )
+  mv "$folder.new" "$folder"
+}
+
 setup_apps() {
   set --
   /usr/bin/python3 -c 'import django' 2>/dev/null || set -- "$@" python3-django
@@ -118,11 +135,15 @@ setup_apps() {
   have openbox || set -- "$@" openbox
   have bwrap || set -- "$@" bubblewrap
   have socat || set -- "$@" socat
+  php -r 'exit(extension_loaded("mysqli") ? 0 : 1);' 2>/dev/null || set -- "$@" php-cli php-mysql
+  [ -x /usr/sbin/mariadbd ] || set -- "$@" mariadb-server-core
+  have mariadb || set -- "$@" mariadb-client-core
   have xdotool || set -- "$@" xdotool
   if [ $# -gt 0 ]; then
     have apt-get || fail "These tests use Debian's packages. Install their equivalents, then try again: $*"
     install_packages "$@"
   fi
+  setup_wordpress
   for manifest in testdata/*/package.json; do
     if [ -f "$manifest" ]; then setup_npm "$(dirname "$manifest")"; fi
   done

@@ -5,15 +5,17 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"run-browser/sandbox/internal/headers"
 )
 
 // PausedRequest is a request as the browser describes it in Fetch.requestPaused.
 type PausedRequest struct {
-	URL         string            `json:"url"`
-	Method      string            `json:"method"`
-	Headers     map[string]string `json:"headers"`
-	PostData    string            `json:"postData"`
-	HasPostData bool              `json:"hasPostData"`
+	URL         string         `json:"url"`
+	Method      string         `json:"method"`
+	Headers     headers.Fields `json:"headers"`
+	PostData    string         `json:"postData"`
+	HasPostData bool           `json:"hasPostData"`
 	// Entries are the parts of the body, in base64. The part for a file or a stream has no bytes.
 	Entries []struct {
 		Bytes *string `json:"bytes"`
