@@ -197,8 +197,10 @@ func (r *Run) awaitSent(ctx context.Context, id string) {
 	}
 	t, n := h.frame.tab, &h.frame.navigation
 	_, _ = h.space.awaitFor(ctx, maxWait, func() bool {
+		// The end of a response is reported only once the page has read it.
+		answered := t.logs.InFlight()[h.NetworkID] == nil || t.logs.Request(h.NetworkID).Status != 0
 		return t.closed != nil || t.dialog != nil || t.heldNavigationLocked() != nil || t.frames[h.frame.id] != h.frame ||
-			t.logs.InFlight()[h.NetworkID] == nil && !n.InProgress() && (n.Parsed || h.frame != t.main)
+			answered && !n.InProgress() && (n.Parsed || h.frame != t.main)
 	})
 }
 

@@ -18,7 +18,7 @@ import (
 
 // No control here has a risky name, so only its request can cause an approval request.
 var guardPages = map[string]string{
-	"/": `<title>Team</title><script>const post = (to, more) => fetch('/w/' + to, { method: 'POST', body: 'action=delete', ...more })</script>
+	"/": `<title>Team</title><script>const post = (to, more) => fetch('/w/' + to, { method: 'POST', body: 'action=delete', ...more }).then(reply => reply.text())</script>
 		<form action=/w/form method=post><input type=hidden name=ticket value=hidden-words><input type=hidden name=csrf_token value=t0ken>
 			<input id=role name=role value=editor><button id=form>Apply</button>
 			<button id=popup formaction=/w/popup formtarget=_blank>Apply</button><button id=framed formaction=/w/framed formtarget=inner>Apply</button>
