@@ -33,6 +33,7 @@ func TestRequestKinds(t *testing.T) {
 			"XHR /wp-admin/admin-ajax.php?action=wp-compression-test&_ajax_nonce=a1",
 			"POST /wp-admin/admin-ajax.php action=heartbeat&data[wp_autosave][post_status]=publish&_nonce=a1",
 			"POST /wp-admin/admin-ajax.php action=wp-remove-post-lock&_wpnonce=a1",
+			"POST /wp-admin/admin-ajax.php action=generate-password",
 			"POST /wp-admin/admin-ajax.php action=search-plugins&s=a",
 			"POST /wp-admin/admin-ajax.php action=meta-box-order&order[side]=a",
 			"POST /wp-admin/post.php action=editpost&post_status=draft&visibility=public&post_title=Delete+me&save=Save+Draft",

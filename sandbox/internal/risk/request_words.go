@@ -131,7 +131,8 @@ func verbKind(w words) Kind {
 
 // nounKind returns the kind of an action or a path segment that names what it changes.
 func nounKind(w words) Kind {
-	if w.has(trifles) || w.has(list("sort menu box column")) {
+	// An order is also a sequence, and a generated password is only a suggestion.
+	if w.has(trifles) || w.has(list("sort menu box column")) || w.has(list("generate")) && w.has(passwordWords) {
 		return None
 	}
 	return nouns.find(w)
