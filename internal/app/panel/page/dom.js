@@ -92,7 +92,8 @@ export const linesOf = (text) => text.split(/\r\n|[\n\r\u2028\u2029]/);
 
 /** @param {string} text Read out by a screen reader. */
 export function announce(text) {
-  const keptMs = 10_000;
-  const line = byId('announcer').appendChild(make('p', '', text));
-  setTimeout(() => line.remove(), keptMs);
+  const kept = 10;
+  const log = byId('announcer');
+  log.append(make('p', '', text));
+  if (log.children.length > kept) log.firstElementChild?.remove();
 }
