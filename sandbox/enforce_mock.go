@@ -215,7 +215,11 @@ func (r *pausedRequest) fakeLocked(reply *wire.MockReply) requestAction {
 	}
 	time.AfterFunc(time.Duration(reply.Delay*float64(time.Second)), func() {
 		defer sp.sandbox.lock()()
-		r.answerLocked(fulfillMock)
+		if r.belongsToUserLocked() {
+			r.answerLocked(abort)
+		} else {
+			r.answerLocked(fulfillMock)
+		}
 	})
 	return waiting
 }

@@ -66,7 +66,7 @@ func (s *Set) Add(rule *Rule) error {
 	kept, size := []*Rule{}, 0
 	for _, other := range append(slices.Clone(s.rules), rule) {
 		if other.Reply != nil {
-			if other != rule && rule.Reply != nil && rule.Times == 0 && other.String() == rule.String() {
+			if other != rule && rule.Reply != nil && rule.Times == 0 && other.Pattern == rule.Pattern && other.Method == rule.Method {
 				continue
 			}
 			size += len(other.Reply.Body)
