@@ -39,13 +39,23 @@ type ThrownError string
 
 func (e ThrownError) Error() string { return string(e) }
 
-// shimmedMethods returns the methods that pure.js and pure-queries.js replace with side-effect-free versions.
-var shimmedMethods = sync.OnceValue(func() (names []string) {
-	for _, match := range regexp.MustCompile(`case '(\w+)':`).FindAllStringSubmatch(page.Standalone("pure.js")+page.Standalone("pure-queries.js"), -1) {
+// methodsOf returns the methods that a script replaces with side-effect-free versions.
+func methodsOf(script string) (names []string) {
+	for _, match := range regexp.MustCompile(`case '(\w+)':`).FindAllStringSubmatch(page.Standalone(script), -1) {
 		names = append(names, match[1])
 	}
 	return names
-})
+}
+
+var (
+	shimmedMethods = sync.OnceValue(func() []string { return append(methodsOf("pure.js"), methodsOf("pure-queries.js")...) })
+
+	// These match the code that needs pure-dom.js and pure-queries.js, which are slow to set up under the check.
+	namesDOMClass = regexp.MustCompile(`FormData|createTreeWalker|createNodeIterator`)
+	namesQuery    = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("DOMParser|XMLSerializer|" + strings.Join(methodsOf("pure-queries.js"), "|"))
+	})
+)
 
 var pureExport = sync.OnceValues(func() (purejs.Code, error) {
 	return purejs.Rewrite(page.Standalone("export.js"), true, shimmedMethods())
@@ -140,7 +150,14 @@ func (code Code) pureFunction(rewritten purejs.Code, answers string, stopAt int)
 	}
 	const replacedGlobals = "URL, URLSearchParams, FormData, DOMParser, XMLSerializer, matchMedia, atob, btoa"
 	makeCode := fmt.Sprintf("($pure) => { const { %s } = $pure; return %s; }", replacedGlobals, rewritten.Function)
-	parts := fmt.Sprintf("{ urls: %s\n, dom: %s\n, queries: %s\n }", page.Standalone("pure-url.js"), page.Standalone("pure-dom.js"), page.Standalone("pure-queries.js"))
+	parts := "{ urls: " + page.Standalone("pure-url.js")
+	if namesDOMClass.MatchString(code.Source) {
+		parts += ", dom: " + page.Standalone("pure-dom.js")
+	}
+	if namesQuery().MatchString(code.Source) {
+		parts += ", queries: " + page.Standalone("pure-queries.js")
+	}
+	parts += "}"
 	options := fmt.Sprintf("{ store: %s, prunes: %t, stopAt: %d }", store, rewritten.Prunes, stopAt)
 	return fmt.Sprintf("(...subject) => (%s\n)(%s, ($pure) => %s, %s, %s, [...subject, ...JSON.parse(%s)])",
 		page.Standalone("pure.js"), makeCode, export.Function, parts, options, jsString(string(encoded))), nil

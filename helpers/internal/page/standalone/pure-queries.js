@@ -11,6 +11,10 @@
 function makeQueries(refuse, nodeProperty, { store, unanswered, prunes }) {
   /** @type {Node[]} The nodes that the code has removed from its copies. They are only left out of what it reads. */
   const removed = [];
+  /** @type {Map<Node, Node[]>} The same nodes by document. Each copy has its own. */
+  const removedFrom = new Map();
+  /** @type {(node: Node) => Node} */
+  const documentOf = (node) => nodeProperty(node, 'ownerDocument') ?? node;
   const copiesMade = [0];
   /** @type {(outer: Node, inner: Node) => boolean} */
   const contains = (outer, inner) => Node.prototype.contains.call(outer, inner);
@@ -42,17 +46,22 @@ function makeQueries(refuse, nodeProperty, { store, unanswered, prunes }) {
 
   /** @param {any} node Returns the node as it would be after the removals. */
   function pruned(node) {
-    const inside = node instanceof Node ? removed.filter((other) => other !== node && contains(node, other)) : [];
+    const inside = node instanceof Node && isCopy(node) ? removedInside(node) : [];
     return inside.length > 0 ? ask(node, 'without', node, ...inside) : node;
   }
 
   /** @type {(node: Node) => boolean} */
-  const isCopy = (node) => store?.copies.has(nodeProperty(node, 'ownerDocument') ?? node) ?? false;
+  const isCopy = (node) => store?.copies.has(documentOf(node)) ?? false;
+
+  /** @type {(root: Node) => Node[]} */
+  const removedInside = (root) => (removedFrom.get(documentOf(root)) ?? []).filter((node) => node !== root && contains(root, node));
 
   /** @param {Node} node */
   function remove(node) {
     if (!prunes || removed.includes(node) || !(isCopy(node) || unanswered.length > 0)) refuse();
     removed.push(node);
+    if (!removedFrom.has(documentOf(node))) removedFrom.set(documentOf(node), []);
+    removedFrom.get(documentOf(node))?.push(node);
     return node;
   }
 
@@ -60,7 +69,7 @@ function makeQueries(refuse, nodeProperty, { store, unanswered, prunes }) {
   function select(root, selector) {
     // These selectors depend on siblings or children, which may have been removed.
     if (removed.length > 0 && /:(nth|first|last|only|empty|has)|[+~]/.test(selector)) refuse();
-    const inside = removed.filter((node) => node !== root && contains(root, node));
+    const inside = removedInside(root);
     return [...root.querySelectorAll(selector)].filter((element) => !inside.some((node) => contains(node, element)));
   }
 

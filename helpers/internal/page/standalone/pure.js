@@ -4,7 +4,8 @@
 /**
  * @param {(pure: object) => (...args: any[]) => unknown} makeCode
  * @param {(pure: object) => (result: unknown, isCalled: boolean) => unknown} makeExport
- * @param {{urls: (refuse: () => never) => object, dom: typeof makeDom, queries: typeof makeQueries}} parts
+ * @param {{urls: (refuse: () => never) => object, dom?: typeof makeDom, queries?: typeof makeQueries}} parts
+ *   the last two are left out for code that names nothing in them
  * @param {{store: any, prunes: boolean, stopAt: number}} options the step to stop at, and the rest for pure-queries.js
  * @param {unknown[]} args
  * @returns {string} "v" and JSON, "e" and an exception, "q" and the unanswered queries, or "s" and the id of the step that it
@@ -56,8 +57,8 @@ function runPure(makeCode, makeExport, parts, { store, prunes, stopAt }, args) {
   /** @type {(node: Node, name: string) => any} Reads a property of Node, which a form's field may shadow. */
   const nodeProperty = (node, name) => Object.getOwnPropertyDescriptor(Node.prototype, name)?.get?.call(node);
 
-  const dom = parts.dom(refuse, nodeProperty);
-  const queries = parts.queries(refuse, nodeProperty, { store, unanswered, prunes });
+  const dom = parts.dom?.(refuse, nodeProperty);
+  const queries = parts.queries?.(refuse, nodeProperty, { store, unanswered, prunes });
 
   /** @type {(element: Element, selector: string) => NodeList} */
   function parentQuery(element, selector) {
@@ -80,10 +81,10 @@ function runPure(makeCode, makeExport, parts, { store, prunes, stopAt }, args) {
   function replacementFor(self, name) {
     switch (name) {
       case 'getElementById':
-        return isRoot(self) && ((id) => (id === '' ? null : queries.read(self, 'querySelector').querySelector(`[id=${quoted(`${id}`)}]`)));
+        return isRoot(self) && ((id) => (id === '' ? null : (queries?.read(self, 'querySelector') ?? self).querySelector(`[id=${quoted(`${id}`)}]`)));
       case 'createTreeWalker':
       case 'createNodeIterator':
-        return self instanceof Document && ((root, show, filter) => dom.walk(name === 'createNodeIterator', queries.pruned(root), show, filter));
+        return self instanceof Document && ((root, show, filter) => dom?.walk(name === 'createNodeIterator', queries?.pruned(root) ?? root, show, filter));
       case 'isSameNode':
         return self instanceof Node && ((other) => self === other);
       case 'matches':
@@ -142,8 +143,8 @@ function runPure(makeCode, makeExport, parts, { store, prunes, stopAt }, args) {
    * @returns {any} what to call the method on
    */
   function on(receiver, name) {
-    const method = queries.replacementFor(receiver, name) || replacementFor(receiver, name);
-    if (!method) return queries.read(receiver, name);
+    const method = queries?.replacementFor(receiver, name) || replacementFor(receiver, name);
+    if (!method) return queries ? queries.read(receiver, name) : receiver;
     const holder = /** @type {any} */ ({});
     holder[name] = method;
     return holder;
@@ -151,7 +152,7 @@ function runPure(makeCode, makeExport, parts, { store, prunes, stopAt }, args) {
 
   // In the main world the page may have replaced JSON or added a toJSON to everything. The code then runs unchecked, if it may.
   if (JSON.stringify({ a: [1] }) !== '{"a":[1]}') refuse();
-  const pure = assign({ on, awaited, assign, step, FormData: dom.FormData }, parts.urls(refuse), queries.globals);
+  const pure = assign({ on, awaited, assign, step, FormData: dom?.FormData }, parts.urls(refuse), queries?.globals);
   const outcome = attempt();
   if (unanswered.length > 0) return `q${JSON.stringify(unanswered)}`;
   return steps.stoppedAt < 0 ? outcome : `s${steps.stoppedAt}`;
