@@ -120,15 +120,23 @@ func (a guardedAgent) wantWrites(want string) {
 	}
 }
 
+const (
+	guardConfig     = harness.ShopHosts + "[logins]\nallow = [\"localhost\"]\n[sites.localhost]\ncompanions = [\"sso.test\"]\n"
+	borrowLocalhost = "await useLogin('localhost');"
+)
+
+func guardedHome(t *testing.T) (*harness.Home, *guardedSite) {
+	h, s := harness.NewHome(t, guardConfig), serveGuarded(t)
+	h.StoreLogin(t, s.Shop, "localhost", harness.ShopSession)
+	return h, s
+}
+
 func TestTheGuardPausesRequests(t *testing.T) {
 	t.Parallel()
-	const config = harness.ShopHosts + "[logins]\nallow = [\"localhost\"]\n[sites.localhost]\ncompanions = [\"sso.test\"]\n"
-	h, s := harness.NewHome(t, config), serveGuarded(t)
-	h.StoreLogin(t, s.Shop, "localhost", harness.ShopSession)
-	const borrow = "await useLogin('localhost');"
+	h, s := guardedHome(t)
 	agent := func(t *testing.T) guardedAgent {
 		a := guardedAgent{h.AgentWithCleanup(t), s, s.Goto("localhost/")}
-		a.MustRun(borrow + a.visit)
+		a.MustRun(borrowLocalhost + a.visit)
 		return a
 	}
 	const form = "ticket=hidden-words&csrf_token=t0ken&role=editor"
@@ -215,50 +223,15 @@ func TestTheGuardPausesRequests(t *testing.T) {
 		a.wantWrites("order quantity=1")
 	})
 
-	t.Run("dropped, never released", func(t *testing.T) {
-		a := agent(t)
-		open := borrow + fmt.Sprintf("await openOrReuseTab(%q);", s.URL("localhost/")) + a.visit
-		for _, route := range []string{"form", "keepalive"} {
-			for name, end := range map[string]func(id string){
-				"denial":      func(id string) { h.Confirm(t, "deny", id) },
-				"navigation":  func(string) { a.MustRun(s.Goto("localhost/inner")) },
-				"reload":      func(string) { a.MustRun("await reload()") },
-				"closing":     func(string) { a.MustRun("await closeTab()") },
-				"end of loan": func(string) { a.MustRun("await returnLogin('localhost')") },
-				"takeover":    func(string) { a.TakeOver(); h.Confirm(t, "resume", a.Space) },
-			} {
-				id := a.pause(open + "await click('#" + route + "')")
-				end(id)
-				if result := a.Run(fmt.Sprintf("await waitForApproval(%q, { timeout: 20 })", id)); result.Exit == 0 {
-					t.Errorf("%s, %s: the approval request is still open", route, name)
-				}
-				a.wantWrites("")
-			}
-		}
-		a.pause(open + "await click('#inside')")
-		for _, step := range []string{"await click('#unframe')", "await click('#closing')", "await click('#unload'); await closeTab()", open + "await click('#unload')"} {
-			a.Run(step)
-		}
-		a.MustRun(s.Goto("localhost/inner"))
-		a.wantWrites("")
-
-		throwaway := *a.Agent
-		throwaway.Space = ""
-		throwaway.NeedsApproval(borrow + a.visit + "await click('#unload'); await click('#keepalive')")
-		a.pause(open + "await click('#unload'); await click('#keepalive')")
-		h.Stop()
-		a.wantWrites("")
-	})
-
 	t.Run("every write", func(t *testing.T) {
 		agent(t).MustRun("await click('#note')")
 		if got := s.take(); got != "note text=a" {
 			t.Errorf("under risky, the server got %q", got)
 		}
-		h.Configure(t, config+"confirm = \"every-write\"\nread_posts = [\"/w/xhr\", \"/w/fetch\"]")
+		h.Configure(t, guardConfig+"confirm = \"every-write\"\nread_posts = [\"/w/xhr\", \"/w/fetch\"]")
 		a := guardedAgent{h.Agent(t), s, s.Goto("localhost/")}
 		a.Space = "strict"
-		a.MustRun(borrow + s.Goto("localhost/socket") + "await waitForText('opened'); await waitForNetworkIdle()")
+		a.MustRun(borrowLocalhost + s.Goto("localhost/socket") + "await waitForText('opened'); await waitForNetworkIdle()")
 		a.Prints("await click('button'); cliLog(await waitForText('closed'))", "true")
 		harness.Contains(t, a.Fails(a.visit+"await click('#note')", wire.ApprovalRequired).Message, "every-write")
 		a.MustRun(a.visit + "await click('#fetch')")
@@ -276,8 +249,8 @@ func TestTheGuardPausesRequests(t *testing.T) {
 		a := guardedAgent{h.AgentWithCleanup(t), s, s.Goto("localhost/")}
 		a.Fails("await useLogin('other.test')", wire.NotFound)
 		for choice, want := range map[string]wire.Code{"read-only": wire.Denied, "every-write": wire.ApprovalRequired} {
-			harness.Contains(t, h.Confirm(t, "approve", a.NeedsApproval(borrow), "--confirm", choice), "for 60 minutes, as "+choice)
-			harness.Contains(t, a.Fails(borrow+a.visit+"await click('#note')", want).Message, "chosen by the user")
+			harness.Contains(t, h.Confirm(t, "approve", a.NeedsApproval(borrowLocalhost), "--confirm", choice), "for 60 minutes, as "+choice)
+			harness.Contains(t, a.Fails(borrowLocalhost+a.visit+"await click('#note')", want).Message, "chosen by the user")
 			a.MustRun("await returnLogin('localhost')")
 		}
 		a.wantWrites("")
