@@ -28,7 +28,7 @@ func (b *browser) handleEvent(event cdp.Event) {
 	s.retryRejectedLocked()
 	if handle := sessionHandlers[event.Method]; handle != nil {
 		handle(s, event)
-		s.tab.space.reviewHeldLocked()
+		s.tab.space.reviewPausedLocked()
 		s.tab.space.saveIfChangedLocked()
 		s.tab.space.broadcastLocked()
 	}

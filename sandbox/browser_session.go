@@ -167,7 +167,7 @@ func (b *browser) detachedLocked(event target.EventDetachedFromTarget) {
 			s.root.session = s.root.parent.session
 		}
 	}
-	s.tab.space.reviewHeldLocked()
+	s.tab.space.reviewPausedLocked()
 	s.tab.space.broadcastLocked()
 }
 

@@ -42,13 +42,13 @@ func (r *Run) Call(ctx context.Context, call helperCall) wire.Reply {
 	trace.helper = call
 	startedIn := r.leasedSpaceWithLogins()
 	reply := call.Encode(r.performUnlessTakenOver(ctx, call))
-	held := r.reportHeld(trace)
-	if held != nil {
-		reply = wire.Reply{Error: held}
+	paused := r.reportPaused(trace)
+	if paused != nil {
+		reply = wire.Reply{Error: paused}
 	}
 	r.AwaitSaved()
 	outcome, isAction := call.Outcome(trace.Acted(), reply.Error)
-	if held != nil {
+	if paused != nil {
 		outcome.Effect, isAction = combineEffects(outcome.Effect, wire.Committed), true
 	}
 	outcome.Kind, outcome.Helper = audit.KindAction, call.Name()

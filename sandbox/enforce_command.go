@@ -65,7 +65,7 @@ func (t Tab) send(ctx context.Context, s *session, by cdprules.Author, method st
 		return Reply{refusal: ErrDocumentGone}
 	}
 	reply := Reply{tab: t}
-	if err := o.checkHeldLocked(&reply); err != nil {
+	if err := o.checkPausedLocked(&reply); err != nil {
 		return Reply{refusal: err}
 	}
 	if !o.InBrowser {

@@ -14,7 +14,7 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// This file decides which requests of a login need approval. enforce_held.go keeps them paused until the user answers.
+// This file decides which requests of a login need approval. enforce_paused.go keeps them paused until the user answers.
 
 // guardState is what the guard knows about a space.
 type guardState struct {
@@ -26,19 +26,19 @@ type guardState struct {
 	signingIn *tab
 	pass      approval.Pass
 
-	held []*heldRequest
-	// pauses counts the requests that have been held, and paused is closed at the next one.
-	pauses int
-	paused chan struct{}
+	paused []*pausedWrite
+	// pauses counts the requests that have been paused, and nextPause is closed at the next one.
+	pauses    int
+	nextPause chan struct{}
 	// sent is the latest request that an approval has sent.
-	sent *heldRequest
+	sent *pausedWrite
 
 	// frames are the frames and workers that have made requests in a login, and cleared are the requests that may leave.
 	// checkReleasedLocked needs both.
 	frames, cleared map[string]bool
 }
 
-// checkWriteLocked holds a request that needs approval for what it does. It is the last check, so approval sends the request.
+// checkWriteLocked pauses a request that needs approval for what it does. It is the last check, so approval sends the request.
 func (r *pausedRequest) checkWriteLocked() requestAction {
 	sp, g := r.space, &r.space.guard
 	if !sp.policy.GuardsRequests() {
@@ -56,7 +56,7 @@ func (r *pausedRequest) checkWriteLocked() requestAction {
 	case g.cleared[string(r.Redirected)] && !risk.IsWrite(r.Request.Method):
 	case sp.sandbox.approvals.HasStandingGrant(sp.requester, decision), g.pass.Use(r.Request.URL):
 	default:
-		return r.holdLocked(assessment, decision)
+		return r.pauseForApprovalLocked(assessment, decision)
 	}
 	r.clearLocked(!decision.Allowed())
 	return undecided

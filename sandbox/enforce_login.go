@@ -81,7 +81,7 @@ func (t Tab) checkVisit(ctx context.Context, u *url.URL) error {
 	return t.decideRequest(ctx, decideRiskyStep(p, kind, "opening "+subject.Name), subject, u)
 }
 
-// decideRequest decides on a request that a script has asked for. Once the user has approved it, it is not held again.
+// decideRequest decides on a request that a script has asked for. Once the user has approved it, it is not paused again.
 func (t Tab) decideRequest(ctx context.Context, decision policy.Decision, subject Subject, u *url.URL) error {
 	if err := t.Decide(ctx, decision, subject); err != nil || decision.Allowed() {
 		return err

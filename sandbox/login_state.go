@@ -40,7 +40,7 @@ func (sp *space) bindLoginLocked(site string) *spacelogins.Login {
 // unbindLoginLocked unbinds the space from a site. It removes nothing from the browser context.
 func (sp *space) unbindLoginLocked(site string) {
 	if sp.logins.Unbind(site) {
-		sp.dropHeldLocked("the loan ended", nil)
+		sp.dropPausedLocked("the loan ended", nil)
 		sp.loginsChangedLocked()
 	}
 }

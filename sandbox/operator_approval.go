@@ -63,7 +63,7 @@ func (s *Sandbox) AnswerWith(answer wire.Answer) error {
 	unlock := s.lock()
 	entry, err := s.approvals.Answer(answer)
 	for _, sp := range s.spaces {
-		sp.reviewHeldLocked()
+		sp.reviewPausedLocked()
 	}
 	unlock()
 	if err == nil {

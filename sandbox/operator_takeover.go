@@ -38,7 +38,7 @@ type takeoverState struct {
 
 // beginTakeoverLocked prepares the pages for the user, who has just been given control.
 func (sp *space) beginTakeoverLocked() {
-	sp.dropHeldLocked("the user took over", nil)
+	sp.dropPausedLocked("the user took over", nil)
 	sp.guard.pass = approval.Pass{}
 	c := sp.takeover
 	c.takeoverState = takeoverState{agentLogs: map[*tab]*logs{}}

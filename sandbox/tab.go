@@ -88,7 +88,7 @@ func (sp *space) addTabLocked(s *session, info *target.Info) {
 }
 
 func (t *tab) closeLocked(cause error) {
-	t.dropHeldLocked("its tab was closed or given back")
+	t.dropPausedLocked("its tab was closed or given back")
 	defer t.leaveLoanLocked()()
 	t.closed = cause
 	for _, s := range slices.Clone(t.sessions) {
@@ -318,7 +318,7 @@ func (t Tab) Close(ctx context.Context) error {
 	unlock := t.run.lock()
 	err := t.checkReachableLocked()
 	if t.tab.closedByScript = err == nil; err == nil {
-		t.tab.dropHeldLocked("its tab was closed")
+		t.tab.dropPausedLocked("its tab was closed")
 	}
 	unlock()
 	if err != nil {

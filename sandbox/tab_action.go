@@ -109,7 +109,7 @@ type Watch struct {
 	loader proto.LoaderID
 	// progress is the progress of the action's requests when AwaitRequests last returned.
 	progress int
-	// pauses is the space's count of held requests before the action.
+	// pauses is the space's count of paused requests before the action.
 	pauses int
 }
 
@@ -203,7 +203,7 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 	arrived := func(reached func(*navigation) bool) func() bool {
 		return func() bool {
 			moving = w.addMovingLocked(moving)
-			return w.tab.blockedLocked() || sp.heldSinceLocked(w.pauses) != nil || !w.expectingLocked() && !slices.ContainsFunc(moving, func(f *frame) bool {
+			return w.tab.blockedLocked() || sp.pausedSinceLocked(w.pauses) != nil || !w.expectingLocked() && !slices.ContainsFunc(moving, func(f *frame) bool {
 				return f.tab.closed == nil && f.tab.dialog == nil && f.tab.frames[f.id] == f &&
 					(f.navigation.InProgress() || !reached(&f.navigation))
 			})
@@ -226,7 +226,7 @@ func (w *Watch) Settle(ctx context.Context, timeout time.Duration) (Outcome, err
 	if wire.HasCode(t.closed, wire.BrowserUnavailable) {
 		return Outcome{}, Lost{t.closed}
 	}
-	if refusal := sp.heldSinceLocked(w.pauses); refusal != nil {
+	if refusal := sp.pausedSinceLocked(w.pauses); refusal != nil {
 		return Outcome{}, refusal
 	}
 	if !inTime && timeout > 0 {

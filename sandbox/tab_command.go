@@ -15,7 +15,7 @@ type Reply struct {
 	// dialog was open when the command was sent; blocked is closed when one opens later.
 	dialog  *Dialog
 	blocked <-chan struct{}
-	// paused is closed when a request is held for approval, and pauses is the space's count of those before the call
+	// paused is closed when a request is paused for approval, and pauses is the space's count of those before the call
 	// acted. mayFetch is set if the command may be waiting for a request.
 	paused   <-chan struct{}
 	pauses   int
@@ -26,7 +26,7 @@ type Reply struct {
 func (r Reply) Refusal() error { return r.refusal }
 
 // Wait decodes the answer into result, which may be nil. It fails with
-// dialog_open rather than wait behind a dialog, and with approval_required rather than wait for a held request.
+// dialog_open rather than wait behind a dialog, and with approval_required rather than wait for a paused request.
 func (r Reply) Wait(ctx context.Context, result any) error {
 	if r.refusal != nil {
 		return r.refusal
@@ -39,7 +39,7 @@ func (r Reply) Wait(ctx context.Context, result any) error {
 	case <-ctx.Done():
 	case <-r.paused:
 		var err error
-		if r.paused, err = r.heldError(); err != nil && !isDone(r.pending) {
+		if r.paused, err = r.pausedError(); err != nil && !isDone(r.pending) {
 			return err
 		}
 		return r.Wait(ctx, result)

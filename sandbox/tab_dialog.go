@@ -65,7 +65,7 @@ func (t Tab) Blocked() error {
 		return dialog.blocks()
 	}
 	defer t.run.lock()()
-	return t.tab.heldNavigationLocked()
+	return t.tab.pausedNavigationLocked()
 }
 
 // Answer closes the dialog. If text is nil, a prompt gets its default text.

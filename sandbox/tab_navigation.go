@@ -165,13 +165,13 @@ func (t Tab) AwaitParsed(ctx context.Context, timeout time.Duration) (bool, erro
 // blockedLocked reports whether waiting for the page is pointless, because it is unusable, a dialog is open, or its
 // navigation waits for approval.
 func (t Tab) blockedLocked() bool {
-	return t.checkUsableLocked() != nil || t.tab.dialog != nil || t.tab.heldNavigationLocked() != nil
+	return t.checkUsableLocked() != nil || t.tab.dialog != nil || t.tab.pausedNavigationLocked() != nil
 }
 
 // AwaitCommit waits until no navigation is in progress.
 func (t Tab) AwaitCommit(ctx context.Context, timeout time.Duration) error {
 	inTime, err := t.tab.space.awaitFor(ctx, timeout, func() bool {
-		return t.checkReachableLocked() != nil || !t.tab.main.navigation.InProgress() || t.tab.heldNavigationLocked() != nil
+		return t.checkReachableLocked() != nil || !t.tab.main.navigation.InProgress() || t.tab.pausedNavigationLocked() != nil
 	})
 	if err == nil && !inTime {
 		return wire.Errorf(wire.Timeout, "the page did not arrive in time").WithHint("Pass a longer { timeout }.")

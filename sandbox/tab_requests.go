@@ -23,7 +23,7 @@ func (w *Watch) AwaitRequests(ctx context.Context, timers time.Duration, deadlin
 	t.logs.EndInput(timers)
 	unlock()
 	interruptedLocked := func() bool {
-		return w.tab.blockedLocked() || t.main.navigation.InProgress() || w.seenLocked().NewPage || t.space.heldSinceLocked(w.pauses) != nil
+		return w.tab.blockedLocked() || t.main.navigation.InProgress() || w.seenLocked().NewPage || t.space.pausedSinceLocked(w.pauses) != nil
 	}
 	var scheduled time.Time
 	idleLocked := func() bool {
