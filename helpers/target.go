@@ -63,6 +63,9 @@ func (c *call) locate(ctx context.Context, target locator.Target, options matchO
 	if target.Locator.Kind == "ref" {
 		return c.byRef(ctx, target)
 	}
+	if target.Locator.Strict {
+		return c.locateStrict(ctx, target, options)
+	}
 	scope := dom.Element{}
 	if target.Within != nil {
 		var err error
@@ -93,7 +96,8 @@ func (c *call) locate(ctx context.Context, target locator.Target, options matchO
 // match, this takes a single round trip.
 func (c *call) locateFor(ctx context.Context, target locator.Target, options matchOptions, entry page.EntryPoint, result any, args ...any) (dom.Element, error) {
 	doc, ready := c.tab.MainFrame().ReadyDocument()
-	if ready && target.Locator != nil && target.Locator.Kind != "ref" && target.Within == nil && target.Nth == nil && len(c.tab.Frames()) == 1 {
+	if ready && target.Locator != nil && target.Locator.Kind != "ref" && target.Within == nil && target.Nth == nil && len(c.tab.Frames()) == 1 &&
+		!target.Locator.LeavesDocument() {
 		sole := struct {
 			ID     int `json:"id"`
 			Result any `json:"result"`
@@ -305,10 +309,13 @@ func (c *call) notFound(ctx context.Context, target locator.Target) *wire.Error 
 	if target.Locator.Name != nil {
 		wanted = *target.Locator.Name
 	}
+	if target.Locator.Strict && len(c.tab.Frames()) > 1 && !target.Locator.LeavesDocument() {
+		failure.Message += " (a locator enters an iframe only through frameLocator)"
+	}
 	var nearest []dom.Element
 	for len(nearest) < shown && len(names) > 0 {
 		name, near := suggest.Nearest(wanted, names)
-		if !near && (len(nearest) > 0 || target.Locator.Kind == "css") {
+		if !near && (len(nearest) > 0 || target.Locator.Kind == "css" || wanted == "") {
 			break
 		}
 		i := slices.Index(names, name)

@@ -4,6 +4,7 @@ package locator
 import (
 	"encoding/json"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,13 +17,17 @@ import (
 
 // Locator is a parsed target string, in the form that the page code expects.
 type Locator struct {
-	// Kind is css, xpath, text, label, href, role or ref.
+	// Kind is css, xpath, text, label, href, role, ref or steps.
 	Kind  string `json:"kind"`
 	Value string `json:"value"`
 	// Name is the accessible name that goes with a role.
 	Name *string `json:"name,omitempty"`
 	// Exact requires the whole text, label or name to match, including its case.
 	Exact bool `json:"exact,omitempty"`
+	// Steps is set if the string uses Playwright's syntax. With another kind than steps, it applies if that finds nothing.
+	Steps []Step `json:"steps,omitempty"`
+	// Strict is set for a Playwright locator. Its hidden matches count, and it enters only the frames that it names.
+	Strict bool `json:"strict,omitempty"`
 }
 
 // Point is a position in CSS pixels.
@@ -63,8 +68,7 @@ func ParseTarget(value json.RawMessage) (t Target, err error) {
 	switch args.TypeOf(value) {
 	case "string":
 		t.Text = plain.Line(args.Text(value), 120)
-		t.Locator, err = Parse(args.Text(value))
-		return t, err
+		return t, t.parseSelector(args.Text(value))
 	case "array":
 		if pair := args.Decode(value, []float64{}); len(pair) == 2 {
 			t.Point = &Point{X: pair[0], Y: pair[1]}
@@ -82,6 +86,9 @@ func (t *Target) parseMembers(members map[string]json.RawMessage) (err error) {
 	if ref := members["ref"]; args.TypeOf(ref) == "string" {
 		t.Locator, err = Parse(args.Text(ref))
 		return err
+	}
+	if members["steps"] != nil {
+		return t.parseStrict(members)
 	}
 	wanted := map[string]string{"selector": "string", "nth": "number", "within": "Target", "x": "number", "y": "number"}
 	for name, value := range members {
@@ -117,13 +124,78 @@ func (t *Target) parseMembers(members map[string]json.RawMessage) (err error) {
 		}
 		t.Within = &within
 	}
-	t.Locator, err = Parse(args.Text(members["selector"]))
+	return t.parseSelector(args.Text(members["selector"]))
+}
+
+// parseSelector sets the locator. If the selector starts with a ref and >>, it also sets the scope.
+func (t *Target) parseSelector(selector string) (err error) {
+	if first, rest, chained := strings.Cut(selector, ">>"); chained && t.Within == nil {
+		if scope, err := parseSingle(strings.TrimSpace(first)); err == nil && scope.Kind == "ref" {
+			t.Within, selector = &Target{Text: strings.TrimSpace(first), Locator: scope}, rest
+		}
+	}
+	t.Locator, err = Parse(selector)
 	return err
+}
+
+// parseStrict parses a Playwright locator, which the runtime passes as { steps, description, position }.
+func (t *Target) parseStrict(members map[string]json.RawMessage) error {
+	t.Text = plain.Line(args.Text(members["description"]), 200)
+	t.Point = args.Decode[*Point](members["position"], nil)
+	steps, err := expandSelectors(args.Decode(members["steps"], []Step{}))
+	if err != nil {
+		return badTarget(t.Text, err.Error())
+	}
+	if len(steps) == 0 {
+		return badTarget(t.Text, "it has no steps")
+	}
+	t.Locator = &Locator{Kind: "steps", Value: lastText(steps), Steps: steps, Strict: true}
+	return nil
+}
+
+// lastText returns the last text that the steps look for, to suggest similar elements if nothing matches.
+func lastText(steps []Step) string {
+	for _, step := range slices.Backward(steps) {
+		if step.Text != nil {
+			return step.Text.Value
+		}
+	}
+	return ""
 }
 
 // Parse parses the string form of a target.
 func Parse(text string) (*Locator, error) {
 	text = strings.TrimSpace(text)
+	single, singleErr := parseSingle(text)
+	isCSS := singleErr == nil && single.Kind == "css"
+	_, _, chained := cutPart(text)
+	_, quoted := unquote(text)
+	needsSteps := chained || singleErr != nil || regexpEnding.MatchString(text) ||
+		isCSS && (quoted || addedPseudoClass.MatchString(text) || text == single.Value && engineForm.MatchString(text)) ||
+		single.Kind == "role" && roleExtras.MatchString(text)
+	if !needsSteps {
+		return single, nil
+	}
+	steps, err := ParseSteps(text)
+	switch {
+	case err == nil && singleErr == nil:
+		single.Steps = steps
+	case err == nil && (chained || steps[0].Kind == "role"):
+		return &Locator{Kind: "steps", Value: lastText(steps), Steps: steps}, nil
+	case isCSS && err != nil:
+		return nil, badTarget(text, err.Error())
+	}
+	return single, singleErr
+}
+
+var (
+	regexpEnding = regexp.MustCompile(`^(text|label)=\s*/.+/[a-z]*$`)
+	// roleExtras matches a second attribute, a regular expression or a case flag.
+	roleExtras = regexp.MustCompile(`\]\[|=\s*/|["'][is]\]`)
+)
+
+// parseSingle parses a target that has one of the helpers' own forms.
+func parseSingle(text string) (*Locator, error) {
 	kind, value := "css", text
 	for _, form := range [][2]string{
 		{"@", "ref"}, {"ref=", "ref"}, {"text=", "text"}, {"label=", "label"}, {"xpath=", "xpath"}, {"css=", "css"}, {"role=", "role"},

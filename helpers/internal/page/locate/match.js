@@ -7,8 +7,11 @@ import { buttonCaption, fullNameOf, labelsOf, nameOf } from '../dom/name.js';
 import { cleanText, foldCase, printable, truncate, visibleText } from '../dom/text.js';
 import { isBoxReachable, isBoxVisible, viewOf } from '../dom/visible.js';
 import { pdfTextSoFar } from '../read/pdf.js';
+import { bySteps, isInOpenTree } from './steps.js';
 
-/** @typedef {{kind: string, value: string, name?: string, exact?: boolean}} Locator */
+/** @import { Step } from './steps.js' */
+
+/** @typedef {{kind: string, value: string, name?: string, exact?: boolean, steps?: Step[], strict?: boolean}} Locator */
 /** @typedef {{element: Element, tier: number}} Match A lower tier is a better match. */
 
 const FIELD_SELECTOR = 'input, select, textarea, [contenteditable], [role=textbox], [role=searchbox], [role=combobox], ' +
@@ -23,7 +26,12 @@ export const WITHOUT_TEXT = new Set(['script', 'style', 'template', 'noscript', 
  * @returns {{rank: number, hidden: boolean, ids: number[]}}
  */
 export function queryLocator(locator, within, preferFields) {
-  const all = matchesOf(locator, within ? attachedElement(within) : document, preferFields);
+  const scope = within ? attachedElement(within) : document;
+  if (locator.strict) {
+    const found = bySteps(locator.steps ?? [], scope).filter((element) => within || isInOpenTree(element));
+    return { rank: 0, hidden: found.length > 0 && !isLaidOut(operableElement(found[0])), ids: found.map(idOf) };
+  }
+  const all = matchesOrSteps(locator, scope, preferFields);
   const shown = all.filter(({ element }) => isLaidOut(operableElement(element)));
   const pool = shown.length > 0 ? shown : all;
   const tier = pool.reduce((least, match) => Math.min(least, match.tier), 100);
@@ -49,6 +57,24 @@ function operableAmong(elements) {
     // A styled checkbox is a transparent input on top of its image.
     return isBoxVisible(view) || visibleText(view.element) !== '' || (element instanceof HTMLInputElement && isBoxReachable(view));
   });
+}
+
+/**
+ * Tries a locator as one selector before its steps, because a page may really show "Next >> page".
+ * @param {Locator} locator
+ * @param {Element | Document} scope
+ * @param {boolean} preferFields
+ * @returns {Match[]}
+ */
+function matchesOrSteps(locator, scope, preferFields) {
+  if (!locator.steps) return matchesOf(locator, scope, preferFields);
+  try {
+    const matches = locator.kind === 'steps' ? [] : matchesOf(locator, scope, preferFields);
+    if (matches.length > 0) return matches;
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+  }
+  return bySteps(locator.steps, scope).map((element) => ({ element, tier: 50 }));
 }
 
 /**
@@ -95,9 +121,9 @@ function byCss(selector, scope) {
   try {
     document.createDocumentFragment().querySelector(selector);
   } catch {
-    const byWords = /:(has-text|contains|text)|^[\w\s!?'’.,]+$/u.test(selector);
+    const byWords = /^[\w\s!?'’.,]+$/u.test(selector);
     throw new Failure('bad_argument', `${truncate(cleanText(selector), 120)} is not valid CSS`,
-      byWords ? "To match by text, write text=Save, or { selector: 'text=Save', within: 'form' }." : "See help('targets').");
+      byWords ? 'To match by text, write text=Save, or form >> text=Save.' : "See help('targets').");
   }
   const roots = rootsIn(scope);
   const found = roots.flatMap((root) => [...root.querySelectorAll(selector)]);
