@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -66,10 +65,10 @@ func settingsOf(c config.Browser) browserSettings {
 // ensureBrowser returns the browser. It launches or attaches to one if there is none, or if the config has changed.
 func (r *Run) ensureBrowser(ctx context.Context) (*browser, error) {
 	s := r.sandbox
-	if err := s.launching.acquire(ctx); err != nil {
+	if err := s.launching.Acquire(ctx); err != nil {
 		return nil, err
 	}
-	defer s.launching.release()
+	defer s.launching.Release()
 	unlock := s.lock()
 	b, closed := s.browser, s.closed
 	unlock()
@@ -139,7 +138,7 @@ func (b *browser) identify(ctx context.Context) error {
 func (b *browser) adopt() error {
 	defer b.sandbox.lock()()
 	if b.spaces == nil {
-		return errBrowserLost()
+		return cdp.BrowserLost()
 	}
 	b.sandbox.browser = b
 	b.sandbox.background.Go(b.monitor)
@@ -155,42 +154,16 @@ func (b *browser) onDisconnect() {
 	}
 	for _, sp := range b.spaces {
 		sp.noteLossLocked()
-		sp.dropContextLocked(errBrowserLost())
+		sp.dropContextLocked(cdp.BrowserLost())
 		sp.dropLoginsLocked("ended with the browser")
 	}
 	b.spaces = nil
 }
 
-func errBrowserLost() error {
-	return wire.Errorf(wire.BrowserUnavailable, "the browser ended").WithHint("The next run starts it, or attaches to it, again.")
-}
-
-// browserCall sends one of the sandbox's own commands on the browser's session. Scripts never get this session, because
-// it can reach every context.
+// browserCall sends one of the sandbox's own commands on the browser's session, and waits for its result.
 func browserCall[P, R any](ctx context.Context, b *browser, method proto.Command[P, R], params P) (R, error) {
-	var result R
-	err := b.conn.Send("", method.Method, params).Wait(ctx, &result)
-	return result, translateError(err)
+	return cdp.Call(ctx, b.session(), method, params)
 }
 
-// translateError turns an error of the connection into one that a script can act on.
-func translateError(err error) error {
-	if errors.Is(err, cdp.ErrClosed) {
-		return errBrowserLost()
-	}
-	if errors.Is(err, cdp.ErrTooLarge) {
-		return wire.Errorf(wire.Limit, "the result is over %d MB", cdp.MaxReply>>20).WithHint("Ask for less at a time.")
-	}
-	refusal, ok := errors.AsType[*cdp.Error](err)
-	switch {
-	case !ok:
-		return err
-	case refusal.Interrupted():
-		return ErrInterrupted
-	case refusal.DocumentGone():
-		return ErrDocumentGone
-	case refusal.InvalidParams():
-		return wire.Errorf(wire.BadArgument, "the browser refused the parameters: %v", refusal)
-	}
-	return wire.Errorf(wire.PageError, "the browser answered: %v", refusal)
-}
+// session returns the browser's own session. Scripts never get it, because it can reach every context.
+func (b *browser) session() cdp.Session { return cdp.SessionOf(b.conn, "") }

@@ -106,9 +106,7 @@ func (b *browser) detach() {
 	ctx, cancel := context.WithTimeout(context.Background(), detachTimeout)
 	defer cancel()
 	b.awaitReturns(ctx)
-	for _, disposal := range disposals {
-		_ = disposal.Wait(ctx, nil)
-	}
+	cdp.WaitAll(ctx, disposals...)
 }
 
 func (b *browser) isRemote() bool { return b != nil && b.attachment != nil && b.attachment.remote }

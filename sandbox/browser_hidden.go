@@ -76,7 +76,7 @@ func (b *browser) attachToPage(ctx context.Context, id target.ID) (*hiddenPage, 
 		if refusal, ok := errors.AsType[*cdp.Error](err); ok && refusal.Message == "Not allowed" {
 			return p, chrome.DevToolsDisabled()
 		}
-		return p, translateError(err)
+		return p, cdp.Translate(err)
 	}
 	p.session = <-attached
 	return p, nil
@@ -84,7 +84,7 @@ func (b *browser) attachToPage(ctx context.Context, id target.ID) (*hiddenPage, 
 
 // Call sends a command to the page.
 func (p *hiddenPage) Call(ctx context.Context, method string, params, result any) error {
-	return translateError(p.browser.conn.Send(p.session, method, params).Wait(ctx, result))
+	return cdp.Translate(p.browser.conn.Send(p.session, method, params).Wait(ctx, result))
 }
 
 // listen passes the page's events to handle, which must not wait.

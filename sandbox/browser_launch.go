@@ -66,12 +66,10 @@ func (b *browser) handshakeLaunched(ctx context.Context) error {
 // or cookies in it, so that macOS stops sending it their links. Any other browser stays warm.
 func (s *Sandbox) closeUnneededBrowser() {
 	const grace = 3 * time.Second
-	select {
-	case s.launching <- struct{}{}:
-		defer s.launching.release()
-	default:
+	if !s.launching.TryAcquire() {
 		return
 	}
+	defer s.launching.Release()
 	unlock := s.lock()
 	b := s.browser
 	needed := b != nil && len(b.spaces) > 0 || slices.ContainsFunc(s.spaces, func(sp *space) bool { return sp.lessee != nil })

@@ -50,6 +50,9 @@ func sendInternal[P, R any](s *session, method proto.Command[P, R], params P) *c
 	return s.browser.conn.Send(s.id, method.Method, params)
 }
 
+// unchecked returns the session for an internal package, whose commands no script can influence.
+func (s *session) unchecked() cdp.Session { return cdp.SessionOf(s.browser.conn, s.id) }
+
 // attachedLocked adopts a new tab, frame or worker of a space. The target is paused until it is set up, so that none of
 // its requests or scripts runs before that.
 func (b *browser) attachedLocked(event target.EventAttachedToTarget) {

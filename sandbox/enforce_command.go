@@ -48,7 +48,7 @@ func (t Tab) send(ctx context.Context, s *session, by cdprules.Author, method st
 	if o.Command, err = cdprules.Classify(method, encoded, by); err != nil {
 		return Reply{refusal: err}
 	}
-	generation, err := t.tab.space.awaitAccess(ctx)
+	generation, err := t.tab.space.exclusive.AwaitTurn(ctx)
 	if err != nil {
 		return Reply{refusal: err}
 	}
@@ -61,7 +61,7 @@ func (t Tab) send(ctx context.Context, s *session, by cdprules.Author, method st
 	if err := t.checkUsableLocked(); err != nil && (!o.InBrowser || !t.tab.main.crashed || t.checkReachableLocked() != nil) {
 		return Reply{refusal: err}
 	}
-	if s.dead || t.tab.space.exclusive.generation != generation {
+	if s.dead || t.tab.space.exclusive.GenerationLocked() != generation {
 		return Reply{refusal: ErrDocumentGone}
 	}
 	reply := Reply{tab: t}

@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/risk"
 	"run-browser/sandbox/policy"
 )
@@ -106,10 +107,8 @@ func (d Document) watchRedirects(ctx context.Context, address string) (end func(
 	t.tab.fetches = append(t.tab.fetches, f)
 	updates := sp.updateInterceptionLocked()
 	unlock()
-	for _, update := range updates {
-		// If the update fails, the fetch fails for the same reason.
-		_ = update.Wait(ctx, nil)
-	}
+	// If an update fails, the fetch fails for the same reason.
+	cdp.WaitAll(ctx, updates...)
 	return func() error {
 		defer t.run.lock()()
 		// A fetch that the script has given up on may go on for as long as its document lives.

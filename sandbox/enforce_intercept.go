@@ -91,9 +91,7 @@ func (sp *space) updateInterceptionLocked() (updates []*cdp.Pending) {
 func awaitInterception(ctx context.Context, updates []*cdp.Pending) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	for _, update := range updates {
-		_ = update.Wait(ctx, nil)
-	}
+	cdp.WaitAll(ctx, updates...)
 }
 
 // applyPolicy makes the space's open pages and connections obey its current policy.

@@ -7,9 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/chromedp/cdproto/runtime"
-
-	"run-browser/internal/wire"
 	"run-browser/sandbox/policy"
 )
 
@@ -68,16 +65,5 @@ func (f Frame) linksTo(ctx context.Context, u *url.URL) bool {
 	unlock := f.Tab.run.lock()
 	doc := f.frame.document
 	unlock()
-	if doc == nil {
-		return false
-	}
-	address, err := wire.Marshal(u.String())
-	if err != nil {
-		return false
-	}
-	var answer runtime.CallFunctionOnResult
-	err = sendInternal(doc.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
-		FunctionDeclaration: linksToScript, UniqueContextID: doc.uniqueID, Arguments: []*runtime.CallArgument{{Value: []byte(address)}},
-	}).Wait(ctx, &answer)
-	return err == nil && string(answer.Result.Value) == "true"
+	return doc != nil && doc.unchecked().CallFunction(linksToScript, u.String()).ReturnsTrue(ctx)
 }

@@ -57,14 +57,14 @@ func (r *Run) changeSpace(ctx context.Context, check, change func(*space) error)
 	sp, err := r.acquireSpace(ctx)
 	for changed := false; err == nil && !changed; {
 		var generation int
-		if generation, err = sp.awaitAccess(ctx); err == nil {
+		if generation, err = sp.exclusive.AwaitTurn(ctx); err == nil {
 			err = check(sp)
 		}
 		unlock := r.lock()
 		if err == nil && sp.lessee != r {
 			err = errLeft(sp)
 		}
-		if changed = err == nil && sp.exclusive.generation == generation; changed {
+		if changed = err == nil && sp.exclusive.GenerationLocked() == generation; changed {
 			err = change(sp)
 		}
 		unlock()

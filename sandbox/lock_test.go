@@ -14,7 +14,12 @@ import (
 )
 
 // blocking matches the calls and values that do I/O, wait, or take the mutex.
-var blocking = regexp.MustCompile(`^(os\.\w+|syscall\.\w+|net\.(Listen|Dial)\w*|time\.Sleep|config\.Load|(private|atomic)file\.\w+|.*\.(Wait|audit\.Flush|Finish|lock))$`)
+var blocking = regexp.MustCompile(`^(os\.\w+|syscall\.\w+|net\.(Listen|Dial)\w*|time\.Sleep|config\.Load|(private|atomic)file\.\w+|.*\.(Wait|audit\.Flush|Finish|lock|Lock|Await|AwaitFor|AwaitTurn|Acquire|exclusive\.Do))$`)
+
+// sharedMutex matches the calls by which an internal package takes or releases the mutex that it was given.
+var sharedMutex = regexp.MustCompile(`\.(mu|L)\.(Lock|Unlock)$`)
+
+var exportedLocked = regexp.MustCompile(`\.[A-Z]\w*Locked$`)
 
 // use is a reference to something, inside a function of this package.
 type use struct {
@@ -69,9 +74,12 @@ func (w *lockWalker) walk(root ast.Node, locked, deferred bool) bool {
 			w.walk(n.Call, false, true)
 			return false
 		case *ast.DeferStmt:
-			return types.ExprString(n.Call.Fun) != "unlock"
+			return !strings.HasSuffix(strings.ToLower(types.ExprString(n.Call.Fun)), "unlock")
 		case *ast.CallExpr:
 			name := types.ExprString(n.Fun)
+			if shared := sharedMutex.FindStringSubmatch(name); shared != nil {
+				name = strings.ToLower(shared[2])
+			}
 			switch name[strings.LastIndex(name, ".")+1:] {
 			case "lock":
 				w.walk(n.Fun, locked, deferred)
@@ -79,7 +87,7 @@ func (w *lockWalker) walk(root ast.Node, locked, deferred bool) bool {
 				return false
 			case "unlock":
 				locked = false
-			case "await", "awaitFor", "on":
+			case "await", "awaitFor", "Await", "AwaitFor", "on":
 				w.walk(n.Fun, locked, deferred)
 				w.walk(n.Args[len(n.Args)-1], true, deferred)
 				return false
@@ -122,9 +130,28 @@ func mentions(literal *ast.FuncLit, pattern string) (found bool) {
 }
 
 // TestLockRules checks that a Locked function is called only under the mutex, and that nothing blocks there.
+// It covers the internal packages that have such functions too.
 func TestLockRules(t *testing.T) {
+	if checked := checkLockRules(t, "."); checked < 100 {
+		t.Errorf("only %d uses of Locked functions were found", checked)
+	}
+	folders := map[string]bool{}
+	inspectSource(t, "internal", func(file string, node ast.Node) {
+		if name, ok := node.(*ast.Ident); ok && strings.HasSuffix(name.Name, "Locked") {
+			folders[filepath.Dir(file)] = true
+		}
+	})
+	// The vault uses the word for its own state.
+	delete(folders, filepath.Join("internal", "vault"))
+	for folder := range folders {
+		checkLockRules(t, folder)
+	}
+}
+
+// checkLockRules checks one package, and returns how often it uses a Locked function.
+func checkLockRules(t *testing.T, folder string) (checked int) {
 	positions, info := token.NewFileSet(), &types.Info{Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}}
-	names, _ := filepath.Glob("*.go")
+	names, _ := filepath.Glob(filepath.Join(folder, "*.go"))
 	var sources []*ast.File
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
 		source, err := parser.ParseFile(positions, name, nil, 0)
@@ -133,7 +160,7 @@ func TestLockRules(t *testing.T) {
 		}
 		sources = append(sources, source)
 	}
-	// Without an importer, only this package's own functions are resolved, which is all that is needed.
+	// Without an importer, only this package's own functions are resolved. Another's Locked function is known by its name.
 	_, _ = (&types.Config{Error: func(error) {}}).Check("sandbox", positions, sources, info)
 
 	usesIn := map[types.Object][]use{}
@@ -162,10 +189,9 @@ func TestLockRules(t *testing.T) {
 		}
 		return ""
 	}
-	checked := 0
 	for _, uses := range usesIn {
 		for _, u := range uses {
-			if u.function != nil && strings.HasSuffix(u.text, "Locked") {
+			if strings.HasSuffix(u.text, "Locked") && (u.function != nil || exportedLocked.MatchString(u.text)) {
 				if checked++; !u.locked {
 					t.Errorf("%s: %s is used without the mutex", positions.Position(u.at), u.text)
 				}
@@ -177,7 +203,5 @@ func TestLockRules(t *testing.T) {
 			}
 		}
 	}
-	if checked < 100 {
-		t.Errorf("only %d uses of Locked functions were found", checked)
-	}
+	return checked
 }

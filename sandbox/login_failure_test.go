@@ -176,7 +176,7 @@ func TestALoginEndsEvenIfTheBrowserFails(t *testing.T) {
 func TestARecallOutlastsItsCaller(t *testing.T) {
 	withScripted(t, func(t *testing.T, s *scripted) {
 		// The loan is still being made when the recall begins, and its caller gives up.
-		_ = s.tab.tab.space.exclusively(t.Context(), func(context.Context) error {
+		_ = s.tab.tab.space.exclusive.Do(t.Context(), func(context.Context) error {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 			defer cancel()
 			if s.sandbox.RecallLogin(ctx, "shop.test") == nil {

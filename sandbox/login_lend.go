@@ -71,7 +71,7 @@ func (r *Run) UseLogins(ctx context.Context, given []string, duration time.Durat
 		return nil, err
 	}
 	var loans []wire.HeldLogin
-	err = sp.exclusively(ctx, func(ctx context.Context) error {
+	err = sp.exclusive.Do(ctx, func(ctx context.Context) error {
 		if err := r.lend(ctx, sp, sites, duration); err != nil {
 			return err
 		}
@@ -188,7 +188,7 @@ func (sp *space) setLoginExpiryLocked(login *spacelogins.Login, length time.Dura
 // endExpiredLogins ends the logins that have expired. fired is the login whose timer called it, or nil. If that timer
 // fired early, it is started again.
 func (sp *space) endExpiredLogins(ctx context.Context, fired *spacelogins.Login) error {
-	return sp.exclusively(ctx, func(ctx context.Context) error {
+	return sp.exclusive.Do(ctx, func(ctx context.Context) error {
 		unlock := sp.sandbox.lock()
 		expired := sp.logins.Expired()
 		if fired != nil && sp.logins.Of(fired.Site) == fired && !slices.Contains(expired, fired.Site) {
@@ -221,7 +221,7 @@ func (r *Run) ReturnLogin(ctx context.Context, given string) (had bool, err erro
 // endLogins resets the space without the given logins. Only disposing of the browser context is certain to remove every
 // cookie, cache, worker and page of a site.
 func (sp *space) endLogins(ctx context.Context, why string, sites ...string) error {
-	return sp.exclusively(ctx, func(ctx context.Context) error {
+	return sp.exclusive.Do(ctx, func(ctx context.Context) error {
 		unlock := sp.sandbox.lock()
 		sites = slices.DeleteFunc(slices.Clone(sites), func(site string) bool { return sp.logins.Of(site) == nil })
 		unlock()
@@ -244,7 +244,7 @@ func (sp *space) endLogins(ctx context.Context, why string, sites ...string) err
 // refreshLogins is called before each use of a space. It ends the logins that have expired or that the config now
 // denies, and restores the remaining logins and tabs after a reset.
 func (r *Run) refreshLogins(ctx context.Context, sp *space) error {
-	if sp.isExclusiveTo(ctx) {
+	if sp.exclusive.BelongsTo(ctx) {
 		return nil
 	}
 	var denied []string
@@ -260,7 +260,7 @@ func (r *Run) refreshLogins(ctx context.Context, sp *space) error {
 				denied = append(denied, login.Site)
 			}
 		}
-		return !sp.exclusive.taken
+		return !sp.exclusive.TakenLocked()
 	})
 	if err != nil || !due && denied == nil {
 		return err
@@ -268,7 +268,7 @@ func (r *Run) refreshLogins(ctx context.Context, sp *space) error {
 	for _, site := range denied {
 		r.Notify("login", "the loan of %s has ended, because [logins] in %s now denies it", site, policy.ConfigFile)
 	}
-	return sp.exclusively(ctx, func(ctx context.Context) error {
+	return sp.exclusive.Do(ctx, func(ctx context.Context) error {
 		if err := cmp.Or(sp.endExpiredLogins(ctx, nil), sp.endLogins(ctx, "denied", denied...)); err != nil {
 			return err
 		}

@@ -37,7 +37,7 @@ func (t Tab) SignIn(ctx context.Context, work func(context.Context, *SignIn) err
 		// The user's profile can't be reset, so a script's code can't be removed from it.
 		return t.run.deny(ctx, "a password is never filled in a borrowed tab", "Open the sign-in page in one of the space's own tabs.")
 	}
-	ctx, release, err := t.tab.space.acquireExclusive(ctx)
+	ctx, release, err := t.tab.space.exclusive.Acquire(ctx)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/logins"
 	"run-browser/sandbox/internal/risk"
@@ -188,7 +189,7 @@ func (sp *space) openStubTab(ctx context.Context) (s *session, closeTab func(), 
 		sp.opening--
 	}()
 	if b == nil {
-		return nil, nil, errBrowserLost()
+		return nil, nil, cdp.BrowserLost()
 	}
 	created, err := browserCall(context.WithoutCancel(ctx), b, target.CreateTarget, target.CreateTargetParams{
 		URL: blankURL, BrowserContextID: id, NewWindow: new(true), Background: new(true),
@@ -210,12 +211,12 @@ func (sp *space) openStubTab(ctx context.Context) (s *session, closeTab func(), 
 	})
 	if s == nil {
 		closeTab()
-		return nil, nil, cmp.Or(err, errBrowserLost())
+		return nil, nil, cmp.Or(err, cdp.BrowserLost())
 	}
 	// A renderer crashes if it navigates while it is being set up.
 	if err := s.awaitSetUp(ctx); err != nil {
 		closeTab()
-		return nil, nil, translateError(err)
+		return nil, nil, cdp.Translate(err)
 	}
 	return s, closeTab, nil
 }

@@ -29,7 +29,7 @@ var (
 type stubPage struct{ session *session }
 
 func (p stubPage) Call(ctx context.Context, method string, params, result any) error {
-	return translateError(p.session.browser.conn.Send(p.session.id, method, params).Wait(ctx, result))
+	return cdp.Translate(p.session.browser.conn.Send(p.session.id, method, params).Wait(ctx, result))
 }
 
 // visitOrigins loads each origin in a stub page, because storage can be reached only through a live frame. The notes

@@ -123,7 +123,7 @@ func (s *Sandbox) historyStep(ctx context.Context, tabID string, step int) (meth
 	unlock()
 	var history page.GetNavigationHistoryResult
 	if err := sent.Wait(ctx, &history); err != nil {
-		return "", nil, translateError(err)
+		return "", nil, cdp.Translate(err)
 	}
 	to := int(history.CurrentIndex) + step
 	if to < 0 || to >= len(history.Entries) {

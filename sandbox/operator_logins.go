@@ -78,7 +78,7 @@ func ForgetLogin(home, site string) (bool, error) {
 // If ctx ends first, the remaining loans still end in the background.
 func (s *Sandbox) RecallLogin(ctx context.Context, site string) error {
 	unlock := s.lock()
-	spaces := slices.DeleteFunc(slices.Clone(s.spaces), func(sp *space) bool { return sp.logins.Of(site) == nil && !sp.exclusive.taken })
+	spaces := slices.DeleteFunc(slices.Clone(s.spaces), func(sp *space) bool { return sp.logins.Of(site) == nil && !sp.exclusive.TakenLocked() })
 	unlock()
 	recalled := make(chan error, len(spaces))
 	for _, sp := range spaces {
@@ -97,7 +97,7 @@ func (s *Sandbox) RecallLogin(ctx context.Context, site string) error {
 }
 
 func (sp *space) recallLogin(ctx context.Context, site string) error {
-	return sp.exclusively(ctx, func(ctx context.Context) error {
+	return sp.exclusive.Do(ctx, func(ctx context.Context) error {
 		unlock := sp.sandbox.lock()
 		if login := sp.logins.Of(site); login == nil || !login.Lent {
 			unlock()

@@ -66,11 +66,11 @@ func (t *tab) allLogsLocked() []*logs {
 
 // sentInputLocked remembers an input command until the browser replies, which can take long for a gesture.
 func (sp *space) sentInputLocked(sent *cdp.Pending) {
-	sp.input = append(slices.DeleteFunc(sp.input, isDone), sent)
+	sp.input = append(slices.DeleteFunc(sp.input, (*cdp.Pending).IsDone), sent)
 }
 
 func (sp *space) listenAfterInputLocked(c *takeover) {
-	inFlight := slices.DeleteFunc(slices.Clone(sp.input), isDone)
+	inFlight := slices.DeleteFunc(slices.Clone(sp.input), (*cdp.Pending).IsDone)
 	if c.listening = len(inFlight) == 0; c.listening {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 
+	"run-browser/sandbox/internal/ctxsync"
 	"run-browser/sandbox/internal/x11"
 )
 
@@ -17,7 +18,7 @@ import (
 // space's pages work behind our own control tab.
 type window struct {
 	// changing is locked while a tab is being opened in the window or brought to its front.
-	changing   ctxMutex
+	changing   ctxsync.Mutex
 	controlTab *controlTab
 	// expectsControlTab is true if the next new page is the control tab.
 	expectsControlTab bool
@@ -40,10 +41,10 @@ func (r *Run) createTab(ctx context.Context, sp *space, b *browser, in proto.Bro
 		return browserCall(context.WithoutCancel(ctx), b, target.CreateTarget, params)
 	}
 	w := &sp.window
-	if err := w.changing.acquire(ctx); err != nil {
+	if err := w.changing.Acquire(ctx); err != nil {
 		return target.CreateTargetResult{}, err
 	}
-	defer w.changing.release()
+	defer w.changing.Release()
 	if env := r.options.Env; env.Get("WAYLAND_DISPLAY") == "" {
 		w.display = env.Get("DISPLAY")
 	}
@@ -127,10 +128,10 @@ func (sp *space) arrangeWindowLocked(wantsControlTab bool) {
 	s.background.Go(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), windowTimeout)
 		defer cancel()
-		if w.changing.acquire(ctx) != nil {
+		if w.changing.Acquire(ctx) != nil {
 			return
 		}
-		defer w.changing.release()
+		defer w.changing.Release()
 		if sp.ensureControlTab(ctx, b, in) != nil {
 			return
 		}

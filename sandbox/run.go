@@ -12,6 +12,7 @@ import (
 	"run-browser/internal/audit"
 	"run-browser/internal/config"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/ctxsync"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/outbox"
 	"run-browser/sandbox/internal/redact"
@@ -40,7 +41,7 @@ type Run struct {
 	limits  []policy.HostList
 	notices *outbox.Notices
 	// switching is locked while the run waits for a space, and opening while it opens a first tab.
-	switching, opening ctxMutex
+	switching, opening ctxsync.Mutex
 
 	acting    sync.Mutex
 	announced bool
@@ -124,7 +125,7 @@ func (r *Run) Reload() error {
 func (s *Sandbox) newRun(options RunOptions, loaded *config.Config) *Run {
 	r := &Run{
 		sandbox: s, id: strings.ToLower(rand.Text()[:10]), options: options, config: loaded,
-		switching: newCtxMutex(), opening: newCtxMutex(), namedPorts: map[int]bool{}, effect: wire.None,
+		namedPorts: map[int]bool{}, effect: wire.None,
 	}
 	r.notices = outbox.NewNotices(func(line string) { options.Notice(r.RedactText(line)) })
 	return r

@@ -11,6 +11,7 @@ import (
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/approval"
 	"run-browser/sandbox/internal/chrome"
+	"run-browser/sandbox/internal/ctxsync"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/files"
 	"run-browser/sandbox/internal/outbox"
@@ -40,7 +41,7 @@ type Sandbox struct {
 	proxy     *egress.Proxy
 	vault     *vault.Vault
 	// launching is held while the browser is started or stopped.
-	launching ctxMutex
+	launching ctxsync.Mutex
 	// connecting is guarded by launching.
 	connecting *chrome.Attempt
 	// background counts the goroutines that Close waits for.
@@ -83,7 +84,6 @@ func New(options Options) (*Sandbox, error) {
 		written:     files.NewLedger(filepath.Join(options.Home, "written")),
 		proxy:       proxy,
 		vault:       vault.Open(filepath.Join(options.Home, "vault")),
-		launching:   newCtxMutex(),
 		screenshots: map[string]*askScreenshot{},
 		calls:       map[*activeCall]bool{},
 	}
@@ -105,13 +105,13 @@ func (s *Sandbox) Close() error {
 	s.syncAllLogins()
 	s.saving.Stop()
 	s.disconnectLogins()
-	_ = s.launching.acquire(context.Background())
+	_ = s.launching.Acquire(context.Background())
 	unlock := s.lock()
 	s.closed = true
 	b := s.browser
 	unlock()
 	s.connecting.Abandon()
-	s.launching.release()
+	s.launching.Release()
 	if b != nil {
 		b.shutDown()
 	}
@@ -129,19 +129,3 @@ func (s *Sandbox) lock() (unlock func()) {
 	s.mu.Lock()
 	return s.mu.Unlock
 }
-
-// ctxMutex is a mutex whose acquire can be cancelled by a context.
-type ctxMutex chan struct{}
-
-func newCtxMutex() ctxMutex { return make(ctxMutex, 1) }
-
-func (t ctxMutex) acquire(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (t ctxMutex) release() { <-t }

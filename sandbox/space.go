@@ -15,6 +15,7 @@ import (
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/approval"
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/ctxsync"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/headers"
 	"run-browser/sandbox/internal/mock"
@@ -61,10 +62,11 @@ type space struct {
 	own          ownState
 	certificates certificates
 
-	exclusive exclusiveAccess
+	// exclusive is taken to change the space's logins, to sign in and to borrow a tab.
+	exclusive ctxsync.Exclusive
 
 	// creating is held while the context is created, which happens for the first tab.
-	creating ctxMutex
+	creating ctxsync.Mutex
 	browser  *browser
 	context  proto.BrowserContextID
 	route    *egress.Route
@@ -86,7 +88,7 @@ type space struct {
 	notified map[string]bool
 	// notices are kept here for the next run while the space has no lessee.
 	notices []outbox.Notice
-	changed chan struct{}
+	changed ctxsync.Cond
 }
 
 // addSpaceLocked creates a space for a run, unless there are too many.
@@ -113,8 +115,9 @@ func (s *Sandbox) newSpaceLocked(name string, throwaway bool) (*space, error) {
 	s.lastSpaceID++
 	sp := &space{
 		sandbox: s, id: s.lastSpaceID, name: name, folder: spacestore.Folder(s.options.Home, name), throwaway: throwaway,
-		creating: newCtxMutex(), refs: map[int]element{}, network: newSpaceNetwork(),
+		refs: map[int]element{}, network: newSpaceNetwork(),
 	}
+	sp.changed.L, sp.exclusive.Cond = &s.mu, &sp.changed
 	s.spaces = append(s.spaces, sp)
 	sp.initLocked()
 	return sp, nil
@@ -159,10 +162,10 @@ func (sp *space) infoLocked() wire.Space {
 
 // browserContext returns the space's context, and creates it if necessary.
 func (r *Run) browserContext(ctx context.Context, sp *space) (*browser, proto.BrowserContextID, error) {
-	if err := sp.creating.acquire(ctx); err != nil {
+	if err := sp.creating.Acquire(ctx); err != nil {
 		return nil, "", err
 	}
-	defer sp.creating.release()
+	defer sp.creating.Release()
 	b, err := r.ensureBrowser(ctx)
 	if err != nil {
 		return nil, "", err
@@ -184,7 +187,7 @@ func (r *Run) browserContext(ctx context.Context, sp *space) (*browser, proto.Br
 	})
 	defer r.lock()()
 	if b.spaces == nil {
-		return nil, "", errBrowserLost()
+		return nil, "", cdp.BrowserLost()
 	}
 	if sp.ended {
 		b.dispose(id)
@@ -208,7 +211,7 @@ func (b *browser) createContext(ctx context.Context) (proto.BrowserContextID, er
 				b.dispose(created.BrowserContextID)
 			}
 		}()
-		return "", translateError(err)
+		return "", cdp.Translate(err)
 	}
 	return created.BrowserContextID, nil
 }
@@ -262,52 +265,14 @@ func errSpaceEnded(sp *space) error {
 }
 
 // broadcastLocked wakes everything that is waiting for a change in the space.
-func (sp *space) broadcastLocked() {
-	if sp.changed != nil {
-		close(sp.changed)
-		sp.changed = nil
-	}
-}
-
-// broadcastAfterLocked broadcasts after a delay, for conditions that become true as time passes.
-func (sp *space) broadcastAfterLocked(delay time.Duration) {
-	time.AfterFunc(delay, func() {
-		defer sp.sandbox.lock()()
-		sp.broadcastLocked()
-	})
-}
-
-func (sp *space) nextChangeLocked() <-chan struct{} {
-	if sp.changed == nil {
-		sp.changed = make(chan struct{})
-	}
-	return sp.changed
-}
+func (sp *space) broadcastLocked() { sp.changed.BroadcastLocked() }
 
 // await returns once done returns true. It calls done under the lock, at once and after each broadcast.
 func (sp *space) await(ctx context.Context, done func() bool) error {
-	for {
-		unlock := sp.sandbox.lock()
-		if done() {
-			unlock()
-			return nil
-		}
-		changed := sp.nextChangeLocked()
-		unlock()
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
+	return sp.changed.Await(ctx, done)
 }
 
 // awaitFor is like await, but has a timeout. It reports whether done returned true in time.
 func (sp *space) awaitFor(ctx context.Context, timeout time.Duration, done func() bool) (bool, error) {
-	bounded, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	if sp.await(bounded, done) == nil {
-		return true, nil
-	}
-	return false, context.Cause(ctx)
+	return sp.changed.AwaitFor(ctx, timeout, done)
 }

@@ -61,7 +61,6 @@ func (sp *space) expireLocked() {
 // initLocked prepares a new space for saving, and adds a notice if an expired space had the same name.
 func (sp *space) initLocked() {
 	s := sp.sandbox
-	sp.window.changing = newCtxMutex()
 	sp.lastUsed = time.Now()
 	sp.saved.used, sp.saved.lastRef = sp.lastUsed, refReserve
 	sp.saveBeforeReplyLocked()

@@ -48,10 +48,10 @@ func (r *Run) acquireWithoutRestoring(ctx context.Context) (*space, error) {
 }
 
 func (r *Run) acquireLease(ctx context.Context) (*space, error) {
-	if err := r.switching.acquire(ctx); err != nil {
+	if err := r.switching.Acquire(ctx); err != nil {
 		return nil, err
 	}
-	defer r.switching.release()
+	defer r.switching.Release()
 	unlock := r.lock()
 	sp, next := r.space, r.next
 	leased := sp != nil && sp.lessee == r
@@ -67,10 +67,10 @@ func (r *Run) UseSpace(ctx context.Context, key SpaceKey, existence Existence) (
 	if r.inSiteTool() {
 		return r.currentSpaceInfo(ctx)
 	}
-	if err := r.switching.acquire(ctx); err != nil {
+	if err := r.switching.Acquire(ctx); err != nil {
 		return wire.Space{}, err
 	}
-	defer r.switching.release()
+	defer r.switching.Release()
 	sp, err := r.waitForLease(ctx, &key, existence)
 	if err != nil {
 		return wire.Space{}, err
@@ -203,10 +203,10 @@ func (r *Run) Spaces() []wire.Space {
 
 // CompleteSpace ends a space, or leaves it to the user, once the runs ahead of this one have released it.
 func (r *Run) CompleteSpace(ctx context.Context, key SpaceKey, keep bool) error {
-	if err := r.switching.acquire(ctx); err != nil {
+	if err := r.switching.Acquire(ctx); err != nil {
 		return err
 	}
-	defer r.switching.release()
+	defer r.switching.Release()
 	sp, err := r.waitForLease(ctx, &key, MustExist)
 	if err != nil {
 		return err

@@ -78,7 +78,7 @@ func (sp *space) detectBrowserLoss(ctx context.Context) {
 func (r *Run) restore(ctx context.Context, sp *space) error {
 	var lost *loss
 	err := sp.await(ctx, func() bool {
-		if lost = sp.lost; lost == nil || lost.runAtLoss == r || sp.isExclusiveTo(ctx) {
+		if lost = sp.lost; lost == nil || lost.runAtLoss == r || sp.exclusive.BelongsTo(ctx) {
 			lost = nil
 			return true
 		}

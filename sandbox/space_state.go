@@ -69,13 +69,13 @@ func (r *Run) SetCookies(ctx context.Context, given []json.RawMessage) error {
 		return err
 	}, func(sp *space) error {
 		if sp.browser == nil {
-			return errBrowserLost()
+			return cdp.BrowserLost()
 		}
 		set = sp.browser.conn.Send("", storage.CommandSetCookies, storage.SetCookiesParams{Cookies: logins.ToCDP(cookies), BrowserContextID: sp.context})
 		return nil
 	})
 	if err == nil {
-		err = translateError(set.Wait(ctx, nil))
+		err = cdp.Translate(set.Wait(ctx, nil))
 	}
 	if err != nil {
 		return err
@@ -98,7 +98,7 @@ func (r *Run) ownCookies(ctx context.Context) ([]logins.Cookie, error) {
 	unlock()
 	var answer storage.GetCookiesResult
 	err := asked.Wait(ctx, &answer)
-	return logins.FromCDP(answer.Cookies), translateError(err)
+	return logins.FromCDP(answer.Cookies), cdp.Translate(err)
 }
 
 // SaveState stores the cookies and storage of the run's space, unless any of them could be the user's.
@@ -126,7 +126,7 @@ func (r *Run) SaveState(ctx context.Context, name string) (saved wire.SavedState
 		return r.deny(ctx, "state is never saved by a site tool, or after a login, a borrowed tab or the user's control",
 			"In a new run and a new space, sign in with a test account by fillInput, and save that.")
 	}
-	err = sp.exclusively(ctx, func(ctx context.Context) (err error) {
+	err = sp.exclusive.Do(ctx, func(ctx context.Context) (err error) {
 		if err = check(); err == nil {
 			content.Cookies, err = r.ownCookies(ctx)
 		}
@@ -162,7 +162,7 @@ func (r *Run) UseSpaceWithState(ctx context.Context, key SpaceKey, existence Exi
 	if err != nil {
 		return info, err
 	}
-	return info, sp.exclusively(ctx, func(ctx context.Context) error {
+	return info, sp.exclusive.Do(ctx, func(ctx context.Context) error {
 		unlock := r.lock()
 		loaded, used := sp.own.loaded, len(sp.own.origins) > 0 || sp.logins.Count() > 0
 		unlock()

@@ -13,6 +13,7 @@ import (
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/approval"
+	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/weburl"
 )
 
@@ -223,11 +224,11 @@ func (r *Run) NewTab(ctx context.Context) (Tab, error) {
 		return Tab{}, err
 	}
 	if t == nil {
-		return Tab{}, errBrowserLost()
+		return Tab{}, cdp.BrowserLost()
 	}
 	handle := Tab{r, t}
 	handle.Activate()
-	return handle, translateError(handle.session().awaitSetUp(ctx))
+	return handle, cdp.Translate(handle.session().awaitSetUp(ctx))
 }
 
 // checkTabLimitLocked returns an error if the space may not have another tab besides those that are opening.
@@ -248,10 +249,10 @@ func (sp *space) checkTabLimitLocked(opening int) *wire.Error {
 
 // TabOrBlank is like Tab, but opens a blank tab if the space has none.
 func (r *Run) TabOrBlank(ctx context.Context, id string) (Tab, error) {
-	if err := r.opening.acquire(ctx); err != nil {
+	if err := r.opening.Acquire(ctx); err != nil {
 		return Tab{}, err
 	}
-	defer r.opening.release()
+	defer r.opening.Release()
 	t, err := r.Tab(ctx, id)
 	if id != "" || !wire.HasCode(err, wire.NotFound) {
 		return t, err
@@ -374,5 +375,5 @@ func (t Tab) SetUnconfirmed(unconfirmed bool) {
 // Changed returns a channel that is closed at the next event in the tab's space.
 func (t Tab) Changed() <-chan struct{} {
 	defer t.run.lock()()
-	return t.tab.space.nextChangeLocked()
+	return t.tab.space.changed.NextLocked()
 }

@@ -40,7 +40,7 @@ type actionEvents struct {
 
 func (t *tab) expectLocked(when *time.Time) {
 	*when = time.Now()
-	t.space.broadcastAfterLocked(startGrace)
+	t.space.changed.BroadcastAfter(startGrace)
 }
 
 func (s *session) windowOpenedLocked(event page.EventWindowOpen) {

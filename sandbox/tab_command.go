@@ -39,16 +39,16 @@ func (r Reply) Wait(ctx context.Context, result any) error {
 	case <-ctx.Done():
 	case <-r.paused:
 		var err error
-		if r.paused, err = r.pausedError(); err != nil && !isDone(r.pending) {
+		if r.paused, err = r.pausedError(); err != nil && !r.pending.IsDone() {
 			return err
 		}
 		return r.Wait(ctx, result)
 	case <-r.blocked:
-		if err := r.tab.Blocked(); err != nil && !isDone(r.pending) {
+		if err := r.tab.Blocked(); err != nil && !r.pending.IsDone() {
 			return err
 		}
 	}
-	err := translateError(r.pending.Wait(ctx, result))
+	err := cdp.Translate(r.pending.Wait(ctx, result))
 	if errors.Is(err, ErrDocumentGone) {
 		defer r.tab.run.lock()()
 		if unusable := r.tab.checkUsableLocked(); unusable != nil {
@@ -56,15 +56,6 @@ func (r Reply) Wait(ctx context.Context, result any) error {
 		}
 	}
 	return err
-}
-
-func isDone(pending *cdp.Pending) bool {
-	select {
-	case <-pending.Done():
-		return true
-	default:
-		return false
-	}
 }
 
 // Send sends a helper's command to the tab, without waiting for its answer.

@@ -2,8 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync"
 
 	proto "github.com/chromedp/cdproto/cdp"
@@ -15,15 +13,19 @@ import (
 
 // ErrDocumentGone means that a document was replaced, or its frame was removed, before it answered. A call that only
 // reads can be retried.
-var ErrDocumentGone = errors.New("the page changed")
+var ErrDocumentGone = cdp.ErrDocumentGone
 
 // ErrInterrupted is an ErrDocumentGone for a command that may have started to run.
-var ErrInterrupted = fmt.Errorf("%w during the call", ErrDocumentGone)
+var ErrInterrupted = cdp.ErrInterrupted
 
 type executionContext struct {
 	session  *session
 	id       runtime.ExecutionContextID
 	uniqueID string
+}
+
+func (c executionContext) unchecked() cdp.World {
+	return cdp.World{Session: c.session.unchecked(), UniqueID: c.uniqueID}
 }
 
 // document is one page in one frame, reached through our isolated world.

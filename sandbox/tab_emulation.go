@@ -52,7 +52,7 @@ func (t Tab) Emulate(ctx context.Context, laterTabs bool, change func(*Emulation
 	unlock()
 	for _, sent := range commands {
 		if err := sent.Wait(ctx, nil); err != nil {
-			return translateError(err)
+			return cdp.Translate(err)
 		}
 	}
 	return nil

@@ -129,7 +129,7 @@ func (t Tab) AwaitIdle(ctx context.Context, quiet, timeout time.Duration) (idle 
 		}
 		if since != timed {
 			timed = since
-			t.tab.space.broadcastAfterLocked(quiet - time.Since(since))
+			t.tab.space.changed.BroadcastAfter(quiet - time.Since(since))
 		}
 		return time.Since(since) >= quiet
 	})

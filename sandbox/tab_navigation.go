@@ -21,7 +21,7 @@ type navigation = navstate.State
 
 func (f *frame) expectNavigationLocked() {
 	f.navigation.Requested = time.Now()
-	f.tab.space.broadcastAfterLocked(startGrace)
+	f.tab.space.changed.BroadcastAfter(startGrace)
 }
 
 func (s *session) navigationRequestedLocked(event page.EventFrameRequestedNavigation) {

@@ -30,7 +30,7 @@ func (w *Watch) AwaitRequests(ctx context.Context, timers time.Duration, deadlin
 		busy, recheck := t.logs.ActionBusy()
 		if !recheck.IsZero() && !recheck.Equal(scheduled) {
 			scheduled = recheck
-			t.space.broadcastAfterLocked(time.Until(recheck))
+			t.space.changed.BroadcastAfter(time.Until(recheck))
 		}
 		return !busy
 	}

@@ -92,7 +92,7 @@ func (r *Run) BorrowTab(ctx context.Context, id string, duration time.Duration) 
 		return Tab{}, time.Time{}, err
 	}
 	var loan *tabLoan
-	err = sp.exclusively(ctx, func(ctx context.Context) (err error) {
+	err = sp.exclusive.Do(ctx, func(ctx context.Context) (err error) {
 		loan, err = r.borrow(ctx, sp, target.ID(id), duration)
 		return err
 	})

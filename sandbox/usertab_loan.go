@@ -198,7 +198,7 @@ func (l *tabLoan) renewBannerLocked() {
 	for _, t := range l.tabsLocked() {
 		for _, d := range t.documentsLocked() {
 			// A renewal is sent only after the last one has finished, or they would pile up behind a dialog.
-			if updates[d] = l.bannerUpdates[d]; updates[d] == nil || isDone(updates[d]) {
+			if updates[d] = l.bannerUpdates[d]; updates[d] == nil || updates[d].IsDone() {
 				updates[d] = d.runLoanScriptLocked(call)
 			}
 		}

@@ -4,7 +4,9 @@ package cdptest
 import (
 	"fmt"
 	"io"
+	"strings"
 	"sync"
+	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -122,4 +124,33 @@ func (b *Browser) update(change func()) {
 	defer b.mu.Unlock()
 	change()
 	b.changed.Broadcast()
+}
+
+// Connect returns a new browser and a connection to it, which passes events to handle and ends with the test.
+func Connect(t *testing.T, handle func(cdp.Event)) (*Browser, *cdp.Conn) {
+	b := New()
+	conn := cdp.New(b)
+	go conn.Listen(handle)
+	t.Cleanup(conn.Close)
+	return b, conn
+}
+
+// Open is Connect for a test that needs one session, whose id is "S", and no events.
+func Open(t *testing.T) (*Browser, cdp.Session) {
+	b, conn := Connect(t, func(cdp.Event) {})
+	return b, cdp.SessionOf(conn, "S")
+}
+
+// Answer makes the browser answer every command of a method with one result in JSON.
+func (b *Browser) Answer(method, result string) {
+	b.Handle(method, func(c Command) { b.Reply(c, result) })
+}
+
+// Fields returns a string field of each command of a method that has arrived so far, joined by spaces.
+func (b *Browser) Fields(method string, path ...string) string {
+	var values []string
+	for _, command := range b.Received(method) {
+		values = append(values, cdp.Field(command.Params, path...))
+	}
+	return strings.Join(values, " ")
 }
