@@ -14,16 +14,19 @@ import (
 func logHelpers() []helper {
 	clearOption := param{"clear", "boolean", "empty the log after reading it"}
 	return []helper{{
-		name: "consoleLogs", classes: reads, kind: onTab, result: "{ level: string; text: string; url?: string; line?: number }[]",
+		name: "consoleLogs", classes: reads, kind: onTab, result: "{ level: string; text: string; url?: string; line?: number; column?: number; stack?: string }[]",
 		options: []param{{"level", "string", "only messages of this level, such as error or warning"}, clearOption},
-		doc:     "Returns the tab's newest 1,000 console messages and uncaught errors, oldest first.",
+		doc: "Returns the tab's newest 1,000 console messages and uncaught errors, oldest first. " +
+			"Errors and warnings have a stack. Positions are those in the original source, if the script has a source map.",
 		example: "cliLog(await consoleLogs({ level: 'error' }))",
 		run:     consoleLogs,
 	}, {
 		name: "networkLog", classes: reads, kind: onTab,
-		result:  "{ id: string; method: string; url: string; type: string; status?: number; mimeType?: string; error?: string }[]",
+		result: "{ id: string; method: string; url: string; type: string; status?: number; mimeType?: string; error?: string; " +
+			"duration?: number; size?: number; postData?: string; postDataOmitted?: true }[]",
 		options: []param{{"url", "string", "only requests whose URL contains this text"}, clearOption},
-		doc:     "Returns the tab's newest 1,000 requests, oldest first.",
+		doc: "Returns the tab's newest 1,000 requests, oldest first. " +
+			"duration is in milliseconds, size is the bytes transferred, and postData is a request body of up to 8 KB.",
 		example: "cliLog((await networkLog()).filter(request => request.status >= 400))",
 		run: func(_ context.Context, c *call) (any, error) {
 			return slices.DeleteFunc(c.tab.Network(c.Bool("clear", false)), func(entry sandbox.NetworkEntry) bool {
@@ -42,16 +45,6 @@ func logHelpers() []helper {
 		example: "cliLog((await drainEvents()).map(event => event.method))",
 		run:     func(_ context.Context, c *call) (any, error) { return c.tab.DrainEvents(), nil },
 	}}
-}
-
-func consoleLogs(_ context.Context, c *call) (any, error) {
-	entries := []sandbox.ConsoleEntry{}
-	for _, entry := range c.tab.Console(c.Bool("clear", false)) {
-		if strings.HasPrefix(entry.Level, c.Text("level")) {
-			entries = append(entries, entry)
-		}
-	}
-	return entries, nil
 }
 
 func responseBody(ctx context.Context, c *call) (any, error) {

@@ -16,6 +16,7 @@ import (
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/tablog"
 )
 
 const (
@@ -134,7 +135,7 @@ func (s *session) enableLocked() {
 
 func (s *session) enableNetworkLocked() {
 	const responseBuffer = 32 << 20
-	sendInternal(s, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(responseBuffer)), MaxPostDataSize: new(int64(1 << 10))})
+	sendInternal(s, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(responseBuffer)), MaxPostDataSize: new(int64(tablog.MaxPostData))})
 }
 
 // pageThreads are the target types that a page pauses under waitForDebuggerOnStart, whether or not we attach to them.

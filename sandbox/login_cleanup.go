@@ -278,6 +278,11 @@ func (l *spaceLogins) sentDuringSignInLocked(requestID string) bool {
 	return l.password.requests[requestID]
 }
 
+// passwordStateLocked reports whether a password is in a form now, and whether the space has ever used one.
+func (l *spaceLogins) passwordStateLocked() (filled, used bool) {
+	return l.password.filled, l.password.used
+}
+
 // withoutPasswordLocked removes the body from a request's event once a password has been used, because the body may
 // encode the password in a way that redaction would miss.
 func (l *spaceLogins) withoutPasswordLocked(event cdp.Event) cdp.Event {

@@ -30,11 +30,11 @@ type logs struct {
 }
 
 func (s *session) consoleCalledLocked(event runtime.EventConsoleAPICalled) {
-	s.tab.logs.ConsoleCalled(event)
+	s.tab.logs.ConsoleCalled(s.id, event)
 }
 
 func (s *session) exceptionThrownLocked(event runtime.EventExceptionThrown) {
-	s.tab.logs.ExceptionThrown(event)
+	s.tab.logs.ExceptionThrown(s.id, event)
 }
 
 func (s *session) browserLoggedLocked(event log.EventEntryAdded) { s.tab.logs.BrowserLogged(event) }
@@ -45,6 +45,7 @@ func (s *session) requestSentLocked(event networkEvent) {
 		// A request that is paused is recorded only if it goes on.
 		s.tab.space.recordRequestLocked(s.tab, event.Request.Method, event.Request.URL)
 	}
+	event.DuringSignIn, event.AfterSignIn = s.tab.space.logins.passwordStateLocked()
 	s.tab.logs.RequestSent(s.id, event)
 }
 
@@ -74,6 +75,12 @@ func (t Tab) Console(empty bool) []ConsoleEntry {
 func (t Tab) Network(empty bool) []NetworkEntry {
 	defer t.run.lock()()
 	return t.tab.logs.Network(empty)
+}
+
+// OfCurrentPage reports whether a request was made by the page that the tab shows, or for that page.
+func (t Tab) OfCurrentPage(entry NetworkEntry) bool {
+	defer t.run.lock()()
+	return entry.Loader == t.tab.main.navigation.Loader
 }
 
 // ResponseBody returns the body of a request in the tab's network log, once it has arrived.

@@ -31,6 +31,12 @@ func (f Folders) WriteFile(path string, data []byte, approve func(policy.FileCha
 	return at.path, nil
 }
 
+// Plan returns what writing to a path would change, or an error if it can't be written.
+func (f Folders) Plan(path string) (policy.FileChange, error) {
+	_, change, err := f.plan(path)
+	return change, err
+}
+
 func (f Folders) plan(path string) (at allowedPath, change policy.FileChange, err error) {
 	if at, err = f.locate(path, writing); err != nil {
 		return at, change, err

@@ -1,6 +1,7 @@
 package tablog
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -19,6 +20,14 @@ type NetworkEntry struct {
 	Status   int    `json:"status,omitempty"`
 	MimeType string `json:"mimeType,omitempty"`
 	Error    string `json:"error,omitempty"`
+	// Duration is in milliseconds, and Size is the bytes that came over the network. Both are set when the request ends.
+	Duration float64 `json:"duration,omitempty"`
+	Size     int64   `json:"size,omitempty"`
+	// PostData is the request's body. PostDataOmitted is set instead if that is too large, or may contain a password.
+	PostData        string `json:"postData,omitempty"`
+	PostDataOmitted bool   `json:"postDataOmitted,omitempty"`
+
+	Exchange Exchange `json:"-"`
 
 	// Session is the CDP session that has the response body.
 	Session string `json:"-"`
@@ -53,7 +62,17 @@ type NetworkEvent struct {
 		URL      string `json:"url"`
 		Method   string `json:"method"`
 		PostData string `json:"postData"`
+
+		HasPostData bool    `json:"hasPostData"`
+		Headers     headers `json:"headers"`
 	} `json:"request"`
+	Timestamp float64 `json:"timestamp"`
+	// Transferred counts the bytes on the network, and DataLength those of a part of the decoded body.
+	Transferred float64 `json:"encodedDataLength"`
+	DataLength  int64   `json:"dataLength"`
+	// DuringSignIn is set while a saved password is in a form, and AfterSignIn once the space has used one.
+	DuringSignIn, AfterSignIn bool `json:"-"`
+
 	Initiator struct {
 		Stack struct {
 			CallFrames []struct {
@@ -67,9 +86,13 @@ type NetworkEvent struct {
 }
 
 type networkResponse struct {
-	Status   int            `json:"status"`
-	MimeType string         `json:"mimeType"`
-	Headers  map[string]any `json:"headers"`
+	Status   int     `json:"status"`
+	MimeType string  `json:"mimeType"`
+	Headers  headers `json:"headers"`
+
+	StatusText  string  `json:"statusText"`
+	Protocol    string  `json:"protocol"`
+	Transferred float64 `json:"encodedDataLength"`
 }
 
 func (r networkResponse) header(name string) string {
@@ -89,6 +112,8 @@ func (l *Log) RequestSent(session string, event NetworkEvent) {
 	hop := l.byID[event.RequestID]
 	if hop != nil && event.RedirectResponse != nil {
 		hop.Status = event.RedirectResponse.Status
+		hop.noteResponse(*event.RedirectResponse, event)
+		hop.noteEnd(event.RedirectResponse.Transferred, event)
 	}
 	if len(l.network) == maxEntries {
 		if oldest := l.network[0]; l.byID[oldest.ID] == oldest {
@@ -101,6 +126,7 @@ func (l *Log) RequestSent(session string, event NetworkEvent) {
 		ID: event.RequestID, Method: shorten(event.Request.Method, maxText), URL: shorten(event.Request.URL, maxText),
 		Type: strings.ToLower(string(event.Type)), Session: session, Loader: event.LoaderID,
 	}
+	entry.noteRequest(event)
 	l.network = append(l.network, entry)
 	l.byID[entry.ID] = entry
 	// A stream never ends, and the end of a worker's script is reported only to the worker.
@@ -119,6 +145,7 @@ func (l *Log) RequestSent(session string, event NetworkEvent) {
 func (l *Log) ResponseReceived(session string, event NetworkEvent) {
 	if entry := l.byID[event.RequestID]; entry != nil {
 		entry.Status, entry.MimeType = event.Response.Status, shorten(event.Response.MimeType, maxText)
+		entry.noteResponse(event.Response, event)
 		entry.answered, entry.hasLength = time.Now(), event.Response.header("content-length") != ""
 		entry.awaitsReader = entry.Type == "fetch" && strings.Contains(event.Response.header("cache-control"), "no-store")
 		if entry.awaitsReader {
@@ -135,13 +162,15 @@ func (l *Log) ResponseReceived(session string, event NetworkEvent) {
 func (l *Log) DataReceived(event NetworkEvent) {
 	if entry := l.byID[event.RequestID]; entry != nil {
 		entry.awaitsReader = false
+		entry.Exchange.BodySize += event.DataLength
 	}
 }
 
 // RequestFinished records the end of a request, and its error if it failed.
 func (l *Log) RequestFinished(session string, event NetworkEvent) {
-	if entry := l.byID[event.RequestID]; entry != nil && event.ErrorText != "" {
-		entry.Error = event.ErrorText
+	if entry := l.byID[event.RequestID]; entry != nil {
+		entry.Error = cmp.Or(event.ErrorText, entry.Error)
+		entry.noteEnd(event.Transferred, event)
 	}
 	if entry := l.inFlight[event.RequestID]; entry != nil {
 		// An iframe's document can be requested by one process and arrive in another.

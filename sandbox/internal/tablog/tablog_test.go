@@ -31,8 +31,8 @@ func TestConsoleArguments(t *testing.T) {
 		`{"type":"string","value":"` + strings.Repeat("x", 1e5) + `"}`:                                                   strings.Repeat("x", maxText-1) + "…",
 	} {
 		var l Log
-		l.ConsoleCalled(decode[runtime.EventConsoleAPICalled](t, `{"type":"log","args":[`+args+`],"stackTrace":{"callFrames":[{"url":"u","lineNumber":4}]}}`))
-		if got := l.Console(true); !slices.Equal(got, []ConsoleEntry{{"log", want, "u", 5}}) || len(l.Console(false)) > 0 {
+		l.ConsoleCalled("", decode[runtime.EventConsoleAPICalled](t, `{"type":"log","args":[`+args+`],"stackTrace":{"callFrames":[{"url":"u","lineNumber":4}]}}`))
+		if got := l.Console(true); !slices.Equal(brief(got), []string{"log|" + want + "|u|5"}) || len(l.Console(false)) > 0 {
 			t.Errorf("%.80s gave %.80v", args, got)
 		}
 	}
@@ -40,10 +40,10 @@ func TestConsoleArguments(t *testing.T) {
 
 func TestErrorsAndBrowserMessages(t *testing.T) {
 	var l Log
-	l.ExceptionThrown(decode[runtime.EventExceptionThrown](t, `{"exceptionDetails":{"text":"Uncaught","exception":{"description":"Error: no\n    at f"}}}`))
+	l.ExceptionThrown("", decode[runtime.EventExceptionThrown](t, `{"exceptionDetails":{"text":"Uncaught","exception":{"description":"Error: no\n    at f"}}}`))
 	l.BrowserLogged(decode[log.EventEntryAdded](t, `{"entry":{"level":"verbose","text":"skipped"}}`))
 	l.BrowserLogged(decode[log.EventEntryAdded](t, `{"entry":{"level":"warning","text":"kept"}}`))
-	if got := l.Console(false); !slices.Equal(got, []ConsoleEntry{{"error", "Uncaught Error: no", "", 1}, {"warning", "kept", "", 0}}) {
+	if got := l.Console(false); !slices.Equal(brief(got), []string{"error|Uncaught Error: no||1", "warning|kept||0"}) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -87,7 +87,7 @@ func TestLogsAreBounded(t *testing.T) {
 		event := NetworkEvent{RequestID: fmt.Sprint(i), LoaderID: "L"}
 		event.Request.URL, event.Request.Method = long, long
 		l.RequestSent("S", event)
-		l.addConsole("log", fmt.Sprint(i), "", 0)
+		l.addConsole(ConsoleEntry{Text: fmt.Sprint(i), Origin: &ConsoleOrigin{}})
 		l.AddEvent(cdp.Event{Method: fmt.Sprint(i)})
 	}
 	l.AddEvent(cdp.Event{Params: make([]byte, maxEventBytes+1)})
@@ -118,4 +118,11 @@ func TestForgettingAndAbandoning(t *testing.T) {
 	if inFlight := slices.Collect(maps.Keys(l.InFlight())); !slices.Equal(inFlight, []string{"new"}) || len(l.Requests()) != 2 || len(l.TakeEvents()) != 2 {
 		t.Errorf("%v are in flight, of %d requests", inFlight, len(l.Requests()))
 	}
+}
+
+func brief(entries []ConsoleEntry) (lines []string) {
+	for _, entry := range entries {
+		lines = append(lines, fmt.Sprintf("%s|%s|%s|%d", entry.Level, entry.Text, entry.URL, entry.Line))
+	}
+	return lines
 }
