@@ -25,6 +25,9 @@ type Session struct {
 	emit  func(wire.Event)
 	sites siteState
 	race  tabRace
+	// tracer is nil without --trace. hasColumns is set by --columns.
+	tracer     *tracer
+	hasColumns bool
 
 	mu sync.Mutex
 	// lastQueued is closed once the latest action has joined its tab's queue.
@@ -59,6 +62,8 @@ type call struct {
 	lastReveal time.Time
 	// toolEffect is the combined effect of the calls made by the site tool that this call ran.
 	toolEffect wire.Effect
+	// outcome is the effect of the call, once it has ended.
+	outcome wire.Effect
 	// scrolled is set while the hit point is computed again after a scroll.
 	scrolled bool
 }
@@ -83,7 +88,7 @@ func (s *Session) Accept(request wire.Call, invoke worker.Invoker) func(context.
 		if c.action != nil {
 			defer c.action.leaveQueue()
 		}
-		return c.run.Call(ctx, c)
+		return s.tracer.step(ctx, c, request.Line)
 	})
 }
 
@@ -235,6 +240,7 @@ func (c *call) effect(acted bool, failure *wire.Error) wire.Effect {
 // Outcome describes what the call did, for the audit log.
 func (c *call) Outcome(acted bool, failure *wire.Error) (outcome audit.Entry, isAction bool) {
 	outcome.Effect = c.effect(acted, failure)
+	c.outcome = outcome.Effect
 	switch {
 	case c.action != nil:
 		outcome.Origin, outcome.Target = c.action.origin, c.action.control

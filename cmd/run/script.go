@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,7 +13,9 @@ import (
 	"golang.org/x/term"
 
 	"run-browser/internal/app/cli"
+	"run-browser/internal/app/client"
 	"run-browser/internal/app/report"
+	"run-browser/internal/app/video"
 	"run-browser/internal/wire"
 )
 
@@ -24,6 +27,8 @@ func runScript(ctx context.Context, args []string) error {
 	flags.StringP("eval", "e", "", "run `CODE`")
 	shared := addScriptFlags(flags)
 	flags.BoolVar(&out.json, "json", out.json, "print one object: {ok, value, output, notices, error}")
+	tracePath := flags.String("trace", "", "write a report of each step to `FILE.html`")
+	videoPath := flags.String("video", "", "record the run to `FILE`, which ends in .mp4, .webm or .gif (needs ffmpeg)")
 	showVersion := flags.Bool("version", false, "print the version")
 	if err := parseFlags(flags, args, 1); err != nil {
 		return out.fail(err)
@@ -43,7 +48,41 @@ func runScript(ctx context.Context, args []string) error {
 	if err != nil {
 		return out.fail(err)
 	}
+	if flags.Changed("trace") {
+		if script.Trace, script.Name = *tracePath, flags.Arg(0); !strings.EqualFold(filepath.Ext(script.Trace), ".html") {
+			return out.fail(wire.Errorf(wire.Usage, "--trace needs a file name that ends in .html").WithHint("Write --trace trace.html."))
+		}
+	}
+	if flags.Changed("video") {
+		return out.finish(runWithVideo(ctx, daemon, script, *videoPath, out))
+	}
 	return out.finish(daemon.Run(ctx, script, out.event))
+}
+
+// runWithVideo starts ffmpeg here and not in the daemon, which must never run a program that its caller chooses.
+func runWithVideo(ctx context.Context, daemon *client.Client, script wire.Script, path string, out *output) wire.Result {
+	encoder, err := video.New(path)
+	if err != nil {
+		return wire.Result{Error: wire.AsError(err, wire.Usage)}
+	}
+	script.Video, script.Outputs = true, []string{path}
+	result := daemon.Run(ctx, script, func(event wire.Event) {
+		if event.Frame != nil {
+			encoder.Show(event.Frame)
+		}
+		out.event(event)
+	})
+	switch saved, err := encoder.Close(); {
+	case err != nil && result.Error == nil:
+		result.Error = wire.AsError(err, wire.Usage).WithEffect(result.Effect)
+	case err != nil:
+		out.event(wire.Event{Notice: "video: " + wire.AsError(err, wire.Usage).Message})
+	case saved != "":
+		out.event(wire.Event{Notice: "video: " + saved})
+	case result.Error == nil:
+		out.event(wire.Event{Notice: "video: none was written, because the run showed no page"})
+	}
+	return result
 }
 
 func scriptSource(flags *pflag.FlagSet) (string, error) {
@@ -78,6 +117,9 @@ type gathered []byte
 func (g gathered) MarshalText() ([]byte, error) { return g, nil }
 
 func (o *output) event(event wire.Event) {
+	if event.Trace != "" {
+		event.Notice = "trace: " + event.Trace
+	}
 	switch {
 	case o.json && event.Notice != "":
 		o.Notices = append(o.Notices, event.Notice)

@@ -71,12 +71,24 @@ type Script struct {
 	AwaitAck bool `json:"awaitAck,omitempty"`
 	// CheckOnly checks the flags, the config and the script's syntax, and runs nothing.
 	CheckOnly bool `json:"checkOnly,omitempty"`
+	// Trace is the path of an HTML report of the run. With TraceFailure, it is written only if the run fails.
+	Trace        string `json:"trace,omitempty"`
+	TraceFailure bool   `json:"traceFailure,omitempty"`
+	// Name is what the report calls the script.
+	Name string `json:"name,omitempty"`
+	// Video makes the daemon send a Frame when the current tab changes.
+	Video bool `json:"video,omitempty"`
+	// Outputs are files that the client will write. The run fails at once if the file rules refuse one.
+	Outputs []string `json:"outputs,omitempty"`
 	// Interactive keeps the worker after the Result, for Followup lines.
 	Interactive bool `json:"interactive,omitempty"`
 }
 
 // DefaultTimeout is a script's time limit in seconds. It is below the two minutes that agents' shells usually allow.
 const DefaultTimeout = 100
+
+// FrameInterval is the time between two frames of a video.
+const FrameInterval = 100 * time.Millisecond
 
 // Followup is a client's later message. Closing the connection cancels the script.
 type Followup struct {
@@ -97,6 +109,10 @@ type Event struct {
 	Screenshot string `json:"screenshot,omitempty"`
 	// Picture is the content of the Screenshot, whose file may be gone before the client can read it.
 	Picture []byte `json:"picture,omitempty"`
+	// Frame is a JPEG of the current tab, for a video.
+	Frame []byte `json:"frame,omitempty"`
+	// Trace is the path of the report, once it has been written.
+	Trace string `json:"trace,omitempty"`
 	// Acting comes before a run first sends input, page code or a writing request.
 	Acting bool `json:"acting,omitempty"`
 	// Outdated means that the daemon is of another build. It has done nothing, and is exiting.

@@ -6,6 +6,7 @@ import (
 
 	"run-browser/helpers"
 	"run-browser/internal/audit"
+	"run-browser/internal/trace"
 	"run-browser/internal/wire"
 	"run-browser/internal/worker"
 	"run-browser/sandbox"
@@ -21,6 +22,8 @@ type execution struct {
 	// columns is nil without --columns.
 	columns  *columns
 	progress progress
+	// trace is nil without --trace.
+	trace *trace.Trace
 }
 
 func (d *daemon) runScript(ctx context.Context, p *peer, request wire.Request) {
@@ -72,7 +75,10 @@ func (d *daemon) prepare(p *peer, request wire.Request) (e *execution, err error
 	if len(e.script.Columns) > 0 {
 		e.columns = &columns{names: e.script.Columns}
 	}
-	emit := e.columns.filter(p.emit)
+	if e.script.Trace != "" && !e.script.CheckOnly && !e.script.Interactive {
+		e.trace = trace.New(e.script)
+	}
+	emit := e.columns.filter(e.emit)
 	e.run, err = d.sandbox.Begin(sandbox.RunOptions{
 		Script: e.script, Dir: request.Dir, Env: request.Env,
 		Notice: func(line string) { emit(wire.Event{Notice: line}) },
@@ -86,6 +92,7 @@ func (d *daemon) prepare(p *peer, request wire.Request) (e *execution, err error
 		return nil, err
 	}
 	e.session = helpers.NewSession(e.run, emit)
+	e.session.Trace(e.script, e.trace)
 	d.learner.Attach(e.session, e.script)
 	return e, nil
 }
@@ -120,11 +127,20 @@ func (e *execution) execute(ctx context.Context, source string, waited time.Dura
 	e.answerWhenOverdue(timeout)
 
 	e.run.Audit(audit.Entry{Kind: audit.KindRun, Detail: "start"})
-	if failure := e.checkPreflight(ctx); failure != nil {
+	failure := e.checkPreflight(ctx)
+	if failure == nil {
+		failure = e.checkOutputs(ctx)
+	}
+	if failure != nil {
 		e.worker.Kill()
 		return wire.Result{Error: failure, Effect: e.run.Conclude(failure)}
 	}
+	stopVideo := e.startVideo()
 	done := e.worker.Run(ctx, wire.Start{Source: source, Args: e.script.Args, Interactive: e.script.Interactive, CheckOnly: e.script.CheckOnly}, e.columns.watch(e.session))
+	stopVideo()
+	if e.trace != nil && (done.Error != nil || !e.script.TraceFailure) {
+		e.session.TraceEnd(ctx)
+	}
 	if done.Error != nil {
 		explainFence(done.Error, source)
 	}
@@ -153,6 +169,7 @@ func (e *execution) execute(ctx context.Context, source string, waited time.Dura
 		}
 	}
 	result := wire.Result{Value: done.Value, Error: done.Error, Effect: effect, Incomplete: done.Incomplete}
+	e.saveTrace(ctx, &result)
 	e.progress.result.Store(&result)
 	return result
 }
