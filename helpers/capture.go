@@ -75,6 +75,19 @@ func captureScreenshot(ctx context.Context, c *call) (any, error) {
 			return nil, c.helper.badArgument("path must end in .png or .jpg")
 		}
 	}
+	data, err := c.screenshot(ctx, params)
+	if err != nil {
+		return nil, err
+	}
+	path, err := c.saveArtifact(ctx, "screenshot", ".png", data)
+	if err == nil {
+		c.session.emit(wire.Event{Screenshot: path, Picture: data})
+	}
+	return path, err
+}
+
+// screenshot takes the picture that the call's options describe, in the format of params.
+func (c *call) screenshot(ctx context.Context, params cdppage.CaptureScreenshotParams) ([]byte, error) {
 	region, view, err := c.regionToCapture(ctx)
 	if err != nil {
 		return nil, err
@@ -119,11 +132,7 @@ func captureScreenshot(ctx context.Context, c *call) (any, error) {
 		if scale < 1 {
 			c.run.Notify("screenshot", "the image was scaled to %.0f%% to stay small enough for a model; use a .jpg path or a clip to avoid that", scale*100)
 		}
-		path, err := c.saveArtifact(ctx, "screenshot", ".png", shot.Data)
-		if err == nil {
-			c.session.emit(wire.Event{Screenshot: path, Picture: shot.Data})
-		}
-		return path, err
+		return shot.Data, nil
 	}
 }
 

@@ -40,7 +40,8 @@ var equivalents = []equivalentTools{
 	{main: []string{"reload"}, raw: []string{"Page.reload"}},
 	{main: []string{"closeTab"}, raw: []string{"Page.close", "Target.closeTarget"}},
 	{main: []string{"snapshot", "snapshotText"}},
-	{main: []string{"captureScreenshot"}, raw: []string{"Page.captureScreenshot", "Page.startScreencast"}},
+	{main: []string{"networkLog"}, special: []string{"saveHar"}},
+	{main: []string{"captureScreenshot"}, special: []string{"compareScreenshot"}, raw: []string{"Page.captureScreenshot", "Page.startScreencast"}},
 	{main: []string{"savePdf"}, raw: []string{"Page.printToPDF"}},
 	{main: []string{"responseBody"}, raw: []string{"Network.getResponseBody", "Page.getResourceContent"}},
 	{

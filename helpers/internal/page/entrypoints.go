@@ -173,3 +173,5 @@ const WaitForFrames EntryPoint = "waitForFrames"
 const WatchReaction EntryPoint = "watchReaction"
 
 const WatchWheel EntryPoint = "watchWheel"
+
+const WebVitals EntryPoint = "webVitals"

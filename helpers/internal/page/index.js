@@ -28,6 +28,7 @@ export { containsElement, hasVisibleText, queryLocator, similarElements } from '
 export { areasInParent, scrollForScreenshot, viewportInfo } from './read/capture.js';
 export { readHtml, readTable, readText } from './read/content.js';
 export { isPdf, readPdf } from './read/pdf.js';
+export { webVitals } from './read/metrics.js';
 export { takeSnapshot } from './read/snapshot.js';
 export { absoluteUrl, fetchFromPage } from './secure/fetch.js';
 export { clearHighlights, hasFilledPassword, highlight } from './secure/handoff.js';
