@@ -18,6 +18,7 @@ func program() cli.Program {
 	return cli.Program{Name: "run", Commands: []cli.Command{
 		cli.New("help [NAME] [--dts]", "prints the manual of the helpers", runHelp),
 		cli.New("batch task.js --input FILE", "runs a script for each row of a file", runBatch),
+		cli.New("test [PATH...]", "runs each *.test.js file in a new space", runTests),
 		cli.New("repl", "runs lines as you type them", runREPL),
 		cli.New("skill install [--dir FOLDER]", "installs SKILL.md for coding agents", runSkill),
 		cli.New("mcp", "serves the Model Context Protocol on stdio", runMCP),

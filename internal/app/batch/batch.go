@@ -38,6 +38,8 @@ type Batch struct {
 	RetryFailed, RetryActed bool
 
 	Report *Report
+	// Quiet leaves it to RunRow to report a row's failure.
+	Quiet bool
 }
 
 // group identifies a batch by its script and rows. Its shards, and a new attempt after the user has answered an
@@ -180,7 +182,7 @@ func (r *runner) record(done result) {
 	} else if r.blockedInARow++; r.blockedInARow >= blockedLimit {
 		r.halt()
 	}
-	if !done.OK {
+	if !done.OK && !r.Quiet {
 		r.Report.failure(done)
 	}
 	r.Report.progress(r.summary)
