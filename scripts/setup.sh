@@ -134,6 +134,7 @@ setup_apps() {
   have Xvfb || set -- "$@" xvfb
   have openbox || set -- "$@" openbox
   have bwrap || set -- "$@" bubblewrap
+  have ffmpeg || set -- "$@" ffmpeg
   have socat || set -- "$@" socat
   php -r 'exit(extension_loaded("mysqli") ? 0 : 1);' 2>/dev/null || set -- "$@" php-cli php-mysql
   [ -x /usr/sbin/mariadbd ] || set -- "$@" mariadb-server-core
