@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 	"slices"
 
@@ -11,6 +10,7 @@ import (
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/guard"
 	"run-browser/sandbox/internal/risk"
 	"run-browser/sandbox/policy"
 )
@@ -72,13 +72,9 @@ func (d Document) BeginFetch(ctx context.Context, request wire.FetchRequest) (en
 
 // subjectOfFetch shows the user a script's request, and binds their approval to all of it.
 func (t Tab) subjectOfFetch(request wire.FetchRequest, u *url.URL) Subject {
-	header := http.Header{}
-	for _, pair := range request.Headers {
-		header.Add(pair[0], pair[1])
-	}
-	a := risk.Assess(risk.Request{Method: request.Method, URL: u, Header: header, Body: request.Body})
+	a := risk.AssessFetch(request, u)
 	defer t.run.lock()()
-	return Subject{Code: request.Method + " " + request.URL, review: t.tab.space.reviewOfLocked(a), values: digest(a.Method, a.Body())}
+	return Subject{Code: request.Method + " " + request.URL, review: a.Review(t.tab.space.logins.Secrets().Text), values: guard.Digest(a.Method, a.Body())}
 }
 
 // pageFetch is a request that a page makes for a run that is bound to a login. To the proxy,

@@ -1,12 +1,12 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"run-browser/internal/wire"
-	"run-browser/sandbox/internal/approval"
+	"run-browser/sandbox/internal/guard"
 	"run-browser/sandbox/internal/risk"
 	"run-browser/sandbox/policy"
 )
@@ -33,19 +33,17 @@ const (
 type riskState struct {
 	// cards are the documents that contain card details.
 	cards []*document
-	// approved is the risk of the last control, which the user allowed. One dialog of that page that confirms
-	// the same risk needs no second approval.
-	approved risk.Kind
-	// last is the latest input, which an approval request names as the likely cause of a request.
-	last step
-	// live is the tab's page, if it has offered to unpublish what it shows.
-	live *document
+	// page is about that document of the main frame.
+	page     guard.Page
+	document *document
 }
 
-// step is input to a control, while the tab showed that document.
-type step struct {
-	document                  *document
-	role, name, key, question string
+// guardedPageLocked returns what the guard knows about the tab's present page.
+func (t *tab) guardedPageLocked() *guard.Page {
+	if t.risk.document != t.main.document {
+		t.risk.document, t.risk.page = t.main.document, guard.Page{}
+	}
+	return &t.risk.page
 }
 
 func (s *riskState) hasCardLocked() bool {
@@ -82,104 +80,48 @@ func (d Document) CheckInput(ctx context.Context, how Operation, control Control
 	if stakes.IsPassword && how != Pointing {
 		t.StopWritingBack()
 	}
-	hasCard := p.Card || stakes.IsCard || stakes.Form != nil && stakes.Form.Card
-	if how == Pointing || len(p.Logins) == 0 && (!hasCard || !control.IsOperatedBy(how)) {
+	if !guard.Matters(p, how, control) {
 		return nil
 	}
-	var page risk.Page
-	if err := describe(&page); err != nil {
+	in := guard.Input{How: how, Control: control}
+	if err := describe(&in.Around); err != nil {
 		return err
 	}
-
 	unlock := t.run.lock()
-	cardInTab, approved := t.tab.risk.hasCardLocked(), t.tab.takeApprovedLocked()
-	t.tab.beginStepLocked(control, page, approved)
-	unlock()
-	if !control.IsOperatedBy(how) {
-		return nil
-	}
-	kind, decision := control.Kind(how, approved), allow
-	switch {
-	case control.SubmitsCard(kind, cardInTab):
-		kind, decision = risk.Pay, p.Act(policy.SubmitCard)
-	case kind != risk.None && control.OnlyOpens(how, page):
-		kind = risk.None
-	case kind != risk.None:
-		decision = decideRiskyStep(p, kind, control.Describe())
-	}
-	if !decision.Allowed() {
-		form := page.Assess(stakes)
-		subject := Subject{Origin: policy.Origin(d.Frame.URL()), Role: control.Role, Name: control.Name, Box: stakes.Box, values: form.Values()}
-		unlock := t.run.lock()
-		subject.review = t.tab.space.reviewOfLocked(form)
-		unlock()
-		subject.URL, subject.review.Key, subject.review.Question = stakes.Href, control.Key, stakes.Question
-		if err := t.Decide(ctx, decision, subject); err != nil {
-			return err
-		}
-	}
-	t.noteRiskyStep(kind, stakes.Form != nil && stakes.Form.Password, decision)
-	return nil
-}
-
-// takeApprovedLocked returns the risk that the user has approved in the tab's page, and forgets it.
-func (t *tab) takeApprovedLocked() (approved risk.Kind) {
-	if t.risk.last.document == t.main.document {
-		approved = t.risk.approved
-	}
-	t.risk.approved = risk.None
-	return approved
-}
-
-// beginStepLocked ends the pass of the previous step, unless the control confirms that step in a dialog.
-func (t *tab) beginStepLocked(control Control, page risk.Page, approved risk.Kind) {
-	if pass := &t.space.guard.pass; control.Confirms(approved) {
-		pass.Renew()
-	} else {
-		*pass = approval.Pass{}
-	}
-	t.risk.last = step{t.main.document, control.Role, control.Name, control.Key, control.Stakes.Question}
-	if page.Live {
-		t.risk.live = t.main.document
-	}
-}
-
-// noteRiskyStep records a step that may go ahead. If the user had to approve it, its requests need no second approval.
-func (t Tab) noteRiskyStep(kind risk.Kind, sendsPassword bool, decision policy.Decision) {
-	defer t.run.lock()()
 	sp := t.tab.space
-	t.tab.risk.approved = kind
+	in.CardInTab = t.tab.risk.hasCardLocked()
+	kind, decision := sp.guard.CheckInput(p, t.tab.guardedPageLocked(), in)
+	subject := Subject{Role: control.Role, Name: control.Name, URL: stakes.Href, Box: stakes.Box}
 	if !decision.Allowed() {
-		sp.guard.pass = approval.PassForInput(sp.policy.ConfirmsEveryWrite())
+		form := in.Around.Assess(stakes)
+		subject.review, subject.values = form.Review(sp.logins.Secrets().Text), form.Values()
+		subject.review.Key, subject.review.Question = control.Key, stakes.Question
 	}
-	if kind == risk.SignOut || sendsPassword {
-		sp.logins.StopWritingBack()
-	}
+	unlock()
+	subject.Origin = policy.Origin(d.Frame.URL())
+	return t.decideStep(ctx, kind, decision, subject, control.IsOperatedBy(how) && stakes.Form != nil && stakes.Form.Password)
 }
 
 // checkDialogAccept checks accepting the tab's dialog, by what the dialog asks.
 func (t Tab) checkDialogAccept(ctx context.Context) error {
-	unlock := t.run.lock()
-	dialog, approved, kind := t.tab.dialog, t.tab.takeApprovedLocked(), risk.None
-	if dialog != nil {
-		t.tab.risk.last.question, kind = dialog.Message, risk.OfQuestion(dialog.Message)
-	}
-	confirms := kind == risk.None || kind == approved
-	if confirms && approved != risk.None {
-		t.tab.space.guard.pass.Renew()
-	}
-	unlock()
 	p := t.run.Policy()
-	if confirms || len(p.Logins) == 0 && !p.Card {
-		return nil
-	}
-	decision := decideRiskyStep(p, kind, fmt.Sprintf("accepting %q", dialog.Message))
-	if p.Card && kind == risk.Pay {
-		decision = p.Act(policy.SubmitCard)
-	}
-	if err := t.Decide(ctx, decision, Subject{Role: dialog.Type, Name: dialog.Message, review: wire.Review{Question: dialog.Message}}); err != nil {
+	unlock := t.run.lock()
+	dialog := cmp.Or(t.tab.dialog, &Dialog{})
+	kind, decision := t.tab.space.guard.CheckDialog(p, t.tab.guardedPageLocked(), dialog.Message)
+	unlock()
+	return t.decideStep(ctx, risk.None, decision, Subject{Role: dialog.Type, Name: dialog.Message, review: wire.Review{Question: dialog.Message}}, kind == risk.SignOut)
+}
+
+// decideStep decides on input, and records it if it may go ahead. changesSession says that it may sign in or out.
+func (t Tab) decideStep(ctx context.Context, kind risk.Kind, decision policy.Decision, subject Subject, changesSession bool) error {
+	if err := t.Decide(ctx, decision, subject); err != nil {
 		return err
 	}
-	t.noteRiskyStep(risk.None, kind == risk.SignOut, decision)
+	defer t.run.lock()()
+	sp := t.tab.space
+	sp.guard.NoteAllowed(sp.policy, t.tab.guardedPageLocked(), kind, decision)
+	if kind == risk.SignOut || changesSession {
+		sp.logins.StopWritingBack()
+	}
 	return nil
 }

@@ -1,9 +1,7 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -11,9 +9,8 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 
-	"run-browser/sandbox/internal/approval"
 	"run-browser/sandbox/internal/egress"
-	"run-browser/sandbox/internal/risk"
+	"run-browser/sandbox/internal/guard"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
@@ -69,16 +66,8 @@ func (o *outgoing) checkDestination() error {
 
 // checkVisit asks for approval before a login's cookies go to a URL that appears to sign out or delete something.
 func (t Tab) checkVisit(ctx context.Context, u *url.URL) error {
-	p := t.run.Policy()
-	if !slices.Contains(p.Logins, policy.Site(u.Hostname())) {
-		return nil
-	}
-	kind := risk.OfURL(u)
-	if kind == risk.None {
-		return nil
-	}
-	subject := Subject{Origin: policy.Origin(u.String()), Role: "address", Name: cmp.Or(u.RequestURI(), "/"), URL: u.String()}
-	return t.decideRequest(ctx, decideRiskyStep(p, kind, "opening "+subject.Name), subject, u)
+	subject := Subject{Origin: policy.Origin(u.String()), Role: "address", Name: u.RequestURI(), URL: u.String()}
+	return t.decideRequest(ctx, guard.CheckVisit(t.run.Policy(), u), subject, u)
 }
 
 // decideRequest decides on a request that a script has asked for. Once the user has approved it, it is not paused again.
@@ -86,17 +75,9 @@ func (t Tab) decideRequest(ctx context.Context, decision policy.Decision, subjec
 	if err := t.Decide(ctx, decision, subject); err != nil || decision.Allowed() {
 		return err
 	}
-	address, _, _ := strings.Cut(u.String(), "#")
 	defer t.run.lock()()
-	t.tab.space.guard.pass = approval.PassForURL(address)
+	t.tab.space.guard.AllowURL(u)
 	return nil
-}
-
-// decideRiskyStep decides on a step that appears to have that kind of risk. Its reason names the step.
-func decideRiskyStep(p policy.Policy, kind risk.Kind, step string) policy.Decision {
-	decision := p.Act(policy.Consequential)
-	decision.Reason = strings.Replace(decision.Reason, string(policy.Consequential), fmt.Sprintf("%.120s may %s, which", step, kind), 1)
-	return decision
 }
 
 func (o *outgoing) checkResponseBody() error {
@@ -142,7 +123,7 @@ func (t Tab) checkForeignPage(ctx context.Context) error {
 func (o *outgoing) beforeSending() {
 	if o.Class == policy.Script || o.Class == policy.Input && o.By == byScript {
 		unlock := o.tab.run.lock()
-		o.tab.tab.space.guard.pass, o.tab.tab.risk.last = approval.Pass{}, step{}
+		o.tab.tab.space.guard.NoteRawInput(o.tab.tab.guardedPageLocked())
 		unlock()
 	}
 	switch {

@@ -3,75 +3,51 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"slices"
 	"time"
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/guard"
 	"run-browser/sandbox/internal/risk"
 	"run-browser/sandbox/policy"
 )
 
-// maxPaused limits the requests of a space that wait for approval. One more drops the oldest.
-const maxPaused = 20
-
-// pausedWrite is a request that stays paused in the browser until the user answers. Only reviewPausedLocked sends one.
+// pausedWrite is a request that stays paused in the browser until the user answers.
 type pausedWrite struct {
 	*pausedRequest
-	decision policy.Decision
-	refusal  *wire.Error
 	// frame made the request while it showed the page of that loader. A worker's request counts as the current tab's.
 	frame  *frame
 	loader proto.LoaderID
-	// number is the space's count of pauses when the page last made the request, and reported is set once the script knows of it.
-	number   int
-	reported bool
 }
-
-func digest(parts ...any) string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, parts...))) }
 
 // pauseForApprovalLocked opens an approval request for a paused request.
 func (r *pausedRequest) pauseForApprovalLocked(a *risk.Assessment, decision policy.Decision) requestAction {
-	sp, g, t := r.space, &r.space.guard, cmp.Or(r.tab, r.space.current)
-	if t == nil {
-		return r.failLocked(sp.sandbox.refuseLocked(attempt{space: sp, host: policy.Origin(r.Request.URL), subresource: true}, decision))
-	}
+	sp, t := r.space, cmp.Or(r.tab, r.space.current)
 	sp.reviewPausedLocked()
-	subject := Subject{Origin: policy.Origin(r.Request.URL), Tab: Tab{tab: t}, review: sp.reviewOfLocked(a), values: digest(sp.id, r.Request.URL, a.Fields, a.Body())}
-	if step := t.risk.last; step.document == t.main.document {
-		subject.Role, subject.Name, subject.review.Key, subject.review.Question = step.role, step.name, step.key, step.question
-	}
-	subject.review.Paused, subject.review.Kind = true, sp.logins.Secrets().Text(a.Pattern())
-	refusal := sp.sandbox.refuseLocked(attempt{Subject: subject, space: sp}, decision)
-	g.pauses++
-	if g.nextPause != nil {
-		close(g.nextPause)
-		g.nextPause = nil
-	}
-	// The same request is already waiting, and its approval must send only one.
-	if i := slices.IndexFunc(g.paused, func(w *pausedWrite) bool { return w.refusal.Ask == refusal.Ask }); i >= 0 {
-		g.paused[i].number = g.pauses
+	step, redact := t.guardedPageLocked().Last, sp.logins.Secrets().Text
+	review := a.Review(redact)
+	review.Key, review.Question, review.Paused, review.Kind = step.Key, step.Question, true, redact(a.Pattern())
+	refusal := sp.sandbox.refuseLocked(attempt{space: sp, Subject: Subject{
+		Origin: policy.Origin(r.Request.URL), Role: step.Role, Name: step.Name, Tab: Tab{tab: t},
+		review: review, values: guard.Digest(sp.id, r.Request.URL, a.Body()),
+	}}, decision)
+	f := cmp.Or(t.frames[proto.FrameID(r.FrameID)], t.main)
+	if !sp.guard.paused.AddLocked(&sp.sandbox.approvals, &pausedWrite{r, f, f.navigation.Loader}, decision, refusal) {
 		return abort
 	}
-	f := cmp.Or(t.frames[proto.FrameID(r.FrameID)], t.main)
-	w := &pausedWrite{pausedRequest: r, decision: decision, refusal: refusal, frame: f, loader: f.navigation.Loader, number: g.pauses}
-	g.paused = append(g.paused, w)
-	sp.dropPausedLocked("too many were waiting", func(other *pausedWrite) bool { return len(g.paused) > maxPaused && other == g.paused[0] })
-	go w.dropAtExpiry()
+	go sp.dropAtExpiry(refusal.Ask)
 	return waiting
 }
 
-// dropAtExpiry returns once the request's approval request is no longer open. Nothing announces an expiry.
-func (w *pausedWrite) dropAtExpiry() {
-	s := w.space.sandbox
+// dropAtExpiry returns once an approval request is no longer open. Nothing announces an expiry.
+func (sp *space) dropAtExpiry(id string) {
+	s := sp.sandbox
 	for {
 		unlock := s.lock()
-		open, changed := s.approvals.IsOpen(w.refusal.Ask), s.approvals.Changed()
-		w.space.reviewPausedLocked()
+		open, changed := s.approvals.IsOpen(id), s.approvals.Changed()
+		sp.reviewPausedLocked()
 		if unlock(); !open {
 			return
 		}
@@ -82,8 +58,7 @@ func (w *pausedWrite) dropAtExpiry() {
 	}
 }
 
-// isAbandonedLocked reports whether the request's page has gone, or has given up on it.
-func (w *pausedWrite) isAbandonedLocked() bool {
+func (w *pausedWrite) AbandonedLocked() bool {
 	f, t := w.frame, w.frame.tab
 	switch {
 	case w.session != "" && w.browser.sessions[w.session] == nil && w.browser.workers[w.session] == nil:
@@ -96,35 +71,27 @@ func (w *pausedWrite) isAbandonedLocked() bool {
 	return true
 }
 
+func (w *pausedWrite) SendLocked() {
+	w.space.guard.NoteApproved(w.forGuardLocked(w.space))
+	w.answerLocked(proceed)
+}
+
+func (w *pausedWrite) DropLocked(notice string) {
+	if notice != "" {
+		w.space.notifyLocked("ask", "%s", notice)
+	}
+	w.answerLocked(abort)
+}
+
 // reviewPausedLocked sends the paused requests that the user has approved, and drops those that can no longer be.
 func (sp *space) reviewPausedLocked() {
-	book := &sp.sandbox.approvals
-	sp.dropPausedLocked("its page was left, or gave up on it", (*pausedWrite).isAbandonedLocked)
-	for _, w := range slices.Clone(sp.guard.paused) {
-		if book.Approved(w.refusal.Ask) || book.IsOpen(w.refusal.Ask) && book.HasStandingGrant(sp.requester, w.decision) {
-			book.Close(w.refusal.Ask, "")
-			sp.guard.paused, sp.guard.sent = without(sp.guard.paused, w), w
-			w.clearLocked(true)
-			w.answerLocked(proceed)
-		}
-	}
-	sp.dropPausedLocked("it was denied or has expired", func(w *pausedWrite) bool { return !book.IsOpen(w.refusal.Ask) })
+	sp.guard.paused.ReviewLocked(&sp.sandbox.approvals, sp.requester)
 }
 
 // dropPausedLocked fails the paused requests that match, or all of them if matches is nil. It must be called before a session
 // ends, because the browser then releases what the session has paused.
 func (sp *space) dropPausedLocked(why string, matches func(*pausedWrite) bool) {
-	for _, w := range slices.Clone(sp.guard.paused) {
-		if matches != nil && !matches(w) {
-			continue
-		}
-		if sp.sandbox.approvals.IsOpen(w.refusal.Ask) {
-			sp.notifyLocked("ask", "the paused request of %s was dropped unsent, because %s", w.refusal.Ask, why)
-		}
-		sp.guard.paused = without(sp.guard.paused, w)
-		sp.sandbox.approvals.Close(w.refusal.Ask, why)
-		w.answerLocked(abort)
-	}
+	sp.guard.paused.DropLocked(&sp.sandbox.approvals, why, matches)
 }
 
 func (t *tab) dropPausedLocked(why string) {
@@ -132,35 +99,18 @@ func (t *tab) dropPausedLocked(why string) {
 }
 
 // pausedSinceLocked returns the error for the first paused request that a page has made since that count of pauses, or nil.
-func (sp *space) pausedSinceLocked(pauses int) *wire.Error {
-	for _, w := range sp.guard.paused {
-		if w.number > pauses {
-			w.reported = true
-			return w.refusal
-		}
-	}
-	return nil
-}
+func (sp *space) pausedSinceLocked(pauses int) *wire.Error { return sp.guard.paused.Since(pauses) }
 
 // pausedNavigationLocked returns an error if the tab's navigation is paused. The browser delivers no command to the page meanwhile.
 func (t *tab) pausedNavigationLocked() error {
-	for _, w := range t.space.guard.paused {
+	if refusal := t.space.guard.paused.Find(func(w *pausedWrite) bool {
 		f := w.frame
 		viaWorker := w.tab == nil && f.navigation.Pending != "" && t.logs.Request(string(f.navigation.Pending)).URL == w.Request.URL
-		if f.tab == t && (viaWorker || w.Type == network.ResourceTypeDocument && (f == t.main || f.session != nil && f.session.root == f)) {
-			w.reported = true
-			return w.refusal
-		}
+		return f.tab == t && (viaWorker || w.Type == network.ResourceTypeDocument && (f == t.main || f.session != nil && f.session.root == f))
+	}); refusal != nil {
+		return refusal
 	}
 	return nil
-}
-
-// nextPauseLocked returns a channel that is closed when a request is next paused.
-func (g *guardState) nextPauseLocked() <-chan struct{} {
-	if g.nextPause == nil {
-		g.nextPause = make(chan struct{})
-	}
-	return g.nextPause
 }
 
 // reportPaused returns the error for a request that was paused after the call began to act. Other paused requests get a notice.
@@ -173,12 +123,7 @@ func (r *Run) reportPaused(call *Trace) (refusal *wire.Error) {
 	if call.actedIn == sp {
 		refusal = sp.pausedSinceLocked(call.pauses)
 	}
-	for _, w := range sp.guard.paused {
-		if !w.reported {
-			w.reported = true
-			sp.notifyLocked("ask", "%s; it is paused until `browserctl approve %s`", w.decision.Reason, w.refusal.Ask)
-		}
-	}
+	sp.notifyEachLocked("ask", sp.guard.paused.TakeNotices())
 	return refusal
 }
 
@@ -188,7 +133,7 @@ func (r *Run) awaitSent(ctx context.Context, id string) {
 	unlock := r.lock()
 	var w *pausedWrite
 	for _, sp := range r.sandbox.spaces {
-		if sent := sp.guard.sent; sent != nil && sent.refusal.Ask == id {
+		if sent, found := sp.guard.paused.Sent(id); found {
 			w = sent
 		}
 	}
@@ -221,7 +166,7 @@ func (s *Sandbox) disconnectLogins() {
 
 // checkPausedLocked refuses a command that would wait behind a paused navigation, and lets a later pause end the wait for its reply.
 func (o *outgoing) checkPausedLocked(reply *Reply) error {
-	t, g := o.tab.tab, &o.tab.tab.space.guard
+	t := o.tab.tab
 	switch {
 	case o.Class == policy.Navigate && o.InBrowser:
 		t.dropPausedLocked("its page was left")
@@ -229,7 +174,7 @@ func (o *outgoing) checkPausedLocked(reply *Reply) error {
 		return nil
 	}
 	if t.space.logins.Count() > 0 {
-		reply.paused = g.nextPauseLocked()
+		reply.paused = t.space.guard.paused.Next()
 	}
 	// A script's code, or its fetch, may be waiting for a request that its call has caused.
 	if call := traceOf(o.ctx); call != nil && call.actedIn == t.space && (o.Class == policy.Script || len(t.fetches) > 0) {
@@ -250,5 +195,5 @@ func (r Reply) pausedError() (<-chan struct{}, error) {
 			return nil, refusal
 		}
 	}
-	return t.space.guard.nextPauseLocked(), t.pausedNavigationLocked()
+	return t.space.guard.paused.Next(), t.pausedNavigationLocked()
 }

@@ -1,26 +1,21 @@
 package sandbox
 
-import "github.com/chromedp/cdproto/network"
+import "run-browser/sandbox/internal/sockets"
 
 // The proxy recognizes a WebSocket by how its connection starts. A WebSocket that shares
 // an HTTP/2 connection starts none, so where they are refused we cut that connection.
 
-type socketEvent struct {
-	RequestID network.RequestID `json:"requestId"`
-	URL       string            `json:"url"`
+func (s *session) socketCreatedLocked(event sockets.Event) {
+	s.tab.space.network.sockets.Created(event.RequestID, event.URL)
 }
 
-func (s *session) socketCreatedLocked(event socketEvent) {
-	s.tab.space.network.sockets.Created(string(event.RequestID), event.URL)
-}
-
-func (s *session) socketHandshakeLocked(event socketEvent) {
-	s.tab.space.network.sockets.Opened(string(event.RequestID))
+func (s *session) socketHandshakeLocked(event sockets.Event) {
+	s.tab.space.network.sockets.Opened(event.RequestID)
 	s.tab.space.cutSocketsLocked()
 }
 
-func (s *session) socketClosedLocked(event socketEvent) {
-	s.tab.space.network.sockets.Closed(string(event.RequestID))
+func (s *session) socketClosedLocked(event sockets.Event) {
+	s.tab.space.network.sockets.Closed(event.RequestID)
 }
 
 func (sp *space) cutSocketsLocked() {

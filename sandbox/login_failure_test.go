@@ -29,7 +29,7 @@ func (s *scripted) lend(sites ...string) {
 	defer s.sandbox.lock()()
 	sp := s.tab.tab.space
 	for _, site := range sites {
-		sp.addLoanLocked(logins.Login{Site: site}, nil)
+		sp.addLoanLocked(logins.Login{Site: site}, false)
 		sp.logins.Of(site).Pending = nil
 	}
 }

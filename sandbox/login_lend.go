@@ -16,33 +16,13 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// loginSource supplies the logins that spaces borrow.
-type loginSource interface {
-	// login returns a site's cookies and storage, or a not_found error that says how to sign in.
-	login(ctx context.Context, site string) (logins.Login, error)
-}
-
-// storedLogins is our own login store. It is the only source that renewed cookies are written back to.
-type storedLogins struct{ store *logins.Store }
-
-func (s storedLogins) login(_ context.Context, site string) (logins.Login, error) {
-	login, found, err := s.store.Get(site)
-	if err != nil || !login.IsEmpty() {
-		return login, err
-	}
-	missing := wire.Errorf(wire.NotFound, "no login is stored for %s", site)
-	if found {
-		missing = wire.Errorf(wire.NotFound, "the stored login for %s has expired", site)
-	}
-	return login, missing.WithHint("Ask the user to sign in with `browserctl login URL`. If the vault has a password, open the sign-in page and call login().")
-}
-
 // loginSource returns the source that the run's config names.
-func (r *Run) loginSource() loginSource {
+func (r *Run) loginSource() spacelogins.Source {
 	if r.config.Browser.Connect != "" {
-		return attachedLogins{r}
+		return spacelogins.Source{Login: r.attachedLogin}
 	}
-	return storedLogins{loginStore(r.sandbox.options.Home)}
+	store := loginStore(r.sandbox.options.Home)
+	return spacelogins.Source{Stored: true, Login: func(_ context.Context, site string) (logins.Login, error) { return store.Lendable(site) }}
 }
 
 func loginStore(home string) *logins.Store {
@@ -55,16 +35,14 @@ func SiteOf(given string) (string, error) { return weburl.ParseSite(given) }
 // UseLogins lends the logins of the given sites to the run's space: all of them, or none. A zero duration means the
 // longest allowed. For a site that the space has already borrowed, only the duration changes.
 func (r *Run) UseLogins(ctx context.Context, given []string, duration time.Duration) ([]wire.HeldLogin, error) {
-	var sites []string
-	for _, name := range given {
-		site, err := SiteOf(name)
-		if err != nil {
-			return nil, err
-		}
-		sites = append(sites, site)
+	longest := r.config.LongestLoan
+	wanted, err := spacelogins.ParseLoans(given, duration, longest)
+	if err != nil {
+		return nil, err
 	}
-	slices.Sort(sites)
-	sites = slices.Compact(sites)
+	if duration > longest {
+		r.Notify("login", "a loan lasts %v at most [logins.minutes in %s]", longest, policy.ConfigFile)
+	}
 	// The tabs of a lost space are restored only after the loan, or they would load signed out.
 	sp, err := r.acquireWithoutRestoring(ctx)
 	if err != nil {
@@ -72,11 +50,11 @@ func (r *Run) UseLogins(ctx context.Context, given []string, duration time.Durat
 	}
 	var loans []wire.HeldLogin
 	err = sp.exclusive.Do(ctx, func(ctx context.Context) error {
-		if err := r.lend(ctx, sp, sites, duration); err != nil {
+		if err := r.lend(ctx, sp, wanted); err != nil {
 			return err
 		}
 		defer r.lock()()
-		loans = slices.DeleteFunc(sp.logins.Info(), func(info wire.HeldLogin) bool { return !slices.Contains(sites, info.Site) })
+		loans = slices.DeleteFunc(sp.logins.Info(), func(info wire.HeldLogin) bool { return !slices.Contains(wanted.Sites, info.Site) })
 		return nil
 	})
 	if err != nil {
@@ -85,55 +63,18 @@ func (r *Run) UseLogins(ctx context.Context, given []string, duration time.Durat
 	return loans, r.restore(ctx, sp)
 }
 
-func (r *Run) lend(ctx context.Context, sp *space, sites []string, duration time.Duration) error {
-	longest := r.config.LongestLoan
-	if duration > longest {
-		r.Notify("login", "a loan lasts %v at most [logins.minutes in %s]", longest, policy.ConfigFile)
-	}
-	length := min(cmp.Or(duration, longest), longest)
-	var fresh, widened []string
+func (r *Run) lend(ctx context.Context, sp *space, loans *spacelogins.Loans) error {
 	unlock := r.lock()
-	for _, site := range sites {
-		login := sp.logins.Of(site)
-		if login == nil || !login.Lent {
-			fresh = append(fresh, site)
-		}
-		if login == nil || !login.Lent || duration > 0 && login.TimeLeft() < length {
-			widened = append(widened, site)
-		}
-	}
+	loans.Plan(&sp.logins.State)
 	unlock()
-	var decisions []policy.Decision
-	for _, site := range widened {
-		decisions = append(decisions, r.Policy().Login(site))
-	}
-	// Denials are decided first, so that the user is not asked to approve a call that would fail anyway.
-	if strictest := policy.Strictest(decisions...); strictest.Verdict == policy.Deny {
-		return r.Decide(ctx, strictest)
-	}
 	source := r.loginSource()
-	// The user's own browser is read only after approval.
-	if _, stored := source.(storedLogins); stored && !policy.Strictest(decisions...).Allowed() {
-		for _, site := range fresh {
-			if _, err := source.login(ctx, site); err != nil {
-				return err
-			}
-		}
+	copies, err := loans.Collect(ctx, r.Policy(), source, func(site string, decision policy.Decision) error {
+		return r.decideLoan(ctx, decision, Subject{}, site, loans.Length)
+	})
+	if err != nil {
+		return err
 	}
-	for i, site := range widened {
-		if err := r.decideLoan(ctx, decisions[i], Subject{}, site, length); err != nil {
-			return err
-		}
-	}
-	copies := make([]logins.Login, len(fresh))
-	for i, site := range fresh {
-		var err error
-		if copies[i], err = source.login(ctx, site); err != nil {
-			return err
-		}
-		copies[i].Site = site
-	}
-	if len(fresh) > 0 {
+	if len(copies) > 0 {
 		r.resetIfScripted(ctx, sp)
 	}
 
@@ -142,13 +83,13 @@ func (r *Run) lend(ctx context.Context, sp *space, sites []string, duration time
 		unlock()
 		return errLeft(sp)
 	}
+	var fresh []string
 	for _, login := range copies {
-		sp.addLoanLocked(login, source)
+		sp.addLoanLocked(login, source.Stored)
+		fresh = append(fresh, login.Site)
 	}
-	for _, site := range sites {
-		if login := sp.logins.Of(site); login != nil && (duration > 0 || slices.Contains(fresh, site)) {
-			sp.setLoginExpiryLocked(login, length)
-		}
+	for _, login := range loans.Starting(&sp.logins.State) {
+		sp.setLoginExpiryLocked(login, loans.Length)
 	}
 	unlock()
 	if err := r.restoreLogins(ctx, sp); err != nil {
@@ -165,9 +106,8 @@ func errLeft(sp *space) error {
 }
 
 // addLoanLocked binds the space to a login. It is called before the login's first cookie enters the browser context.
-func (sp *space) addLoanLocked(login logins.Login, source loginSource) {
+func (sp *space) addLoanLocked(login logins.Login, fromStore bool) {
 	sp.bindLoginLocked(login.Site)
-	_, fromStore := source.(storedLogins)
 	sp.logins.Lend(login, fromStore)
 	for _, t := range sp.tabs {
 		for _, s := range t.sessions {
@@ -185,15 +125,11 @@ func (sp *space) setLoginExpiryLocked(login *spacelogins.Login, length time.Dura
 	login.ExpireAfter(length, func() { _ = sp.endExpiredLogins(context.Background(), login) })
 }
 
-// endExpiredLogins ends the logins that have expired. fired is the login whose timer called it, or nil. If that timer
-// fired early, it is started again.
+// endExpiredLogins ends the logins that have expired. fired is the login whose timer called it, or nil.
 func (sp *space) endExpiredLogins(ctx context.Context, fired *spacelogins.Login) error {
 	return sp.exclusive.Do(ctx, func(ctx context.Context) error {
 		unlock := sp.sandbox.lock()
-		expired := sp.logins.Expired()
-		if fired != nil && sp.logins.Of(fired.Site) == fired && !slices.Contains(expired, fired.Site) {
-			fired.RestartTimer()
-		}
+		expired := sp.logins.ExpiredAfter(fired)
 		for _, site := range expired {
 			sp.notifyLocked("login", "the loan of %s has ended, and its pages are closed; useLogin(%q) borrows it again", site, site)
 		}
@@ -250,19 +186,11 @@ func (r *Run) refreshLogins(ctx context.Context, sp *space) error {
 	var denied []string
 	due, l := false, &sp.logins
 	err := sp.await(ctx, func() bool {
-		denied, due = nil, len(l.reopen) > 0 || len(l.Expired()) > 0
-		for _, login := range l.All() {
-			due = due || login.Pending != nil
-			if login.NeedsWarning(time.Now()) {
-				sp.notifyLocked("login", "the loan of %s ends in %v, and its pages close then; useLogin(%[1]q, { seconds }) extends it", login.Site, login.TimeLeft().Round(time.Second))
-			}
-			if login.Approved && sp.policy.Login(login.Site).Verdict == policy.Deny {
-				denied = append(denied, login.Site)
-			}
-		}
+		denied, due = l.Denied(sp.policy), len(l.reopen)+len(l.Expired())+len(l.Pending()) > 0
+		sp.notifyEachLocked("login", l.TakeWarnings(time.Now()))
 		return !sp.exclusive.TakenLocked()
 	})
-	if err != nil || !due && denied == nil {
+	if err != nil || !due && len(denied) == 0 {
 		return err
 	}
 	for _, site := range denied {

@@ -66,11 +66,9 @@ func (p userProfile) OpenEmptyPage(ctx context.Context) (profile.Caller, func(),
 	return hidden, hidden.close, nil
 }
 
-// attachedLogins is the profile of the browser that browser.connect names. Nothing is ever written to it.
-type attachedLogins struct{ run *Run }
-
-func (a attachedLogins) login(ctx context.Context, site string) (logins.Login, error) {
-	b, err := a.run.ensureBrowser(ctx)
+// attachedLogin reads a site's login from the profile of the browser that browser.connect names.
+func (r *Run) attachedLogin(ctx context.Context, site string) (logins.Login, error) {
+	b, err := r.ensureBrowser(ctx)
 	if err != nil {
 		return logins.Login{}, err
 	}
@@ -79,7 +77,7 @@ func (a attachedLogins) login(ctx context.Context, site string) (logins.Login, e
 		return logins.Login{}, err
 	}
 	for _, note := range notes {
-		a.run.Notify("login", "%s", note)
+		r.Notify("login", "%s", note)
 	}
 	if len(found) == 0 {
 		return logins.Login{}, wire.Errorf(wire.NotFound, "the user's browser has no login for %s", site).

@@ -58,7 +58,7 @@ func (sp *space) loginsChangedLocked() {
 	sp.policy.Logins = sp.logins.Sites()
 	for _, t := range sp.tabs {
 		for id := range t.frames {
-			sp.guard.noteFrame(string(id))
+			sp.guard.NoteFrame(string(id))
 		}
 	}
 	if r := sp.lessee; r != nil {
@@ -83,6 +83,12 @@ func (r *Run) bindToLocked(sp *space) {
 		if secrets != nil && !slices.Contains(r.secrets, secrets) {
 			r.secrets = append(r.secrets, secrets)
 		}
+	}
+}
+
+func (sp *space) notifyEachLocked(kind string, notices []string) {
+	for _, notice := range notices {
+		sp.notifyLocked(kind, "%s", notice)
 	}
 }
 

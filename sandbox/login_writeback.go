@@ -57,38 +57,19 @@ func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserCo
 	cookies := logins.FromCDP(answer.Cookies)
 
 	unlock := s.lock()
-	stored := map[*spacelogins.Login][]logins.Cookie{}
-	for _, login := range all {
-		// While the user has control, they may be signing in as someone else.
-		if login.Stored != nil && login.Pending == nil && sp.takeover == nil {
-			stored[login] = login.Stored
-		}
+	l.LearnCookies(cookies)
+	// While the user has control, they may be signing in as someone else.
+	userInControl := sp.takeover != nil
+	if unlock(); userInControl {
+		return cookies, nil
 	}
-	for _, cookie := range cookies {
-		if cookie.HTTPOnly {
-			l.Secrets().AddCookie(cookie)
-		}
+	changed, notices := spacelogins.WriteBack(loginStore(s.options.Home), all, cookies, &s.mu)
+	defer s.lock()()
+	for _, site := range changed {
+		sp.recordLoginLocked(site, "written back")
 	}
-	unlock()
-	for login, before := range stored {
-		sp.writeBack(login, before, cookies)
-	}
+	sp.notifyEachLocked("login", notices)
 	return cookies, nil
-}
-
-func (sp *space) writeBack(login *spacelogins.Login, before, current []logins.Cookie) {
-	next, _, err := loginStore(sp.sandbox.options.Home).Rotate(login.Site, before, current)
-	defer sp.sandbox.lock()()
-	if err != nil {
-		sp.notifyLocked("login", "the renewed cookies of %s can't be stored: %v", login.Site, err)
-		return
-	}
-	if login.Stored != nil {
-		login.Stored = next
-	}
-	if !slices.EqualFunc(before, next, func(a, b logins.Cookie) bool { return a.Value == b.Value }) {
-		sp.recordLoginLocked(login.Site, "written back")
-	}
 }
 
 // syncAllLogins is called before the browser is stopped.

@@ -17,7 +17,6 @@ import (
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/activity"
-	"run-browser/sandbox/internal/approval"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
@@ -39,7 +38,7 @@ type takeoverState struct {
 // beginTakeoverLocked prepares the pages for the user, who has just been given control.
 func (sp *space) beginTakeoverLocked() {
 	sp.dropPausedLocked("the user took over", nil)
-	sp.guard.pass = approval.Pass{}
+	sp.guard.EndPass()
 	c := sp.takeover
 	c.takeoverState = takeoverState{agentLogs: map[*tab]*logs{}}
 	if sp.browser != nil {

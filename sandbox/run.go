@@ -198,7 +198,7 @@ func (r *Run) policyInLocked(sp *space) policy.Policy {
 	p := policy.Policy{Rules: r.config.Rules, ReadOnly: r.options.Script.ReadOnly, Only: r.limitsInLocked(sp), Bound: slices.Clip(r.bound)}
 	if sp != nil {
 		p.Logins, p.Card = sp.logins.Sites(), sp.hasCardLocked()
-		p.LoanChoices, p.Acted = sp.guard.choices, sp.guard.acted
+		sp.guard.ApplyTo(&p)
 	}
 	return p
 }

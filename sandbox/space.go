@@ -230,7 +230,7 @@ func (sp *space) dropContextLocked(cause error) {
 	sp.sandbox.background.Go(sp.route.Close)
 	sp.browser, sp.context, sp.route = nil, "", nil
 	sp.network.authenticated, sp.own.origins, sp.own.loaded = false, nil, ""
-	sp.guard, sp.policy.Acted = guardState{choices: sp.guard.choices, pauses: sp.guard.pauses}, false
+	sp.forgetGuardedContextLocked()
 	sp.broadcastLocked()
 }
 

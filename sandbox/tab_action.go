@@ -118,7 +118,7 @@ func (t Tab) Watch() *Watch {
 	defer t.run.lock()()
 	t.tab.events = actionEvents{}
 	t.tab.space.downloads.BeginAction()
-	w := &Watch{tab: t, pauses: t.tab.space.guard.pauses, loader: t.tab.main.navigation.Loader}
+	w := &Watch{tab: t, pauses: t.tab.space.guard.paused.Count(), loader: t.tab.main.navigation.Loader}
 	for _, f := range t.tab.frames {
 		if f.navigation.InProgress() {
 			w.busy = append(w.busy, f)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/indexeddb"
 	"run-browser/sandbox/policy"
 )
@@ -196,6 +197,19 @@ func (s *Store) Get(site string) (Login, bool, error) {
 	now := time.Now()
 	login.Cookies = slices.DeleteFunc(login.Cookies, func(c Cookie) bool { return c.expiredAt(now) })
 	return login, found, err
+}
+
+// Lendable is Get with a not_found error, which says how to sign in, if there is nothing to lend.
+func (s *Store) Lendable(site string) (Login, error) {
+	login, found, err := s.Get(site)
+	if err != nil || !login.IsEmpty() {
+		return login, err
+	}
+	missing := wire.Errorf(wire.NotFound, "no login is stored for %s", site)
+	if found {
+		missing = wire.Errorf(wire.NotFound, "the stored login for %s has expired", site)
+	}
+	return login, missing.WithHint("Ask the user to sign in with `browserctl login URL`. If the vault has a password, open the sign-in page and call login().")
 }
 
 // Replace stores logins, and discards everything that their sites had before.

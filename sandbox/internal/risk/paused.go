@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/headers"
 )
 
@@ -39,4 +40,13 @@ func (p PausedRequest) Decode(u *url.URL) Request {
 		r.Body, r.Incomplete = append(r.Body, part...), r.Incomplete || err != nil
 	}
 	return r
+}
+
+// AssessFetch is Assess for a request that a script has asked for. u is its parsed URL.
+func AssessFetch(request wire.FetchRequest, u *url.URL) *Assessment {
+	header := http.Header{}
+	for _, pair := range request.Headers {
+		header.Add(pair[0], pair[1])
+	}
+	return Assess(Request{Method: request.Method, URL: u, Header: header, Body: request.Body})
 }

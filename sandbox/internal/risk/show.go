@@ -47,6 +47,11 @@ func (a *Assessment) Shown(redact func(string) string) []wire.Field {
 	return shown
 }
 
+// Review returns what the user is shown of the request. redact hides the secrets that the space knows.
+func (a *Assessment) Review(redact func(string) string) wire.Review {
+	return wire.Review{Method: a.Method, URL: redact(a.Address()), Fields: a.Shown(redact)}
+}
+
 func passesLuhn(number string) bool {
 	sum, double := 0, false
 	for _, r := range slices.Backward([]rune(number)) {

@@ -16,6 +16,12 @@ type socket struct {
 	secure, open bool
 }
 
+// Event has the fields that a Tracker needs from the browser's events about a WebSocket.
+type Event struct {
+	RequestID string `json:"requestId"`
+	URL       string `json:"url"`
+}
+
 // Tracker follows WebSockets by their request ids. The zero value is empty.
 type Tracker struct {
 	byID map[string]*socket

@@ -135,8 +135,15 @@ func (l *Login) NeedsWarning(now time.Time) bool {
 // TimeLeft returns how long it is until the expiry. It is negative for a login without one.
 func (l *Login) TimeLeft() time.Duration { return time.Until(l.until) }
 
-// RestartTimer sets the timer again after it has fired early, as it does when the clock was set back.
-func (l *Login) RestartTimer() { l.timer.Reset(l.TimeLeft()) }
+// ExpiredAfter is Expired for when a login's timer has fired. If it fired early, as it does when the clock was set back,
+// it is started again. fired may be nil.
+func (s *State) ExpiredAfter(fired *Login) []string {
+	expired := s.Expired()
+	if fired != nil && s.bySite[fired.Site] == fired && !slices.Contains(expired, fired.Site) {
+		fired.timer.Reset(fired.TimeLeft())
+	}
+	return expired
+}
 
 // Expired returns the sites whose logins have expired.
 func (s *State) Expired() (sites []string) {
