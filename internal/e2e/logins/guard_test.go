@@ -149,8 +149,10 @@ func TestTheGuardPausesRequests(t *testing.T) {
 				t.Fatalf("%s was sent without approval: %s", route, got)
 			}
 			h.Confirm(t, "approve", id)
-			harness.Eventually(t, route+" arrives", func() bool { return s.Count("/w/"+route) == 1 })
-			s.take()
+			harness.Eventually(t, route+" arrives", func() bool { return strings.HasPrefix(s.take(), route+" ") })
+			if count := s.Count("/w/" + route); count != 1 {
+				t.Errorf("%s arrived %d times", route, count)
+			}
 		}
 	})
 
