@@ -36,6 +36,17 @@ func TestActionReportsWhatTheServerAnswered(t *testing.T) {
 	a.Prints(`const r = await click('#form'); cliLog(r.failed[0].status, r.messages)`, `422 ["That name is taken"]`)
 }
 
+func TestFetchesCanRefuseRedirects(t *testing.T) {
+	t.Parallel()
+	a := harness.NewAgent(t)
+	site := a.Open(`<p>home`)
+	site.Counter("/here")
+	site.Mux.Handle("/moved", http.RedirectHandler("/here", http.StatusFound))
+	for _, helper := range []string{"browserFetch", "serverFetch"} {
+		a.Prints(fmt.Sprintf(`cliLog(await %[1]s(%[2]q), await %[1]s(%[2]q, { redirect: 'error' }).catch(e => e.code))`, helper, site.Base+"moved"), "here http_error")
+	}
+}
+
 func TestStreamsAndUnreadBodiesAreNotPending(t *testing.T) {
 	t.Parallel()
 	a := harness.NewAgent(t)
