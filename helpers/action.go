@@ -26,6 +26,8 @@ type action struct {
 	// token identifies the action to the page code.
 	token    string
 	reaction reaction
+	// settleBy is the end of the wait for the requests that the input caused, once that wait has begun.
+	settleBy time.Time
 
 	// These channels order actions. An action joins its tab's queue (queued) after the script's previous action has
 	// joined one (previousQueued). It starts when the action ahead of it is done.

@@ -139,6 +139,8 @@ type listState struct {
 	// StaleWidget is the widget of a hidden <select>, if it still shows the previous option instead of Label.
 	StaleWidget int    `json:"staleWidget"`
 	Label       string `json:"label"`
+	// Offered is set if a custom list still shows the option.
+	Offered bool `json:"offered"`
 }
 
 func (a *action) selectOption(ctx context.Context, target locator.Target, wanted []string) (any, error) {
@@ -227,9 +229,11 @@ func undoneChoiceError(list dom.Element, state listState, wanted []string) error
 type customOption struct {
 	readiness
 	// ID is 0 while the list is closed.
-	ID       int    `json:"id"`
-	Label    string `json:"label"`
-	Selected bool   `json:"selected"`
+	ID    int    `json:"id"`
+	Label string `json:"label"`
+	// Marked is set if it looks selected, and Selected if its list also says that it takes several options.
+	Marked   bool `json:"marked"`
+	Selected bool `json:"selected"`
 }
 
 // maxSearchTime is how long the page scrolls through a list in one attempt, so that it stops soon after a cancellation.
@@ -248,6 +252,7 @@ func (a *action) pickFromCustomList(ctx context.Context, list dom.Element, wante
 		})
 	}
 	var labels []string
+	var state listState
 	for _, one := range wanted {
 		c.startClock()
 		var option customOption
@@ -271,25 +276,46 @@ func (a *action) pickFromCustomList(ctx context.Context, list dom.Element, wante
 		if err := a.attempt(ctx, func(ctx context.Context) error { _, err := findOption(ctx); return err }); err != nil {
 			return nil, err
 		}
-		// In a multi-select list, a second click would deselect the option.
-		if !option.Selected {
-			c.startClock()
-			if err := clickOn(findOption); err != nil {
-				return nil, err
+		// A multi-select list that doesn't say that it is one deselects a marked option, which then needs a second click.
+		for clicksLeft := bit(option.Marked && !option.Selected); ; clicksLeft-- {
+			if !option.Selected {
+				c.startClock()
+				if err := clickOn(findOption); err != nil {
+					return nil, err
+				}
+			}
+			state = listState{}
+			known := a.awaitState(ctx, func(ctx context.Context) (bool, error) {
+				err := dom.Call(ctx, list.Doc, page.ReadCustomList, &state, list.ID, option.ID, option.Label)
+				return state.Chosen, err
+			})
+			if !known || state.Chosen {
+				break
+			}
+			if clicksLeft == 0 || !state.Offered {
+				return nil, undoneChoiceError(list, state, []string{one})
 			}
 		}
-		var state listState
-		known := a.awaitState(ctx, func(ctx context.Context) (bool, error) {
-			err := dom.Call(ctx, list.Doc, page.ReadCustomList, &state, list.ID, option.ID, option.Label)
-			return state.Chosen, err
-		})
-		if known && !state.Chosen {
-			return nil, undoneChoiceError(list, state, []string{one})
-		}
 		labels = append(labels, option.Label)
+	}
+	if state.Offered {
+		if err := a.noteOpenList(ctx, list); err != nil {
+			return nil, err
+		}
 	}
 	if len(labels) == 1 {
 		return labels[0], nil
 	}
 	return slices.Clip(labels), nil
+}
+
+// noteOpenList gives a notice if a list stays open after a choice. It isn't closed, as it may have a button to confirm.
+func (a *action) noteOpenList(ctx context.Context, list dom.Element) error {
+	if err := a.awaitCausedWork(ctx); err != nil {
+		return err
+	}
+	if open := false; a.readIfPresent(ctx, list, page.IsListOpen, &open) && open {
+		a.call.run.Notify("input", "the list %s is still open, and the page may apply the choice only when it closes; click it again or click outside it", list.Ref())
+	}
+	return nil
 }

@@ -41,7 +41,7 @@ func fieldHelpers() []helper {
 		name: "fillForm", classes: sendsInput, kind: acting, result: "Acted", errors: fieldErrors,
 		params: []param{{"fields", "object", "maps each target to text, to true or false for a checkbox, or to one or more options of a list"}},
 		doc: "Fills several fields in order, and returns their new values as value. " +
-			"It stops at the first field that fails, checks them all again at the end, and doesn't submit the form.",
+			"It stops at the first field that fails, checks them all again once they have lost the focus, and doesn't submit the form.",
 		example: "await fillForm({ 'label=Search': 'kimchi', 'label=Size': 'Large', 'label=Gift wrap': true })",
 		run:     fillForm,
 	}}
@@ -210,6 +210,9 @@ func (a *action) fillText(ctx context.Context, g *gesture, field dom.Element, pr
 		commands = slices.Concat(keys.ToEnd(runtime.GOOS), slices.Repeat(keys.Backspace(), old), keys.SelectAllSilently(), commands)
 	}
 	after, readable, err := a.enterText(ctx, g, field, commands, prepared.PickerOpen)
+	if readable && !isKept(after) && a.movedBeside(ctx, field, after, text) {
+		return &after, nil
+	}
 	if readable && !isKept(after) && replace && after.Focused && len(text) <= maxKeystrokes {
 		after, readable, err = a.retype(ctx, field, text)
 	}
@@ -219,7 +222,35 @@ func (a *action) fillText(ctx context.Context, g *gesture, field dom.Element, pr
 	case !isKept(after):
 		return nil, lostTextError(field.Doc, after, text)
 	}
-	return &after, nil
+	return &after, a.checkAmount(ctx, field, after, text)
+}
+
+// movedBeside reports whether the page has taken the start of the text out of a field and shows it there, as tags or as
+// the folders of a path. Typing the text again would then double them.
+func (a *action) movedBeside(ctx context.Context, field dom.Element, after fieldState, text string) (moved bool) {
+	parts := readback.TakenParts(text, after.Value)
+	if len(parts) == 0 || after.Password || after.Card || !a.readIfPresent(ctx, field, page.ShowsBeside, &moved, parts) || !moved {
+		return false
+	}
+	a.call.run.Notify("input", "the page moved %q out of %s, and shows it before the field", plain.Line(strings.Join(parts, ", "), 100), field.Ref())
+	return true
+}
+
+// checkAmount returns an error if a field has made decimals of a whole number, as in 1.250 for 1250. It gives a notice
+// if the page doesn't reveal which of the two it means.
+func (a *action) checkAmount(ctx context.Context, field dom.Element, after fieldState, text string) error {
+	number, isAmbiguous := readback.AsAmbiguous(text, after.Value)
+	var evidence readback.Evidence
+	if !isAmbiguous || after.Password || after.Card || !a.readIfPresent(ctx, field, page.AmountEvidence, &evidence) {
+		return nil
+	}
+	switch isWhole, decided := number.Read(evidence); {
+	case !isWhole:
+		return lostTextError(field.Doc, after, text).WithHint("The field reads the last digits as decimals. Give the amount with all of its decimals.")
+	case !decided:
+		a.call.run.Notify("input", "%s reads %q, and the page doesn't show whether that means %.0f or %v", field.Ref(), plain.Line(after.Value, 100), number.Whole, number.Fraction)
+	}
+	return nil
 }
 
 // maxMaskLength is the length of the longest value that an input mask is expected to take, which is a spaced IBAN.

@@ -27,6 +27,7 @@ func fillForm(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	a := c.action
 	inField := func(i int, err error) error {
 		failure := *toWireError(err)
 		failure.Message = fmt.Sprintf("field %d of %d, %s: %s", i+1, len(entries), entries[i].target.Text, failure.Message)
@@ -35,9 +36,9 @@ func fillForm(ctx context.Context, c *call) (any, error) {
 	var checkAt time.Time
 	for i := range entries {
 		c.startClock()
-		err := c.action.setField(ctx, &entries[i])
-		if err == nil && i < len(entries)-1 {
-			_, err = c.action.watch.Settle(ctx, c.Seconds("timeout", loadTimeout))
+		err := a.setField(ctx, &entries[i])
+		if a.settleBy = (time.Time{}); err == nil && i < len(entries)-1 {
+			_, err = a.watch.Settle(ctx, c.Seconds("timeout", loadTimeout))
 		}
 		if err != nil {
 			return nil, inField(i, err)
@@ -46,21 +47,73 @@ func fillForm(ctx context.Context, c *call) (any, error) {
 			checkAt = time.Now().Add(comboboxBlurDelay)
 		}
 	}
+	blurred, err := a.blurLastField(ctx, entries)
+	if err != nil {
+		return nil, err
+	}
+	if blurred != nil && blurred.way == "keys" {
+		checkAt = time.Now().Add(comboboxBlurDelay)
+	}
 	if err := pause(ctx, time.Until(checkAt), nil); err != nil {
 		return nil, err
 	}
 	values := bytes.NewBufferString("{")
 	for i := range entries {
-		entry, later := &entries[i], entries[i+1:]
-		if len(later) > 0 && !slices.ContainsFunc(later, func(other formEntry) bool { return other.field == entry.field }) {
-			if err := c.action.checkAgain(ctx, entry); err != nil {
+		entry := &entries[i]
+		if !slices.ContainsFunc(entries[i+1:], func(other formEntry) bool { return other.field == entry.field }) {
+			if err := a.checkAgain(ctx, entry); err != nil {
 				return nil, inField(i, err)
 			}
 		}
 		pair, _ := wire.Marshal(map[string]any{entry.key: entry.result})
 		values.WriteString(strings.Repeat(",", min(i, 1)) + string(pair[1:len(pair)-1]))
 	}
-	return json.RawMessage(values.String() + "}"), nil
+	if blurred != nil {
+		err = a.refocus(ctx, blurred)
+	}
+	return json.RawMessage(values.String() + "}"), err
+}
+
+// blurLastField takes the focus from the input or textarea that was filled last, so that the page does now what it would
+// otherwise do at the script's next click. It returns that field's entry, or nil if it left the focus alone.
+func (a *action) blurLastField(ctx context.Context, entries []formEntry) (*formEntry, error) {
+	if a.effect != wire.Committed {
+		return nil, nil
+	}
+	if err := a.awaitCausedWork(ctx); err != nil {
+		return nil, err
+	}
+	var last *formEntry
+	for i := range entries {
+		if slices.Contains([]string{"text", "keys", "set"}, entries[i].way) {
+			last = &entries[i]
+		}
+	}
+	var now fieldState
+	if last == nil || !a.readIfPresent(ctx, last.field, page.ReadField, &now) || !now.Focused {
+		return nil, nil
+	}
+	// The script may be about to click a suggestion, which would be gone.
+	if offers := false; a.readIfPresent(ctx, last.field, page.OffersSuggestion, &offers) && offers {
+		a.call.run.Notify("input", "%s shows suggestions and none is chosen, so the page may not keep its text; to choose one, use selectOption", last.field.Ref())
+		last.result, last.filled = nil, filled{field: last.field}
+		return nil, nil
+	}
+	if err := a.changeInPage(ctx, last.field.Doc, page.BlurField, last.field.ID); err != nil {
+		return nil, err
+	}
+	return last, a.awaitCausedWork(ctx)
+}
+
+// refocus gives a field the focus back, so that Enter submits its form. It fills it again if the focus empties it.
+func (a *action) refocus(ctx context.Context, entry *formEntry) error {
+	var now fieldState
+	if !a.readIfPresent(ctx, entry.field, page.RefocusField, &now) || now.Value != "" || entry.after.Value == "" {
+		return nil
+	}
+	a.call.startClock()
+	_, err := a.fill(ctx, entry.target, entry.text, true)
+	return err
 }
 
 type formEntry struct {
@@ -140,15 +193,15 @@ func (a *action) checkAgain(ctx context.Context, entry *formEntry) error {
 	}
 	a.noteTyped(now, now.Value)
 	entry.result = now.valueForScript(true)
-	return nil
+	return a.checkAmount(ctx, entry.field, now, entry.text)
 }
 
 // readIfPresent calls page code on a field. It reports false if the field is gone, or the page can't answer.
-func (a *action) readIfPresent(ctx context.Context, field dom.Element, entry page.EntryPoint, result any) bool {
+func (a *action) readIfPresent(ctx context.Context, field dom.Element, entry page.EntryPoint, result any, rest ...any) bool {
 	if a.watch.Seen().Navigating || a.call.tab.Dialog() != nil {
 		return false
 	}
 	ctx, cancel := a.confirmationContext(ctx)
 	defer cancel()
-	return dom.Call(ctx, field.Doc, entry, result, field.ID) == nil
+	return dom.Call(ctx, field.Doc, entry, result, append([]any{field.ID}, rest...)...) == nil
 }

@@ -38,6 +38,8 @@ type reaction struct {
 	// Timers is set if the page has set a timer, and Typed if text was typed into a single-line field.
 	Timers bool `json:"timers"`
 	Typed  bool `json:"typed"`
+	// Appearing is set if a message is still fading or sliding in.
+	Appearing bool `json:"appearing"`
 	// docs are the documents that are being watched.
 	docs []sandbox.Document
 }
@@ -45,6 +47,7 @@ type reaction struct {
 func (r *reaction) add(other reaction) {
 	r.Messages = append(r.Messages, other.Messages...)
 	r.Timers, r.Typed = r.Timers || other.Timers, r.Typed || other.Typed
+	r.Appearing = r.Appearing || other.Appearing
 }
 
 // consequences are the parts of an action's result that show whether the site accepted it.
@@ -86,34 +89,51 @@ func (a *action) noteReaction(docs []sandbox.Document, earlier int) {
 	}
 }
 
-// settle waits for the work that the input caused: navigations, requests, the requests that follow from those, and the
-// redraw. If the page started no request and set no timer, it neither waits nor calls the page.
-func (a *action) settle(ctx context.Context) (outcome sandbox.Outcome, _ consequences, err error) {
+// settle ends an action: it waits for the work that the input caused, and returns what came of it.
+func (a *action) settle(ctx context.Context) (sandbox.Outcome, consequences, error) {
+	outcome, newPage, err := a.followWork(ctx)
+	if wire.HasCode(err, wire.ApprovalRequired) {
+		return outcome, consequences{}, err
+	}
+	return outcome, a.consequences(ctx, newPage && err == nil), err
+}
+
+// awaitCausedWork waits for the work that the input has caused so far, for an action that then looks at the page again.
+func (a *action) awaitCausedWork(ctx context.Context) error {
+	_, _, err := a.followWork(ctx)
+	a.reaction.Timers = false
+	return err
+}
+
+// followWork waits for navigations, requests, the requests that follow from those, and the redraw. If the page started
+// no request and set no timer, it neither waits nor calls the page.
+func (a *action) followWork(ctx context.Context) (outcome sandbox.Outcome, newPage bool, err error) {
 	c := a.call
 	limit := c.Seconds("settle", settleTimeout)
-	deadline, timeout := time.Now().Add(limit), c.Seconds("timeout", loadTimeout)
 	if limit == 0 {
 		outcome, err = a.watch.Settle(ctx, 0)
-		return outcome, a.consequences(ctx, false), err
+		return outcome, false, err
 	}
+	if a.settleBy.IsZero() {
+		a.settleBy = time.Now().Add(limit)
+	}
+	deadline, timeout := a.settleBy, c.Seconds("timeout", loadTimeout)
 	for timers, done := a.timerWait(), false; ; {
 		began := time.Now()
 		outcome, err = a.watch.Settle(ctx, timeout)
-		if wire.HasCode(err, wire.ApprovalRequired) {
-			return outcome, consequences{}, err
-		}
-		newPage := a.watch.Seen().NewPage
+		newPage = a.watch.Seen().NewPage
 		if err != nil || done || newPage || c.tab.Blocked() != nil || time.Since(began) >= timeout {
-			return outcome, a.consequences(ctx, newPage && err == nil), err
+			return outcome, newPage, err
 		}
 		progressed, err := a.watch.AwaitRequests(ctx, timers, deadline)
 		if err != nil {
-			return outcome, consequences{}, err
+			return outcome, false, err
 		}
-		if !progressed && timers == 0 && !a.watch.Moving() && !a.watch.Seen().NewPage {
-			return outcome, a.consequences(ctx, false), nil
+		if !progressed && timers == 0 && !a.reaction.Appearing && !a.watch.Moving() && !a.watch.Seen().NewPage {
+			return outcome, false, nil
 		}
 		a.readReaction(ctx, a.reaction.docs, false)
+		a.reaction.Appearing = false
 		// Timers that lead to no request are waited for only once, because a page may set them forever.
 		if timers = 0; progressed {
 			timers = a.timerWait()

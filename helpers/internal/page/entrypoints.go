@@ -6,11 +6,15 @@ const AbsoluteURL EntryPoint = "absoluteUrl"
 
 const AfterWheel EntryPoint = "afterWheel"
 
+const AmountEvidence EntryPoint = "amountEvidence"
+
 const AreasInParent EntryPoint = "areasInParent"
 
 const AwaitFolder EntryPoint = "awaitFolder"
 
 const BeginChoice EntryPoint = "beginChoice"
+
+const BlurField EntryPoint = "blurField"
 
 const CaretToEnd EntryPoint = "caretToEnd"
 
@@ -88,6 +92,8 @@ const IsElementLaidOut EntryPoint = "isElementLaidOut"
 
 const IsList EntryPoint = "isList"
 
+const IsListOpen EntryPoint = "isListOpen"
+
 const IsPdf EntryPoint = "isPdf"
 
 const LocatorsInUse EntryPoint = "locatorsInUse"
@@ -95,6 +101,8 @@ const LocatorsInUse EntryPoint = "locatorsInUse"
 const NextMutation EntryPoint = "nextMutation"
 
 const NextTask EntryPoint = "nextTask"
+
+const OffersSuggestion EntryPoint = "offersSuggestion"
 
 const OnSoleMatch EntryPoint = "onSoleMatch"
 
@@ -130,6 +138,8 @@ const ReadTable EntryPoint = "readTable"
 
 const ReadText EntryPoint = "readText"
 
+const RefocusField EntryPoint = "refocusField"
+
 const RegisterClosedRoots EntryPoint = "registerClosedRoots"
 
 const RegisterListeners EntryPoint = "registerListeners"
@@ -151,6 +161,8 @@ const SelectField EntryPoint = "selectField"
 const SelectNativeOptions EntryPoint = "selectNativeOptions"
 
 const SetValue EntryPoint = "setValue"
+
+const ShowsBeside EntryPoint = "showsBeside"
 
 const SignInState EntryPoint = "signInState"
 

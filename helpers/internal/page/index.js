@@ -2,10 +2,10 @@
 // `go generate ./helpers/internal/page` writes a Go constant for each.
 
 export { checkState, isList, prepareList, readList, restoreSelection, selectNativeOptions } from './act/choice.js';
-export { beginChoice, findOption, readCustomList } from './act/custom-list.js';
+export { beginChoice, findOption, isListOpen, offersSuggestion, readCustomList } from './act/custom-list.js';
 export {
-  caretToEnd, choiceState, dispatchKeyEvent, focusElement, focusState, prepareField, readField, selectField, setValue,
-  soleField,
+  amountEvidence, blurField, caretToEnd, choiceState, dispatchKeyEvent, focusElement, focusState, prepareField, readField,
+  refocusField, selectField, setValue, showsBeside, soleField,
 } from './act/field.js';
 export { guardClick, guardDrop, guardHover, guardKeys, guardPress, nextTask, removeGuard } from './act/guard.js';
 export {

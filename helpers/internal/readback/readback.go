@@ -61,6 +61,23 @@ func Shifted(want, got string) bool {
 	return isAmount && signedOrDecimal().MatchString(got) && digits(want) == digits(got)
 }
 
+// TakenParts returns the parts of want that are missing before got, if a separator such as a comma ends each of them.
+func TakenParts(want, got string) (parts []string) {
+	taken, isRest := strings.CutSuffix(want, strings.TrimSpace(got))
+	if trimmed := strings.TrimRight(taken, " "); trimmed != "" && strings.ContainsAny(trimmed[len(trimmed)-1:], ",;/") {
+		taken = trimmed
+	}
+	if !isRest || taken == "" || !strings.ContainsAny(taken[len(taken)-1:], ",;/ ") {
+		return nil
+	}
+	for part := range strings.SplitSeq(taken, taken[len(taken)-1:]) {
+		if part = strings.TrimSpace(part); part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
 // KeptLines reports whether a rich editor kept the text want. It may restyle characters, such as quotes, but must keep
 // each line and its indentation, and add nothing.
 func KeptLines(want, got string) bool {
@@ -159,7 +176,7 @@ var plainAmount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 
 // signedOrDecimal matches a formatted amount that is negative or has decimals, and so is more than a row of digits.
 var signedOrDecimal = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\D*((\d+|\d{1,3}([,'’\pZ]\d{2,3})+)\.\d{1,2}|(\d+|\d{1,3}([.'’\pZ]\d{3})+),\d{1,2}|0[.,]\d+)\D*$|^\p{Sc}?[-−]\p{Sc}?[\d.,]+\D*$`)
+	return regexp.MustCompile(`^\D*((\d+|\d{1,3}([,'’\pZ]\d{2,3})+)\.\d{1,2}|(\d+|\d{1,3}([.'’\pZ]\d{3})+),\d{1,2}|0[.,]\d+|\d{1,3}(,\d{3})+\.\d+|\d{1,3}(\.\d{3})+,\d+)\D*$|^\p{Sc}?[-−]\p{Sc}?[\d.,]+\D*$`)
 })
 
 var dateOrTime = sync.OnceValue(func() *regexp.Regexp {

@@ -1,6 +1,9 @@
 package readback
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestKept(t *testing.T) {
 	for _, c := range []struct {
@@ -40,6 +43,8 @@ func TestKept(t *testing.T) {
 		{"1250", "", "12,50 €", false},
 		{"123456", "", "1,234.56", false},
 		{"1,250", "", "12.50", false},
+		{"1250000", "", "1,250.000", false},
+		{"1250000", "", "1.250,000 kg", false},
 		{"12.5", "", "1.25", false},
 		{"1.250", "", "1,250", false},
 		{"5", "", "-5", false},
@@ -102,6 +107,24 @@ func TestKeptLines(t *testing.T) {
 	} {
 		if got := KeptLines(c.want, c.got); got != c.kept {
 			t.Errorf("given %q, an editor reads %q: kept = %v", c.want, c.got, got)
+		}
+	}
+}
+
+func TestTakenParts(t *testing.T) {
+	for _, c := range []struct {
+		want, got string
+		parts     []string
+	}{
+		{"src/lib/a.py", "a.py", []string{"src", "lib"}},
+		{"dark red, blue", "blue", []string{"dark red"}},
+		{"one two ", "", []string{"one", "two"}},
+		{"5550199", "9", nil},
+		{"Ada Lovelace", "", nil},
+		{"a,b", "c", nil},
+	} {
+		if got := TakenParts(c.want, c.got); !slices.Equal(got, c.parts) {
+			t.Errorf("given %q, a field reads %q: taken parts = %q", c.want, c.got, got)
 		}
 	}
 }

@@ -7,7 +7,7 @@ import { isLaidOut } from '../dom/geometry.js';
 import { cleanText, foldCase, rawVisibleText, visibleText } from '../dom/text.js';
 import { isTextVisible, startMeasurements, viewOf } from '../dom/visible.js';
 import { missingOptionReason, optionLabel, optionNamed } from './choice.js';
-import { textFieldOf } from './field.js';
+import { attachedField, textFieldOf } from './field.js';
 import { waitForFrames } from './hit-point.js';
 import { openItems, renderedElements } from './popup.js';
 import { awaitRedraw } from './scroll.js';
@@ -197,7 +197,8 @@ function describeOption(choice, option, label) {
   for (let outer = parentOf(option); outer; outer = parentOf(outer)) choice.multiple ||= outer.getAttribute('aria-multiselectable') === 'true';
   choice.otherLabels = choice.labels.difference(new Set(['', label, optionLabel(option)]));
   if (choice.popups.length > 0) choice.mentions = countMentions(label, choice.popups);
-  return { id: idOf(option), label, selected: choice.multiple && isMarked(option) };
+  const marked = isMarked(option);
+  return { id: idOf(option), label, marked, selected: choice.multiple && marked };
 }
 
 /**
@@ -242,7 +243,7 @@ function containsLabel(text, label) {
  * @param {number} id
  * @param {number} optionId
  * @param {string} label
- * @returns {{chosen: boolean, described: string}}
+ * @returns {object} Go's listState
  */
 export function readCustomList(id, optionId, label) {
   const list = attachedElement(id);
@@ -262,5 +263,27 @@ export function readCustomList(id, optionId, label) {
     (choice.popups.length > 0 && countMentions(label, choice.popups) > choice.mentions);
   const shown = typed || visibleText(list);
   const showsOtherOption = !choice.multiple && choice.otherLabels.has(shown);
-  return { chosen: marked || (shows && !showsOtherOption), described: elementLabel(list) };
+  return { chosen: marked || (shows && !showsOtherOption), offered: Boolean(drawn), described: elementLabel(list) };
+}
+
+/**
+ * @param {number} id a list in which an option has been chosen
+ * @returns {boolean}
+ */
+export function isListOpen(id) {
+  const list = attachedElement(id);
+  return list.ariaExpanded === 'true' && openItems(list, choices.get(list)?.before ?? null).items.length > 0;
+}
+
+/**
+ * Reports whether a field has an open list of suggestions for its text.
+ * @param {number} id
+ * @returns {boolean}
+ */
+export function offersSuggestion(id) {
+  const field = attachedField(id);
+  const list = field.closest('[role=combobox]') ?? field;
+  const typed = foldCase(cleanText(typedText(field)));
+  const matches = (/** @type {Element} */ item) => /\p{L}/u.test(typed) && foldCase(optionLabel(item)).includes(typed);
+  return openItems(list, null).items.some((item) => matches(item) || (list.ariaExpanded === 'true' && roleOf(item) === 'option'));
 }

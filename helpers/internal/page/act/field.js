@@ -8,7 +8,8 @@ import { elementLabel } from '../dom/describe.js';
 import { blockText, drawnText } from '../dom/editor-text.js';
 import { editorAround, editorOf, editorsIn } from '../dom/editor.js';
 import { hitAt, isFrameOwner, isLaidOut, operableElement } from '../dom/geometry.js';
-import { cleanText, truncate } from '../dom/text.js';
+import { cleanText, truncate, visibleText } from '../dom/text.js';
+import { amountEvidenceOf } from './amount.js';
 import { focusedElement, guardKeys, installGuard, nextTask, world } from './guard.js';
 import {
   centreOf, controlInfo, coveredReason, disabledReason, hiddenReason, hitOperates, isDisabled, notReady, pointsOn,
@@ -276,6 +277,54 @@ function selectIn(field, all) {
 export function selectField(id, all) {
   selectIn(attachedField(id), all);
   return nextTask();
+}
+
+/**
+ * @param {string} token
+ * @param {number} id
+ */
+export function blurField(token, id) {
+  const field = attachedField(id);
+  installGuard(token, [], () => {});
+  world.report(`${token} set`);
+  field.blur();
+}
+
+/**
+ * Gives a field the focus back, unless the page has moved it elsewhere.
+ * @param {number} id
+ * @returns {FieldState}
+ */
+export function refocusField(id) {
+  const field = attachedField(id);
+  if (document.activeElement === document.body) field.focus({ preventScroll: true });
+  if (field === focusedElement()) selectIn(field, false);
+  return stateOf(field);
+}
+
+/**
+ * @param {number} id
+ * @returns {object} Go's readback.Evidence
+ */
+export function amountEvidence(id) {
+  return amountEvidenceOf(/** @type {HTMLInputElement} */ (attachedField(id)));
+}
+
+/**
+ * Reports whether each of the texts has an element of its own just before a field, as a tag or a folder of a path does.
+ * @param {number} id
+ * @param {string[]} texts
+ * @returns {boolean}
+ */
+export function showsBeside(id, texts) {
+  const field = attachedField(id);
+  const near = [field, parentOf(field)].flatMap((box) => {
+    const siblings = box && !box.matches('body, form') ? [...(box.parentElement?.children ?? [])] : [];
+    return siblings.slice(0, siblings.indexOf(/** @type {Element} */ (box)))
+      .filter((sibling) => !sibling.matches('label, :has(input:not([type=hidden]))')).flatMap((sibling) => [sibling, ...sibling.querySelectorAll('*')]);
+  });
+  const shown = new Set(near.map((element) => visibleText(element).replace(/\s*[×✕✖]$/, '')));
+  return texts.every((text) => shown.has(text));
 }
 
 /** @returns {Promise<void>} */

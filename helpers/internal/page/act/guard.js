@@ -5,6 +5,7 @@ import { controlOf } from '../dom/aria.js';
 import { attachedElement, elementOf, flatContains, parentOf, shadowOf } from '../dom/core.js';
 import { elementLabel } from '../dom/describe.js';
 import { hitAt, isLaidOut } from '../dom/geometry.js';
+import { noteDecimalSeparator } from './amount.js';
 import { attachedField, fieldOrReplacement, readField } from './field.js';
 import { hitOperates, isDisabled } from './hit-point.js';
 import { notePointer, watchContent, watchPress } from './press.js';
@@ -247,6 +248,7 @@ export function guardKeys(token, id) {
       cancelEvent(event);
       report('astray');
     } else if (event.type === 'keydown') {
+      noteDecimalSeparator(targetOf(event));
       report('key');
     } else if (!gotText) {
       gotText = true;
@@ -289,7 +291,7 @@ export async function removeGuard(field) {
   await nextTask();
   if (removeCurrentGuard === remove) remove();
   const reaction = currentReaction();
-  if (reaction.messages.length > 0 || reaction.timers) world.report(`reaction ${JSON.stringify(reaction)}`);
+  if (reaction.messages.length > 0 || reaction.timers || reaction.appearing) world.report(`reaction ${JSON.stringify(reaction)}`);
   return elementOf(field) && readField(field);
 }
 

@@ -257,6 +257,8 @@ export function coveredReason(element, point) {
   if (cover.matches('a[href], button')) {
     return notReady('covered', `${elementLabel(element)} is covered by ${elementLabel(cover)}`, `If that has the same effect, as a card's link does, click ${refMark(cover)}.`);
   }
+  const opener = cover.matches('[role=listbox], [role=menu]') && cover.parentElement?.closest('[aria-expanded=true]');
+  if (opener) return notReady('covered', `${elementLabel(element)} is covered by the open list of ${refMark(opener)}`, `Click ${refMark(opener)} to close it first.`);
   const buttons = [...cover.querySelectorAll('button, [role=button], a[href]')].filter(isLaidOut).slice(0, 3).map(elementLabel);
   return notReady('covered', `${elementLabel(element)} is covered by ${elementLabel(cover)}`,
     buttons.length > 0 ? `Dismiss the covering element first. It contains: ${buttons.join('; ')}.` : 'Close the covering element first, or wait until it is gone.');

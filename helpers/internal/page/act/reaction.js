@@ -7,7 +7,7 @@ import { nameOf } from '../dom/name.js';
 import { cleanText, rawVisibleText, truncate } from '../dom/text.js';
 import { startMeasurements, viewOf } from '../dom/visible.js';
 
-/** @typedef {{messages: string[], timers: boolean, typed: boolean}} Reaction Go's reaction */
+/** @typedef {{messages: string[], timers: boolean, typed: boolean, appearing: boolean}} Reaction Go's reaction */
 
 const ALERTS = '[role=alert], [role=status]';
 const LIVE_REGIONS = '[aria-live=polite], [aria-live=assertive]';
@@ -19,6 +19,8 @@ const MAX_CANDIDATES = 200;
 const MAX_UNMARKED_LENGTH = 400;
 /** Go cuts each message further, after it has redacted it. */
 const MAX_LENGTH = 4000;
+/** How long a message is given to fade or slide in. */
+const APPEAR_TIMEOUT_MS = 500;
 
 const possibleMessages = new LiveQuery(
   `${ALERTS}, ${LIVE_REGIONS}, [aria-invalid=true], ${NAMED}`, ['role', 'aria-live', 'aria-invalid', 'class', 'id'],
@@ -27,6 +29,8 @@ const possibleMessages = new LiveQuery(
 let action = '';
 /** @type {Map<Element, string[]>} The lines of each message that was visible before the action. */
 let before = new Map();
+/** @type {Set<Element>} The possible messages that had text but were not visible before the action. */
+let hiddenBefore = new Set();
 /** @type {Set<Node>} The messages whose text the page has written again. */
 let rewritten = new Set();
 /** @type {MutationObserver[]} */
@@ -76,17 +80,32 @@ function messageElements(element) {
   return isContent || cleanText(element.textContent ?? '').length > MAX_UNMARKED_LENGTH ? [] : [element];
 }
 
-/** @returns {Map<Element, string[]>} the lines of each visible message, outer ones first */
-function visibleMessages() {
-  const found = new Map();
+/** @returns {{visible: Map<Element, string[]>, hidden: Set<Element>}} the messages with text, outer ones first */
+function findMessages() {
+  const visible = new Map();
+  const hidden = new Set();
   const candidates = possibleMessages.current();
   if (candidates.length > 0) startMeasurements(null);
   for (const element of candidates.flatMap(messageElements)) {
-    if (found.size === MAX_CANDIDATES) break;
+    if (visible.size === MAX_CANDIDATES) break;
     const lines = rawVisibleText(viewOf(element)).split('\n').map(cleanText).filter(Boolean);
-    if (lines.length > 0) found.set(element, lines);
+    if (lines.length > 0) visible.set(element, lines);
+    else if (/\S/.test(element.textContent ?? '')) hidden.add(element);
   }
-  return found;
+  return { visible, hidden };
+}
+
+/**
+ * @param {Element} element a message that is not visible
+ * @returns {boolean} whether it is fading or sliding in, or is new and about to
+ */
+function isAppearing(element) {
+  if (before.has(element) || !element.checkVisibility()) return false;
+  if (!hiddenBefore.has(element) && !element.checkVisibility({ opacityProperty: true })) return true;
+  return document.getAnimations().some(({ effect, playState }) => {
+    const target = effect instanceof KeyframeEffect && effect.getComputedTiming().endTime !== Infinity && effect.target;
+    return playState === 'running' && !!target && (flatContains(target, element) || flatContains(element, target));
+  });
 }
 
 /**
@@ -97,7 +116,8 @@ export function watchReaction(token) {
   const [id = ''] = token.split('.');
   if (id !== action) {
     for (const observer of observers) observer.disconnect();
-    [action, before, rewritten, invalidFields, typed] = [id, visibleMessages(), new Set(), [], false];
+    ({ visible: before, hidden: hiddenBefore } = findMessages());
+    [action, rewritten, invalidFields, typed] = [id, new Set(), [], false];
     observers = [...before.keys()].map((element) => {
       const observer = new MutationObserver(() => {
         rewritten.add(element);
@@ -136,7 +156,8 @@ export function currentReaction() {
   const messages = [];
   /** @type {Element[]} */
   const read = [];
-  for (const [element, lines] of action ? visibleMessages() : []) {
+  const { visible = [], hidden = [] } = action ? findMessages() : {};
+  for (const [element, lines] of visible) {
     if (read.some((outer) => flatContains(outer, element))) continue;
     read.push(element);
     messages.push(newLines(element, lines).join(' '));
@@ -144,7 +165,8 @@ export function currentReaction() {
   // The browser shows its own message, which is not in the DOM, on the invalid field that it focuses.
   const field = invalidFields.find((invalid) => invalid.matches(':focus:invalid'));
   if (field) messages.push(`${nameOf(field) || field.name || 'A field'}: ${validationText(field)}`);
-  return { messages: messages.filter(Boolean).slice(0, 20).map((message) => truncate(message, MAX_LENGTH)), timers, typed };
+  const appearing = [...hidden].some(isAppearing);
+  return { messages: messages.filter(Boolean).slice(0, 20).map((message) => truncate(message, MAX_LENGTH)), timers, typed, appearing };
 }
 
 /**
@@ -155,22 +177,27 @@ export function validationText(field) {
   return isSecretField(field) ? 'it is empty or invalid' : truncate(cleanText(field.validationMessage), 160);
 }
 
+/** @returns {Promise<unknown>} resolves after a frame and a task */
+function nextRedraw() {
+  return new Promise((resolve) => {
+    requestAnimationFrame(() => ownTimer(() => resolve(null)));
+    // A hidden frame is never drawn.
+    AbortSignal.timeout(50).onabort = resolve;
+  });
+}
+
 /**
- * Returns the reaction once the page has had a frame and a task in which to redraw.
+ * Returns the reaction once the page has redrawn, and its new messages have come into view.
  * @param {boolean} isNewPage whether the action loaded this document, so that all of its messages are new
  * @returns {Promise<Reaction>}
  */
 export async function readReaction(isNewPage) {
-  if (isNewPage) action = 'load';
-  else {
-    await new Promise((resolve) => {
-      requestAnimationFrame(() => ownTimer(() => resolve(null)));
-      // A hidden frame is never drawn.
-      AbortSignal.timeout(50).onabort = resolve;
-    });
-  }
+  if (isNewPage) [action, hiddenBefore] = ['load', findMessages().hidden];
+  else await nextRedraw();
   typed = false;
   // The reply may have loaded the code of a component.
   possibleMessages.reset();
+  const deadline = performance.now() + APPEAR_TIMEOUT_MS;
+  while ([...findMessages().hidden].some(isAppearing) && performance.now() < deadline) await nextRedraw();
   return currentReaction();
 }

@@ -344,6 +344,8 @@ export function writeClickable(snapshot, view, role) {
   const spreads = box.width * box.height > (innerWidth * innerHeight) / 2 && box.height > 300;
   const rows = pointer || snapshot.rows.has(element) ? [] : delegatedRows(element, spreads);
   for (const row of rows) snapshot.rows.add(row);
+  // Some pages give the role of a menu to the button that opens it.
+  if (role === 'menu' && element.ariaExpanded === 'false' && !element.querySelector('[role^=menuitem]')?.checkVisibility()) return writeControl(snapshot, view, 'button');
   if (rows.length > 0 || view.scrolls || TAGGED_ROLES.test(role) || (spreads && !pointer) || !isControlVisible(view)) return snapshot.structure(view, role);
 
   const position = snapshot.controls.length;
