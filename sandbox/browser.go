@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	protobrowser "github.com/chromedp/cdproto/browser"
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/target"
 
@@ -15,9 +14,8 @@ import (
 	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/files"
 	"run-browser/sandbox/internal/pin"
+	"run-browser/sandbox/internal/targets"
 )
-
-const launchTimeout = 60 * time.Second
 
 // browser is one connection to a browser, from when it is made until it is lost.
 type browser struct {
@@ -102,7 +100,9 @@ func (s *Sandbox) newBrowser(settings browserSettings) *browser {
 
 // listen handles the browser's events in the background until the connection ends, and then calls cleanUp.
 func (b *browser) listen(transport cdp.Transport, cleanUp func()) {
-	b.conn = cdp.New(transport)
+	if b.conn = cdp.New(transport); b.attachment != nil {
+		b.attachment.Attacher = targets.NewAttacher(&b.sandbox.mu, b.conn, b)
+	}
 	b.sandbox.background.Go(func() {
 		defer close(b.gone)
 		b.conn.Listen(b.handleEvent)
@@ -122,16 +122,11 @@ func (b *browser) shutDown() {
 
 // identify waits for the browser to answer, and refuses one that is too old.
 func (b *browser) identify(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
-	defer cancel()
-	version, err := browserCall(ctx, b, protobrowser.GetVersion, proto.Empty{})
-	if err != nil {
-		return err
-	}
+	found, err := chrome.Identify(ctx, b.session())
 	defer b.sandbox.lock()()
-	b.version, b.userAgent = version.Product, version.UserAgent
+	b.version, b.userAgent = found.Version, found.UserAgent
 	b.headless = b.headless || strings.Contains(b.userAgent, "HeadlessChrome")
-	return chrome.CheckVersion(b.version, b.userAgent)
+	return err
 }
 
 // adopt makes this the sandbox's browser, unless it has already gone.
@@ -158,6 +153,9 @@ func (b *browser) onDisconnect() {
 		sp.dropLoginsLocked("ended with the browser")
 	}
 	b.spaces = nil
+	if b.attachment != nil {
+		b.attachment.StopLocked()
+	}
 }
 
 // browserCall sends one of the sandbox's own commands on the browser's session, and waits for its result.

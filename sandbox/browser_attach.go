@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -10,57 +9,41 @@ import (
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/target"
 
-	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/chrome"
+	"run-browser/sandbox/internal/targets"
 	"run-browser/sandbox/policy"
 )
 
-const (
-	// consentTimeout is the longest that one run waits for the user to allow remote debugging.
-	consentTimeout = 60 * time.Second
-	// detachTimeout is how long we wait for an attached browser to dispose of our contexts.
-	detachTimeout = 3 * time.Second
-)
+// detachTimeout is how long we wait for an attached browser to dispose of our contexts.
+const detachTimeout = 3 * time.Second
 
 // attachment is the state of a browser that we didn't launch. Everything in it belongs to the user, except our own
 // contexts and the tabs that the user has lent.
 type attachment struct {
+	*targets.Attacher
 	endpoint chrome.Endpoint
 	// remote is true if the browser can't reach this machine's loopback, and so can use neither the proxy nor our
 	// files.
 	remote bool
 
-	// attaching contains the pages that we are attaching to.
-	attaching map[target.ID]*pendingAttach
-	// pauseUntil, unless it is zero, is the time until which new pages are paused so that we can see whose they are.
-	pauseUntil time.Time
-	loans      []*tabLoan
+	loans []*tabLoan
 	// returns has a channel for each tab that we are giving back. It is closed once we have detached from the tab.
 	returns []chan struct{}
-	// hiddenPages maps the session of each hidden page to its event handler.
-	hiddenPages map[string]func(cdp.Event)
 }
 
 // dial connects to a running browser, or continues an earlier attempt. The caller must hold Sandbox.launching.
 func (r *Run) dial(ctx context.Context, connect string) (cdp.Transport, chrome.Endpoint, error) {
 	s := r.sandbox
 	s.connecting = s.connecting.Continue(ctx, connect, r.options.Env)
-	d := s.connecting
-	notice := time.AfterFunc(time.Second, func() {
+	err := s.connecting.Await(ctx, r.Timeout(), func() {
 		r.Notify("browser", "waiting for it to answer; if it asks whether to allow remote debugging, the user must choose Allow")
 	})
-	defer notice.Stop()
-	select {
-	case <-d.Done():
-		s.connecting = nil
-		return d.Result()
-	case <-ctx.Done():
-		return nil, chrome.Endpoint{}, context.Cause(ctx)
-	case <-time.After(min(consentTimeout, r.Timeout()*3/4)):
-		return nil, chrome.Endpoint{}, wire.Errorf(wire.BrowserUnavailable, "the browser of browser.connect has not accepted the connection yet").
-			WithHint("Ask the user to choose Allow in the browser's prompt about remote debugging, which stays open; then run again.")
+	if err != nil {
+		return nil, chrome.Endpoint{}, err
 	}
+	defer func() { s.connecting = nil }()
+	return s.connecting.Result()
 }
 
 func (r *Run) attach(ctx context.Context, settings browserSettings) (*browser, error) {
@@ -69,9 +52,9 @@ func (r *Run) attach(ctx context.Context, settings browserSettings) (*browser, e
 		return nil, err
 	}
 	b := r.sandbox.newBrowser(settings)
-	b.attachment = &attachment{endpoint: endpoint, attaching: map[target.ID]*pendingAttach{}, hiddenPages: map[string]func(cdp.Event){}}
+	b.attachment = &attachment{endpoint: endpoint}
 	b.listen(transport, func() {})
-	b.conn.Send("", target.CommandSetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: autoAttach("page", sharedWorker, serviceWorker).Filter})
+	b.conn.Send("", target.CommandSetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true, Filter: targets.AutoAttachTopLevel().Filter})
 	// The version comes first, because an old browser would fail the next step with a misleading error.
 	if err = b.identify(ctx); err == nil && endpoint.Profile == "" {
 		err = b.detectRemote(ctx)
@@ -79,18 +62,18 @@ func (r *Run) attach(ctx context.Context, settings browserSettings) (*browser, e
 	if err == nil {
 		err = b.adopt()
 	}
-	if err == nil {
-		return b, nil
+	if err != nil {
+		b.shutDown()
+		return nil, endpoint.ExplainUnusable(ctx, err)
 	}
-	b.shutDown()
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	cause, hint := wire.AsError(err, wire.PageError), "browser.connect must name a whole Chromium-based browser, not one of its pages, and one that allows private windows."
-	if cause.Code == wire.BrowserUnavailable {
-		hint = cause.Hint
-	}
-	return nil, wire.Errorf(wire.BrowserUnavailable, "the browser at %s can't be used: %s", endpoint, cause.Message).WithHint("%s", hint)
+	return b, nil
+}
+
+func (b *browser) detectRemote(ctx context.Context) error {
+	remote, err := b.attachment.IsRemote(ctx)
+	defer b.sandbox.lock()()
+	b.attachment.remote = remote
+	return err
 }
 
 // detach removes our contexts from the browser and returns its tabs, and leaves it running.
@@ -116,17 +99,11 @@ func (b *browser) contextParams() target.CreateBrowserContextParams {
 	if b.isRemote() {
 		return target.CreateBrowserContextParams{DisposeOnDetach: new(true)}
 	}
-	return proxiedContext(b.sandbox.proxy.Port())
-}
-
-func proxiedContext(port int) target.CreateBrowserContextParams {
-	return target.CreateBrowserContextParams{
-		DisposeOnDetach: new(true), ProxyServer: fmt.Sprintf("127.0.0.1:%d", port), ProxyBypassList: "<-loopback>",
-	}
+	return targets.ProxiedContext(b.sandbox.proxy.Port())
 }
 
 func (b *browser) dispose(id proto.BrowserContextID) *cdp.Pending {
-	return b.conn.Send("", target.CommandDisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: id})
+	return targets.Dispose(b.session(), id)
 }
 
 // noteEndpoints records the configured debugging ports, so that the policy denies them even before we attach.

@@ -1,8 +1,6 @@
 package sandbox
 
 import (
-	"time"
-
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
@@ -10,55 +8,21 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/targets"
 	"run-browser/sandbox/internal/weburl"
 )
 
-// Only auto-attach can pause a popup until our rules apply to it. But it pauses every new tab of the browser, whoever
-// opened it, and turning it off ends the sessions that it created. So in an attached browser it is on only while our
-// pages may open a popup, and we attach to our own pages by target id.
+// OwnsContextLocked implements targets.Owner.
+func (b *browser) OwnsContextLocked(id proto.BrowserContextID) bool { return b.spaces[id] != nil }
 
-// pauseDuration is longer than the five seconds after input during which a page may open a popup.
-const pauseDuration = 7 * time.Second
-
-// pendingAttach is an unanswered Target.attachToTarget command.
-type pendingAttach struct {
-	reply *cdp.Pending
-	// sessions are all the sessions that have attached to the page since the command was sent, including ours.
-	sessions []target.SessionID
-	// paused is true if one of those sessions keeps the page from starting.
-	paused bool
-}
-
-// attachToLocked attaches to a page, and calls setUp with the new session before the page resumes.
-func (b *browser) attachToLocked(id target.ID, setUp func(target.SessionID)) *pendingAttach {
-	c := &pendingAttach{}
-	b.attachment.attaching[id] = c
-	params := target.AttachToTargetParams{TargetID: id, Flatten: new(true)}
-	c.reply = b.conn.SendThen("", target.CommandAttachToTarget, params, func(answer jsontext.Value) {
-		defer b.sandbox.lock()()
-		delete(b.attachment.attaching, id)
-		var result target.AttachToTargetResult
-		if cdp.Unmarshal(answer, &result) == nil {
-			setUp(result.SessionID)
-		}
-		for _, other := range without(c.sessions, result.SessionID) {
-			b.resumeAndDetachLocked(other)
-		}
-	})
-	return c
-}
-
-// resumeAndDetachLocked lets a paused page run, and detaches from it.
-func (b *browser) resumeAndDetachLocked(session target.SessionID) {
-	b.conn.Send(string(session), runtime.CommandRunIfWaitingForDebugger, proto.Empty{})
-	b.conn.Send("", target.CommandDetachFromTarget, target.DetachFromTargetParams{SessionID: session})
-}
+// NeedsPausingLocked implements targets.Owner. In a remote browser nothing else checks a popup, and the popup blocker
+// may be off.
+func (b *browser) NeedsPausingLocked() bool { return b.attachment.remote && len(b.sessions) > 0 }
 
 // routeAttachEventLocked handles the events of an attached browser that are not yet about one of our tabs.
 func (b *browser) routeAttachEventLocked(event cdp.Event) (handled bool) {
-	switch handle := b.attachment.hiddenPages[event.Session]; {
-	case handle != nil:
-		handle(event)
+	switch {
+	case b.attachment.DeliverLocked(event):
 	case event.Session != "":
 		return false
 	case event.Method == "Target.targetCreated":
@@ -77,60 +41,34 @@ func (b *browser) onTargetCreatedLocked(event target.EventTargetCreated) {
 }
 
 func (b *browser) attachToSpaceLocked(sp *space, info *target.Info) {
-	if sp == nil || sp.tabLocked(info.TargetID) != nil || b.attachment.attaching[info.TargetID] != nil {
+	if sp == nil || sp.tabLocked(info.TargetID) != nil || b.attachment.IsAttachingLocked(info.TargetID) {
 		return
 	}
 	// NewTab stops counting its tab as opening before the attach has finished.
 	requested := sp.opening > 0 && info.Type == "page" && info.OpenerID == ""
-	var c *pendingAttach
-	c = b.attachToLocked(info.TargetID, func(session target.SessionID) {
+	b.attachment.AttachLocked(info.TargetID, func(session target.SessionID, paused bool) {
 		if requested {
 			sp.opening++
 			defer func() { sp.opening-- }()
 		}
-		b.attachedLocked(target.EventAttachedToTarget{SessionID: session, TargetInfo: info, WaitingForDebugger: requested || c.paused})
+		b.attachedLocked(target.EventAttachedToTarget{SessionID: session, TargetInfo: info, WaitingForDebugger: requested || paused})
 	})
 }
 
-// onAttachedToTargetLocked handles a session that auto-attach or attachToLocked has created.
+// onAttachedToTargetLocked handles a session that auto-attach or AttachLocked has created.
 func (b *browser) onAttachedToTargetLocked(event target.EventAttachedToTarget) {
 	// A borrowed tab's popup is ours only if it is paused. The user opened any other.
 	if event.WaitingForDebugger {
 		b.attachToSpaceLocked(b.spaceOfLocked(event.TargetInfo), event.TargetInfo)
 	}
-	c := b.attachment.attaching[event.TargetInfo.TargetID]
-	if c == nil {
-		b.resumeAndDetachLocked(event.SessionID)
-		return
-	}
-	c.sessions, c.paused = append(c.sessions, event.SessionID), c.paused || event.WaitingForDebugger
+	b.attachment.AttachedLocked(event)
 }
 
 // pauseNewTabsLocked must be called before any command that could let a page open a popup.
 func (b *browser) pauseNewTabsLocked() {
-	a := b.attachment
-	if a == nil {
-		return
+	if b.attachment != nil {
+		b.attachment.PauseNewPagesLocked()
 	}
-	if a.pauseUntil.IsZero() {
-		b.conn.Send("", target.CommandSetAutoAttach, autoAttach("page"))
-		time.AfterFunc(pauseDuration, b.stopPausingNewTabs)
-	}
-	a.pauseUntil = time.Now().Add(pauseDuration)
-}
-
-func (b *browser) stopPausingNewTabs() {
-	defer b.sandbox.lock()()
-	a := b.attachment
-	// In a remote browser nothing else checks a popup, and the popup blocker may be off, so pausing stays on.
-	if time.Now().Before(a.pauseUntil) || len(a.attaching) > 0 || a.remote && len(b.sessions) > 0 {
-		if b.spaces != nil {
-			time.AfterFunc(max(time.Until(a.pauseUntil), time.Second), b.stopPausingNewTabs)
-		}
-		return
-	}
-	a.pauseUntil = time.Time{}
-	b.conn.Send("", target.CommandSetAutoAttach, target.SetAutoAttachParams{Flatten: new(true)})
 }
 
 // startLocked sets up a session. If the page is already running, it asks for the frames, because no event reports them.
@@ -164,7 +102,7 @@ func (s *session) onCacheRestoreLocked() {
 		// Runtime.disable has removed the binding.
 		sendInternal(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: worldName})
 		sendInternal(s, target.SetAutoAttach, target.SetAutoAttachParams{})
-		sendInternal(s, target.SetAutoAttach, autoAttachChildren())
+		sendInternal(s, target.SetAutoAttach, targets.AutoAttachChildren())
 	})
 }
 

@@ -116,7 +116,7 @@ func TestAFrozenBrowserIsNamedAndKeepsItsSpaces(t *testing.T) {
 			}
 			cancel()
 		}
-		if check := other.checkBrowser(t.Context()); check.OK || !strings.Contains(check.Detail, "is not responding") {
+		if check := other.Checks(t.Context())[1]; check.OK || !strings.Contains(check.Detail, "is not responding") {
 			t.Errorf("doctor says %+v", check)
 		}
 		s.Freeze(false)

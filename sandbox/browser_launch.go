@@ -10,6 +10,7 @@ import (
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/chrome"
+	"run-browser/sandbox/internal/targets"
 )
 
 func (s *Sandbox) launch(ctx context.Context, settings browserSettings, env wire.Env) (*browser, error) {
@@ -37,29 +38,16 @@ func (s *Sandbox) launch(ctx context.Context, settings browserSettings, env wire
 		b.process.Stop()
 		_ = os.RemoveAll(profile)
 	})
-	b.conn.Send("", target.CommandSetAutoAttach, autoAttach("page", sharedWorker, serviceWorker))
-	if err := b.handshakeLaunched(ctx); err != nil {
+	b.conn.Send("", target.CommandSetAutoAttach, targets.AutoAttachTopLevel())
+	if err := b.identify(ctx); err != nil {
+		b.shutDown()
+		return nil, b.process.ExplainUnidentified(ctx, b.version, err)
+	}
+	if err := b.adopt(); err != nil {
 		return nil, err
 	}
 	b.lastNeeded = time.Now()
 	return b, nil
-}
-
-// handshakeLaunched adopts a browser that we launched. If the browser doesn't answer, it stops it and explains why.
-func (b *browser) handshakeLaunched(ctx context.Context) error {
-	err := b.identify(ctx)
-	if err == nil {
-		return b.adopt()
-	}
-	b.shutDown()
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if b.version != "" {
-		// The browser answered, but we refused it.
-		return err
-	}
-	return b.process.Explain()
 }
 
 // closeUnneededBrowser ends the user's everyday browser app once no space has pages
@@ -81,15 +69,4 @@ func (s *Sandbox) closeUnneededBrowser() {
 	case time.Since(b.lastNeeded) > grace:
 		b.shutDown()
 	}
-}
-
-// checkAttachable explains a new tab that has not been attached to. A managed
-// browser can create pages and yet hide them from us, without an error.
-func (b *browser) checkAttachable(ctx context.Context, id target.ID) error {
-	found, err := browserCall(ctx, b, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: id})
-	if err != nil || found.TargetInfo.Attached {
-		return err
-	}
-	b.conn.Send("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: id})
-	return chrome.DevToolsDisabled()
 }

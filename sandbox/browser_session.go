@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	proto "github.com/chromedp/cdproto/cdp"
@@ -17,6 +16,7 @@ import (
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/tablog"
+	"run-browser/sandbox/internal/targets"
 )
 
 const (
@@ -76,18 +76,17 @@ func (b *browser) attachedLocked(event target.EventAttachedToTarget) {
 		parent := sp.frameLocked(info.ParentFrameID)
 		s.tab = parent.tab
 		s.root = s.tab.ensureFrameLocked(proto.FrameID(info.TargetID), parent)
-	case sp != nil && (info.Type == sharedWorker || info.Type == serviceWorker):
+	case sp != nil && (info.Type == targets.SharedWorker || info.Type == targets.ServiceWorker):
 		b.attachWorkerLocked(sp, s.id)
 		return
-	case slices.Contains(pageThreads, info.Type):
+	case targets.IsPageThread(info.Type):
 		sendInternal(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
 		return
 	case sp != nil:
 		// A frame whose parent is gone stays paused.
 		return
 	default:
-		sendInternal(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
-		b.conn.Send("", target.CommandDetachFromTarget, target.DetachFromTargetParams{SessionID: event.SessionID})
+		targets.ResumeAndDetach(b.conn, event.SessionID)
 		return
 	}
 	b.sessions[s.id] = s
@@ -100,7 +99,7 @@ func (b *browser) attachedLocked(event target.EventAttachedToTarget) {
 // rejectTargetLocked closes a new, paused target. It must be resumed to close, so its requests fail until it has.
 func (b *browser) rejectTargetLocked(id target.ID, session string) {
 	b.overLimit[id] = true
-	b.closeTargetThen(id, func() {
+	targets.CloseThen(b.session(), id, func() {
 		defer b.sandbox.lock()()
 		delete(b.overLimit, id)
 	})
@@ -123,7 +122,7 @@ func (s *session) enableLocked() {
 	})
 	s.lendSessionStorageLocked(s.tab.space.logins.All()...)
 	s.interceptChoosersLocked()
-	sendInternal(s, target.SetAutoAttach, autoAttachChildren())
+	sendInternal(s, target.SetAutoAttach, targets.AutoAttachChildren())
 	if s.root == s.tab.main {
 		sendInternal(s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	}
@@ -136,22 +135,6 @@ func (s *session) enableLocked() {
 func (s *session) enableNetworkLocked() {
 	const responseBuffer = 32 << 20
 	sendInternal(s, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(responseBuffer)), MaxPostDataSize: new(int64(tablog.MaxPostData))})
-}
-
-// pageThreads are the target types that a page pauses under waitForDebuggerOnStart, whether or not we attach to them.
-// We attach only to resume them.
-var pageThreads = []string{"worker", "worklet", "shared_storage_worklet", "auction_worklet"}
-
-func autoAttachChildren() target.SetAutoAttachParams {
-	return autoAttach(append([]string{"iframe"}, pageThreads...)...)
-}
-
-func autoAttach(targetTypes ...string) target.SetAutoAttachParams {
-	params := target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true)}
-	for _, targetType := range targetTypes {
-		params.Filter = append(params.Filter, target.Filter{{Type: targetType}}...)
-	}
-	return params
 }
 
 func (b *browser) detachedLocked(event target.EventDetachedFromTarget) {

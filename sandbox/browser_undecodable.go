@@ -7,6 +7,7 @@ import (
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/targets"
 )
 
 // undecodableLocked handles an event whose parameters could not be decoded. Whatever the event paused is ended,
@@ -30,7 +31,7 @@ func (b *browser) undecodableLocked(event cdp.Event) {
 			b.rejectTargetLocked(target.ID(cdp.Field(event.Params, "targetInfo", "targetId")), string(session))
 		default:
 			// It may be one of the user's own tabs, which we must not close. Ours are attached to by id anyway.
-			b.resumeAndDetachLocked(session)
+			targets.ResumeAndDetach(b.conn, session)
 		}
 	case "Page.frameNavigated", "Page.javascriptDialogOpening", "Network.requestWillBeSent", "Network.webSocketCreated":
 		b.abandonTabLocked(event)

@@ -10,12 +10,6 @@ import (
 	"run-browser/sandbox/policy"
 )
 
-// The requests of these workers belong to no tab. A dedicated worker's requests are paused in its page's session.
-const (
-	sharedWorker  = "shared_worker"
-	serviceWorker = "service_worker"
-)
-
 // worker is a CDP session on a shared worker or service worker of a space.
 type worker struct {
 	id           string

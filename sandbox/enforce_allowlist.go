@@ -10,8 +10,8 @@ import (
 // list, and the lists of every open space that it has named or used. A script therefore can't escape a list by
 // switching spaces.
 func (r *Run) limitsInLocked(sp *space) []policy.HostList {
-	if sp == nil && r.next != nil {
-		sp = r.sandbox.findSpaceLocked(*r.next)
+	if sp == nil {
+		sp = r.nextSpaceLocked()
 	}
 	var limits []policy.HostList
 	if sp != nil {
@@ -35,8 +35,5 @@ func (r *Run) inheritAllowlistLocked(sp *space) {
 // StartingPolicy returns the policy of the space that the run will start in, without leasing that space.
 func (r *Run) StartingPolicy() policy.Policy {
 	defer r.lock()()
-	if r.next == nil {
-		return r.policyInLocked(nil)
-	}
-	return r.policyInLocked(r.sandbox.findSpaceLocked(*r.next))
+	return r.policyInLocked(r.nextSpaceLocked())
 }

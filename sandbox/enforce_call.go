@@ -8,6 +8,7 @@ import (
 	"run-browser/internal/audit"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/approval"
+	"run-browser/sandbox/internal/auditlog"
 	"run-browser/sandbox/policy"
 )
 
@@ -61,7 +62,7 @@ func (r *Run) Call(ctx context.Context, call helperCall) wire.Reply {
 	r.sandbox.approvals.EndCall(&trace.grants, outcome.Code == wire.ApprovalRequired && !trace.Acted())
 	if outcome.Code == wire.Denied && !trace.refused {
 		// Files, the vault, learnings and site tools apply their rules themselves.
-		_ = r.sandbox.refuseLocked(attempt{run: r, call: trace}, policy.Decision{Verdict: policy.Deny, Rule: ruleOf(reply.Error)})
+		_ = r.sandbox.refuseLocked(attempt{run: r, call: trace}, policy.Decision{Verdict: policy.Deny, Rule: auditlog.RuleOf(reply.Error)})
 	}
 	r.effect = combineEffects(r.effect, outcome.Effect)
 	if outcome.Code == wire.UserInControl {
@@ -73,7 +74,7 @@ func (r *Run) Call(ctx context.Context, call helperCall) wire.Reply {
 	wrote := isAction || trace.refused
 	unlock()
 	if wrote {
-		r.sandbox.flushAudit(r)
+		r.sandbox.audit.Flush(&r.audit)
 	}
 	return r.redactReply(ctx, reply, outcome.Effect, startedIn)
 }

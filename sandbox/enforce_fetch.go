@@ -40,10 +40,7 @@ func (r *Run) checkHTTPMethod(ctx context.Context, method string, u *url.URL) er
 
 func (r *Run) spaceHasLimits() bool {
 	defer r.lock()()
-	if r.next == nil {
-		return false
-	}
-	sp := r.sandbox.findSpaceLocked(*r.next)
+	sp := r.nextSpaceLocked()
 	return sp != nil && len(sp.limits)+sp.logins.Count() > 0
 }
 

@@ -14,10 +14,10 @@ import (
 )
 
 // blocking matches the calls and values that do I/O, wait, or take the mutex.
-var blocking = regexp.MustCompile(`^(os\.\w+|syscall\.\w+|net\.(Listen|Dial)\w*|time\.Sleep|config\.Load|(private|atomic)file\.\w+|.*\.(Wait|audit\.Flush|Finish|lock|Lock|Await|AwaitFor|AwaitTurn|Acquire|exclusive\.Do))$`)
+var blocking = regexp.MustCompile(`^(os\.\w+|syscall\.\w+|net\.(Listen|Dial)\w*|time\.Sleep|config\.Load|(private|atomic)file\.\w+|.*\.(Wait|audit\.(Flush|Write)|Finish|lock|Lock|Await|AwaitFor|AwaitTurn|Acquire|exclusive\.Do))$`)
 
 // sharedMutex matches the calls by which an internal package takes or releases the mutex that it was given.
-var sharedMutex = regexp.MustCompile(`\.(mu|L)\.(Lock|Unlock)$`)
+var sharedMutex = regexp.MustCompile(`\b(mu|L)\.(Lock|Unlock)$`)
 
 var exportedLocked = regexp.MustCompile(`\.[A-Z]\w*Locked$`)
 
@@ -91,7 +91,7 @@ func (w *lockWalker) walk(root ast.Node, locked, deferred bool) bool {
 				w.walk(n.Fun, locked, deferred)
 				w.walk(n.Args[len(n.Args)-1], true, deferred)
 				return false
-			case "Go", "AfterFunc", "SendThen", "ExpireAfter", "closeTargetThen", "Start":
+			case "Go", "AfterFunc", "SendThen", "ExpireAfter", "CloseThen", "Start":
 				// These call their arguments later, on another goroutine.
 				for _, argument := range n.Args {
 					_, isCall := argument.(*ast.CallExpr)

@@ -3,15 +3,14 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/loginadmin"
 	"run-browser/sandbox/internal/logins"
 	"run-browser/sandbox/internal/spacelogins"
-	"run-browser/sandbox/internal/vault"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
@@ -21,12 +20,8 @@ func (r *Run) loginSource() spacelogins.Source {
 	if r.config.Browser.Connect != "" {
 		return spacelogins.Source{Login: r.attachedLogin}
 	}
-	store := loginStore(r.sandbox.options.Home)
+	store := loginadmin.Store(r.sandbox.options.Home)
 	return spacelogins.Source{Stored: true, Login: func(_ context.Context, site string) (logins.Login, error) { return store.Lendable(site) }}
-}
-
-func loginStore(home string) *logins.Store {
-	return logins.Open(filepath.Join(home, "logins")).WithKeychain(vault.Keys("run-browser logins"))
 }
 
 // SiteOf returns the site of a host or a URL that a user or a script wrote.

@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/cdproto/storage"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/loginadmin"
 	"run-browser/sandbox/internal/logins"
 	"run-browser/sandbox/internal/spacelogins"
 )
@@ -63,7 +64,7 @@ func (sp *space) syncContext(ctx context.Context, b *browser, id proto.BrowserCo
 	if unlock(); userInControl {
 		return cookies, nil
 	}
-	changed, notices := spacelogins.WriteBack(loginStore(s.options.Home), all, cookies, &s.mu)
+	changed, notices := spacelogins.WriteBack(loginadmin.Store(s.options.Home), all, cookies, &s.mu)
 	defer s.lock()()
 	for _, site := range changed {
 		sp.recordLoginLocked(site, "written back")

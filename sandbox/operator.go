@@ -142,7 +142,7 @@ func (s *Sandbox) findAnySpaceLocked(key SpaceKey) (*space, error) {
 }
 
 func (sp *space) auditUserAction(what string) {
-	sp.sandbox.record(audit.Entry{Kind: audit.KindPerson, Space: sp.name, Detail: what})
+	sp.sandbox.audit.Write(audit.Entry{Kind: audit.KindPerson, Space: sp.name, Detail: what})
 }
 
 // handToUserLocked gives the user control of the space, unless they already have it.

@@ -35,7 +35,7 @@ func (s *Sandbox) Withdraw(id string) error {
 	entry, err := s.approvals.Withdraw(id)
 	unlock()
 	if err == nil {
-		s.record(entry)
+		s.audit.Write(entry)
 	}
 	return err
 }
@@ -67,7 +67,7 @@ func (s *Sandbox) AnswerWith(answer wire.Answer) error {
 	}
 	unlock()
 	if err == nil {
-		s.record(entry)
+		s.audit.Write(entry)
 	}
 	return err
 }

@@ -87,7 +87,7 @@ func (r *Run) handLeasedToUser(sp *space, c *takeover, why string) error {
 	}
 	unlock()
 	sp.awaitSaved()
-	r.sandbox.flushAudit(r)
+	r.sandbox.audit.Flush(&r.audit)
 	r.Notify("person", "space %q is the user's until they give it back (`browserctl resume %d`); tell them to find it %s", sp.name, sp.id, where)
 	return nil
 }
@@ -199,6 +199,7 @@ func (r *Run) observerRun(sp *space) *Run {
 	options := r.options
 	options.Notice, options.Acting = func(string) {}, func(context.Context) error { return nil }
 	other := r.sandbox.newRun(options, r.config)
+	other.audit.ID = r.id
 	other.id, other.limits, other.space, other.observes = r.id, r.limits, sp, sp
 	return other
 }

@@ -5,8 +5,6 @@ import (
 	"net"
 	"net/http"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/chromedp/cdproto/target"
 
@@ -15,6 +13,7 @@ import (
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/liveinput"
+	"run-browser/sandbox/internal/targets"
 )
 
 // The operator_live*.go files give the user a live view of the spaces. No script may reach them.
@@ -30,10 +29,6 @@ func (s *Sandbox) ListenForPanel() (net.Listener, error) {
 	s.panelPort = listener.Addr().(*net.TCPAddr).Port
 	return listener, nil
 }
-
-// isPanel recognizes a panel by its title, because a panel behind a tunnel or of another daemon can have any port. A
-// page that fakes the title only hides itself.
-func isPanel(info *target.Info) bool { return strings.HasSuffix(info.Title, "run-browser panel") }
 
 // LiveTab describes a tab to the user.
 type LiveTab struct {
@@ -61,7 +56,10 @@ type LiveDialog struct {
 // LiveTabs returns the tabs of every space, by the space's id.
 func (s *Sandbox) LiveTabs(ctx context.Context) map[int][]LiveTab {
 	const maxTitle, maxURL = 200, 2000
-	titles := s.tabTitles(ctx)
+	var titles map[target.ID]string
+	if b := s.currentBrowser(); b != nil {
+		titles = targets.Titles(ctx, b.session())
+	}
 	defer s.lock()()
 	tabs := map[int][]LiveTab{}
 	for _, sp := range s.spaces {
@@ -78,24 +76,6 @@ func (s *Sandbox) LiveTabs(ctx context.Context) map[int][]LiveTab {
 		}
 	}
 	return tabs
-}
-
-// tabTitles returns the title of each tab, or nothing if the browser does not respond quickly.
-func (s *Sandbox) tabTitles(ctx context.Context) map[target.ID]string {
-	unlock := s.lock()
-	b := s.browser
-	unlock()
-	if b == nil {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	found, _ := browserCall(ctx, b, target.GetTargets, target.GetTargetsParams{Filter: target.Filter{{Type: "page"}}})
-	titles := map[target.ID]string{}
-	for _, info := range found.TargetInfos {
-		titles[info.TargetID] = info.Title
-	}
-	return titles
 }
 
 // liveTabLocked finds a tab in any space.

@@ -12,6 +12,7 @@ import (
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/liveinput"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
@@ -172,7 +173,7 @@ func (s *Sandbox) OpenLive(ctx context.Context, key SpaceKey, address string) er
 	if err != nil || address == "" {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
+	ctx, cancel := context.WithTimeout(ctx, chrome.LaunchTimeout)
 	defer cancel()
 	if err := sp.await(ctx, func() bool { return sp.lost == nil || sp.ended }); err != nil {
 		return err

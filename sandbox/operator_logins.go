@@ -5,9 +5,12 @@ import (
 	"context"
 	"slices"
 
-	"run-browser/internal/audit"
+	"run-browser/internal/config"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/auditlog"
+	"run-browser/sandbox/internal/loginadmin"
 	"run-browser/sandbox/internal/logins"
+	"run-browser/sandbox/internal/loginwindow"
 )
 
 // This file contains the user's operations on the stored logins and the vault. No script may reach them.
@@ -16,62 +19,32 @@ import (
 type LoginSummary = logins.Summary
 
 // StoredLogins describes the logins of a state folder.
-func StoredLogins(home string) ([]LoginSummary, error) { return loginStore(home).List() }
+func StoredLogins(home string) ([]LoginSummary, error) { return loginadmin.Store(home).List() }
 
 // LoginsEncrypted reports whether the logins of a state folder are encrypted. With encrypt, it first encrypts them, if
 // there is an OS keychain.
 func LoginsEncrypted(home string, encrypt bool) (bool, error) {
 	if encrypt {
-		return loginStore(home).Encrypt()
+		return loginadmin.Store(home).Encrypt()
 	}
-	return loginStore(home).Encrypted()
+	return loginadmin.Store(home).Encrypted()
 }
 
 // LoginImport is an exported file that has been read but not yet stored.
-type LoginImport struct{ parsed logins.Import }
+type LoginImport = loginadmin.Import
 
 // ParseLogins reads an exported file. One bad entry makes the whole file fail.
-func ParseLogins(name string, data []byte) (LoginImport, error) {
-	parsed, err := logins.Parse(name, data)
-	return LoginImport{parsed}, err
-}
-
-// Logins describes what Store would store.
-func (i LoginImport) Logins() []LoginSummary {
-	summaries := make([]LoginSummary, len(i.parsed.Logins))
-	for n, login := range i.parsed.Logins {
-		summaries[n] = login.Summary()
-	}
-	return summaries
-}
-
-// Notes explains what was left out and why.
-func (i LoginImport) Notes() []string { return i.parsed.Notes }
-
-// Store adds all of the logins to those of a state folder, or none.
-func (i LoginImport) Store(home string) error {
-	if err := loginStore(home).Merge(i.parsed.Logins...); err != nil {
-		return err
-	}
-	for _, login := range i.parsed.Logins {
-		if err := audit.New(AuditFolder(home)).Append(userAuditEntry(login.Site, "imported the login")); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func userAuditEntry(site, what string) audit.Entry {
-	return audit.Entry{Kind: audit.KindPerson, Target: site, Detail: what}
-}
+func ParseLogins(name string, data []byte) (LoginImport, error) { return loginadmin.Parse(name, data) }
 
 // ForgetLogin removes a site's stored login, and reports whether there was one.
-func ForgetLogin(home, site string) (bool, error) {
-	found, err := loginStore(home).Forget(site)
-	if err != nil || !found {
-		return false, err
-	}
-	return true, audit.New(AuditFolder(home)).Append(userAuditEntry(site, "forgot the login"))
+func ForgetLogin(home, site string) (bool, error) { return loginadmin.Forget(home, site) }
+
+// LoginWindow is a browser window in which the user signs in, on a profile that no script can reach.
+type LoginWindow = loginwindow.Window
+
+// NewLoginWindow checks that a window can be opened on the address. It does not open it yet.
+func NewLoginWindow(home string, loaded *config.Config, env wire.Env, address string) (*LoginWindow, error) {
+	return loginwindow.New(home, loaded, env, address)
 }
 
 // RecallLogin ends every loan of a site's login, including one that is being made.
@@ -113,7 +86,7 @@ func (sp *space) recallLogin(ctx context.Context, site string) error {
 func (s *Sandbox) Vault(ctx context.Context, request wire.VaultRequest) (wire.VaultState, error) {
 	state, done, err := s.vault.Do(ctx, request)
 	if done != "" {
-		s.record(userAuditEntry(request.Site, done))
+		s.audit.Write(auditlog.ByUser(request.Site, done))
 	}
 	return state, err
 }

@@ -12,6 +12,7 @@ import (
 	"run-browser/internal/audit"
 	"run-browser/internal/config"
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/auditlog"
 	"run-browser/sandbox/internal/ctxsync"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/outbox"
@@ -40,13 +41,12 @@ type Run struct {
 	// limits holds the --allow flag.
 	limits  []policy.HostList
 	notices *outbox.Notices
+	audit   auditlog.Source
 	// switching is locked while the run waits for a space, and opening while it opens a first tab.
 	switching, opening ctxsync.Mutex
 
 	acting    sync.Mutex
 	announced bool
-	// auditFailed limits a run to one notice about an audit log that can't be written.
-	auditFailed sync.Once
 
 	// The sandbox's mutex guards the fields below.
 
@@ -127,6 +127,8 @@ func (s *Sandbox) newRun(options RunOptions, loaded *config.Config) *Run {
 		sandbox: s, id: strings.ToLower(rand.Text()[:10]), options: options, config: loaded,
 		namedPorts: map[int]bool{}, effect: wire.None,
 	}
+	r.audit.ID, r.audit.Secrets = r.id, func() []string { return r.secretsOfOtherSites("") }
+	r.audit.Failed = func(err error) { r.Notify("audit", "%v", err) }
 	r.notices = outbox.NewNotices(func(line string) { options.Notice(r.RedactText(line)) })
 	return r
 }
@@ -170,7 +172,7 @@ func (r *Run) End() {
 	if transport != nil {
 		transport.Close()
 	}
-	r.sandbox.flushAudit(nil)
+	r.sandbox.audit.Flush(nil)
 }
 
 // Timeout returns the script's time limit.
@@ -186,6 +188,14 @@ func (r *Run) leasedSpaceLocked() *space {
 		return r.space
 	}
 	return nil
+}
+
+// nextSpaceLocked returns the named space that the run will lease when it next needs one, if that exists.
+func (r *Run) nextSpaceLocked() *space {
+	if r.next == nil {
+		return nil
+	}
+	return r.sandbox.findSpaceLocked(*r.next)
 }
 
 // Policy returns the rules that apply to the run now.

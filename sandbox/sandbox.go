@@ -10,11 +10,11 @@ import (
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/approval"
+	"run-browser/sandbox/internal/auditlog"
 	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/ctxsync"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/files"
-	"run-browser/sandbox/internal/outbox"
 	"run-browser/sandbox/internal/vault"
 )
 
@@ -36,7 +36,7 @@ type Options struct {
 type Sandbox struct {
 	options   Options
 	toolNames []string
-	audit     *outbox.Queue[queuedEntry]
+	audit     auditlog.Queue
 	written   *files.Ledger
 	proxy     *egress.Proxy
 	vault     *vault.Vault
@@ -80,7 +80,7 @@ func New(options Options) (*Sandbox, error) {
 	s := &Sandbox{
 		options:     options,
 		toolNames:   ToolNames(options.Helpers),
-		audit:       newAuditQueue(options.Home),
+		audit:       auditlog.NewQueue(options.Home),
 		written:     files.NewLedger(filepath.Join(options.Home, "written")),
 		proxy:       proxy,
 		vault:       vault.Open(filepath.Join(options.Home, "vault")),
@@ -117,12 +117,12 @@ func (s *Sandbox) Close() error {
 	}
 	s.fileServer.Close()
 	s.background.Wait()
-	s.flushAudit(nil)
+	s.audit.Flush(nil)
 	return s.proxy.Close()
 }
 
 // AuditFolder returns the folder of the audit log within a state folder.
-func AuditFolder(home string) string { return filepath.Join(home, "audit") }
+func AuditFolder(home string) string { return auditlog.Folder(home) }
 
 // lock locks mu, and returns a function that unlocks it.
 func (s *Sandbox) lock() (unlock func()) {

@@ -10,6 +10,7 @@ import (
 
 	"run-browser/internal/config"
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/spacestore"
 )
 
@@ -150,7 +151,7 @@ func (sp *space) reopenForUserLocked() {
 		unlock := s.lock()
 		sp.policy, sp.requester = r.policyInLocked(sp), r.requesterLocked(sp)
 		unlock()
-		ctx, cancel := context.WithTimeout(context.Background(), launchTimeout)
+		ctx, cancel := context.WithTimeout(context.Background(), chrome.LaunchTimeout)
 		defer cancel()
 		// Tabs that are not restored now are tried again when the space is next used.
 		_ = r.restore(ctx, sp)

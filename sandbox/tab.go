@@ -8,12 +8,12 @@ import (
 
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/target"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/approval"
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/targets"
 	"run-browser/sandbox/internal/weburl"
 )
 
@@ -21,7 +21,7 @@ const (
 	maxTabs = 50
 	// maxAllTabs limits the tabs of all spaces together. It never denies a space its first tab.
 	maxAllTabs = 200
-	blankURL   = "about:blank"
+	blankURL   = targets.BlankURL
 )
 
 type tab struct {
@@ -216,7 +216,7 @@ func (r *Run) NewTab(ctx context.Context) (Tab, error) {
 	var t *tab
 	arrivedLocked := func() bool { t = sp.tabLocked(created.TargetID); return t != nil || sp.browser != b }
 	if promptly, _ := sp.awaitFor(ctx, time.Second, arrivedLocked); !promptly {
-		if err := b.checkAttachable(ctx, created.TargetID); err != nil {
+		if err := targets.CheckAttachable(ctx, b.session(), created.TargetID); err != nil {
 			return Tab{}, err
 		}
 	}
@@ -331,34 +331,15 @@ func (t Tab) Close(ctx context.Context) error {
 		return err
 	}
 	t.session().browser.closeTarget(t.tab.id)
-	closed, err := t.tab.space.awaitFor(ctx, closeTimeout, func() bool { return t.tab.closed != nil })
+	closed, err := t.tab.space.awaitFor(ctx, targets.CloseTimeout, func() bool { return t.tab.closed != nil })
 	if err == nil && !closed {
-		return wire.Errorf(wire.Timeout, "tab %s did not close within %v", t.ID(), closeTimeout).WithHint("Continue in another tab, or complete the space.")
+		return wire.Errorf(wire.Timeout, "tab %s did not close within %v", t.ID(), targets.CloseTimeout).WithHint("Continue in another tab, or complete the space.")
 	}
 	return err
 }
 
-const closeTimeout = 20 * time.Second
-
 // closeTarget starts to close a target, and returns at once.
-func (b *browser) closeTarget(id target.ID) { b.closeTargetThen(id, func() {}) }
-
-// closeTargetThen repeats the command until the browser no longer knows the target, because the browser forgets it if
-// the tab's next page arrives meanwhile. It then calls done, without the lock. It gives up after closeTimeout.
-func (b *browser) closeTargetThen(id target.ID, done func()) {
-	deadline := time.Now().Add(closeTimeout)
-	var send func()
-	send = func() {
-		b.conn.SendThen("", target.CommandCloseTarget, target.CloseTargetParams{TargetID: id}, func(answer jsontext.Value) {
-			if answer != nil && time.Now().Before(deadline) {
-				time.AfterFunc(time.Second, send)
-			} else {
-				done()
-			}
-		})
-	}
-	send()
-}
+func (b *browser) closeTarget(id target.ID) { targets.CloseThen(b.session(), id, func() {}) }
 
 // Unconfirmed reports whether an action's effect is unknown and the script has not read the page since.
 func (t Tab) Unconfirmed() bool {

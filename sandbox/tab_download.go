@@ -10,6 +10,7 @@ import (
 	protobrowser "github.com/chromedp/cdproto/browser"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/auditlog"
 	"run-browser/sandbox/internal/downloadlist"
 	"run-browser/sandbox/internal/files"
 )
@@ -181,7 +182,9 @@ func (b *browser) endDownloadLocked(d *download, failure error) {
 	if !d.space.downloads.End(d.Download, failure) {
 		return
 	}
-	d.recordDownloadLocked(failure)
+	if entry, needed := auditlog.Download(d.Name, d.Path, failure); needed {
+		d.space.recordPageLocked(nil, entry)
+	}
 	if failure != nil {
 		d.space.notifyLocked("download", "%s", wire.AsError(failure, wire.PageError).Message)
 	} else {

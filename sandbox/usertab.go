@@ -43,7 +43,7 @@ func (r *Run) UserTabs(ctx context.Context) ([]UserTab, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := b.foreignTabs(ctx)
+	all, err := b.attachment.UserPages(ctx)
 	defer r.lock()()
 	p, list := r.policyInLocked(r.leasedSpaceLocked()), []UserTab{}
 	for _, info := range all {
@@ -113,7 +113,7 @@ func (r *Run) borrow(ctx context.Context, sp *space, id target.ID, duration time
 	if err != nil {
 		return nil, err
 	}
-	all, err := b.foreignTabs(ctx)
+	all, err := b.attachment.UserPages(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func (r *Run) borrow(ctx context.Context, sp *space, id target.ID, duration time
 	}
 	info, site := all[i], weburl.Site(all[i].URL)
 	unlock := r.lock()
-	p, loan, alone := r.policyInLocked(sp), b.loanOfLocked(id), !slices.ContainsFunc(sp.tabs, func(t *tab) bool { return t.loan != nil })
+	p, loan, alone := r.policyInLocked(sp), b.loanOfLocked(id), !sp.hasBorrowedTabLocked()
 	showable := r.sandbox.decideUserPageLocked(p, info.URL)
 	unlock()
 	if loan != nil && loan.space != sp {
@@ -162,6 +162,10 @@ func (r *Run) borrow(ctx context.Context, sp *space, id target.ID, duration time
 	}
 	sp.applyPolicy(ctx)
 	return loan, nil
+}
+
+func (sp *space) hasBorrowedTabLocked() bool {
+	return slices.ContainsFunc(sp.tabs, func(t *tab) bool { return t.loan != nil })
 }
 
 func errLentElsewhere(loan *tabLoan) error {

@@ -15,7 +15,9 @@ import (
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/profile"
 	"run-browser/sandbox/internal/spacelogins"
+	"run-browser/sandbox/internal/targets"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
@@ -97,9 +99,9 @@ func (l *tabLoan) begin(ctx context.Context, info *target.Info) error {
 	l.coverLocked(info.URL)
 	// The user may have opened this tab from another borrowed tab, but it has a loan of its own.
 	info.OpenerID = ""
-	b.attachToLocked(l.id, func(session target.SessionID) {
+	b.attachment.AttachLocked(l.id, func(session target.SessionID, _ bool) {
 		if l.endReason != "" || sp.browser != b || len(sp.tabs) >= maxTabs {
-			b.resumeAndDetachLocked(session)
+			targets.ResumeAndDetach(b.conn, session)
 			l.endLocked("failed")
 			return
 		}
@@ -153,7 +155,7 @@ func (sp *space) learnBorrowedSecrets(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, cookieTimeout, errNoCookies())
 	defer cancel()
-	cookies, err := userProfile{b}.Cookies(ctx)
+	cookies, err := profile.Of(b.attachment.Attacher).Cookies(ctx)
 	for _, cookie := range cookies {
 		if cookie.HTTPOnly && slices.Contains(sites, cookie.Site()) {
 			secrets.AddCookie(cookie)

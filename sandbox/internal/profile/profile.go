@@ -1,4 +1,4 @@
-// Package profile reads logins out of a user's browser profile without changing it, and prepares the profile of the sign-in window.
+// Package profile reads logins out of a user's browser profile without changing it.
 package profile
 
 import (

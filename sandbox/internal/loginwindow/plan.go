@@ -1,4 +1,4 @@
-package profile
+package loginwindow
 
 import (
 	"net/netip"
@@ -9,19 +9,14 @@ import (
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/chrome"
+	"run-browser/sandbox/internal/loginadmin"
 	"run-browser/sandbox/internal/pin"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
-// WindowPlan says how to launch a sign-in window, and which page of which site it opens on.
-type WindowPlan struct {
-	URL, Site string
-	Options   chrome.Options
-}
-
-// PlanWindow checks that a sign-in window can be opened on the address, with the pinned browser.
-func PlanWindow(home string, loaded *config.Config, env wire.Env, address string) (*WindowPlan, error) {
+// New checks that a window can be opened on the address, with the pinned browser. It does not open it yet.
+func New(home string, loaded *config.Config, env wire.Env, address string) (*Window, error) {
 	whole := address
 	if !strings.Contains(address, "://") {
 		whole = "https://" + address
@@ -55,5 +50,5 @@ func PlanWindow(home string, loaded *config.Config, env wire.Env, address string
 		options.Hosts[name] = addr.Value
 	}
 	u, _ := policy.ParseURL(whole)
-	return &WindowPlan{URL: u.String(), Site: site, Options: options}, nil
+	return &Window{URL: u.String(), Site: site, options: options, store: loginadmin.Store(home)}, nil
 }

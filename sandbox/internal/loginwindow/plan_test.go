@@ -1,4 +1,4 @@
-package profile
+package loginwindow
 
 import (
 	"strings"
@@ -14,7 +14,7 @@ func TestAWindowThatCannotOpenIsExplained(t *testing.T) {
 		{"example.com", "auto", "browser.connect is set"},
 	} {
 		var env wire.Env
-		_, err := PlanWindow(t.TempDir(), &config.Config{Browser: config.Browser{Connect: c.connect}}, env, c.address)
+		_, err := New(t.TempDir(), &config.Config{Browser: config.Browser{Connect: c.connect}}, env, c.address)
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}
