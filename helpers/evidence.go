@@ -121,7 +121,7 @@ func pageMetrics(ctx context.Context, c *call) (any, error) {
 	}
 	requests, size := []request{}, int64(0)
 	for _, entry := range log {
-		if c.tab.OfCurrentPage(entry) && !strings.HasPrefix(entry.URL, "data:") {
+		if entry.Exchange.OfCurrentPage && !strings.HasPrefix(entry.URL, "data:") {
 			requests, size = append(requests, request{entry.URL, entry.Duration, entry.Size}), size+entry.Size
 		}
 	}

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/cdprules"
+	"run-browser/sandbox/internal/tablog"
 )
 
 // handleEvent updates our model of the browser. It runs on the connection's reader, so no handler may wait for the
@@ -69,15 +70,15 @@ var sessionHandlers = map[string]func(*session, cdp.Event){
 	"Runtime.executionContextDestroyed": on((*session).contextDestroyedLocked),
 	"Runtime.executionContextsCleared":  on((*session).contextsClearedLocked),
 	"Runtime.bindingCalled":             on((*session).reportedLocked),
-	"Runtime.consoleAPICalled":          on((*session).consoleCalledLocked),
-	"Runtime.exceptionThrown":           on((*session).exceptionThrownLocked),
-	"Log.entryAdded":                    on((*session).browserLoggedLocked),
+	"Runtime.consoleAPICalled":          logged((*tablog.Log).ConsoleCalled),
+	"Runtime.exceptionThrown":           logged((*tablog.Log).ExceptionThrown),
+	"Log.entryAdded":                    logged((*tablog.Log).BrowserLogged),
 
 	"Network.requestWillBeSent": on((*session).requestSentLocked),
-	"Network.responseReceived":  on((*session).responseReceivedLocked),
-	"Network.dataReceived":      on((*session).dataReceivedLocked),
-	"Network.loadingFinished":   on((*session).requestFinishedLocked),
-	"Network.loadingFailed":     on((*session).requestFinishedLocked),
+	"Network.responseReceived":  logged((*tablog.Log).ResponseReceived),
+	"Network.dataReceived":      logged((*tablog.Log).DataReceived),
+	"Network.loadingFinished":   logged((*tablog.Log).RequestFinished),
+	"Network.loadingFailed":     logged((*tablog.Log).RequestFinished),
 
 	"Network.webSocketCreated":                  on((*session).socketCreatedLocked),
 	"Network.webSocketWillSendHandshakeRequest": on((*session).socketHandshakeLocked),

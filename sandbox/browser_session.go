@@ -15,6 +15,8 @@ import (
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/certificate"
+	"run-browser/sandbox/internal/emulate"
 	"run-browser/sandbox/internal/tablog"
 	"run-browser/sandbox/internal/targets"
 )
@@ -38,12 +40,10 @@ type session struct {
 	rejected     map[string]func()
 	interception interception
 	// uncached is true while the browser's cache is off for the space's mocks.
-	uncached bool
-	// emulation is what the session has been sent, and clockScript is the script that shifts its clock.
-	emulation           Emulation
-	clockScript         page.ScriptIdentifier
-	watchesCertificates bool
-	dead                bool
+	uncached     bool
+	emulation    emulate.Applied
+	certificates certificate.Watch
+	dead         bool
 }
 
 // sendInternal sends one of the sandbox's own commands, which no script can influence.

@@ -241,6 +241,8 @@ func (t Tab) Raw(ctx context.Context, method string, params []byte) ([]byte, err
 	if err := t.send(ctx, t.session(), byScript, method, jsontext.Value(params)).Wait(ctx, &result); err != nil {
 		return nil, err
 	}
-	t.noteAddedScript(method, result)
+	unlock := t.run.lock()
+	t.tab.addedScripts.Note(method, result)
+	unlock()
 	return cdprules.StripAuthHeaders(result)
 }

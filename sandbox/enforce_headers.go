@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 
 	"run-browser/sandbox/internal/headers"
@@ -13,10 +14,7 @@ import (
 func (r *Run) SetHeaders(ctx context.Context, given string, fields map[string]string, user, password string) error {
 	extra := headers.Extra{Fields: fields, User: user, Password: password}
 	origin, err := headers.ParseOrigin(given)
-	if err != nil {
-		return err
-	}
-	if err := extra.Check(); err != nil {
+	if err = cmp.Or(err, extra.Check()); err != nil {
 		return err
 	}
 	return r.changeSpace(ctx, func(sp *space) error {
@@ -24,9 +22,8 @@ func (r *Run) SetHeaders(ctx context.Context, given string, fields map[string]st
 			return nil
 		}
 		unlock := r.lock()
-		for _, secret := range extra.Secrets() {
-			sp.ownSecretsLocked().AddPassword(weburl.Site(origin), secret)
-		}
+		sp.own.AddSecrets(origin, extra.Secrets())
+		r.bindToLocked(sp)
 		unlock()
 		if _, err := r.checkURL(ctx, origin, policy.ScriptFetch); err != nil || len(r.Policy().Logins) == 0 && !r.inSiteTool() {
 			return err

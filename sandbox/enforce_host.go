@@ -96,7 +96,7 @@ func (g pageGate) Permit(to egress.Destination) error {
 	sp, host := g.space, weburl.HostPort(to.Host, to.Port)
 	defer sp.sandbox.lock()()
 	sp.logins.NoteHost(to.Host)
-	decision := policy.Strictest(sp.toolScopeLocked().DecideDial(to.Host, to.Port), sp.certificates.decideDial(to), sp.decideHostLocked(to, policy.Subresource))
+	decision := policy.Strictest(sp.toolScopeLocked().DecideDial(to.Host, to.Port), sp.certificates.DecideDial(to), sp.decideHostLocked(to, policy.Subresource))
 	var refusal *wire.Error
 	if t := sp.tabNavigatingToLocked(host); t != nil && decision.Verdict == policy.Ask && !sp.grantCoversLocked(decision) {
 		// A navigation learns only here that its host resolves to a private address.

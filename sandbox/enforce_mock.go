@@ -1,17 +1,14 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/chromedp/cdproto/network"
 
 	"run-browser/internal/audit"
 	"run-browser/internal/wire"
-	"run-browser/sandbox/internal/headers"
 	"run-browser/sandbox/internal/mock"
 	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
@@ -41,38 +38,19 @@ func (r *Run) checkSpaceCode(ctx context.Context, sp *space, subject Subject) er
 	return r.WillAct(ctx)
 }
 
-// changeWithCode runs change under the mutex, if checkSpaceCode allows it.
-func (r *Run) changeWithCode(ctx context.Context, subject Subject, change func(*space) error) error {
-	return r.changeSpace(ctx, func(sp *space) error {
-		err := r.checkSpaceCode(ctx, sp, subject)
-		if err == nil {
-			sp.willRunScriptCode()
-		}
-		return err
-	}, change)
-}
-
 // changeSpace runs check, and then change under the mutex. It checks again if a login may have arrived in between.
 func (r *Run) changeSpace(ctx context.Context, check, change func(*space) error) error {
 	sp, err := r.acquireSpace(ctx)
-	for changed := false; err == nil && !changed; {
-		var generation int
-		if generation, err = sp.exclusive.AwaitTurn(ctx); err == nil {
-			err = check(sp)
-		}
-		unlock := r.lock()
-		if err == nil && sp.lessee != r {
-			err = errLeft(sp)
-		}
-		if changed = err == nil && sp.exclusive.GenerationLocked() == generation; changed {
-			err = change(sp)
-		}
-		unlock()
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		sp.applyPolicy(ctx)
-	}
-	return err
+	defer sp.applyPolicy(ctx)
+	return sp.exclusive.CheckAndChange(ctx, func() error { return check(sp) }, func() error {
+		if sp.lessee != r {
+			return errLeft(sp)
+		}
+		return change(sp)
+	})
 }
 
 // AddMock adds a mock to the run's space, and returns its id. A faked reply counts as the script's code.
@@ -81,8 +59,13 @@ func (r *Run) AddMock(ctx context.Context, given wire.Mock) (id int, err error) 
 	if err != nil {
 		return 0, err
 	}
-	subject := Subject{Role: "mocks", Name: rule.String(), Code: mock.Describe(given.Reply)}
-	err = r.changeWithCode(ctx, subject, func(sp *space) error { return sp.mocks.Add(rule) })
+	err = r.changeSpace(ctx, func(sp *space) error {
+		err := r.checkSpaceCode(ctx, sp, Subject{Role: "mocks", Name: rule.String(), Code: mock.Describe(given.Reply)})
+		if err == nil {
+			sp.willRunScriptCode()
+		}
+		return err
+	}, func(sp *space) error { return sp.mocks.Add(rule) })
 	return rule.ID, err
 }
 
@@ -113,9 +96,7 @@ func (r *Run) NextRoutedRequest(ctx context.Context, mockID int) (request *wire.
 
 // AnswerRoutedRequest answers a request from NextRoutedRequest, and reports whether it was still waiting.
 func (r *Run) AnswerRoutedRequest(ctx context.Context, id int, answer wire.RouteAnswer) (waited bool, err error) {
-	if err = headers.Fields(answer.Headers).CheckForRequest(); err == nil && answer.Reply != nil {
-		err = mock.CheckReply(answer.Reply)
-	}
+	code, err := mock.CheckAnswer(answer)
 	unlock := r.lock()
 	var w *mock.Waiting
 	sp := r.leasedSpaceLocked()
@@ -123,14 +104,11 @@ func (r *Run) AnswerRoutedRequest(ctx context.Context, id int, answer wire.Route
 		w = sp.mocks.Unanswered(r.id, id)
 	}
 	unlock()
+	if err == nil && w != nil && code != "" {
+		err = r.checkSpaceCode(ctx, sp, Subject{Role: "mocks", Name: w.Rule.String(), Code: code, URL: w.URL})
+	}
 	if err != nil || w == nil {
 		return false, err
-	}
-	if answer.Reply != nil || len(answer.Headers) > 0 {
-		shown := cmp.Or(answer.Reply, &wire.MockReply{Headers: answer.Headers})
-		if err := r.checkSpaceCode(ctx, sp, Subject{Role: "mocks", Name: w.Rule.String(), Code: mock.Describe(shown), URL: w.URL}); err != nil {
-			return false, err
-		}
 	}
 	defer r.lock()()
 	w.Answer = &answer
@@ -171,97 +149,56 @@ func (s *session) updateCacheLocked() {
 	}
 }
 
-// belongsToUserLocked reports whether a request must stay as the page made it, because the user may be relying on it.
-func (r *pausedRequest) belongsToUserLocked() bool {
-	return r.space.takeover != nil || r.tab != nil && r.tab.loan != nil
-}
-
-// applyMockLocked fakes the response to a request that the host and method rules have allowed.
+// applyMockLocked offers the mocks a request that the host and method rules have allowed.
 func (r *pausedRequest) applyMockLocked() requestAction {
-	sp, run := r.space, ""
-	if !sp.mocks.Active() || r.belongsToUserLocked() {
+	sp := r.space
+	if !sp.mocks.Active() {
 		return undecided
 	}
-	if sp.lessee != nil {
-		run = sp.lessee.id
+	request := wire.RoutedRequest{
+		URL: sp.shownURLLocked(r.Request.URL), Method: r.Request.Method, Headers: r.Request.Headers,
+		PostData: r.Request.PostData, ResourceType: strings.ToLower(string(r.Type)),
 	}
-	method, preflight := mock.Preflight(r.Request.Method, r.Request.Headers)
-	rule := sp.mocks.Match(method, sp.shownURLLocked(r.Request.URL), run, r.mock)
-	if rule == nil {
-		return undecided
+	if r.tab != nil {
+		request.Tab = string(r.tab.id)
 	}
-	if r.reply = preflight; preflight != nil {
-		return fulfillMock
-	}
-	r.mock = rule
-	if sp.mocks.Use(rule); rule.Reply == nil {
-		return r.awaitScriptLocked()
-	}
-	return r.fakeLocked(rule.Reply)
+	u, err := policy.ParseURL(r.Request.URL)
+	writes := err != nil || !sp.policy.IsRead(r.Request.Method, u)
+	sp.mocks.HandleLocked(&mock.Request{RoutedRequest: request, Writes: writes, Changed: &sp.changed, Situation: r.situationLocked, Done: r.finishMockLocked})
+	return waiting
 }
 
-func (r *pausedRequest) fakeLocked(reply *wire.MockReply) requestAction {
+func (r *pausedRequest) situationLocked() (now mock.Situation) {
+	if r.space.lessee != nil {
+		now.Run = r.space.lessee.id
+	}
+	now.ForUser, now.TabClosed = r.space.takeover != nil || r.tab != nil && r.tab.loan != nil, r.tab != nil && r.tab.closed != nil
+	return now
+}
+
+func (r *pausedRequest) finishMockLocked(mocked *mock.Request, verdict mock.Verdict) {
+	r.reply, r.addedHeaders = mocked.Reply, mocked.Added
+	switch verdict {
+	case mock.Pass:
+		r.answerLocked(r.decideLocked())
+	case mock.Fake:
+		r.noteFakedLocked(mocked.Rule)
+		r.answerLocked(fulfillMock)
+	case mock.Abort:
+		r.answerLocked(abort)
+	default:
+		r.answerLocked(block)
+	}
+}
+
+func (r *pausedRequest) noteFakedLocked(rule *mock.Rule) {
 	sp := r.space
 	// The browser may have been replaced since the mock was added.
 	sp.logins.MarkScripted()
 	if u, ok := weburl.Parse(r.Request.URL); ok && sp.logins.Count() > 0 {
 		sp.notifyLocked("mock", "faked the reply to %s %s%s in a space with a login", r.Request.Method, weburl.Host(u), u.EscapedPath())
-		if firstTime(&sp.network.refused, "mock "+r.mock.String()) {
+		if firstTime(&sp.network.refused, "mock "+rule.String()) {
 			sp.recordLocked(audit.Entry{Kind: audit.KindLogin, Target: weburl.Host(u), Detail: "a reply was faked"})
 		}
 	}
-	if r.reply = reply; reply.Delay == 0 {
-		return fulfillMock
-	}
-	time.AfterFunc(time.Duration(reply.Delay*float64(time.Second)), func() {
-		defer sp.sandbox.lock()()
-		if r.belongsToUserLocked() {
-			r.answerLocked(abort)
-		} else {
-			r.answerLocked(fulfillMock)
-		}
-	})
-	return waiting
-}
-
-// awaitScriptLocked keeps the request paused until the script answers it or leaves the space.
-func (r *pausedRequest) awaitScriptLocked() requestAction {
-	sp, run := r.space, r.space.lessee
-	request := wire.RoutedRequest{
-		URL: sp.shownURLLocked(r.Request.URL), Method: r.Request.Method, Headers: r.Request.Headers.Public(),
-		PostData: strings.ToValidUTF8(r.Request.PostData, "\uFFFD"), ResourceType: strings.ToLower(string(r.Type)),
-	}
-	if r.tab != nil {
-		request.Tab = string(r.tab.id)
-	}
-	w := sp.mocks.Enqueue(r.mock, request)
-	if w == nil {
-		return block
-	}
-	go func() {
-		_ = sp.await(context.Background(), func() bool { return w.Answer != nil || sp.lessee != run || r.tab != nil && r.tab.closed != nil })
-		defer sp.sandbox.lock()()
-		sp.mocks.Dequeue(w)
-		r.answerLocked(r.resumeLocked(w.Answer))
-	}()
-	return waiting
-}
-
-func (r *pausedRequest) resumeLocked(answer *wire.RouteAnswer) requestAction {
-	u, err := policy.ParseURL(r.Request.URL)
-	switch {
-	case err != nil, r.tab != nil && r.tab.closed != nil:
-		return abort
-	case answer == nil && !r.space.policy.IsRead(r.Request.Method, u):
-		// The script may have meant to keep this write from the server.
-		return block
-	case answer == nil:
-	case answer.Reply != nil:
-		return r.fakeLocked(answer.Reply)
-	default:
-		if r.addedHeaders = r.addedHeaders.With(answer.Headers); answer.Fallback {
-			r.nextCheck--
-		}
-	}
-	return r.decideLocked()
 }

@@ -48,8 +48,7 @@ type pausedRequest struct {
 	oversized bool
 	// nextCheck is where decideLocked continues after a wait.
 	nextCheck int
-	// mock is the latest mock that matched, and reply is what fulfillMock delivers.
-	mock  *mock.Rule
+	// reply is what fulfillMock delivers.
 	reply *wire.MockReply
 	// addedHeaders are sent along if the request proceeds.
 	addedHeaders headers.Fields

@@ -61,11 +61,14 @@ func (r *Run) ReadFile(path string) ([]byte, error) {
 
 // WriteFile writes a file that the run may write, and returns its absolute path.
 func (r *Run) WriteFile(ctx context.Context, path string, data []byte) (string, error) {
-	return r.writeFile(ctx, path, data, func(change policy.FileChange) error { return r.Decide(ctx, r.Policy().FileWrite(change)) })
+	return r.writeFile(ctx, path, data, false)
 }
 
-func (r *Run) writeFile(ctx context.Context, path string, data []byte, approve func(policy.FileChange) error) (string, error) {
-	written, err := r.folders().WriteFile(path, data, approve)
+func (r *Run) writeFile(ctx context.Context, path string, data []byte, replacing bool) (string, error) {
+	written, err := r.folders().WriteFile(path, data, func(change policy.FileChange) error {
+		change.Foreign = change.Foreign && !replacing
+		return r.Decide(ctx, r.Policy().FileWrite(change))
+	})
 	if err == nil {
 		r.Audit(audit.Entry{Kind: audit.KindFile, Helper: traceOf(ctx).helperName(), Target: written, Detail: "written"})
 	}

@@ -79,7 +79,7 @@ func (r *Run) bindToLocked(sp *space) {
 			r.bound = append(r.bound, site)
 		}
 	}
-	for _, secrets := range []*redact.Set{sp.logins.Secrets(), sp.own.secrets} {
+	for _, secrets := range []*redact.Set{sp.logins.Secrets(), sp.own.Secrets} {
 		if secrets != nil && !slices.Contains(r.secrets, secrets) {
 			r.secrets = append(r.secrets, secrets)
 		}

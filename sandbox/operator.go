@@ -150,7 +150,7 @@ func (sp *space) handToUserLocked(c *takeover) {
 	if sp.takeover != nil {
 		return
 	}
-	sp.takeover, sp.own.userHadControl = c, true
+	sp.takeover, sp.own.UserHadControl = c, true
 	if sp.throwaway {
 		// The space must now outlive its run, so it takes over that run's limits.
 		sp.throwaway, sp.limits = false, sp.policy.Only

@@ -1,11 +1,11 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
-	"sync"
 	"time"
 
-	"run-browser/sandbox/policy"
+	"run-browser/sandbox/internal/screencast"
 )
 
 // This file has what traces, HAR files and videos need. None of them may show a takeover or a sign-in.
@@ -13,21 +13,14 @@ import (
 // History returns the tab's console log and all of its requests, even those that the script has cleared. It waits for
 // the end of a sign-in, and leaves out its requests.
 func (t Tab) History(ctx context.Context) (console []ConsoleEntry, requests []NetworkEntry, err error) {
-	if waitErr := t.tab.space.await(ctx, func() bool {
+	waitErr := t.tab.space.await(ctx, func() bool {
 		if err = t.checkReachableLocked(); err != nil || t.tab.space.exclusive.TakenLocked() {
 			return err != nil
 		}
-		console = t.tab.logs.Console(false)
-		for _, entry := range t.tab.logs.Requests() {
-			if !entry.Exchange.DuringSignIn {
-				requests = append(requests, *entry)
-			}
-		}
+		console, requests = t.tab.logs.History(t.tab.main.navigation.Loader)
 		return true
-	}); waitErr != nil {
-		return nil, nil, waitErr
-	}
-	return console, requests, err
+	})
+	return console, requests, cmp.Or(waitErr, err)
 }
 
 // DocumentOf returns the document that logged an entry. It reports false if that is gone, or if its objects may contain
@@ -67,23 +60,17 @@ func (r *Run) Redactor(ctx context.Context) (func(string) string, error) {
 	return r.secretSets().Text, nil
 }
 
-// CheckWrite applies the file rules to a path that will be written later. With replacing set, an existing file may be
-// replaced even if run didn't write it.
-func (r *Run) CheckWrite(ctx context.Context, path string, replacing bool) error {
+// PrepareWrite applies the file rules to a path now, and returns a function that writes it without asking again. With
+// replacing set, an existing file may be replaced even if run didn't write it.
+func (r *Run) PrepareWrite(ctx context.Context, path string, replacing bool) (write func(context.Context, []byte) (string, error), err error) {
 	change, err := r.folders().Plan(path)
-	if err != nil {
-		return err
+	if change.Foreign = change.Foreign && !replacing; err == nil {
+		err = r.Decide(ctx, r.Policy().FileWrite(change))
 	}
-	change.Foreign = change.Foreign && !replacing
-	return r.Decide(ctx, r.Policy().FileWrite(change))
-}
-
-// WriteChecked writes a file whose path has passed CheckWrite, without asking for approval again.
-func (r *Run) WriteChecked(ctx context.Context, path string, data []byte) (string, error) {
-	return r.writeFile(ctx, path, data, func(change policy.FileChange) error {
-		change.Foreign = false
-		return r.Decide(ctx, r.Policy().FileWrite(change))
-	})
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, data []byte) (string, error) { return r.writeFile(ctx, path, data, true) }, nil
 }
 
 // RecordVideo passes the frames of the run's current tab to show, at most one in each interval, until stop is called.
@@ -100,33 +87,5 @@ func (r *Run) RecordVideo(interval time.Duration, show func(jpeg []byte)) (stop 
 		}
 		return scene{}
 	}
-	running, cancel := context.WithCancel(context.Background())
-	var recorder sync.WaitGroup
-	recorder.Go(func() {
-		var view *View
-		var filmed scene
-		for last := false; !last; {
-			last = running.Err() != nil
-			turn, endTurn := context.WithTimeout(context.Background(), interval)
-			if current := now(); current != filmed {
-				if view != nil {
-					view.Close()
-				}
-				if view, filmed = nil, current; current.tab != nil {
-					view, _ = r.sandbox.View(string(current.tab.id))
-				}
-			}
-			if view != nil {
-				if frame, err := view.Next(turn); err == nil && now() == filmed {
-					show(frame.JPEG)
-				}
-			}
-			<-turn.Done()
-			endTurn()
-		}
-		if view != nil {
-			view.Close()
-		}
-	})
-	return func() { cancel(); recorder.Wait() }
+	return screencast.Record(interval, now, func(s scene) (*View, error) { return r.sandbox.View(string(s.tab.id)) }, show)
 }

@@ -15,11 +15,13 @@ import (
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/approval"
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/certificate"
 	"run-browser/sandbox/internal/ctxsync"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/headers"
 	"run-browser/sandbox/internal/mock"
 	"run-browser/sandbox/internal/outbox"
+	"run-browser/sandbox/internal/savedstate"
 	"run-browser/sandbox/internal/spacestore"
 	"run-browser/sandbox/policy"
 )
@@ -59,8 +61,8 @@ type space struct {
 	guard        guardState
 	mocks        mock.Set
 	headers      headers.Set
-	own          ownState
-	certificates certificates
+	own          savedstate.Own
+	certificates certificate.Decisions
 
 	// exclusive is taken to change the space's logins, to sign in and to borrow a tab.
 	exclusive ctxsync.Exclusive
@@ -229,7 +231,8 @@ func (sp *space) dropContextLocked(cause error) {
 	// Closing the route waits for requests, which may themselves be waiting for the lock.
 	sp.sandbox.background.Go(sp.route.Close)
 	sp.browser, sp.context, sp.route = nil, "", nil
-	sp.network.authenticated, sp.own.origins, sp.own.loaded = false, nil, ""
+	sp.network.authenticated = false
+	sp.own.Reset()
 	sp.forgetGuardedContextLocked()
 	sp.broadcastLocked()
 }

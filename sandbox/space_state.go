@@ -1,48 +1,26 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 
-	"github.com/chromedp/cdproto/storage"
-
 	"run-browser/internal/wire"
-	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/logins"
-	"run-browser/sandbox/internal/redact"
 	"run-browser/sandbox/internal/savedstate"
-	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
-// ownState describes the cookies and storage that a space has got by itself, and not from the user.
-type ownState struct {
-	// origins are those of the browser context's top-level pages, which may have local storage.
-	origins map[string]bool
-	// loaded is the saved state that the browser context started from.
-	loaded string
-	// userHadControl is set for good, because a user's sign-in can't always be recognised.
-	userHadControl bool
-	secrets        *redact.Set
-}
+// States returns the saved states.
+func (s *Sandbox) States() savedstate.Store { return savedstate.In(s.options.Home) }
 
-func (t *tab) noteOriginLocked() {
-	if !t.stub {
-		firstTime(&t.space.own.origins, weburl.CutToOrigin(t.main.url))
+func (sp *space) jarLocked() *savedstate.Jar {
+	if sp.browser == nil {
+		return nil
 	}
-}
-
-// ownSecretsLocked returns the values to redact apart from those of logins.
-func (sp *space) ownSecretsLocked() *redact.Set {
-	if sp.own.secrets == nil {
-		sp.own.secrets = &redact.Set{}
-	}
-	if sp.lessee != nil {
-		sp.lessee.bindToLocked(sp)
-	}
-	return sp.own.secrets
+	return &savedstate.Jar{Browser: sp.browser.session(), Context: sp.context}
 }
 
 // SetCookies sets cookies in the run's space. Code in a page could do the same, so the rules for that apply.
@@ -51,7 +29,11 @@ func (r *Run) SetCookies(ctx context.Context, given []json.RawMessage) error {
 	if err != nil || len(cookies) == 0 {
 		return err
 	}
-	var set *cdp.Pending
+	var confirm func(context.Context) error
+	setLocked := func(sp *space) (err error) {
+		confirm, err = sp.jarLocked().Set(cookies)
+		return err
+	}
 	err = r.changeSpace(ctx, func(sp *space) error {
 		for i, cookie := range cookies {
 			if slices.Contains(r.Policy().Logins, cookie.Site()) {
@@ -67,82 +49,49 @@ func (r *Run) SetCookies(ctx context.Context, given []json.RawMessage) error {
 		_, _, err := r.browserContext(ctx, sp)
 		sp.willRunScriptCode()
 		return err
-	}, func(sp *space) error {
-		if sp.browser == nil {
-			return cdp.BrowserLost()
-		}
-		set = sp.browser.conn.Send("", storage.CommandSetCookies, storage.SetCookiesParams{Cookies: logins.ToCDP(cookies), BrowserContextID: sp.context})
-		return nil
-	})
-	if err == nil {
-		err = cdp.Translate(set.Wait(ctx, nil))
-	}
+	}, setLocked)
 	if err != nil {
 		return err
 	}
-	now, err := r.ownCookies(ctx)
-	if err != nil {
-		return err
-	}
-	return savedstate.CheckKept(cookies, now)
-}
-
-func (r *Run) ownCookies(ctx context.Context) ([]logins.Cookie, error) {
-	unlock := r.lock()
-	sp := r.leasedSpaceLocked()
-	if sp == nil || sp.browser == nil {
-		unlock()
-		return nil, nil
-	}
-	asked := sp.askForCookiesLocked()
-	unlock()
-	var answer storage.GetCookiesResult
-	err := asked.Wait(ctx, &answer)
-	return logins.FromCDP(answer.Cookies), cdp.Translate(err)
+	return confirm(ctx)
 }
 
 // SaveState stores the cookies and storage of the run's space, unless any of them could be the user's.
 func (r *Run) SaveState(ctx context.Context, name string) (saved wire.SavedState, err error) {
-	if err := savedstate.CheckName(name); err != nil {
-		return saved, err
-	}
 	sp, err := r.acquireSpace(ctx)
-	if err != nil {
+	if err = cmp.Or(savedstate.CheckName(name), err); err != nil {
 		return saved, err
 	}
-	content := logins.Login{Storage: logins.Storage{}}
-	check := func() error {
-		unlock := r.lock()
-		own := sp.lessee == r && sp.logins.Secrets() == nil && !sp.own.userHadControl && len(r.bound) == 0 && !r.toolScope.Active()
-		for origin := range sp.own.origins {
-			if content.Storage[origin] == nil {
-				content.Storage[origin] = map[string]string{}
-			}
-		}
-		unlock()
-		if own {
-			return nil
-		}
-		return r.deny(ctx, "state is never saved by a site tool, or after a login, a borrowed tab or the user's control",
-			"In a new run and a new space, sign in with a test account by fillInput, and save that.")
-	}
+	var content logins.Login
 	err = sp.exclusive.Do(ctx, func(ctx context.Context) (err error) {
-		if err = check(); err == nil {
-			content.Cookies, err = r.ownCookies(ctx)
-		}
-		if err == nil {
-			err = sp.readStorage(ctx, &content)
+		unlock := r.lock()
+		jar := sp.jarLocked()
+		content.Storage = sp.own.Storage()
+		unlock()
+		if err = r.checkOwnState(ctx, sp); err == nil {
+			content.Cookies, err = jar.Read(ctx)
 		}
 		if err != nil {
 			return err
 		}
-		// The user can take control at any time.
-		return check()
+		// The user can take control at any time, so the check is made again.
+		return cmp.Or(sp.readStorage(ctx, &content), r.checkOwnState(ctx, sp))
 	})
 	if err != nil {
 		return saved, err
 	}
-	return savedstate.In(r.sandbox.options.Home).Save(name, content)
+	return r.sandbox.States().Save(name, content)
+}
+
+func (r *Run) checkOwnState(ctx context.Context, sp *space) error {
+	unlock := r.lock()
+	own := sp.lessee == r && sp.logins.Secrets() == nil && !sp.own.UserHadControl && len(r.bound) == 0 && !r.toolScope.Active()
+	unlock()
+	if own {
+		return nil
+	}
+	return r.deny(ctx, "state is never saved by a site tool, or after a login, a borrowed tab or the user's control",
+		"In a new run and a new space, sign in with a test account by fillInput, and save that.")
 }
 
 // UseSpaceWithState is UseSpace, and starts the space from a saved state unless it has already started from that one.
@@ -150,7 +99,7 @@ func (r *Run) UseSpaceWithState(ctx context.Context, key SpaceKey, existence Exi
 	if r.inSiteTool() {
 		return r.currentSpaceInfo(ctx)
 	}
-	state, err := savedstate.In(r.sandbox.options.Home).Load(name)
+	state, err := r.sandbox.States().Load(name)
 	if err != nil {
 		return info, err
 	}
@@ -164,14 +113,10 @@ func (r *Run) UseSpaceWithState(ctx context.Context, key SpaceKey, existence Exi
 	}
 	return info, sp.exclusive.Do(ctx, func(ctx context.Context) error {
 		unlock := r.lock()
-		loaded, used := sp.own.loaded, len(sp.own.origins) > 0 || sp.logins.Count() > 0
+		needed, err := sp.own.Needs(name, sp.name, sp.logins.Count() > 0)
 		unlock()
-		if loaded == name {
-			return nil
-		}
-		if used || loaded != "" {
-			return wire.Errorf(wire.BadArgument, "space %q is already in use, so it can't start from the state %q", sp.name, name).
-				WithHint("Choose a new name, or end it first with completeTaskSpace(name, { keep: false }).")
+		if !needed {
+			return err
 		}
 		// A script chose these values, so a login that arrives later must not meet them.
 		sp.willRunScriptCode()
@@ -180,21 +125,8 @@ func (r *Run) UseSpaceWithState(ctx context.Context, key SpaceKey, existence Exi
 			return err
 		}
 		defer r.lock()()
-		sp.own.loaded = name
-		for origin := range state.Storage {
-			firstTime(&sp.own.origins, origin)
-		}
-		for _, cookie := range state.Cookies {
-			if cookie.HTTPOnly {
-				sp.ownSecretsLocked().AddCookie(cookie)
-			}
-		}
+		sp.own.Start(name, state)
+		r.bindToLocked(sp)
 		return nil
 	})
 }
-
-// States describes the saved states.
-func (s *Sandbox) States() ([]wire.SavedState, error) { return savedstate.In(s.options.Home).List() }
-
-// RemoveState deletes a saved state.
-func (s *Sandbox) RemoveState(name string) error { return savedstate.In(s.options.Home).Remove(name) }

@@ -13,6 +13,7 @@ import (
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/approval"
 	"run-browser/sandbox/internal/cdp"
+	"run-browser/sandbox/internal/emulate"
 	"run-browser/sandbox/internal/targets"
 	"run-browser/sandbox/internal/weburl"
 )
@@ -49,7 +50,7 @@ type tab struct {
 	// scriptsEachPage is true if a script's code runs in every page that the tab loads.
 	scriptsEachPage bool
 	// addedScripts has the identifiers of those scripts.
-	addedScripts map[string]bool
+	addedScripts emulate.Scripts
 	fetches      []*pageFetch
 
 	dialog *Dialog

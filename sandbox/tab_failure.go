@@ -2,13 +2,11 @@ package sandbox
 
 import (
 	"errors"
-	"strings"
 	"time"
 
 	"run-browser/internal/wire"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/navstate"
-	"run-browser/sandbox/internal/weburl"
 	"run-browser/sandbox/policy"
 )
 
@@ -25,8 +23,5 @@ func (sp *space) explainFailureLocked(address, browserError string) *wire.Error 
 			return navstate.Failed(address, unreachable.Cause).WithHint("Check the address, and that its server is running.")
 		}
 	}
-	if u, ok := weburl.Parse(address); ok && weburl.Host(u) == sp.certificates.refusedHost && strings.Contains(browserError, "ERR_ABORTED") {
-		browserError = sp.certificates.refusedError
-	}
-	return navstate.Explain(sp.shownURLLocked(address), browserError)
+	return navstate.Explain(sp.shownURLLocked(address), sp.certificates.Cause(address, browserError))
 }

@@ -5,12 +5,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/runtime"
 
-	"run-browser/internal/plain"
-	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/cdp"
 	"run-browser/sandbox/internal/tablog"
 )
 
@@ -29,15 +26,10 @@ type logs struct {
 	lastDialog *Dialog
 }
 
-func (s *session) consoleCalledLocked(event runtime.EventConsoleAPICalled) {
-	s.tab.logs.ConsoleCalled(s.id, event)
+// logged returns the handler of an event that only goes to the tab's log.
+func logged[Params any](record func(*tablog.Log, string, Params)) func(*session, cdp.Event) {
+	return on(func(s *session, event Params) { record(&s.tab.logs.Log, s.id, event) })
 }
-
-func (s *session) exceptionThrownLocked(event runtime.EventExceptionThrown) {
-	s.tab.logs.ExceptionThrown(s.id, event)
-}
-
-func (s *session) browserLoggedLocked(event log.EventEntryAdded) { s.tab.logs.BrowserLogged(event) }
 
 func (s *session) requestSentLocked(event networkEvent) {
 	s.tab.space.logins.noteRequestLocked(event)
@@ -48,12 +40,6 @@ func (s *session) requestSentLocked(event networkEvent) {
 	event.DuringSignIn, event.AfterSignIn = s.tab.space.logins.passwordStateLocked()
 	s.tab.logs.RequestSent(s.id, event)
 }
-
-func (s *session) responseReceivedLocked(event networkEvent) {
-	s.tab.logs.ResponseReceived(s.id, event)
-}
-func (s *session) dataReceivedLocked(event networkEvent)    { s.tab.logs.DataReceived(event) }
-func (s *session) requestFinishedLocked(event networkEvent) { s.tab.logs.RequestFinished(s.id, event) }
 
 // sessionLocked returns the tab's session with that id, or nil if it has ended.
 func (t *tab) sessionLocked(id string) *session {
@@ -77,12 +63,6 @@ func (t Tab) Network(empty bool) []NetworkEntry {
 	return t.tab.logs.Network(empty)
 }
 
-// OfCurrentPage reports whether a request was made by the page that the tab shows, or for that page.
-func (t Tab) OfCurrentPage(entry NetworkEntry) bool {
-	defer t.run.lock()()
-	return entry.Loader == t.tab.main.navigation.Loader
-}
-
 // ResponseBody returns the body of a request in the tab's network log, once it has arrived.
 func (t Tab) ResponseBody(ctx context.Context, id string) ([]byte, error) {
 	l := &t.tab.logs
@@ -96,16 +76,12 @@ func (t Tab) ResponseBody(ctx context.Context, id string) ([]byte, error) {
 		return nil, err
 	}
 	if entry.ID == "" {
-		return nil, wire.Errorf(wire.NotFound, "the tab's network log has no request %q", plain.Line(id, 60)).WithHint("Take an id from networkLog().")
+		return nil, tablog.NoSuchRequest(id)
 	}
 	var result network.GetResponseBodyResult
 	// If the request's session has ended, the tab's main session reports that the body is gone.
 	err := t.send(ctx, cmp.Or(s, t.session()), byHelper, network.CommandGetResponseBody, network.GetResponseBodyParams{RequestID: network.RequestID(id)}).Wait(ctx, &result)
-	if wire.HasCode(err, wire.PageError) {
-		return nil, wire.Errorf(wire.NotFound, "the browser no longer has the body of %s", plain.Line(entry.URL, 200)).
-			WithHint("Bodies are discarded when the tab leaves the page. Read it sooner, or use browserFetch(url).")
-	}
-	return result.Body, err
+	return result.Body, entry.ExplainBodyError(err)
 }
 
 // LoadingSince reports whether a request is in flight and some request has started or ended since that time.
@@ -117,28 +93,8 @@ func (t Tab) LoadingSince(since time.Time) bool {
 // AwaitIdle waits until the tab has had no request in flight for the quiet period. If the timeout passes first, it
 // returns the URL of a request that is in flight.
 func (t Tab) AwaitIdle(ctx context.Context, quiet, timeout time.Duration) (idle bool, busyWith string, err error) {
-	l, began := &t.tab.logs, time.Now()
-	var timed time.Time
-	idle, err = t.tab.space.awaitFor(ctx, timeout, func() bool {
-		if t.tab.closed != nil {
-			return true
-		}
-		for _, entry := range l.InFlight() {
-			if entry.Loading() && t.tab.sessionLocked(entry.Session) != nil {
-				busyWith = entry.URL
-				return false
-			}
-		}
-		// A request that the last action is about to start must count too.
-		since := began
-		if l.LastActivity().After(since) {
-			since = l.LastActivity()
-		}
-		if since != timed {
-			timed = since
-			t.tab.space.changed.BroadcastAfter(quiet - time.Since(since))
-		}
-		return time.Since(since) >= quiet
-	})
-	return idle, busyWith, err
+	liveLocked := func(id string) bool { return t.tab.sessionLocked(id) != nil }
+	wait := tablog.Idle{Since: time.Now(), Quiet: quiet, Live: liveLocked, Wake: t.tab.space.changed.BroadcastAfter}
+	idle, err = t.tab.space.awaitFor(ctx, timeout, func() bool { return t.tab.closed != nil || wait.Reached(&t.tab.logs.Log) })
+	return idle, wait.BusyWith, err
 }

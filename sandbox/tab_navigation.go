@@ -62,7 +62,9 @@ func (s *session) navigationCommittedLocked(event page.EventFrameNavigated) {
 	f.url = t.space.shownURLLocked(cmp.Or(event.Frame.UnreachableURL, event.Frame.URL+event.Frame.URLFragment))
 	if f == t.main && event.Frame.UnreachableURL == "" {
 		t.recordOpenedLocked()
-		t.noteOriginLocked()
+		if !t.stub {
+			t.space.own.Visit(t.main.url)
+		}
 	}
 	request := t.logs.Request(string(event.Frame.LoaderID))
 	if unexplained := f.navigation.Commit(event, request.Method, request.Status); unexplained {

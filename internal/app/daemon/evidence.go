@@ -22,11 +22,11 @@ func (e *execution) checkOutputs(ctx context.Context) *wire.Error {
 	case e.script.Video && !e.run.Policy().Tool("captureScreenshot", policy.Read).Allowed():
 		err = wire.Errorf(wire.Denied, "--video needs captureScreenshot, which a rule in [tools] restricts").WithHint("See `run policy`.")
 	case e.script.Trace != "":
-		err = e.run.CheckWrite(ctx, e.script.Trace, false)
+		e.writeTrace, err = e.run.PrepareWrite(ctx, e.script.Trace, false)
 	}
 	for _, path := range e.script.Outputs {
 		if err == nil {
-			err = e.run.CheckWrite(ctx, path, true)
+			_, err = e.run.PrepareWrite(ctx, path, true)
 		}
 	}
 	return wire.AsError(err, wire.Usage)
@@ -44,7 +44,7 @@ func (e *execution) saveTrace(ctx context.Context, result *wire.Result) {
 	if e.trace == nil || e.script.TraceFailure && result.Error == nil {
 		return
 	}
-	path, err := e.run.WriteChecked(context.WithoutCancel(ctx), e.script.Trace, e.trace.HTML(*result, e.run.RedactText))
+	path, err := e.writeTrace(context.WithoutCancel(ctx), e.trace.HTML(*result, e.run.RedactText))
 	switch failure := wire.AsError(err, wire.Usage); {
 	case failure == nil:
 		e.peer.emit(wire.Event{Trace: path})

@@ -22,8 +22,9 @@ type execution struct {
 	// columns is nil without --columns.
 	columns  *columns
 	progress progress
-	// trace is nil without --trace.
-	trace *trace.Trace
+	// trace and writeTrace are nil without --trace.
+	trace      *trace.Trace
+	writeTrace func(context.Context, []byte) (string, error)
 }
 
 func (d *daemon) runScript(ctx context.Context, p *peer, request wire.Request) {

@@ -93,3 +93,13 @@ func WaitAll(ctx context.Context, commands ...*Pending) {
 		_ = command.Wait(ctx, nil)
 	}
 }
+
+// FirstError waits for the commands in order, and returns the first error, translated.
+func FirstError(ctx context.Context, commands ...*Pending) error {
+	for _, command := range commands {
+		if err := command.Wait(ctx, nil); err != nil {
+			return Translate(err)
+		}
+	}
+	return nil
+}

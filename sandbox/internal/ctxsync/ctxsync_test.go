@@ -61,3 +61,16 @@ func TestAWaitForTheMutexCanBeCancelled(t *testing.T) {
 		t.Error("the mutex was not released")
 	}
 }
+
+func TestAChangeIsCheckedAgainAfterExclusiveAccess(t *testing.T) {
+	e, checks, changes := Exclusive{Cond: &Cond{L: &sync.Mutex{}}}, 0, 0
+	err := e.CheckAndChange(t.Context(), func() error {
+		if checks++; checks > 1 {
+			return nil
+		}
+		return e.Do(t.Context(), func(context.Context) error { return nil })
+	}, func() error { changes++; return nil })
+	if err != nil || checks != 2 || changes != 1 {
+		t.Errorf("got %d checks, %d changes and %v", checks, changes, err)
+	}
+}

@@ -68,3 +68,23 @@ func (e *Exclusive) AwaitTurn(ctx context.Context) (generation int, err error) {
 	})
 	return generation, err
 }
+
+// CheckAndChange runs check once no other call has exclusive access, and then change under the lock. If exclusive access
+// was taken in between, it checks again.
+func (e *Exclusive) CheckAndChange(ctx context.Context, check, change func() error) error {
+	for {
+		generation, err := e.AwaitTurn(ctx)
+		if err == nil {
+			err = check()
+		}
+		if err != nil {
+			return err
+		}
+		e.Cond.L.Lock()
+		if e.generation == generation {
+			defer e.Cond.L.Unlock()
+			return change()
+		}
+		e.Cond.L.Unlock()
+	}
+}

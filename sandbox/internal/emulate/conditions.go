@@ -45,8 +45,8 @@ func CheckPermissions(names []string) error {
 	return nil
 }
 
-// PermissionCommands returns the browser commands that give a context exactly the permissions of the settings.
-func PermissionCommands(s Settings, context proto.BrowserContextID) []Command {
+// permissionCommands returns the browser commands that give a context exactly the permissions of the settings.
+func permissionCommands(s Settings, context proto.BrowserContextID) []Command {
 	commands := []Command{{Method: browser.CommandResetPermissions, Params: browser.ResetPermissionsParams{BrowserContextID: context}}}
 	for _, name := range grantable {
 		if slices.Contains(s.Permissions, name) || name == "geolocation" && s.Locates() {

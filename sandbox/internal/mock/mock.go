@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"run-browser/internal/wire"
+	"run-browser/sandbox/internal/headers"
 )
 
 const (
@@ -91,23 +92,25 @@ func (s *Set) Remove(selected func(*Rule) bool) int {
 // All selects every rule.
 func All(*Rule) bool { return true }
 
-// Match returns the newest rule for a request, or nil. If olderThan is set, only rules before it count. A rule that a
-// script answers counts only while its run is the given one.
-func (s *Set) Match(method, address, run string, olderThan *Rule) *Rule {
+// choose returns the newest rule for a request, or nil, and counts the request against the rule's Times. The reply is
+// nil if the rule's script must answer. Such a rule counts only while its run is the given one. If olderThan is set,
+// only the rules before it count.
+func (s *Set) choose(method, address string, fields headers.Fields, run string, olderThan *Rule) (*Rule, *wire.MockReply) {
+	method, allowed := preflight(method, fields)
 	for _, rule := range slices.Backward(s.rules) {
-		if (olderThan == nil || rule.ID < olderThan.ID) && (rule.Reply != nil || rule.Run == run) &&
-			(rule.Method == "" || rule.Method == method) && rule.pattern.matches(address) {
-			return rule
+		if olderThan != nil && rule.ID >= olderThan.ID || rule.Reply == nil && rule.Run != run ||
+			rule.Method != "" && rule.Method != method || !rule.pattern.matches(address) {
+			continue
 		}
+		if allowed != nil {
+			return rule, allowed
+		}
+		if rule.used++; rule.used == rule.Times {
+			s.Remove(func(other *Rule) bool { return other == rule })
+		}
+		return rule, rule.Reply
 	}
-	return nil
-}
-
-// Use counts a request against a rule's Times.
-func (s *Set) Use(rule *Rule) {
-	if rule.used++; rule.used == rule.Times {
-		s.Remove(func(other *Rule) bool { return other == rule })
-	}
+	return nil, nil
 }
 
 // Inherited lists the mocks that other runs have left, newest first.
@@ -120,8 +123,8 @@ func (s *Set) Inherited(run string) (list []string) {
 	return list
 }
 
-// Enqueue makes a request wait for the rule's script. It returns nil if too many are waiting.
-func (s *Set) Enqueue(rule *Rule, request wire.RoutedRequest) *Waiting {
+// enqueue makes a request wait for the rule's script. It returns nil if too many are waiting.
+func (s *Set) enqueue(rule *Rule, request wire.RoutedRequest) *Waiting {
 	if len(s.waiting) >= maxWaiting {
 		return nil
 	}
@@ -132,8 +135,8 @@ func (s *Set) Enqueue(rule *Rule, request wire.RoutedRequest) *Waiting {
 	return w
 }
 
-// Dequeue forgets a request.
-func (s *Set) Dequeue(w *Waiting) {
+// dequeue forgets a request.
+func (s *Set) dequeue(w *Waiting) {
 	s.waiting = slices.DeleteFunc(s.waiting, func(other *Waiting) bool { return other == w })
 }
 

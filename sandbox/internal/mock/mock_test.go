@@ -1,6 +1,7 @@
 package mock
 
 import (
+	"cmp"
 	"testing"
 
 	"run-browser/internal/wire"
@@ -45,5 +46,52 @@ func TestRepeatedMocksDoNotAddUp(t *testing.T) {
 	}
 	if err := add(1); !wire.HasCode(err, wire.Limit) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestWhichRuleAnswers(t *testing.T) {
+	var set Set
+	for _, given := range []wire.Mock{
+		{Reply: &wire.MockReply{Status: 200}}, {Method: "put", Times: 1, Reply: &wire.MockReply{Status: 500}}, {Method: "DELETE"},
+	} {
+		given.Pattern.Glob = "/items"
+		if rule, err := NewRule(given, "own"); err != nil || set.Add(rule) != nil {
+			t.Fatal(given, err)
+		}
+	}
+	for _, test := range []struct {
+		name, method, asksFor, run string
+		olderThan                  *Rule
+		id, status                 int
+	}{
+		{name: "a preflight uses up nothing", method: "OPTIONS", asksFor: "PUT", id: 2, status: 204},
+		{name: "the newest", method: "PUT", id: 2, status: 500},
+		{name: "used up", method: "PUT", id: 1, status: 200},
+		{name: "the script's", method: "DELETE", run: "own", id: 3},
+		{name: "another run", method: "DELETE", run: "other", id: 1, status: 200},
+		{name: "a fallback", method: "DELETE", run: "own", olderThan: &Rule{ID: 3}, id: 1, status: 200},
+		{name: "none left", method: "GET", olderThan: &Rule{ID: 1}},
+	} {
+		rule, reply := set.choose(test.method, "https://a.test/items", map[string]string{"Access-Control-Request-Method": test.asksFor}, test.run, test.olderThan)
+		if cmp.Or(rule, &Rule{}).ID != test.id || cmp.Or(reply, &wire.MockReply{}).Status != test.status {
+			t.Errorf("%s: got %v, %+v", test.name, rule, reply)
+		}
+	}
+}
+
+func TestAnswersThatChangeSomethingAreDescribed(t *testing.T) {
+	for _, test := range []struct {
+		answer           wire.RouteAnswer
+		described, fails bool
+	}{
+		{wire.RouteAnswer{Fallback: true}, false, false},
+		{wire.RouteAnswer{Reply: &wire.MockReply{Status: 200}}, true, false},
+		{wire.RouteAnswer{Reply: &wire.MockReply{Status: 99}}, true, true},
+		{wire.RouteAnswer{Headers: map[string]string{"X-Key": "a"}}, true, false},
+		{wire.RouteAnswer{Headers: map[string]string{"Host": "a"}}, true, true},
+	} {
+		if description, err := CheckAnswer(test.answer); (description != "") != test.described || (err != nil) != test.fails {
+			t.Errorf("%+v: got %q, %v", test.answer, description, err)
+		}
 	}
 }

@@ -40,6 +40,19 @@ func CheckReply(reply *wire.MockReply) error {
 	return headers.Fields(reply.Headers).Check()
 }
 
+// CheckAnswer checks a script's answer to a request, and describes what it would fake or add. The description is empty
+// if the request goes on as it is.
+func CheckAnswer(answer wire.RouteAnswer) (description string, err error) {
+	err = headers.Fields(answer.Headers).CheckForRequest()
+	switch {
+	case answer.Reply != nil:
+		return Describe(answer.Reply), cmp.Or(err, CheckReply(answer.Reply))
+	case len(answer.Headers) > 0:
+		return Describe(&wire.MockReply{Headers: answer.Headers}), err
+	}
+	return "", nil
+}
+
 // Describe returns all of a reply, for the user to approve.
 func Describe(reply *wire.MockReply) string {
 	if reply == nil {
@@ -72,9 +85,9 @@ func Command(id fetch.RequestID, request headers.Fields, reply *wire.MockReply) 
 	}
 }
 
-// Preflight returns the method that a CORS preflight asks about, and the reply that allows it. For any other request
+// preflight returns the method that a CORS preflight asks about, and the reply that allows it. For any other request
 // it returns the request's own method and nil.
-func Preflight(method string, request headers.Fields) (string, *wire.MockReply) {
+func preflight(method string, request headers.Fields) (string, *wire.MockReply) {
 	asked := request.Get("Access-Control-Request-Method")
 	if method != http.MethodOptions || asked == "" {
 		return method, nil

@@ -102,8 +102,8 @@ func checkCookie(c logins.Cookie) error {
 	return nil
 }
 
-// CheckKept returns an error if the browser lacks one of the wanted cookies. It drops some without saying so.
-func CheckKept(wanted, kept []logins.Cookie) error {
+// checkKept returns an error if the browser lacks one of the wanted cookies. It drops some without saying so.
+func checkKept(wanted, kept []logins.Cookie) error {
 	for _, c := range wanted {
 		same := func(other logins.Cookie) bool { return other.Name == c.Name && other.Site() == c.Site() }
 		if (c.Expires == 0 || c.Expires > float64(time.Now().Unix()+1)) && !slices.ContainsFunc(kept, same) {

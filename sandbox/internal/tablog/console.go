@@ -107,7 +107,7 @@ func (l *Log) ExceptionThrown(session string, event runtime.EventExceptionThrown
 }
 
 // BrowserLogged records a message from the browser, unless its level is verbose.
-func (l *Log) BrowserLogged(event log.EventEntryAdded) {
+func (l *Log) BrowserLogged(_ string, event log.EventEntryAdded) {
 	if event.Entry.Level != log.EntryLevelVerbose {
 		l.addConsole(ConsoleEntry{Level: string(event.Entry.Level), Text: event.Entry.Text, URL: event.Entry.URL, Origin: &ConsoleOrigin{}})
 	}

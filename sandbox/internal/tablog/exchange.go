@@ -25,6 +25,8 @@ type Exchange struct {
 	BodySize int64
 	// DuringSignIn is true if a saved password was in a form at the time. Such a request is never written to a file.
 	DuringSignIn bool
+	// OfCurrentPage is set by History if the request was made by or for the page that the tab shows.
+	OfCurrentPage bool
 
 	// sent is the start on the browser's clock, in seconds.
 	sent                            float64

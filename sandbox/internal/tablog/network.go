@@ -159,7 +159,7 @@ func (l *Log) ResponseReceived(session string, event NetworkEvent) {
 }
 
 // DataReceived records that part of a body has arrived.
-func (l *Log) DataReceived(event NetworkEvent) {
+func (l *Log) DataReceived(_ string, event NetworkEvent) {
 	if entry := l.byID[event.RequestID]; entry != nil {
 		entry.awaitsReader = false
 		entry.Exchange.BodySize += event.DataLength

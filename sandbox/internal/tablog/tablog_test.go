@@ -41,8 +41,8 @@ func TestConsoleArguments(t *testing.T) {
 func TestErrorsAndBrowserMessages(t *testing.T) {
 	var l Log
 	l.ExceptionThrown("", decode[runtime.EventExceptionThrown](t, `{"exceptionDetails":{"text":"Uncaught","exception":{"description":"Error: no\n    at f"}}}`))
-	l.BrowserLogged(decode[log.EventEntryAdded](t, `{"entry":{"level":"verbose","text":"skipped"}}`))
-	l.BrowserLogged(decode[log.EventEntryAdded](t, `{"entry":{"level":"warning","text":"kept"}}`))
+	l.BrowserLogged("", decode[log.EventEntryAdded](t, `{"entry":{"level":"verbose","text":"skipped"}}`))
+	l.BrowserLogged("", decode[log.EventEntryAdded](t, `{"entry":{"level":"warning","text":"kept"}}`))
 	if got := l.Console(false); !slices.Equal(brief(got), []string{"error|Uncaught Error: no||1", "warning|kept||0"}) {
 		t.Errorf("got %v", got)
 	}
