@@ -126,7 +126,7 @@ func (c Control) OnlyOpens(how Operation, page Page) bool {
 // onlyOpens reports whether a link's address has no token, and no verb outside a copy of the link's own name.
 func (a *Assessment) onlyOpens(name string) bool {
 	acts := func(w words) bool { return verbKind(w) != None && phrase(w) != name }
-	return !a.hasToken && !slices.ContainsFunc(slices.Concat(a.phrases, a.segments()), acts)
+	return !a.hasToken && !slices.ContainsFunc(slices.Concat(a.phrases, []words(a.path())), acts)
 }
 
 // kind guesses what submitting the form does, with the named button or else its default one.

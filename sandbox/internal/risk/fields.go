@@ -10,6 +10,7 @@ import (
 	"mime/multipart"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -67,6 +68,9 @@ func bodyFields(contentType string, body []byte) (fields []Field, ok bool) {
 	if fields, ok := jsonFields("", body); ok {
 		return fields, true
 	}
+	if fields, ok := jsonLinesFields(body); ok {
+		return fields, true
+	}
 	switch {
 	case mediaType == "application/graphql":
 		return []Field{{Name: "query", Value: string(body)}}, true
@@ -87,12 +91,30 @@ func multipartFields(body []byte, boundary string) (fields []Field, ok bool) {
 		switch {
 		case err != nil:
 			return fields, false
+		// A page sends a JSON part as a Blob, which then has this name.
+		case part.FileName() == "blob" && strings.Contains(part.Header.Get("Content-Type"), "json"):
+			nested, ok := jsonFields(part.FormName(), value)
+			if fields = append(fields, nested...); !ok {
+				return fields, false
+			}
 		case part.FileName() != "":
 			fields = append(fields, Field{Name: part.FormName(), Value: part.FileName(), File: true})
 		default:
 			fields = appendText(fields, part.FormName(), string(value))
 		}
 	}
+}
+
+// jsonLinesFields flattens a text that has a JSON object or array on each line, and reports false for any other.
+func jsonLinesFields(text []byte) (fields []Field, ok bool) {
+	for i, line := range bytes.Split(bytes.TrimSpace(text), []byte("\n")) {
+		nested, ok := jsonFields(strconv.Itoa(i), line)
+		if !ok {
+			return nil, false
+		}
+		fields = append(fields, nested...)
+	}
+	return fields, true
 }
 
 // jsonFields flattens a JSON object or array, and reports false for any other text.

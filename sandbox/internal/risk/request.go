@@ -2,6 +2,7 @@ package risk
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -20,6 +21,8 @@ type Request struct {
 	Navigation bool
 	// LivePage is set if the page offers to unpublish what it shows, so that saving it publishes.
 	LivePage bool
+	// OtherSite is set if the request goes to a site that the user is not signed in to.
+	OtherSite bool
 }
 
 // Assessment is what a request appears to do.
@@ -38,9 +41,13 @@ type Assessment struct {
 	notable map[int]bool
 	// phrases are the values of the action fields, and the names of GraphQL mutations.
 	phrases []words
-	// hasToken is set if the request has a token against forgery.
-	hasToken   bool
-	unreadable bool
+	// reading says, for the name of each action field, whether all of its values only read. A batch has several.
+	reading map[string]bool
+	// queries has the start of the field names of each GraphQL request that has no mutation.
+	queries map[string]bool
+	// hasToken is set if the request has a token against forgery, and namesDraft if one of its values is "draft".
+	hasToken, namesDraft bool
+	mutates, unreadable  bool
 }
 
 // IsWrite reports whether a method may change something on a server that follows HTTP.
@@ -50,26 +57,51 @@ func IsWrite(method string) bool {
 
 // Assess guesses what a request does from its method, its path, its action and its fields.
 func Assess(r Request) *Assessment {
-	a := &Assessment{Method: strings.ToUpper(r.Method), Fields: queryFields(r.URL.RawQuery), request: r, notable: map[int]bool{}}
+	a := &Assessment{
+		Method: strings.ToUpper(r.Method), Fields: queryFields(r.URL.RawQuery), request: r,
+		notable: map[int]bool{}, reading: map[string]bool{}, queries: map[string]bool{},
+	}
 	body, readable := bodyFields(r.Header.Get("Content-Type"), r.Body)
 	// The browser leaves out the content of files, and the rest of such a body is still whole.
-	readable = readable && (!r.Incomplete || slices.ContainsFunc(body, func(f Field) bool { return f.File }))
+	a.unreadable = !readable || r.Incomplete && !slices.ContainsFunc(body, func(f Field) bool { return f.File })
 	a.Fields = append(a.Fields, body...)
 	for _, header := range overrideHeaders {
 		a.override(r.Header.Get(header))
 	}
+	// Both loops take the fields as they are when the loop begins, and the first adds some.
+	for i := range a.Fields {
+		a.readGraphQL(i)
+	}
 	for i := range a.Fields {
 		a.readAction(i)
 	}
-	if IsWrite(a.Method) {
-		a.Kind = a.kindOfWrite()
-	} else {
-		a.Kind = a.kindOfGet()
+	path := a.path()
+	switch {
+	case slices.Contains(list("PROPFIND REPORT SEARCH QUERY"), a.Method):
+		return a
+	case IsWrite(a.Method):
+		a.Kind = a.kindOfWrite(path)
+	default:
+		a.Kind = a.kindOfGet(path)
 	}
-	if a.unreadable = !readable; a.unreadable {
+	if last := path.last(); a.unreadable && !last.startsWith(list("get list search query fetch find")) && !last.has(reportWords) {
 		a.Kind = cmp.Or(a.Kind, Unreadable)
 	}
+	// Analytics go to other sites. They are often compressed, and name the user's address and role.
+	if slices.Contains([]Kind{Unreadable, ChangeEmail, ChangeAccess, ChangeSettings}, a.Kind) && r.OtherSite && !a.hasCredentials() {
+		a.Kind = None
+	}
 	return a
+}
+
+// hasCredentials reports whether the request has more than cookies with which to act as the user.
+func (a *Assessment) hasCredentials() bool {
+	for header := range a.request.Header {
+		if wordsOf(header).endsWith(secretWords) {
+			return true
+		}
+	}
+	return a.hasToken
 }
 
 // override applies a method that a header or a field names. It never turns a write into a read, as the server may ignore it.
@@ -79,58 +111,73 @@ func (a *Assessment) override(method string) {
 	}
 }
 
-// readAction notes a field that chooses what the request does, or that is a token against forgery.
-func (a *Assessment) readAction(i int) {
-	field := a.Fields[i]
-	name := wordsOf(field.Name)
-	note := func(action string) {
-		phrase := wordsOf(action)
-		if len(phrase) == 0 {
-			return
-		}
-		a.phrases, a.Actions = append(a.phrases, phrase), append(a.Actions, field.Name+"="+action[:min(len(action), 60)])
-		a.notable[i] = true
+// noteAction records that a field chooses what the request does.
+func (a *Assessment) noteAction(i int, action string) {
+	phrase, field := wordsOf(action), a.Fields[i]
+	if len(phrase) == 0 {
+		return
 	}
+	a.phrases, a.Actions, a.notable[i] = append(a.phrases, phrase), append(a.Actions, field.Name+"="+action[:min(len(action), 60)]), true
+	group := strings.Join(wordsOf(field.Name), "")
+	soFar, known := a.reading[group]
+	a.reading[group] = reads(phrase) && (soFar || !known)
+}
+
+// readGraphQL notes the mutations of a field that is a GraphQL document, and adds their arguments to the fields.
+func (a *Assessment) readGraphQL(i int) {
+	field := a.Fields[i]
+	prefix, isQuery := strings.CutSuffix(field.Name, "query")
+	if !isQuery || !startsGraphQL.MatchString(field.Value) {
+		return
+	}
+	document, ok := parseGraphQL(field.Value)
 	switch {
-	case name.has(tokenWords):
-		a.hasToken = a.hasToken || field.Value != ""
-	case name.endsWith(list("query")) && graphQL.MatchString(field.Value):
-		start := mutation.FindStringIndex(field.Value)
-		if start == nil {
-			note("query")
-			return
+	case !ok:
+		a.unreadable = a.unreadable || strings.Contains(field.Value, "mutation")
+	case len(document.mutations) == 0:
+		// A server may prefer any one of several fields with the same name.
+		if _, known := a.queries[prefix]; !known {
+			a.queries[prefix] = true
 		}
+		a.Actions = append(a.Actions, field.Name+"=query")
+	default:
 		a.override(http.MethodPost)
-		const mostNames = 100
-		for _, use := range graphQLUse.FindAllStringSubmatch(field.Value[start[0]:], mostNames) {
-			note(use[1] + use[2] + use[3])
+		a.mutates, a.queries[prefix], a.Fields = true, false, append(a.Fields, document.arguments...)
+		for _, name := range document.mutations {
+			a.noteAction(i, name)
 		}
-	case name.is(actionNames) || wordsOf(field.Name[strings.LastIndexAny(field.Name, ".[")+1:]).is(actionNames):
-		if name.is(list("method")) {
-			a.override(field.Value)
-		}
-		note(field.Value)
-	case name.startsWith(actionNames) && strings.Contains(field.Name, "["):
-		// A button named do[save] has its label as its value.
-		note(strings.Join(name[1:], "-"))
 	}
 }
 
-// segments returns the parts of the path that aren't ids.
-func (a *Assessment) segments() (segments []words) {
-	path := a.request.URL.Path
-	for _, field := range a.Fields {
-		// Without rewriting rules, a framework passes its route in the query.
-		if wordsOf(field.Name).endsWith(list("route")) {
-			path += "/" + field.Value
+// belongsToQuery reports whether a field is the name or a variable of a GraphQL query, which only reads whatever they say.
+func (a *Assessment) belongsToQuery(field Field) bool {
+	return slices.ContainsFunc([]string{"operationName", "variables"}, func(part string) bool {
+		prefix, _, found := strings.Cut(field.Name, part)
+		return found && a.queries[prefix]
+	})
+}
+
+// readAction notes a field that chooses what the request does, or that is a token against forgery.
+func (a *Assessment) readAction(i int) {
+	field := a.Fields[i]
+	a.namesDraft = a.namesDraft || field.Value == "draft"
+	switch name := wordsOf(field.Name); {
+	case a.belongsToQuery(field):
+	case name.has(tokenWords):
+		a.hasToken = a.hasToken || field.Value != "" && !name.has(list("page next continuation sync"))
+	case name.is(actionNames) || field.key().is(actionNames):
+		if name.is(list("method")) {
+			a.override(field.Value)
 		}
+		// In Roundcube, this prefix only says who handles the action.
+		a.noteAction(i, strings.TrimPrefix(field.Value, "plugin."))
+	case name.is(list("methodcalls")) && strings.HasSuffix(field.Name, ".0"):
+		// A JMAP call is a list that starts with its method.
+		a.noteAction(i, field.Value)
+	case name.startsWith(actionNames) && strings.Contains(field.Name, "["):
+		// A button named do[save] has its label as its value.
+		a.noteAction(i, strings.Join(name[1:], "-"))
 	}
-	for segment := range strings.SplitSeq(path, "/") {
-		if w := wordsOf(segment); len(w) > 0 && !identifier.MatchString(segment) {
-			segments = append(segments, w)
-		}
-	}
-	return segments
 }
 
 func firstKind(phrases []words, kindOf func(words) Kind) Kind {
@@ -145,7 +192,7 @@ func firstKind(phrases []words, kindOf func(words) Kind) Kind {
 // kindOfFields returns the kind of the first field that has one, and marks all such fields as notable.
 func (a *Assessment) kindOfFields(kindOf func(name words, field Field) Kind) (first Kind) {
 	for i, field := range a.Fields {
-		if name := wordsOf(field.Name); field.Value != "" && !name.has(tokenWords) {
+		if name := wordsOf(field.Name); field.Value != "" && !name.has(tokenWords) && !a.belongsToQuery(field) {
 			if kind := kindOf(name, field); kind != None {
 				first, a.notable[i] = cmp.Or(first, kind), true
 			}
@@ -155,12 +202,11 @@ func (a *Assessment) kindOfFields(kindOf func(name words, field Field) Kind) (fi
 }
 
 // kindOfGet finds the links and forms that act although they use GET. Their token gives them away, as reading needs none.
-func (a *Assessment) kindOfGet() Kind {
+func (a *Assessment) kindOfGet(path segments) Kind {
 	if !a.hasToken {
 		return None
 	}
-	segments := a.segments()
-	kind := cmp.Or(firstKind(a.phrases, verbKind), firstKind(segments[max(len(segments)-1, 0):], verbKind), a.kindOfFields(kindOfCommand))
+	kind := cmp.Or(firstKind(a.phrases, verbKind), verbKind(path.last()), a.kindOfFields(kindOfCommand))
 	opens := func(phrase words) bool {
 		return phrase.has(readingVerbs) || phrase.has(openingVerbs) || phrase.has(trifles)
 	}
@@ -171,103 +217,59 @@ func (a *Assessment) kindOfGet() Kind {
 	return kind
 }
 
-func (a *Assessment) kindOfWrite() Kind {
-	segments := a.segments()
-	// In /repos/x/issues/new, the noun comes before a word that says nothing.
-	for len(segments) > 1 && segments[len(segments)-1].is(list("new create submit")) {
-		segments = segments[:len(segments)-1]
-	}
-	last := segments[max(len(segments)-1, 0):]
-	named := slices.Concat(a.phrases, last)
-	if a.Method == http.MethodDelete && !slices.ContainsFunc(last, func(w words) bool { return w.has(trifles) }) {
+func (a *Assessment) kindOfWrite(path segments) Kind {
+	if a.Method == http.MethodDelete && !path.namesTrifle() {
 		return Delete
 	}
+	named := append(slices.Clone(a.phrases), path.noun())
 	signsIn := slices.ContainsFunc(named, func(w words) bool { return w.has(signInWords) || w.is(signInWords) })
-	kind := cmp.Or(firstKind(a.phrases, verbKind), firstKind(segments[max(len(segments)-2, 0):], verbKind), a.kindOfFields(kindOfCommand))
+	verb := cmp.Or(firstKind(a.phrases, verbKind), path.verbKind())
+	kind := cmp.Or(verb, a.kindOfFields(kindOfCommand))
 	kind = cmp.Or(kind, a.kindOfFields(func(name words, field Field) Kind { return kindOfPrivilege(name, field, signsIn) }))
 
 	// The remaining signs are weaker, and a request that says that it reads has them as filters.
-	reads := func(w words) bool { return w.has(readingVerbs) && !w.has(list("save update edit create add set")) }
-	if !signsIn && !slices.ContainsFunc(named, reads) {
-		inSettings := func(w words) bool { return w.is(settingsWords) }
-		kind = cmp.Or(kind, a.kindOfFields(a.kindOfValue), firstKind(named, nounKind))
-		if slices.ContainsFunc(segments, inSettings) {
-			kind = cmp.Or(kind, ChangeSettings)
+	if !signsIn && !a.saysItReads(path) {
+		if !path.namesTrifle() {
+			kind = cmp.Or(kind, a.kindOfFields(a.kindOfValue))
 		}
+		noun := firstKind(named, nounKind)
+		if slices.Contains([]Kind{Pay, Send, Post, ChangeEmail}, noun) && a.onlyPagesOrMarks() {
+			noun = None
+		}
+		kind = cmp.Or(kind, noun, path.placeKind(a.Method))
 	}
-	if (kind == Send || kind == Post) && a.savesDraft(named) {
+	if (kind == Send || kind == Post || kind == ChangeEmail) && a.savesDraft(named, verb) {
 		return None
 	}
 	return kind
 }
 
+// saysItReads reports whether the path or an action field says that the request only reads.
+func (a *Assessment) saysItReads(path segments) bool {
+	if a.mutates {
+		return a.reading["query"]
+	}
+	return reads(path.noun()) || path.last().has(reportWords) || slices.Contains(slices.Collect(maps.Values(a.reading)), true)
+}
+
+// onlyPagesOrMarks reports whether the request asks for a page of a list, or marks something as read, and has no text.
+func (a *Assessment) onlyPagesOrMarks() bool {
+	some := func(set words) bool {
+		return slices.ContainsFunc(a.Fields, func(f Field) bool { return f.key().endsWith(set) || f.key().is(set) })
+	}
+	return !a.mutates && some(list("draw perpage pagesize offset cursor read unread seen starred flagged")) && !some(contentWords) && !some(list("message comment"))
+}
+
 // savesDraft reports whether the request says that it only saves a draft or shows a preview, and nothing in it says otherwise.
-func (a *Assessment) savesDraft(named []words) bool {
-	drafts := list("draft drafts preview")
-	says := func(w words) bool { return w.has(drafts) && verbKind(w) == None }
-	if slices.ContainsFunc(named, says) {
+func (a *Assessment) savesDraft(named []words, verb Kind) bool {
+	if slices.ContainsFunc(named, func(w words) bool { return w.has(list("draft drafts preview")) && verbKind(w) == None }) {
 		return firstKind(named, verbKind) == None
 	}
+	// A flag of the request itself qualifies its verb. One inside a record doesn't, as a batch may save a draft and send it.
+	flags := list("draft isdraft savedraft saveasdraft preview")
 	return slices.ContainsFunc(a.Fields, func(field Field) bool {
-		return wordsOf(field.Name).is(list("draft isdraft savedraft saveasdraft preview")) && isSet(field.Value)
+		return isSet(field.Value) && (wordsOf(field.Name).is(flags) || verb == None && field.key().is(flags))
 	})
-}
-
-// kindOfCommand finds a field that is an order in itself, such as a button named delete_all or a move to the trash.
-func kindOfCommand(name words, field Field) Kind {
-	switch {
-	case !isSet(field.Value):
-	case name.has(list("new set change")) && name.has(accessWords):
-		return ChangeAccess
-	case name.has(list("target to dest destination move status add")) && wordsOf(field.Value).endsWith(list("trash trashed deleted spam junk bin")) &&
-		!name.is(list("poststatus commentstatus")):
-		return Delete
-	case name.has(list("url uri link label text can allow show after before at on by")):
-	case name.startsWith(list("delete remove destroy purge trash")) || name.endsWith(list("delete destroy deleted trashed")):
-		if !name.has(trifles) {
-			return Delete
-		}
-	}
-	return None
-}
-
-// kindOfPrivilege finds the fields that give someone control of the site or the account.
-func kindOfPrivilege(name words, field Field, signsIn bool) Kind {
-	switch {
-	case field.File && codeFile.MatchString(field.Value), strings.Contains(field.Value, "<?php"):
-		return ChangeCode
-	case name.endsWith(passwordWords) && !signsIn && isSet(field.Value):
-		return ChangePassword
-	case name.has(list("messages attributes")):
-		// A chat's messages and a page's elements have roles too.
-	case name.endsWith(accessWords) || name.is(accessNames):
-		return ChangeAccess
-	}
-	return None
-}
-
-// kindOfValue finds the fields for recipients, e-mail addresses, settings and publishing.
-func (a *Assessment) kindOfValue(name words, field Field) Kind {
-	value, isAddress := strings.ToLower(field.Value), strings.Contains(field.Value, "@")
-	switch {
-	case isAddress && name.has(list("to cc bcc recipient recipients")):
-		return Send
-	case isAddress && name.has(list("email emails mail")):
-		return ChangeEmail
-	case name.endsWith(stateWords) && slices.Contains(list("trash trashed deleted"), value):
-		return Delete
-	case name.endsWith(stateWords) && slices.Contains(liveValues, value), name.is(list("publish published ispublished ispublic")) && isSet(value):
-		return Post
-	case name.is(list("visibility")) && value == "public" && !slices.ContainsFunc(a.Fields, func(f Field) bool { return f.Value == "draft" }):
-		return Post
-	case a.request.LivePage && name.endsWith(contentWords):
-		return Post
-	case len(name) > 1 && name.startsWith(list("config settings")):
-		return ChangeSettings
-	case name.endsWith(list("amount")) || name.is(list("iban cardnumber ccnumber cvv cvc")):
-		return Pay
-	}
-	return None
 }
 
 // MaySignIn reports whether the request could be a step of signing in, which sends an address and a password.

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 )
 
 // parseRequest reads "METHOD path body". XHR is a GET that a page's script sends.
@@ -143,6 +144,8 @@ func TestRequestBodies(t *testing.T) {
 		"a picture":           {"Content-Type", multipart, part(`name=f; filename="a.png"`, "") + end, true, false, None},
 		"an archive":          {"Content-Type", multipart, part(`name=f; filename="a.ZIP"`, "") + end, true, false, ChangeCode},
 		"an action in a part": {"Content-Type", multipart, part(`name=action`, "delete") + end, false, false, Delete},
+		"JSON in a Blob":      {"Content-Type", multipart, part("name=f; filename=blob\r\nContent-Type: application/json", `{"op":"remove"}`) + end, false, false, Delete},
+		"a Blob left out":     {"Content-Type", multipart, part("name=f; filename=blob\r\nContent-Type: application/json", "") + end, true, false, Unreadable},
 		"a cut body":          {"Content-Type", multipart, part(`name=a`, "b"), false, false, Unreadable},
 		"a missing body":      {"Content-Type", "application/json", "", true, false, Unreadable},
 		"XML":                 {"Content-Type", "text/xml", "<call/>", false, false, Unreadable},
@@ -161,9 +164,10 @@ func TestRequestBodies(t *testing.T) {
 }
 
 func TestShownFieldsMaskSecrets(t *testing.T) {
-	a := Assess(parseRequest(t, "POST /users/7?_wpnonce=n0nce empty=&name=bob+s3ssion&pass1=hunter2&number=4242+4242+4242+4242&order=4242424242424241&role=admin"))
+	a := Assess(parseRequest(t, "POST /users/7?_wpnonce=n0nce empty=&name=bob+s3ssion&pass1=hunter2&user[password_confirmation]=hunter2&retype=hunter2&number=4242+4242+4242+4242&order=4242424242424241&role=admin"))
 	got := fmt.Sprint(a.Shown(strings.NewReplacer("s3ssion", "[redacted]").Replace))
-	const want = "[{pass1 •••••• true} {role admin true} {_wpnonce •••••• false} {name bob [redacted] false} {number ••••••4242 false} {order 4242424242424241 false} {empty  false}]"
+	const want = "[{pass1 •••••• true} {role admin true} {_wpnonce •••••• false} {name bob [redacted] false} {user[password_confirmation] •••••• false} {retype •••••• false} " +
+		"{number ••••••4242 false} {order 4242424242424241 false} {empty  false}]"
 	if got != want {
 		t.Errorf("got %s", got)
 	}
@@ -194,6 +198,59 @@ func TestValuesSurviveOnlyAReload(t *testing.T) {
 	if seen := values("1", "7", "a"); seen != values("1", "7", "b") || seen == values("50", "7", "a") || seen == values("1", "8", "a") {
 		t.Errorf("the approval is bound to %s", seen)
 	}
+}
+
+func TestWhichHiddenFieldsBindAnApproval(t *testing.T) {
+	const random = "0b9f1c52-6d1e-4b1a"
+	for field, binds := range map[Field]bool{
+		{Name: "product_uuid", Value: random}:                  true,
+		{Name: "request_id", Value: "7"}:                       true,
+		{Name: "state", Value: "CA"}:                           true,
+		{Name: "delivery_time", Value: "18:00"}:                true,
+		{Name: "account", Value: "1234567890"}:                 true,
+		{Name: "request_id", Value: random}:                    false,
+		{Name: "authenticity_token", Value: "a"}:               false,
+		{Name: "loaded", Value: fmt.Sprint(time.Now().Unix())}: false,
+		{Name: "t", Value: fmt.Sprint(time.Now().UnixMilli())}: false,
+	} {
+		field.Hidden = true
+		if got := strings.Contains((Page{Fields: []Field{field}}).Assess(Stakes{}).Values(), field.Name); got != binds {
+			t.Errorf("%+v: got %v", field, got)
+		}
+	}
+}
+
+func TestRequestsToOtherSites(t *testing.T) {
+	for _, test := range []struct {
+		request, header string
+		want            Kind
+	}{
+		{`POST /v1/i {"traits":{"email":"ada@mail.example","role":"owner"}}`, "Accept", None},
+		{"POST /e \x00\x01", "Accept", None},
+		{"POST /e \x00\x01", "Authorization", Unreadable},
+		{`PUT /users/2 {"role":"owner"}`, "X-Api-Key", ChangeAccess},
+		{`POST /v1/accounts {"idToken":"a1","email":"eve@mail.example"}`, "Accept", ChangeEmail},
+		{"POST /v1/charges amount=50", "Accept", Pay},
+		{"DELETE /files/4", "Accept", Delete},
+	} {
+		r := parseRequest(t, test.request)
+		r.Header.Set(test.header, "a")
+		if r.OtherSite = true; Assess(r).Kind != test.want {
+			t.Errorf("%+v: got %q", test, Assess(r).Kind)
+		}
+	}
+}
+
+func FuzzAssess(f *testing.F) {
+	for _, body := range []string{`{"query":"mutation { a(b: {c: [1]}) ...F } fragment F on M { d }"}`, "a[b][0]=c&do[x]=y", "{}\n[]"} {
+		f.Add("/a,b/7/new", body)
+	}
+	f.Fuzz(func(t *testing.T, path, body string) {
+		a := Assess(Request{Method: http.MethodPost, URL: &url.URL{Path: path}, Body: []byte(body)})
+		if !IsWrite(a.Method) || a.Pattern() == "" || len(a.Shown(strings.Clone)) > 302 {
+			t.Errorf("%+v", a)
+		}
+	})
 }
 
 func TestControlsThatOnlyOpen(t *testing.T) {

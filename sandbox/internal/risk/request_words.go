@@ -63,34 +63,40 @@ var (
 	// verbs say what a request does, wherever they are in its path or its action.
 	verbs = kindWords{
 		{SignOut, list("logout signout logoff")},
-		{Delete, list("delete del remove destroy trash purge erase wipe expunge truncate drop empty spam terminate cancel")},
+		{Delete, list("delete del remove destroy trash purge erase wipe expunge truncate drop empty spam terminate cancel unlink")},
 		{Pay, list("pay purchase buy donate withdraw refund transfer charge placeorder")},
-		{ChangeCode, list("install uninstall activate deactivate upgrade deploy exec execute merge")},
+		{ChangeCode, list("install uninstall activate deactivate upgrade deploy exec execute merge dispatches")},
 		{ChangeAccess, list("promote demote grant revoke invite ban unban suspend impersonate authorize adduser createuser")},
-		{Send, list("send resend sendmail forward")},
+		{Send, list("send resend sendmail forward emailsubmissionset")},
 		{Post, list("publish unpublish approve unapprove reply replyto tweet retweet repost")},
+		{Change, list("disable reboot restart shutdown rollback revert regenerate")},
 	}
 	// joinedVerb finds a verb that is written as one word with another, as in "dodelete" or "trashcomment".
 	joinedVerb = regexp.MustCompile(`^(?:do|bulk|mass|multi|force|un)?(delete|remove|destroy|trash|purge|spam|publish|approve|install|activate|send)(?:[a-z]{4,}|all)?$`)
 	// nouns say what a request changes, if its path or its action ends in one.
 	nouns = kindWords{
 		{ChangePassword, list("password passwd")},
-		{Pay, list("order orders payment payments checkout charges transfers payouts subscriptions")},
+		{Pay, list("order orders payment payments checkout charges transfers payouts subscriptions bookings reservations bids trades refunds withdrawals donations")},
 		{ChangeCode, list("plugin plugins theme themes extension extensions")},
-		{ChangeAccess, list("role roles permission permissions acl members collaborators collaboration invitations keys tokens passwords hooks webhooks")},
+		{ChangeAccess, list("role roles permission permissions acl owners shares members collaborators collaboration invitations keys tokens passwords hooks webhooks")},
 		{ChangeEmail, list("email emails")},
 		{ChangeSettings, settingsWords},
 		{Send, list("message messages")},
-		{Post, list("comment comments replies reviews statuses tweets issue issues")},
+		{Post, list("comment comments replies reviews statuses tweets issue issues pulls releases")},
 	}
 	settingsWords = list("settings setting options config configuration preferences prefs")
 	// readingVerbs mark an action or a path that only reads.
 	readingVerbs = list(`get list search query fetch find load read show view preview check count filter lookup suggest autocomplete
-		validate refresh poll ping heartbeat keepalive export download print compose render autosave autosaves`)
+		validate refresh poll ping heartbeat keepalive export download print compose render autosave autosaves estimate quote calculate`)
+	// reportWords end the path to which a page reports how it is used.
+	reportWords = list("telemetry analytics track collect beacon rum envelope")
 	// openingVerbs are the further actions that only open a page, in a GET request.
 	openingVerbs = list("edit new index display open browse details history revisions diff recent admin profile media login confirm none")
 	// trifles are things whose removal or change is of no consequence.
 	trifles = list("lock locks filter filters cart basket notice notification notifications tooltip typing presence")
+	// A cart is a trifle until one of checkoutWords is done to it.
+	cartWords     = list("cart carts basket")
+	checkoutWords = list("checkout complete completion")
 
 	// actionNames are the fields that choose what a request does.
 	actionNames = list("action act do op operation operationname cmd command task method fn func intent verb bulkaction mode")
@@ -102,6 +108,7 @@ var (
 	secretWords   = slices.Concat(tokenWords, passwordWords, list("secret apikey key cvv cvc csc otp totp pin ssn authorization signature"))
 	accessWords   = list("role roles permission permissions privilege privileges capabilities acl superuser scopes usergroups")
 	accessNames   = list("admin isadmin isstaff isowner groups accesslevel")
+	commitNames   = list("commitmessage commitsummary commitchoice")
 	signInWords   = list("login signin logon session sessions authenticate")
 	stateWords    = list("status state")
 	liveValues    = list("publish published public live future scheduled")
@@ -109,16 +116,20 @@ var (
 	falseValues   = list("0 -1 false off no none null")
 
 	codeFile   = regexp.MustCompile(`(?i)\.(php\d?|phtml|phar|[cm]?js|py|rb|pl|cgi|sh|ps1|bat|exe|dll|so|jar|war|jsp|aspx?|wasm|sql|zip|tar|t?gz|bz2|xz|whl|deb|rpm)$`)
-	graphQL    = regexp.MustCompile(`^\s*(?:#.*\s*)*(?:\{|(?:query|mutation|subscription|fragment)\b[^{]*\{)`)
-	mutation   = regexp.MustCompile(`(?:^|[\s},])mutation\b`)
-	graphQLUse = regexp.MustCompile(`(\w+)\s*\(|\{\s*(\w+)|mutation\s+(\w+)`)
 	identifier = regexp.MustCompile(`^(?:\d+|[0-9a-fA-F-]{16,})$`)
 )
 
 // verbKind returns the kind of an action or a path segment that contains a verb.
 func verbKind(w words) Kind {
-	if w.has(trifles) || w.startsWith(readingVerbs) && !w.has(list("and or")) {
+	switch makes := w.startsWith(list("make mark set")); {
+	case w.startsWith(readingVerbs) && !w.has(list("and or")):
 		return None
+	case w.has(cartWords) && w.has(checkoutWords):
+		return Pay
+	case makes && w.endsWith(liveValues):
+		return Post
+	case makes && w.endsWith(list("admin admins staff superuser owner moderator")):
+		return ChangeAccess
 	}
 	w = slices.Clone(w)
 	for i, word := range w {
@@ -126,7 +137,16 @@ func verbKind(w words) Kind {
 			w[i] = match[1]
 		}
 	}
-	return verbs.find(w)
+	// Paying for a trifle, or sending one to someone, still has consequences.
+	if kind := verbs.find(w); !w.has(trifles) || kind == Pay || kind == Send && w.has(list("notice notification notifications")) {
+		return kind
+	}
+	return None
+}
+
+// reads reports whether an action or a path segment says that it only reads.
+func reads(w words) bool {
+	return w.has(readingVerbs) && !w.has(list("save update edit create add set"))
 }
 
 // nounKind returns the kind of an action or a path segment that names what it changes.

@@ -30,7 +30,7 @@ const (
 	ChangeEmail    Kind = "change an e-mail address"
 	ChangeSettings Kind = "change settings"
 	ChangeCode     Kind = "install or run code"
-	// Change is the kind of a link that has a token and an action that we don't know.
+	// Change is the kind of any other known verb, and of a link that has a token and an action that we don't know.
 	Change Kind = "change something"
 	// Unreadable is the kind of a request whose body can't be read.
 	Unreadable Kind = "do anything, as its body can't be read"

@@ -7,7 +7,9 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"run-browser/internal/wire"
 )
@@ -29,7 +31,7 @@ func (a *Assessment) Shown(redact func(string) string) []wire.Field {
 		case cardNumber.MatchString(value) && passesLuhn(value):
 			value = strings.TrimSpace(value)
 			value = mask + value[len(value)-4:]
-		case value != "" && (field.Secret || wordsOf(field.Name).endsWith(secretWords)):
+		case value != "" && field.isSecret():
 			value = mask
 		case len(value) > longestValue:
 			value = fmt.Sprintf("%s… and %d more bytes", strings.ToValidUTF8(value[:longestValue], ""), len(value)-longestValue)
@@ -45,6 +47,13 @@ func (a *Assessment) Shown(redact func(string) string) []wire.Field {
 		shown = slices.Insert(shown, 0, wire.Field{Name: "(body)", Value: "can't be read as fields, or not in full", Notable: true})
 	}
 	return shown
+}
+
+// isSecret also finds the field in which a password is typed again.
+func (f Field) isSecret() bool {
+	name := wordsOf(f.Name)
+	repeats := name.endsWith(list("confirm confirmation again repeat verify text new old current")) && name.has(passwordWords)
+	return f.Secret || name.endsWith(secretWords) || repeats || name.is(list("retype"))
 }
 
 // Review returns what the user is shown of the request. redact hides the secrets that the space knows.
@@ -121,17 +130,29 @@ func (p Page) Assess(control Stakes) *Assessment {
 	return a
 }
 
-var timestamp = regexp.MustCompile(`^1\d{9}(?:\d{3})?$`)
-
 // Values returns the address and the values that an approval of a control is bound to. It leaves out the hidden fields that
 // change each time that a page loads, so that the approval survives a reload.
 func (a *Assessment) Values() string {
-	changing := list("time timestamp ts build honeypot captcha idempotency referer referrer request session state hash signature uuid")
 	values := []string{a.Address()}
 	for _, field := range a.Fields {
-		if name := wordsOf(field.Name); !field.Hidden || !name.has(tokenWords) && !name.has(changing) && !name.has(list("viewstate eventvalidation")) && !timestamp.MatchString(field.Value) {
+		if !field.Hidden || !field.changesWithEachLoad() {
 			values = append(values, field.Name, field.Value)
 		}
 	}
 	return fmt.Sprintf("%q", values)
+}
+
+// changesWithEachLoad reports whether a hidden field is a token or the time of the page, rather than a choice.
+func (f Field) changesWithEachLoad() bool {
+	name := wordsOf(f.Name)
+	if name.has(tokenWords) || name.has(list("timestamp ts build honeypot captcha idempotency referer referrer signature viewstate eventvalidation")) {
+		return true
+	}
+	// With a short value, or as in product_uuid, these name what the form acts on.
+	const shortestRandom = 16
+	if len(f.Value) >= shortestRandom && name.is(list("state hash uuid session sessionid requestid formid formhash formuuid")) {
+		return true
+	}
+	number, err := strconv.ParseInt(f.Value, 10, 64)
+	return err == nil && min(time.Since(time.Unix(number, 0)).Abs(), time.Since(time.UnixMilli(number)).Abs()) < 24*time.Hour
 }
