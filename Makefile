@@ -57,12 +57,13 @@ clean:
 docs: build
 	bin/run help --markdown > docs/helpers.md
 
-# The same work through run and its peers. PAGES holds saved pages; see docs/performance.md.
+# The same work through run and its peers. PAGES holds saved pages, and RELEASE is an earlier run binary; see docs/performance.md.
 PAGES ?= bench/pages
+RELEASE ?=
 bench: build browser
 	@scripts/setup.sh npm bench/compare
 	@chmod +x bench/compare/node_modules/agent-browser/bin/*
-	$(GO) run ./bench/compare -pages $(PAGES)
+	$(GO) run ./bench/compare -pages $(PAGES) -release "$(RELEASE)"
 
 # The endurance tests at their full length.
 endurance: browser

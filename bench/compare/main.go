@@ -17,10 +17,11 @@ import (
 
 var (
 	binary  = flag.String("run", "bin/run", "the run binary")
+	release = flag.String("release", "", "the run binary of an earlier release, to compare with")
 	folder  = flag.String("peers", "bench/compare", "the folder with peer.js and the peers' packages")
 	pages   = flag.String("pages", "bench/pages", "a folder with wikipedia-new-zealand.html")
 	rounds  = flag.Int("rounds", 11, "timed rounds of each piece of work, after one to warm up")
-	only    = flag.String("work", "form,click,snapshot,cold,images", "the work to do")
+	only    = flag.String("work", "", "the keys of the rows to measure; all by default")
 	against = flag.String("tools", "agent-browser,playwright,puppeteer,cdp", "the peers")
 )
 
@@ -45,34 +46,27 @@ func compare() error {
 	if err := errors.Join(os.Unsetenv("DISPLAY"), os.Unsetenv("WAYLAND_DISPLAY"), os.Setenv("SSH_CONNECTION", "bench")); err != nil {
 		return err
 	}
-	run := ours{*binary, scratch}
-	defer run.close()
-	report, err := run.in("warm", "doctor")
+	run := ours{binary: *binary, home: filepath.Join(scratch, "warm")}
+	tools := map[string]tool{"run": run}
+	defer func() {
+		for _, t := range tools {
+			t.close()
+		}
+	}()
+	report, err := run.call("doctor")
 	browser := regexp.MustCompile(`browser +(\S+) at (.+), headless`).FindStringSubmatch(report)
 	if browser == nil {
 		return fmt.Errorf("no browser: %w", err)
 	}
-	if err := os.Setenv("RUN_BROWSER", browser[2]); err != nil {
+	if err := errors.Join(os.Setenv("RUN_BROWSER", browser[2]), addVariants(tools, run), addPeers(tools)); err != nil {
 		return err
 	}
-	tools := []tool{run}
-	for name := range strings.FieldsFuncSeq(*against, func(r rune) bool { return r == ',' }) {
-		var peer tool = agentBrowser{*folder}
-		if name != peer.name() {
-			if peer, err = startLibrary(name, *folder); err != nil {
-				return err
-			}
-		}
-		defer peer.close()
-		tools = append(tools, peer)
-	}
 
-	fmt.Printf("%s; medians of %d rounds in ms, and each peer's time over run's\n\n| Work |", browser[1], *rounds)
-	for _, t := range tools {
-		fmt.Printf(" %s |", t.name())
-	}
-	fmt.Printf("\n|---|%s\n", strings.Repeat("---|", len(tools)))
+	fmt.Printf("%s; medians of %d rounds in ms, and each time over the first one\n\n| Work | `run` | Compared with |\n|---|---|---|\n", browser[1], *rounds)
 	for _, work := range rows {
+		if *only != "" && !slices.Contains(strings.Split(*only, ","), work.key) {
+			continue
+		}
 		if err := work.print(tools, server.URL); err != nil {
 			return err
 		}
@@ -82,42 +76,43 @@ func compare() error {
 	return err
 }
 
-func (r row) print(tools []tool, base string) error {
-	if !slices.Contains(strings.Split(*only, ","), r.key) {
-		return nil
-	}
+func (r row) print(tools map[string]tool, base string) error {
 	if _, err := os.Stat(filepath.Join(*pages, r.page)); err != nil && strings.HasSuffix(r.page, ".html") {
-		fmt.Printf("| %s | not measured: -pages has no %s |\n", r.title, r.page[1:])
+		fmt.Printf("| %s | not measured: -pages has no %s | |\n", r.title, r.page[1:])
 		return nil
 	}
-	medians, err := r.race(tools, base)
+	names := slices.DeleteFunc(append([]string{"run"}, r.others...), func(name string) bool { return tools[name] == nil })
+	medians, err := r.race(names, tools, base)
 	if err != nil {
 		return err
 	}
-	fmt.Printf("| %s | %.0f |", r.title, medians[0])
-	for _, median := range medians[1:] {
-		fmt.Printf(" %.0f (%.2f×) |", median, median/medians[0])
+	var others []string
+	for i, median := range medians[1:] {
+		others = append(others, fmt.Sprintf("%s %.1f (%.2f×)", names[i+1], median, median/medians[0]))
 	}
-	fmt.Println()
+	fmt.Printf("| %s | %.1f | %s |\n", r.title, medians[0], strings.Join(others, ", "))
 	return nil
 }
 
-// race lets the tools take turns, each round starting with another, so that the machine's moods fall on all alike.
-func (r row) race(tools []tool, base string) (medians []float64, err error) {
-	for _, t := range tools {
-		if _, err := t.do("open", base+r.page); err != nil {
-			return nil, fmt.Errorf("%s: %w", t.name(), err)
+// race lets the tools take turns, each round starting with another, so that changes in the machine's speed affect all alike.
+func (r row) race(names []string, tools map[string]tool, base string) (medians []float64, err error) {
+	for _, name := range names {
+		if _, err := tools[name].do("open", base+r.page); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	times := make([][]time.Duration, len(tools))
-	for round := range *rounds + 1 {
-		for turn := range tools {
-			// The last tool's browser is still drawing, or exiting.
-			time.Sleep(300 * time.Millisecond)
-			i := (round + turn) % len(tools)
-			took, err := r.measure(tools[i], base)
+	count := *rounds
+	if r.slow {
+		count = min(count, 3)
+	}
+	times := make([][]time.Duration, len(names))
+	for round := range count + 1 {
+		for turn := range names {
+			i := (round + turn) % len(names)
+			awaitQuiet()
+			took, err := r.measure(tools[names[i]], base)
 			if err != nil {
-				return nil, fmt.Errorf("%s, %s: %w", r.key, tools[i].name(), err)
+				return nil, fmt.Errorf("%s, %s: %w", r.key, names[i], err)
 			}
 			if round > 0 {
 				times[i] = append(times[i], took)
@@ -130,3 +125,6 @@ func (r row) race(tools []tool, base string) (medians []float64, err error) {
 	}
 	return medians, nil
 }
+
+// awaitQuiet gives the last tool's browser time to finish drawing, or exiting.
+func awaitQuiet() { time.Sleep(300 * time.Millisecond) }

@@ -13,6 +13,7 @@ import { createInterface } from 'node:readline';
  * @property {(css: string) => Promise<unknown>} click
  * @property {(code: string) => Promise<unknown>} evaluate
  * @property {() => Promise<string>} snapshot
+ * @property {Record<string, (argument: string) => Promise<unknown>>} [more] the work that only this tool is measured on
  */
 
 const require = createRequire(import.meta.url);
@@ -30,12 +31,23 @@ async function playwright() {
   const { chromium } = require('playwright-core');
   const browser = await (mode === 'click' ? chromium.connectOverCDP(endpoint) : chromium.launch({ executablePath, args }));
   const page = mode === 'click' ? browser.contexts().flatMap((/** @type {any} */ context) => context.pages()).at(-1) : await browser.newPage();
+  /** @type {any} */
+  let newPage;
   return [browser, {
     open: (url) => page.goto(url),
     fill: (css, text) => page.fill(css, text),
     click: (css) => page.click(css),
     evaluate: (code) => page.evaluate(code),
     snapshot: () => page.locator('body').ariaSnapshot(),
+    more: {
+      text: (text) => page.getByText(text).waitFor().then(() => text),
+      role: (name) => page.getByRole('link', { name, exact: true }).innerText(),
+      async space(url) {
+        newPage = await (await browser.newContext()).newPage();
+        await newPage.goto(url);
+      },
+      endSpace: (code) => newPage.evaluate(code).finally(() => newPage.context().close()),
+    },
   }];
 }
 
@@ -89,6 +101,7 @@ const [browser, driver] = await { playwright, puppeteer, cdp }[/** @type {'cdp'}
 
 /** @type {Record<string, (argument: string) => Promise<unknown>>} */
 const work = {
+  ...driver.more,
   open: driver.open,
   evaluate: driver.evaluate,
   snapshot: driver.snapshot,

@@ -17,8 +17,7 @@ import (
 
 // tool does the benchmark's work in a browser of its own, which it keeps warm.
 type tool interface {
-	name() string
-	// do performs open, form, click, evaluate or snapshot, and returns what that printed.
+	// do performs a piece of work, such as open, click or snapshot, and returns what that printed.
 	do(work, argument string) (string, error)
 	// cold starts another browser, and returns its first snapshot of a page and how long that took.
 	cold(url string) (string, time.Duration, error)
@@ -36,39 +35,24 @@ func output(env []string, program string, args ...string) (string, error) {
 	return string(printed), nil
 }
 
-// ours is run-browser: one whole process for each piece of work.
-type ours struct{ binary, scratch string }
-
-func (ours) name() string { return "run" }
-
-func (o ours) in(home string, args ...string) (string, error) {
-	return output([]string{"RUN_HOME=" + filepath.Join(o.scratch, home)}, o.binary, args...)
+// addPeers starts the peers that -tools names.
+func addPeers(tools map[string]tool) error {
+	for name := range strings.FieldsFuncSeq(*against, func(r rune) bool { return r == ',' }) {
+		if name == "agent-browser" {
+			tools[name] = agentBrowser{*folder}
+			continue
+		}
+		peer, err := startLibrary(name, *folder)
+		if err != nil {
+			return err
+		}
+		tools[name] = peer
+	}
+	return nil
 }
-
-func (o ours) do(work, argument string) (string, error) {
-	script := map[string]string{
-		"open":     "await gotoAndWait(args.it)",
-		"form":     "await gotoAndWait(args.it); for (let i = 0; i < 20; i++) { await fillInput('#field' + i, 'value ' + i); await click('#button' + i) }",
-		"click":    "await click('#button0')",
-		"evaluate": "cliLog(await js(args.it))",
-		"snapshot": "cliLog(await snapshotText({ maxChars: 0 }))",
-	}[work]
-	return o.in("warm", "--arg", "it="+argument, "-e", script)
-}
-
-func (o ours) cold(url string) (string, time.Duration, error) {
-	defer o.in("cold", "stop") //nolint:errcheck // A daemon that is left shows as a start that is too fast to be true.
-	began := time.Now()
-	text, err := o.in("cold", "--arg", "url="+url, "-e", "await openOrReuseTab(args.url); cliLog(await snapshotText())")
-	return text, time.Since(began), err
-}
-
-func (o ours) close() { _, _ = o.in("warm", "stop") }
 
 // agentBrowser is its native binary, without the npm wrapper: one whole process for each piece of work.
 type agentBrowser struct{ folder string }
-
-func (agentBrowser) name() string { return "agent-browser" }
 
 func (a agentBrowser) in(session string, args ...string) (string, error) {
 	flags := "--disable-gpu,--disable-quic,--disable-background-networking,--disable-component-update,--disable-sync"
@@ -135,8 +119,6 @@ func (l *library) command(mode, where string) *exec.Cmd {
 	command.Stderr = os.Stderr
 	return command
 }
-
-func (l *library) name() string { return l.label }
 
 func (l *library) do(work, argument string) (answer string, err error) {
 	if work == "click" {

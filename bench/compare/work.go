@@ -1,50 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
-	"image"
-	"image/png"
-	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 )
-
-const (
-	fields = 20
-	images = 200
-)
-
-// site serves the benchmark's own pages, and the saved ones so that they ask no other host for anything.
-func site(savedPages string) http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", "default-src 'self' 'unsafe-inline' data:")
-		http.FileServer(http.Dir(savedPages)).ServeHTTP(w, r)
-	})
-	mux.HandleFunc("/form", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `<!doctype html><link rel=icon href=data:,><title>Form</title><script>clicks = 0; right = 0</script>`)
-		for i := range fields {
-			fmt.Fprintf(w, `<div><label>Field %d <input id=field%[1]d></label>
-				<button id=button%[1]d onclick="clicks++; right += event.isTrusted && field%[1]d.value === 'value %[1]d'">Check %[1]d</button></div>`, i)
-		}
-	})
-	mux.HandleFunc("/gallery", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `<!doctype html><link rel=icon href=data:,>`)
-		for i := range images {
-			fmt.Fprintf(w, `<img src="/image?%d-%d">`, time.Now().UnixNano(), i)
-		}
-	})
-	var picture bytes.Buffer
-	_ = png.Encode(&picture, image.NewGray(image.Rect(0, 0, 48, 48)))
-	mux.HandleFunc("/image", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Cache-Control", "no-store")
-		w.Write(picture.Bytes())
-	})
-	return mux
-}
 
 // row is a piece of work. measure does it once, and fails unless it was done right.
 type row struct {
@@ -52,15 +13,30 @@ type row struct {
 	// page is opened once, before the rounds.
 	page    string
 	measure func(t tool, base string) (time.Duration, error)
+	// others names the tools that take turns with run.
+	others []string
+	// slow limits the rounds to three.
+	slow bool
 }
 
-var rows = []row{
-	{"form", "Load a form, 20 fills, 20 clicks", "/form", measureForm},
-	{"click", "One warm click, whole process", "/form", measureClick},
-	{"snapshot", "Whole snapshot, just changed", "/wikipedia-new-zealand.html", measureSnapshot},
-	{"cold", "Cold start to the first snapshot", "/form", measureCold},
-	{"images", "A 200-image page, by its own clock", "/form", measureImages},
-}
+const largePage = "/wikipedia-new-zealand.html"
+
+var (
+	peers = []string{"agent-browser", "playwright", "puppeteer", "cdp", "release"}
+	rows  = []row{
+		{key: "form", title: "Load a form, 20 fills, 20 clicks", page: "/form", measure: measureForm, others: peers},
+		{key: "click", title: "One warm click, whole process", page: "/form", measure: measureClick, others: peers},
+		{key: "snapshot", title: "Whole snapshot, just changed", page: largePage, measure: measureSnapshot, others: peers},
+		{key: "parts", title: "Whole snapshot, and its parts", page: largePage, measure: measureSnapshot, others: []string{"viewport", "within"}},
+		{key: "text", title: "Wait for a text that is there", page: largePage, measure: measureText, others: []string{"playwright", "release"}},
+		{key: "role", title: "Read a link that is found by role and name", page: largePage, measure: measureRole, others: []string{"playwright", "release"}},
+		{key: "space", title: "A new space to its first loaded page", page: "/form", measure: measureSpace, others: []string{"playwright", "release"}},
+		{key: "batch", title: fmt.Sprintf("A batch of %d small pages", batchRows), page: "/form", measure: measureBatch, others: []string{"release"}, slow: true},
+		{key: "cold", title: "Cold start to the first snapshot", page: "/form", measure: measureCold, others: peers},
+		{key: "images", title: "A 200-image page, by its own clock", page: "/form", measure: measureImages, others: peers},
+		{key: "login", title: "The form, and the form in a login", page: "/form", measure: measureForm, others: []string{"risky", "every-write"}},
+	}
+)
 
 func timed(t tool, work, argument string) (string, time.Duration, error) {
 	began := time.Now()
@@ -104,14 +80,61 @@ func measureClick(t tool, _ string) (time.Duration, error) {
 	return took, expect(t, "clicks", 1)
 }
 
+// change puts a new text in an element of the large page, so that no tool can answer from a cache.
+func change(t tool, selector string) (mark string, err error) {
+	mark = fmt.Sprint("Changed", time.Now().UnixNano())
+	return mark, expect(t, fmt.Sprintf("document.querySelector(%q).textContent = %q, 1", selector, mark), 1)
+}
+
 func measureSnapshot(t tool, _ string) (time.Duration, error) {
-	mark := fmt.Sprint("Changed", time.Now().UnixNano())
-	if err := expect(t, fmt.Sprintf("document.querySelector('h1').textContent = %q, 1", mark), 1); err != nil {
+	mark, err := change(t, "h1")
+	if err != nil {
 		return 0, err
 	}
 	text, took, err := timed(t, "snapshot", "")
-	if err == nil && (!strings.Contains(text, mark) || !strings.Contains(text, "Privacy policy")) {
-		err = fmt.Errorf("a snapshot of %d bytes lacks the change, or the page's end", len(text))
+	run, isOurs := t.(ours)
+	isPart := isOurs && run.part != ""
+	if err == nil && (!strings.Contains(text, mark) || strings.Contains(text, "Privacy policy") == isPart) {
+		err = fmt.Errorf("a snapshot of %d bytes lacks the change, or ends in the wrong place", len(text))
+	}
+	return took, err
+}
+
+// measureLookup changes a link at the end of the large page, and times work that must then print the new text.
+func measureLookup(t tool, work string) (time.Duration, error) {
+	mark, err := change(t, "#footer-places-about a")
+	if err != nil {
+		return 0, err
+	}
+	printed, took, err := timed(t, work, mark)
+	if err == nil && strings.TrimSpace(printed) != mark {
+		err = fmt.Errorf("it printed %.100q, not %q", printed, mark)
+	}
+	return took, err
+}
+
+func measureText(t tool, _ string) (time.Duration, error) { return measureLookup(t, "text") }
+
+func measureRole(t tool, _ string) (time.Duration, error) { return measureLookup(t, "role") }
+
+func measureSpace(t tool, base string) (time.Duration, error) {
+	_, took, err := timed(t, "space", base+"/form")
+	if err != nil {
+		return 0, err
+	}
+	state, err := t.do("endSpace", "[document.readyState, document.title, localStorage.length, localStorage.used = 1].join()")
+	if err == nil && strings.TrimSpace(state) != "complete,Form,0,1" {
+		err = fmt.Errorf("the page has not loaded, or its storage is not new: %s", state)
+	}
+	return took, err
+}
+
+const batchRows = 20
+
+func measureBatch(t tool, base string) (time.Duration, error) {
+	results, took, err := timed(t, "batch", base+"/form")
+	if count := strings.Count(results, `"value":"Form"`); err == nil && count != batchRows {
+		err = fmt.Errorf("%d rows of %d read the page's title: %.200s", count, batchRows, results)
 	}
 	return took, err
 }
@@ -135,23 +158,3 @@ func measureImages(t tool, base string) (time.Duration, error) {
 	return time.Duration(ms * float64(time.Millisecond)), err
 }
 
-// resident returns the memory of the daemon and its idle worker, in MB.
-func (o ours) resident() (float64, error) {
-	report, err := o.in("warm", "doctor")
-	if err != nil {
-		return 0, err
-	}
-	daemon := regexp.MustCompile(`daemon +process (\d+)`).FindStringSubmatch(report)
-	processes, err := output(nil, "ps", "-A", "-o", "pid=,ppid=,rss=,args=")
-	if err != nil || daemon == nil {
-		return 0, fmt.Errorf("the daemon's process can't be found: %w", err)
-	}
-	kilobytes := 0
-	for line := range strings.Lines(processes) {
-		if columns := strings.Fields(line); columns[0] == daemon[1] || columns[1] == daemon[1] && strings.Contains(line, "__worker") {
-			size, _ := strconv.Atoi(columns[2])
-			kilobytes += size
-		}
-	}
-	return float64(kilobytes) / 1024, nil
-}
