@@ -101,7 +101,7 @@ func (c *call) scroller(ctx context.Context) (box scrollBox, err error) {
 		return box, err
 	}
 	var wheelBox int
-	if err = dom.CallRevealed(ctx, box.Doc, page.FindWheelBox, &wheelBox, box.ID); wheelBox != 0 {
+	if err = dom.CallRevealed(ctx, dom.Element{Doc: box.Doc}, page.FindWheelBox, &wheelBox, box.ID); wheelBox != 0 {
 		box.ID, box.byWheel = wheelBox, true
 	}
 	return box, err

@@ -99,7 +99,7 @@ func (c *call) snapshotPage(ctx context.Context, entry page.EntryPoint, request 
 // snapshotDocument calls an entry point of the page code in a document, and then in each frame that it reports.
 func (c *call) snapshotDocument(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, request snapshotRequest) (*frameSnapshot, error) {
 	seen := &frameSnapshot{doc: doc}
-	if err := dom.CallRevealed(ctx, doc, entry, seen, request); err != nil {
+	if err := dom.CallRevealed(ctx, dom.Element{Doc: doc, ID: request.Within}, entry, seen, request); err != nil {
 		return nil, err
 	}
 	if !request.Interactive {

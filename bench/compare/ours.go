@@ -24,7 +24,7 @@ type ours struct {
 // addVariants adds the other ways of using run that it is compared with.
 func addVariants(tools map[string]tool, run ours) error {
 	tools["viewport"] = ours{binary: run.binary, home: run.home, part: "scope: 'only_within_viewport'"}
-	tools["within"] = ours{binary: run.binary, home: run.home, part: "within: 'h1'"}
+	tools["within"] = ours{binary: run.binary, home: run.home, part: "within: '.infobox'"}
 	if *release != "" {
 		tools["release"] = ours{binary: *release, home: run.home + "-release"}
 	}

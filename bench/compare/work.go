@@ -87,7 +87,7 @@ func change(t tool, selector string) (mark string, err error) {
 }
 
 func measureSnapshot(t tool, _ string) (time.Duration, error) {
-	mark, err := change(t, "h1")
+	mark, err := change(t, ".infobox th")
 	if err != nil {
 		return 0, err
 	}

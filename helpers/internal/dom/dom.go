@@ -14,8 +14,8 @@ import (
 	proto "github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/runtime"
+	"github.com/go-json-experiment/json/jsontext"
 
-	"run-browser/helpers/internal/args"
 	"run-browser/helpers/internal/page"
 	"run-browser/internal/plain"
 	"run-browser/internal/wire"
@@ -50,7 +50,8 @@ func (p Reply) Refusal() error { return p.reply.Refusal() }
 // Send calls an entry point of the page code without waiting. A RemoteObjectID argument arrives as its object, and any
 // other is passed as JSON.
 func Send(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, args ...any) Reply {
-	return Reply{doc, sendToBundle(ctx, doc, "dispatch", true, append([]any{entry}, args...))}
+	params := runtime.CallFunctionOnParams{FunctionDeclaration: "globalThis.dispatch", ReturnByValue: new(true)}
+	return Reply{doc, sendToBundle(ctx, doc, params, append([]any{entry}, args...))}
 }
 
 // Call calls an entry point of the page code, and decodes what it returns into result, which may be nil.
@@ -58,7 +59,7 @@ func Call(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, resu
 	return Send(ctx, doc, entry, args...).Wait(ctx, result)
 }
 
-func sendToBundle(ctx context.Context, doc sandbox.Document, global string, byValue bool, args []any) sandbox.Reply {
+func sendToBundle(ctx context.Context, doc sandbox.Document, params runtime.CallFunctionOnParams, args []any) sandbox.Reply {
 	loadBundle(ctx, doc)
 	arguments := make([]*runtime.CallArgument, len(args))
 	for i, arg := range args {
@@ -72,11 +73,9 @@ func sendToBundle(ctx context.Context, doc sandbox.Document, global string, byVa
 		}
 		arguments[i] = &runtime.CallArgument{Value: []byte(encoded)}
 	}
-	_, world := doc.Isolated()
-	return doc.Send(ctx, runtime.CommandCallFunctionOn, runtime.CallFunctionOnParams{
-		FunctionDeclaration: "globalThis." + global, UniqueContextID: world, Arguments: arguments,
-		AwaitPromise: new(true), ReturnByValue: &byValue, ObjectGroup: ObjectGroup,
-	})
+	_, params.UniqueContextID = doc.Isolated()
+	params.Arguments, params.AwaitPromise, params.ObjectGroup = arguments, new(true), ObjectGroup
+	return doc.Send(ctx, runtime.CommandCallFunctionOn, params)
 }
 
 // Wait decodes the result of the call into result, which may be nil.
@@ -88,21 +87,26 @@ func (p Reply) Wait(ctx context.Context, result any) error {
 	if answer.ExceptionDetails != nil {
 		return wire.Errorf(wire.PageError, "run's own page code failed: %s", DescribeException(answer.ExceptionDetails))
 	}
-	var outcome struct {
-		Value   json.RawMessage `json:"value"`
-		Failure *wire.Error     `json:"failure"`
-	}
-	if err := json.Unmarshal([]byte(args.Decode([]byte(answer.Result.Value), "")), &outcome); err != nil {
+	text, err := jsontext.AppendUnquote(nil, answer.Result.Value)
+	if err != nil {
 		return sandbox.ErrDocumentGone
+	}
+	outcome := struct {
+		Value   any         `json:"value"`
+		Failure *wire.Error `json:"failure"`
+	}{Value: result}
+	if err := json.Unmarshal(text, &outcome); err != nil {
+		return err
 	}
 	if failure := outcome.Failure; failure != nil {
 		failure.Message, failure.Hint = ExpandRefs(p.doc, failure.Message), ExpandRefs(p.doc, failure.Hint)
 		return failure
 	}
-	if result == nil || outcome.Value == nil {
-		return nil
+	if result != nil && outcome.Value == nil {
+		// A null has replaced the pointer, instead of being stored through it.
+		return json.Unmarshal([]byte("null"), result)
 	}
-	return json.Unmarshal(outcome.Value, result)
+	return nil
 }
 
 // DescribeException returns an exception's message on one line, without its stack.
@@ -146,19 +150,24 @@ type Element struct {
 
 // BackendNode returns the element's id in the CDP DOM domain.
 func (e Element) BackendNode(ctx context.Context) (proto.BackendNodeID, error) {
+	// Deep serialization includes the id, which saves a round trip for DOM.describeNode.
+	params := runtime.CallFunctionOnParams{
+		FunctionDeclaration:  "globalThis.elementByNumber",
+		SerializationOptions: &runtime.SerializationOptions{Serialization: runtime.SerializationOptionsSerializationDeep},
+	}
 	var handle runtime.CallFunctionOnResult
-	if err := sendToBundle(ctx, e.Doc, "elementByNumber", false, []any{e.ID}).Wait(ctx, &handle); err != nil {
+	if err := sendToBundle(ctx, e.Doc, params, []any{e.ID}).Wait(ctx, &handle); err != nil {
 		return 0, err
 	}
-	if handle.Result.ObjectID == "" {
+	if handle.Result.ObjectID == "" || handle.Result.DeepSerializedValue == nil {
 		return 0, sandbox.ErrDocumentGone
 	}
-	defer Release(ctx, e.Doc, handle.Result.ObjectID)
-	var described dom.DescribeNodeResult
-	if err := e.Doc.Call(ctx, dom.CommandDescribeNode, dom.DescribeNodeParams{ObjectID: handle.Result.ObjectID}, &described); err != nil {
-		return 0, err
+	Release(ctx, e.Doc, handle.Result.ObjectID)
+	var node struct {
+		ID int64 `json:"backendNodeId"`
 	}
-	return described.Node.BackendNodeID, nil
+	err := json.Unmarshal(handle.Result.DeepSerializedValue.Value, &node)
+	return proto.BackendNodeID(node.ID), err
 }
 
 // ResolveNode returns a handle to a node in one of the document's JavaScript worlds. The caller must release it.

@@ -19,8 +19,8 @@ import (
 
 // RevealClosedRoots passes the document's closed shadow roots to the page code, and reports whether any was new to it.
 func RevealClosedRoots(ctx context.Context, doc sandbox.Document) (bool, error) {
-	root, err := rootOf(ctx, doc)
-	if err != nil || root.ID == 0 {
+	root := Element{Doc: doc}
+	if err := Call(ctx, doc, page.RootElement, &root.ID); err != nil || root.ID == 0 {
 		return false, err
 	}
 	return root.RevealClosedRoots(ctx)
@@ -35,17 +35,22 @@ func (e Element) RevealClosedRoots(ctx context.Context) (bool, error) {
 	return revealRootsIn(ctx, e, node, sendForMarkup(ctx, e.Doc, node))
 }
 
-// CallRevealed is like Call, but first tells the page code about every closed shadow root and every element with a
-// pointer listener.
-func CallRevealed(ctx context.Context, doc sandbox.Document, entry page.EntryPoint, result any, args ...any) error {
-	top, err := rootOf(ctx, doc)
-	if err != nil {
+// CallRevealed is like Call, but first tells the page code about every element with a pointer listener, and about every
+// closed shadow root in the part of the document that { within } selects. The id of within is 0 for the whole document.
+func CallRevealed(ctx context.Context, within Element, entry page.EntryPoint, result any, args ...any) error {
+	doc := within.Doc
+	var ids struct{ Root, Part int }
+	if err := Call(ctx, doc, page.PartToRead, &ids, within.ID); err != nil {
 		return err
 	}
-	if top.ID == 0 {
+	if ids.Root == 0 {
 		return Call(ctx, doc, entry, result, args...)
 	}
-	root, err := top.BackendNode(ctx)
+	root, err := Element{doc, ids.Root}.BackendNode(ctx)
+	part, partNode := Element{doc, ids.Part}, root
+	if err == nil && ids.Part != ids.Root {
+		partNode, err = part.BackendNode(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -53,9 +58,9 @@ func CallRevealed(ctx context.Context, doc sandbox.Document, entry page.EntryPoi
 		return err
 	}
 	// New closed roots are rare, so start the call while the markup is searched, and repeat it if one is found.
-	markup := sendForMarkup(ctx, doc, root)
+	markup := sendForMarkup(ctx, doc, partNode)
 	reply := Send(ctx, doc, entry, args...)
-	fresh, err := revealRootsIn(ctx, top, root, markup)
+	fresh, err := revealRootsIn(ctx, part, partNode, markup)
 	if err != nil {
 		return err
 	}
@@ -63,13 +68,6 @@ func CallRevealed(ctx context.Context, doc sandbox.Document, entry page.EntryPoi
 		reply = Send(ctx, doc, entry, args...)
 	}
 	return reply.Wait(ctx, result)
-}
-
-// rootOf returns the document's root element, whose id is 0 if there is none.
-func rootOf(ctx context.Context, doc sandbox.Document) (Element, error) {
-	root := Element{Doc: doc}
-	err := Call(ctx, doc, page.RootElement, &root.ID)
-	return root, err
 }
 
 // sendForMarkup requests the HTML, which shows whether there are closed roots at a fraction of the cost of the DOM
@@ -180,7 +178,8 @@ func revealListeners(ctx context.Context, doc sandbox.Document, root proto.Backe
 			press = append(press, numbers[listener.BackendNodeID])
 		}
 	}
-	return Call(ctx, doc, page.RegisterListeners, nil, press, wheel)
+	// The page runs calls in order, so the caller's next one needn't wait for this.
+	return Send(ctx, doc, page.RegisterListeners, press, wheel).Refusal()
 }
 
 // withoutThoseInFrames drops the listeners inside same-process iframes. A node has one wrapper object per world, and a

@@ -110,6 +110,8 @@ const PageInfo EntryPoint = "pageInfo"
 
 const PageTitle EntryPoint = "pageTitle"
 
+const PartToRead EntryPoint = "partToRead"
+
 const Paste EntryPoint = "paste"
 
 const PrepareDropTarget EntryPoint = "prepareDropTarget"

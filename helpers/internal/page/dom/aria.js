@@ -1,10 +1,10 @@
 // ARIA roles, and which elements a user can operate.
 
-import { parentOf, selectAll, shadowOf, wordSet } from './core.js';
+import { parentOf, shadowOf, wordSet } from './core.js';
 import { pressListeners } from './inspector.js';
 import { labelsOf } from './name.js';
 import { visibleText } from './text.js';
-import { hitsAtCentre, isBoxVisible, overlaps, viewOf, viewportArea } from './visible.js';
+import { hitsAtCentre, isBoxVisible, overlaps, selectMeasured, viewOf, viewportArea } from './visible.js';
 
 /** @import { View } from './visible.js' */
 
@@ -195,7 +195,7 @@ export function isCardNumber(text) {
  * @returns {Element | null}
  */
 export function activeModal() {
-  const dialogs = selectAll('dialog[open], [aria-modal=true], [role=dialog], [role=alertdialog]', document);
+  const dialogs = selectMeasured('dialog[open], [aria-modal=true], [role=dialog], [role=alertdialog]');
   const open = dialogs.filter((dialog) => isBoxVisible(viewOf(dialog)) || visibleText(dialog) !== '');
   const native = open.filter((dialog) => dialog.matches(':modal'));
   const modals = open.filter((dialog) => {

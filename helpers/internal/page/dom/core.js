@@ -116,7 +116,22 @@ export const wordSet = (list) => new Set(list.trim().split(/\s+/));
  * @returns {Element[]}
  */
 export function selectAll(selector, scope) {
-  return rootsIn(scope).flatMap((root) => [...root.querySelectorAll(selector)]);
+  return selectIn(rootsIn(scope), selector);
+}
+
+/**
+ * @param {(Element | Document | ShadowRoot)[]} roots
+ * @param {string} selector
+ * @returns {Element[]}
+ */
+export function selectIn(roots, selector) {
+  const found = [];
+  for (const root of roots) {
+    // Indexing a NodeList is several times faster than iterating over it.
+    const matches = root.querySelectorAll(selector);
+    for (let i = 0, { length } = matches; i < length; i++) found.push(matches[i]);
+  }
+  return found;
 }
 
 /**

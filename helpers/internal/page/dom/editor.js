@@ -2,8 +2,8 @@
 // an EditContext.
 
 import { isEditableRoot } from './aria.js';
-import { flatContains, parentOf, selectAll } from './core.js';
-import { measurements, overlaps } from './visible.js';
+import { flatContains, parentOf } from './core.js';
+import { measurements, overlaps, selectMeasured } from './visible.js';
 
 /**
  * @typedef {object} Editor
@@ -138,7 +138,7 @@ function allEditors() {
   let editors = editorsByMeasurements.get(measurements());
   if (editors) return editors;
   editorsByMeasurements.set(measurements(), (editors = new Map()));
-  for (const input of selectAll(POSSIBLE_INPUTS, document)) {
+  for (const input of selectMeasured(POSSIBLE_INPUTS)) {
     const editor = editorOf(input);
     if (editor) editors.set(editor.root, editor).set(input, editor);
   }

@@ -1,6 +1,7 @@
 // Puts an element's children in the order in which they appear on screen.
 
 import { MAX_DEPTH } from './deep.js';
+import { isContentOffScreen } from './screen.js';
 import { isInline, renderedChildren, viewIn } from './visible.js';
 
 /** @import { View } from './visible.js' */
@@ -9,11 +10,12 @@ import { isInline, renderedChildren, viewIn } from './visible.js';
 
 /**
  * Works like renderedChildren, but follows absolute positions and the order of flex and grid items. It measures
- * nothing unless a child is absolutely positioned.
+ * nothing unless a child is absolutely positioned, or only the viewport is being read.
  * @param {View} view
  * @returns {Node[]}
  */
 export function childrenInScreenOrder(view) {
+  if (isContentOffScreen(view)) return [];
   let nodes = renderedChildren(view);
   if (nodes.length < 2 || view.depth >= MAX_DEPTH) return nodes;
   /** @type {PositionedView[] | undefined} */

@@ -2,7 +2,7 @@
 
 import { applyClips, applyPosition, documentArea } from './clip.js';
 import { hasContrast, hasContrastWithOtherBox, isUnderCover } from './contrast.js';
-import { parentOf, shadowOf } from './core.js';
+import { parentOf, rootsIn, selectIn, shadowOf } from './core.js';
 import { hoistedChildren, MAX_DEPTH, parentViewOf } from './deep.js';
 
 /** @import { Colour, PaintedBox } from './contrast.js' */
@@ -45,9 +45,11 @@ const REPLACED = new Set(['select', 'textarea', 'iframe', 'frame', 'video', 'aud
  * Measurements that stay valid until the page's scripts can run again.
  * @typedef {object} Measurements
  * @property {Area | null} screen if set, only what is inside this area now counts as visible
+ * @property {Set<Element>} [onScreen] the elements that have a box in that area, and their ancestors
  * @property {Map<Element, View>} views
  * @property {Map<Node, Element[]>} labels
  * @property {Range} range
+ * @property {(Element | Document | ShadowRoot)[]} [roots] the document and its shadow roots
  * @property {Colour | null} [backdrop] the colour behind this frame, if it is known and is not an image
  * @property {Map<number, PaintedBox[]>} [painters]
  * @property {Map<number, PaintedBox[]>} [covers] if set, text under these boxes is not visible
@@ -76,6 +78,15 @@ export function startMeasurements(screen) {
 /** @returns {Measurements} */
 export function measurements() {
   return currentMeasurements ?? startMeasurements(null);
+}
+
+/**
+ * Works like selectAll on the whole document, but looks for its shadow roots only once for these measurements.
+ * @param {string} selector
+ * @returns {Element[]}
+ */
+export function selectMeasured(selector) {
+  return selectIn((measurements().roots ??= rootsIn(document)), selector);
 }
 
 /** @returns {Area} */

@@ -1,12 +1,12 @@
 // Finds the elements that a locator matches.
 
 import { activeModal, CONTROL_ROLES, controlOf, isControl, isEditableRoot, roleOf } from '../dom/aria.js';
-import { attachedElement, elementOf, Failure, flatContains, idOf, rootsIn, selectAll } from '../dom/core.js';
+import { attachedElement, elementOf, Failure, flatContains, idOf, rootsIn, selectAll, selectIn } from '../dom/core.js';
 import { isLaidOut, operableElement } from '../dom/geometry.js';
 import { buttonCaption, fullNameOf, labelsOf, nameOf } from '../dom/name.js';
 import { cleanText, foldCase, printable, truncate, visibleText } from '../dom/text.js';
 import { isBoxReachable, isBoxVisible, viewOf } from '../dom/visible.js';
-import { pdfTextSoFar } from '../read/pdf.js';
+import { mayBeInName } from './name-filter.js';
 import { bySteps, isInOpenTree } from './steps.js';
 
 /** @import { Step } from './steps.js' */
@@ -126,12 +126,12 @@ function byCss(selector, scope) {
       byWords ? 'To match by text, write text=Save, or form >> text=Save.' : "See help('targets').");
   }
   const roots = rootsIn(scope);
-  const found = roots.flatMap((root) => [...root.querySelectorAll(selector)]);
+  const found = selectIn(roots, selector);
   if (found.length > 0 || roots.length === 1) return found;
   for (const gap of selector.matchAll(/(?<![\s>+~,])\s+(?![\s>+~,])/g)) {
     const [outer, inner] = [selector.slice(0, gap.index), selector.slice(gap.index)];
     if (!isWholeSelector(outer) || !isWholeSelector(inner)) continue;
-    const inside = roots.flatMap((root) => [...root.querySelectorAll(outer)]).flatMap((host) => byCss(inner.trim(), host));
+    const inside = selectIn(roots, outer).flatMap((host) => byCss(inner.trim(), host));
     if (inside.length > 0) return [...new Set(inside)];
   }
   return [];
@@ -170,6 +170,7 @@ export function byXPath(path, scope) {
 export function hasName(element, { name, exact }) {
   if (name === undefined) return true;
   const wanted = cleanText(name);
+  if (!mayBeInName(element, wanted)) return false;
   /** @type {(actual: string) => boolean} */
   const fits = (actual) => (exact ? actual === wanted : foldCase(actual).includes(foldCase(wanted)));
   return fits(nameOf(element)) || fits(fullNameOf(element));
@@ -302,15 +303,4 @@ export function similarElements({ kind, value }) {
  */
 export function containsElement(outer, inner) {
   return flatContains(attachedElement(outer), elementOf(inner));
-}
-
-/**
- * @param {string} text
- * @param {string} pattern a regular expression to use instead of text
- * @param {string} flags
- * @returns {boolean}
- */
-export function hasVisibleText(text, pattern, flags) {
-  const shown = cleanText(pdfTextSoFar()) || (document.documentElement ? visibleText(document.documentElement) : '');
-  return pattern ? new RegExp(pattern, flags).test(shown) : foldCase(shown).includes(foldCase(cleanText(text)));
 }

@@ -4,6 +4,7 @@ import { Failure, selectAll, shadowOf } from '../dom/core.js';
 import { fullNameOf, labelsOf } from '../dom/name.js';
 import { cleanText, truncate } from '../dom/text.js';
 import { byXPath, hasHref } from './match.js';
+import { mayBeInName } from './name-filter.js';
 import { ariaRole, ariaStates, hasBox, isAriaHidden } from './states.js';
 
 /** @typedef {{value: string, mode: 'part' | 'whole' | 'node' | 'regexp', flags?: string}} Pattern */
@@ -108,6 +109,7 @@ function roleTest({ value, text, states: { includeHidden, ...states } = {} }) {
   const fits = textTest(text);
   return (element) => {
     if (ariaRole(element) !== (value === 'image' ? 'img' : value)) return false;
+    if (text && text.mode !== 'regexp' && !mayBeInName(element, text.value)) return false;
     const hidden = isAriaHidden(element);
     if (hidden && !includeHidden) return false;
     if (Object.entries(states).some(([name, state]) => ariaStates(element)[name] !== state)) return false;

@@ -4,6 +4,7 @@ import { roleOf } from '../dom/aria.js';
 import { backdropOf, blankCovers } from '../dom/contrast.js';
 import { attachedElement, idOf, parentOf } from '../dom/core.js';
 import { frameMatrix } from '../dom/geometry.js';
+import { rootElement } from '../dom/inspector.js';
 import { cleanText } from '../dom/text.js';
 import {
   hitsAtCentre, intersection, renderedChildren, startMeasurements, viewIn, viewOf, viewportArea,
@@ -43,6 +44,19 @@ export function beginSnapshot({ within, viewport, area, backdrop }) {
   measured.covers = blankCovers();
   if (within) return sectionOf(attachedElement(within));
   return document.documentElement ? [document.documentElement] : [];
+}
+
+/**
+ * Returns the ids of the root element, and of an element that contains all that `within` selects.
+ * @param {number} within
+ * @returns {{root: number, part: number}}
+ */
+export function partToRead(within) {
+  const root = rootElement();
+  const nodes = within ? sectionOf(attachedElement(within)) : [];
+  const part = nodes.length > 1 ? nodes[0].parentElement : nodes[0];
+  // In a shadow root, a slot may show elements from anywhere.
+  return { root, part: part instanceof Element && part.getRootNode() === document ? idOf(part) : root };
 }
 
 /**
