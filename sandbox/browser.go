@@ -14,6 +14,7 @@ import (
 	"run-browser/sandbox/internal/chrome"
 	"run-browser/sandbox/internal/files"
 	"run-browser/sandbox/internal/pin"
+	"run-browser/sandbox/internal/spare"
 	"run-browser/sandbox/internal/targets"
 )
 
@@ -35,6 +36,7 @@ type browser struct {
 	// gone is closed once the browser has exited and its files have been removed.
 	gone chan struct{}
 
+	contexts  *spare.Pool
 	spaces    map[proto.BrowserContextID]*space
 	sessions  map[string]*session
 	workers   map[string]*worker
@@ -136,6 +138,7 @@ func (b *browser) adopt() error {
 		return cdp.BrowserLost()
 	}
 	b.sandbox.browser = b
+	b.contexts = spare.NewPool(b.conn, b.contextParams(), b.process != nil && b.headless)
 	b.sandbox.background.Go(b.monitor)
 	return nil
 }

@@ -79,6 +79,8 @@ func (b *browser) attachedLocked(event target.EventAttachedToTarget) {
 	case sp != nil && (info.Type == targets.SharedWorker || info.Type == targets.ServiceWorker):
 		b.attachWorkerLocked(sp, s.id)
 		return
+	case sp == nil && b.contexts != nil && b.contexts.Keep(event):
+		return
 	case targets.IsPageThread(info.Type):
 		sendInternal(s, runtime.RunIfWaitingForDebugger, proto.Empty{})
 		return

@@ -35,6 +35,9 @@ func (sp *space) onDesktopLocked() bool { return sp.browser != nil && !sp.browse
 // createTab asks the browser for a blank tab, without taking the keyboard focus.
 func (r *Run) createTab(ctx context.Context, sp *space, b *browser, in proto.BrowserContextID) (target.CreateTargetResult, error) {
 	params := target.CreateTargetParams{URL: blankURL, BrowserContextID: in}
+	if id := sp.adoptSparePage(b); id != "" {
+		return target.CreateTargetResult{TargetID: id}, nil
+	}
 	if b.headless {
 		// A tab keeps getting animation frames if it has a window of its own.
 		params.NewWindow = new(true)
@@ -54,6 +57,18 @@ func (r *Run) createTab(ctx context.Context, sp *space, b *browser, in proto.Bro
 	}
 	params.Background = new(true)
 	return browserCall(ctx, b, target.CreateTarget, params)
+}
+
+// adoptSparePage makes the space's spare page a tab, and returns its id, or "" if there is none.
+func (sp *space) adoptSparePage(b *browser) target.ID {
+	defer sp.sandbox.lock()()
+	attached := sp.sparePage
+	if attached == nil || sp.browser != b {
+		return ""
+	}
+	sp.sparePage = nil
+	b.attachedLocked(*attached)
+	return attached.TargetInfo.TargetID
 }
 
 // ensureControlTab opens the control tab, and the window if there is none. The caller must have locked window.changing.

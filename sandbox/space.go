@@ -72,6 +72,8 @@ type space struct {
 	browser  *browser
 	context  proto.BrowserContextID
 	route    *egress.Route
+	// sparePage, if set, is a blank page that came with the context, and will be its first tab.
+	sparePage *target.EventAttachedToTarget
 
 	tabs    []*tab
 	current *tab
@@ -179,10 +181,11 @@ func (r *Run) browserContext(ctx context.Context, sp *space) (*browser, proto.Br
 		return b, id, nil
 	}
 
-	id, err = b.createContext(ctx)
+	created, err := b.contexts.Take(ctx)
 	if err != nil {
-		return nil, "", err
+		return nil, "", cdp.Translate(err)
 	}
+	id = created.ID
 	b.conn.Send("", protobrowser.CommandSetDownloadBehavior, protobrowser.SetDownloadBehaviorParams{
 		Behavior: b.downloadBehavior(), BrowserContextID: id,
 		DownloadPath: b.incomingFolder(sp), EventsEnabled: new(true),
@@ -195,27 +198,12 @@ func (r *Run) browserContext(ctx context.Context, sp *space) (*browser, proto.Br
 		b.dispose(id)
 		return nil, "", errSpaceEnded(sp)
 	}
-	sp.browser, sp.context, b.spaces[id] = b, id, sp
+	sp.browser, sp.context, sp.sparePage, b.spaces[id] = b, id, created.Page, sp
 	sp.route = r.sandbox.proxy.NewRoute(pageGate{sp})
 	if sp.emulation.Locates() || sp.emulation.Permissions != nil {
 		sp.grantPermissionsLocked()
 	}
 	return b, id, nil
-}
-
-// createContext creates a browser context. If ctx ends first, the context is disposed of when it arrives.
-func (b *browser) createContext(ctx context.Context) (proto.BrowserContextID, error) {
-	reply := b.conn.Send("", target.CommandCreateBrowserContext, b.contextParams())
-	var created target.CreateBrowserContextResult
-	if err := reply.Wait(ctx, &created); err != nil {
-		go func() {
-			if reply.Wait(context.WithoutCancel(ctx), &created) == nil {
-				b.dispose(created.BrowserContextID)
-			}
-		}()
-		return "", cdp.Translate(err)
-	}
-	return created.BrowserContextID, nil
 }
 
 // dropContextLocked forgets the space's context and tabs, and disconnects the context from the network.
@@ -230,7 +218,7 @@ func (sp *space) dropContextLocked(cause error) {
 	delete(sp.browser.spaces, sp.context)
 	// Closing the route waits for requests, which may themselves be waiting for the lock.
 	sp.sandbox.background.Go(sp.route.Close)
-	sp.browser, sp.context, sp.route = nil, "", nil
+	sp.browser, sp.context, sp.route, sp.sparePage = nil, "", nil, nil
 	sp.network.authenticated = false
 	sp.own.Reset()
 	sp.forgetGuardedContextLocked()
