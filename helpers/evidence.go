@@ -25,7 +25,8 @@ func evidenceHelpers() []helper {
 		params: []param{{"value", "unknown", ""}, {"message?", "string", "starts the text of a failure"}},
 		doc: "Checks a value, as in Jest and Playwright. The matchers are toBe, toEqual, toMatchObject, toContain, toContainEqual, toMatch, " +
 			"toHaveLength, toHaveProperty, toBeTruthy, toBeFalsy, toBeNull, toBeUndefined, toBeDefined, toBeNaN, toBeInstanceOf, " +
-			"toBeGreaterThan(OrEqual), toBeLessThan(OrEqual), toBeCloseTo and toThrow. Each may follow .not, .resolves or .rejects.",
+			"toBeGreaterThan(OrEqual), toBeLessThan(OrEqual), toBeCloseTo and toThrow. Each may follow .not, .resolves or .rejects. " +
+			"expect.poll(fn) and expect(fn).toPass() retry. For the matchers of a locator or a page, see help('page').",
 		example: "expect((await pageInfo()).url).toContain('localhost')\nexpect(await consoleLogs({ level: 'error' })).toEqual([])",
 	}, {
 		name: "compareScreenshot", classes: reads, kind: reading, result: "{ same: boolean; ratio: number; diff: string | null }",

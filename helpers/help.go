@@ -23,6 +23,10 @@ var (
 	effectsText string
 	//go:embed text/types.d.ts
 	typesText string
+	//go:embed text/page.txt
+	pageHelpText string
+	//go:embed text/page.d.ts
+	pageTypesText string
 )
 
 func outputHelpers() []helper {
@@ -31,7 +35,7 @@ func outputHelpers() []helper {
 		doc:     "Prints its arguments on one line, separated by spaces. Strings are printed as they are, and other values as compact JSON.",
 		example: "cliLog('tabs:', await listTabs())",
 	}, {
-		name: "help", kind: blocking, params: []param{{"...names", "string", "helpers, groups, a pack's site.tool, or the topics targets, effects, types and methods"}}, result: "string",
+		name: "help", kind: blocking, params: []param{{"...names", "string", "helpers, groups, a pack's site.tool, or the topics targets, effects, types, page and methods"}}, result: "string",
 		doc:     "Returns an overview of this manual, or the entries that you name.",
 		example: "cliLog(help('click', 'targets'))",
 		run: func(_ context.Context, c *call) (any, error) {
@@ -97,6 +101,11 @@ func overview() string {
 }
 
 func entry(name string) string {
+	for _, declared := range pageInterfaces() {
+		if name == declared.name {
+			return declared.text
+		}
+	}
 	switch strings.ToLower(name) {
 	case "target", "targets":
 		return strings.TrimSpace(targetsText)
@@ -104,10 +113,12 @@ func entry(name string) string {
 		return strings.TrimSpace(effectsText)
 	case "person": // The group had this name in the first release.
 		return entry("User")
+	case "page", "context", "locator", "playwright":
+		return pageOverview()
 	case "methods":
 		return "cdp() may send: " + strings.Join(sandbox.Methods(), " ")
 	}
-	if h := findHelper(name); h != nil && h.kind != hidden {
+	if h := findHelper(name); h != nil && h.kind != hidden && !h.unlisted {
 		return h.entry()
 	}
 	if name == "types" || strings.Contains(typesText, "\ntype "+name+" =") || strings.Contains(typesText, "\ninterface "+name+" ") {
@@ -156,7 +167,7 @@ func joinCodes(codes []wire.Code) string {
 // Declarations returns TypeScript declarations of every helper.
 func Declarations() string {
 	var out strings.Builder
-	out.WriteString(typesText)
+	out.WriteString(typesText + "\n" + pageTypesText)
 	for _, h := range documented() {
 		var params, options []string
 		for _, p := range h.signature.Params {

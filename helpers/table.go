@@ -36,6 +36,8 @@ type helper struct {
 
 	// Most helpers need none of the fields below.
 
+	// unlisted is set if only the runtime calls it, as for the hidden kind, but it needs what another kind does.
+	unlisted bool
 	// managesSpaces is set if it doesn't work inside the run's space, so it may run while the user has control.
 	managesSpaces bool
 	// opensPage is set if it loads a page, so a script that starts with it needs no start URL when saved as a tool.
@@ -107,7 +109,7 @@ func groups() []group {
 		{"Pointer", slices.Concat(pointerHelpers(), touchHelpers(), scrollHelpers())},
 		{"Fields", slices.Concat(fieldHelpers(), keyHelpers(), choiceHelpers(), uploadHelpers(), dialogHelpers())},
 		{"Wait", waitHelpers()},
-		{"Code", codeHelpers()},
+		{"Code", slices.Concat(codeHelpers(), playwrightHelpers())},
 		{"Testing", slices.Concat(mockHelpers(), accessHelpers(), evidenceHelpers())},
 		{"Fetch, files", slices.Concat(fetchHelpers(), fileHelpers())},
 		{"Spaces", slices.Concat(spaceHelpers(), loginHelpers(), signInHelpers())},
@@ -185,7 +187,7 @@ func (h *helper) onTab() bool {
 func namesOf(kinds ...kind) []string {
 	var names []string
 	for _, h := range table() {
-		if slices.Contains(kinds, h.kind) {
+		if slices.Contains(kinds, h.kind) && !h.unlisted {
 			names = append(append(names, h.name), h.aliases...)
 		}
 	}
@@ -193,7 +195,7 @@ func namesOf(kinds ...kind) []string {
 }
 
 func documented() []*helper {
-	return slices.DeleteFunc(slices.Clone(table()), func(h *helper) bool { return h.kind == hidden })
+	return slices.DeleteFunc(slices.Clone(table()), func(h *helper) bool { return h.kind == hidden || h.unlisted })
 }
 
 // Names returns the name of every helper.

@@ -13,6 +13,9 @@ type pendingCall struct {
 	id, line        int
 	handles         []int
 	resolve, reject func(any) error
+	// background is set if the call only listens for the script. It doesn't keep the run alive once the body has settled,
+	// and doesn't end the run while the user has control.
+	background bool
 }
 
 func (m *machine) installHelpers(setup *wire.Setup) {
@@ -26,12 +29,14 @@ func (m *machine) installHelpers(setup *wire.Setup) {
 			continue // The global fetch, in js/fetch.js, makes this call.
 		}
 		add(name, func(call goja.FunctionCall) goja.Value {
-			promise, _ := m.callAsync(name, call.Arguments, m.line())
+			promise, _ := m.callAsync(&pendingCall{line: m.line()}, name, call.Arguments)
 			return promise
 		})
 	}
 	for _, name := range setup.Blocking {
-		add(name, func(call goja.FunctionCall) goja.Value { return m.callBlocking(name, call.Arguments) })
+		add(name, func(call goja.FunctionCall) goja.Value {
+			return m.callBlocking(&pendingCall{line: m.line()}, name, call.Arguments)
+		})
 	}
 }
 
@@ -46,7 +51,7 @@ func (m *machine) toolContext() *goja.Object {
 	for _, name := range []string{"page", "browser"} {
 		refuse := m.vm.ToValue(func(goja.FunctionCall) goja.Value {
 			panic(m.failure(wire.Errorf(wire.ScriptError, "TypeError: ctx.%s belongs to a newer ego-browser API, which isn't available here", name).
-				WithHint("Use the helpers on ctx: ctx.openOrReuseTab(url), ctx.js(fn), ctx.click(target).")))
+				WithHint("Use the global page, or the helpers on ctx: ctx.openOrReuseTab(url), ctx.js(fn), ctx.click(target).")))
 		})
 		check(ctx.DefineAccessorProperty(name, refuse, nil, goja.FLAG_TRUE, goja.FLAG_FALSE))
 	}
@@ -54,9 +59,9 @@ func (m *machine) toolContext() *goja.Object {
 }
 
 // callAsync sends a Call, and returns the promise of its value and its id.
-func (m *machine) callAsync(name string, args []goja.Value, line int) (goja.Value, int) {
+func (m *machine) callAsync(call *pendingCall, name string, args []goja.Value) (goja.Value, int) {
 	promise, resolve, reject := m.vm.NewPromise()
-	call := &pendingCall{line: line, resolve: resolve, reject: reject}
+	call.resolve, call.reject = resolve, reject
 	if thrown := m.vm.Try(func() { m.sendCall(call, name, args) }); thrown != nil {
 		m.release(call)
 		check(reject(thrown.Value()))
@@ -65,8 +70,7 @@ func (m *machine) callAsync(name string, args []goja.Value, line int) (goja.Valu
 }
 
 // callBlocking sends a Call and waits for its value. Nothing else runs meanwhile.
-func (m *machine) callBlocking(name string, args []goja.Value) goja.Value {
-	call := &pendingCall{line: m.line()}
+func (m *machine) callBlocking(call *pendingCall, name string, args []goja.Value) goja.Value {
 	defer m.release(call)
 	m.sendCall(call, name, args)
 	reply := m.link.next(func(message wire.ToWorker) bool {
@@ -140,7 +144,7 @@ func (m *machine) settle(reply *wire.Reply) {
 
 // endsRun ends the run if the user has taken control. A script must not be able to catch that error.
 func (m *machine) endsRun(call *pendingCall, reply *wire.Reply) bool {
-	if reply.Error == nil || reply.Error.Code != wire.UserInControl {
+	if reply.Error == nil || reply.Error.Code != wire.UserInControl || call.background {
 		return false
 	}
 	m.end(&wire.Done{Error: atLine(reply.Error, call.line)})

@@ -12,7 +12,7 @@ import (
 	"run-browser/runtime/internal/source"
 )
 
-//go:embed js/*.js
+//go:embed js/*.js js/playwright/*.js
 var modules embed.FS
 
 type native = func(goja.FunctionCall) goja.Value
@@ -51,6 +51,8 @@ func (m *machine) installGlobals() {
 		"intl":     "Intl",
 		"extras":   "performance",
 		"url":      "URL URLSearchParams",
+
+		"playwright/context": "page context",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			m.defineLazy(global, name, func() goja.Value { return m.require(module).Get(name) })
@@ -83,7 +85,7 @@ func (m *machine) require(name string) *goja.Object {
 	module := m.vm.NewObject()
 	check(module.Set("exports", m.vm.NewObject()))
 	must(load(goja.Undefined(), module, module.Get("exports"), m.vm.ToValue(func(call goja.FunctionCall) goja.Value {
-		return m.require(strings.TrimSuffix(path.Base(call.Argument(0).String()), ".js"))
+		return m.require(path.Join(path.Dir(name), strings.TrimSuffix(call.Argument(0).String(), ".js")))
 	})))
 	m.modules[name] = module.Get("exports").ToObject(m.vm)
 	return m.modules[name]

@@ -67,7 +67,14 @@ func absentHint(name string) string {
 		"getComputedStyle", "DOMParser", "MutationObserver", "HTMLElement", "Element", "Node", "alert",
 		"requestAnimationFrame", "innerWidth", "innerHeight", "scrollTo", "$", "$$":
 		return "The script runs outside the page. Use " + name + " inside js(), as in await js(() => document.title)."
-	case "page", "browser", "context", "chromium", "puppeteer", "playwright", "driver":
+	case "browser", "chromium", "firefox", "webkit", "playwright", "puppeteer", "test":
+		return source.PlaywrightHint
+	case "devices":
+		return "Use await emulate({ device: 'iPhone 15' })."
+	case "egoBrowser", "taskSpace":
+		return "Select the space with await useOrCreateTaskSpace(name), and use the global page in place of task.page(…), as in await page.goto(url). " +
+			"Read it with snapshotText(), and end with completeTaskSpace(name, { keep: false })."
+	case "driver":
 		return "Helpers are globals: await openOrReuseTab(url), click(target), fillInput(target, text), js(fn), snapshotText(). See help()."
 	case "process":
 		return "This isn't Node. Pass input with --arg KEY=VALUE and read args.KEY; print with cliLog; end with return or throw."
@@ -103,7 +110,7 @@ func moduleHint(module string) string {
 	case "path":
 		return "Paths are plain strings, relative to the working folder."
 	case "playwright", "playwright-core", "puppeteer", "puppeteer-core", "@playwright":
-		return absentHint("page")
+		return source.PlaywrightHint
 	case "child_process":
 		return "A script can't start programs: run them from your shell."
 	}

@@ -29,6 +29,17 @@ func (m *machine) newHost() *goja.Object {
 		"fetch":      m.sendFetch,
 		"setTimeout": m.setTimeout,
 
+		"call": func(name string, args []goja.Value, background bool) goja.Value {
+			promise, _ := m.callAsync(&pendingCall{line: m.line(), background: background}, name, args)
+			return promise
+		},
+		"callNow": func(name string, args []goja.Value, background bool) goja.Value {
+			return m.callBlocking(&pendingCall{line: m.line(), background: background}, name, args)
+		},
+
+		"failure": func(code wire.Code, message, hint string) *goja.Object {
+			return m.failure(&wire.Error{Code: code, Message: shorten(message), Hint: shorten(hint), Effect: wire.None})
+		},
 		"assertionFailure": func(message, hint string, line int) *goja.Object {
 			return m.failure(&wire.Error{Code: wire.AssertionFailed, Message: shorten(message), Hint: shorten(hint), Line: line})
 		},
@@ -58,7 +69,7 @@ func (m *machine) newHost() *goja.Object {
 
 // sendFetch returns the promise and the id of the call behind a fetch.
 func (m *machine) sendFetch(request goja.Value, line int) goja.Value {
-	promise, id := m.callAsync(wire.FetchHelper, []goja.Value{request}, line)
+	promise, id := m.callAsync(&pendingCall{line: line}, wire.FetchHelper, []goja.Value{request})
 	return m.vm.NewArray(promise, id)
 }
 

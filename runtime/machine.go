@@ -203,11 +203,13 @@ func (m *machine) sleep(next *timer) {
 
 // finished reports whether the run has nothing left to wait for.
 func (m *machine) finished() bool {
-	if len(m.calls) > 0 {
-		return false
-	}
 	if m.body.State() == goja.PromiseStatePending {
-		return m.timers.first() == nil
+		return len(m.calls) == 0 && m.timers.first() == nil
+	}
+	for _, call := range m.calls {
+		if !call.background {
+			return false
+		}
 	}
 	return !m.leftovers.keepAlive(&m.timers)
 }

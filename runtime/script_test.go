@@ -88,7 +88,7 @@ func TestScriptErrors(t *testing.T) {
 		{"await import('fs')", wire.ScriptError, 1, "no modules"},
 		{"document.title", wire.ScriptError, 1, "js("},
 		{"localStorage.a", wire.ScriptError, 1, "js("},
-		{"await page.goto('x')", wire.ScriptError, 1, "openOrReuseTab"},
+		{"await browser.newPage()", wire.ScriptError, 1, "page.goto(url)"},
 		{"process.env.A", wire.ScriptError, 1, "args.KEY"},
 		{"\nasync function* f() {}", wire.ScriptError, 2, "returns an array"},
 		{"return /a/v", wire.ScriptError, 1, "use u for v"},

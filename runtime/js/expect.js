@@ -1,4 +1,5 @@
 const host = require('./host');
+const { absent } = require('./common');
 
 /** The most characters of a value that a message shows. */
 const maxShown = 200;
@@ -18,6 +19,17 @@ const maxShown = 200;
 
 /** Names the property in which a value, such as a locator, offers matchers of its own, as a Record<string, Matcher>. */
 const ownMatchers = Symbol('matchers');
+
+/** Stands for any value that passes a test, inside an expected value. */
+class Pattern {
+  /** @param {string} text @param {(actual: any) => boolean} test */
+  constructor(text, test) {
+    this.text = text;
+    this.test = test;
+  }
+
+  [host.show]() { return this.text; }
+}
 
 /** @param {unknown} value */
 function show(value) {
@@ -48,6 +60,7 @@ function comparable(value) {
 function difference(actual, expected, partial = false, path = '', parents = []) {
   if (Object.is(actual, expected) || parents.includes(actual)) return null;
   const here = { path, actual, expected };
+  if (expected instanceof Pattern) return expected.test(actual) ? null : here;
   const kind = (/** @type {unknown} */ value) => Object.prototype.toString.call(value);
   if (typeof actual !== 'object' || actual === null || kind(actual) !== kind(expected)) return here;
   const [left, right] = [comparable(actual), comparable(expected)];
@@ -149,6 +162,11 @@ const matchers = {
   toBeCloseTo(actual, expected, digits = 2) {
     return comparison('close to', (a, b) => a === b || Math.abs(a - b) < 10 ** -digits / 2).call(this, actual, expected);
   },
+  async toPass(actual, options) {
+    need(typeof actual === 'function', actual, 'a function');
+    await require('./expect-retry').retry(actual, options, 0);
+    return { pass: true, expected: 'to pass', received: 'the function' };
+  },
   toThrow(actual, pattern = '') {
     const expected = pattern === '' ? 'to throw' : `to throw ${pattern.name ?? show(pattern)}`;
     let thrown = actual;
@@ -214,5 +232,41 @@ function expect(actual, message) {
   const label = typeof message === 'object' ? message?.message : message;
   return expectation(actual, { label: label ? `${label}: ` : '', isNot: false });
 }
+
+/**
+ * Returns matchers that call a function again until its result passes.
+ * @param {() => unknown} read
+ * @param {{message?: string, timeout?: number, intervals?: number[]}} options
+ */
+expect.poll = (read, { message, ...options } = {}) => {
+  const defaultTimeout = 5000;
+  /** @type {(isNot: boolean) => any} */
+  const polling = (isNot) => new Proxy({}, {
+    get(_, name) {
+      if (name === 'not') return polling(!isNot);
+      if (!(isNot ? expect(null).not : expect(null))[name]) return undefined;
+      return (/** @type {unknown[]} */ ...args) => require('./expect-retry').retry(async () => {
+        const checks = expect(await read(), message);
+        return (isNot ? checks.not : checks)[name](...args);
+      }, options, defaultTimeout);
+    },
+  });
+  return polling(false);
+};
+
+/** @type {Record<string, (actual: any, wanted: any) => boolean>} */
+const patterns = {
+  anything: (actual) => actual !== null && actual !== undefined,
+  any: (actual, type) => actual !== null && actual !== undefined && Object(actual) instanceof type,
+  stringContaining: (actual, part) => typeof actual === 'string' && actual.includes(part),
+  stringMatching: (actual, pattern) => typeof actual === 'string' && actual.search(pattern) >= 0,
+  arrayContaining: (actual, items) => Array.isArray(actual) && items.every((/** @type {unknown} */ item) => actual.some((each) => !difference(each, item))),
+  objectContaining: (actual, fields) => Object(actual) === actual && Object.entries(fields).every(([key, value]) => !difference(actual[key], value)),
+};
+for (const [name, test] of Object.entries(patterns)) {
+  Object.assign(expect, { [name]: (/** @type {unknown} */ wanted) => new Pattern(`${name}(${wanted === undefined ? '' : show(wanted)})`, (actual) => test(actual, wanted)) });
+}
+absent(expect, 'expect', 'soft', 'Use expect(value), inside try and catch if the script should go on.');
+absent(expect, 'expect', 'configure extend', 'Pass { timeout } to a matcher, and write a check of your own as a function.');
 
 module.exports = { expect, ownMatchers, show };

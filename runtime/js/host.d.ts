@@ -39,6 +39,16 @@ export function fetch(request: object, line: number): [answer: Promise<FetchResp
 export function abort(id: number): void;
 export function setTimeout(callback: () => void, ms: number): { unref(): void };
 
+/**
+ * Calls a helper. A call in the background doesn't keep the run alive once the script has ended, and while the user has
+ * control it fails without ending the run.
+ */
+export function call(helper: string, args: unknown[], background?: boolean): Promise<any>;
+/** Is like call, but nothing else runs until the value arrives. */
+export function callNow(helper: string, args: unknown[], background?: boolean): any;
+
+/** Returns an Error like a helper's, whose effect is none. */
+export function failure(code: string, message: string, hint: string): Error;
 /** Returns an Error with the code assertion_failed. */
 export function assertionFailure(message: string, hint: string, line: number): Error;
 

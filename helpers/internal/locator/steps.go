@@ -192,7 +192,10 @@ func parseRoleStep(value string) ([]Step, error) {
 		case name == "name" && form[2] == "*=":
 			step.Text = parsePattern(form[3], "part", "part")
 		case name == "name" && form[2] == "=":
-			step.Text = parsePattern(form[3], "whole", "whole")
+			// Here the flag i only ignores case.
+			if step.Text = parsePattern(form[3], "whole", "whole"); step.Text.Mode == "part" {
+				step.Text = &Pattern{Value: "^" + regexp.QuoteMeta(step.Text.Value) + "$", Mode: "regexp", Flags: "i"}
+			}
 		case !slices.Contains([]string{"checked", "disabled", "expanded", "includeHidden", "level", "pressed", "selected"}, name),
 			form[3] != "" && json.Unmarshal([]byte(form[3]), &state) != nil:
 			return nil, malformed

@@ -39,7 +39,7 @@ func TestParseSteps(t *testing.T) {
 		`tr:not(:has-text('x')):has(> td)`:   `css(tr) !and(css() hasText(|part x)) has(css(>td))`,
 		`:nth-match(:text-is("Buy"), 2)`:     `css() and(css() ownText(|node Buy) nth(1))`,
 		`:scope > #\31 a:nth-child(2n + 1)`:  `css(&) css(>#\31 a:nth-child(2n + 1))`,
-		`role=heading[name="A"i][level=2]`:   `role(heading|part Amap[level:2])`,
+		`role=heading[name="A"i][level=2]`:   `role(heading|regexpi ^A$map[level:2])`,
 	} {
 		if steps, err := ParseSteps(selector); err != nil || outline(steps) != want {
 			t.Errorf("%s gives %s, %v; want %s", selector, outline(steps), err, want)

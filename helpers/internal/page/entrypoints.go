@@ -134,6 +134,8 @@ const ReadList EntryPoint = "readList"
 
 const ReadPdf EntryPoint = "readPdf"
 
+const ReadProperty EntryPoint = "readProperty"
+
 const ReadReaction EntryPoint = "readReaction"
 
 const ReadTable EntryPoint = "readTable"

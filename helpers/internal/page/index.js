@@ -25,6 +25,7 @@ export { countClosedRoots, elementIds, registerClosedRoots, registerListeners, r
 export { durableLocator } from './locate/durable.js';
 export { locatorsInUse } from './locate/locator.js';
 export { containsElement, queryLocator, similarElements } from './locate/match.js';
+export { readProperty } from './locate/properties.js';
 export { areasInParent, scrollForScreenshot, viewportInfo } from './read/capture.js';
 export { readHtml, readTable, readText } from './read/content.js';
 export { hasVisibleText } from './read/find-text.js';

@@ -6,11 +6,13 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"run-browser/internal/app/client"
+	"run-browser/internal/app/report"
 	"run-browser/internal/wire"
 )
 
@@ -60,12 +62,20 @@ func Serve(ctx context.Context, options Options) error {
 		text, known := options.Help(strings.Fields(strings.ReplaceAll(in.Name, ",", " "))...)
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}, IsError: !known}, nil, nil
 	})
-	err := server.Run(ctx, &sdk.StdioTransport{})
+	// If a write fails, the SDK closes the input and may report that instead. report.Stdout remembers the cause.
+	err := server.Run(ctx, &sdk.IOTransport{Reader: os.Stdin, Writer: unclosed{report.Stdout}})
+	if lost := report.Stdout.Err(); lost != nil {
+		return lost
+	}
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
 }
+
+type unclosed struct{ io.Writer }
+
+func (unclosed) Close() error { return nil }
 
 func (o Options) run(ctx context.Context, in runInput) *sdk.CallToolResult {
 	var answer reply

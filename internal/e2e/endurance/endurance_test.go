@@ -44,8 +44,8 @@ const (
 // TestEnduranceOfKills kills one of run's processes at a random point of a workload, again and again.
 func TestEnduranceOfKills(t *testing.T) {
 	t.Parallel()
-	const form = `<form method=post onsubmit="action = '/order?id=' + document.getElementById('id').value + '&'"><input id=id><button>Next</button></form>`
-	h, s := harness.NewHome(t, harness.LoginsConfig), harness.ServeShop(t, map[string]string{"/": form, "/order": form})
+	const form = `<form method=post onsubmit="action = '/step?id=' + document.getElementById('id').value + '&'"><input id=id><button>Next</button></form>`
+	h, s := harness.NewHome(t, harness.LoginsConfig), harness.ServeShop(t, map[string]string{"/": form, "/step": form})
 	h.StoreLogin(t, s, "shop.test", harness.ShopSession)
 	h.SavePassword(t, "shop.test", "ada", "correct horse")
 	// A new daemon finds the vault locked.
@@ -80,7 +80,7 @@ func TestEnduranceOfKills(t *testing.T) {
 	counts := map[string]int{}
 	for id, effect := range effects {
 		counts[effect]++
-		arrived := s.Count("POST shop.test/order?id=" + id + "&")
+		arrived := s.Count("POST shop.test/step?id=" + id + "&")
 		if !effectFits(effect, arrived) {
 			t.Errorf("order %s was reported as %s, and arrived %d times", id, effect, arrived)
 		}

@@ -16,8 +16,8 @@ import (
 // process is still suspended, with true effects, and the space must work again once the process resumes.
 func TestEnduranceOfFreezes(t *testing.T) {
 	t.Parallel()
-	const form = `<form method=post onsubmit="action = '/order?id=' + document.getElementById('id').value + '&'"><input id=id><button>Next</button></form>`
-	h, s := harness.NewHome(t, harness.LoginsConfig), harness.ServeShop(t, map[string]string{"/": form, "/order": form})
+	const form = `<form method=post onsubmit="action = '/step?id=' + document.getElementById('id').value + '&'"><input id=id><button>Next</button></form>`
+	h, s := harness.NewHome(t, harness.LoginsConfig), harness.ServeShop(t, map[string]string{"/": form, "/step": form})
 	h.StoreLogin(t, s, "shop.test", harness.ShopSession)
 	a := h.Agent(t)
 	random, effects := rand.New(rand.NewPCG(*killSeed, 2)), map[string]string{}
@@ -49,7 +49,7 @@ func TestEnduranceOfFreezes(t *testing.T) {
 	counts := map[string]int{}
 	for id, effect := range effects {
 		counts[effect]++
-		if arrived := s.Count("POST shop.test/order?id=" + id + "&"); !effectFits(effect, arrived) {
+		if arrived := s.Count("POST shop.test/step?id=" + id + "&"); !effectFits(effect, arrived) {
 			t.Errorf("order %s was reported as %s, and arrived %d times", id, effect, arrived)
 		}
 	}

@@ -156,6 +156,26 @@ func TestTheGuardPausesRequests(t *testing.T) {
 		}
 	})
 
+	t.Run("in Playwright's dialect", func(t *testing.T) {
+		a := agent(t)
+		for _, script := range []string{
+			"page.getByRole('button', { name: 'Pay now' }).click()",
+			"page.locator('#pay').click({ force: true })",
+			"page.locator('#quantity').press('Enter')",
+			"page.locator('#pay').dispatchEvent('click')",
+			"page.locator('#fetch').click()",
+			"page.evaluate(() => post('fetch'))",
+			"page.$$eval('button', buttons => buttons[0].click())",
+			"page.route('**/w/*', route => route.continue())",
+			"page.addInitScript(() => post('fetch'))",
+			"page.goto('" + s.URL("other.test/") + "')",
+		} {
+			a.NeedsApproval(a.visit + "await " + script)
+		}
+		a.Prints(a.visit+"cliLog(await page.title(), await page.inputValue('#role'), await page.$$eval('iframe', all => all.length))", "Team editor 2")
+		a.wantWrites("")
+	})
+
 	t.Run("approval sends that very request", func(t *testing.T) {
 		a := agent(t)
 		failure := a.Fails("await click('#form')", wire.ApprovalRequired)

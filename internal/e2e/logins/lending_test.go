@@ -45,7 +45,6 @@ func TestLoginsAreKeptByAPerson(t *testing.T) {
 
 	harness.Contains(t, h.BrowserctlWithoutTerminal(t, "logins", "forget", "shop.test").Stdout, "forgot")
 	a.Prints("cliLog(await listTabs());"+s.WhoAmI("shop.test"), "[]\nnobody")
-	h.Confirm(t, "approve", a.NeedsApproval(start))
 	harness.Contains(t, a.Fails(start, wire.NotFound).Hint, "browserctl login")
 	log := a.CLI("audit").Stdout
 	harness.Contains(t, log, "imported", "lent", "recalled", "forgot")

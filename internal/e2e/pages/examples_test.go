@@ -21,7 +21,7 @@ func TestEveryExampleOfHelpRuns(t *testing.T) {
 	h := harness.NewHome(t, "[person]\nhelp = false\n")
 	reference := h.Agent(t).CLI("help", "--markdown").Stdout
 	entries := regexp.MustCompile("(?s)### (\\w+)\n.*?\nExample:\n(.*?)\n```").FindAllStringSubmatch(reference, -1)
-	if want := strings.Count(h.Agent(t).CLI("help", "--dts").Stdout, "declare function"); len(entries) != want || want < 50 {
+	if want := strings.Count(h.Agent(t).CLI("help", "--dts").Stdout, "*/\ndeclare function"); len(entries) != want || want < 50 {
 		t.Fatalf("%d examples for %d helpers", len(entries), want)
 	}
 	for _, entry := range entries {

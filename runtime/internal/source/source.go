@@ -4,6 +4,7 @@ package source
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/dop251/goja"
@@ -151,6 +152,10 @@ func syntaxError(text string, offset int, message string) *Failure {
 	}}
 }
 
+// PlaywrightHint says how to turn a whole Playwright program or test into a script.
+const PlaywrightHint = "page, context and expect are globals, and the browser is open. Remove the import or require, any test(…) around the steps, " +
+	"and launch(), newContext(), newPage() and close(). Start with await page.goto(url)."
+
 // Hint returns advice on fixing a syntax error. rest is the source from the error's position on, if that is known.
 func Hint(message, rest string) string {
 	switch {
@@ -158,6 +163,8 @@ func Hint(message, rest string) string {
 		return "Use an async function that returns an array, or takes a callback."
 	case strings.Contains(message, "Invalid flags"):
 		return "The flags d and v aren't available: use u for v, and match.index for d."
+	case strings.HasPrefix(rest, "import") && regexp.MustCompile(`['"]@?(playwright|puppeteer)`).MatchString(rest):
+		return PlaywrightHint
 	case strings.HasPrefix(rest, "import"):
 		return "There are no modules. Helpers are globals, such as readFile, writeFile, fetch and js. See help()."
 	case strings.HasPrefix(rest, "export"):
