@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"mime"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -25,7 +26,10 @@ type Site struct {
 // Serve serves files, in which {{base}} and {{other}} stand for the site's addresses. ?delay=MS slows a reply.
 func Serve(t *testing.T, files map[string]string) *Site {
 	s := &Site{Mux: http.NewServeMux()}
-	server := httptest.NewServer(s.Mux)
+	server := httptest.NewUnstartedServer(s.Mux)
+	// The browser repeats a request whose connection closes, so a handler that waits must also end with the test.
+	server.Config.BaseContext = func(net.Listener) context.Context { return t.Context() }
+	server.Start()
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
