@@ -83,13 +83,17 @@ func (d Document) CheckInput(ctx context.Context, how Operation, control Control
 	if !guard.Matters(p, how, control) {
 		return nil
 	}
-	in := guard.Input{How: how, Control: control}
-	if err := describe(&in.Around); err != nil {
-		return err
-	}
 	unlock := t.run.lock()
 	sp := t.tab.space
-	in.CardInTab = t.tab.risk.hasCardLocked()
+	in := guard.Input{How: how, Control: control, CardInTab: t.tab.risk.hasCardLocked()}
+	if t.tab.guardedPageLocked().NeedsAround(in) {
+		unlock()
+		if err := describe(&in.Around); err != nil {
+			return err
+		}
+		unlock = t.run.lock()
+		in.CardInTab = t.tab.risk.hasCardLocked()
+	}
 	kind, decision := sp.guard.CheckInput(p, t.tab.guardedPageLocked(), in)
 	subject := Subject{Role: control.Role, Name: control.Name, URL: stakes.Href, Box: stakes.Box}
 	if !decision.Allowed() {

@@ -30,7 +30,7 @@ func ownScript(name string) string {
 // the space's tabs, so no script can send it input. No page has opened it, and no page can load in it.
 type controlTab struct {
 	// The session's tab is nil.
-	session
+	*session
 	space   *space
 	context proto.BrowserContextID
 	id      target.ID
@@ -62,7 +62,7 @@ func (sp *space) adoptControlTabLocked(s *session, info *target.Info) bool {
 	if !sp.window.expectsControlTab || sp.window.controlTab != nil || info.OpenerID != "" {
 		return false
 	}
-	sp.window.controlTab = &controlTab{session: *s, space: sp, context: sp.context, id: info.TargetID}
+	sp.window.controlTab = &controlTab{session: s, space: sp, context: sp.context, id: info.TargetID}
 	sendInternal(s, fetch.Enable, fetch.EnableParams{})
 	sendInternal(s, page.Enable, page.EnableParams{})
 	sendInternal(s, runtime.Enable, proto.Empty{})
@@ -126,7 +126,7 @@ func (d *controlTab) renderLocked(title string) {
 	view := d.space.takeoverViewLocked()
 	view.Title = title
 	encoded, _ := cdp.Marshal(view)
-	sendInternal(&d.session, runtime.Evaluate, runtime.EvaluateParams{Expression: fmt.Sprintf("render(%s)", encoded), ContextID: d.world})
+	sendInternal(d.session, runtime.Evaluate, runtime.EvaluateParams{Expression: fmt.Sprintf("render(%s)", encoded), ContextID: d.world})
 }
 
 // closedLocked ends a space that was left to the user, once they have closed its whole window.

@@ -6,12 +6,15 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 var (
-	pseudoClass = regexp.MustCompile(`^:([\w-]+)`)
+	pseudoClass = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^:([\w-]+)`) })
 	// addedPseudoClass matches the pseudo-classes that Playwright adds to CSS.
-	addedPseudoClass = regexp.MustCompile(`:(visible\b|(has-text|text|text-is|text-matches|nth-match|contains|near|above|below|left-of|right-of)\()`)
+	addedPseudoClass = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`:(visible\b|(has-text|text|text-is|text-matches|nth-match|contains|near|above|below|left-of|right-of)\()`)
+	})
 )
 
 // parseCSS returns a step for each compound selector, so that every combinator can enter a shadow root. The browser
@@ -56,7 +59,7 @@ func parseCompound(compound, combinator string) ([]Step, error) {
 	steps := []Step{{Kind: "css", Combinator: combinator}}
 	for i, end := 0, 0; i < len(compound); i = end {
 		end = tokenEnd(compound, i)
-		if form := pseudoClass.FindStringSubmatch(compound[i:]); form != nil {
+		if form := pseudoClass().FindStringSubmatch(compound[i:]); form != nil {
 			argument := ""
 			if end = i + len(form[0]); strings.HasPrefix(compound[end:], "(") {
 				start := end + 1
@@ -69,7 +72,7 @@ func parseCompound(compound, combinator string) ([]Step, error) {
 				steps[0].Combinator = "&"
 				continue
 			}
-			if form[1] == "has" || addedPseudoClass.MatchString(compound[i:end]) {
+			if form[1] == "has" || addedPseudoClass().MatchString(compound[i:end]) {
 				filter, err := parsePseudoClass(form[1], argument)
 				if err != nil {
 					return nil, err

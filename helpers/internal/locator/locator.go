@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"run-browser/helpers/internal/args"
 	"run-browser/internal/plain"
@@ -170,9 +171,9 @@ func Parse(text string) (*Locator, error) {
 	isCSS := singleErr == nil && single.Kind == "css"
 	_, _, chained := cutPart(text)
 	_, quoted := unquote(text)
-	needsSteps := chained || singleErr != nil || regexpEnding.MatchString(text) ||
-		isCSS && (quoted || addedPseudoClass.MatchString(text) || text == single.Value && engineForm.MatchString(text)) ||
-		single.Kind == "role" && roleExtras.MatchString(text)
+	needsSteps := chained || singleErr != nil || regexpEnding().MatchString(text) ||
+		isCSS && (quoted || addedPseudoClass().MatchString(text) || text == single.Value && engineForm().MatchString(text)) ||
+		single.Kind == "role" && roleExtras().MatchString(text)
 	if !needsSteps {
 		return single, nil
 	}
@@ -189,9 +190,9 @@ func Parse(text string) (*Locator, error) {
 }
 
 var (
-	regexpEnding = regexp.MustCompile(`^(text|label)=\s*/.+/[a-z]*$`)
+	regexpEnding = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(text|label)=\s*/.+/[a-z]*$`) })
 	// roleExtras matches a second attribute, a regular expression or a case flag.
-	roleExtras = regexp.MustCompile(`\]\[|=\s*/|["'][is]\]`)
+	roleExtras = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\]\[|=\s*/|["'][is]\]`) })
 )
 
 // parseSingle parses a target that has one of the helpers' own forms.

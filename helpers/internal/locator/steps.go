@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Step turns a list of elements into another, by searching inside them or by filtering them. The page code in
@@ -38,9 +39,9 @@ type Pattern struct {
 const maxSelector = 8000
 
 var (
-	engineForm = regexp.MustCompile(`(?s)^(loc=\w+:|[\w:-]+\s*=)(.*)$`)
-	regexpForm = regexp.MustCompile(`(?s)^/(.+)/([dgimsuy]*)$`)
-	stateForm  = regexp.MustCompile(`(?s)^\s*([\w-]+)\s*(?:(\*?=)\s*(.*?))?\s*$`)
+	engineForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^(loc=\w+:|[\w:-]+\s*=)(.*)$`) })
+	regexpForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^/(.+)/([dgimsuy]*)$`) })
+	stateForm  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^\s*([\w-]+)\s*(?:(\*?=)\s*(.*?))?\s*$`) })
 )
 
 // ParseSteps parses a selector in Playwright's syntax, whose parts are joined by >>.
@@ -62,7 +63,7 @@ func ParseSteps(selector string) (steps []Step, err error) {
 
 // cutPart cuts a selector at its first >>. Quotes and brackets in an unquoted text have no meaning.
 func cutPart(selector string) (part, rest string, found bool) {
-	if form := engineForm.FindStringSubmatch(strings.TrimSpace(selector)); form != nil {
+	if form := engineForm().FindStringSubmatch(strings.TrimSpace(selector)); form != nil {
 		value := strings.TrimSpace(form[2])
 		if slices.Contains([]string{"text=", "label=", "placeholder=", "alt=", "title="}, form[1]) && strings.IndexAny(value, `"'`) != 0 {
 			return strings.Cut(selector, ">>")
@@ -111,7 +112,7 @@ func tokenEnd(text string, i int) int {
 
 func parsePart(part string) ([]Step, error) {
 	engine, value := "css", part
-	if form := engineForm.FindStringSubmatch(part); form != nil {
+	if form := engineForm().FindStringSubmatch(part); form != nil {
 		engine, value = strings.TrimRight(strings.TrimPrefix(form[1], "loc="), "=: "), strings.TrimSpace(form[2])
 	} else if _, quoted := unquote(part); quoted {
 		engine = "text"
@@ -157,7 +158,7 @@ func parsePart(part string) ([]Step, error) {
 
 // parsePattern reads /a regexp/, "a quoted text" or a bare one.
 func parsePattern(text, bareMode, quotedMode string) *Pattern {
-	if form := regexpForm.FindStringSubmatch(text); form != nil {
+	if form := regexpForm().FindStringSubmatch(text); form != nil {
 		return &Pattern{Value: form[1], Mode: "regexp", Flags: form[2]}
 	}
 	if inner, quoted := unquote(text); quoted {
@@ -183,7 +184,7 @@ func parseRoleStep(value string) ([]Step, error) {
 		if end = tokenEnd(value, i); value[i] != '[' || value[end-1] != ']' {
 			return nil, malformed
 		}
-		form := stateForm.FindStringSubmatch(value[i+1 : end-1])
+		form := stateForm().FindStringSubmatch(value[i+1 : end-1])
 		if form == nil {
 			return nil, malformed
 		}

@@ -51,7 +51,7 @@ var (
 	shimmedMethods = sync.OnceValue(func() []string { return append(methodsOf("pure.js"), methodsOf("pure-queries.js")...) })
 
 	// These match the code that needs pure-dom.js and pure-queries.js, which are slow to set up under the check.
-	namesDOMClass = regexp.MustCompile(`FormData|createTreeWalker|createNodeIterator`)
+	namesDOMClass = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`FormData|createTreeWalker|createNodeIterator`) })
 	namesQuery    = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile("DOMParser|XMLSerializer|" + strings.Join(methodsOf("pure-queries.js"), "|"))
 	})
@@ -151,7 +151,7 @@ func (code Code) pureFunction(rewritten purejs.Code, answers string, stopAt int)
 	const replacedGlobals = "URL, URLSearchParams, FormData, DOMParser, XMLSerializer, matchMedia, atob, btoa"
 	makeCode := fmt.Sprintf("($pure) => { const { %s } = $pure; return %s; }", replacedGlobals, rewritten.Function)
 	parts := "{ urls: " + page.Standalone("pure-url.js")
-	if namesDOMClass.MatchString(code.Source) {
+	if namesDOMClass().MatchString(code.Source) {
 		parts += ", dom: " + page.Standalone("pure-dom.js")
 	}
 	if namesQuery().MatchString(code.Source) {

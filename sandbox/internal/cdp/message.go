@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"strconv"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -23,7 +24,7 @@ type message struct {
 }
 
 // Chromium writes the session last, after everything that a page can influence.
-var trailingSession = regexp.MustCompile(`,"sessionId":"(\w+)"}$`)
+var trailingSession = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`,"sessionId":"(\w+)"}$`) })
 
 // decode parses a message. If that fails, it returns ErrMalformed with the fields that can still be read, which are
 // enough to fail the right command or to report the event. The Params of such an event never decode.
@@ -35,7 +36,7 @@ func decode(data []byte) (message, error) {
 	head := data[:min(len(data), headSize)]
 	m = message{Method: Field(head, "method")}
 	m.ID, _ = strconv.ParseInt(Field(head, "id"), 10, 64)
-	if match := trailingSession.FindSubmatch(data[max(0, len(data)-tailSize):]); match != nil {
+	if match := trailingSession().FindSubmatch(data[max(0, len(data)-tailSize):]); match != nil {
 		m.Session = string(match[1])
 	}
 	_, params, _ := bytes.Cut(head, []byte(`"params":`))

@@ -41,6 +41,12 @@ func Matters(p policy.Policy, how risk.Operation, c risk.Control) bool {
 	return how != risk.Pointing && (len(p.Logins) > 0 || hasCard && c.IsOperatedBy(how))
 }
 
+// NeedsAround reports whether CheckInput would use the input's Around, which costs a round trip to the page.
+func (p *Page) NeedsAround(in Input) bool {
+	kind := in.Control.Kind(in.How, p.approved)
+	return in.Control.IsOperatedBy(in.How) && (kind != risk.None || in.Control.SubmitsCard(kind, in.CardInTab))
+}
+
 // CheckInput decides on input. It ends the pass of the previous step, unless the control confirms that step in a dialog.
 // Call NoteAllowed if the input goes ahead.
 func (s *State) CheckInput(p policy.Policy, page *Page, in Input) (risk.Kind, policy.Decision) {
@@ -50,7 +56,7 @@ func (s *State) CheckInput(p policy.Policy, page *Page, in Input) (risk.Kind, po
 	} else {
 		s.EndPass()
 	}
-	*page = Page{Last: Step{c.Role, c.Name, c.Key, c.Stakes.Question}, Live: page.Live || in.Around.Live}
+	*page = Page{Last: Step{c.Role, c.Name, c.Key, c.Stakes.Question}, Live: page.Live || c.Stakes.Live}
 	if !c.IsOperatedBy(in.How) {
 		return risk.None, allow
 	}

@@ -3,13 +3,14 @@ package liveinput
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
-var scheme = regexp.MustCompile(`(?i)^[a-z][a-z0-9+.-]*://`)
+var scheme = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^[a-z][a-z0-9+.-]*://`) })
 
 // Addresses returns the URLs to try, in order, for what the user typed in the address bar.
 func Addresses(typed string) []string {
-	if typed = strings.TrimSpace(typed); scheme.MatchString(typed) {
+	if typed = strings.TrimSpace(typed); scheme().MatchString(typed) {
 		return []string{typed}
 	}
 	return []string{"https://" + typed, "http://" + typed}

@@ -41,14 +41,14 @@ func (w *Visits) Shown() (sites, pages []string) {
 	return sites, slices.Clone(w.pages)
 }
 
-var plainHost = regexp.MustCompile(`^\w[\w.-]*$`)
+var plainHost = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w.-]*$`) })
 
 // OtherHosts returns the hosts of other sites that the window has shown since it opened on its first site.
 func (w *Visits) OtherHosts() (hosts []string) {
 	sites, pages := w.Shown()
 	for _, address := range pages {
 		// A page chooses these names, and the user pastes them into a shell.
-		if u, ok := weburl.Parse(address); ok && plainHost.MatchString(u.Hostname()) && weburl.Site(address) != sites[0] && !slices.Contains(hosts, u.Hostname()) {
+		if u, ok := weburl.Parse(address); ok && plainHost().MatchString(u.Hostname()) && weburl.Site(address) != sites[0] && !slices.Contains(hosts, u.Hostname()) {
 			hosts = append(hosts, u.Hostname())
 		}
 	}

@@ -35,6 +35,8 @@ type Stakes struct {
 	Box      *wire.Box
 	// Expands is set if the control says that it opens a panel, a menu or a dialog.
 	Expands bool
+	// Live is set if the page offers to unpublish what it shows.
+	Live bool
 }
 
 // FormStakes describes a form.

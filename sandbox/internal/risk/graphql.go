@@ -2,12 +2,15 @@ package risk
 
 import (
 	"regexp"
+	"sync"
 
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/parser"
 )
 
-var startsGraphQL = regexp.MustCompile(`^\s*(?:#.*\s*)*(?:\{|(?:query|mutation|subscription|fragment)\b[^{]*\{)`)
+var startsGraphQL = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*(?:#.*\s*)*(?:\{|(?:query|mutation|subscription|fragment)\b[^{]*\{)`)
+})
 
 // graphQL is what a GraphQL document changes. It is empty for one that only has queries and subscriptions.
 type graphQL struct {

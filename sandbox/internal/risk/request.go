@@ -127,7 +127,7 @@ func (a *Assessment) noteAction(i int, action string) {
 func (a *Assessment) readGraphQL(i int) {
 	field := a.Fields[i]
 	prefix, isQuery := strings.CutSuffix(field.Name, "query")
-	if !isQuery || !startsGraphQL.MatchString(field.Value) {
+	if !isQuery || !startsGraphQL().MatchString(field.Value) {
 		return
 	}
 	document, ok := parseGraphQL(field.Value)

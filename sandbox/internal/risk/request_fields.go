@@ -34,7 +34,7 @@ func kindOfCommand(name words, field Field) Kind {
 // kindOfPrivilege finds the fields that give someone control of the site or the account.
 func kindOfPrivilege(name words, field Field, signsIn bool) Kind {
 	switch {
-	case field.File && codeFile.MatchString(field.Value), strings.Contains(field.Value, "<?php"), field.key().is(commitNames):
+	case field.File && codeFile().MatchString(field.Value), strings.Contains(field.Value, "<?php"), field.key().is(commitNames):
 		return ChangeCode
 	case name.endsWith(passwordWords) && !signsIn && isSet(field.Value):
 		return ChangePassword

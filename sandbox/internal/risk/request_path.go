@@ -20,7 +20,7 @@ func (a *Assessment) path() (parts segments) {
 	// A batch may name its calls with commas between them.
 	for _, segment := range strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == ',' }) {
 		w := wordsOf(segment)
-		isID := identifier.MatchString(segment) ||
+		isID := identifier().MatchString(segment) ||
 			strings.ContainsAny(segment, "0123456789") && verbKind(w) == None && nounKind(w) == None && !w.has(readingVerbs)
 		if len(w) > 0 && !isID {
 			parts = append(parts, w)

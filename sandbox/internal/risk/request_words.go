@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -72,7 +73,9 @@ var (
 		{Change, list("disable reboot restart shutdown rollback revert regenerate")},
 	}
 	// joinedVerb finds a verb that is written as one word with another, as in "dodelete" or "trashcomment".
-	joinedVerb = regexp.MustCompile(`^(?:do|bulk|mass|multi|force|un)?(delete|remove|destroy|trash|purge|spam|publish|approve|install|activate|send)(?:[a-z]{4,}|all)?$`)
+	joinedVerb = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:do|bulk|mass|multi|force|un)?(delete|remove|destroy|trash|purge|spam|publish|approve|install|activate|send)(?:[a-z]{4,}|all)?$`)
+	})
 	// nouns say what a request changes, if its path or its action ends in one.
 	nouns = kindWords{
 		{ChangePassword, list("password passwd")},
@@ -115,8 +118,10 @@ var (
 	contentWords  = list("content body title text html markdown")
 	falseValues   = list("0 -1 false off no none null")
 
-	codeFile   = regexp.MustCompile(`(?i)\.(php\d?|phtml|phar|[cm]?js|py|rb|pl|cgi|sh|ps1|bat|exe|dll|so|jar|war|jsp|aspx?|wasm|sql|zip|tar|t?gz|bz2|xz|whl|deb|rpm)$`)
-	identifier = regexp.MustCompile(`^(?:\d+|[0-9a-fA-F-]{16,})$`)
+	codeFile = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\.(php\d?|phtml|phar|[cm]?js|py|rb|pl|cgi|sh|ps1|bat|exe|dll|so|jar|war|jsp|aspx?|wasm|sql|zip|tar|t?gz|bz2|xz|whl|deb|rpm)$`)
+	})
+	identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\d+|[0-9a-fA-F-]{16,})$`) })
 )
 
 // verbKind returns the kind of an action or a path segment that contains a verb.
@@ -133,7 +138,7 @@ func verbKind(w words) Kind {
 	}
 	w = slices.Clone(w)
 	for i, word := range w {
-		if match := joinedVerb.FindStringSubmatch(word); match != nil && !strings.HasSuffix(word, "ation") && !strings.HasSuffix(word, "ations") {
+		if match := joinedVerb().FindStringSubmatch(word); match != nil && !strings.HasSuffix(word, "ation") && !strings.HasSuffix(word, "ations") {
 			w[i] = match[1]
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"run-browser/internal/wire"
@@ -16,7 +17,7 @@ import (
 
 const mask = "••••••"
 
-var cardNumber = regexp.MustCompile(`^\s*[2-6]\d{3}(?:[ -]?\d){9,15}\s*$`)
+var cardNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*[2-6]\d{3}(?:[ -]?\d){9,15}\s*$`) })
 
 // Shown returns the fields as the user sees them: the notable ones first and the empty ones last, with secrets masked.
 // redact hides the secrets that the space knows.
@@ -28,7 +29,7 @@ func (a *Assessment) Shown(redact func(string) string) []wire.Field {
 		switch {
 		case field.File:
 			value = "the file " + value
-		case cardNumber.MatchString(value) && passesLuhn(value):
+		case cardNumber().MatchString(value) && passesLuhn(value):
 			value = strings.TrimSpace(value)
 			value = mask + value[len(value)-4:]
 		case value != "" && field.isSecret():
@@ -84,7 +85,7 @@ func (a *Assessment) Address() string {
 func (a *Assessment) Pattern() string {
 	segments := strings.Split(a.Address(), "/")
 	for i, segment := range segments {
-		if identifier.MatchString(segment) {
+		if identifier().MatchString(segment) {
 			segments[i] = "*"
 		}
 	}
@@ -107,8 +108,6 @@ type Page struct {
 	Method, Action string
 	// Fields are the values of that form, or else of all the fields in the document.
 	Fields []Field
-	// Live is set if the page offers to unpublish what it shows.
-	Live bool
 	// Draft is set if a text area or an editor in the document contains text.
 	Draft bool
 }

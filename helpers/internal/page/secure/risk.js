@@ -74,6 +74,8 @@ export function riskFactsOf(control) {
     cardOnPage: hasTypedCardDetails(),
     question: dialog ? truncate(visibleText(dialog), 200) : '',
     expands: control.matches('[aria-expanded=false], [aria-haspopup]:not([aria-haspopup=false], [aria-expanded=true])'),
+    live: [...document.querySelectorAll('button, [role=button], input[type=submit]')]
+      .some((button) => /^\s*(unpublish|(switch|revert|convert) to draft)\b/i.test(button.getAttribute('value') || button.textContent || '')),
     box: window === top ? { x, y, width, height } : undefined,
   };
 }
@@ -115,8 +117,6 @@ export function describeForm(id) {
     method: form ? attribute('method') ?? 'get' : '',
     action: form ? URL.parse(attribute('action') ?? '', document.baseURI)?.href : '',
     fields: fields.flatMap(valuesOf),
-    live: [...document.querySelectorAll('button, [role=button], input[type=submit]')]
-      .some((button) => /^\s*(unpublish|(switch|revert|convert) to draft)\b/i.test(button.getAttribute('value') || button.textContent || '')),
     draft: [...document.querySelectorAll(EDITORS)].some((editor) => editor.checkVisibility() && (typedIn(editor) || editor.textContent?.trim())),
   };
 }

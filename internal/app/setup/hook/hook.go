@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -70,22 +71,22 @@ func isSingleRun(command string) bool {
 
 var (
 	// constantUnquoted leaves out globs, braces and tildes, and every escape but that of an apostrophe.
-	constantUnquoted = regexp.MustCompile(`^([\pL\pN_@%+=:,./-]|\\')+$`)
+	constantUnquoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\pL\pN_@%+=:,./-]|\\')+$`) })
 	// constantInDoubleQuotes allows $ and ` only when they are escaped.
-	constantInDoubleQuotes = regexp.MustCompile("^([^$`\\\\]|\\\\.)*$")
-	quotedDelimiter        = regexp.MustCompile(`^(?:'(\w+)'|"(\w+)")$`)
+	constantInDoubleQuotes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^([^$`\\\\]|\\\\.)*$") })
+	quotedDelimiter        = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:'(\w+)'|"(\w+)")$`) })
 )
 
 func mayExpand(part syntax.WordPart) bool {
 	switch part := part.(type) {
 	case *syntax.Lit:
-		return !constantUnquoted.MatchString(part.Value)
+		return !constantUnquoted().MatchString(part.Value)
 	case *syntax.SglQuoted:
 		return part.Dollar
 	case *syntax.DblQuoted:
 		return part.Dollar || slices.ContainsFunc(part.Parts, func(inner syntax.WordPart) bool {
 			text, isText := inner.(*syntax.Lit)
-			return !isText || !constantInDoubleQuotes.MatchString(text.Value)
+			return !isText || !constantInDoubleQuotes().MatchString(text.Value)
 		})
 	}
 	return true
@@ -95,7 +96,7 @@ func isQuotedHeredoc(redirect *syntax.Redirect, command string) bool {
 	if redirect.Op != syntax.Hdoc || redirect.N != nil {
 		return false
 	}
-	delimiter := quotedDelimiter.FindStringSubmatch(command[redirect.Word.Pos().Offset():redirect.Word.End().Offset()])
+	delimiter := quotedDelimiter().FindStringSubmatch(command[redirect.Word.Pos().Offset():redirect.Word.End().Offset()])
 	if delimiter == nil {
 		return false
 	}
