@@ -131,7 +131,7 @@ func (d *drag) follow(ctx context.Context, path []locator.Target, stops []dom.El
 			var at hitPoint
 			err := c.retry(ctx, c.deadline, func(ctx context.Context) (err error) {
 				// The dragged element often covers its destination.
-				at, err = c.hitPointOf(ctx, stops[i], hitOptions{Offset: stop.Point, CoveredToo: true, Hurried: true})
+				at, err = c.hitPointOf(ctx, stops[i], hitOptions{Offset: stop.Point, CoveredToo: true, IgnoreMotion: true})
 				return err
 			})
 			return at.at, err

@@ -282,10 +282,10 @@ func (a *action) showThroughFrames(ctx context.Context, field dom.Element) error
 	var inner struct {
 		Point *point `json:"point"`
 	}
-	if err := dom.Call(ctx, field.Doc, page.FindHitPoint, &inner, field.ID, hitOptions{CoveredToo: true, Hurried: true}); err != nil || inner.Point == nil {
+	if err := dom.Call(ctx, field.Doc, page.FindHitPoint, &inner, field.ID, hitOptions{CoveredToo: true, IgnoreMotion: true}); err != nil || inner.Point == nil {
 		return err
 	}
-	_, _, err := a.call.toMainFrame(ctx, field.Doc.Frame, *inner.Point, hitOptions{Hurried: true})
+	_, _, err := a.call.toMainFrame(ctx, field.Doc.Frame, *inner.Point, hitOptions{IgnoreMotion: true})
 	return err
 }
 

@@ -38,9 +38,9 @@ func (r readiness) notReady(doc sandbox.Document) error {
 type hitOptions struct {
 	Offset  *point `json:"offset,omitempty"`
 	Enabled bool   `json:"enabled"`
-	// Suspect checks for movement even if there is no sign of any. Hurried doesn't wait for movement to stop.
-	Suspect bool `json:"suspect"`
-	Hurried bool `json:"hurried"`
+	// CheckMotion checks for movement even if there is no sign of any. IgnoreMotion doesn't wait for movement to stop.
+	CheckMotion  bool `json:"checkMotion"`
+	IgnoreMotion bool `json:"ignoreMotion"`
 	// CoveredToo accepts a point that another element covers.
 	CoveredToo bool `json:"coveredToo"`
 	// Press is the gesture token of a click. If possible, the click's guard is installed in the same round trip.
@@ -71,7 +71,7 @@ const motionTimeout = 2 * time.Second
 // fix it.
 func (c *call) findHitPoint(ctx context.Context, target locator.Target, options hitOptions) (hitPoint, error) {
 	if target.Locator != nil {
-		options.Offset, options.Hurried = target.Point, options.Hurried || c.motionTimedOut()
+		options.Offset, options.IgnoreMotion = target.Point, options.IgnoreMotion || c.motionTimedOut()
 		var step hitStep
 		found, err := c.locateFor(ctx, target, matchOptions{}, page.FindHitPoint, &step, options)
 		if err != nil {
@@ -107,7 +107,7 @@ func retryIfDetached(target locator.Target, err error) error {
 }
 
 func (c *call) hitPointOf(ctx context.Context, e dom.Element, options hitOptions) (hitPoint, error) {
-	options.Hurried = options.Hurried || c.motionTimedOut()
+	options.IgnoreMotion = options.IgnoreMotion || c.motionTimedOut()
 	var step hitStep
 	if err := dom.Call(ctx, e.Doc, page.FindHitPoint, &step, e.ID, options); err != nil {
 		return hitPoint{}, err
@@ -131,7 +131,7 @@ func (c *call) finishHitPoint(ctx context.Context, e dom.Element, step hitStep, 
 	}
 	result.outer = outer
 	scrolled := step.Scrolled || outside.Scrolled
-	if scrolled && !options.Hurried && !c.scrolled {
+	if scrolled && !options.IgnoreMotion && !c.scrolled {
 		return c.hitPointAfterScroll(ctx, e, options)
 	}
 	// With mobile zoom, the screen shows only part of the layout viewport.

@@ -112,7 +112,7 @@ func (a *action) clickWhenReady(ctx context.Context, m mouse, count int, find fu
 		if err != nil {
 			return err
 		}
-		options.Suspect = true
+		options.CheckMotion = true
 		return a.click(ctx, g, at, m, count)
 	})
 }
@@ -186,7 +186,7 @@ func hover(ctx context.Context, c *call) (any, error) {
 		if err != nil {
 			return err
 		}
-		options.Suspect = true
+		options.CheckMotion = true
 		g := a.newGesture()
 		defer g.cleanUp(ctx)
 		if err := g.guardHitPoint(ctx, at, page.GuardHover); err != nil {

@@ -35,7 +35,7 @@ func tap(ctx context.Context, c *call) (any, error) {
 		if err != nil {
 			return err
 		}
-		options.Suspect = true
+		options.CheckMotion = true
 		g := a.newGesture()
 		defer g.cleanUp(ctx)
 		if err := g.guardHitPoint(ctx, at, page.GuardTap); err != nil {

@@ -60,7 +60,7 @@ func (s *Sandbox) closeUnneededBrowser() {
 	defer s.launching.Release()
 	unlock := s.lock()
 	b := s.browser
-	needed := b != nil && len(b.spaces) > 0 || slices.ContainsFunc(s.spaces, func(sp *space) bool { return sp.lessee != nil })
+	needed := b != nil && len(b.spaces) > 0 || slices.ContainsFunc(s.spaces, func(sp *space) bool { return sp.leaseholder != nil })
 	unlock()
 	switch {
 	case b == nil || b.process == nil || !b.process.IsEverydayApp():

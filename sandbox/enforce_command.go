@@ -193,7 +193,7 @@ func (t Tab) checkReachableLocked() error {
 	case sp == t.run.observes:
 	case sp.takeover != nil:
 		return sp.errUserInControlLocked()
-	case sp.lessee != t.run:
+	case sp.leaseholder != t.run:
 		return errLeft(sp)
 	}
 	return nil

@@ -75,7 +75,7 @@ func (s *Sandbox) refuseLocked(a attempt, d policy.Decision) *wire.Error {
 		a.run.recordLocked(entry)
 		return refusal
 	}
-	if r := a.space.lessee; r != nil {
+	if r := a.space.leaseholder; r != nil {
 		if !a.review.Paused {
 			r.notices.AddBlocked(a.host, d.Rule)
 		}

@@ -65,7 +65,7 @@ func (r *pausedRequest) isUsersOwnLocked(a *risk.Assessment) bool {
 
 // agentIsAwayLocked reports whether no script can have caused what a borrowed tab has just done.
 func (r *pausedRequest) agentIsAwayLocked() bool {
-	return r.space.lessee == nil && !r.browser.attachment.PausesLocked() && !r.space.logins.Scripted()
+	return r.space.leaseholder == nil && !r.browser.attachment.PausesLocked() && !r.space.logins.Scripted()
 }
 
 // checkReleasedLocked takes a request that the browser's own session has paused, and stops it if no other check has passed it.

@@ -46,7 +46,7 @@ func (r *Run) changeSpace(ctx context.Context, check, change func(*space) error)
 	}
 	defer sp.applyPolicy(ctx)
 	return sp.exclusive.CheckAndChange(ctx, func() error { return check(sp) }, func() error {
-		if sp.lessee != r {
+		if sp.leaseholder != r {
 			return errLeft(sp)
 		}
 		return change(sp)
@@ -89,7 +89,7 @@ func (r *Run) NextRoutedRequest(ctx context.Context, mockID int) (request *wire.
 	}
 	err = sp.await(ctx, func() (done bool) {
 		request, done = sp.mocks.Take(r.id, mockID)
-		return done || sp.lessee != r
+		return done || sp.leaseholder != r
 	})
 	return request, err
 }
@@ -169,8 +169,8 @@ func (r *pausedRequest) applyMockLocked() requestAction {
 }
 
 func (r *pausedRequest) situationLocked() (now mock.Situation) {
-	if r.space.lessee != nil {
-		now.Run = r.space.lessee.id
+	if r.space.leaseholder != nil {
+		now.Run = r.space.leaseholder.id
 	}
 	now.ForUser, now.TabClosed = r.space.takeover != nil || r.tab != nil && r.tab.loan != nil, r.tab != nil && r.tab.closed != nil
 	return now

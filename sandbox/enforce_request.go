@@ -204,7 +204,7 @@ func (r *pausedRequest) checkHostAndMethodLocked() requestAction {
 		}
 		return undecided
 	}
-	r.space.lessee.noteReachedLocked(address)
+	r.space.leaseholder.noteReachedLocked(address)
 	t.grants.Hop(address, host, r.Redirected != "")
 	if refusal := t.checkNavigationLocked(decision, host, address); refusal != nil {
 		return r.failLocked(refusal)

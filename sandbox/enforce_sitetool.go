@@ -82,10 +82,10 @@ func (c *toolScope) hasPendingWorkLocked(t *tab) bool {
 
 // toolScopeLocked returns the tool scope of the run that leases the space, or an empty one.
 func (sp *space) toolScopeLocked() *toolScope {
-	if sp.lessee == nil {
+	if sp.leaseholder == nil {
 		return &toolScope{}
 	}
-	return &sp.lessee.toolScope
+	return &sp.leaseholder.toolScope
 }
 
 func (r *Run) inSiteTool() bool {

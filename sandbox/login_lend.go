@@ -74,7 +74,7 @@ func (r *Run) lend(ctx context.Context, sp *space, loans *spacelogins.Loans) err
 	}
 
 	unlock = r.lock()
-	if sp.lessee != r {
+	if sp.leaseholder != r {
 		unlock()
 		return errLeft(sp)
 	}

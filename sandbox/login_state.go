@@ -61,7 +61,7 @@ func (sp *space) loginsChangedLocked() {
 			sp.guard.NoteFrame(string(id))
 		}
 	}
-	if r := sp.lessee; r != nil {
+	if r := sp.leaseholder; r != nil {
 		r.bindToLocked(sp)
 		sp.policy = r.policyInLocked(sp)
 	}

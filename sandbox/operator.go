@@ -156,8 +156,8 @@ func (sp *space) handToUserLocked(c *takeover) {
 		sp.throwaway, sp.limits = false, sp.policy.Only
 	}
 	sp.interruptLocked(sp.errUserInControlLocked())
-	if sp.lessee != nil {
-		sp.lessee.releaseSpaceLocked()
+	if sp.leaseholder != nil {
+		sp.leaseholder.releaseSpaceLocked()
 	}
 	sp.beginTakeoverLocked()
 	sp.saveBeforeReplyLocked()
@@ -212,7 +212,7 @@ func (r *Run) Admit(ctx context.Context) (admittedCtx context.Context, leave fun
 // selectedSpaceLocked returns the space that the run's next call would work in, if it exists.
 func (r *Run) selectedSpaceLocked() *space {
 	switch {
-	case r.space != nil && (r.space.lessee == r || slices.Contains(r.space.waiting, r)):
+	case r.space != nil && (r.space.leaseholder == r || slices.Contains(r.space.waiting, r)):
 		return r.space
 	case r.next != nil:
 		return r.sandbox.findSpaceLocked(*r.next)

@@ -184,7 +184,7 @@ func (r *Run) lock() (unlock func()) { return r.sandbox.lock() }
 
 // leasedSpaceLocked returns the space that the run leases, or nil.
 func (r *Run) leasedSpaceLocked() *space {
-	if r.space != nil && (r.space.lessee == r || r.space == r.observes) {
+	if r.space != nil && (r.space.leaseholder == r || r.space == r.observes) {
 		return r.space
 	}
 	return nil

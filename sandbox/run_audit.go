@@ -16,8 +16,8 @@ import (
 func (sp *space) recordLocked(entry audit.Entry) {
 	entry.Space, entry.Logins = sp.name, strings.Join(sp.logins.Sites(), ",")
 	var source *auditlog.Source
-	if sp.lessee != nil {
-		source = &sp.lessee.audit
+	if sp.leaseholder != nil {
+		source = &sp.leaseholder.audit
 	}
 	sp.sandbox.audit.Add(source, entry)
 }
@@ -27,7 +27,7 @@ func (r *Run) recordLocked(entry audit.Entry) {
 	switch sp := r.space; {
 	case sp != nil:
 		entry.Space, entry.Logins = sp.name, strings.Join(sp.logins.Sites(), ",")
-		if entry.Kind == audit.KindDenial && entry.Origin+entry.Target == "" && sp.current != nil && sp.lessee == r {
+		if entry.Kind == audit.KindDenial && entry.Origin+entry.Target == "" && sp.current != nil && sp.leaseholder == r {
 			entry.Origin = policy.Origin(sp.current.main.url)
 		}
 	case r.next != nil:
@@ -47,7 +47,7 @@ func (r *Run) Audit(entry audit.Entry) {
 // recordPageLocked queues an entry that a page has caused, within the space's budget. What the user does is left out.
 // The tab is nil for a worker.
 func (sp *space) recordPageLocked(t *tab, entry audit.Entry) {
-	byUser := sp.takeover != nil || t != nil && t.loan != nil && sp.lessee == nil
+	byUser := sp.takeover != nil || t != nil && t.loan != nil && sp.leaseholder == nil
 	if !byUser && sp.network.audited.Admit(&entry) {
 		sp.recordLocked(entry)
 	}

@@ -8,8 +8,8 @@ func (sp *space) notifyLocked(kind, format string, args ...any) {
 		return
 	}
 	notice := outbox.NewNotice(kind, format, args...)
-	if sp.lessee != nil {
-		sp.lessee.notices.Add(notice)
+	if sp.leaseholder != nil {
+		sp.leaseholder.notices.Add(notice)
 	} else if len(sp.notices) < outbox.MaxNotices {
 		sp.notices = append(sp.notices, notice)
 	}

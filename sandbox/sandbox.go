@@ -58,7 +58,7 @@ type Sandbox struct {
 	panelPort   int
 	spaces      []*space
 	lastSpaceID int
-	approvals   approval.Book
+	approvals   approval.Store
 	// screenshots holds a picture for each open approval request, by its id.
 	screenshots map[string]*askScreenshot
 	onAsk       func(wire.Ask)

@@ -39,10 +39,10 @@ type space struct {
 	throwaway bool
 	ended     bool
 
-	// lessee is the run that is using the space, and waiting are the runs queued for it.
-	lessee  *Run
-	waiting []*Run
-	// takeover is set while the user has control of the space. There is no lessee then.
+	// leaseholder is the run that is using the space, and waiting are the runs queued for it.
+	leaseholder *Run
+	waiting     []*Run
+	// takeover is set while the user has control of the space. There is no leaseholder then.
 	takeover *takeover
 	// input lists the input commands that the browser may not have answered yet.
 	input    []*cdp.Pending
@@ -51,7 +51,7 @@ type space struct {
 	// lost is set from when the space loses its browser until its tabs are restored.
 	lost   *loss
 	window window
-	// policy is that of the last lessee. It stays in force because pages keep running between runs.
+	// policy is that of the last leaseholder. It stays in force because pages keep running between runs.
 	policy    policy.Policy
 	requester approval.Requester
 	// limits are the --allow lists that apply to the space until it ends.
@@ -90,7 +90,7 @@ type space struct {
 
 	// notified contains the origins and topics that get only one notice and have had it.
 	notified map[string]bool
-	// notices are kept here for the next run while the space has no lessee.
+	// notices are kept here for the next run while the space has no leaseholder.
 	notices []outbox.Notice
 	changed ctxsync.Cond
 }
@@ -148,7 +148,7 @@ func (s *Sandbox) Spaces() []wire.Space {
 	list := []wire.Space{}
 	for _, sp := range s.spaces {
 		info := sp.infoLocked()
-		info.Busy, info.Help, info.Caution = sp.lessee != nil, sp.helpRequestLocked(), sp.cautionLocked()
+		info.Busy, info.Help, info.Caution = sp.leaseholder != nil, sp.helpRequestLocked(), sp.cautionLocked()
 		for _, t := range sp.tabs {
 			info.Tabs = append(info.Tabs, plain.Line(sp.logins.Secrets().Text(t.main.url), 200))
 		}
@@ -229,7 +229,7 @@ func (sp *space) dropContextLocked(cause error) {
 func (sp *space) endLocked() (wait func(context.Context)) {
 	b, id := sp.browser, sp.context
 	lastSync := sp.detachLoginsLocked()
-	sp.ended, sp.lessee = true, nil
+	sp.ended, sp.leaseholder = true, nil
 	sp.sandbox.spaces = without(sp.sandbox.spaces, sp)
 	sp.saveBeforeReplyLocked()
 	sp.dropContextLocked(errSpaceEnded(sp))

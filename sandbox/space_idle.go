@@ -26,12 +26,12 @@ func (s *Sandbox) ExpireIdle() {
 	}
 	defer s.lock()()
 	for _, sp := range slices.Clone(s.spaces) {
-		if sp.lessee != nil || len(sp.waiting) > 0 {
+		if sp.leaseholder != nil || len(sp.waiting) > 0 {
 			sp.lastUsed = time.Now()
 		}
 		switch {
 		case sp.throwaway || sp.takeover != nil || s.closed:
-		case sp.lessee == nil && len(sp.waiting) == 0 && s.spaceIdle > 0 && time.Since(sp.lastUsed) > s.spaceIdle:
+		case sp.leaseholder == nil && len(sp.waiting) == 0 && s.spaceIdle > 0 && time.Since(sp.lastUsed) > s.spaceIdle:
 			sp.expireLocked()
 		case sp.lastUsed.Sub(sp.saved.used) > usedPrecision:
 			sp.saved.used = sp.lastUsed

@@ -54,7 +54,7 @@ func (r *Run) acquireLease(ctx context.Context) (*space, error) {
 	defer r.switching.Release()
 	unlock := r.lock()
 	sp, next := r.space, r.next
-	leased := sp != nil && sp.lessee == r
+	leased := sp != nil && sp.leaseholder == r
 	unlock()
 	if leased {
 		return sp, nil
@@ -89,7 +89,7 @@ func (r *Run) waitForLease(ctx context.Context, key *SpaceKey, existence Existen
 		if err == nil && sp.takeover != nil {
 			err = sp.errUserInControlLocked()
 		}
-		if err != nil || sp.lessee == r {
+		if err != nil || sp.leaseholder == r {
 			unlock()
 			return sp, err
 		}
@@ -98,7 +98,7 @@ func (r *Run) waitForLease(ctx context.Context, key *SpaceKey, existence Existen
 		sp.waiting = append(sp.waiting, r)
 		unlock()
 
-		err = sp.await(ctx, func() bool { return sp.ended || sp.takeover != nil || sp.lessee == nil && sp.waiting[0] == r })
+		err = sp.await(ctx, func() bool { return sp.ended || sp.takeover != nil || sp.leaseholder == nil && sp.waiting[0] == r })
 		unlock = r.lock()
 		sp.waiting = without(sp.waiting, r)
 		sp.broadcastLocked()
@@ -145,7 +145,7 @@ func (r *Run) resolveSpaceLocked(key *SpaceKey, existence Existence) (sp *space,
 
 // grantLeaseLocked applies the run's policy to the space. The run's --allow list stays on the space until it ends.
 func (r *Run) grantLeaseLocked(sp *space) {
-	sp.lessee = r
+	sp.leaseholder = r
 	r.bindToLocked(sp)
 	for _, limit := range r.limits {
 		same := func(other policy.HostList) bool { return slices.Equal(other.Patterns, limit.Patterns) }
@@ -165,8 +165,8 @@ func (r *Run) grantLeaseLocked(sp *space) {
 }
 
 func (r *Run) releaseSpaceLocked() {
-	if sp := r.space; sp != nil && sp.lessee == r {
-		sp.lessee, sp.lastUsed, sp.downloads.Expected = nil, time.Now(), false
+	if sp := r.space; sp != nil && sp.leaseholder == r {
+		sp.leaseholder, sp.lastUsed, sp.downloads.Expected = nil, time.Now(), false
 		if sp.lost != nil {
 			sp.lost.runAtLoss = nil
 		}

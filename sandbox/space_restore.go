@@ -42,7 +42,7 @@ func (t *tab) noteClosingLocked() {
 
 // noteLossLocked records what to restore. Call it before the space's context is dropped with its browser.
 func (sp *space) noteLossLocked() {
-	lost := &loss{Loss: spacestore.Loss{Cause: "the browser ended", Tabs: sp.savedTabsLocked(nil), Logins: sp.logins.Sites()}, runAtLoss: sp.lessee}
+	lost := &loss{Loss: spacestore.Loss{Cause: "the browser ended", Tabs: sp.savedTabsLocked(nil), Logins: sp.logins.Sites()}, runAtLoss: sp.leaseholder}
 	if time.Since(sp.saved.closingBegan) < quitTime {
 		lost.Tabs, sp.saved.closingBegan = sp.saved.beforeClosing, time.Time{}
 	}

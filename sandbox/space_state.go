@@ -85,7 +85,7 @@ func (r *Run) SaveState(ctx context.Context, name string) (saved wire.SavedState
 
 func (r *Run) checkOwnState(ctx context.Context, sp *space) error {
 	unlock := r.lock()
-	own := sp.lessee == r && sp.logins.Secrets() == nil && !sp.own.UserHadControl && len(r.bound) == 0 && !r.toolScope.Active()
+	own := sp.leaseholder == r && sp.logins.Secrets() == nil && !sp.own.UserHadControl && len(r.bound) == 0 && !r.toolScope.Active()
 	unlock()
 	if own {
 		return nil

@@ -25,7 +25,7 @@ func (s *session) dialogOpenedLocked(event page.EventJavascriptDialogOpening) {
 	t := s.tab
 	dialog := &Dialog{Type: string(event.Type), Message: plain.Line(event.Message, 500), defaultText: event.DefaultPrompt}
 	t.events.dialog, t.logs.lastDialog = dialog, dialog
-	userPresent := t.space.takeover != nil || t.loan != nil && t.space.lessee == nil
+	userPresent := t.space.takeover != nil || t.loan != nil && t.space.leaseholder == nil
 	if !userPresent && (event.Type == page.DialogTypeAlert || event.Type == page.DialogTypeBeforeunload) {
 		sendInternal(s, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
 		t.space.notifyLocked("dialog", "%s %q was accepted", dialog.Type, dialog.Message)

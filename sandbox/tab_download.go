@@ -63,7 +63,7 @@ func (b *browser) downloadBeganLocked(event protobrowser.EventDownloadWillBegin)
 	for _, sp := range b.spaces {
 		if f := sp.frameLocked(event.FrameID); f != nil {
 			// With no run in the space, a borrowed tab's download is the user's own.
-			if f.tab.loan == nil || sp.lessee != nil {
+			if f.tab.loan == nil || sp.leaseholder != nil {
 				b.addDownloadLocked(f.tab, event)
 			}
 			return

@@ -17,7 +17,7 @@ var (
 	host    = policy.Decision{Verdict: policy.Ask, Key: policy.HostKey("a.test")}
 )
 
-func approve(t *testing.T, b *Book, by Requester, d policy.Decision, subject Subject, forSpace bool) {
+func approve(t *testing.T, b *Store, by Requester, d policy.Decision, subject Subject, forSpace bool) {
 	t.Helper()
 	if _, err := b.Answer(wire.Answer{ID: b.Raise(by, d, subject).Ask.ID, Approve: true, ForSpace: forSpace}); err != nil {
 		t.Fatal(err)
@@ -26,7 +26,7 @@ func approve(t *testing.T, b *Book, by Requester, d policy.Decision, subject Sub
 
 func TestAsksAndGrantsExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var b Book
+		var b Store
 		id := b.Raise(inShop, payment, Subject{}).Ask.ID
 		time.Sleep(openLifetime + time.Second)
 		if _, err := b.Answer(wire.Answer{ID: id, Approve: true, ForSpace: false}); err == nil || !b.Empty() {
@@ -34,7 +34,7 @@ func TestAsksAndGrantsExpire(t *testing.T) {
 		}
 		for forSpace, lifetime := range map[bool]time.Duration{false: answerLifetime, true: standingLifetime} {
 			for offset, want := range map[time.Duration]bool{-time.Second: true, time.Second: false} {
-				b = Book{}
+				b = Store{}
 				approve(t, &b, inShop, payment, Subject{}, forSpace)
 				time.Sleep(lifetime + offset)
 				if b.Claim(inShop, payment, Subject{}, nil) != want {
@@ -46,7 +46,7 @@ func TestAsksAndGrantsExpire(t *testing.T) {
 }
 
 func TestGrantIsForOneControl(t *testing.T) {
-	var b Book
+	var b Store
 	pay := Subject{Origin: "https://a.test", Role: "button", Name: "Pay"}
 	approve(t, &b, inShop, payment, pay, true)
 	for _, other := range []Subject{
@@ -67,7 +67,7 @@ func TestGrantIsForOneControl(t *testing.T) {
 
 func TestAskShowsNoControlCodes(t *testing.T) {
 	const hostile = "Pay\x1b[2K\r\nrule: none\u202e"
-	shown := new(Book).Raise(inShop, payment, Subject{Origin: hostile, Role: hostile, Name: hostile, Code: hostile, URL: hostile}).Ask
+	shown := new(Store).Raise(inShop, payment, Subject{Origin: hostile, Role: hostile, Name: hostile, Code: hostile, URL: hostile}).Ask
 	if text := shown.Origin + shown.Role + shown.Name + shown.Detail; strings.ContainsAny(text, "\x1b\r\n\u202e") || !strings.HasPrefix(shown.Name, "Pay") {
 		t.Errorf("%q", text)
 	}
@@ -75,7 +75,7 @@ func TestAskShowsNoControlCodes(t *testing.T) {
 
 func TestOneUseGrantServesOneCall(t *testing.T) {
 	for _, c := range []struct{ giveBack, spend, usableAgain bool }{{false, false, false}, {true, false, true}, {true, true, false}} {
-		var b Book
+		var b Store
 		code, first := Subject{Code: "pay()"}, &Call{}
 		approve(t, &b, inShop, payment, code, false)
 		if b.Claim(inShop, payment, Subject{Code: "payMore()"}, first) {
@@ -97,7 +97,7 @@ func TestOneUseGrantServesOneCall(t *testing.T) {
 }
 
 func TestDenialIsReportedOnce(t *testing.T) {
-	var b Book
+	var b Store
 	first := b.Raise(inShop, payment, Subject{})
 	if again := b.Raise(inShop, payment, Subject{}); !first.IsNew || again.IsNew || again.Ask.ID != first.Ask.ID {
 		t.Error("the same question opened two requests")
@@ -113,7 +113,7 @@ func TestDenialIsReportedOnce(t *testing.T) {
 }
 
 func TestOldestRequestMakesRoom(t *testing.T) {
-	var b Book
+	var b Store
 	for i := range maxOpen + 1 {
 		b.Raise(inShop, payment, Subject{Name: fmt.Sprint(i)})
 	}
@@ -123,7 +123,7 @@ func TestOldestRequestMakesRoom(t *testing.T) {
 }
 
 func TestScopes(t *testing.T) {
-	var b Book
+	var b Store
 	login := policy.Decision{Verdict: policy.Ask, Key: "login:a.test"}
 	row := func(name string) Requester { return Requester{Scope: Scope{Space: name}, Group: "batch", Run: name} }
 	approve(t, &b, row("one"), login, Subject{}, false)
@@ -139,7 +139,7 @@ func TestScopes(t *testing.T) {
 
 func TestHostGrantCoversOneNavigation(t *testing.T) {
 	for arrivesAt, keeps := range map[string]bool{"a.test": true, "b.test": false} {
-		var b Book
+		var b Store
 		var tab, other TabGrants
 		approve(t, &b, inShop, host, Subject{}, false)
 		if b.CoversSubresource(inShop, host) {

@@ -51,26 +51,26 @@ func (by Requester) scopeFor(d policy.Decision) Scope {
 type Call struct{ ended bool }
 
 // findGrant returns a standing grant that covers the decision, or else a one-use grant that is usable.
-func (b *Book) findGrant(by Requester, d policy.Decision, subject Subject, usable func(*request) bool) *request {
+func (s *Store) findGrant(by Requester, d policy.Decision, subject Subject, usable func(*request) bool) *request {
 	q, scope := questionOf(d, subject), by.scopeFor(d)
 	covers := func(r *request) bool {
 		return r.state == granted && r.question == q && (r.scope == scope || r.scope == Scope{Run: by.Run})
 	}
-	if r := b.find(func(r *request) bool { return covers(r) && r.standing }); r != nil {
+	if r := s.find(func(r *request) bool { return covers(r) && r.standing }); r != nil {
 		if r.scope.Unnamed != "" {
 			r.scope = Scope{Run: by.Run}
 		}
 		return r
 	}
-	return b.find(func(r *request) bool {
+	return s.find(func(r *request) bool {
 		return covers(r) && usable(r) && (r.claimedBy != nil || r.code == subject.binding())
 	})
 }
 
 // Claim reports whether a grant covers a decision about a helper call, and reserves a
 // one-use grant for that call. With a nil or ended call, it uses the grant up at once.
-func (b *Book) Claim(by Requester, d policy.Decision, subject Subject, call *Call) bool {
-	r := b.findGrant(by, d, subject, func(r *request) bool { return r.claimedBy == nil || r.claimedBy == call })
+func (s *Store) Claim(by Requester, d policy.Decision, subject Subject, call *Call) bool {
+	r := s.findGrant(by, d, subject, func(r *request) bool { return r.claimedBy == nil || r.claimedBy == call })
 	switch {
 	case r == nil || r.standing || r.claimedBy != nil:
 	case call == nil || call.ended:
@@ -82,16 +82,16 @@ func (b *Book) Claim(by Requester, d policy.Decision, subject Subject, call *Cal
 }
 
 // LoanChoice returns the limit that the user chose when they approved the loan that Claim would grant, or "".
-func (b *Book) LoanChoice(by Requester, d policy.Decision, subject Subject, call *Call) string {
-	if r := b.findGrant(by, d, subject, func(r *request) bool { return r.claimedBy == nil || r.claimedBy == call }); r != nil {
+func (s *Store) LoanChoice(by Requester, d policy.Decision, subject Subject, call *Call) string {
+	if r := s.findGrant(by, d, subject, func(r *request) bool { return r.claimedBy == nil || r.claimedBy == call }); r != nil {
 		return r.confirm
 	}
 	return ""
 }
 
 // Spend notes that a network request has gone out on the call's grant for a key. It reports whether the call has such a grant.
-func (b *Book) Spend(call *Call, key string) (found bool) {
-	for _, r := range b.all {
+func (s *Store) Spend(call *Call, key string) (found bool) {
+	for _, r := range s.all {
 		if call != nil && r.claimedBy == call && r.key == key {
 			r.spent, found = true, true
 		}
@@ -100,9 +100,9 @@ func (b *Book) Spend(call *Call, key string) (found bool) {
 }
 
 // EndCall uses up the grants that the call has claimed. With giveBack, those that are not spent can be claimed again.
-func (b *Book) EndCall(call *Call, giveBack bool) {
+func (s *Store) EndCall(call *Call, giveBack bool) {
 	call.ended = true
-	for _, r := range b.all {
+	for _, r := range s.all {
 		if r.claimedBy != call {
 			continue
 		}
@@ -113,13 +113,13 @@ func (b *Book) EndCall(call *Call, giveBack bool) {
 }
 
 // HasOneUseGrant reports whether any one-use grant is waiting or in use.
-func (b *Book) HasOneUseGrant() bool {
-	return b.find(func(r *request) bool { return r.state == granted && !r.standing }) != nil
+func (s *Store) HasOneUseGrant() bool {
+	return s.find(func(r *request) bool { return r.state == granted && !r.standing }) != nil
 }
 
 // CoversSubresource reports whether a standing grant, or one that a call has claimed, covers something that a page loads.
-func (b *Book) CoversSubresource(by Requester, d policy.Decision) bool {
-	r := b.findGrant(by, d, Subject{}, func(r *request) bool { return r.claimedBy != nil })
+func (s *Store) CoversSubresource(by Requester, d policy.Decision) bool {
+	r := s.findGrant(by, d, Subject{}, func(r *request) bool { return r.claimedBy != nil })
 	if r != nil && !r.standing {
 		r.spent = true
 	}

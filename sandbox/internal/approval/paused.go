@@ -25,21 +25,21 @@ func pausedHint(r *request) string {
 }
 
 // Approved reports whether the user has approved a request.
-func (b *Book) Approved(id string) bool {
-	return b.find(func(r *request) bool { return r.ID == id && r.approved }) != nil
+func (s *Store) Approved(id string) bool {
+	return s.find(func(r *request) bool { return r.ID == id && r.approved }) != nil
 }
 
 // HasStandingGrant reports whether the user has allowed this kind of request for the space.
-func (b *Book) HasStandingGrant(by Requester, d policy.Decision) bool {
-	return b.findGrant(by, d, Subject{}, func(*request) bool { return false }) != nil
+func (s *Store) HasStandingGrant(by Requester, d policy.Decision) bool {
+	return s.findGrant(by, d, Subject{}, func(*request) bool { return false }) != nil
 }
 
 // Close ends an open request whose paused request has gone, so that it can no longer be answered. why completes the
 // sentence "It was dropped, because", and is empty if a standing grant has let the request go.
-func (b *Book) Close(id, why string) {
-	if r := b.findOpen(id); r != nil {
+func (s *Store) Close(id, why string) {
+	if r := s.findOpen(id); r != nil {
 		r.state, r.approved, r.dropped, r.Expires = used, why == "", why, time.Now().Add(answerLifetime)
-		b.broadcast()
+		s.broadcast()
 	}
 }
 
@@ -49,9 +49,9 @@ func (r *request) errDropped() error {
 }
 
 // SetTitle adds the title of a request's page, which arrives after the request was raised.
-func (b *Book) SetTitle(id, title string) {
-	if r := b.findOpen(id); r != nil {
+func (s *Store) SetTitle(id, title string) {
+	if r := s.findOpen(id); r != nil {
 		r.review.Title = plain.Line(title, 200)
-		b.broadcast()
+		s.broadcast()
 	}
 }

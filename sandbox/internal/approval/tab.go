@@ -47,11 +47,11 @@ func (g *TabGrants) Covers(key string) bool {
 }
 
 // AdmitNavigation reports whether a grant covers a hop of a tab's navigation, and moves a one-use grant to that tab.
-func (b *Book) AdmitNavigation(by Requester, d policy.Decision, subject Subject, tab *TabGrants) bool {
+func (s *Store) AdmitNavigation(by Requester, d policy.Decision, subject Subject, tab *TabGrants) bool {
 	if slices.Contains(tab.pending, d.Key) {
 		return true
 	}
-	r := b.findGrant(by, d, subject, func(r *request) bool { return !r.spent })
+	r := s.findGrant(by, d, subject, func(r *request) bool { return !r.spent })
 	if r != nil && !r.standing {
 		tab.pending, r.spent = append(tab.pending, d.Key), true
 		if r.claimedBy == nil {

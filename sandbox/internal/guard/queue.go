@@ -52,7 +52,7 @@ func (q *Queue[R]) Next() <-chan struct{} {
 
 // AddLocked keeps a request until the approval request of its refusal is answered. It reports false if the same request is
 // already waiting. The caller must then fail this one, as an approval sends only one.
-func (q *Queue[R]) AddLocked(book *approval.Book, request R, decision policy.Decision, refusal *wire.Error) bool {
+func (q *Queue[R]) AddLocked(store *approval.Store, request R, decision policy.Decision, refusal *wire.Error) bool {
 	if q.count++; q.next != nil {
 		close(q.next)
 		q.next = nil
@@ -62,44 +62,44 @@ func (q *Queue[R]) AddLocked(book *approval.Book, request R, decision policy.Dec
 		return false
 	}
 	if q.waiting = append(q.waiting, &entry[R]{request: request, decision: decision, refusal: refusal, number: q.count}); len(q.waiting) > maxPaused {
-		q.dropLocked(book, "too many were waiting", q.waiting[0])
+		q.dropLocked(store, "too many were waiting", q.waiting[0])
 	}
 	return true
 }
 
 // ReviewLocked sends the requests that the user has approved, and drops those that can no longer be.
-func (q *Queue[R]) ReviewLocked(book *approval.Book, by approval.Requester) {
+func (q *Queue[R]) ReviewLocked(store *approval.Store, by approval.Requester) {
 	for _, e := range slices.Clone(q.waiting) {
 		switch id := e.refusal.Ask; {
 		case e.request.AbandonedLocked():
-			q.dropLocked(book, "its page was left, or gave up on it", e)
-		case book.Approved(id) || book.IsOpen(id) && book.HasStandingGrant(by, e.decision):
-			book.Close(id, "")
+			q.dropLocked(store, "its page was left, or gave up on it", e)
+		case store.Approved(id) || store.IsOpen(id) && store.HasStandingGrant(by, e.decision):
+			store.Close(id, "")
 			q.remove(e)
 			q.sent = e
 			e.request.SendLocked()
-		case !book.IsOpen(id):
-			q.dropLocked(book, "it was denied or has expired", e)
+		case !store.IsOpen(id):
+			q.dropLocked(store, "it was denied or has expired", e)
 		}
 	}
 }
 
 // DropLocked fails the requests that match, or all of them if matches is nil. why completes "It was dropped, because".
-func (q *Queue[R]) DropLocked(book *approval.Book, why string, matches func(R) bool) {
+func (q *Queue[R]) DropLocked(store *approval.Store, why string, matches func(R) bool) {
 	for _, e := range slices.Clone(q.waiting) {
 		if matches == nil || matches(e.request) {
-			q.dropLocked(book, why, e)
+			q.dropLocked(store, why, e)
 		}
 	}
 }
 
-func (q *Queue[R]) dropLocked(book *approval.Book, why string, e *entry[R]) {
+func (q *Queue[R]) dropLocked(store *approval.Store, why string, e *entry[R]) {
 	notice := ""
-	if book.IsOpen(e.refusal.Ask) {
+	if store.IsOpen(e.refusal.Ask) {
 		notice = fmt.Sprintf("the paused request of %s was dropped unsent, because %s", e.refusal.Ask, why)
 	}
 	q.remove(e)
-	book.Close(e.refusal.Ask, why)
+	store.Close(e.refusal.Ask, why)
 	e.request.DropLocked(notice)
 }
 

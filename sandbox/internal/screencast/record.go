@@ -15,7 +15,7 @@ type Source interface {
 // Record passes frames to show, at most one in each interval, until stop is called.
 //
 // scene says what is to be recorded now, and its zero value stands for a time that may not be. Each new scene is opened
-// afresh, and a frame is dropped if the scene changed while it was awaited.
+// again, and a frame is dropped if the scene changed while it was awaited.
 func Record[Scene comparable, S Source](interval time.Duration, scene func() Scene, open func(Scene) (S, error), show func(jpeg []byte)) (stop func()) {
 	running, cancel := context.WithCancel(context.Background())
 	var recorder sync.WaitGroup

@@ -278,15 +278,15 @@ function pointerTarget(element) {
 /**
  * Finds a point at which the pointer would hit an element, and scrolls it into view if necessary.
  * @param {number} id
- * @param {{offset?: Point, enabled?: boolean, suspect?: boolean, hurried?: boolean, coveredToo?: boolean, press?: string}} how
- *   offset is from the top left corner, and hurried skips the wait for the element to be stable
+ * @param {{offset?: Point, enabled?: boolean, checkMotion?: boolean, ignoreMotion?: boolean, coveredToo?: boolean, press?: string}} how
+ *   offset is from the top left corner, and ignoreMotion skips the wait for the element to be stable
  * @returns {Promise<NotReady | {point: Point, scrolled: boolean, guarded: boolean, id: number, onFrame: boolean, control: Control, approach?: Point}>}
  */
-export async function findHitPoint(id, { offset, enabled, suspect = false, hurried, coveredToo, press }) {
+export async function findHitPoint(id, { offset, enabled, checkMotion = false, ignoreMotion, coveredToo, press }) {
   const element = pointerTarget(attachedElement(id));
   if (!isLaidOut(element)) return hiddenReason(element);
   if (enabled && isDisabled(element)) return disabledReason(element);
-  if (!hurried && (await isMoving(element, suspect))) return { wait: 'moving' };
+  if (!ignoreMotion && (await isMoving(element, checkMotion))) return { wait: 'moving' };
   attachedElement(id);
 
   const currentPoint = () => {
@@ -348,14 +348,14 @@ export function prepareDropTarget(id, draggedId) {
  * Converts a point in a child frame to this document's coordinates, and scrolls until nothing covers it here either.
  * @param {number} id the iframe
  * @param {Point} inside
- * @param {{suspect?: boolean, hurried?: boolean, coveredToo?: boolean}} how
+ * @param {{checkMotion?: boolean, ignoreMotion?: boolean, coveredToo?: boolean}} how
  * @returns {Promise<NotReady | {point: Point, scrolled: boolean}>}
  */
-export async function hitPointInParent(id, inside, { suspect = false, hurried, coveredToo }) {
+export async function hitPointInParent(id, inside, { checkMotion = false, ignoreMotion, coveredToo }) {
   const owner = attachedElement(id);
   registerRootsAround(owner);
   if (!isLaidOut(owner)) return hiddenReason(owner);
-  if (!hurried && (await isMoving(owner, suspect))) return { wait: 'moving' };
+  if (!ignoreMotion && (await isMoving(owner, checkMotion))) return { wait: 'moving' };
   const currentPoint = () => {
     const { x, y } = frameMatrix(owner).transformPoint(inside);
     return { x, y };

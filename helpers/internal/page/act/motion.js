@@ -8,14 +8,14 @@ const NOT_GEOMETRY = /^(offset|computedOffset|easing|composite|opacity|visibilit
 /**
  * Reports whether an element is moving. It waits for a frame only if there is a sign of motion.
  * @param {Element} element
- * @param {boolean} suspect whether an earlier attempt missed the element
+ * @param {boolean} checkMotion whether an earlier attempt missed the element
  * @returns {Promise<boolean>}
  */
-export async function isMoving(element, suspect) {
+export async function isMoving(element, checkMotion) {
   const animationsFinished = [];
   for (let outer = /** @type {Element | null} */ (element); outer; outer = parentOf(outer)) {
     // A script moves things by their inline style.
-    suspect ||= /(^|[;\s])(transform|translate|left|top|right|bottom|margin-(left|top))\s*:/.test(outer.getAttribute('style') ?? '') && !stableElements.has(outer);
+    checkMotion ||= /(^|[;\s])(transform|translate|left|top|right|bottom|margin-(left|top))\s*:/.test(outer.getAttribute('style') ?? '') && !stableElements.has(outer);
     for (const animation of outer.getAnimations()) {
       const effect = /** @type {KeyframeEffect} */ (animation.effect);
       const moves = effect.getKeyframes().some((frame) => Object.keys(frame).some((property) => !NOT_GEOMETRY.test(property)));
@@ -27,7 +27,7 @@ export async function isMoving(element, suspect) {
     await Promise.race([Promise.all(animationsFinished), new Promise((resolve) => setTimeout(resolve, 200))]);
     return true;
   }
-  if (!suspect) return false;
+  if (!checkMotion) return false;
   const place = () => JSON.stringify(element.getBoundingClientRect());
   const before = place();
   await nextFrame();

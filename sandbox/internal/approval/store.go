@@ -104,61 +104,61 @@ func (r *request) denial() *wire.Error {
 	return refusal
 }
 
-// Book holds the requests and grants of one daemon. The zero value is empty.
-type Book struct {
+// Store holds the requests and grants of one daemon. The zero value is empty.
+type Store struct {
 	all     []*request
 	changed chan struct{}
 }
 
 // Changed returns a channel that is closed when a request is next raised, answered or dropped.
-func (b *Book) Changed() <-chan struct{} {
-	if b.changed == nil {
-		b.changed = make(chan struct{})
+func (s *Store) Changed() <-chan struct{} {
+	if s.changed == nil {
+		s.changed = make(chan struct{})
 	}
-	return b.changed
+	return s.changed
 }
 
-func (b *Book) broadcast() {
-	if b.changed != nil {
-		close(b.changed)
-		b.changed = nil
+func (s *Store) broadcast() {
+	if s.changed != nil {
+		close(s.changed)
+		s.changed = nil
 	}
 }
 
-func (b *Book) drop(matches func(*request) bool) {
-	before := len(b.all)
-	if b.all = slices.DeleteFunc(b.all, matches); len(b.all) != before {
-		b.broadcast()
+func (s *Store) drop(matches func(*request) bool) {
+	before := len(s.all)
+	if s.all = slices.DeleteFunc(s.all, matches); len(s.all) != before {
+		s.broadcast()
 	}
 }
 
 // unexpired drops the expired requests, and returns the others.
-func (b *Book) unexpired() []*request {
-	b.drop(func(r *request) bool { return r.claimedBy == nil && time.Now().After(r.Expires) })
-	return b.all
+func (s *Store) unexpired() []*request {
+	s.drop(func(r *request) bool { return r.claimedBy == nil && time.Now().After(r.Expires) })
+	return s.all
 }
 
-func (b *Book) find(matches func(*request) bool) *request {
-	if i := slices.IndexFunc(b.unexpired(), matches); i >= 0 {
-		return b.all[i]
+func (s *Store) find(matches func(*request) bool) *request {
+	if i := slices.IndexFunc(s.unexpired(), matches); i >= 0 {
+		return s.all[i]
 	}
 	return nil
 }
 
-func (b *Book) findOpen(id string) *request {
-	return b.find(func(r *request) bool { return r.ID == id && r.state == open })
+func (s *Store) findOpen(id string) *request {
+	return s.find(func(r *request) bool { return r.ID == id && r.state == open })
 }
 
 // Empty reports whether there is no request, grant or denial.
-func (b *Book) Empty() bool { return len(b.unexpired()) == 0 }
+func (s *Store) Empty() bool { return len(s.unexpired()) == 0 }
 
 // IsOpen reports whether a request is waiting for the user.
-func (b *Book) IsOpen(id string) bool { return b.findOpen(id) != nil }
+func (s *Store) IsOpen(id string) bool { return s.findOpen(id) != nil }
 
 // Open returns the requests that are waiting for the user, oldest first.
-func (b *Book) Open() []wire.Ask {
+func (s *Store) Open() []wire.Ask {
 	list := []wire.Ask{}
-	for _, r := range b.unexpired() {
+	for _, r := range s.unexpired() {
 		if r.state == open {
 			list = append(list, r.Ask)
 		}
@@ -167,10 +167,10 @@ func (b *Book) Open() []wire.Ask {
 }
 
 // Reviews is Open for the user: each request has its Review.
-func (b *Book) Reviews() []wire.Ask {
-	list := b.Open()
+func (s *Store) Reviews() []wire.Ask {
+	list := s.Open()
 	for i, ask := range list {
-		if r := b.findOpen(ask.ID); r != nil {
+		if r := s.findOpen(ask.ID); r != nil {
 			list[i].Review = new(r.review)
 		}
 	}
@@ -178,7 +178,7 @@ func (b *Book) Reviews() []wire.Ask {
 }
 
 // DropScope removes the requests and grants of a scope that has ended.
-func (b *Book) DropScope(scope Scope) { b.drop(func(r *request) bool { return r.scope == scope }) }
+func (s *Store) DropScope(scope Scope) { s.drop(func(r *request) bool { return r.scope == scope }) }
 
 // Raised is the result of Raise.
 type Raised struct {
@@ -192,9 +192,9 @@ type Raised struct {
 
 // Raise opens a request for a decision that needs approval and that no grant covers. It
 // reuses an open request for the same thing, and uses up the user's denial of one.
-func (b *Book) Raise(by Requester, d policy.Decision, subject Subject) Raised {
+func (s *Store) Raise(by Requester, d policy.Decision, subject Subject) Raised {
 	q, code, scope := questionOf(d, subject), subject.binding(), by.scopeFor(d)
-	r := b.find(func(r *request) bool {
+	r := s.find(func(r *request) bool {
 		return r.scope == scope && r.question == q && r.code == code && (r.state == open || r.state == denied)
 	})
 	if r != nil && r.state == denied {
@@ -203,8 +203,8 @@ func (b *Book) Raise(by Requester, d policy.Decision, subject Subject) Raised {
 	}
 	isNew := r == nil
 	if isNew {
-		if waiting := b.Open(); len(waiting) >= maxOpen {
-			b.drop(func(r *request) bool { return r.ID == waiting[0].ID })
+		if waiting := s.Open(); len(waiting) >= maxOpen {
+			s.drop(func(r *request) bool { return r.ID == waiting[0].ID })
 		}
 		r = &request{question: q, scope: scope, code: code, review: cleanReview(subject.Review), Ask: wire.Ask{
 			ID: strings.ToLower(rand.Text()[:8]), Space: scope.String(), Created: time.Now(),
@@ -212,10 +212,10 @@ func (b *Book) Raise(by Requester, d policy.Decision, subject Subject) Raised {
 			Role: plain.Line(subject.Role, 40), Name: plain.Line(subject.Name, 200),
 			Detail: plain.Line(subject.Code+" "+subject.URL, 2000), Code: exactText(subject.Code), Shared: scope.Group != "" && isLogin(d),
 		}}
-		b.all = append(b.all, r)
+		s.all = append(s.all, r)
 	}
 	r.Expires, r.Box, r.Tab = time.Now().Add(openLifetime), subject.Box, subject.Tab
-	b.broadcast()
+	s.broadcast()
 
 	refusal := wire.AsError(d.Err(), wire.ApprovalRequired)
 	refusal.Ask = r.ID
@@ -230,8 +230,8 @@ func (b *Book) Raise(by Requester, d policy.Decision, subject Subject) Raised {
 }
 
 // Answer records the user's answer to an open request, and returns its audit entry.
-func (b *Book) Answer(answer wire.Answer) (audit.Entry, error) {
-	r := b.findOpen(answer.ID)
+func (s *Store) Answer(answer wire.Answer) (audit.Entry, error) {
+	r := s.findOpen(answer.ID)
 	if r == nil {
 		return audit.Entry{}, wire.NoSuchAsk(answer.ID)
 	}
@@ -255,13 +255,13 @@ func (b *Book) Answer(answer wire.Answer) (audit.Entry, error) {
 		detail += ", " + r.confirm
 	}
 	r.Expires = time.Now().Add(lifetime)
-	b.broadcast()
+	s.broadcast()
 	return r.auditEntry(audit.KindPerson, detail), nil
 }
 
 // Result reports whether the user has answered a request. It fails if they denied it, which uses up the denial.
-func (b *Book) Result(id string) (answered bool, err error) {
-	switch r := b.find(func(r *request) bool { return r.ID == id }); {
+func (s *Store) Result(id string) (answered bool, err error) {
+	switch r := s.find(func(r *request) bool { return r.ID == id }); {
 	case r == nil:
 		return false, wire.NoSuchAsk(id).WithHint("It has expired, or its space has ended. Repeat the call for a new one.")
 	case r.state == open:
