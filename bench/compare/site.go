@@ -42,4 +42,3 @@ func site(savedPages string) http.Handler {
 	})
 	return mux
 }
-

@@ -157,4 +157,3 @@ func measureImages(t tool, base string) (time.Duration, error) {
 	ms, err := number(t, "performance.getEntriesByType('navigation')[0].loadEventStart")
 	return time.Duration(ms * float64(time.Millisecond)), err
 }
-
