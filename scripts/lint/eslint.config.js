@@ -53,4 +53,10 @@ export default [
     files: ['{bench,scripts}/**/*.{js,mjs,cjs}', '**/testdata/**/*.{js,mjs,cjs}'],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
+  {
+    // This is the start of each compared script, which uses its constants.
+    files: ['testdata/playwright/prelude.js'],
+    languageOptions: { globals: { base: 'readonly', context: 'readonly', page: 'readonly' } },
+    rules: { 'no-unused-vars': 'off' },
+  },
 ];

@@ -57,7 +57,8 @@ func parseCompound(compound, combinator string) ([]Step, error) {
 		return nil, errors.New("its CSS has two combinators in a row")
 	}
 	steps := []Step{{Kind: "css", Combinator: combinator}}
-	for i, end := 0, 0; i < len(compound); i = end {
+	var end int
+	for i := 0; i < len(compound); i = end {
 		end = tokenEnd(compound, i)
 		if form := pseudoClass().FindStringSubmatch(compound[i:]); form != nil {
 			argument := ""

@@ -180,7 +180,8 @@ func parseRoleStep(value string) ([]Step, error) {
 	if step.Value == "" || strings.Contains(step.Value, " ") {
 		return nil, malformed
 	}
-	for i, end := len(role), 0; i < len(value); i = end {
+	var end int
+	for i := len(role); i < len(value); i = end {
 		if end = tokenEnd(value, i); value[i] != '[' || value[end-1] != ']' {
 			return nil, malformed
 		}

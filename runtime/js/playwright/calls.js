@@ -100,15 +100,14 @@ function listen(helper, ...args) {
  * @param {string} url
  */
 function urlMatches(pattern, url) {
-  const parsed = () => new (require('../url').URL)(url);
-  if (typeof pattern === 'function') return Boolean(pattern(parsed()));
+  if (typeof pattern === 'function') return Boolean(pattern(new (require('../url').URL)(url)));
   if (pattern instanceof RegExp) return url.search(pattern) >= 0;
   const source = pattern.replace(/\/\*\*\/|\*\*|\*|\{[^}]*\}|[^\w]/g, (token) => {
     if (token[0] === '{' && token.length > 1) return `(?:${token.slice(1, -1).replace(/[^\w,]/g, '\\$&').replaceAll(',', '|')})`;
     return { '/**/': '/(?:.*/)?', '**': '.*', '*': '[^/]*' }[token] ?? `\\${token}`;
   });
   const subject = pattern.startsWith('/') ? url.replace(/^\w+:\/\/[^/]*/, '') : url;
-  return new RegExp(`^${source}$`).test(subject) || `${pattern}/` === url && parsed().pathname === '/';
+  return new RegExp(`^${source}$`).test(subject) || `${pattern}/` === url && /^\w+:\/\/[^/]*$/.test(pattern);
 }
 
 module.exports = { checkChoice, checkOptions, checkTimeout, listen, nameTimeout, poll, sleep, timedOut, urlMatches };

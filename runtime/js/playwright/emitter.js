@@ -88,4 +88,4 @@ class Emitter {
   }
 }
 
-module.exports = { Emitter };
+exports.Emitter = Emitter;

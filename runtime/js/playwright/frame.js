@@ -169,4 +169,5 @@ class Frame extends Finder {
 
 require('./unsupported').refuseMissing(Frame.prototype, 'frame');
 
-module.exports = { Frame, loadStates };
+exports.Frame = Frame;
+exports.loadStates = loadStates;

@@ -144,4 +144,8 @@ function mouseOf(tab) {
   return mouse;
 }
 
-module.exports = { click, Keyboard, mouseOf, typeKeys, withHeldKeys };
+exports.click = click;
+exports.Keyboard = Keyboard;
+exports.mouseOf = mouseOf;
+exports.typeKeys = typeKeys;
+exports.withHeldKeys = withHeldKeys;

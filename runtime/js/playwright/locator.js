@@ -300,4 +300,5 @@ class ElementHandle extends Locator {
 
 require('./unsupported').refuseMissing(Locator.prototype, 'locator');
 
-module.exports = { ElementHandle, Locator };
+exports.ElementHandle = ElementHandle;
+exports.Locator = Locator;

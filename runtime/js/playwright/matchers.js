@@ -202,7 +202,7 @@ const pageMatchers = {
     const options = checkOptions(given, 'ignoreCase timeout');
     return retry(this, 'the page', `to have the URL ${show(wanted)}`, options, async () => {
       const url = page.url();
-      const whole = typeof wanted === 'string' && /^(\/|https?:)/.test(wanted) && /^https?:/.test(url) ? new (require('../url').URL)(wanted, url).href : wanted;
+      const whole = typeof wanted === 'string' && /^(\/|https?:)/.test(wanted) && /^https?:/.test(url) ? new (require('../url').URL)(wanted, url).toString() : wanted;
       return { pass: typeof whole === 'function' ? urlMatches(whole, url) : textFits(url, whole, options), seen: `it is ${url}` };
     });
   },

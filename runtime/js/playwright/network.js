@@ -185,4 +185,8 @@ function documentResponse(page, url, status) {
   return new Response({ url: url.split('#')[0], status, details: () => request()?.answer?._details() }, request, () => page._events.network.bodyOf(request()));
 }
 
-module.exports = { documentResponse, lowerCased, Network, Request, Response };
+exports.documentResponse = documentResponse;
+exports.lowerCased = lowerCased;
+exports.Network = Network;
+exports.Request = Request;
+exports.Response = Response;

@@ -203,4 +203,4 @@ class PageEvents extends Emitter {
   }
 }
 
-module.exports = { PageEvents };
+exports.PageEvents = PageEvents;

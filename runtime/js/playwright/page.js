@@ -58,7 +58,7 @@ class Page extends Frame {
   /** @param {string} url A path is relative to the current web page. @param {Options} [options] */
   async goto(url, options) {
     const base = /^\.{0,2}\//.test(url) ? this.url() : '';
-    return this._navigate('gotoAndWait', [/^https?:/.test(base) ? new (require('../url').URL)(url, base).href : url], options);
+    return this._navigate('gotoAndWait', [/^https?:/.test(base) ? new (require('../url').URL)(url, base).toString() : url], options);
   }
 
   /** @param {Options} [options] */
@@ -196,4 +196,4 @@ class Page extends Frame {
 
 require('./unsupported').refuseMissing(Page.prototype, 'page');
 
-module.exports = { Page };
+exports.Page = Page;

@@ -155,4 +155,5 @@ class FrameLocator extends Finder {
   [host.show]() { return this._description; }
 }
 
-module.exports = { Finder, FrameLocator };
+exports.Finder = Finder;
+exports.FrameLocator = FrameLocator;

@@ -105,4 +105,4 @@ class Tab {
 Tab.defaults = { action: 30_000 };
 Tab.hasRoutes = false;
 
-module.exports = { Tab };
+exports.Tab = Tab;

@@ -69,7 +69,7 @@ const missing = {
 /**
  * Defines the members that throw.
  * @param {object} target
- * @param {keyof missing} owner
+ * @param {keyof typeof missing} owner
  */
 exports.refuseMissing = (target, owner) => {
   for (const [names, hint] of Object.entries(missing[owner])) {

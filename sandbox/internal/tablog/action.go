@@ -1,6 +1,7 @@
 package tablog
 
 import (
+	"net/http"
 	"slices"
 	"time"
 
@@ -69,7 +70,7 @@ func (l *Log) EndInput(timers time.Duration) {
 func (l *Log) EndAction() (report Report) {
 	for _, entry := range l.action.caused {
 		request := Request{Method: entry.Method, URL: entry.URL, IsPage: entry.Type == "document"}
-		report.Wrote = report.Wrote || entry.Method != "GET"
+		report.Wrote = report.Wrote || entry.Method != http.MethodGet
 		switch {
 		case entry.Status >= 400:
 			request.Status = entry.Status
@@ -133,7 +134,7 @@ func (l *Log) attribute(entry *NetworkEntry, event NetworkEvent) {
 	case event.Type != network.ResourceTypeDocument && (!reacting || l.isPolling(entry)):
 		l.polls.note(entry.source)
 	case !reacting || len(a.caused) == maxCaused || a.loads(entry):
-	case entry.Method == "GET" && a.dropIfRepeated(entry):
+	case entry.Method == http.MethodGet && a.dropIfRepeated(entry):
 		l.polls.note(entry.source)
 	default:
 		entry.caused = true
