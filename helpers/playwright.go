@@ -52,8 +52,8 @@ func readLocator(ctx context.Context, c *call) (any, error) {
 		Values []json.RawMessage `json:"values"`
 		Frame  string            `json:"frame"`
 	}
-	result.Values = []json.RawMessage{}
 	err = c.retry(ctx, c.deadline, func(ctx context.Context) error {
+		result.Values = []json.RawMessage{}
 		found, err := c.matchStrict(ctx, target)
 		switch {
 		case err != nil:

@@ -69,7 +69,7 @@ func (o ours) do(work, argument string) (string, error) {
 }
 
 func (o ours) batch(url string) (string, error) {
-	script, input := filepath.Join(o.home, "title.js"), filepath.Join(o.home, "rows.txt")
+	script, input := o.home+"-title.js", o.home+"-rows.txt"
 	err := errors.Join(
 		os.WriteFile(script, []byte("await openOrReuseTab(args.value); return (await pageInfo()).title"), 0o600),
 		os.WriteFile(input, []byte(strings.Repeat(url+"\n", batchRows)), 0o600),

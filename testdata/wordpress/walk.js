@@ -34,7 +34,9 @@ async function step(kind) {
   }
 }
 
-for (const page of pages) {
+// A step may time out on a busy machine, so the walk goes on until it has done enough.
+for (let visits = 0; visits < pages.length || inputs < 30; visits++) {
+  const page = pages[visits % pages.length];
   await gotoAndWait(admin + page);
   for (const kind of [pick(kinds), pick(kinds), pick(kinds), pick(kinds), '[type=submit]']) {
     const error = await step(kind).catch((thrown) => thrown);
