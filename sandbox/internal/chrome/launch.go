@@ -185,6 +185,8 @@ var disabledFeatures = []string{
 	// These start extra renderer processes for each window, which no page uses.
 	"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI", "WebUIReloadButton",
 	"PreloadTopChromeWebUI", "SpareRendererForSitePerProcess",
+	// This replaces a frame's host and widget at each navigation, which adds about 8 ms.
+	"RenderDocument",
 }
 
 // PID returns the browser's process id.

@@ -5,14 +5,16 @@
 // destructured parameter or `x[name]`, so don't use those on an element that may be a form.
 // A document's named elements shadow its properties only in the main world, so a document needs none of this.
 
+const formPrototype = HTMLFormElement.prototype;
+
 /** @type {ProxyHandler<HTMLFormElement>} */
 const throughPrototype = {
   get(form, name) {
-    const value = Reflect.get(HTMLFormElement.prototype, name, form);
+    const value = Reflect.get(formPrototype, name, form);
     return typeof value === 'function' ? value.bind(form) : value;
   },
   set(form, name, value) {
-    const setter = /** @type {any} */ (HTMLFormElement.prototype).__lookupSetter__(name);
+    const setter = /** @type {any} */ (formPrototype).__lookupSetter__(name);
     setter?.call(form, value);
     return Boolean(setter);
   },
@@ -25,5 +27,6 @@ const throughPrototype = {
  * @returns {T}
  */
 export function unshadowed(value) {
-  return value instanceof HTMLFormElement ? /** @type {T} */ (new Proxy(value, throughPrototype)) : value;
+  // This is several times faster than instanceof.
+  return Object.getPrototypeOf(value) === formPrototype ? /** @type {T} */ (new Proxy(value, throughPrototype)) : value;
 }
