@@ -262,7 +262,7 @@ func mayCollectKeys(ctx context.Context, field dom.Element, text string) bool {
 	if len(text) > maxMaskLength {
 		return false
 	}
-	return strings.ContainsFunc(text, unicode.IsDigit) && !strings.ContainsFunc(text, unicode.IsLower) || field.ListensTo(ctx, "keydown", "keypress")
+	return strings.ContainsFunc(text, unicode.IsDigit) && !strings.ContainsFunc(text, unicode.IsLower) || !dom.FocusIgnoresKeys(ctx, field.Doc)
 }
 
 func fieldInFrame(ctx context.Context, owner dom.Element) (field dom.Element, err error) {

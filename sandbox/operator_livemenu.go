@@ -49,20 +49,15 @@ func (t *tab) findMenuLocked(input *cdp.Pending) {
 		unlock := s.lock()
 		for _, f := range t.frames {
 			if f.document != nil && t.live.menu == found {
-				looks[f.document] = f.document.callLocked(menuScript, nil)
+				looks[f.document] = f.document.unchecked().CallFunction(menuScript, nil)
 			}
 		}
 		unlock()
 		for d, look := range looks {
-			var answer struct {
-				Result struct {
-					Value []MenuOption `json:"value"`
-				} `json:"result"`
-			}
-			if look.Wait(ctx, &answer) != nil || len(answer.Result.Value) == 0 {
+			options, err := cdp.ValueOf[[]MenuOption](ctx, look)
+			if err != nil || len(options) == 0 {
 				continue
 			}
-			options := answer.Result.Value
 			for i := range options {
 				options[i].Label, options[i].Group = plain.Line(options[i].Label, 200), plain.Line(options[i].Group, 200)
 			}
@@ -81,6 +76,6 @@ func (t *tab) chooseInMenuLocked(choice LiveInput) error {
 	d := t.live.menu.document
 	t.live.menu = nil
 	return t.queueInputLocked(choice, func() func(context.Context) {
-		return untilAnswered(d.callLocked(menuScript, choice.Index))
+		return untilAnswered(d.unchecked().CallFunction(menuScript, choice.Index))
 	})
 }

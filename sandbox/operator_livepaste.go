@@ -6,7 +6,6 @@ import (
 	_ "embed"
 
 	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/runtime"
 
 	"run-browser/sandbox/internal/cdp"
 )
@@ -21,7 +20,7 @@ func (t *tab) pasteLocked(text string) (await func(context.Context)) {
 	queries := map[*document]*cdp.Pending{}
 	for _, f := range t.frames {
 		if f.document != nil {
-			queries[f.document] = f.document.callLocked(hasFocusScript, nil)
+			queries[f.document] = f.document.unchecked().CallFunction(hasFocusScript, nil)
 		}
 	}
 	// step sends a command unless the page or the takeover has ended, and reports whether it answered true.
@@ -33,11 +32,11 @@ func (t *tab) pasteLocked(text string) (await func(context.Context)) {
 		}
 		sent := send()
 		unlock()
-		return answersTrue(ctx, sent)
+		return sent.ReturnsTrue(ctx)
 	}
 	return func(ctx context.Context) {
 		d := cmp.Or(firstTrue(ctx, queries), main)
-		if d == nil || step(ctx, func() *cdp.Pending { return d.callLocked(pasteScript, text) }) {
+		if d == nil || step(ctx, func() *cdp.Pending { return d.unchecked().CallFunction(pasteScript, text) }) {
 			step(ctx, func() *cdp.Pending {
 				return sendInternal(t.main.session, input.InsertText, input.InsertTextParams{Text: text})
 			})
@@ -45,20 +44,12 @@ func (t *tab) pasteLocked(text string) (await func(context.Context)) {
 	}
 }
 
-// callLocked calls one of our own functions in the document's isolated world.
-func (d *document) callLocked(function string, argument any) *cdp.Pending {
-	encoded, _ := cdp.Marshal(argument)
-	return sendInternal(d.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
-		FunctionDeclaration: function, Arguments: []*runtime.CallArgument{{Value: encoded}}, UniqueContextID: d.uniqueID, ReturnByValue: new(true),
-	})
-}
-
 // firstTrue returns the first document whose call answers true, without waiting for the others, or nil.
 func firstTrue(ctx context.Context, calls map[*document]*cdp.Pending) *document {
 	answers := make(chan *document, len(calls))
 	for d, call := range calls {
 		go func() {
-			if !answersTrue(ctx, call) {
+			if !call.ReturnsTrue(ctx) {
 				d = nil
 			}
 			answers <- d

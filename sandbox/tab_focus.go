@@ -30,7 +30,7 @@ func (t *tab) awaitFocus(ctx context.Context) {
 		queries := t.lookForFocus()
 		found := make(chan bool, len(queries))
 		for _, query := range queries {
-			go func() { found <- answersTrue(ctx, query) }()
+			go func() { found <- query.ReturnsTrue(ctx) }()
 		}
 		for range queries {
 			select {
@@ -62,13 +62,4 @@ func (t *tab) lookForFocus() (queries []*cdp.Pending) {
 		}
 	}
 	return queries
-}
-
-func answersTrue(ctx context.Context, call *cdp.Pending) bool {
-	var answer struct {
-		Result struct {
-			Value bool `json:"value"`
-		} `json:"result"`
-	}
-	return call.Wait(ctx, &answer) == nil && answer.Result.Value
 }

@@ -215,14 +215,12 @@ func listenersUnder(ctx context.Context, doc sandbox.Document, root proto.Backen
 	return listenersFor(ctx, doc, root, "click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "wheel")
 }
 
-// ListensTo reports whether the element or its content is known to have a listener for one of the event types.
-func (e Element) ListensTo(ctx context.Context, types ...string) bool {
-	node, err := e.BackendNode(ctx)
-	if err != nil {
-		return false
-	}
-	listeners, _ := listenersFor(ctx, e.Doc, node, types...)
-	return len(listeners) > 0
+// FocusIgnoresKeys reports whether the document's focused input is known to have no key listener of its own.
+func FocusIgnoresKeys(ctx context.Context, doc sandbox.Document) bool {
+	_, world := doc.Main()
+	var answer runtime.EvaluateResult
+	params := runtime.EvaluateParams{Expression: page.Standalone("ignores-keys.js"), UniqueContextID: world, IncludeCommandLineAPI: new(true), Silent: new(true), ReturnByValue: new(true)}
+	return world != "" && doc.Call(ctx, runtime.CommandEvaluate, params, &answer) == nil && string(answer.Result.Value) == "true"
 }
 
 func listenersFor(ctx context.Context, doc sandbox.Document, root proto.BackendNodeID, types ...string) ([]*domdebugger.EventListener, error) {
