@@ -173,6 +173,9 @@ func (r report) step(s *step) node {
 	}
 	add(facts, element("li", "at "+duration(s.Started.Sub(r.started))), element("li", "took "+duration(s.Took)),
 		element("li.effect."+string(s.Effect), "effect: "+string(s.Effect)))
+	if s.repeats > 0 {
+		add(facts, element("li", "called "+strconv.Itoa(s.repeats+1)+" times"))
+	}
 	if s.unchanged {
 		add(facts, element("li", "same picture"))
 	}

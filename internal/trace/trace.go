@@ -69,6 +69,8 @@ type step struct {
 	notices, output   []string
 	// unchanged is set if the picture was the same as the previous one, and is left out.
 	unchanged bool
+	// repeats counts the later calls that added nothing to this one, and are left out.
+	repeats int
 }
 
 // Trace is safe for concurrent use.
@@ -103,11 +105,31 @@ func (t *Trace) Wants(at time.Time) bool {
 	return at.After(t.started) && !t.finished[at.UnixNano()]
 }
 
-// Repeats reports whether the previous step was a call of the same helper from the same line.
+// Repeats reports whether one of the last few steps called the same helper from the same line. A call without a line
+// is the runtime's own, as when it polls for an assertion or for events, and repeats a call from any line.
 func (t *Trace) Repeats(s Step) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return len(t.steps) > 0 && t.steps[len(t.steps)-1].Helper == s.Helper && t.steps[len(t.steps)-1].Line == s.Line
+	return t.repeatedLocked(s) != nil
+}
+
+func (t *Trace) repeatedLocked(s Step) *step {
+	const few = 3
+	for _, earlier := range slices.Backward(t.steps[max(0, len(t.steps)-few):]) {
+		if earlier.Effect != wire.None {
+			break
+		}
+		if earlier.Helper == s.Helper && (earlier.Line == s.Line || s.Line == 0) {
+			return earlier
+		}
+	}
+	return nil
+}
+
+// addsNothingTo reports whether a step only read what an earlier one had, and nothing happened in between.
+func (s *step) addsNothingTo(earlier *step) bool {
+	return earlier != nil && s.Effect == wire.None && s.Error == nil && s.arguments == earlier.arguments && s.result == earlier.result &&
+		len(s.requests)+len(s.Page.Console)+len(s.Page.Picture)+len(s.notices)+len(s.output) == 0
 }
 
 // AddEvent adds a notice or a line of output. The receiver may be nil.
@@ -142,6 +164,10 @@ func (t *Trace) Add(s Step) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	kept := t.newStep(s)
+	if earlier := t.repeatedLocked(s); kept.addsNothingTo(earlier) {
+		earlier.repeats++
+		return
+	}
 	t.count++
 	kept.number = t.count
 	if t.steps = append(t.steps, kept); len(t.steps) > maxSteps {
@@ -204,7 +230,13 @@ func describeArguments(arguments []json.RawMessage) string {
 	for i, argument := range arguments {
 		var special wire.Special
 		_ = json.Unmarshal(argument, &special) // Any other value leaves it empty.
+		var locator struct {
+			Description string
+			Steps       []any
+		}
 		switch {
+		case json.Unmarshal(argument, &locator) == nil && locator.Steps != nil:
+			parts[i] = []byte(locator.Description)
 		case special.Function != "":
 			parts[i] = []byte(special.Function)
 		case special.RegExp != "":

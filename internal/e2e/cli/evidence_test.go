@@ -41,6 +41,16 @@ func TestTrace(t *testing.T) {
 		`["Failed: Script",3,0,true]`)
 }
 
+func TestATraceShowsALocatorAsWrittenAndItsRetriesOnce(t *testing.T) {
+	t.Parallel()
+	a := harness.NewAgent(t)
+	a.Open(`<link rel=icon href=data:,><h1>Quince</h1>`)
+	a.MustRun("for (let i = 0; i < 5; i++) await page.getByRole('heading').innerText()", "--trace", "trace.html")
+	a.Prints(`await gotoAndWait('trace.html')
+		const steps = page.locator('.steps > li')
+		cliLog(await steps.count(), await steps.filter({ hasText: "(getByRole('heading'), " }).filter({ hasText: 'called 5 times' }).count())`, "1 1")
+}
+
 func TestEvidenceObeysTheFileRules(t *testing.T) {
 	t.Parallel()
 	a := harness.NewAgent(t)
