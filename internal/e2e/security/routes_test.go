@@ -293,7 +293,7 @@ func TestWebRTCSendsNoUDP(t *testing.T) {
 		}()
 		a, until := harness.NewAgent(t), "peer.iceGatheringState === 'complete'"
 		if control {
-			a = harness.NewHome(t, fmt.Sprintf("[browser]\nexecutable = %q", launcher(t, "--webrtc-ip-handling-policy=default"))).Agent(t)
+			a = harness.NewHome(t, fmt.Sprintf("[browser]\nexecutable = %q", launcher(t, "--webrtc-ip-handling-policy=default --force-webrtc-ip-handling-policy=default"))).Agent(t)
 			until = "true"
 		}
 		a.Open(fmt.Sprintf(`<script>const peer = new RTCPeerConnection({ iceServers: [{ urls: 'stun:%s' }] })

@@ -160,6 +160,8 @@ func spaceFlags(options Options) []string {
 		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 		"--webrtc-ip-handling-policy=disable_non_proxied_udp",
 		"--disable-quic",
+		// The headless shell has its own name for the WebRTC policy, and doesn't isolate sites by default.
+		"--force-webrtc-ip-handling-policy=disable_non_proxied_udp", "--site-per-process",
 
 		"--disable-default-apps", "--disable-extensions", "--disable-component-extensions-with-background-pages",
 		"--disable-breakpad", "--disable-client-side-phishing-detection", "--deny-permission-prompts",
@@ -185,8 +187,6 @@ var disabledFeatures = []string{
 	// These start extra renderer processes for each window, which no page uses.
 	"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI", "WebUIReloadButton",
 	"PreloadTopChromeWebUI", "SpareRendererForSitePerProcess",
-	// This replaces a frame's host and widget at each navigation, which adds about 8 ms.
-	"RenderDocument",
 }
 
 // PID returns the browser's process id.
