@@ -27,11 +27,16 @@ class Frame extends Finder {
   _listFrames() { return this._tab.readNow('listFrames') ?? []; }
 
   /** @param {ListedFrame} listed @returns {Frame} */
-  _frameOf(listed) { return listed.parent ? new Frame(this._tab, listed) : this.page(); }
+  _frameOf(listed) {
+    if (!listed.parent) return this.page();
+    const frame = this._tab.frames.get(listed.id) ?? new Frame(this._tab, listed);
+    this._tab.frames.set(listed.id, frame);
+    return Object.assign(frame, { _listed: listed });
+  }
 
   /** @returns {string} */
   url() {
-    if (!this._listed) return this._tab.readNow('currentTab')?.url ?? 'about:blank';
+    if (!this._listed) return (this._tab.lastUrl = this._tab.readNow('currentTab')?.url ?? this._tab.lastUrl);
     return (this._listFrames().find(({ id }) => id === this._listed?.id) ?? this._listed).url;
   }
 

@@ -188,7 +188,9 @@ class Page extends Frame {
   /** @param {Options} [options] */
   async close(options) {
     checkOptions(options, '');
-    if (this.isClosed()) return;
+    const open = this._tab.readNow('currentTab');
+    if (!open) return;
+    this._tab.lastUrl = open.url;
     if (!this._tab.id) require('./context').keepMainPage();
     await this._tab.call('closeTab', this._tab.id);
   }

@@ -25,6 +25,10 @@ class Tab {
     this.lastAction = undefined;
     /** @type {Tab | null} */
     this.opener = null;
+    /** @type {Map<string, import('./frame').Frame>} Each inner frame has one object, so that scripts can compare them. */
+    this.frames = new Map();
+    /** The URL that was seen last, which a closed page still reports. */
+    this.lastUrl = 'about:blank';
   }
 
   /**
