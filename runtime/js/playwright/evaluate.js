@@ -42,12 +42,16 @@ async function sourceOf(value) {
   if (typeof value === 'string') return JSON.stringify(value);
   if (typeof value === 'bigint') return `${value}n`;
   if (value instanceof Date) return `new Date(${value.getTime()})`;
+  if (Object.is(value, -0)) return '-0';
   if (typeof value !== 'object' || value === null || value instanceof RegExp) return `${value}`;
+  if (value instanceof Error) return `Object.assign(new Error(${JSON.stringify(value.message)}), { name: ${JSON.stringify(value.name)} })`;
+  if (value instanceof require('../url').URL) return `new URL(${JSON.stringify(`${value}`)})`;
   const parts = [];
   const isList = Array.isArray(value) || ArrayBuffer.isView(value);
   for (const [key, item] of Object.entries(value)) {
     parts.push((isList ? '' : `${JSON.stringify(key)}: `) + (typeof item === 'number' ? item : await sourceOf(item)));
   }
+  if (ArrayBuffer.isView(value)) return `new ${/** @type {any} */ (value)[Symbol.toStringTag]}([${parts.join(', ')}])`;
   return isList ? `[${parts.join(', ')}]` : `{ ${parts.join(', ')} }`;
 }
 
@@ -57,8 +61,17 @@ async function sourceOf(value) {
  * @param {string[]} args Their sources.
  */
 function callSource(code, ...args) {
-  if (typeof code === 'function') return `(${code}\n)(${args.join(', ')})`;
-  return `((f, ...args) => (typeof f === 'function' ? f(...args) : f))((${code}\n), ${args.join(', ')})`;
+  if (typeof code === 'function') {
+    // The source of a method, as in { read() {} }, is an expression only inside an object.
+    const source = isExpression(`${code}`) ? `${code}` : `Object.values({ ${code}\n })[0]`;
+    return `(${source}\n)(${args.join(', ')})`;
+  }
+  return `((f, ...args) => (typeof f === 'function' ? f(...args) : f))((${code.replace(/[;\s]+$/, '')}\n), ${args.join(', ')})`;
+}
+
+/** @param {unknown[]} extra What the script passed after the one argument. */
+function checkOneArgument(extra) {
+  if (extra.length > 0) throw host.failure('bad_argument', 'too many arguments: the function takes only one', 'Put them in an array, as in ([a, b]) => a + b, [1, 2].');
 }
 
 /** @param {string} code It is parsed, but not run. */
@@ -121,4 +134,4 @@ async function evaluateOnAll(locator, code, arg) {
   }
 }
 
-module.exports = { callSource, evaluate, evaluateOn, evaluateOnAll, sourceOf };
+module.exports = { callSource, checkOneArgument, evaluate, evaluateOn, evaluateOnAll, sourceOf };

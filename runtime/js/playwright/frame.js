@@ -2,7 +2,7 @@
 
 const host = require('../host');
 const { checkChoice, checkOptions, poll, sleep, timedOut, urlMatches } = require('./calls');
-const { callSource, evaluate, sourceOf } = require('./evaluate');
+const { callSource, checkOneArgument, evaluate, sourceOf } = require('./evaluate');
 const { Finder } = require('./selectors');
 
 /** @import { Options } from './calls' */
@@ -56,23 +56,27 @@ class Frame extends Finder {
   /** @returns {Promise<string>} */
   content() { return this.locator(':root')._readOne('content'); }
 
-  /** @param {string | Function} code @param {unknown} [arg] */
-  evaluate(code, arg) { return evaluate(this._tab, this._listed?.id, code, arg); }
+  /** @param {string | Function} code @param {unknown} [arg] @param {...unknown} extra */
+  async evaluate(code, arg, ...extra) {
+    checkOneArgument(extra);
+    return evaluate(this._tab, this._listed?.id, code, arg);
+  }
 
   /** @param {string} selector */
   async $(selector) { return (await this.locator(selector).first().elementHandles())[0] ?? null; }
   /** @param {string} selector */
   $$(selector) { return this.locator(selector).elementHandles(); }
 
-  /** @this {Finder} @param {string} selector @param {string | Function} code @param {unknown} [arg] */
-  async $eval(selector, code, arg) {
+  /** @this {Finder} @param {string} selector @param {string | Function} code @param {unknown} [arg] @param {...unknown} extra */
+  async $eval(selector, code, arg, ...extra) {
+    checkOneArgument(extra);
     const [handle] = await this.locator(selector).first().elementHandles();
     if (!handle) throw host.failure('not_found', `nothing matches ${selector}`, '$eval does not wait. Use page.locator(selector).evaluate(fn), which does.');
     return handle.evaluate(code, arg);
   }
 
-  /** @param {string} selector @param {string | Function} code @param {unknown} [arg] */
-  $$eval(selector, code, arg) { return this.locator(selector).evaluateAll(code, arg); }
+  /** @param {string} selector @param {string | Function} code @param {unknown} [arg] @param {...unknown} extra */
+  $$eval(selector, code, arg, ...extra) { return this.locator(selector).evaluateAll(code, arg, ...extra); }
 
   /** @this {Finder} @param {string} selector @param {Options} [given] */
   async waitForSelector(selector, given) {

@@ -3,7 +3,7 @@
 const host = require('../host');
 const { ownMatchers } = require('../expect');
 const { checkChoice, checkOptions, poll, timedOut } = require('./calls');
-const { evaluateOn, evaluateOnAll } = require('./evaluate');
+const { checkOneArgument, evaluateOn, evaluateOnAll } = require('./evaluate');
 const { click, mouseOf, typeKeys, withHeldKeys } = require('./input');
 const { Finder, FrameLocator } = require('./selectors');
 
@@ -133,8 +133,11 @@ class Locator extends Finder {
 
   /** @param {string | Function} code @param {unknown} [arg] @param {Options} [options] */
   async evaluate(code, arg, options) { return evaluateOn(this._tab, await this._readOne('ref', options), code, arg); }
-  /** @param {string | Function} code @param {unknown} [arg] */
-  evaluateAll(code, arg) { return evaluateOnAll(this, code, arg); }
+  /** @param {string | Function} code @param {unknown} [arg] @param {...unknown} extra */
+  async evaluateAll(code, arg, ...extra) {
+    checkOneArgument(extra);
+    return evaluateOnAll(this, code, arg);
+  }
 
   /** @param {string | Function} code @param {unknown} [arg] @param {Options} [options] */
   async waitForFunction(code, arg, options) {
@@ -282,10 +285,10 @@ class ElementHandle extends Locator {
   async $(selector) { return (await this.locator(selector).first().elementHandles())[0] ?? null; }
   /** @param {string} selector */
   $$(selector) { return this.locator(selector).elementHandles(); }
-  /** @param {string} selector @param {string | Function} code @param {unknown} [arg] */
-  $eval(selector, code, arg) { return require('./frame').Frame.prototype.$eval.call(this, selector, code, arg); }
-  /** @param {string} selector @param {string | Function} code @param {unknown} [arg] */
-  $$eval(selector, code, arg) { return this.locator(selector).evaluateAll(code, arg); }
+  /** @param {string} selector @param {string | Function} code @param {unknown} [arg] @param {...unknown} extra */
+  $eval(selector, code, arg, ...extra) { return require('./frame').Frame.prototype.$eval.call(this, selector, code, arg, ...extra); }
+  /** @param {string} selector @param {string | Function} code @param {unknown} [arg] @param {...unknown} extra */
+  $$eval(selector, code, arg, ...extra) { return this.locator(selector).evaluateAll(code, arg, ...extra); }
   async contentFrame() {
     const { frame } = await new FrameLocator(this).locator(':root')._read('count', 'all');
     return this.page().frames().find((each) => each._listed?.id === frame) ?? null;
