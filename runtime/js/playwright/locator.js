@@ -2,7 +2,7 @@
 
 const host = require('../host');
 const { ownMatchers } = require('../expect');
-const { checkChoice, checkOptions, poll, timedOut } = require('./calls');
+const { checkChoice, checkOptions, nameTimeout, poll, timedOut } = require('./calls');
 const { checkOneArgument, evaluateOn, evaluateOnAll } = require('./evaluate');
 const { click, mouseOf, typeKeys, withHeldKeys } = require('./input');
 const { Finder, FrameLocator } = require('./selectors');
@@ -240,17 +240,28 @@ class Locator extends Finder {
   /** @param {any} wanted Values or labels, or objects with a value, a label or an index. @param {Options} [given] */
   async selectOption(wanted, given) {
     const options = checkOptions(given, waits);
-    /** @type {{value: string, label: string}[]} */
-    const offered = (await this._readOne('options', { timeout: options.timeout })) ?? [];
-    const names = (wanted === null ? [] : [wanted].flat()).map((one) => {
+    const ms = this._tab.timeout(options);
+    const choices = wanted === null ? [] : [wanted].flat();
+    /** @type {{value: string, label: string}[] | null} It is null for a custom list, which only the helper can read. */
+    let offered = null;
+    const find = (/** @type {any} */ one) => {
       const fields = typeof one === 'object' && Object.entries(checkOptions(one, 'value label index'));
-      const found = offered.find((option, index) => (fields
+      return offered?.find((option, index) => (fields
         ? fields.every(([key, value]) => /** @type {Options} */ ({ ...option, index })[key] === value)
-        : option.value === one || option.label === one));
-      if (!found && one.index !== undefined) throw host.failure('not_found', `${this._description} has no option ${host.json(one)}`, '');
+        : option.value === `${one}` || option.label === `${one}`));
+    };
+    // The helper would also take another case, or a label in place of a value, so the exact options are awaited here.
+    const arrived = await poll(ms, async () => !(offered = await this._readOne('options', { timeout: ms })) || choices.every(find));
+    const missing = choices.find((one) => !find(one) && (!arrived || one.index !== undefined));
+    if (missing !== undefined) {
+      const hint = offered ? `Its options are ${host.json(/** @type {Options[]} */ (offered).slice(0, 30).map(({ value, label }) => ({ value, label })))}.` : 'Pass its label.';
+      throw nameTimeout(host.failure('not_found', `${this._description} has no option ${host.json(missing)}`, hint), !arrived);
+    }
+    const names = choices.map((one) => {
+      const found = find(one);
       if (!found) return one.label ?? one.value ?? one;
       // The helper looks among the labels first.
-      return found.label && offered.find(({ label }) => label === found.label) === found ? found.label : found.value;
+      return found.label && offered?.find(({ label }) => label === found.label) === found ? found.label : found.value;
     });
     const { value, url } = await this._tab.act('selectOption', [this._target(), names.length === 1 ? names[0] : names], options);
     const [after] = url ? [] : (await this._read('options', 'all')).values;
