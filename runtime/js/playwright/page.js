@@ -49,7 +49,12 @@ class Page extends Frame {
     this._tab.lastAction = undefined;
     const needsLoad = waitUntil === 'load' || waitUntil === 'networkidle';
     const wait = helper === 'gotoAndWait' ? needsLoad : undefined;
-    const { loaded, url, status } = await this._tab.call(helper, ...args, { ...this._tab.helperOptions(options, 'navigation'), wait });
+    const { loaded, url, status, download } = await this._tab.call(helper, ...args, { ...this._tab.helperOptions(options, 'navigation'), wait });
+    if (download) {
+      await this._tab.events?.downloadStarted();
+      throw Object.assign(host.failure('bad_argument', `Download is starting, so no page was opened: ${download.name}`,
+        "Start page.waitForEvent('download') first and catch this error, or use gotoAndWait(url), which returns the download."), { effect: 'committed' });
+    }
     if (needsLoad && !loaded) throw timedOut(this._tab.timeout(options, 'navigation'), `${url} to load`, "Pass { waitUntil: 'domcontentloaded' }.");
     if (waitUntil !== 'load') await this.waitForLoadState(waitUntil, options);
     return status && !url.startsWith('data:') ? require('./network').documentResponse(this, url, status) : null;
@@ -57,8 +62,20 @@ class Page extends Frame {
 
   /** @param {string} url A path is relative to the current web page. @param {Options} [options] */
   async goto(url, options) {
-    const base = /^\.{0,2}\//.test(url) ? this.url() : '';
-    return this._navigate('gotoAndWait', [/^https?:/.test(base) ? new (require('../url').URL)(url, base).toString() : url], options);
+    const isPath = /^\.{0,2}\//.test(url);
+    const from = isPath || `${url}`.includes('#') ? this.url() : '';
+    const isFile = isPath && !/^https?:/.test(from);
+    const whole = isPath && !isFile ? new (require('../url').URL)(url, from).toString() : url;
+    try {
+      const response = await this._navigate('gotoAndWait', [whole], options);
+      // A change of the fragment alone sends no request.
+      return `${whole}`.startsWith(`${from.split('#')[0]}#`) ? null : response;
+    } catch (/** @type {any} */ error) {
+      if (isFile && ['denied', 'not_found'].includes(error?.code)) {
+        error.hint = `There is no baseURL, so this was taken as a file. For a web page, pass the whole URL. ${error.hint ?? ''}`.trim();
+      }
+      throw error;
+    }
   }
 
   /** @param {Options} [options] */

@@ -43,6 +43,8 @@ class Route {
   /** @param {Options} [given] */
   async fulfill(given) {
     const { path, response, ...reply } = checkOptions(given, 'status headers contentType body json path response');
+    // A helper takes null for an option that is left out.
+    if (reply.json === null) Object.assign(reply, { json: undefined, body: 'null', contentType: reply.contentType ?? contentTypes.json });
     if (path) {
       reply.body = await host.call('readFile', [path, 'buffer']);
       reply.contentType ??= /** @type {Options} */ (contentTypes)[path.split('.').at(-1)];
