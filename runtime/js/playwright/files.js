@@ -44,7 +44,7 @@ function upload(tab, target, files, options) {
  */
 async function nextDownload(page, ms, url) {
   const { name, path } = await host.call('waitForDownload', [{ timeout: ms / 1000 }]);
-  return {
+  return require('./unsupported').refuseMissing({
     page: () => page,
     url,
     suggestedFilename: () => name,
@@ -53,7 +53,7 @@ async function nextDownload(page, ms, url) {
     /** @param {string} destination */
     async saveAs(destination) { await host.call('writeFile', [destination, await readBytes(path)]); },
     [host.show]: () => ({ name, path }),
-  };
+  }, 'download');
 }
 
 module.exports = { nextDownload, readBytes, screenshot, upload };

@@ -130,7 +130,7 @@ class Frame extends Finder {
       if (!/the page was replaced/.test(error?.message)) throw error;
     }));
     if (!(await poll(ms, test, typeof polling === 'number' ? [polling] : undefined))) throw timedOut(ms, 'the function to return a truthy value');
-    return { jsonValue: async () => packed?.[0], dispose: () => Promise.resolve() };
+    return require('./unsupported').refuseMissing({ jsonValue: async () => packed?.[0], dispose: () => Promise.resolve() }, 'jsHandle');
   }
 
   /** @param {string} html @param {Options} [options] */

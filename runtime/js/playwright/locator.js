@@ -307,6 +307,12 @@ class ElementHandle extends Locator {
 
   /** @param {string} selector @param {Options} [options] */
   waitForSelector(selector, options) { return require('./frame').Frame.prototype.waitForSelector.call(this, selector, options); }
+
+  /** An element that has been removed is hidden. @param {Options} [options] */
+  async isVisible(options) {
+    return super.isVisible(options).catch((error) => (error?.code === 'stale_ref' ? false : Promise.reject(error)));
+  }
+
   asElement() { return this; }
   /** A ref keeps nothing alive, so there is nothing to release. */
   dispose() { return Promise.resolve(); }

@@ -21,6 +21,24 @@ function previewOf({ type, subtype, value, description, preview }) {
   return subtype ? `[${items}]` : `{${items}}`;
 }
 
+/**
+ * Returns a console argument's value. The event has only the first level of an object, and shortens long texts.
+ * @param {any} object A CDP RemoteObject.
+ */
+function valueOf(object) {
+  const { type, subtype, preview } = object;
+  if ('value' in object || type === 'undefined') return object.value;
+  if (type === 'number') return Number(object.unserializableValue);
+  /** @type {{name: string, type: string, subtype?: string, value: string}[]} */
+  const fields = preview?.properties ?? [];
+  const isPlain = (/** @type {typeof fields[0]} */ field) => field.subtype === 'null' || /^(number|boolean|string)$/.test(field.type) && !field.value.includes('…');
+  if (!preview || preview.overflow || (subtype && subtype !== 'array') || !fields.every(isPlain)) {
+    throw host.failure('bad_argument', `the event has only a preview of ${previewOf(object)}`, 'Use await consoleLogs(), which has nested values.');
+  }
+  const read = (/** @type {typeof fields[0]} */ field) => (field.type === 'string' ? field.value : field.type === 'number' ? Number(field.value) : JSON.parse(field.value));
+  return Object.assign(subtype ? [] : {}, Object.fromEntries(fields.map((field) => [field.name, read(field)])));
+}
+
 /** @type {Record<string, (events: PageEvents, params: any) => void>} */
 const handlers = {
   'Page.loadEventFired': (events) => events.emit('load', events.page),
@@ -148,7 +166,7 @@ class PageEvents extends Emitter {
       type: () => type,
       text: () => text,
       location: () => location,
-      args: () => args.map((arg) => ({ jsonValue: async () => ('value' in arg ? arg.value : previewOf(arg)) })),
+      args: () => args.map((arg) => ({ jsonValue: async () => valueOf(arg) })),
       toString: () => text,
       [host.show]: () => ({ type, text }),
     });

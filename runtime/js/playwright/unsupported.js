@@ -50,6 +50,13 @@ const missing = {
     normalize: 'Use locator.toString().',
     drop: 'Use uploadFile(locator, paths) for files, or locator.dragTo(target).',
   },
+  download: {
+    createReadStream: 'Use await readFile(await download.path()).',
+    'cancel delete': "The file is already saved in the space's own folder. Remove this call.",
+  },
+  jsHandle: {
+    'asElement click evaluate getProperty innerText textContent': 'It has only jsonValue(). For an element, use page.waitForSelector(selector).',
+  },
   context: {
     ...shared,
     close: 'The space stays open for the next run. Remove this call, or end it with completeTaskSpace(name, { keep: false }).',
@@ -68,7 +75,8 @@ const missing = {
 
 /**
  * Defines the members that throw.
- * @param {object} target
+ * @template {object} T
+ * @param {T} target
  * @param {keyof typeof missing} owner
  */
 exports.refuseMissing = (target, owner) => {
@@ -83,4 +91,5 @@ exports.refuseMissing = (target, owner) => {
       Object.defineProperty(target, name, { ...member, configurable: true });
     }
   }
+  return target;
 };
