@@ -116,7 +116,11 @@ class Frame extends Finder {
   }
 
   /** @param {number} ms */
-  waitForTimeout(ms) { return sleep(ms); }
+  async waitForTimeout(ms) {
+    await sleep(ms);
+    // In the REPL, the timer that collects events has ended with the line that added the listener.
+    if (this._tab.events?.listeners.length) this._tab.events.collect();
+  }
 
   /** @param {string | Function} code @param {unknown} [arg] @param {Options} [given] */
   async waitForFunction(code, arg, given) {

@@ -283,7 +283,10 @@ class Locator extends Finder {
     const classes = { Mouse: /^(mouse|(dbl|aux)?click|contextmenu)/, Keyboard: /^key/, Pointer: /^pointer/, Focus: /^(focus|blur)/, Drag: /^(drag|drop)/, Wheel: /^wheel/ };
     const kind = Object.entries(classes).find(([, names]) => names.test(type))?.[0] ?? '';
     const code = `(element, [type, init]) => { element.dispatchEvent(new ${kind}Event(type, init)); }`;
-    return this.evaluate(code, [type, { bubbles: true, cancelable: true, composed: true, ...init }], options);
+    return this.evaluate(code, [type, { bubbles: true, cancelable: true, composed: true, ...init }], options).catch(async (error) => {
+      // There is no result to lose, so it is enough that a listener answers the dialog.
+      if (error?.code !== 'dialog_open' || error.effect === 'none' || !(await this._tab.events?.deliver())) throw error;
+    });
   }
 
   /** @param {Options} [options] */

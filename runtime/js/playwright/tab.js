@@ -64,6 +64,10 @@ class Tab {
         await this.events?.deliver();
         return result;
       } catch (/** @type {any} */ error) {
+        if (error?.code === 'dialog_open' && error.effect !== 'none' && /^js(On)?$/.test(helper)) {
+          error.hint = 'The code has started, but its result is lost. Open the dialog with locator.click(), or inside setTimeout(() => …) in the page. '
+            + 'Unless a listener answers it, call handleDialog({ accept }).';
+        }
         const mayRepeat = error?.code === 'dialog_open' && error.effect === 'none';
         if (!mayRepeat || !(await this.events?.deliver())) throw nameTimeout(error, host.now() >= halfway);
       }
