@@ -49,7 +49,7 @@ async function sourceOf(value) {
   const parts = [];
   const isList = Array.isArray(value) || ArrayBuffer.isView(value);
   for (const [key, item] of Object.entries(value)) {
-    parts.push((isList ? '' : `${JSON.stringify(key)}: `) + (typeof item === 'number' ? item : await sourceOf(item)));
+    parts.push((isList ? '' : `${JSON.stringify(key)}: `) + (typeof item === 'number' && item !== 0 ? item : await sourceOf(item)));
   }
   if (ArrayBuffer.isView(value)) return `new ${/** @type {any} */ (value)[Symbol.toStringTag]}([${parts.join(', ')}])`;
   return isList ? `[${parts.join(', ')}]` : `{ ${parts.join(', ')} }`;

@@ -25,7 +25,7 @@ function previewOf({ type, subtype, value, description, preview }) {
  * Returns a console argument's value. The event has only the first level of an object, and shortens long texts.
  * @param {any} object A CDP RemoteObject.
  */
-function valueOf(object) {
+function argumentValue(object) {
   const { type, subtype, preview } = object;
   if ('value' in object || type === 'undefined') return object.value;
   if (type === 'number') return Number(object.unserializableValue);
@@ -166,7 +166,7 @@ class PageEvents extends Emitter {
       type: () => type,
       text: () => text,
       location: () => location,
-      args: () => args.map((arg) => ({ jsonValue: async () => valueOf(arg) })),
+      args: () => args.map((arg) => ({ jsonValue: async () => argumentValue(arg) })),
       toString: () => text,
       [host.show]: () => ({ type, text }),
     });
