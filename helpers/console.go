@@ -23,6 +23,10 @@ const resolveTimeout = 5 * time.Second
 func consoleLogs(ctx context.Context, c *call) (any, error) {
 	// The requests are read first, because this also waits for the end of a sign-in.
 	_, requests, _ := c.tab.History(ctx)
+	levels := strings.Fields("error warning info log debug verbose assert trace table dir dirxml count timeEnd clear startGroup startGroupCollapsed endGroup")
+	if level := c.Text("level"); !slices.ContainsFunc(levels, func(known string) bool { return strings.HasPrefix(known, level) }) {
+		c.run.Notify("console", "%.20q is not a level; use error, warning, info, log or debug", level)
+	}
 	entries := []sandbox.ConsoleEntry{}
 	for _, entry := range c.tab.Console(c.Bool("clear", false)) {
 		if strings.HasPrefix(entry.Level, c.Text("level")) {

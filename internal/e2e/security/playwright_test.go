@@ -20,6 +20,7 @@ func TestPlaywrightsDialectObeysThePolicy(t *testing.T) {
 	a.Prints("cliLog(await page.title(), await page.evaluate(() => document.title), await page.getByRole('button').count())", "Plain Plain 1", "--read-only")
 	a.Fails("await page.screenshot({ path: '.git/shot.png' })", wire.Denied)
 	harness.NotContains(t, a.MustRun("cliLog(await page.inputValue('input'), await page.ariaSnapshot())"), "hunter2")
+	harness.NotContains(t, a.Fails("await expect(page.locator('input')).toHaveJSProperty('value', '', { timeout: 1 })", wire.AssertionFailed).Message, "hunter2")
 	harness.Contains(t, a.CLI("audit").Stdout, "fillInput")
 }
 

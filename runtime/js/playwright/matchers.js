@@ -180,7 +180,9 @@ const locatorMatchers = {
     return retry(this, `${locator}`, `to have ${name} equal to ${show(value)}`, checkOptions(options, 'timeout'), async () => {
       if ((await locator.count()) === 0) return { pass: undefined, seen: 'nothing matches it' };
       const actual = await locator.evaluate('(element, path) => path.reduce((object, key) => object?.[key], element)', name.split('.'));
-      return { pass: host.json(actual) === host.json(value), seen: `it is ${show(actual)}` };
+      // inputValue has dots for a secret field.
+      const shown = name === 'value' ? await locator.inputValue().catch(() => actual) : actual;
+      return { pass: host.json(actual) === host.json(value), seen: `it is ${show(shown)}` };
     });
   },
 };

@@ -28,5 +28,5 @@ const throughPrototype = {
  */
 export function unshadowed(value) {
   // This is several times faster than instanceof.
-  return Object.getPrototypeOf(value) === formPrototype ? /** @type {T} */ (new Proxy(value, throughPrototype)) : value;
+  return Object.getPrototypeOf(value) === formPrototype ? /** @type {T} */ (new Proxy(/** @type {any} */ (value), throughPrototype)) : value;
 }
