@@ -90,13 +90,14 @@ func (o ours) cold(url string) (string, time.Duration, error) {
 
 func (o ours) close() { _, _ = o.call("stop") }
 
-// resident returns the memory of the daemon and its idle worker, in MB.
+// resident returns the memory of the daemon and its idle worker, in MB, once they have rested for a moment.
 func (o ours) resident() (float64, error) {
 	report, err := o.call("doctor")
 	if err != nil {
 		return 0, err
 	}
 	daemon := regexp.MustCompile(`daemon +process (\d+)`).FindStringSubmatch(report)
+	time.Sleep(3 * time.Second)
 	processes, err := output(nil, "ps", "-A", "-o", "pid=,ppid=,rss=,args=")
 	if err != nil || daemon == nil {
 		return 0, fmt.Errorf("the daemon's process can't be found: %w", err)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -181,6 +182,7 @@ func (d *daemon) stopListening() {
 func (d *daemon) watch() {
 	ticker := time.NewTicker(min(time.Second, d.options.Idle))
 	defer ticker.Stop()
+	var freed time.Time
 	for {
 		select {
 		case <-d.current.Done():
@@ -192,6 +194,11 @@ func (d *daemon) watch() {
 			return
 		}
 		d.sandbox.ExpireIdle()
+		if used, resting := d.restingSince(); resting && used.After(freed) {
+			// An idle daemon never collects, so it would keep the garbage of its last runs.
+			debug.FreeOSMemory()
+			freed = used
+		}
 		if d.idle() {
 			return
 		}
@@ -201,6 +208,13 @@ func (d *daemon) watch() {
 			}
 		}
 	}
+}
+
+// restingSince returns when the daemon was last used, and whether it has had no client for a second.
+func (d *daemon) restingSince() (time.Time, bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.lastUsed, d.busy == 0 && time.Since(d.lastUsed) > time.Second
 }
 
 // idle retires the daemon if nothing needs it. The check and the change happen under one lock.
