@@ -48,8 +48,8 @@
 //	operator  what only the user may do: approve, take over, watch and manage logins
 //	preflight the checks of `run doctor` and --gate
 //
-// Logic that needs no browser is in the packages under internal, which know nothing of tabs
-// or the connection. docs/security.md lists the code that must be trusted.
+// The packages under internal know nothing of spaces or tabs. Most need no browser, and the rest
+// send commands to one session that they are given. docs/security.md lists the code that must be trusted.
 //
 // # Locking
 //
