@@ -3,7 +3,6 @@ package harness
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,7 +40,7 @@ type Shop struct {
 // session cookie, or "nobody", and /hop?to=URL redirects.
 func ServeShop(t *testing.T, pages map[string]string) *Shop {
 	s := &Shop{Mux: http.NewServeMux()}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host, _, _ := strings.Cut(r.Host, ":")
 		s.mu.Lock()
 		s.Hits = append(s.Hits, r.Method+" "+host+r.URL.RequestURI())
@@ -50,10 +49,6 @@ func ServeShop(t *testing.T, pages map[string]string) *Shop {
 		w.Header().Set("Cache-Control", "no-store")
 		s.Mux.ServeHTTP(w, r)
 	}))
-	t.Cleanup(func() {
-		server.CloseClientConnections()
-		server.Close()
-	})
 	s.port = server.URL[strings.LastIndex(server.URL, ":")+1:]
 	s.Mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, "<!doctype html><body>"+strings.ReplaceAll(pages[r.URL.Path], "{{port}}", s.port))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"mime"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -23,17 +22,18 @@ type Site struct {
 	Mux *http.ServeMux
 }
 
+// listen starts a server that ends with the test. Unlike httptest's Close, that doesn't wait for the handlers, as the
+// browser may outlive the test and keep one busy.
+func listen(t *testing.T, handler http.Handler) *httptest.Server {
+	server := httptest.NewServer(handler)
+	t.Cleanup(func() { _ = server.Config.Close() })
+	return server
+}
+
 // Serve serves files, in which {{base}} and {{other}} stand for the site's addresses. ?delay=MS slows a reply.
 func Serve(t *testing.T, files map[string]string) *Site {
 	s := &Site{Mux: http.NewServeMux()}
-	server := httptest.NewUnstartedServer(s.Mux)
-	// The browser repeats a request whose connection closes, so a handler that waits must also end with the test.
-	server.Config.BaseContext = func(net.Listener) context.Context { return t.Context() }
-	server.Start()
-	t.Cleanup(func() {
-		server.CloseClientConnections()
-		server.Close()
-	})
+	server := listen(t, s.Mux)
 	s.Base = server.URL + "/"
 	s.Other = strings.Replace(s.Base, "127.0.0.1", "localhost", 1)
 	s.Mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {

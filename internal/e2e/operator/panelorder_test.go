@@ -84,7 +84,11 @@ func TestLiveInputKeepsItsOrder(t *testing.T) {
 		s := harness.Serve(t, map[string]string{"outer.html": outerFields, "inner.html": innerField})
 		arrived, resumed := make(chan struct{}, 1), make(chan struct{})
 		s.Mux.HandleFunc("/stall", func(_ http.ResponseWriter, r *http.Request) {
-			arrived <- struct{}{}
+			// A page may stall more than once.
+			select {
+			case arrived <- struct{}{}:
+			default:
+			}
 			select {
 			case <-resumed:
 			case <-r.Context().Done():
