@@ -47,6 +47,10 @@ type tab struct {
 	intercepted bool
 	// interruptedAt is when the page last started a navigation or crashed. Either one aborts a navigation of ours.
 	interruptedAt time.Time
+	// superseded is the loader of the last navigation that had not committed when another one began.
+	superseded proto.LoaderID
+	// navigateCalls counts the navigations that scripts have started.
+	navigateCalls int
 	// scriptsEachPage is true if a script's code runs in every page that the tab loads.
 	scriptsEachPage bool
 	// addedScripts has the identifiers of those scripts.

@@ -42,6 +42,9 @@ func (s *session) navigationRequestedLocked(event page.EventFrameRequestedNaviga
 
 func (s *session) navigationStartedLocked(event page.EventFrameStartedNavigating) {
 	if f := s.tab.frames[event.FrameID]; f != nil {
+		if pending := f.navigation.Pending; f == s.tab.main && pending != "" && pending != event.LoaderID {
+			s.tab.superseded = pending
+		}
 		f.navigation.Requested, f.navigation.Pending = time.Time{}, event.LoaderID
 		// In a tab that was not paused at its start, the first request can be refused before this event arrives.
 		if s.tab.intercepted || !s.tab.events.refused {
@@ -216,7 +219,10 @@ func (t Tab) Navigate(ctx, answering context.Context, address string) (download 
 		return false, err
 	}
 	var result page.NavigateResult
-	began := time.Now()
+	unlock := t.run.lock()
+	t.tab.navigateCalls++
+	began, call := time.Now(), t.tab.navigateCalls
+	unlock()
 	// The address may be a download, which can begin before the reply. A page that loads has not been asked for one.
 	t.run.expectDownload(true)
 	defer func() {
@@ -225,7 +231,7 @@ func (t Tab) Navigate(ctx, answering context.Context, address string) (download 
 		}
 	}()
 	err = t.Send(ctx, page.CommandNavigate, page.NavigateParams{URL: address}).Wait(answering, &result)
-	if t.abortedByOldPage(answering, began, result, err) {
+	if t.abortedByOldPage(answering, began, result, err) || err == nil && t.supersededByOldPage(answering, call, result) {
 		result = page.NavigateResult{}
 		err = t.Send(ctx, page.CommandNavigate, page.NavigateParams{URL: address}).Wait(answering, &result)
 	}
@@ -268,4 +274,15 @@ func (t Tab) abortedByOldPage(ctx context.Context, began time.Time, result page.
 	}
 	interrupted, _ := t.tab.space.awaitFor(ctx, startGrace, func() bool { return t.tab.interruptedAt.After(began.Add(-startGrace)) })
 	return interrupted
+}
+
+// supersededByOldPage waits for a navigation that has its response to commit, and reports whether the page that it was
+// replacing began another one first. Chromium then commits both, so that the old page's destination would stay.
+func (t Tab) supersededByOldPage(ctx context.Context, call int, result page.NavigateResult) bool {
+	if result.LoaderID == "" || result.ErrorText != "" {
+		return false
+	}
+	_ = t.tab.space.await(ctx, func() bool { return t.blockedLocked() || t.tab.main.navigation.Pending != result.LoaderID })
+	defer t.run.lock()()
+	return t.tab.superseded == result.LoaderID && t.tab.navigateCalls == call
 }
