@@ -6,7 +6,7 @@ TEST_RACE = CGO_ENABLED=1 $(GO) test -trimpath -vet=off -timeout 30m -race
 E2E = ./internal/e2e
 UNIT_PACKAGES = $(filter-out run-browser/internal/e2e%,$(shell $(GO) list ./...))
 
-.PHONY: bench endurance snapshot docs build demo browser test test-unit test-apps test-race lint lint-go lint-js build-macos clean
+.PHONY: bench endurance snapshot docs build demo browser test test-unit test-apps test-race lint lint-go lint-js build-race build-macos clean
 
 # Static binaries, in bin/.
 build:
@@ -46,6 +46,9 @@ lint-go:
 
 lint-js:
 	@scripts/lint/js.sh
+
+build-race:
+	CGO_ENABLED=1 $(GO) build -trimpath -race ./...
 
 build-macos:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build -trimpath ./...

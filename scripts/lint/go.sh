@@ -1,5 +1,5 @@
 #!/bin/sh
-# gofmt, go vet and golangci-lint, on the tests too.
+# gofmt and golangci-lint, which includes go vet, on the tests too.
 set -eu
 cd "$(dirname "$0")/../.."
 
@@ -11,7 +11,9 @@ if [ -n "$unformatted" ]; then
   exit 1
 fi
 
-go vet -tags apps ./...
+# With the flags of the build, the packages are compiled once for both.
+GOFLAGS="-trimpath $(go env GOFLAGS)"
+export CGO_ENABLED=0 GOFLAGS
 
 for linter in golangci-lint "$(go env GOPATH)/bin/golangci-lint" bin/tools/golangci-lint; do
   case $("$linter" version --short 2>/dev/null) in
