@@ -3,7 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"run-browser/internal/audit"
 	"run-browser/internal/wire"
@@ -95,7 +94,7 @@ func (s *Sandbox) refuseLocked(a attempt, d policy.Decision) *wire.Error {
 func (a attempt) target() string {
 	switch {
 	case a.Role != "" || a.Name != "":
-		return fmt.Sprintf("%s %q", a.Role, a.Name)
+		return approval.AuditTarget(a.Role, a.Name)
 	case a.call != nil && a.call.helper != nil:
 		return a.call.helper.Target()
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 
+	"run-browser/sandbox/internal/approval"
 	"run-browser/sandbox/internal/egress"
 	"run-browser/sandbox/internal/guard"
 	"run-browser/sandbox/internal/weburl"
@@ -66,7 +67,7 @@ func (o *outgoing) checkDestination() error {
 
 // checkVisit asks for approval before a login's cookies go to a URL that appears to sign out or delete something.
 func (t Tab) checkVisit(ctx context.Context, u *url.URL) error {
-	subject := Subject{Origin: policy.Origin(u.String()), Role: "address", Name: u.RequestURI(), URL: u.String()}
+	subject := Subject{Origin: policy.Origin(u.String()), Role: approval.AddressRole, Name: u.RequestURI(), URL: u.String()}
 	return t.decideRequest(ctx, guard.CheckVisit(t.run.Policy(), u), subject, u)
 }
 

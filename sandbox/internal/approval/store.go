@@ -87,12 +87,23 @@ type request struct {
 	spent     bool
 }
 
+// AddressRole is the role of a subject whose name is a URL's path and query.
+const AddressRole = "address"
+
+// AuditTarget names a subject in the audit log, which contains no path or query.
+func AuditTarget(role, name string) string {
+	if role == AddressRole {
+		return role
+	}
+	return fmt.Sprintf("%s %q", role, name)
+}
+
 func (r *request) auditEntry(kind audit.Kind, detail string) audit.Entry {
 	target := plain.Line(r.key, 200)
 	if r.review.Paused {
 		target = r.review.Method + " " + r.Origin
 	} else if r.Role != "" || r.Name != "" {
-		target = fmt.Sprintf("%s %q", r.Role, r.Name)
+		target = AuditTarget(r.Role, r.Name)
 	}
 	return audit.Entry{Kind: kind, Space: r.Space, Origin: r.Origin, Target: target, Rule: r.Rule, Ask: r.ID, Detail: detail}
 }
