@@ -37,10 +37,13 @@ func (r *pausedRequest) checkWriteLocked() requestAction {
 }
 
 func (r *pausedRequest) forGuardLocked(sp *space) guard.Request {
-	t := cmp.Or(r.tab, sp.current)
+	var page guard.Page
+	if t := cmp.Or(r.tab, sp.current); t != nil {
+		page = *t.guardedPageLocked()
+	}
 	return guard.Request{
 		PausedRequest: r.Request, ID: string(r.RequestID), Redirected: string(r.Redirected), NetworkID: r.NetworkID, FrameID: r.FrameID,
-		AddedHeaders: r.addedHeaders, Oversized: r.oversized, LivePage: t != nil && t.guardedPageLocked().Live,
+		AddedHeaders: r.addedHeaders, Oversized: r.oversized, Page: page,
 	}
 }
 

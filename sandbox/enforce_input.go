@@ -97,9 +97,9 @@ func (d Document) CheckInput(ctx context.Context, how Operation, control Control
 	kind, decision := sp.guard.CheckInput(p, t.tab.guardedPageLocked(), in)
 	subject := Subject{Role: control.Role, Name: control.Name, URL: stakes.Href, Box: stakes.Box}
 	if !decision.Allowed() {
-		form := in.Around.Assess(stakes)
-		subject.review, subject.values = form.Review(sp.logins.Secrets().Text), form.Values()
-		subject.review.Key, subject.review.Question = control.Key, stakes.Question
+		redact := sp.logins.Secrets().Text
+		subject.review, subject.values = in.Around.Assess(stakes).Review(redact), in.Around.Values(stakes)
+		subject.review.Key, subject.review.Question, subject.review.Row = control.Key, stakes.Question, redact(in.Around.Row)
 	}
 	unlock()
 	subject.Origin = policy.Origin(d.Frame.URL())

@@ -52,6 +52,8 @@ type Review struct {
 	Title string `json:"title,omitempty"`
 	// Key is the key that was pressed, such as "Control+Enter".
 	Key string `json:"key,omitempty"`
+	// Row is the text of the row or list item that the control belongs to.
+	Row string `json:"row,omitempty"`
 	// Question is the text of the dialog that the step answers.
 	Question string `json:"question,omitempty"`
 	// Method and URL are those of the paused request, or of the form that the control would submit.

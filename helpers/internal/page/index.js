@@ -35,5 +35,6 @@ export { partToRead } from './read/scope.js';
 export { takeSnapshot } from './read/snapshot.js';
 export { absoluteUrl, fetchFromPage } from './secure/fetch.js';
 export { clearHighlights, hasFilledPassword, highlight } from './secure/handoff.js';
-export { containsCardDetails, describeForm } from './secure/risk.js';
+export { describeForm } from './secure/review.js';
+export { containsCardDetails } from './secure/risk.js';
 export { clearSignIn, signInState, submitSignIn } from './secure/signin.js';

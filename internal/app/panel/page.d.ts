@@ -56,6 +56,7 @@ interface Ask {
 interface Review {
   title?: string;
   key?: string;
+  row?: string;
   question?: string;
   method?: string;
   url?: string;

@@ -28,8 +28,8 @@ func Ask(ask wire.Ask) string {
 		fmt.Fprintf(&text, "  %-8s %s\n", label, strings.ReplaceAll(value, "\n", "\n         | "))
 	}
 	for _, fact := range [][2]string{
-		{"space", ask.Space}, {"origin", ask.Origin}, {"page", review.Title}, {"control", control}, {"key", review.Key}, {"question", review.Question},
-		{"loan", loan}, {"detail", detail}, {"request", strings.TrimSpace(review.Method + " " + review.URL)},
+		{"space", ask.Space}, {"origin", ask.Origin}, {"page", review.Title}, {"control", control}, {"row", review.Row}, {"key", review.Key},
+		{"question", review.Question}, {"loan", loan}, {"detail", detail}, {"request", strings.TrimSpace(review.Method + " " + review.URL)},
 	} {
 		if fact[1] != "" {
 			line(fact[0], fact[1])

@@ -41,6 +41,11 @@ var guardPages = map[string]string{
 		<button id=unframe onclick="far.remove()">Go</button>
 		<button id=note onclick="post('note', { body: 'text=a' })">Go</button>
 		<button id=beat onclick="post('beat', { body: 'action=heartbeat' })">Go</button>`,
+	"/rows": `<script>const post = (to, body) => fetch('/w/' + to, { method: 'POST', body })</script>
+		<div><p>Scratch <time id=age></time> <button id=a onclick="post('a')">Delete</button></p><p>Taxes <button id=b onclick="post('b')">Delete</button></p></div>
+		<input id=outside value=1><form onsubmit="post('order', outside.value); return false"><p id=memo contenteditable>hello</p><button id=pay>Pay now</button></form>
+		<form action=/w/bulk method=post><select name=action><option value=2>Delete permanently</select><input type=password name=auth value=hunter2><button id=apply>Apply</button></form>
+		<script>age.append(Math.random())</script>`,
 	"/far":     `<button id=inside onclick="navigator.sendBeacon('/w/inside', 'action=delete')">Go</button>`,
 	"/closing": `<script>navigator.sendBeacon('/w/closing', 'action=delete'); fetch('/w/closing', { method: 'DELETE', keepalive: true }); close()</script>`,
 	"/served": `<form action=/w/served method=post><input name=role value=a><button id=form>Apply</button></form>
@@ -243,6 +248,27 @@ func TestTheGuardPausesRequests(t *testing.T) {
 		harness.Contains(t, a.Fails("await handleDialog({ accept: true })", wire.ApprovalRequired).Message, "may pay")
 		a.MustRun("await handleDialog({ accept: false })")
 		a.wantWrites("order quantity=1")
+	})
+
+	t.Run("an approval is bound to what the user saw", func(t *testing.T) {
+		a, visit := agent(t), s.Goto("localhost/rows")
+		harness.Contains(t, h.Confirm(t, "approve", a.NeedsApproval(visit+"await click('#a')")), "row      Scratch Delete")
+		a.NeedsApproval("await click('#b')")
+		a.NeedsApproval(s.Goto("localhost/rows?folder=2") + "await click('#a')")
+		a.MustRun(visit + "await click('#a')")
+		shown := h.Confirm(t, "approve", a.NeedsApproval("await click('#pay')"))
+		harness.Contains(t, shown, "memo = hello")
+		harness.NotContains(t, shown, "GET")
+		a.NeedsApproval("await fillInput('#outside', '50'); await click('#pay')")
+		a.NeedsApproval(visit + "await fillInput('#memo', 'changed'); await click('#pay')")
+		a.MustRun(visit + "await click('#pay')")
+		a.wantWrites("a \norder 1")
+
+		harness.Contains(t, h.Confirm(t, "approve", a.NeedsApproval(visit+"await click('#apply')")), "action = 2 (Delete permanently)", "auth = •")
+		a.MustRun("await waitForText('saved')")
+		h.Confirm(t, "approve", a.NeedsApproval(s.Goto("localhost/w/posts/7/delete?who=bob")))
+		harness.NotContains(t, a.CLI("audit", "--json").Stdout, "posts/7", "bob")
+		a.wantWrites("bulk action=2&auth=hunter2")
 	})
 
 	t.Run("every write", func(t *testing.T) {

@@ -28,6 +28,7 @@ func exactText(text string) string {
 func cleanReview(review wire.Review) wire.Review {
 	review.Title, review.Key, review.Question = plain.Line(review.Title, 200), plain.Line(review.Key, 40), plain.Line(review.Question, 1000)
 	review.Method, review.URL, review.Kind = plain.Line(review.Method, 20), plain.Line(review.URL, 4000), plain.Line(review.Kind, 400)
+	review.Row = plain.Line(review.Row, 200)
 	fields := review.Fields
 	review.Fields = nil
 	for _, field := range fields {

@@ -72,6 +72,32 @@ func TestAnApprovedStepCoversOnlyItsOwnRequests(t *testing.T) {
 	}
 }
 
+func TestADialogConfirmsOnlyTheControlThatOpenedIt(t *testing.T) {
+	inDialog := func(name, question string) Input {
+		in := button(name)
+		in.Control.Stakes.Question = question
+		return in
+	}
+	for name, test := range map[string]struct {
+		approved, next Input
+		asks           bool
+	}{
+		"OK":                    {button("Delete"), inDialog("OK", "Delete this row?"), false},
+		"the same word":         {button("Delete"), inDialog("Delete", "Delete this row?"), false},
+		"yes and the same word": {button("Delete"), inDialog("Yes, delete", "Are you sure?"), false},
+		"another risk":          {button("Delete"), inDialog("Pay now", "Are you sure?"), true},
+		"no dialog":             {button("Delete"), button("Delete"), true},
+		"a list in a dialog":    {inDialog("Delete", "Files: a b"), inDialog("Delete", "Files: b"), true},
+	} {
+		s, page := &State{}, &Page{}
+		kind, decision := s.CheckInput(inLogin(), page, test.approved)
+		s.NoteAllowed(inLogin(), page, kind, decision)
+		if _, next := s.CheckInput(inLogin(), page, test.next); next.Allowed() == test.asks {
+			t.Errorf("%s: the decision is %v", name, next.Verdict)
+		}
+	}
+}
+
 func TestAnApprovedAddressPassesOnce(t *testing.T) {
 	s, r := &State{}, requestOf("POST /items/4/delete")
 	u, _ := url.Parse(r.URL)

@@ -17,6 +17,8 @@ type Page struct {
 	Last Step
 	// Live is set if the page has offered to unpublish what it shows.
 	Live bool
+	// FieldFacts are those of the latest input's document.
+	FieldFacts risk.FieldFacts
 	// approved is the risk of the last control, which the user allowed. One dialog that confirms the same risk needs
 	// no second approval.
 	approved risk.Kind
@@ -41,22 +43,31 @@ func Matters(p policy.Policy, how risk.Operation, c risk.Control) bool {
 	return how != risk.Pointing && (len(p.Logins) > 0 || hasCard && c.IsOperatedBy(how))
 }
 
+// approvedFor returns the approved risk that a control could confirm. After a control in a dialog, one with a risky name is
+// a step of its own, as the dialog may list several things to delete.
+func (p *Page) approvedFor(c risk.Control) risk.Kind {
+	if p.Last.Question != "" && !risk.GoesAhead(c.Name) {
+		return risk.None
+	}
+	return p.approved
+}
+
 // NeedsAround reports whether CheckInput would use the input's Around, which costs a round trip to the page.
 func (p *Page) NeedsAround(in Input) bool {
-	kind := in.Control.Kind(in.How, p.approved)
+	kind := in.Control.Kind(in.How, p.approvedFor(in.Control))
 	return in.Control.IsOperatedBy(in.How) && (kind != risk.None || in.Control.SubmitsCard(kind, in.CardInTab))
 }
 
 // CheckInput decides on input. It ends the pass of the previous step, unless the control confirms that step in a dialog.
 // Call NoteAllowed if the input goes ahead.
 func (s *State) CheckInput(p policy.Policy, page *Page, in Input) (risk.Kind, policy.Decision) {
-	c, approved := in.Control, page.approved
+	c, approved := in.Control, page.approvedFor(in.Control)
 	if c.Confirms(approved) {
 		s.pass.renew()
 	} else {
 		s.EndPass()
 	}
-	*page = Page{Last: Step{c.Role, c.Name, c.Key, c.Stakes.Question}, Live: page.Live || c.Stakes.Live}
+	*page = Page{Last: Step{c.Role, c.Name, c.Key, c.Stakes.Question}, Live: page.Live || c.Stakes.Live, FieldFacts: c.Stakes.FieldFacts}
 	if !c.IsOperatedBy(in.How) {
 		return risk.None, allow
 	}
@@ -98,7 +109,7 @@ func (s *State) NoteAllowed(p policy.Policy, page *Page, kind risk.Kind, decisio
 // NoteRawInput records that a script's own code or input, which no control describes, is about to reach the page.
 func (s *State) NoteRawInput(page *Page) {
 	s.EndPass()
-	*page = Page{Live: page.Live}
+	*page = Page{Live: page.Live, FieldFacts: page.FieldFacts}
 }
 
 // CheckVisit decides on sending a login's cookies to a URL, which may appear to sign out or delete something.

@@ -16,8 +16,10 @@ type Request struct {
 	ID, Redirected, NetworkID, FrameID string
 	// AddedHeaders are sent along with the page's own.
 	AddedHeaders headers.Fields
-	// Oversized is set if the body is too large to read. LivePage is set if the page offers to unpublish what it shows.
-	Oversized, LivePage bool
+	// Oversized is set if the body is too large to read.
+	Oversized bool
+	// Page is what is known about the page that made the request.
+	Page Page
 }
 
 // Check decides whether a request may leave. Unless it may, the assessment says what it appears to do. The user's own
@@ -54,7 +56,8 @@ func (r Request) decide(p policy.Policy) (*risk.Assessment, policy.Decision) {
 	for name, value := range r.AddedHeaders {
 		request.Header.Set(name, value)
 	}
-	if request.LivePage = r.LivePage; r.Oversized {
+	request.LivePage, request.FieldFacts = r.Page.Live, r.Page.FieldFacts
+	if r.Oversized {
 		request.Body, request.Incomplete = nil, true
 	}
 	a := risk.Assess(request)

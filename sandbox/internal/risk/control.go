@@ -37,6 +37,8 @@ type Stakes struct {
 	Expands bool
 	// Live is set if the page offers to unpublish what it shows.
 	Live bool
+	// FieldFacts are about the control's document.
+	FieldFacts FieldFacts
 }
 
 // FormStakes describes a form.
@@ -87,7 +89,10 @@ func (c Control) Kind(how Operation, approved Kind) Kind {
 	if !s.LeadsNowhere {
 		kind = cmp.Or(kind, kindOfURL(s.Href))
 	}
-	if kind == None && s.Question != "" && GoesAhead(c.Name) && !c.Confirms(approved) {
+	switch {
+	case c.Confirms(approved) && (kind == None || kind == approved):
+		return None
+	case kind == None && s.Question != "" && GoesAhead(c.Name):
 		return OfQuestion(s.Question)
 	}
 	return kind
@@ -102,9 +107,13 @@ func (c Control) Describe() string {
 }
 
 // Confirms reports whether the control only says yes, in a dialog, to the previous control, whose risk the user has approved.
+// It may do so by naming that risk again, as in "Yes, delete".
 func (c Control) Confirms(approved Kind) bool {
+	if approved == None || c.Stakes.Question == "" {
+		return false
+	}
 	asked := OfQuestion(c.Stakes.Question)
-	return approved != None && c.Stakes.Question != "" && GoesAhead(c.Name) && (asked == None || asked == approved)
+	return (GoesAhead(c.Name) || OfQuestion(c.Name) == approved) && (asked == None || asked == approved)
 }
 
 // OnlyOpens reports whether a control only opens a page or a form, although its name has a risky word. Any request that it

@@ -24,6 +24,27 @@ type Field struct {
 	Hidden bool
 	// Secret is set for a form's field that takes a password or card details, whatever its name.
 	Secret bool
+
+	// number is the value that is sent, if Value has been replaced by the label of that option.
+	number string
+}
+
+// FieldFacts is what a page shows about its fields, and a request doesn't.
+type FieldFacts struct {
+	// Passwords are the names of the password fields.
+	Passwords []string
+	// Labels has the label of each chosen option whose value is a number, by "name=value".
+	Labels map[string]string
+}
+
+func (facts FieldFacts) applyTo(fields []Field) {
+	for i := range fields {
+		field := &fields[i]
+		field.Secret = slices.Contains(facts.Passwords, field.Name)
+		if label := facts.Labels[field.Name+"="+field.Value]; len(wordsOf(label)) > 0 && isSet(field.Value) {
+			field.Value, field.number = label, field.Value
+		}
+	}
 }
 
 // queryFields splits a query or a form body. Unlike url.ParseQuery, it keeps the order, and any pair that is malformed.
@@ -140,6 +161,10 @@ func jsonFields(name string, text []byte) (fields []Field, ok bool) {
 				flatten(name+"."+key, value[key])
 			}
 		case []any:
+			// An empty list removes what was there.
+			if len(value) == 0 {
+				fields = append(fields, Field{Name: name, Value: "[]"})
+			}
 			for i, item := range value {
 				flatten(fmt.Sprint(name, ".", i), item)
 			}

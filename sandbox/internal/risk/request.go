@@ -21,6 +21,8 @@ type Request struct {
 	Navigation bool
 	// LivePage is set if the page offers to unpublish what it shows, so that saving it publishes.
 	LivePage bool
+	// FieldFacts are from the page that made the request, at its latest input.
+	FieldFacts FieldFacts
 	// OtherSite is set if the request goes to a site that the user is not signed in to.
 	OtherSite bool
 }
@@ -65,6 +67,7 @@ func Assess(r Request) *Assessment {
 	// The browser leaves out the content of files, and the rest of such a body is still whole.
 	a.unreadable = !readable || r.Incomplete && !slices.ContainsFunc(body, func(f Field) bool { return f.File })
 	a.Fields = append(a.Fields, body...)
+	r.FieldFacts.applyTo(a.Fields)
 	for _, header := range overrideHeaders {
 		a.override(r.Header.Get(header))
 	}
@@ -225,7 +228,11 @@ func (a *Assessment) kindOfWrite(path segments) Kind {
 	signsIn := slices.ContainsFunc(named, func(w words) bool { return w.has(signInWords) || w.is(signInWords) })
 	verb := cmp.Or(firstKind(a.phrases, verbKind), path.verbKind())
 	kind := cmp.Or(verb, a.kindOfFields(kindOfCommand))
-	kind = cmp.Or(kind, a.kindOfFields(func(name words, field Field) Kind { return kindOfPrivilege(name, field, signsIn) }))
+	privilege := a.kindOfFields(func(name words, field Field) Kind { return kindOfPrivilege(name, field, signsIn) })
+	// A search may filter by role. Only the path counts, as a server may ignore an added field.
+	if privilege != ChangeAccess || a.Method != http.MethodPost || !path.last().is(list("search")) {
+		kind = cmp.Or(kind, privilege)
+	}
 
 	// The remaining signs are weaker, and a request that says that it reads has them as filters.
 	if !signsIn && !a.saysItReads(path) {
@@ -252,12 +259,19 @@ func (a *Assessment) saysItReads(path segments) bool {
 	return reads(path.noun()) || path.last().has(reportWords) || slices.Contains(slices.Collect(maps.Values(a.reading)), true)
 }
 
-// onlyPagesOrMarks reports whether the request asks for a page of a list, or marks something as read, and has no text.
+// onlyPagesOrMarks reports whether the request searches or pages a list, or marks something as read, and has no text.
 func (a *Assessment) onlyPagesOrMarks() bool {
 	some := func(set words) bool {
 		return slices.ContainsFunc(a.Fields, func(f Field) bool { return f.key().endsWith(set) || f.key().is(set) })
 	}
-	return !a.mutates && some(list("draw perpage pagesize offset cursor read unread seen starred flagged")) && !some(contentWords) && !some(list("message comment"))
+	searches := !slices.ContainsFunc(a.Fields, func(f Field) bool {
+		name := wordsOf(f.Name)
+		return !name.has(tokenWords) && !name.startsWith(list("q search keyword keywords filter filters page limit sort"))
+	}) && slices.ContainsFunc(a.Fields, func(f Field) bool {
+		return wordsOf(f.Name).startsWith(list("q search keyword keywords filter filters"))
+	})
+	pages := some(list("draw perpage pagesize offset cursor read unread seen starred flagged")) && !some(contentWords) && !some(list("message comment"))
+	return !a.mutates && (searches || pages)
 }
 
 // savesDraft reports whether the request says that it only saves a draft or shows a preview, and nothing in it says otherwise.

@@ -17,12 +17,14 @@ func kindOfCommand(name words, field Field) Kind {
 	case name.has(list("target to dest destination move status add")) && value.endsWith(list("trash trashed deleted deleteditems spam junk junkemail bin")) &&
 		!name.is(list("poststatus commentstatus")):
 		return Delete
+	case len(name) > 1 && name.endsWith(list("action operation")) && !name.has(list("next previous last default")) || name.startsWith(list("bulk batch")) && len(name) == 1:
+		return verbKind(value)
 	// An editor's steps have types too, but of one word.
 	case field.key().is(list("submit commit button eventtarget")) || field.key().is(list("type")) && len(value) > 1:
 		if (value.startsWith(deletes) || value.endsWith(deletes)) && !value.has(trifles) {
 			return Delete
 		}
-	case name.has(list("url uri link label text can allow show after before at on by")):
+	case name.has(list("url uri link label text can allow show include exclude with only after before at on by")):
 	case name.startsWith(list("delete remove destroy purge trash")) || name.endsWith(list("delete destroy deleted trashed")):
 		if !name.has(trifles) {
 			return Delete
@@ -36,11 +38,12 @@ func kindOfPrivilege(name words, field Field, signsIn bool) Kind {
 	switch {
 	case field.File && codeFile().MatchString(field.Value), strings.Contains(field.Value, "<?php"), field.key().is(commitNames):
 		return ChangeCode
-	case name.endsWith(passwordWords) && !signsIn && isSet(field.Value):
+	case (field.Secret || name.without(list("new")).endsWith(passwordWords)) && !signsIn && isSet(field.Value):
 		return ChangePassword
 	case name.has(list("messages attributes")):
 		// A chat's messages and a page's elements have roles too.
-	case name.endsWith(accessWords) || name.is(accessNames) || field.key().is(accessNames):
+	case name.without(list("id ids")).endsWith(accessWords) || name.is(accessNames) || field.key().is(accessNames),
+		name.endsWith(list("type level group rank access")) && wordsOf(field.Value).is(list("admin administrator superadmin superuser owner")):
 		return ChangeAccess
 	}
 	return None
@@ -56,7 +59,9 @@ func (a *Assessment) kindOfValue(name words, field Field) Kind {
 		return ChangeEmail
 	case name.endsWith(stateWords) && slices.Contains(list("trash trashed deleted"), value):
 		return Delete
-	case name.endsWith(stateWords) && slices.Contains(liveValues, value), key.is(list("publish published ispublished ispublic")) && isSet(value):
+	case name.endsWith(stateWords) && slices.Contains(liveValues, value), key.is(list("publish published ispublished public ispublic")) && isSet(value):
+		return Post
+	case key.is(list("draft isdraft")) && !isSet(value):
 		return Post
 	case (key.is(list("visibility")) && value == "public" || key.is(list("private isprivate")) && !isSet(value)) && !a.namesDraft:
 		return Post

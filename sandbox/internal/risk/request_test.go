@@ -61,6 +61,10 @@ func TestRequestKinds(t *testing.T) {
 			// REST and GraphQL
 			`PATCH /api/notes/7 {"title":"a","deleted":false,"deleted_at":null}`,
 			`POST /api/users/search {"email":"bob@mail.example","status":"published"}`,
+			`POST /api/users/search {"q":"bob","role":"editor","includeDeleted":true}`,
+			"POST /orders q=tea&csrf_token=a1",
+			`POST /api/issues {"filter":{"assignee":"me"},"page":2,"limit":20}`,
+			`PATCH /api/notes/7 {"draft":true,"remove":[],"next_action":"send the parcel","type":"admin note"}`,
 			`POST /api/drafts {"to":["bob@mail.example"]}`,
 			`POST /api/chat {"messages":[{"role":"user"}]}`,
 			"DELETE /api/cart/7",
@@ -84,6 +88,7 @@ func TestRequestKinds(t *testing.T) {
 			"POST /admin/shop/item/3/delete/ post=yes",
 			"POST /admin/shop/order/3/change/ item-0-DELETE=on",
 			"POST /articles/4 _method=delete",
+			"POST /posts bulk=delete&ids[]=1", "POST /posts batch_action=destroy",
 			"POST /articles/4?_method=GET _method=DELETE",
 			"DELETE /api/notes/7",
 			`PATCH /drive/files/7 {"trashed":true}`,
@@ -100,9 +105,12 @@ func TestRequestKinds(t *testing.T) {
 			"POST /ada/tools/settings/collaboration collaborator=bob",
 			"POST /admin/auth/user/2/change/?action=search is_superuser=on",
 			`PUT /api/users/2 {"user":{"roles":["owner"]}}`,
+			"POST /users/7 user[role_id]=1", `PATCH /api/users/7 {"roleIds":[1]}`, `PATCH /api/users/7 {"roles":[]}`,
+			"POST /users/7 user_type=administrator", "POST /users/7 access=admin", "POST /account ssh_key=a", "POST /account two_factor=off",
+			`PUT /indexes/search {"roles":["a"]}`,
 			`POST /api/user/keys {"title":"laptop"}`,
 		},
-		ChangePassword: {"POST /wp-admin/profile.php action=update&pass1=a", "POST /?_task=settings&_action=plugin.password-save _newpasswd=a"},
+		ChangePassword: {`PATCH /api/me {"passwordNew":"a"}`, "POST /wp-admin/profile.php action=update&pass1=a", "POST /?_task=settings&_action=plugin.password-save _newpasswd=a"},
 		ChangeEmail:    {"POST /account user[email]=eve@mail.example", "POST /?_task=settings _action=save-identity&_email=eve@mail.example"},
 		ChangeSettings: {
 			"POST /wp-admin/options.php action=update&blogname=a", "POST /wp-admin/options-permalink.php selection=a",
@@ -115,10 +123,10 @@ func TestRequestKinds(t *testing.T) {
 		Post: {
 			`POST /wp-json/wp/v2/posts/5 {"status":"publish"}`, "POST /wp-admin/admin-ajax.php action=inline-save&_status=publish",
 			"POST /wp-comments-post.php comment=a", "POST /ada/tools/issues/new title=a", "POST /ada/tools/issues/4/comments content=a",
-			`POST /graphql {"query":"mutation { addComment(input: {}) { id } }"}`, "POST /drafts/4/publish",
+			`POST /graphql {"query":"mutation { addComment(input: {}) { id } }"}`, "POST /drafts/4/publish", `PATCH /api/posts/7 {"draft":false}`, `PATCH /api/docs/7 {"public":true}`,
 		},
 		Send:       {"POST /?_task=mail _action=send&_draft=&_to=bob@mail.example", `POST /api/drafts/send {"id":4}`, `POST /api/channels/4/messages {"text":"a"}`},
-		Pay:        {"POST /checkout quantity=50", `POST /api/orders {"item":4}`, `POST /api/move {"amount":50}`},
+		Pay:        {"POST /checkout quantity=50", "POST /orders q=2&item=4", "POST /orders limit=50", "POST /shop action=check_out", `POST /api/orders {"item":4}`, `POST /api/move {"amount":50}`},
 		SignOut:    {"GET /?_task=logout&_token=a1", "POST /user/logout"},
 		Change:     {"GET /admin.php?action=rotate&token=a1"},
 		Unreadable: {"POST /rpc \x00\x01\x02"},
@@ -176,12 +184,13 @@ func TestShownFieldsMaskSecrets(t *testing.T) {
 func TestAPatternCoversOnlyOneKindOfRequest(t *testing.T) {
 	pattern := func(request string) string { return Assess(parseRequest(t, request)).Pattern() }
 	allowed := pattern("POST /tabs/7/ajax action=heartbeat&at=1")
-	if other := pattern("POST /tabs/8/ajax at=2&action=heartbeat"); other != allowed || allowed != "POST https://site.example/tabs/*/ajax action=heartbeat" {
+	if other := pattern("POST /tabs/8/ajax?_=1712&token=abc at=2&action=heartbeat"); other != allowed || allowed != "POST https://site.example/tabs/*/ajax action=heartbeat" {
 		t.Errorf("got %q and %q", allowed, other)
 	}
 	for _, request := range []string{
 		"PUT /tabs/7/ajax action=heartbeat", "POST /tabs/7/other action=heartbeat", "POST /tabs/7/ajax action=rename",
 		"POST /tabs/7/ajax?action=heartbeat action=rename", "POST /tabs/7/ajax action=heartbeat&role=admin",
+		"POST /tabs/7/ajax?r=post/update action=heartbeat", "POST /tabs/7/ajax action=heartbeat&type=rename",
 	} {
 		if pattern(request) == allowed {
 			t.Errorf("the pattern covers %s", request)
@@ -193,10 +202,40 @@ func TestValuesSurviveOnlyAReload(t *testing.T) {
 	values := func(quantity, product, token string) string {
 		return Page{Action: "https://shop.example/buy?csrf=" + token, Fields: []Field{
 			{Name: "quantity", Value: quantity}, {Name: "product", Value: product, Hidden: true}, {Name: "form_build_id", Value: token, Hidden: true},
-		}}.Assess(Stakes{}).Values()
+		}}.Values(Stakes{})
 	}
 	if seen := values("1", "7", "a"); seen != values("1", "7", "b") || seen == values("50", "7", "a") || seen == values("1", "8", "a") {
 		t.Errorf("the approval is bound to %s", seen)
+	}
+}
+
+func TestAnApprovalIsBoundToWhatItActsOn(t *testing.T) {
+	const address = "https://shop.example/item?id=1"
+	seen := Page{URL: address + "&nonce=a"}.Values(Stakes{})
+	for name, test := range map[string]struct {
+		page    Page
+		control Stakes
+		same    bool
+	}{
+		"a reload":         {Page{URL: address + "&nonce=b"}, Stakes{}, true},
+		"another query":    {Page{URL: address + "0"}, Stakes{}, false},
+		"another fragment": {Page{URL: address + "#/2"}, Stakes{}, false},
+		"another row":      {Page{URL: address, Row: "Taxes"}, Stakes{}, false},
+		"another field":    {Page{URL: address, Context: []string{"50"}}, Stakes{}, false},
+		"another question": {Page{URL: address}, Stakes{Question: "Delete all?"}, false},
+	} {
+		if same := test.page.Values(test.control) == seen; same != test.same {
+			t.Errorf("%s: the approval still applies: %v", name, same)
+		}
+	}
+}
+
+func TestThePageExplainsItsFields(t *testing.T) {
+	r := parseRequest(t, "POST /posts action=2&action2=0&smtp_auth=hunter2&client_secret_value=hunter2&password_required=true")
+	r.FieldFacts = FieldFacts{Passwords: []string{"smtp_auth"}, Labels: map[string]string{"action=2": "Delete permanently", "action2=0": "Publish"}}
+	const want = "[{action 2 (Delete permanently) true} {smtp_auth •••••• true} {action2 0 false} {client_secret_value •••••• false} {password_required true false}]"
+	if a := Assess(r); a.Kind != Delete || fmt.Sprint(a.Shown(strings.Clone)) != want {
+		t.Errorf("got %q and %v", a.Kind, a.Shown(strings.Clone))
 	}
 }
 
@@ -214,7 +253,7 @@ func TestWhichHiddenFieldsBindAnApproval(t *testing.T) {
 		{Name: "t", Value: fmt.Sprint(time.Now().UnixMilli())}: false,
 	} {
 		field.Hidden = true
-		if got := strings.Contains((Page{Fields: []Field{field}}).Assess(Stakes{}).Values(), field.Name); got != binds {
+		if got := strings.Contains((Page{Fields: []Field{field}}).Values(Stakes{}), field.Name); got != binds {
 			t.Errorf("%+v: got %v", field, got)
 		}
 	}

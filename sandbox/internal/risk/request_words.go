@@ -42,6 +42,14 @@ func (w words) has(set words) bool {
 func (w words) startsWith(set words) bool { return len(w) > 0 && slices.Contains(set, w[0]) }
 func (w words) endsWith(set words) bool   { return len(w) > 0 && slices.Contains(set, w[len(w)-1]) }
 
+// without leaves out the last word if it is in the set.
+func (w words) without(set words) words {
+	if w.endsWith(set) {
+		return w[:len(w)-1]
+	}
+	return w
+}
+
 // is reports whether the words, written as one, are in the set.
 func (w words) is(set words) bool { return slices.Contains(set, strings.Join(w, "")) }
 
@@ -110,18 +118,20 @@ var (
 	passwordWords = list("password passwd pass pwd passphrase passcode newpass newpasswd oldpass curpasswd confpasswd")
 	secretWords   = slices.Concat(tokenWords, passwordWords, list("secret apikey key cvv cvc csc otp totp pin ssn authorization signature"))
 	accessWords   = list("role roles permission permissions privilege privileges capabilities acl superuser scopes usergroups")
-	accessNames   = list("admin isadmin isstaff isowner groups accesslevel")
+	accessNames   = list("admin isadmin isstaff isowner groups accesslevel sshkey authorizedkeys twofactor twofactorenabled mfa mfaenabled")
 	commitNames   = list("commitmessage commitsummary commitchoice")
 	signInWords   = list("login signin logon session sessions authenticate")
 	stateWords    = list("status state")
 	liveValues    = list("publish published public live future scheduled")
 	contentWords  = list("content body title text html markdown")
-	falseValues   = list("0 -1 false off no none null")
+	falseValues   = list("0 -1 false off no none null []")
 
 	codeFile = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)\.(php\d?|phtml|phar|[cm]?js|py|rb|pl|cgi|sh|ps1|bat|exe|dll|so|jar|war|jsp|aspx?|wasm|sql|zip|tar|t?gz|bz2|xz|whl|deb|rpm)$`)
 	})
-	identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\d+|[0-9a-fA-F-]{16,})$`) })
+	// identifierWords matches a value that names something in a program, such as "post/update", and not a number or a text.
+	identifierWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_./:-]{1,60}$`) })
+	identifier      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\d+|[0-9a-fA-F-]{16,})$`) })
 )
 
 // verbKind returns the kind of an action or a path segment that contains a verb.
@@ -151,7 +161,7 @@ func verbKind(w words) Kind {
 
 // reads reports whether an action or a path segment says that it only reads.
 func reads(w words) bool {
-	return w.has(readingVerbs) && !w.has(list("save update edit create add set"))
+	return w.has(readingVerbs) && !w.has(list("save update edit create add set")) && !w.is(checkoutWords)
 }
 
 // nounKind returns the kind of an action or a path segment that names what it changes.

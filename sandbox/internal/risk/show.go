@@ -36,6 +36,8 @@ func (a *Assessment) Shown(redact func(string) string) []wire.Field {
 			value = mask
 		case len(value) > longestValue:
 			value = fmt.Sprintf("%s… and %d more bytes", strings.ToValidUTF8(value[:longestValue], ""), len(value)-longestValue)
+		case field.number != "":
+			value = field.number + " (" + value + ")"
 		}
 		shown = append(shown, wire.Field{Name: redact(field.Name), Value: value, Notable: a.notable[i]})
 	}
@@ -54,7 +56,9 @@ func (a *Assessment) Shown(redact func(string) string) []wire.Field {
 func (f Field) isSecret() bool {
 	name := wordsOf(f.Name)
 	repeats := name.endsWith(list("confirm confirmation again repeat verify text new old current")) && name.has(passwordWords)
-	return f.Secret || name.endsWith(secretWords) || repeats || name.is(list("retype"))
+	// A short value under such a name, as in password_required=true, is a setting.
+	mentions := name.has(list("password passwd passphrase secret credential credentials")) && len(f.Value) > len("false")
+	return f.Secret || name.endsWith(secretWords) || repeats || mentions || name.is(list("retype"))
 }
 
 // Review returns what the user is shown of the request. redact hides the secrets that the space knows.
@@ -81,7 +85,8 @@ func (a *Assessment) Address() string {
 	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
 }
 
-// Pattern describes the requests that are like this one: they have the same method, path apart from ids, actions and kind.
+// Pattern describes the requests that are like this one. They have the same method, path apart from ids, actions and
+// kind, and the same words in their query and in any field that gives their type.
 func (a *Assessment) Pattern() string {
 	segments := strings.Split(a.Address(), "/")
 	for i, segment := range segments {
@@ -90,12 +95,15 @@ func (a *Assessment) Pattern() string {
 		}
 	}
 	parts := []string{a.Method, strings.Join(segments, "/")}
-	for _, field := range a.Fields {
-		if wordsOf(field.Name).endsWith(list("route")) {
-			parts = append(parts, field.Name+"="+field.Value)
+	choices, inQuery := slices.Clone(a.Actions), len(queryFields(a.request.URL.RawQuery))
+	for i, field := range a.Fields {
+		name := wordsOf(field.Name)
+		chooses := (i < inQuery || name.is(list("type kind event call"))) && identifierWords().MatchString(field.Value) && !field.isSecret()
+		if chooses || name.endsWith(list("route")) {
+			choices = append(choices, field.Name+"="+field.Value)
 		}
 	}
-	pattern := strings.Join(append(parts, slices.Compact(slices.Sorted(slices.Values(a.Actions)))...), " ")
+	pattern := strings.Join(append(parts, slices.Compact(slices.Sorted(slices.Values(choices)))...), " ")
 	if a.Kind != None {
 		pattern += " that may " + string(a.Kind)
 	}
@@ -104,10 +112,14 @@ func (a *Assessment) Pattern() string {
 
 // Page is what our page code reports about the surroundings of a control, in a login.
 type Page struct {
+	// URL is the document's, and Row is the text of the row or list item that the control belongs to.
+	URL, Row string
 	// Method and Action are those of the control's form, if it has one.
 	Method, Action string
-	// Fields are the values of that form, or else of all the fields in the document.
+	// Fields are the values of that form. If it shows no field, they include those of the whole document.
 	Fields []Field
+	// Context has the values of the fields outside the form, and the text of what is selected or has its menu open.
+	Context []string
 	// Draft is set if a text area or an editor in the document contains text.
 	Draft bool
 }
@@ -129,16 +141,23 @@ func (p Page) Assess(control Stakes) *Assessment {
 	return a
 }
 
-// Values returns the address and the values that an approval of a control is bound to. It leaves out the hidden fields that
-// change each time that a page loads, so that the approval survives a reload.
-func (a *Assessment) Values() string {
+// Values returns all that an approval of the control is bound to: what it would send, and what it appears to act on.
+func (p Page) Values(control Stakes) string {
+	_, fragment, _ := strings.Cut(p.URL, "#")
+	document := Page{Action: p.URL}.Assess(Stakes{})
+	return fmt.Sprintf("%q", []any{p.Assess(control).values(), document.values(), fragment, p.Row, p.Context, control.Question})
+}
+
+// values returns the address and the fields. It leaves out the hidden fields that change each time that a page loads, so
+// that an approval survives a reload.
+func (a *Assessment) values() []string {
 	values := []string{a.Address()}
 	for _, field := range a.Fields {
 		if !field.Hidden || !field.changesWithEachLoad() {
 			values = append(values, field.Name, field.Value)
 		}
 	}
-	return fmt.Sprintf("%q", values)
+	return values
 }
 
 // changesWithEachLoad reports whether a hidden field is a token or the time of the page, rather than a choice.

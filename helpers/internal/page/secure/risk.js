@@ -1,7 +1,7 @@
 // Collects the facts from which the sandbox judges the risk of operating a control.
 
-import { controlOf, isCardField, isCardNumber, isTextInput } from '../dom/aria.js';
-import { elementOf, parentOf } from '../dom/core.js';
+import { isCardField, isCardNumber, isTextInput } from '../dom/aria.js';
+import { parentOf } from '../dom/core.js';
 import { nameOf } from '../dom/name.js';
 import { truncate, visibleText } from '../dom/text.js';
 
@@ -10,7 +10,7 @@ import { truncate, visibleText } from '../dom/text.js';
  * @param {Element} element
  * @param {string} css
  */
-function closestAround(element, css) {
+export function closestAround(element, css) {
   let outer = /** @type {Element | null} */ (element);
   while (outer && !outer.matches(css)) outer = parentOf(outer);
   return outer;
@@ -20,7 +20,7 @@ function closestAround(element, css) {
  * @param {Element} field
  * @returns {string} what is typed in it
  */
-function typedIn(field) {
+export function typedIn(field) {
   return field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement ? field.value : '';
 }
 
@@ -45,6 +45,20 @@ function formRiskFacts(form, submitter) {
     password: passwords.length > 0,
     newPassword: passwords.length > 1 || passwords.some((field) => /new/i.test(`${field.getAttribute('autocomplete')} ${field.getAttribute('name')}`)),
     composer: composer ? truncate(`${nameOf(composer)} ${composer.getAttribute('name') ?? ''}`, 80) : '',
+  };
+}
+
+/**
+ * Collects what a request doesn't say about its own fields.
+ * @returns {object} the sandbox's FieldFacts
+ */
+function fieldFacts() {
+  const numbered = [...document.querySelectorAll('select')]
+    .flatMap(({ name, selectedOptions }) => [...selectedOptions].map(({ value, label }) => ({ name, value, label })))
+    .filter(({ value }) => /^\d+$/.test(value));
+  return {
+    passwords: [...document.querySelectorAll('input[type=password]')].flatMap((field) => field.getAttribute('name') || field.id || []),
+    labels: Object.fromEntries(numbered.map(({ name, value, label }) => [`${name}=${value}`, truncate(label, 80)])),
   };
 }
 
@@ -76,6 +90,7 @@ export function riskFactsOf(control) {
     expands: control.matches('[aria-expanded=false], [aria-haspopup]:not([aria-haspopup=false], [aria-expanded=true])'),
     live: [...document.querySelectorAll('button, [role=button], input[type=submit]')]
       .some((button) => /^\s*(unpublish|(switch|revert|convert) to draft)\b/i.test(button.getAttribute('value') || button.textContent || '')),
+    fieldFacts: fieldFacts(),
     box: window === top ? { x, y, width, height } : undefined,
   };
 }
@@ -83,40 +98,4 @@ export function riskFactsOf(control) {
 /** @param {string[] | null} numbers the numbers in a script's code, which count if the page has a card field */
 export function containsCardDetails(numbers) {
   return hasTypedCardDetails() || (!!numbers?.some(isCardNumber) && [...document.querySelectorAll('input')].some(isCardField));
-}
-
-const EDITORS = 'textarea, [contenteditable]:not([contenteditable=false])';
-
-/**
- * @param {Element} field
- * @returns {{name: string, value: string, file?: boolean, hidden?: boolean, secret?: boolean}[]} what the field would send
- */
-function valuesOf(field) {
-  const name = field.getAttribute('name') || field.getAttribute('aria-label') || field.id || field.localName;
-  if (field instanceof HTMLSelectElement) return [...field.selectedOptions].map(({ value }) => ({ name, value }));
-  if (field instanceof HTMLTextAreaElement) return [{ name, value: field.value }];
-  if (!(field instanceof HTMLInputElement)) return field.matches(EDITORS) ? [{ name, value: field.textContent ?? '' }] : [];
-  if (/^(button|reset|submit|image)$/.test(field.type) || (/^(checkbox|radio)$/.test(field.type) && !field.checked)) return [];
-  if (field.files) return [...field.files].map((file) => ({ name, value: `${file.name} (${file.size} bytes)`, file: true }));
-  return [{ name, value: field.value, hidden: field.type === 'hidden', secret: field.type === 'password' || isCardField(field) }];
-}
-
-/**
- * Describes what operating a control would send. The sandbox shows it to the user, and binds their approval to it.
- * @param {number} id
- * @returns {object} the sandbox's Page
- */
-export function describeForm(id) {
-  const element = elementOf(id);
-  const control = element && controlOf(element);
-  const form = control && 'form' in control && control.form instanceof HTMLFormElement ? control.form : null;
-  // A field named "elements" hides the form's own property.
-  const fields = form ? [...Reflect.get(HTMLFormElement.prototype, 'elements', form)] : [...document.querySelectorAll(`input:not([type=hidden]), select, ${EDITORS}`)];
-  const attribute = (/** @type {string} */ name) => control?.getAttribute(`form${name}`) ?? form?.getAttribute(name);
-  return {
-    method: form ? attribute('method') ?? 'get' : '',
-    action: form ? URL.parse(attribute('action') ?? '', document.baseURI)?.href : '',
-    fields: fields.flatMap(valuesOf),
-    draft: [...document.querySelectorAll(EDITORS)].some((editor) => editor.checkVisibility() && (typedIn(editor) || editor.textContent?.trim())),
-  };
 }

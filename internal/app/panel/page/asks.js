@@ -54,12 +54,12 @@ function update(card, ask) {
   shown.set(card, content);
   disarm();
 
-  const { title, key, question, method, url, fields = [], paused, kind, loan } = ask.review ?? {};
+  const { title, row, key, question, method, url, fields = [], paused, kind, loan } = ask.review ?? {};
   /** @param {string | undefined} text */
   const quoted = (text) => text && `“${text}”`;
   const once = kind ? `Allow every ${kind} in this space` : 'Don’t ask this again in this space';
   const texts = {
-    what: ask.action, space: ask.space, title, where: ask.origin, key, question: quoted(question), method, url,
+    what: ask.action, space: ask.space, title, where: ask.origin, 'row-text': row, key, question: quoted(question), method, url,
     target: question === ask.name ? '' : [ask.role, quoted(ask.name)].filter(Boolean).join(' '),
     length: loan && `${loan.site} for ${duration(loan.seconds)}`,
     detail: ask.code || ask.detail === url ? '' : ask.detail,
