@@ -228,10 +228,10 @@ func undoneChoiceError(list dom.Element, state listState, wanted []string) error
 // customOption is an item of a custom list.
 type customOption struct {
 	readiness
-	// ID is 0 while the list is closed.
+	// ID is 0 while the list is closed, or if the option is selected and no longer offered.
 	ID    int    `json:"id"`
 	Label string `json:"label"`
-	// Marked is set if it looks selected, and Selected if its list also says that it takes several options.
+	// Marked is set if it looks selected, and Selected if it also has a chip or its list says that it takes several options.
 	Marked   bool `json:"marked"`
 	Selected bool `json:"selected"`
 }

@@ -25,6 +25,18 @@ function MuiForm() {
   return h('div', { style: { width: 400 } }, field('City', false), field('Stops', true));
 }
 
+function MuiTags(props) {
+  const [tags, setTags] = useState([]);
+  window.state = () => tags;
+  return h(Autocomplete, {
+    multiple: true,
+    options: ['Java', 'JavaScript', 'Go'],
+    onChange: (_, value) => setTags(value),
+    renderInput: (params) => h(TextField, { ...params, label: 'Languages' }),
+    ...props,
+  });
+}
+
 function VirtualSelect() {
   const [open, setOpen] = useState(false);
   const [depot, setDepot] = useState(null);
@@ -52,6 +64,8 @@ async function jQueryUi(html) {
 
 const widgets = {
   mui: () => createRoot(root).render(h(MuiForm)),
+  muiTags: () => createRoot(root).render(h(MuiTags)),
+  muiFilteredTags: () => createRoot(root).render(h(MuiTags, { filterSelectedOptions: true })),
   reactWindow: () => createRoot(root).render(h(VirtualSelect)),
   flatpickr() {
     root.innerHTML = '<input aria-label="Day">';

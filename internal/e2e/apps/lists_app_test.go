@@ -12,6 +12,10 @@ import (
 // TestAppLists checks choices in real lists and pickers against each library's own state.
 func TestAppLists(t *testing.T) {
 	pages := serveWidgets(t, "lists")
+	const tags = `
+		await selectOption('label=Languages', 'JavaScript')
+		cliLog((await selectOption('label=Languages', ['Go', 'JavaScript', 'Java'])).value)`
+	const tagged = `["Go","JavaScript","Java"]` + "\n" + `["JavaScript","Go","Java"]`
 	for _, c := range []struct{ widget, script, want string }{
 		{"mui", `
 			await selectOption('loc=role:combobox[name="City"]', 'Bern')
@@ -19,6 +23,8 @@ func TestAppLists(t *testing.T) {
 			await fillInput('loc=role:combobox[name="City"]', 'Berl')
 			await selectOption('loc=role:combobox[name="City"]', 'Berlin')`,
 			`{"City":"Berlin","Stops":["Oslo","Seoul"]}`},
+		{"muiTags", tags, tagged},
+		{"muiFilteredTags", tags, tagged},
 		{"reactWindow", `
 			await selectOption('label=Depot', 'Depot 1500', { timeout: 30 })
 			cliLog(await js('state()'))

@@ -9,7 +9,7 @@ import { isTextVisible, startMeasurements, viewOf } from '../dom/visible.js';
 import { missingOptionReason, optionLabel, optionNamed } from './choice.js';
 import { attachedField, textFieldOf } from './field.js';
 import { waitForFrames } from './hit-point.js';
-import { openItems, renderedElements } from './popup.js';
+import { chipLabels, openItems, renderedElements } from './popup.js';
 import { awaitRedraw } from './scroll.js';
 
 /** @import { NotReady } from './hit-point.js' */
@@ -21,6 +21,7 @@ import { awaitRedraw } from './scroll.js';
  * @property {Set<string>} labels those of the options seen so far
  * @property {Set<string>} otherLabels those of the options that were not chosen
  * @property {string} typed the text in the list's field at the start
+ * @property {string[]} chips the labels of the list's chips at the start
  * @property {boolean} [rewound] whether the search has gone to the top of the list
  * @property {boolean} [multiple]
  * @property {Element[]} popups the boxes around items that have no option role
@@ -52,7 +53,9 @@ export function beginChoice(id) {
   const { items, popups } = openItems(list, known);
   // Some lists never update aria-expanded, and a second click would close them.
   const isOpen = items.length > 0 && (list.getAttribute('aria-expanded') !== 'false' || (known !== null && popups.length > 0));
-  choices.set(list, { before: isOpen ? known : renderedElements(), labels: new Set(), otherLabels: new Set(), typed: typedText(list), popups: [], mentions: 0 });
+  choices.set(list, {
+    before: isOpen ? known : renderedElements(), labels: new Set(), otherLabels: new Set(), typed: typedText(list), chips: chipLabels(list), popups: [], mentions: 0,
+  });
   return isOpen;
 }
 
@@ -157,7 +160,9 @@ export async function findOption(id, wanted, milliseconds) {
     if (rewound && !moved) break;
     scrolled ||= moved;
   }
-  return missingOptionReason(list, [...choice.labels], wanted);
+  // Many lists no longer offer an option that has a chip.
+  const chip = choice.chips.find((label) => foldCase(label) === foldCase(cleanText(wanted)));
+  return chip ? { id: 0, label: chip, selected: true } : missingOptionReason(list, [...choice.labels], wanted);
 }
 
 /**
@@ -198,7 +203,7 @@ function describeOption(choice, option, label) {
   choice.otherLabels = choice.labels.difference(new Set(['', label, optionLabel(option)]));
   if (choice.popups.length > 0) choice.mentions = countMentions(label, choice.popups);
   const marked = isMarked(option);
-  return { id: idOf(option), label, marked, selected: choice.multiple && marked };
+  return { id: idOf(option), label, marked, selected: marked && (choice.multiple || choice.chips.includes(label)) };
 }
 
 /**
@@ -250,7 +255,8 @@ export function readCustomList(id, optionId, label) {
   const choice = /** @type {Choice} */ (choices.get(list));
   const option = elementOf(optionId);
   // A virtual list may have redrawn the option, or reused its element.
-  const drawn = itemNamed(openItems(list, choice.before).items, label)?.option;
+  // If the options have their role, whatever else has appeared near the list is no option.
+  const drawn = itemNamed(openItems(list, choice.popups.length > 0 ? choice.before : null).items, label)?.option;
   const marked = drawn ? isMarked(drawn) : Boolean(option && isMarked(option) && cleanText(option.textContent ?? '').includes(label));
   const typed = typedText(list);
   const words = [typed];
@@ -259,7 +265,10 @@ export function readCustomList(id, optionId, label) {
   }
   // A list may shorten the label. Text that was typed to filter it doesn't count as that.
   const isShortened = (/** @type {string} */ text) => text.length > 1 && label.startsWith(text) && !(drawn && text === choice.typed);
-  const shows = words.some((text) => containsLabel(text, label) || isShortened(text)) ||
+  // The chip "JavaScript" doesn't show that "Java" was chosen.
+  const longerChips = choice.chips.filter((chip) => chip !== label && containsLabel(chip, label) && choice.otherLabels.has(chip));
+  const withoutChips = (/** @type {string} */ text) => longerChips.reduce((rest, chip) => rest.replace(chip, ''), text);
+  const shows = words.map(withoutChips).some((text) => containsLabel(text, label) || isShortened(text)) ||
     (choice.popups.length > 0 && countMentions(label, choice.popups) > choice.mentions);
   const shown = typed || visibleText(list);
   const showsOtherOption = !choice.multiple && choice.otherLabels.has(shown);

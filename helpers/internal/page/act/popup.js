@@ -1,5 +1,6 @@
 // Finds the popup of a custom list, and the items in it.
 
+import { isTextInput } from '../dom/aria.js';
 import { flatContains, parentOf, selectAll } from '../dom/core.js';
 import { hitAt, isLaidOut } from '../dom/geometry.js';
 import { visibleText } from '../dom/text.js';
@@ -7,6 +8,7 @@ import { flatChildren, overlaps, viewOf } from '../dom/visible.js';
 
 const POPUPS = '[role=listbox], [role=menu], [role=tree], [role=grid]';
 const ITEMS = 'a, button, label, li, tr, [role^=menuitem], [role=treeitem], [role=row], [data-value]';
+const REMOVERS = 'button, [role=button], svg, [class*=remove i], [class*=delete i], [class*=close i]';
 /** The widest gap between a list and its popup. */
 const MAX_GAP_PX = 24;
 
@@ -30,6 +32,32 @@ function namedPopups(list) {
   return ids.flatMap((id) => root.getElementById(id) ?? []);
 }
 
+/**
+ * Returns what is laid out before a list's text field, in the same box. That is where chosen options are shown.
+ * @param {Element} list
+ * @returns {Element[]}
+ */
+function boxesBeforeField(list) {
+  const field = isTextInput(list) ? list : list.querySelector('input');
+  const boxes = [];
+  for (const part of field ? [field, field.parentElement] : []) {
+    if (!part?.parentElement || part.parentElement.matches('body, form')) break;
+    for (let box = part.previousElementSibling; box; box = box.previousElementSibling) boxes.push(box);
+  }
+  return boxes.filter((box) => {
+    return !box.matches(`label, ${POPUPS}, :has(input:not([type=hidden]), [role=option])`) && !/absolute|fixed/.test(getComputedStyle(box).position);
+  });
+}
+
+/**
+ * @param {Element} list
+ * @returns {string[]} the labels of its chips, which are the chosen options that each have a control to remove them
+ */
+export function chipLabels(list) {
+  return boxesBeforeField(list).flatMap((box) => [box, ...box.children]).filter((chip) => chip.querySelector(REMOVERS))
+    .map((chip) => visibleText(chip).replace(/^[×✕✖]\s*|\s*[×✕✖]$/g, '')).filter(Boolean);
+}
+
 /** @returns {Set<Element>} */
 export function renderedElements() {
   return new Set(selectAll('*', document).filter((element) => element.checkVisibility({ visibilityProperty: true })));
@@ -50,7 +78,9 @@ function appearedPopups(list, before) {
     for (let outer = parentOf(root); outer && appeared.has(outer); outer = parentOf(outer)) root = outer;
     return root;
   });
-  return [...new Set(roots)].filter((root) => !flatContains(root, list));
+  // A chip appears next to the list too, but it is the list's value.
+  const beside = boxesBeforeField(list).filter((box) => box.getBoundingClientRect().bottom > own.top + 1 || box.querySelector(REMOVERS));
+  return [...new Set(roots)].filter((root) => !flatContains(root, list) && !beside.some((box) => flatContains(box, root)));
 }
 
 /**
