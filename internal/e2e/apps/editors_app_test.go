@@ -84,6 +84,15 @@ func TestAppEditors(t *testing.T) {
 		expectSame([(await fillInput('#root', long)).value === long, await model() === long], [true, true])
 		const drawn = (await getText('#root')).split('\n')
 		expectSame([/only the lines in view/.test(drawn.pop()), drawn.length > 5, long.includes(drawn.join('\n'))], [true, true, true])
+		for (let count = drawn.length - 1; count <= drawn.length + 2; count++) {
+			await fillInput('#root', long.split('\n').slice(0, count).join('\n'))
+			for (const key of ['Control+End', 'Control+Home']) {
+				await pressKey(key)
+				await js('new Promise(requestAnimationFrame)')
+				const read = await getText('#root')
+				if (!/only the lines in view/.test(read)) expectSame(read, await model())
+			}
+		}
 		await fillInput('#root', '')
 		expectSame(await model(), '')
 

@@ -4,7 +4,7 @@ import { childrenInScreenOrder } from './order.js';
 import { printable } from './text.js';
 import { isBoxVisible, isInline, isTextVisible, viewIn, viewOf } from './visible.js';
 
-/** @import { Editor } from './editor.js' */
+/** @import { Editor, Library } from './editor.js' */
 /** @import { View } from './visible.js' */
 
 /** @typedef {{text: string, block: Element}} Row A line of text, and the block that contains it. */
@@ -18,6 +18,7 @@ const EVERYWHERE = { left: -Infinity, top: -Infinity, right: Infinity, bottom: I
 const PLACEHOLDER = '[contenteditable=false]:is([aria-hidden=true], [class*=placeholder], [data-slate-placeholder])';
 /** Some browsers can't lay out more than this, so editors give this height to layers that have no end. */
 const ENDLESS_PX = 1e6;
+const SCROLLBAR_PX = 20;
 
 /** @type {(view: View) => boolean} */
 const collapsesSpaces = ({ style }) => style.getPropertyValue('white-space-collapse') === 'collapse';
@@ -134,13 +135,34 @@ function unwrapped({ root, library }, rows) {
 }
 
 /**
- * Reports whether an editor has room for lines that it has not drawn.
- * @param {{root: Element, lines: Element}} editor
+ * Reports whether a box has room for a line above or below the drawn rows. Room that is in view doesn't count, because
+ * an editor would have drawn a line there.
+ * @param {Element} sizer
+ * @param {Element} root
  * @param {Row[]} rows
  * @returns {boolean}
  */
-function isPartlyDrawn({ root, lines }, rows) {
+function hasRoomOutOfView(sizer, root, rows) {
+  const [all, frame, first, last] = [sizer, root, rows[0].block, rows[rows.length - 1].block].map((box) => box.getBoundingClientRect());
+  if (all.height === 0) return false;
+  const { paddingTop, paddingBottom } = getComputedStyle(sizer);
+  const line = lineHeightOf(getComputedStyle(rows[0].block));
+  const above = first.top - all.top - parseFloat(paddingTop);
+  const below = all.bottom - last.bottom - parseFloat(paddingBottom);
+  return (above > 0.8 * line && first.top < Math.max(frame.top, 0) + line / 2)
+    || (below > 0.8 * line && last.bottom > Math.min(frame.bottom, innerHeight) - Math.max(line, SCROLLBAR_PX));
+}
+
+/**
+ * Reports whether an editor has room for lines that it has not drawn.
+ * @param {{root: Element, lines: Element, library?: Library}} editor
+ * @param {Row[]} rows
+ * @returns {boolean}
+ */
+function isPartlyDrawn({ root, lines, library }, rows) {
   if (rows.length === 0) return false;
+  const sizer = library?.sizer && root.querySelector(library.sizer);
+  if (sizer) return hasRoomOutOfView(sizer, root, rows);
   const lineHeight = lineHeightOf(getComputedStyle(rows[0].block));
   const hasSpacer = [...lines.children].some((child) => {
     return child.matches('div:empty') && getComputedStyle(child).position !== 'absolute' && child.getBoundingClientRect().height > 2 * lineHeight;
@@ -153,6 +175,11 @@ function isPartlyDrawn({ root, lines }, rows) {
   const scrolled = new DOMRect(0, root.getBoundingClientRect().top - root.scrollTop, 0, scrolls ? root.scrollHeight : 0);
   const content = [...root.querySelectorAll('div')].map((box) => box.getBoundingClientRect()).filter(({ height }) => height < ENDLESS_PX)
     .reduce((tallest, box) => (box.height > tallest.height ? box : tallest), scrolled);
+  // A box that overflows the editor, and contains all of its rows, gives the height of the whole text.
+  const overflowing = [...root.querySelectorAll('div')].filter((box) => {
+    return box.offsetHeight > root.clientHeight && box.offsetHeight < ENDLESS_PX && rows.every(({ block }) => block !== box && box.contains(block));
+  });
+  if (!library && !(/** @type {HTMLElement} */ (root).isContentEditable) && overflowing.some((box) => hasRoomOutOfView(box, root, rows))) return true;
   const fillsBox = drawn >= Math.min(root.clientHeight, innerHeight) - lineHeight;
   // Empty room that is in view is no missing line: a search box or a hint may have pushed the text down.
   const startsLate = top > content.top + 1.5 * lineHeight && top < root.getBoundingClientRect().top + lineHeight;

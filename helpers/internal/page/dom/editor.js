@@ -21,15 +21,16 @@ import { measurements, overlaps, selectMeasured } from './visible.js';
  * @property {string} input
  * @property {string[]} lines the first of these that matches contains the lines
  * @property {string} [numbers] the line numbers, in a library that draws a wrapped line as several rows
+ * @property {string} [sizer] the box that is as tall as all of the lines, or has no height if they fit
  * @property {boolean} [terminal]
  */
 
 /** @type {Library[]} */
 const LIBRARIES = [
-  { root: '.monaco-editor', input: '.inputarea, .native-edit-context', lines: ['.view-lines'], numbers: '.line-numbers' },
+  { root: '.monaco-editor', input: '.inputarea, .native-edit-context', lines: ['.view-lines'], numbers: '.line-numbers', sizer: '.view-lines' },
   { root: '.CodeMirror', input: '.CodeMirror > div > textarea, .CodeMirror-code', lines: ['.CodeMirror-code'] },
   { root: '.cm-editor', input: '.cm-content', lines: ['.cm-content'] },
-  { root: '.ace_editor', input: '.ace_text-input', lines: ['.ace_text-layer'], numbers: '.ace_gutter-cell' },
+  { root: '.ace_editor', input: '.ace_text-input', lines: ['.ace_text-layer'], numbers: '.ace_gutter-cell', sizer: '.ace_scrollbar-v > div' },
   { root: '.xterm', input: '.xterm-helper-textarea', lines: ['.xterm-rows', '.xterm-accessibility-tree', '.xterm-screen'], terminal: true },
 ];
 const POSSIBLE_INPUTS = 'textarea, [role=textbox], [contenteditable], .native-edit-context';
