@@ -131,16 +131,43 @@ function scrollStateOf(box, moved) {
 }
 
 /**
- * Reports whether a box shows the empty space that a virtual list keeps for rows that it hasn't drawn.
+ * Returns the innermost element of a box at a point, even if that is covered or off the screen.
  * @param {Element} box
- * @returns {boolean}
+ * @param {Point} point
+ * @returns {Element}
  */
-function showsSpacer(box) {
-  const { left, top, width, height } = box === document.scrollingElement ? visualViewportBox() : box.getBoundingClientRect();
-  const y = top + height * 0.75;
-  const hit = hitAt({ x: left + width / 2, y });
-  if (!hit || !flatContains(box, hit) || !hit.matches('div, ul, ol, tbody, tr, td') || hit.scrollHeight < height * 2) return false;
-  return [...hit.childNodes].every((child) => (child instanceof Element ? child.getBoundingClientRect().bottom < y - height / 4 : !child.textContent?.trim()));
+function innermostAt(box, point) {
+  const hit = hitAt(point);
+  if (hit && flatContains(box, hit)) return hit;
+  const inner = [...box.children].find((child) => {
+    const { left, top, right, bottom } = child.getBoundingClientRect();
+    return left <= point.x && point.x < right && top <= point.y && point.y < bottom;
+  });
+  return inner ? innermostAt(inner, point) : box;
+}
+
+/**
+ * Measures the empty space at the bottom of a box that a virtual list keeps for rows that it hasn't drawn.
+ * @param {Element} box
+ * @returns {number} its share of the box's height
+ */
+function undrawnShare(box) {
+  const isPage = box === document.scrollingElement;
+  const { left, top, width } = isPage ? visualViewportBox() : box.getBoundingClientRect();
+  const height = isPage ? visualViewportBox().height : box.clientHeight;
+  // The second point is for a bar that sticks to the bottom.
+  return Math.max(...[top + box.clientTop + height - 2, top + height * 0.75].map((y) => {
+    const hit = innermostAt(box, { x: left + width / 2, y });
+    if (!hit.matches('div, ul, ol, tbody, tr, td')) return 0;
+    if ([...hit.childNodes].some((child) => child instanceof Text && child.data.trim())) return 0;
+    const rows = [...hit.children].filter((child) => !child.matches('div:empty')).map((child) => child.getBoundingClientRect()).sort((a, b) => b.bottom - a.bottom);
+    // A spacer after the rows shrinks as the end of the list gets near.
+    const isSpacer = !hit.firstElementChild && hit.matches('[style*=height]:last-child, tr[style*=height]:last-child > td');
+    if (hit.scrollHeight < height * 2 && !isSpacer) return 0;
+    if (rows.length === 0) return 1;
+    const spacing = rows.length > 1 ? Math.max(0, rows[0].top - rows[1].bottom) : 0;
+    return Math.max(0, y - rows[0].bottom - spacing) / height;
+  }));
 }
 
 /**
@@ -163,11 +190,13 @@ export async function scrollElementBy(id, left, top, awaitRows, byWheel) {
   if (byWheel) return { ...scrollStateOf(attachedElement(id), false), atBottom: false };
   const box = id ? scrollerFor(attachedElement(id), left !== 0 && top === 0) : mainScroller();
   const before = scrollPositionOf(box);
+  const oldText = awaitRows && box.textContent;
   box.scrollBy({ left, top, behavior: 'instant' });
   const moved = scrollPositionOf(box) !== before;
   // The page gets the scroll event at the next frame, and its observers run just after.
   if (moved) await waitForFrames(2);
-  if (moved && awaitRows) await awaitRedraw(() => !showsSpacer(box));
+  // A list may leave a strip empty even after it has drawn new rows.
+  if (moved && awaitRows) await awaitRedraw(() => undrawnShare(box) <= (box.textContent === oldText ? 0 : 0.25));
   return scrollStateOf(box, moved);
 }
 
