@@ -4,6 +4,7 @@ import { roleOf } from './aria.js';
 import { parentViewOf } from './deep.js';
 import { buttonCaption } from './name.js';
 import { childrenInScreenOrder } from './order.js';
+import { copiedText, gapBefore } from './svg-text.js';
 import { isBoxVisible, isInline, isTextVisible, viewIn, viewOf } from './visible.js';
 
 /** @import { View } from './visible.js' */
@@ -81,6 +82,7 @@ export function rawVisibleText(view) {
   const { element } = view;
   if (view.gone) return '';
   if (element.localName === 'br') return '\n';
+  if (view.tag === 'use') return printable(copiedText(view));
   if (element instanceof HTMLInputElement) {
     return roleOf(element) === 'button' && isBoxVisible(view) ? buttonCaption(element) : '';
   }
@@ -106,6 +108,16 @@ export function rawVisibleText(view) {
  */
 export function renderedText(node, view) {
   view = parentViewOf(node, view);
+  const text = styledText(node, view);
+  return view.tag === 'tspan' || view.tag === 'textPath' ? gapBefore(node) + text : text;
+}
+
+/**
+ * @param {Text} node
+ * @param {View} view of its parent
+ * @returns {string}
+ */
+function styledText(node, view) {
   const text = printable(node.data);
   if (!/[^\S ]| {2}/.test(text)) return text;
   view.keepsLines ??= view.style.getPropertyValue('white-space-collapse') !== 'collapse';

@@ -59,7 +59,7 @@ function visibleHtml(view, frames, urls) {
 
   const title = shapeTitle(element);
   const caption = title && isBoxVisible(view) ? `<div>${escapeHtml(truncate(title, MAX_HIDDEN_NAME_LENGTH))}</div>` : '';
-  const content = caption + nodesHtml(view, childrenInScreenOrder(view), frames, urls);
+  const content = caption + (localName === 'use' ? escapeHtml(rawVisibleText(view)) : nodesHtml(view, childrenInScreenOrder(view), frames, urls));
   const role = element.hasAttribute('role') ? roleOf(element) : '';
   let tag = KEPT_TAGS.test(localName) ? localName : (TAGS_BY_ROLE.get(role) ?? (isInline(view) ? 'span' : 'div'));
   if (role === 'heading') tag = `h${headingLevel(element)}`;

@@ -6,7 +6,7 @@ import { editorAt } from '../dom/editor.js';
 import { isFrameOwner } from '../dom/geometry.js';
 import { labelsOf, nameOf } from '../dom/name.js';
 import { childrenInScreenOrder } from '../dom/order.js';
-import { cleanText, renderedText, truncate } from '../dom/text.js';
+import { cleanText, rawVisibleText, renderedText, truncate } from '../dom/text.js';
 import { hitsAtCentre, intersection, isImageVisible, isInline, isTextVisible, viewIn, viewOf } from '../dom/visible.js';
 import { locatorOf } from '../locate/locator.js';
 import { isCell, isRow, isTable, spansOf } from './content.js';
@@ -89,6 +89,7 @@ export class Snapshot {
    * @returns {string}
    */
   children(view, nodes = childrenInScreenOrder(view)) {
+    if (view.tag === 'use') return this.muted ? '' : rawVisibleText(view);
     const [only] = nodes;
     if (nodes.length === 1 && only instanceof Text) return this.text(only, view);
     const pieces = [];
