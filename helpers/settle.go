@@ -117,6 +117,9 @@ func (a *action) followWork(ctx context.Context) (outcome sandbox.Outcome, newPa
 	if a.settleBy.IsZero() {
 		a.settleBy = time.Now().Add(limit)
 	}
+	if c.Has("settle") {
+		a.watch.AwaitBodies()
+	}
 	deadline, timeout := a.settleBy, c.Seconds("timeout", loadTimeout)
 	for timers, done := a.timerWait(), false; ; {
 		began := time.Now()
@@ -194,6 +197,8 @@ func (a *action) consequences(ctx context.Context, newPage bool) (result consequ
 		list, what := &result.Failed, "failed with "+r.Error
 		if r.Status != 0 {
 			what = fmt.Sprint("answered ", r.Status)
+		} else if r.Arriving {
+			list, what = &result.Pending, "is still sending its response"
 		} else if r.Error == "" {
 			list, what = &result.Pending, "has not answered yet"
 		}

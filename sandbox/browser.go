@@ -36,11 +36,13 @@ type browser struct {
 	// gone is closed once the browser has exited and its files have been removed.
 	gone chan struct{}
 
-	contexts  *spare.Pool
-	spaces    map[proto.BrowserContextID]*space
-	sessions  map[string]*session
-	workers   map[string]*worker
-	downloads map[string]*download
+	contexts *spare.Pool
+	spaces   map[proto.BrowserContextID]*space
+	sessions map[string]*session
+	workers  map[string]*worker
+	// pageWorkers maps the session of each dedicated worker to that of its page.
+	pageWorkers map[string]*session
+	downloads   map[string]*download
 	// downloadPaths has its own lock.
 	downloadPaths files.Reservations
 	// overLimit contains the rejected tabs that have not finished closing. Their requests fail.

@@ -21,6 +21,10 @@ func (b *browser) handleEvent(event cdp.Event) {
 		w.handleLocked(event)
 		return
 	}
+	if parent := b.pageWorkers[event.Session]; parent != nil {
+		parent.workerEventLocked(event)
+		return
+	}
 	s := b.sessions[event.Session]
 	if s == nil {
 		b.controlTabOfLocked(event.Session).handleEventLocked(event)
@@ -39,7 +43,7 @@ func (b *browser) handleEvent(event cdp.Event) {
 }
 
 var browserHandlers = map[string]func(*browser, cdp.Event){
-	"Target.attachedToTarget":   on((*browser).attachedLocked),
+	"Target.attachedToTarget":   (*browser).targetAttachedLocked,
 	"Target.detachedFromTarget": on((*browser).detachedLocked),
 	"Fetch.requestPaused":       (*browser).requestPausedLocked,
 	"Page.screencastFrame":      (*browser).screencastFrameLocked,

@@ -141,6 +141,7 @@ func (s *session) enableNetworkLocked() {
 
 func (b *browser) detachedLocked(event target.EventDetachedFromTarget) {
 	b.workerDetachedLocked(event)
+	b.forgetPageWorkersLocked(string(event.SessionID))
 	s := b.sessions[string(event.SessionID)]
 	if s == nil {
 		b.controlTabOfLocked(string(event.SessionID)).closedLocked()
@@ -164,6 +165,7 @@ func (b *browser) detachedLocked(event target.EventDetachedFromTarget) {
 func (s *session) endLocked(cause error) {
 	s.dead = true
 	delete(s.browser.sessions, s.id)
+	s.browser.forgetPageWorkersLocked(s.id)
 	s.tab.sessions = without(s.tab.sessions, s)
 	s.contextsClearedLocked(proto.Empty{})
 	s.browser.conn.Fail(s.id, cause)

@@ -14,6 +14,12 @@ func (w *Watch) BeginInput() {
 	w.progress = 0
 }
 
+// AwaitBodies makes AwaitRequests wait for the end of a body of unknown length, unless its type is that of a stream.
+func (w *Watch) AwaitBodies() {
+	defer w.tab.run.lock()()
+	w.tab.tab.logs.AwaitBodies()
+}
+
 // AwaitRequests waits until the requests that the input caused have ended. If none has started or ended since the last
 // call, it first waits up to timers for that, and it reports whether it happened. A navigation or a dialog ends the
 // wait, as does the deadline.

@@ -61,6 +61,14 @@ func TestStreamsAndUnreadBodiesAreNotPending(t *testing.T) {
 	a.Prints(`cliLog((await click('text=file', { timeout: 2 })).download)`, `{"name":"big.bin"}`)
 }
 
+func TestABodyThatIsStillArrivingIsPending(t *testing.T) {
+	t.Parallel()
+	a := harness.NewAgent(t)
+	site := a.Open(`<button onclick="fetch('/body', { method: 'POST' }).then(r => r.json())">Save</button>`)
+	serveUnfinished(site, "/body", map[string]string{"Content-Type": "application/json"})
+	a.Prints(`cliLog((await click('text=Save')).pending)`, `[{"method":"POST","url":"`+site.Base+`body"}]`)
+}
+
 func TestColumnsHideWhatAnActionReports(t *testing.T) {
 	t.Parallel()
 	a := harness.NewAgent(t)

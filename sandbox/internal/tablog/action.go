@@ -3,6 +3,7 @@ package tablog
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	proto "github.com/chromedp/cdproto/cdp"
@@ -32,6 +33,8 @@ type action struct {
 	inputEnded bool
 	// openUntil is the time until which a new request counts although others are in flight.
 	openUntil time.Time
+	// awaitsBodies is true if a body of unknown length is waited for until it ends.
+	awaitsBodies bool
 	// leftPage is true once the tab has a new page, whose requests are its own.
 	leftPage bool
 	caused   []*NetworkEntry
@@ -46,6 +49,8 @@ type Request struct {
 	Status             int
 	// IsPage is true for the request of a page or a frame.
 	IsPage bool
+	// Arriving is true for a pending request whose response has begun.
+	Arriving bool
 }
 
 // Report is what has become of an action's requests, and the errors that the page didn't catch meanwhile.
@@ -66,6 +71,9 @@ func (l *Log) EndInput(timers time.Duration) {
 	l.action.keepOpen(timers)
 }
 
+// AwaitBodies lifts the limit on the action's wait for a body of unknown length, unless its type is that of a stream.
+func (l *Log) AwaitBodies() { l.action.awaitsBodies = true }
+
 // EndAction stops collecting, and returns the report.
 func (l *Log) EndAction() (report Report) {
 	for _, entry := range l.action.caused {
@@ -78,7 +86,8 @@ func (l *Log) EndAction() (report Report) {
 			// A request is aborted when the page no longer wants it, or when it becomes a download.
 			request.Error = entry.Error
 		default:
-			if entry.caused && entry.Status == 0 && l.inFlight[entry.ID] == entry && len(report.Pending) < maxReported {
+			request.Arriving = entry.Status != 0 && entry.Loading() && !entry.isStream()
+			if entry.caused && (entry.Status == 0 || request.Arriving) && l.isInFlight(entry) && len(report.Pending) < maxReported {
 				report.Pending = append(report.Pending, request)
 			}
 			continue
@@ -99,11 +108,11 @@ func (l *Log) ActionProgress() int { return l.action.progress }
 // change at that time without any event.
 func (l *Log) ActionBusy() (busy bool, recheck time.Time) {
 	for _, entry := range l.action.caused {
-		if !entry.caused || l.inFlight[entry.ID] != entry {
+		if !entry.caused || !l.isInFlight(entry) {
 			continue
 		}
 		until := entry.unreadAt()
-		if until.IsZero() && entry.Status != 0 && !entry.hasLength {
+		if until.IsZero() && entry.Status != 0 && !entry.hasLength && (!l.action.awaitsBodies || entry.isStream()) {
 			until = entry.answered.Add(bodyTimeout)
 		}
 		if until.IsZero() || time.Now().Before(until) {
@@ -111,6 +120,14 @@ func (l *Log) ActionBusy() (busy bool, recheck time.Time) {
 		}
 	}
 	return false, time.Time{}
+}
+
+// streamTypes are parts of the media types of responses that need never end.
+var streamTypes = []string{"ndjson", "jsonl", "json-seq", "stream+json", "x-mixed-replace", "grpc", "connect+"}
+
+// isStream reports whether a response is of use before it ends. A page is, as it is shown while it arrives.
+func (e *NetworkEntry) isStream() bool {
+	return e.Type == "document" || slices.ContainsFunc(streamTypes, func(part string) bool { return strings.Contains(e.MimeType, part) })
 }
 
 func (a *action) keepOpen(period time.Duration) {

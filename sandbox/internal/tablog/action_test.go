@@ -54,3 +54,20 @@ func TestActionFollowsOnlyItsOwnRequests(t *testing.T) {
 		})
 	}
 }
+
+func TestActionAwaitsABodyOfUnknownLengthOnlyIfTold(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var l Log
+		event := NetworkEvent{RequestID: "save", LoaderID: "page", Type: network.ResourceTypeFetch, Response: networkResponse{Status: 200}}
+		l.BeginAction()
+		l.RequestSent("", event)
+		l.ResponseReceived("", event)
+		time.Sleep(2 * bodyTimeout)
+		byDefault, _ := l.ActionBusy()
+		l.AwaitBodies()
+		ifTold, _ := l.ActionBusy()
+		if pending := l.EndAction().Pending; byDefault || !ifTold || len(pending) != 1 || !pending[0].Arriving {
+			t.Errorf("busy by default %v, busy if told %v, pending %v", byDefault, ifTold, pending)
+		}
+	})
+}

@@ -144,10 +144,8 @@ func (l *Log) RequestSent(session string, event NetworkEvent) {
 // ResponseReceived records the status and type of a response.
 func (l *Log) ResponseReceived(session string, event NetworkEvent) {
 	if entry := l.byID[event.RequestID]; entry != nil {
-		entry.Status, entry.MimeType = event.Response.Status, shorten(event.Response.MimeType, maxText)
+		entry.noteAnswer(event.Response)
 		entry.noteResponse(event.Response, event)
-		entry.answered, entry.hasLength = time.Now(), event.Response.header("content-length") != ""
-		entry.awaitsReader = entry.Type == "fetch" && strings.Contains(event.Response.header("cache-control"), "no-store")
 		if entry.awaitsReader {
 			l.lastActivity = entry.answered
 		}
@@ -156,6 +154,12 @@ func (l *Log) ResponseReceived(session string, event NetworkEvent) {
 			l.RequestFinished(session, event)
 		}
 	}
+}
+
+func (e *NetworkEntry) noteAnswer(response networkResponse) {
+	e.Status, e.MimeType = response.Status, shorten(response.MimeType, maxText)
+	e.answered, e.hasLength = time.Now(), response.header("content-length") != ""
+	e.awaitsReader = e.Type == "fetch" && strings.Contains(response.header("cache-control"), "no-store")
 }
 
 // DataReceived records that part of a body has arrived.
@@ -176,12 +180,20 @@ func (l *Log) RequestFinished(session string, event NetworkEvent) {
 		// An iframe's document can be requested by one process and arrive in another.
 		entry.Session = session
 		delete(l.inFlight, event.RequestID)
-		l.action.responded(entry)
-		if !entry.caused && entry.source != (source{}) {
-			l.polls.endedSite, l.polls.endedAt = entry.source.site, time.Now()
-		}
+		l.noteEnded(entry)
 		l.lastActivity = time.Now()
 	}
+}
+
+func (l *Log) noteEnded(entry *NetworkEntry) {
+	l.action.responded(entry)
+	if !entry.caused && entry.source != (source{}) {
+		l.polls.endedSite, l.polls.endedAt = entry.source.site, time.Now()
+	}
+}
+
+func (l *Log) isInFlight(entry *NetworkEntry) bool {
+	return l.inFlight[entry.ID] == entry || l.ofWorkers[entry.ID] == entry
 }
 
 // Request returns the latest hop of a request, or the zero entry. The id of a document's request is its loader's id.

@@ -4,6 +4,7 @@ package tablog
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,8 @@ type Log struct {
 	// byID has the latest hop of each request, and inFlight those that keep the network from being idle.
 	byID, inFlight map[string]*NetworkEntry
 	lastActivity   time.Time
+	// ofWorkers has the unfinished requests of the page's workers. Only actions follow them.
+	ofWorkers map[string]*NetworkEntry
 	// lastCleared is the newest request that the script has cleared from its view.
 	lastCleared *NetworkEntry
 	action      action
@@ -65,6 +68,7 @@ func (l *Log) ForgetHost(host string) {
 		}
 		return matches
 	})
+	maps.DeleteFunc(l.ofWorkers, func(_ string, entry *NetworkEntry) bool { return strings.Contains(entry.URL, host) })
 	l.action.caused = slices.DeleteFunc(l.action.caused, func(entry *NetworkEntry) bool { return strings.Contains(entry.URL, host) })
 	for _, event := range l.TakeEvents() {
 		if !bytes.Contains(event.Params, []byte(host)) {

@@ -28,7 +28,10 @@ const (
 
 // pageThreads are the target types that a page pauses under waitForDebuggerOnStart, whether or not we attach to them.
 // We attach only to resume them.
-var pageThreads = []string{"worker", "worklet", "shared_storage_worklet", "auction_worklet"}
+var pageThreads = []string{DedicatedWorker, "worklet", "shared_storage_worklet", "auction_worklet"}
+
+// DedicatedWorker is the type of target of a worker that belongs to one page.
+const DedicatedWorker = "worker"
 
 // IsPageThread reports whether a type of target only needs to be resumed.
 func IsPageThread(targetType string) bool { return slices.Contains(pageThreads, targetType) }
