@@ -110,6 +110,7 @@ func (a *action) perform(ctx context.Context) (any, error) {
 	if a.effect == wire.Committed && err == nil {
 		result.Outcome, result.consequences, err = a.settle(ctx)
 	}
+	a.noteBlurredFields()
 	if _, lost := errors.AsType[sandbox.Lost](err); lost {
 		a.effect = wire.Unknown
 	}

@@ -3,6 +3,7 @@ package helpers
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"runtime"
 	"slices"
 	"strings"
@@ -105,6 +106,27 @@ func lostTextError(doc sandbox.Document, state fieldState, want string) *wire.Er
 		return failure.WithHint("The field reads the last digits as decimals. Give the amount with all of its decimals, as in 25.00.")
 	}
 	return failure.WithHint("The page changed or refused part of it. Use the format that the field expects.")
+}
+
+// noteBlurredFields gives a notice if the action took the focus from a field, and the page then changed the value that an
+// earlier action had reported. Reformatting gets none.
+func (a *action) noteBlurredFields() {
+	for _, report := range a.watch.Seen().Reports {
+		var field struct {
+			Name   string `json:"name"`
+			Before string `json:"before"`
+			After  string `json:"after"`
+			Secret bool   `json:"secret"`
+		}
+		encoded, found := strings.CutPrefix(report, "blurred ")
+		switch {
+		case !found || json.Unmarshal([]byte(encoded), &field) != nil:
+		case field.Secret:
+			a.call.run.Notify("input", "the page changed the field %q when it lost the focus", a.clean(field.Name))
+		case !readback.Kept(field.Before, "", field.After):
+			a.call.run.Notify("input", "the page changed the field %q from %q to %q when it lost the focus", a.clean(field.Name), a.clean(field.Before), a.clean(field.After))
+		}
+	}
 }
 
 // preparedField is a field that is in view and focused, with its text selected.

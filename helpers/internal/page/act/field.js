@@ -10,6 +10,7 @@ import { editorAround, editorOf, editorsIn } from '../dom/editor.js';
 import { hitAt, isFrameOwner, isLaidOut, operableElement } from '../dom/geometry.js';
 import { cleanText, truncate, visibleText } from '../dom/text.js';
 import { amountEvidenceOf } from './amount.js';
+import { watchBlur } from './blur.js';
 import { focusedElement, guardKeys, installGuard, nextTask, world } from './guard.js';
 import {
   centreOf, controlInfo, coveredReason, disabledReason, hiddenReason, hitOperates, isDisabled, notReady, pointsOn,
@@ -85,7 +86,9 @@ function stateOf(field) {
  * @returns {FieldState}
  */
 export function readField(id) {
-  return stateOf(attachedField(id));
+  const field = attachedField(id);
+  if (!editorOf(field)) watchBlur(field);
+  return stateOf(field);
 }
 
 /**

@@ -6,6 +6,7 @@ import { attachedElement, elementOf, flatContains, parentOf, shadowOf } from '..
 import { elementLabel } from '../dom/describe.js';
 import { hitAt, isLaidOut } from '../dom/geometry.js';
 import { noteDecimalSeparator } from './amount.js';
+import { beginBlurCheck, checkBlur, endBlurCheck } from './blur.js';
 import { attachedField, fieldOrReplacement, readField } from './field.js';
 import { hitOperates, isDisabled } from './hit-point.js';
 import { notePointer, watchContent, watchPress } from './press.js';
@@ -32,6 +33,7 @@ let removeCurrentGuard = () => {};
 export function installGuard(token, moreTypes, watch, onRemove) {
   removeCurrentGuard();
   watchReaction(token);
+  beginBlurCheck(token);
   const expiry = performance.now() + GUARD_TIMEOUT_MS;
   /** @type {(what: string) => void} */
   const report = (what) => world.report(`${token} ${what}`);
@@ -45,6 +47,7 @@ export function installGuard(token, moreTypes, watch, onRemove) {
       if (event.type !== 'invalid') watch(event, report);
       watchForm(event);
       noteEvent(event);
+      checkBlur(event);
     }
   };
   /** @type {(event: Event) => void} */
@@ -290,6 +293,7 @@ export async function removeGuard(field) {
   const remove = removeCurrentGuard;
   await nextTask();
   if (removeCurrentGuard === remove) remove();
+  endBlurCheck();
   const reaction = currentReaction();
   if (reaction.messages.length > 0 || reaction.timers || reaction.appearing) world.report(`reaction ${JSON.stringify(reaction)}`);
   return elementOf(field) && readField(field);
