@@ -136,6 +136,19 @@ func (a *action) checkCode(doc sandbox.Document, after fieldState, want string) 
 	return nil
 }
 
+// checkTypedCode returns a code editor's value after typing, and gives a notice if it doesn't show the text as typed.
+func (a *action) checkTypedCode(ctx context.Context, editor focus, text string) any {
+	after, readable := a.readChanged(ctx, editor.Element, editor.Field.Value, text)
+	if !readable {
+		return nil
+	}
+	if !readback.ShowsTyped(text, after.Value, after.Partial) {
+		a.call.run.Notify("input", "%s doesn't show the text as it was typed, and may have indented or completed it; fillInput and pasteText enter text exactly",
+			dom.ExpandRefs(editor.Doc, after.Described))
+	}
+	return after.valueForScript(false)
+}
+
 // pressIn sends keys or text that must all reach one field.
 func (a *action) pressIn(ctx context.Context, field dom.Element, commands []keys.Command) error {
 	misdirected, err := a.sendKeys(ctx, field, commands, anyInput)

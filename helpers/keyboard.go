@@ -215,11 +215,17 @@ func (f fieldState) pressedKeys() string {
 
 func typeText(ctx context.Context, c *call) (value any, err error) {
 	a, text := c.action, strings.ReplaceAll(c.Text("text"), "\r\n", "\n")
+	// editor is the code editor that had the focus at the start, if any.
+	var editor focus
+	whole := text
 	for text != "" && err == nil && c.tab.Dialog() == nil {
 		err = a.attempt(ctx, func(ctx context.Context) error {
 			at, err := c.focused(ctx)
 			if err != nil {
 				return err
+			}
+			if text == whole && at.Field.Library && !at.Field.Terminal {
+				editor = at
 			}
 			if text[0] == '\n' && at.Field.Library && !at.Field.Terminal {
 				// Enter would accept a suggestion or indent the next line.
@@ -252,6 +258,9 @@ func typeText(ctx context.Context, c *call) (value any, err error) {
 			}
 			return err
 		})
+	}
+	if err == nil && editor.Field.Library {
+		return a.checkTypedCode(ctx, editor, whole), nil
 	}
 	return value, err
 }

@@ -43,6 +43,13 @@ const mounts = {
     window.lock = () => editor.setOption('readOnly', true);
     return () => editor.getValue();
   },
+  async codemirror5Textareas() {
+    await load('codemirror5/lib/codemirror.css', 'codemirror5/lib/codemirror.js');
+    root.innerHTML = '<label for=config>Config</label><textarea id=config>a</textarea><textarea aria-label=Notes>b</textarea>';
+    root.style.height = '';
+    const editors = [...root.querySelectorAll('textarea')].map((textarea) => window.CodeMirror.fromTextArea(textarea));
+    return () => editors.map((editor) => editor.getValue());
+  },
   codemirror6() {
     let locked = false;
     const extensions = [basicSetup, javascript(), CodeMirror6.theme({ '&': { height: '300px' } })];

@@ -95,6 +95,22 @@ func DrawnPart(text, drawn string) (lines int, found bool) {
 	return strings.Count(drawn, "\n") + 1, strings.TrimSpace(drawn) != "" && strings.Contains("\n"+text+"\n", "\n"+drawn+"\n")
 }
 
+// ShowsTyped reports whether the drawn lines of a code editor contain text. If partial, the first lines of the text may
+// have scrolled out of view.
+func ShowsTyped(text, drawn string, partial bool) bool {
+	if strings.Contains(text, "\t") {
+		// Some editors draw a tab as spaces.
+		withoutBlanks := strings.NewReplacer(" ", "", "\t", "")
+		text, drawn = withoutBlanks.Replace(text), withoutBlanks.Replace(drawn)
+	}
+	for rest := text; partial && strings.Count(rest, "\n") > 1; {
+		if _, rest, _ = strings.Cut(rest, "\n"); strings.HasPrefix(drawn, rest) {
+			return true
+		}
+	}
+	return strings.Contains(drawn, text)
+}
+
 // FirstDifference returns the number of the first line in which two texts differ, and that line of each.
 func FirstDifference(want, got string) (number int, wanted, line string) {
 	for number = 1; ; number++ {

@@ -128,3 +128,21 @@ func TestTakenParts(t *testing.T) {
 		}
 	}
 }
+
+func TestShowsTyped(t *testing.T) {
+	for _, c := range []struct {
+		text, drawn   string
+		partial, want bool
+	}{
+		{"  a\nb", "old\n  a\nb", false, true},
+		{"  a\nb", "  a\n  b", false, false},
+		{"\ta", "    a", false, true},
+		{"a\nb\nc", "b\nc\nold", true, true},
+		{"a\nb\nc", "b\nc", false, false},
+		{"a\n b\nc", " b\n c", true, false},
+	} {
+		if got := ShowsTyped(c.text, c.drawn, c.partial); got != c.want {
+			t.Errorf("ShowsTyped(%q, %q, %v) = %v", c.text, c.drawn, c.partial, got)
+		}
+	}
+}

@@ -111,10 +111,14 @@ func TestAppEditors(t *testing.T) {
 	for name, script := range map[string]string{
 		"monaco": codeEditor, "monacoTextarea": codeEditor, "codemirror5": codeEditor, "codemirror6": codeEditor, "ace": codeEditor,
 		"imask": phone, "inputmask": phone, "inputmaskTill": amount, "cleave": amount, "autonumeric": amount,
+		"codemirror5Textareas": `
+			await fillInput('label=Config', 'a:\n  b')
+			await fillForm({ 'label=Notes': 'two' })
+			expectSame(await model(), ['a:\n  b', 'two'])`,
 		"prosemirror": `
 			await exactOrError('.ProseMirror', ` + randomTexts(8, 15, "\n", "\n\n", " ", "  ", "word", "A", "12", "(", "*", "é", "한", "👩‍💻") + `, 6)
 			await fillInput('.ProseMirror', 'one\n\n  two')
-			expectSame([await getText('.ProseMirror'), await model()], ['one\n\n  two', 'one\n\n  two'])
+			expectSame([await getText('#root'), await getText('.ProseMirror'), await model()], Array(3).fill('one\n\n  two'))
 			await fillInput('.ProseMirror', '')
 			await typeText('a\nb\n')
 			await pasteText('bold', { html: '<b onclick="alert(1)">bold</b>' })
@@ -141,6 +145,18 @@ func TestAppEditors(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAppEditorIndentsTypedText(t *testing.T) {
+	t.Parallel()
+	got := harness.NewAgent(t).Run(fmt.Sprintf(`
+		await openOrReuseTab(%q)
+		await waitForText('Ready', { timeout: 60 })
+		await fillInput('#root', '')
+		const { value } = await typeText('  x\ny')
+		cliLog(JSON.stringify([value, await js('model()')]))`, serveEditors(t).Base+"index.html#ace"), "--timeout", "120")
+	harness.Contains(t, got.Stdout, `["  x\n  y","  x\n  y"]`)
+	harness.Contains(t, got.Stderr, "doesn't show the text as it was typed")
 }
 
 // TestAppEditorsLeaveTheClipboard has its own browser, because all spaces share one clipboard.

@@ -3,7 +3,7 @@
 import { activeModal, CONTROL_ROLES, controlOf, roleOf } from '../dom/aria.js';
 import { attachedElement, elementOf, Failure, flatContains, idOf, parentOf, refMark } from '../dom/core.js';
 import { elementLabel } from '../dom/describe.js';
-import { editorAround } from '../dom/editor.js';
+import { editorAround, editorReplacing } from '../dom/editor.js';
 import {
   boxesOf, frameMatrix, hitAt, isFrameOwner, isLaidOut, operableElement, visualViewportBox,
 } from '../dom/geometry.js';
@@ -80,6 +80,8 @@ export function hiddenReason(element) {
 function hintToShow(element) {
   const list = element.closest('option')?.closest('select');
   if (list) return `It is an option: use selectOption('${refMark(list)}', label).`;
+  const editor = editorReplacing(element);
+  if (editor) return `The editor ${refMark(editor)} is shown in its place; use that.`;
   const summary = element.closest('details:not([open])')?.querySelector('summary');
   if (summary && isLaidOut(summary)) return `Click ${elementLabel(summary)} first.`;
   const row = element.parentElement?.closest('tr, li, [role=row], [role=listitem]');

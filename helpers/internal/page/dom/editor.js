@@ -175,3 +175,31 @@ export function editorAround(element) {
 export function editorsIn(element) {
   return [...new Set(allEditors().values())].filter(({ root }) => flatContains(element, root));
 }
+
+/**
+ * Returns the input of the editor that a page shows in place of a hidden textarea, and that is next to it.
+ * @param {Element} element
+ * @returns {Element | undefined}
+ */
+export function editorReplacing(element) {
+  /** @type {(box: Element | null) => boolean} */
+  const isHiddenTextarea = (box) => box instanceof HTMLTextAreaElement && !box.checkVisibility({ visibilityProperty: true });
+  if (!isHiddenTextarea(element)) return undefined;
+  const found = /** @type {const} */ (['nextElementSibling', 'previousElementSibling']).flatMap((side) => {
+    const box = element[side];
+    if (!box || box.querySelector('label')) return [];
+    // CodeMirror 5 always follows its textarea. Any other editor between two of them could belong to either.
+    if (box.matches('.CodeMirror') ? side !== 'nextElementSibling' : isHiddenTextarea(box[side])) return [];
+    return [...new Set([...editorsIn(box).filter(({ terminal }) => !terminal).map(({ input }) => input), ...richEditorsIn(box)])];
+  });
+  return found.length === 1 ? found[0] : undefined;
+}
+
+/**
+ * @param {Element} element
+ * @returns {Element[]} the outermost editable elements at or in it, apart from code editors
+ */
+export function richEditorsIn(element) {
+  const all = selectMeasured('[contenteditable]').filter((inner) => isEditableRoot(inner) && flatContains(element, inner) && !editorAround(inner));
+  return all.filter((inner) => !inner.parentElement?.closest('[contenteditable]:not([contenteditable=false])'));
+}

@@ -2,6 +2,7 @@
 
 import { activeModal, CONTROL_ROLES, controlOf, isControl, isEditableRoot, roleOf } from '../dom/aria.js';
 import { attachedElement, elementOf, Failure, flatContains, idOf, rootsIn, selectAll, selectIn } from '../dom/core.js';
+import { editorReplacing } from '../dom/editor.js';
 import { isLaidOut, operableElement } from '../dom/geometry.js';
 import { buttonCaption, fullNameOf, labelsOf, nameOf } from '../dom/name.js';
 import { cleanText, foldCase, printable, truncate, visibleText } from '../dom/text.js';
@@ -31,7 +32,12 @@ export function queryLocator(locator, within, preferFields) {
     const found = bySteps(locator.steps ?? [], scope).filter((element) => within || isInOpenTree(element));
     return { rank: 0, hidden: found.length > 0 && !isLaidOut(operableElement(found[0])), ids: found.map(idOf) };
   }
-  const all = matchesOrSteps(locator, scope, preferFields);
+  const matches = matchesOrSteps(locator, scope, preferFields);
+  // When a field is wanted, an editor stands for the textarea that it has replaced, unless it is a match itself.
+  const all = matches.map((match) => {
+    const editor = preferFields && editorReplacing(match.element);
+    return editor && !matches.some(({ element }) => element === editor) ? { ...match, element: editor } : match;
+  });
   const shown = all.filter(({ element }) => isLaidOut(operableElement(element)));
   const pool = shown.length > 0 ? shown : all;
   const tier = pool.reduce((least, match) => Math.min(least, match.tier), 100);

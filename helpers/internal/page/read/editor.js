@@ -1,10 +1,10 @@
 // Presents a code editor or a terminal as one field, in snapshots and in text.
 
 import { flatContains } from '../dom/core.js';
-import { drawnText } from '../dom/editor-text.js';
-import { editorAround, editorsIn } from '../dom/editor.js';
+import { blockText, drawnText } from '../dom/editor-text.js';
+import { editorAround, editorsIn, richEditorsIn } from '../dom/editor.js';
 import { rawVisibleText } from '../dom/text.js';
-import { isBoxVisible, viewOf } from '../dom/visible.js';
+import { isBoxVisible, isInline, viewOf } from '../dom/visible.js';
 import { controlToken, separated } from './snapshot-controls.js';
 import { tidyLines } from './snapshot.js';
 
@@ -14,6 +14,9 @@ import { tidyLines } from './snapshot.js';
 const WIDGETS = 'input, textarea, select, button, a[href], [role=button], [role=checkbox], [role=listbox], [role=menu], [role=tooltip], [role=dialog]';
 const ON_CANVAS = '(its text is on a canvas; use captureScreenshot)';
 const PARTLY_DRAWN = '(only the lines in view are drawn; scroll for more)';
+
+/** @type {(text: string) => string} */
+const trimmed = (text) => text.replace(/^\n+|\s+$/g, '');
 
 /**
  * Writes an editor as a textbox, followed by any widgets that are open in it, such as a search box or suggestions.
@@ -42,8 +45,8 @@ export function readEditor(editor) {
 }
 
 /**
- * Returns the text of an element that is an editor, is one of its layers or contains editors. It returns null for any
- * other element.
+ * Returns the text of an element that is an editor, is one of its layers or contains code or rich editors. It returns
+ * null for any other element.
  * @param {Element} element
  * @returns {string | null}
  */
@@ -52,8 +55,16 @@ export function textWithEditors(element) {
   const textOf = (editor) => Object.values(readEditor(editor)).filter(Boolean).join('\n');
   const around = editorAround(element);
   if (around) return element === around.input || flatContains(element, around.lines) ? textOf(around) : null;
-  const editors = editorsIn(element).filter(({ root }) => isBoxVisible(viewOf(root)));
+  const rich = richEditorsIn(element).filter((root) => root !== element && !isInline(viewOf(root)));
+  const editors = [
+    ...editorsIn(element).map((editor) => ({ root: editor.root, read: () => textOf(editor) })),
+    ...rich.map((root) => ({ root, read: () => trimmed(blockText(root, 'visible')) })),
+  ].filter(({ root }) => isBoxVisible(viewOf(root)));
+  if (rich.length > 0) editors.sort((a, b) => (a.root.compareDocumentPosition(b.root) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
   if (editors.length === 0) return null;
+  const keepsSpaces = viewOf(element).style.getPropertyValue('white-space-collapse') === 'preserve';
+  /** @type {(text: string) => string[]} */
+  const linesOf = (text) => (keepsSpaces ? [trimmed(text)].filter(Boolean) : tidyLines(text));
   /** @type {string[]} */
   const lines = [];
   let rest = rawVisibleText(viewOf(element));
@@ -61,9 +72,9 @@ export function textWithEditors(element) {
     const own = rawVisibleText(viewOf(editor.root));
     const at = own.trim() ? rest.indexOf(`\n${own}\n`) : -1;
     if (at < 0 && own.trim()) continue;
-    const before = at < 0 ? [] : tidyLines(rest.slice(0, at));
-    for (const line of [...before, textOf(editor)]) if (line) lines.push(line);
+    const before = at < 0 ? [] : linesOf(rest.slice(0, at));
+    for (const line of [...before, editor.read()]) if (line) lines.push(line);
     if (at >= 0) rest = rest.slice(at + own.length + 1);
   }
-  return lines.concat(tidyLines(rest)).join('\n');
+  return lines.concat(linesOf(rest)).join('\n');
 }
