@@ -8,6 +8,7 @@ import { world } from './guard.js';
  * @typedef {object} WatchedField
  * @property {HTMLInputElement | HTMLTextAreaElement} field
  * @property {string} value
+ * @property {boolean} secret
  * @property {string} action the one that read the value
  * @property {'focused' | 'paused' | 'leaving' | 'left'} stage it is paused while the page handles a click or a key, which
  * may clear the field on purpose
@@ -29,13 +30,13 @@ function onLeaving({ target, type, isTrusted }) {
 
 function reportIfChanged() {
   if (watched?.stage !== 'left') return;
-  const { field, value, action } = watched;
+  const { field, value, secret, action } = watched;
   watched = null;
   if (field.value === value || action === currentAction) return;
   const name = nameOf(field) || field.name || field.id;
   /** @type {(text: string) => string} */
   const letters = (text) => text.replace(/[^\p{L}\p{N}]/gu, '');
-  if (!isSecretField(field)) world.report(`blurred ${JSON.stringify({ name, before: value, after: field.value })}`);
+  if (!secret && !isSecretField(field)) world.report(`blurred ${JSON.stringify({ name, before: value, after: field.value })}`);
   else if (letters(value) !== letters(field.value)) world.report(`blurred ${JSON.stringify({ name, secret: true })}`);
 }
 
@@ -43,7 +44,7 @@ function reportIfChanged() {
 export function watchBlur(field) {
   if (!isTextInput(field) || !field.matches(':focus')) return;
   reportIfChanged();
-  watched = { field, value: field.value, action: currentAction, stage: 'focused' };
+  watched = { field, value: field.value, secret: isSecretField(field), action: currentAction, stage: 'focused' };
   for (const type of ['change', 'blur']) field.addEventListener(type, onLeaving, true);
 }
 
