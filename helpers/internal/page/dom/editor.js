@@ -21,15 +21,16 @@ import { measurements, overlaps, selectMeasured } from './visible.js';
  * @property {string} input
  * @property {string[]} lines the first of these that matches contains the lines
  * @property {string} [numbers] the line numbers, in a library that draws a wrapped line as several rows
+ * @property {string} [sizer] the box that is as tall as all of the lines, or has no height if they fit
  * @property {boolean} [terminal]
  */
 
 /** @type {Library[]} */
 const LIBRARIES = [
-  { root: '.monaco-editor', input: '.inputarea, .native-edit-context', lines: ['.view-lines'], numbers: '.line-numbers' },
+  { root: '.monaco-editor', input: '.inputarea, .native-edit-context', lines: ['.view-lines'], numbers: '.line-numbers', sizer: '.view-lines' },
   { root: '.CodeMirror', input: '.CodeMirror > div > textarea, .CodeMirror-code', lines: ['.CodeMirror-code'] },
   { root: '.cm-editor', input: '.cm-content', lines: ['.cm-content'] },
-  { root: '.ace_editor', input: '.ace_text-input', lines: ['.ace_text-layer'], numbers: '.ace_gutter-cell' },
+  { root: '.ace_editor', input: '.ace_text-input', lines: ['.ace_text-layer'], numbers: '.ace_gutter-cell', sizer: '.ace_scrollbar-v > div' },
   { root: '.xterm', input: '.xterm-helper-textarea', lines: ['.xterm-rows', '.xterm-accessibility-tree', '.xterm-screen'], terminal: true },
 ];
 const POSSIBLE_INPUTS = 'textarea, [role=textbox], [contenteditable], .native-edit-context';
@@ -173,4 +174,32 @@ export function editorAround(element) {
  */
 export function editorsIn(element) {
   return [...new Set(allEditors().values())].filter(({ root }) => flatContains(element, root));
+}
+
+/**
+ * Returns the input of the editor that a page shows in place of a hidden textarea, and that is next to it.
+ * @param {Element} element
+ * @returns {Element | undefined}
+ */
+export function editorReplacing(element) {
+  /** @type {(box: Element | null) => boolean} */
+  const isHiddenTextarea = (box) => box instanceof HTMLTextAreaElement && !box.checkVisibility({ visibilityProperty: true });
+  if (!isHiddenTextarea(element)) return undefined;
+  const found = /** @type {const} */ (['nextElementSibling', 'previousElementSibling']).flatMap((side) => {
+    const box = element[side];
+    if (!box || box.querySelector('label')) return [];
+    // CodeMirror 5 always follows its textarea. Any other editor between two of them could belong to either.
+    if (box.matches('.CodeMirror') ? side !== 'nextElementSibling' : isHiddenTextarea(box[side])) return [];
+    return [...new Set([...editorsIn(box).filter(({ terminal }) => !terminal).map(({ input }) => input), ...richEditorsIn(box)])];
+  });
+  return found.length === 1 ? found[0] : undefined;
+}
+
+/**
+ * @param {Element} element
+ * @returns {Element[]} the outermost editable elements at or in it, apart from code editors
+ */
+export function richEditorsIn(element) {
+  const all = selectMeasured('[contenteditable]').filter((inner) => isEditableRoot(inner) && flatContains(element, inner) && !editorAround(inner));
+  return all.filter((inner) => !inner.parentElement?.closest('[contenteditable]:not([contenteditable=false])'));
 }
