@@ -83,7 +83,14 @@ func (a *Agent) SignalProcess(which string, signal syscall.Signal) {
 
 // KillProcesses kills a daemon, or each "worker", "renderer" or "browser" below it.
 func KillProcesses(t *testing.T, daemonPID int, part string) {
-	signalAll(processesOf(t, daemonPID, part), syscall.SIGKILL)
+	pids := processesOf(t, daemonPID, part)
+	signalAll(pids, syscall.SIGKILL)
+	if part == "worker" {
+		// Until the daemon has reaped its spare worker, it could give that one the next script.
+		Eventually(t, "the workers are reaped", func() bool {
+			return !slices.ContainsFunc(pids, func(pid int) bool { return syscall.Kill(pid, 0) == nil })
+		})
+	}
 }
 
 // FreezeProcesses suspends what KillProcesses would kill, until thaw is called or the test ends.
