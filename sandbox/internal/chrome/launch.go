@@ -165,6 +165,8 @@ func spaceFlags(options Options) []string {
 
 		"--disable-default-apps", "--disable-extensions", "--disable-component-extensions-with-background-pages",
 		"--disable-breakpad", "--disable-client-side-phishing-detection", "--deny-permission-prompts",
+		// An error page would otherwise repeat its request after a second, unasked.
+		"--disable-auto-reload",
 
 		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows",
 		"--disable-renderer-backgrounding", "--disable-hang-monitor", "--disable-ipc-flooding-protection",
