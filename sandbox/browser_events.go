@@ -82,7 +82,7 @@ var sessionHandlers = map[string]func(*session, cdp.Event){
 	"Network.responseReceived":  logged((*tablog.Log).ResponseReceived),
 	"Network.dataReceived":      logged((*tablog.Log).DataReceived),
 	"Network.loadingFinished":   logged((*tablog.Log).RequestFinished),
-	"Network.loadingFailed":     logged((*tablog.Log).RequestFinished),
+	"Network.loadingFailed":     on((*session).requestFailedLocked),
 
 	"Network.webSocketCreated":                  on((*session).socketCreatedLocked),
 	"Network.webSocketWillSendHandshakeRequest": on((*session).socketHandshakeLocked),

@@ -13,9 +13,14 @@ func Failed(url, cause string) *wire.Error {
 	return wire.Errorf(wire.NavigationFailed, "%s did not load: %s", plain.Line(url, 200), cause)
 }
 
+const proxyErrorPrefix = "net::ERR_FAILED ("
+
+// ProxyError returns the error text of a request that failed at the proxy.
+func ProxyError(cause string) string { return proxyErrorPrefix + cause + ")" }
+
 // MayBeAtProxy reports whether the proxy may know more about a failure than the browser does.
 func MayBeAtProxy(browserError string) bool {
-	return browserError == "" || slices.ContainsFunc([]string{"TUNNEL", "PROXY", "MULTIPLE_CONTENT_LENGTH"}, func(sign string) bool {
+	return browserError == "" || slices.ContainsFunc([]string{"TUNNEL", "PROXY", "MULTIPLE_CONTENT_LENGTH", proxyErrorPrefix}, func(sign string) bool {
 		return strings.Contains(browserError, sign)
 	})
 }
