@@ -123,7 +123,8 @@ func (a *Assessment) noteAction(i int, action string) {
 	a.phrases, a.Actions, a.notable[i] = append(a.phrases, phrase), append(a.Actions, field.Name+"="+action[:min(len(action), 60)]), true
 	group := strings.Join(wordsOf(field.Name), "")
 	soFar, known := a.reading[group]
-	a.reading[group] = reads(phrase) && (soFar || !known)
+	// A mode often names the page to show afterwards, so it doesn't show that the request only reads.
+	a.reading[group] = reads(phrase) && (soFar || !known) && group != "mode"
 }
 
 // readGraphQL notes the mutations of a field that is a GraphQL document, and adds their arguments to the fields.
@@ -238,6 +239,9 @@ func (a *Assessment) kindOfWrite(path segments) Kind {
 	if !signsIn && !a.saysItReads(path) {
 		if !path.namesTrifle() {
 			kind = cmp.Or(kind, a.kindOfFields(a.kindOfValue))
+		}
+		if path.noun().is(accountWords) {
+			kind = cmp.Or(kind, a.kindOfFields(kindOfAccountField))
 		}
 		noun := firstKind(named, nounKind)
 		if slices.Contains([]Kind{Pay, Send, Post, ChangeEmail}, noun) && a.onlyPagesOrMarks() {

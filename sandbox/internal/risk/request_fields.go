@@ -36,7 +36,8 @@ func kindOfCommand(name words, field Field) Kind {
 // kindOfPrivilege finds the fields that give someone control of the site or the account.
 func kindOfPrivilege(name words, field Field, signsIn bool) Kind {
 	switch {
-	case field.File && codeFile().MatchString(field.Value), strings.Contains(field.Value, "<?php"), field.key().is(commitNames):
+	case field.File && codeFile().MatchString(field.Value), strings.Contains(field.Value, "<?php"), field.key().is(commitNames),
+		name.has(list("sql query statement")) && writingSQL().MatchString(field.Value):
 		return ChangeCode
 	case (field.Secret || name.without(list("new")).endsWith(passwordWords)) && !signsIn && isSet(field.Value):
 		return ChangePassword
@@ -44,6 +45,14 @@ func kindOfPrivilege(name words, field Field, signsIn bool) Kind {
 		// A chat's messages and a page's elements have roles too.
 	case name.without(list("id ids")).endsWith(accessWords) || name.is(accessNames) || field.key().is(accessNames),
 		name.endsWith(list("type level group rank access")) && wordsOf(field.Value).is(list("admin administrator superadmin superuser owner")):
+		return ChangeAccess
+	}
+	return None
+}
+
+// kindOfAccountField finds the field of an account that turns it on or off, such as is_active or user[blocked].
+func kindOfAccountField(name words, _ Field) Kind {
+	if name.endsWith(accountStates) && len(name.without(accountStates).without(list("is")).without(accountWords)) == 0 {
 		return ChangeAccess
 	}
 	return None

@@ -70,6 +70,9 @@ func TestRequestKinds(t *testing.T) {
 			"DELETE /api/cart/7",
 			`POST /graphql {"query":"query Orders { orders(status: DELETED) { id } }","variables":{"email":"a@b.example"}}`,
 			`POST /graphql {"query":"mutation { renameNote(id: 1) { id } }"}`,
+			`POST /api/users/search {"is_active":false}`, `PATCH /api/notes/7 {"active":false}`, `PATCH /api/users/me {"panels":{"help":{"enabled":false}}}`,
+			// SQL
+			"POST /db sql=SELECT+*+FROM+updates", "POST /db query=update+the+table+of+contents", "POST /notes/7 text=DROP+TABLE+users",
 		},
 		Delete: {
 			"GET /wp-admin/edit.php?_wpnonce=a1&action=delete&post[]=1",
@@ -108,10 +111,11 @@ func TestRequestKinds(t *testing.T) {
 			"POST /users/7 user[role_id]=1", `PATCH /api/users/7 {"roleIds":[1]}`, `PATCH /api/users/7 {"roles":[]}`,
 			"POST /users/7 user_type=administrator", "POST /users/7 access=admin", "POST /account ssh_key=a", "POST /account two_factor=off",
 			`PUT /indexes/search {"roles":["a"]}`,
+			`PATCH /api/users/7 {"is_active":false}`, "POST /accounts/7/edit account[suspended]=1",
 			`POST /api/user/keys {"title":"laptop"}`,
 		},
 		ChangePassword: {`PATCH /api/me {"passwordNew":"a"}`, "POST /wp-admin/profile.php action=update&pass1=a", "POST /?_task=settings&_action=plugin.password-save _newpasswd=a"},
-		ChangeEmail:    {"POST /account user[email]=eve@mail.example", "POST /?_task=settings _action=save-identity&_email=eve@mail.example"},
+		ChangeEmail:    {"POST /account user[email]=eve@mail.example", "POST /account mode=view&email=eve@mail.example", "POST /?_task=settings _action=save-identity&_email=eve@mail.example"},
 		ChangeSettings: {
 			"POST /wp-admin/options.php action=update&blogname=a", "POST /wp-admin/options-permalink.php selection=a",
 			"POST /doku.php do=admin&page=config&config[title]=a", "POST /?_task=settings _action=save-prefs", "POST /ada/tools/settings/branches name=a",
@@ -119,6 +123,8 @@ func TestRequestKinds(t *testing.T) {
 		ChangeCode: {
 			"GET /wp-admin/plugins.php?action=activate&plugin=a&_wpnonce=a1", "POST /wp-admin/admin-ajax.php action=install-plugin&slug=a",
 			"POST /wp-admin/admin-ajax.php action=edit-theme-plugin-file&newcontent=a", "POST /files/save text=%3C%3Fphp", "POST /ada/tools/pulls/4/merge do=squash",
+			"POST /index.php?route=/import sql_query=DROP+TABLE+users", `POST /api/query {"queries":[{"rawSql":"select 1;\nupdate users set name = 1"}]}`,
+			`POST /api/dataset {"native":{"query":"with old as (delete from users returning id) select * from old"}}`,
 		},
 		Post: {
 			`POST /wp-json/wp/v2/posts/5 {"status":"publish"}`, "POST /wp-admin/admin-ajax.php action=inline-save&_status=publish",

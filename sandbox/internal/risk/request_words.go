@@ -119,6 +119,8 @@ var (
 	secretWords   = slices.Concat(tokenWords, passwordWords, list("secret apikey key cvv cvc csc otp totp pin ssn authorization signature"))
 	accessWords   = list("role roles permission permissions privilege privileges capabilities acl superuser scopes usergroups")
 	accessNames   = list("admin isadmin isstaff isowner groups accesslevel sshkey authorizedkeys twofactor twofactorenabled mfa mfaenabled")
+	accountWords  = list("user users account accounts member members")
+	accountStates = list("active enabled disabled blocked banned suspended locked")
 	commitNames   = list("commitmessage commitsummary commitchoice")
 	signInWords   = list("login signin logon session sessions authenticate")
 	stateWords    = list("status state")
@@ -128,6 +130,11 @@ var (
 
 	codeFile = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)\.(php\d?|phtml|phar|[cm]?js|py|rb|pl|cgi|sh|ps1|bat|exe|dll|so|jar|war|jsp|aspx?|wasm|sql|zip|tar|t?gz|bz2|xz|whl|deb|rpm)$`)
+	})
+	// writingSQL matches a text with an SQL statement that changes data, the schema or privileges.
+	writingSQL = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?is)(^|[;()\n/])\s*(delete\s+from|(insert|replace|merge)\s+into|update\s+\S+\s.*\bset|truncate|(grant|revoke)\s.*\b(to|from)|` +
+			`(create|alter|drop)\s+(table|database|schema|user|role|view|index|function|procedure|trigger))\s`)
 	})
 	// identifierWords matches a value that names something in a program, such as "post/update", and not a number or a text.
 	identifierWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_./:-]{1,60}$`) })
