@@ -152,7 +152,7 @@ func TestAttachingWaitsForConsentAndHidesTokens(t *testing.T) {
 	if prompts.Load() != 1 {
 		t.Errorf("the user was asked %d times", prompts.Load())
 	}
-	harness.NotContains(t, fmt.Sprint(refused, waiting, a.CLI("doctor"), a.CLI("preflight"), a.CLI("policy"), a.CLI("policy", "--json"), a.CLI("audit")), "hush", u.Path)
+	harness.NotContains(t, fmt.Sprint(refused, waiting, a.CLI("doctor"), a.CLI("preflight"), a.CLI("policy"), a.CLI("policy", "--json"), a.CLI("audit")), "hush-", u.Path)
 }
 
 func TestAutoWithNoRunningBrowserSaysWhatToDo(t *testing.T) {

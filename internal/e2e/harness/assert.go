@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -49,11 +50,16 @@ func Contains(t *testing.T, text string, parts ...string) {
 	}
 }
 
-// NotContains fails the test if text contains any part.
+// occursByChance matches a part that is short enough to turn up in a random id, a port or a picture in base64.
+var occursByChance = regexp.MustCompile(`^[[:alnum:]]{0,4}$`)
+
+// NotContains fails the test if text contains any part. It refuses a part that could be there by chance.
 func NotContains(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
-		if strings.Contains(text, part) {
+		if occursByChance.MatchString(part) {
+			t.Errorf("%q can occur by chance; look for five characters or more, or include punctuation", part)
+		} else if strings.Contains(text, part) {
 			t.Errorf("%q must not be in:\n%s", part, text)
 		}
 	}

@@ -72,7 +72,7 @@ func TestLearnSave(t *testing.T) {
 	saved := a.CLI("learn", "save", "127.0.0.1", "order")
 	harness.Contains(t, saved.String(), "exit 0", `space "errand"`, `click('loc=role:button[name="Send"]')`, "runSiteTool('127.0.0.1', 'order', { amount, note? })")
 	pack := filepath.Join(h.Dir, "learnings", "127.0.0.1")
-	harness.NotContains(t, harness.ReadFile(t, filepath.Join(pack, "tools", "order.js"))+harness.ReadFile(t, filepath.Join(pack, "manifest.json")), "271828", "'@", "nth")
+	harness.NotContains(t, harness.ReadFile(t, filepath.Join(pack, "tools", "order.js"))+harness.ReadFile(t, filepath.Join(pack, "manifest.json")), "271828", "'@", ":nth")
 	refuses(2, "--replace", "127.0.0.1", "order")
 	refuses(2, "can't be added to", "wikipedia", "order")
 	refuses(2, "can't be a pack's id", "a/../../b", "order")

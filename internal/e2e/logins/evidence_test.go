@@ -24,7 +24,7 @@ func TestEvidenceLeavesOutSignInsAndSecrets(t *testing.T) {
 	trace, har := harness.ReadFile(t, filepath.Join(a.Dir, "trace.html")), harness.ReadFile(t, filepath.Join(a.Dir, "a.har"))
 	for _, text := range []string{output, trace, har} {
 		harness.Contains(t, text, "/track?id=[redacted]")
-		harness.NotContains(t, text, "ada-6e2d90c4f1", "sentLater", "x9Zq", "qZ9x")
+		harness.NotContains(t, text, "ada-6e2d90c4f1", "sentLater", "x9Zq4R", "R4qZ9x")
 	}
 	harness.NotContains(t, har, "/api/session")
 	harness.NotContains(t, trace, `<td class="wide">`+s.URL("shop.test/api/session"))

@@ -258,7 +258,7 @@ func TestTheGuardPausesRequests(t *testing.T) {
 		a.MustRun(visit + "await click('#a')")
 		shown := h.Confirm(t, "approve", a.NeedsApproval("await click('#pay')"))
 		harness.Contains(t, shown, "memo = hello")
-		harness.NotContains(t, shown, "GET")
+		harness.NotContains(t, shown, "GET ")
 		a.NeedsApproval("await fillInput('#outside', '50'); await click('#pay')")
 		a.NeedsApproval(visit + "await fillInput('#memo', 'changed'); await click('#pay')")
 		a.MustRun(visit + "await click('#pay')")
@@ -266,8 +266,8 @@ func TestTheGuardPausesRequests(t *testing.T) {
 
 		harness.Contains(t, h.Confirm(t, "approve", a.NeedsApproval(visit+"await click('#apply')")), "action = 2 (Delete permanently)", "auth = •")
 		a.MustRun("await waitForText('saved')")
-		h.Confirm(t, "approve", a.NeedsApproval(s.Goto("localhost/w/posts/7/delete?who=bob")))
-		harness.NotContains(t, a.CLI("audit", "--json").Stdout, "posts/7", "bob")
+		h.Confirm(t, "approve", a.NeedsApproval(s.Goto("localhost/w/posts/7/delete?who=roberta")))
+		harness.NotContains(t, a.CLI("audit", "--json").Stdout, "posts/7", "roberta")
 		a.wantWrites("bulk action=2&auth=hunter2")
 	})
 

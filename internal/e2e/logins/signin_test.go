@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,7 +18,7 @@ import (
 )
 
 const (
-	shopPassword = "pa55 w/örd&x9Zq"
+	shopPassword = "pa55 w/örd&x9Zq4R"
 	passphrase   = "open sesame"
 	signInFields = `<input name=user aria-label=Username><input name=secret type=password aria-label=Password>`
 	signInForm   = `<form method=post action=/session>` + signInFields + `<button>Sign in</button></form>`
@@ -86,10 +87,11 @@ func serveSignIn(t *testing.T) *harness.Shop {
 
 // spellingsOf returns the ways in which a page or the browser might repeat a password that ends in ASCII.
 func spellingsOf(password string) []string {
-	tail := password[len(password)-4:]
-	backwards := string([]byte{tail[3], tail[2], tail[1], tail[0]})
+	tail := password[len(password)-6:]
+	backwards := []byte(tail)
+	slices.Reverse(backwards)
 	body := url.Values{"secret": {password}}.Encode()
-	return []string{tail, backwards, base64.StdEncoding.EncodeToString([]byte(password))[:12], base64.StdEncoding.EncodeToString([]byte(body))[:20], "postDataEntries"}
+	return []string{tail, string(backwards), base64.StdEncoding.EncodeToString([]byte(password))[:12], base64.StdEncoding.EncodeToString([]byte(body))[:20], "postDataEntries"}
 }
 
 func TestLogin(t *testing.T) {
@@ -98,7 +100,7 @@ func TestLogin(t *testing.T) {
 	for _, user := range []string{"ada", "ada@shop.test", "code", "passkey"} {
 		h.SavePassword(t, "shop.test", user, shopPassword)
 	}
-	h.SavePassword(t, "shop.test", "stale", "old w/örd&k3Wy")
+	h.SavePassword(t, "shop.test", "stale", "old w/örd&k3Wy8T")
 
 	t.Run("outcomes", func(t *testing.T) {
 		a := h.AgentWithCleanup(t)
@@ -161,7 +163,7 @@ func TestLogin(t *testing.T) {
 		a := h.AgentWithCleanup(t)
 		for _, row := range [][4]string{
 			{"app", "ada", "signed_in", shopPassword}, {"classic", "ada", "signed_in", shopPassword},
-			{"app", "stale", "rejected", "old w/örd&k3Wy"}, {"classic", "stale", "rejected", "old w/örd&k3Wy"},
+			{"app", "stale", "rejected", "old w/örd&k3Wy8T"}, {"classic", "stale", "rejected", "old w/örd&k3Wy8T"},
 		} {
 			got := a.Run(s.Goto("shop.test/"+row[0])+search+"\nawait returnLogin('shop.test')", "--arg", "user="+row[1])
 			if got.Exit != 0 || !strings.Contains(got.Stdout, row[2]+"\n") {

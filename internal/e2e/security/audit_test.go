@@ -28,7 +28,7 @@ func TestTheAuditLogSaysWhatWasDoneAndRefused(t *testing.T) {
 	h := harness.NewHome(t, "[vault]\naccess = \"never\"\n[tools]\ndeny = [\"hover\"]\n"+harness.LoginsConfig)
 	s := harness.ServeShop(t, map[string]string{
 		"/signin": `<form method=post><input name=user><input type=password name=p><button>Sign in</button></form><input type=file id=file>`,
-		"/note":   `<form method=post action="/drafts/PATH?QUERY"><input name=text><button>Save draft</button></form><a href=/note download=note.html>Get</a>`,
+		"/note":   `<form method=post action="/drafts/PATHNAME?QUERY"><input name=text><button>Save draft</button></form><a href=/note download=note.html>Get</a>`,
 	})
 	h.StoreLogin(t, s, "shop.test", harness.ShopSession)
 	h.SavePassword(t, "shop.test", "ada", "a-long-password")
@@ -94,6 +94,6 @@ func TestTheAuditLogSaysWhatWasDoneAndRefused(t *testing.T) {
 		}
 		shown := a.CLI("audit", "--space", a.Space).Stdout
 		t.Log(shown)
-		harness.NotContains(t, shown, "TYPED", "PATH", "QUERY", harness.ShopSession)
+		harness.NotContains(t, shown, "TYPED", "PATHNAME", "QUERY", harness.ShopSession)
 	})
 }
