@@ -108,16 +108,19 @@ func (a *action) setChecked(ctx context.Context, target locator.Target, on bool)
 }
 
 // awaitState polls a control until it changes or stateTimeout passes. It reports false if the control can no longer be
-// read.
+// read. A busy page has the call's timeout to answer.
 func (a *action) awaitState(ctx context.Context, read func(context.Context) (changed bool, err error)) (known bool) {
 	c := a.call
-	c.deadline = time.Now().Add(min(stateTimeout, max(c.timeout(), pollInterval)))
-	_ = c.retry(ctx, c.deadline, func(ctx context.Context) error {
+	c.startClock()
+	_ = c.retry(ctx, time.Now().Add(min(stateTimeout, max(c.timeout(), pollInterval))), func(ctx context.Context) error {
 		if a.watch.Seen().Navigating {
 			known = false
 			return nil
 		}
 		changed, err := read(ctx)
+		if wire.HasCode(err, wire.Timeout) && !a.watch.Seen().Navigating {
+			c.run.Notify("input", "the choice could not be read back, because the page is busy")
+		}
 		if known = err == nil; changed || !known {
 			return nil
 		}
