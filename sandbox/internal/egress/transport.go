@@ -87,7 +87,7 @@ func forwardingProxy(req *http.Request) (*url.URL, error) {
 func (t *Transport) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	plan, ok := ctx.Value(planKey{}).(dialPlan)
 	if !ok {
-		return nil, errors.New("a connection was key for without the gate")
+		return nil, errors.New("a connection was requested without the gate")
 	}
 	conn, err := t.route.dial(ctx, plan, !plan.dest.isPlain())
 	if err != nil {
