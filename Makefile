@@ -19,9 +19,9 @@ demo: build browser
 browser:
 	@scripts/setup.sh browser
 
-# Needs only Go and a browser.
+# Needs only Go and a browser. The end-to-end packages are printed last, so that the end of a log shows their failures.
 test: browser
-	$(TEST) ./...
+	$(TEST) $(UNIT_PACKAGES) $(E2E)/...
 
 # The tests that need no browser.
 test-unit:
