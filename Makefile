@@ -4,6 +4,9 @@ GO ?= go
 TEST = CGO_ENABLED=0 $(GO) test -trimpath -vet=off -timeout 30m
 TEST_RACE = CGO_ENABLED=1 $(GO) test -trimpath -vet=off -timeout 30m -race
 E2E = ./internal/e2e
+# The page cases use the helpers' default time limits, so they get a command of their own. Linux gives each daemon an
+# equal share of the processor, and beside a package that starts many daemons, theirs runs several times slower.
+PAGES_ALONE = $(E2E)/pages
 UNIT_PACKAGES = $(filter-out run-browser/internal/e2e%,$(shell $(GO) list ./...))
 
 .PHONY: bench endurance snapshot docs build demo browser test test-unit test-apps test-race lint lint-go lint-js build-race build-macos clean
@@ -21,7 +24,8 @@ browser:
 
 # Needs only Go and a browser. The end-to-end packages are printed last, so that the end of a log shows their failures.
 test: browser
-	$(TEST) $(UNIT_PACKAGES) $(E2E)/...
+	$(TEST) $(UNIT_PACKAGES) $(filter-out %/pages,$(shell $(GO) list $(E2E)/...))
+	$(TEST) $(PAGES_ALONE)
 
 # The tests that need no browser.
 test-unit:
@@ -36,8 +40,9 @@ test-apps: browser
 test-race: browser
 	@scripts/setup.sh toolchain
 	$(TEST_RACE) $(UNIT_PACKAGES) $(E2E)/logins $(E2E)/operator $(E2E)/attach
-	$(TEST_RACE) -run '^(TestCases|TestHelpersOverlap|TestSpacesRunInParallel|TestRunsInOneSpaceQueue|TestEnduranceOfManyRunsAndSpaces)$$' \
-		$(E2E)/pages $(E2E)/cli $(E2E)/endurance
+	$(TEST_RACE) -run '^(TestHelpersOverlap|TestSpacesRunInParallel|TestRunsInOneSpaceQueue|TestEnduranceOfManyRunsAndSpaces)$$' \
+		$(E2E)/cli $(E2E)/endurance
+	$(TEST_RACE) -run '^TestCases$$' $(PAGES_ALONE)
 
 lint: lint-go lint-js
 
