@@ -27,6 +27,8 @@ type gesture struct {
 	// before is the action's effect before this gesture.
 	before        wire.Effect
 	guardsRemoved bool
+	// unanswered is set if the page didn't remove the guards in time, so that their last reports may be missing.
+	unanswered bool
 	// field, if set, is the element whose state is read into fieldAfter when the guards are removed.
 	field      int
 	fieldAfter atomic.Pointer[fieldState]
@@ -126,6 +128,7 @@ func (g *gesture) finish(ctx context.Context, sent error, enough func(reports) b
 			}
 		}()
 		watch.Await(confirmCtx, time.Hour, func(seen sandbox.Seen) bool { return seen.Navigating && enough(g.reportsIn(seen)) })
+		g.unanswered = wire.HasCode(context.Cause(confirmCtx), wire.Timeout)
 	} else if wire.HasCode(sent, wire.DialogOpen) {
 		g.awaitBehindDialog(ctx, enough)
 	}

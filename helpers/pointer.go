@@ -161,7 +161,7 @@ func (a *action) click(ctx context.Context, g *gesture, at hitPoint, m mouse, co
 	}
 	if seen.has("miss") {
 		a.call.run.Notify("input", "the target disappeared after %d of %d clicks, so the rest were blocked", seen.count("down"), count)
-	} else if !seen.has("click") && !seen.has("acted") && sent == nil && !a.watch.Seen().Navigating {
+	} else if !seen.has("click") && !seen.has("acted") && sent == nil && !g.unanswered && !a.watch.Seen().Navigating {
 		a.call.run.Notify("input", "the page changed on mousedown, so the target got the press but no click event")
 	}
 	return nil
